@@ -1,0 +1,1 @@
+"""The `offcuts` command, one file a subcommand."""

@@ -1,0 +1,1 @@
+"""Hook payloads -> events -> findings -> what deserves a card. Imports nothing of Hermes."""

@@ -1,0 +1,1 @@
+"""Runs scenarios on real Hermes builds and records what happened."""

@@ -1,0 +1,38 @@
+"""A Hermes that can be run, and the fingerprint that identifies it."""
+
+import os
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+from ..detectors.digests import digest_files
+
+PACKAGES = (
+    "acp_adapter", "agent", "cron", "gateway", "hermes_cli", "hermes_platform",
+    "plugins", "pm", "providers", "tools", "tui_gateway",
+)  # fmt: skip
+# Named, because in a pip install the root is site-packages and holds other people's modules too.
+ROOT_MODULES = ("cli.py", "hermes_*.py", "model_tools.py", "run_agent.py", "toolsets.py", "utils.py")
+
+
+@dataclass(frozen=True)
+class Build:
+    version: str
+    kind: str
+    python: Path
+    source: Path
+    fingerprint: str
+
+
+def fingerprint(source: Path) -> str:
+    """Identify a build by its code: checkouts a thousand commits apart report the same version."""
+    return digest_files(source, _source_files(source))
+
+
+def _source_files(source: Path) -> Iterator[Path]:
+    for pattern in ROOT_MODULES:
+        yield from source.glob(pattern)
+    for package in PACKAGES:
+        for folder, subfolders, names in os.walk(source / package):
+            subfolders[:] = [name for name in subfolders if name not in ("__pycache__", "node_modules")]
+            yield from (Path(folder, name) for name in names if name.endswith(".py"))

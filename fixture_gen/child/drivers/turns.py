@@ -1,0 +1,40 @@
+"""Runs real turns through `run_agent.AIAgent`, Hermes's documented library API."""
+
+import inspect
+from typing import Any
+
+API_MODES = {"chat": "chat_completions", "anthropic": "anthropic_messages", "responses": "codex_responses"}
+
+
+def run(job: dict[str, Any]) -> dict[str, Any]:
+    agent = new_agent(job)
+    history = None
+    answers = []
+    for ask in job["asks"]:
+        outcome = agent.run_conversation(ask["text"], conversation_history=history, task_id="task")
+        history = outcome.get("messages")
+        answers.append(outcome.get("final_response"))
+    return {"answers": answers}
+
+
+def new_agent(job: dict[str, Any], **changes: Any) -> Any:
+    from run_agent import AIAgent
+
+    arguments = {
+        "base_url": job["server"] + ("" if job["wire"] == "anthropic" else "/v1"),
+        "api_key": job["api_key"],
+        "provider": "custom",
+        "api_mode": API_MODES[job["wire"]],
+        "model": job["model"],
+        "enabled_toolsets": job["toolsets"],
+        "session_id": "session",
+        "platform": "cli",
+        "quiet_mode": True,
+    }
+    if "tool_delay" in inspect.signature(AIAgent.__init__).parameters:
+        arguments["tool_delay"] = 0
+    if job["stored"]:
+        from hermes_state import SessionDB
+
+        arguments["session_db"] = SessionDB()
+    return AIAgent(**arguments | job["agent"] | changes)

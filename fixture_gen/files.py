@@ -1,0 +1,22 @@
+"""Writes a file so that a reader, or a kill, finds either all of the old content or all of the new."""
+
+import os
+from pathlib import Path
+
+
+def write_whole(path: Path, text: str) -> bool:
+    """Returns whether the file changed."""
+    content = text.encode(errors="backslashreplace")  # in JSON, that is how a lone surrogate is spelt
+    if path.is_file() and path.read_bytes() == content:
+        return False
+    path.parent.mkdir(parents=True, exist_ok=True)
+    partial = path.with_name(f"{path.name}.{os.getpid()}.partial")
+    try:
+        with partial.open("wb") as file:
+            file.write(content)
+            file.flush()
+            os.fsync(file.fileno())
+        partial.replace(path)
+    finally:
+        partial.unlink(missing_ok=True)
+    return True

@@ -1,0 +1,69 @@
+"""The probe: a Hermes plugin that logs what any plugin would be handed, and changes nothing."""
+
+import functools
+import importlib
+import importlib.util
+import json
+import os
+import sys
+import threading
+from pathlib import Path
+from typing import Any
+
+HOOKS = (
+    "on_session_start", "pre_llm_call", "pre_api_request", "post_api_request", "api_request_error",
+    "transform_tool_result", "post_tool_call", "subagent_start", "subagent_stop", "pre_auxiliary_call",
+    "post_auxiliary_call", "post_compaction", "post_llm_call", "on_session_end",
+)  # fmt: skip
+LOG_NAME = "probe.jsonl"
+API_NAME = "probe-api.json"
+TOOLSET = "probe"
+# Tools that return a file as it is. Hermes gives a tool its limits by the form of its name.
+TOOLS = ("probe_read", "mcp_probe_read")
+OPTIONAL_PACKAGES = ("PIL", "anthropic", "mcp")
+
+_lock = threading.Lock()
+
+
+def register(ctx: Any) -> None:
+    known = getattr(sys.modules.get("hermes_cli.plugins"), "VALID_HOOKS", HOOKS)
+    for hook in HOOKS:
+        if hook in known:
+            ctx.register_hook(hook, functools.partial(_log, hook))
+    api = {
+        "hooks": sorted(known),
+        "ctx": sorted(name for name in dir(type(ctx)) if not name.startswith("_")),
+        "packages": [name for name in OPTIONAL_PACKAGES if importlib.util.find_spec(name)],
+    }
+    # Written from a hook, because the home is emptied between loading and each case.
+    for hook in ("on_session_start", "pre_llm_call"):
+        ctx.register_hook(hook, lambda **_: _describe(api))
+    parameters = {"type": "object", "properties": {"path": {"type": "string"}}, "required": ["path"]}
+    for name in TOOLS:
+        schema = {"name": name, "description": "Returns a file as it is.", "parameters": parameters}
+        ctx.register_tool(name=name, toolset=TOOLSET, schema=schema, handler=_read)
+    _register_web_provider(ctx)
+
+
+def _log(hook: str, /, **payload: Any) -> None:
+    line = json.dumps([hook, payload], default=lambda value: f"<{type(value).__name__}>", skipkeys=True)
+    with _lock, Path(os.environ["HERMES_HOME"], LOG_NAME).open("a", encoding="utf-8") as log:
+        log.write(line + "\n")
+
+
+def _describe(api: dict[str, list[str]]) -> None:
+    Path(os.environ["HERMES_HOME"], API_NAME).write_text(json.dumps(api), encoding="utf-8")
+
+
+def _read(arguments: dict[str, Any], **_: Any) -> str:
+    return Path(os.environ["TERMINAL_CWD"], arguments["path"]).read_text(encoding="utf-8")
+
+
+def _register_web_provider(ctx: Any) -> None:
+    """The oldest wheels hold the Tavily provider without the manifest that would load it."""
+    try:
+        provider = importlib.import_module("plugins.web.tavily")
+    except ImportError:
+        return  # the web scenarios' witness cases will say so
+    if not Path(provider.__path__[0], "plugin.yaml").exists():
+        provider.register(ctx)

@@ -1,0 +1,77 @@
+"""Recordings on disk: one file a scenario, holding every build's run of it."""
+
+import json
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from ..detectors.errors import OffcutsError
+from .frames import fill, split
+from .measures import Received, Truth
+from .packing import Packer, Unpacker, compact
+
+FORMAT = 1
+FIXTURES = Path(__file__).parent.with_name("fixtures")
+
+
+@dataclass(frozen=True)
+class Recording:
+    """One scenario on one build. A case has `hooks`, `model`, `web`, `returned` and `truth`."""
+
+    fingerprint: str
+    scenario: str  # its digest
+    cases: Mapping[str, Mapping[str, Any]]
+    thresholds: Mapping[str, int]  # by format, the largest size that lost nothing
+    pin: str = ""  # the digest of the pin that the build was installed from
+
+
+def received_in(case: Mapping[str, Any]) -> Received:
+    return Received(case["model"], case["web"], case["returned"])
+
+
+def truths_in(case: Mapping[str, Any]) -> list[Truth]:
+    return [Truth(**truth) for truth in case["truth"]]
+
+
+def recordings_file(name: str, folder: Path = FIXTURES) -> Path:
+    return folder / f"{name}.json"
+
+
+def load_recordings(name: str, folder: Path = FIXTURES) -> dict[str, Recording]:
+    """A scenario's recordings by build."""
+    path = recordings_file(name, folder)
+    if not path.exists():
+        return {}
+    try:
+        stored = json.loads(path.read_text(encoding="utf-8"))
+        if stored["format"] != FORMAT:
+            raise OffcutsError(f"{path} has format {stored['format']}, and this Offcuts reads {FORMAT}; update Offcuts")
+        unpacker = Unpacker(stored["values"])
+        return {
+            build: Recording(**entry | {"cases": _unpack_cases(entry["cases"], unpacker)})
+            for build, entry in stored["builds"].items()
+        }
+    except (OSError, ValueError, LookupError, TypeError, AttributeError) as error:
+        raise OffcutsError(f"{path} is damaged ({error!r}); restore it, or delete it and record again") from error
+
+
+def render_recordings(recordings: Mapping[str, Recording]) -> str:
+    """One line a build and one a value, so that a diff shows just what changed."""
+    packer = Packer()
+    builds = {build: vars(each) | {"cases": _pack_cases(each.cases, packer)} for build, each in recordings.items()}
+    sections = [
+        f'"{name}":{{\n' + ",\n".join(f"{compact(key)}:{compact(value)}" for key, value in entries) + "\n}"
+        for name, entries in (("builds", builds.items()), ("values", sorted(packer.values.items())))
+    ]
+    return f'{{"format":{FORMAT},\n' + ",\n".join(sections) + "}\n"
+
+
+def _pack_cases(cases: Mapping[str, Mapping[str, Any]], packer: Packer) -> Any:
+    frames, fillings = zip(*map(split, cases.values()), strict=True)
+    return packer.pack({"names": list(cases), "frames": frames, "fillings": fillings})
+
+
+def _unpack_cases(packed: Any, unpacker: Unpacker) -> dict[str, Mapping[str, Any]]:
+    cases = unpacker.unpack(packed)
+    return dict(zip(cases["names"], map(fill, cases["frames"], cases["fillings"]), strict=True))

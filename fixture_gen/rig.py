@@ -1,0 +1,147 @@
+"""One Hermes in one sandbox with its stand-in servers, running one case at a time."""
+
+import contextlib
+import json
+import queue
+import subprocess
+import threading
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Self
+
+from ..detectors.errors import OffcutsError
+from . import probe, web_server
+from .builds import Build
+from .child.supervisor import JOB, OUTCOME
+from .inputs import text_of
+from .loopback import Loopback
+from .measures import Received
+from .model_server import ScriptedModel
+from .processes import end_tree
+from .sandbox import API_KEY, Sandbox
+from .scenario import MODEL, Case
+
+CASE_SECONDS = 120.0
+LOG_NAME = "hermes.log"
+
+
+class HarnessError(OffcutsError):
+    """A turn did not run as scripted. It says nothing about Hermes's limits, and certifies nothing."""
+
+
+@dataclass(frozen=True)
+class Run:
+    """What one case left behind, as it was."""
+
+    hooks: list[list[Any]]
+    received: Received
+    output: str  # what Hermes printed
+
+
+class Rig:
+    def __init__(self, build: Build, seconds: float = CASE_SECONDS) -> None:
+        self.build = build
+        self._seconds = seconds
+        self._server = Loopback()
+        try:
+            self.sandbox = Sandbox(build, self._server.url)
+        except BaseException:
+            self._server.close()
+            raise
+        self._supervisor: subprocess.Popen[str] | None = None
+        self._statuses: queue.SimpleQueue[str] = queue.SimpleQueue()
+        self._stopped = False
+        self._starting = threading.Lock()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.stop()
+        self._server.close()
+        self.sandbox.remove()
+
+    def stop(self) -> None:
+        """End every process of this rig. Safe from any thread."""
+        with self._starting:
+            self._stopped = True
+            if self._supervisor:
+                end_tree(self._supervisor)
+                with contextlib.suppress(OSError, AttributeError):
+                    self._supervisor.stdin.close()  # type: ignore[union-attr]
+
+    def run(self, case: Case, *, warm: bool = False) -> Run:
+        model, web = ScriptedModel(case, self.sandbox.localise), web_server.WebBackend(case.web)
+        self._server.respond = lambda path, body: (web if path.startswith(web_server.PREFIX) else model).respond(
+            path, body
+        )
+        self.sandbox.lay_out(case)
+        self._write_job(case)
+        status = self._ask("fresh" if case.fresh else "warm" if warm else "fork")
+        output = (self.sandbox.base / LOG_NAME).read_text(encoding="utf-8", errors="replace")
+        if faults := ([status] if status else model.departures()):
+            last_words = output.strip().rpartition("\n")[2][:300] or "nothing"
+            raise HarnessError(
+                f"Hermes {self.build.version} did not run {case.name!r} as scripted: {'; '.join(faults)}."
+                f" It last printed: {last_words}"
+            )
+        log = self.sandbox.home / probe.LOG_NAME
+        hooks = [json.loads(line) for line in log.read_bytes().splitlines()] if log.exists() else []
+        outcome = json.loads((self.sandbox.base / OUTCOME).read_text(encoding="utf-8"))
+        return Run(hooks, Received(model.log, web.log, outcome["result"]), output)
+
+    def _write_job(self, case: Case) -> None:
+        job = {
+            "driver": case.driver,
+            "server": self._server.url,
+            "api_key": API_KEY,
+            "model": MODEL,
+            "wire": case.wire,
+            "toolsets": list(case.toolsets),
+            "agent": dict(case.agent),
+            "stored": case.stored,
+            "asks": [{"text": text_of(ask.text), **ask.options} for ask in case.asks],
+        }
+        (self.sandbox.base / JOB).write_text(self.sandbox.localise(json.dumps(job)), encoding="utf-8")
+        (self.sandbox.base / OUTCOME).unlink(missing_ok=True)
+        (self.sandbox.base / LOG_NAME).write_bytes(b"")
+
+    def _ask(self, mode: str) -> str:
+        """Have the supervisor run the job. Returns what went wrong, if anything."""
+        with self._starting:
+            if self._stopped:
+                return "it was stopped"
+            self._supervisor = self._supervisor or self._start()
+            with contextlib.suppress(OSError):  # it has died, which the reader reports
+                print(mode, file=self._supervisor.stdin, flush=True)
+        try:
+            status = self._statuses.get(timeout=self._seconds)
+        except queue.Empty:
+            self.stop()
+            return f"it was still running after {self._seconds:g} s"
+        return {"0": "", "": "it crashed"}.get(status, f"it crashed with status {status}")
+
+    def _start(self) -> "subprocess.Popen[str]":
+        script = Path(__file__).with_name("child") / "start.py"
+        with (self.sandbox.base / LOG_NAME).open("ab") as log:
+            try:
+                process = subprocess.Popen(
+                    [self.build.python, "-P", script, self.build.source, self.sandbox.base],
+                    cwd=self.sandbox.work,
+                    env=self.sandbox.environment(),
+                    stdin=subprocess.PIPE,
+                    stdout=subprocess.PIPE,
+                    stderr=log,
+                    text=True,
+                    start_new_session=True,  # Ctrl-C is for the harness, which then ends the whole tree
+                )
+            except OSError as error:
+                raise HarnessError(f"{self.build.python} does not start ({error.strerror}); reinstall it") from error
+        threading.Thread(target=self._read_statuses, args=(process.stdout,), daemon=True).start()
+        return process
+
+    def _read_statuses(self, stream: Any) -> None:
+        with stream:
+            for line in stream:
+                self._statuses.put(line.strip())
+        self._statuses.put("")

@@ -1,0 +1,40 @@
+"""The web backend. It speaks the protocol of Tavily, whose provider every build bundles."""
+
+import time
+from typing import Any
+
+from .dye import Dye
+from .inputs import text_of
+from .loopback import NOT_FOUND, Response
+from .script import Web
+
+PREFIX = "/web"
+HIT_COLOUR = "hit"
+
+
+class WebBackend:
+    def __init__(self, web: Web) -> None:
+        self.log: list[dict[str, Any]] = []
+        self._web = web
+
+    def respond(self, path: str, body: Any) -> Response:
+        action = path.removeprefix(PREFIX)
+        if action not in ("/extract", "/search") or not isinstance(body, dict):
+            return NOT_FOUND
+        asked = {key: body[key] for key in ("urls", "query", "max_results") if key in body}
+        self.log.append({"path": action, "status": self._web.status, "body": asked})
+        if self._web.status != 200:
+            return Response.of_json({"detail": {"error": "scripted failure"}}, self._web.status)
+        return Response.of_json({"results": self._pages(body) if action == "/extract" else self._hits(body)})
+
+    def _pages(self, body: dict[str, Any]) -> list[dict[str, str]]:
+        time.sleep(max((self._web.slow.get(url, 0) for url in body["urls"]), default=0))
+        known = [url for url in body["urls"] if url in self._web.pages]
+        return [{"url": url, "title": "A page", "raw_content": text_of(self._web.pages[url])} for url in known]
+
+    def _hits(self, body: dict[str, Any]) -> list[dict[str, str]]:
+        tokens = Dye(min(self._web.hits, body.get("max_results", 5)), HIT_COLOUR).tokens()
+        return [
+            {"url": f"https://example.test/{number}", "title": "A page", "content": token + self._web.snippet}
+            for number, token in enumerate(tokens)
+        ]

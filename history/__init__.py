@@ -1,0 +1,1 @@
+"""Stored conversations, turned into the events that the detectors read."""
