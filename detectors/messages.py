@@ -1,0 +1,49 @@
+"""Reads tool calls and their rows out of a conversation in Hermes's own (chat) shape."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any, NamedTuple
+
+from .values import items, leading_object, mapping, string, text_in
+
+WRAPPER_START, WRAPPER_END = '<untrusted_tool_result source="', "\n</untrusted_tool_result>"
+
+
+class Step(NamedTuple):
+    """A model message and the tool rows that answer it."""
+
+    message: Mapping[str, Any]
+    rows: list[Mapping[str, Any]]
+
+    def calls(self) -> dict[str, Mapping[str, Any]]:
+        calls = [mapping(call) for call in items(self.message.get("tool_calls"))]
+        return {string(call.get("id")): mapping(call.get("function")) for call in calls}
+
+
+def steps_newest_first(messages: Sequence[Any]) -> Iterator[Step]:
+    rows: list[Mapping[str, Any]] = []
+    for message in map(mapping, reversed(messages)):
+        role = message.get("role")
+        if role == "tool":
+            rows.append(message)
+        elif role == "assistant":
+            yield Step(message, rows[::-1])
+            rows = []
+    if rows:
+        yield Step({}, rows[::-1])
+
+
+def arguments_of(function: Mapping[str, Any]) -> Mapping[str, Any]:
+    arguments = function.get("arguments")
+    return leading_object(arguments.lstrip()) if isinstance(arguments, str) else mapping(arguments)
+
+
+def row_text(row: Mapping[str, Any]) -> str:
+    return unwrapped(text_in(row.get("content")))
+
+
+def unwrapped(text: str) -> str:
+    if text.startswith(WRAPPER_START):
+        start, end = text.find("\n\n", 0, 1000), text.rfind(WRAPPER_END)
+        if 0 <= start < end:
+            return text[start + 2 : end]
+    return text

@@ -1,0 +1,28 @@
+"""Every rule, found by its file. Files in `rules/` that start with `_` hold what several rules share."""
+
+import functools
+import importlib
+from pathlib import Path
+
+from .digests import digest_files
+from .rule import Rule
+
+ROOT = Path(__file__).parent
+
+
+def _rule_files() -> list[Path]:
+    return sorted((ROOT / "rules").glob("[!_]*.py"))
+
+
+@functools.cache
+def all_rules() -> dict[str, Rule]:
+    modules = [importlib.import_module(f"{__package__}.rules.{path.stem}") for path in _rule_files()]
+    return {module.RULE.id: module.RULE for module in modules}
+
+
+@functools.cache
+def rule_digests() -> dict[str, str]:
+    """A rule's digest covers its own file and the shared detector code."""
+    own = _rule_files()
+    shared = digest_files(ROOT, set(ROOT.rglob("*.py")) - set(own))
+    return {path.stem.replace("_", "-"): digest_files(ROOT, [path], salt=shared) for path in own}

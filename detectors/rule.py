@@ -1,0 +1,85 @@
+"""What a rule is. It has no status and no range of versions: the matrix computes both."""
+
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+from typing import Any, Literal
+
+from .events import Hook, Row, ToolResult
+from .findings import Cut, Finding, Told
+
+Topic = Literal["context", "files", "images", "model", "settings", "tools", "web"]
+RESULT, ROW = "result", "row"
+
+
+@dataclass(frozen=True)
+class Check:
+    event: str  # RESULT, ROW or the name of a hook
+    detect: Callable[[Any], Iterable[Cut]]
+    tools: Sequence[str] = ()  # none means every tool
+
+
+def on_result(detect: Callable[[ToolResult], Iterable[Cut]], *tools: str) -> Check:
+    return Check(RESULT, detect, tools)
+
+
+def on_row(detect: Callable[[Row], Iterable[Cut]], *tools: str) -> Check:
+    return Check(ROW, detect, tools)
+
+
+def on_hook(detect: Callable[[Hook], Iterable[Cut]], hook: str) -> Check:
+    return Check(hook, detect)
+
+
+@dataclass(frozen=True)
+class Setting:
+    """A config key that lifts a limit. It is offered only where a scenario has shown that it does."""
+
+    key: str
+    after_restart: bool = False
+
+
+def always(cut: Cut) -> bool:
+    return True
+
+
+def never(*_: object) -> bool:
+    return False
+
+
+@dataclass(frozen=True, kw_only=True)
+class Limit:
+    """An entry of the catalogue."""
+
+    id: str
+    title: str
+    topic: Topic
+    told: Told
+    happens: str
+    fix: str  # what the user can do on any build; it follows "Fix: "
+    aliases: Sequence[str] = ()
+
+
+@dataclass(frozen=True, kw_only=True)
+class Rule(Limit):
+    """A limit with a detector."""
+
+    emitter: str  # the Hermes file that applies it
+    gaps: str  # what the detector misses or mistakes
+    checks: Sequence[Check]
+    tell: Callable[[Cut], str]  # one clause for the user, from the cut's numbers and `kind` alone
+    deserves_card: Callable[[Cut], bool] = always
+    # Whether a later result, as it reached the model, brought some of the missing part.
+    made_good_by: Callable[[Finding, ToolResult], bool] = never
+    note: Callable[[Cut], str] | None = None  # for the model, where Hermes tells nobody; 200 characters at most
+    rest: Callable[[Finding], str] | None = None  # a sentence to paste that asks for the missing part
+    setting: Setting | None = None
+    sheet: str = ""  # a line for the model's limits sheet; `{threshold}` is filled from this build's evidence
+    replaces_result: bool = False  # what earlier cuts had left of the result is gone too
+
+
+@dataclass(frozen=True, kw_only=True)
+class Reference(Limit):
+    """A limit without a detector. Nothing in it was measured by the matrix: it comes from reading Hermes."""
+
+    builds: str  # where it was read to exist
+    no_detector: str  # why there is none

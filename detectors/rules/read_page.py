@@ -1,0 +1,47 @@
+from collections.abc import Iterator
+
+from ..events import ToolResult
+from ..findings import Cut, Told, share
+from ..rule import Rule, on_result
+from ._reads import lines_shown, path_of, read_on, read_other_lines
+
+SMALLEST_DEFAULT_PAGE = 500
+
+
+def detect(result: ToolResult) -> Iterator[Cut]:
+    total = result.count("total_lines")
+    if result.data.get("truncated") is not True or "truncated_by" in result.data or not total:
+        return
+    lines, asked = lines_shown(result), result.asked("limit")
+    got_what_it_asked = asked is not None and len(lines) >= asked
+    if not lines or lines.stop > total or (got_what_it_asked and len(lines) < SMALLEST_DEFAULT_PAGE):
+        return
+    kind = "asked" if got_what_it_asked else "imposed"
+    yield Cut(
+        len(lines),
+        total,
+        "lines",
+        kind=kind,
+        subject=path_of(result),
+        kept=result.text("content"),
+        facts={"lines": lines},
+    )
+
+
+RULE = Rule(
+    id="read-page",
+    title="read_file returns one page of a long file",
+    topic="files",
+    told=Told.MODEL,
+    emitter="tools/file_operations.py",
+    happens="Without a `limit`, read_file stops after its default page, and a large `limit` is lowered to the largest "
+    "page. The result says `truncated` and where to go on. A shorter range that the model chose is not a cut.",
+    fix="ask the agent to read the rest of the file.",
+    gaps="Older builds drop a last line that has no line ending and lies just past the page, and set no flag.",
+    checks=[on_result(detect, "read_file")],
+    tell=lambda cut: f"the model saw {share(cut)}; the read stopped at the end of a page",
+    deserves_card=lambda cut: cut.kind == "imposed",
+    made_good_by=read_other_lines,
+    rest=read_on,
+    sheet="read_file returns {threshold} unless asked for more.",
+)

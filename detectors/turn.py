@@ -1,0 +1,148 @@
+"""One turn of one conversation: its results, its rows and the findings in them."""
+
+import json
+import threading
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+from .dispatch import Dispatcher
+from .events import Hook, Row, ToolResult
+from .findings import Cut, Finding
+from .machine import Machine
+from .messages import Step, arguments_of, row_text, steps_newest_first
+from .rule import RESULT, ROW
+from .values import items, mapping, string
+
+TOOL_HOOKS = ("transform_tool_result", "post_tool_call")
+
+
+@dataclass
+class Conversation:
+    """What outlasts a turn. Older builds change the session id at each compaction; `id` stays the first one seen."""
+
+    id: str
+    parent: "Conversation | None" = None
+    is_subagent: bool = False
+    memory: dict[str, Any] = field(default_factory=dict)
+    turn: "Turn | None" = None
+
+
+class Turn:
+    def __init__(
+        self, conversation: Conversation, opening: Mapping[str, Any], dispatcher: Dispatcher, machine: Machine
+    ) -> None:
+        self.conversation = conversation
+        self.session_id = string(opening.get("session_id"))
+        self.turn_id = string(opening.get("turn_id"))
+        self.task_id = string(opening.get("task_id"))
+        self.platform = string(opening.get("platform"))
+        self.findings: list[Finding] = []
+        self.memory: dict[str, Any] = {}
+        self.lock = threading.RLock()
+        self._dispatcher, self._machine = dispatcher, machine
+        self._pending: dict[str, tuple[str, ToolResult]] = {}  # by call id, with the hook that brought it
+        self._steps: list[list[Row]] = []
+        history = map(mapping, items(opening.get("conversation_history")))
+        self._committed = {string(message.get("tool_call_id")) for message in history} - {""}
+
+    def feed(self, hook: str, payload: Mapping[str, Any]) -> None:
+        with self.lock:
+            if hook in TOOL_HOOKS:
+                self._take_result(hook, payload)
+                return
+            if hook in ("pre_api_request", "post_llm_call"):
+                self._take_rows(items(payload.get("conversation_history")), newest_only=hook == "pre_api_request")
+            event = Hook(hook, payload, self._machine, self.conversation.memory, self.memory)
+            for rule, cut in self._dispatcher.detect(hook, event):
+                self.findings.append(Finding(rule.id, self.session_id, cut.tool, cut.call_id, cut))
+
+    def result_of(self, call_id: str) -> ToolResult | None:
+        """A result that has not reached the conversation yet."""
+        return self._pending[call_id][1] if call_id in self._pending else None
+
+    def rows(self) -> list[Row]:
+        return [row for step in self._steps for row in step]
+
+    def followed_up(self, finding: Finding) -> bool:
+        """Whether a successful call, in the finding's step or a later one, brought some of what was missing."""
+        steps = [{row.result.call_id for row in step} for step in self._steps]
+        start = next((at for at, ids in enumerate(steps) if finding.call_id in ids), 0)
+        later = [self._as_delivered(row) for step in self._steps[start:] for row in step]
+        made_good_by = self._dispatcher.rules[finding.rule].made_good_by
+        try:
+            return any(
+                made_good_by(finding, result)
+                for result in later
+                if result.call_id != finding.call_id and not result.failed
+            )
+        except Exception as error:
+            self._dispatcher.failed(finding.rule, error)
+            return False
+
+    def _result(self, tool: str, call_id: str, arguments: Mapping[str, Any], raw: Any) -> ToolResult:
+        return ToolResult(tool, call_id, arguments, raw, self._machine, self.conversation.memory)
+
+    def _as_delivered(self, row: Row) -> ToolResult:
+        if row.intact or not row.hooked or not isinstance(row.result.raw, str):
+            return row.result
+        return self._result(row.tool, row.result.call_id, row.result.arguments, row.text)
+
+    def _take_result(self, hook: str, payload: Mapping[str, Any]) -> None:
+        # Both tool hooks carry most results, in an order that differs by build. The first one counts.
+        call_id = string(payload.get("tool_call_id"))
+        first_hook = self._pending[call_id][0] if call_id in self._pending else hook
+        if hook != (first_hook if call_id else "transform_tool_result"):
+            return
+        tool, arguments = string(payload.get("tool_name")), mapping(payload.get("args"))
+        result = self._result(tool, call_id, arguments, payload.get("result"))
+        if call_id:
+            self._pending[call_id] = hook, result
+        self._examine(result)
+
+    def _examine(self, result: ToolResult) -> None:
+        for rule, cut in self._dispatcher.detect(RESULT, result, result.tool):
+            self._add(rule.id, result, cut)
+
+    def _add(self, rule_id: str, result: ToolResult, cut: Cut) -> None:
+        tool, call_id = cut.tool or result.tool, cut.call_id or result.call_id
+        self.findings.append(Finding(rule_id, self.session_id, tool, call_id, cut, result.arguments))
+
+    def _take_rows(self, messages: Sequence[Any], *, newest_only: bool) -> None:
+        steps = []
+        for step in steps_newest_first(messages):
+            ids = [string(row.get("tool_call_id")) for row in step.rows]
+            if any(call_id in self._pending or call_id not in self._committed for call_id in ids):
+                steps.append((step, [self._pending.pop(call_id, ("", None))[1] for call_id in ids]))
+            if newest_only:
+                break
+        for step, results in reversed(steps):
+            self._commit(step, results)
+
+    def _commit(self, step: Step, hooked: list[ToolResult | None]) -> None:
+        calls, texts, rows = step.calls(), [row_text(row) for row in step.rows], []
+        for message, text, result in zip(step.rows, texts, hooked, strict=True):
+            call_id = string(message.get("tool_call_id"))
+            self._committed.add(call_id)
+            function = calls.get(call_id, {})
+            tool = string(function.get("name") or message.get("name") or message.get("tool_name"))
+            row = Row(text, result or self._result(tool, call_id, arguments_of(function), text), bool(result), texts)
+            rows.append(row)
+            if not row.hooked:
+                self._examine(row.result)
+            for rule, cut in self._dispatcher.detect(ROW, row, row.tool):
+                self._add(rule.id, row.result, self._absorb_earlier(call_id, cut) if rule.replaces_result else cut)
+        self._steps.append(rows)
+
+    def _absorb_earlier(self, call_id: str, last: Cut) -> Cut:
+        """One result that was cut twice is one story: what finally arrived, of all that there was."""
+        earlier = [finding.cut for finding in self.findings if finding.call_id == call_id]
+        self.findings = [finding for finding in self.findings if finding.call_id != call_id]
+        sized = [cut for cut in earlier if cut.unit == last.unit and cut.seen and cut.total]
+        if not sized or last.seen is None or last.total is None:
+            return last
+        # What comes before the first cut text is the tool's envelope, and no part of it.
+        envelope = max(last.kept.find(json.dumps(sized[0].kept[:24], ensure_ascii=False)[1:-1]), 0)
+        lost_before = sum((cut.total or 0) - (cut.seen or 0) for cut in sized)
+        subject = sized[0].subject or last.subject
+        return replace(last, seen=last.seen - envelope, total=last.total + lost_before, subject=subject)

@@ -1,0 +1,58 @@
+"""Reads values out of payloads that may hold anything."""
+
+import json
+from collections.abc import Mapping
+from typing import Any
+
+NUMBER = r"[0-9][0-9,]{0,14}"  # as Hermes prints one, with or without commas
+
+_decode = json.JSONDecoder(strict=False).raw_decode
+
+
+def number(printed: str) -> int:
+    return int(printed.replace(",", ""))
+
+
+def whole_number(value: Any) -> int | None:
+    """Models send `"50"` and `50.0` as often as `50`, and Hermes accepts them all."""
+    if isinstance(value, bool) or not isinstance(value, int | float | str):
+        return None
+    try:
+        found = int(value)
+    except (ValueError, OverflowError):
+        return None
+    return found if abs(found) < 10**15 else None
+
+
+def string(value: Any) -> str:
+    return value if isinstance(value, str) else ""
+
+
+def mapping(value: Any) -> Mapping[str, Any]:
+    return value if isinstance(value, dict) else {}
+
+
+def items(value: Any) -> list[Any]:
+    return value if isinstance(value, list) else []
+
+
+def leading_object(text: str) -> Mapping[str, Any]:
+    """The JSON object that `text` starts with. Hermes appends hints, warnings and rules files after it."""
+    if not text.startswith("{"):
+        return {}
+    try:
+        return mapping(_decode(text)[0])
+    except (ValueError, RecursionError):
+        return {}
+
+
+def text_in(content: Any) -> str:
+    """The text of a message's content, which is a string or a list of parts."""
+    if isinstance(content, str):
+        return content
+    return "\n".join(text for part in items(content) if (text := string(part) or string(mapping(part).get("text"))))
+
+
+def rounded_up(size: int) -> int:
+    """A setting's value with a little room above `size`."""
+    return (size + 500) // 1000 * 1000 + 1000
