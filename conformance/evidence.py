@@ -1,0 +1,103 @@
+"""Evidence: each rule's verdict on each build, tied to the build, the scenario and the detector code."""
+
+import enum
+import itertools
+import json
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import asdict, dataclass, field
+from pathlib import Path
+from typing import Any, TypeVar
+
+from ..detectors.errors import OffcutsError
+
+FORMAT = 1
+SHIPPED = Path(__file__).with_name("evidence.json")
+Value = TypeVar("Value")
+
+
+class Verdict(enum.StrEnum):
+    """In order of precedence among a rule's formats."""
+
+    FAILING = "failing"
+    UNTESTED = "untested"
+    VERIFIED = "verified"
+    BLIND = "blind"
+    ABSENT = "absent"
+
+
+@dataclass(frozen=True)
+class Cell:
+    verdict: Verdict
+    reason: str
+    scenario: str = ""  # digest
+    thresholds: Mapping[str, Sequence[Any]] = field(default_factory=dict)  # by format: largest whole size, unit
+    fixes: Mapping[str, Any] = field(default_factory=dict)  # settings, at the value that was shown to work
+
+
+@dataclass(frozen=True)
+class BuildEvidence:
+    version: str
+    kind: str
+    fingerprint: str
+    cells: Mapping[str, Cell]
+
+    @property
+    def label(self) -> str:
+        return self.version if self.kind == "release" else f"{self.version} ({self.kind})"
+
+
+@dataclass(frozen=True)
+class Evidence:
+    detectors: Mapping[str, str]  # each rule's digest when it was judged
+    builds: Sequence[BuildEvidence]  # oldest first
+
+    def ranges(self, value_of: Callable[[BuildEvidence], Value]) -> list[tuple[str, Value]]:
+        """Neighbouring builds that agree, as `0.13.0 to 0.17.0`. A range never mixes kinds of build."""
+        ranges = []
+        for (_, value), group in itertools.groupby(self.builds, lambda build: (build.kind, value_of(build))):
+            first, *rest = group
+            ranges.append((f"{first.version} to {rest[-1].label}" if rest else first.label, value))
+        return ranges
+
+
+def load_evidence(path: Path = SHIPPED) -> Evidence:
+    try:
+        stored = json.loads(path.read_text(encoding="utf-8"))
+        if stored["format"] != FORMAT:
+            raise OffcutsError(f"{path.name} has format {stored['format']}, and this Offcuts reads {FORMAT}; update it")
+        return Evidence(dict(stored["detectors"]), [_build_from(entry) for entry in stored["builds"]])
+    except FileNotFoundError as error:
+        raise OffcutsError(f"the evidence file {path.name} is missing; reinstall Offcuts") from error
+    except (OSError, ValueError, LookupError, TypeError, AttributeError, RecursionError) as error:
+        raise OffcutsError(f"the evidence file {path.name} is damaged; reinstall Offcuts") from error
+
+
+def _build_from(entry: Mapping[str, Any]) -> BuildEvidence:
+    cells = {
+        rule: Cell(
+            Verdict(cell["verdict"]),
+            str(cell["reason"]),
+            str(cell.get("scenario", "")),
+            {name: [int(size), str(unit)] for name, (size, unit) in cell.get("thresholds", {}).items()},
+            dict(cell.get("fixes", {})),
+        )
+        for rule, cell in entry["cells"].items()
+    }
+    return BuildEvidence(str(entry["version"]), str(entry["kind"]), str(entry["fingerprint"]), cells)
+
+
+def render_evidence(evidence: Evidence) -> str:
+    """One line a cell, so that a diff shows which verdicts moved."""
+
+    def lines(entries: Mapping[str, Any]) -> str:
+        return ",\n".join(f"  {json.dumps(key)}: {json.dumps(value)}" for key, value in entries.items())
+
+    builds = []
+    for build in evidence.builds:
+        head = json.dumps({"version": build.version, "kind": build.kind, "fingerprint": build.fingerprint})
+        cells = {
+            rule: {key: value for key, value in asdict(cell).items() if value} for rule, cell in build.cells.items()
+        }
+        builds.append(f'{head[:-1]}, "cells": {{\n{lines(cells)}\n}}}}')
+    joined = ",\n".join(builds)
+    return f'{{"format": {FORMAT},\n"detectors": {{\n{lines(evidence.detectors)}\n}},\n"builds": [\n{joined}\n]}}\n'

@@ -1,0 +1,108 @@
+"""Writes FORMATS.md."""
+
+import re
+import textwrap
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+
+from ..detectors.registry import all_rules
+from ..detectors.rule import Rule
+from ..fixture_gen.recordings import Recording
+from ..fixture_gen.scenario import Format, Scenario
+from ..fixture_gen.scenarios import all_scenarios
+from .comparison import TOLERANCE
+from .evidence import BuildEvidence, Evidence, Verdict
+from .matrix import REGENERATE, Recordings
+from .shapes import example_of, skeleton_of
+from .wording import MEANINGS, REPACKAGED, SIGNS, history_of
+
+FORMATS_PAGE = Path(__file__).parent.with_name("FORMATS.md")
+WIDTH, MOST_LINES = 110, 24
+
+
+def render_formats(evidence: Evidence, recordings: Recordings) -> str:
+    rules = sorted(all_rules().values(), key=lambda rule: (rule.topic, rule.id))
+    rules = [rule for rule in rules if rule.id in all_scenarios()]
+    blocks = [*_matrix(rules, evidence)]
+    for rule in rules:
+        blocks += _rule_section(rule, all_scenarios()[rule.id], evidence, recordings.get(rule.id, {}))
+    return "\n\n".join(blocks) + "\n"
+
+
+def shapes_by_range(
+    rule_id: str, form: Format, evidence: Evidence, recorded: Mapping[str, Recording]
+) -> dict[str, str]:
+    def skeleton(build: BuildEvidence) -> str:
+        return skeleton_of(form, recorded[build.version]) if build.cells[rule_id].scenario else ""
+
+    ranges: dict[str, list[str]] = {}
+    for builds, shape in evidence.ranges(skeleton):
+        if shape:
+            ranges.setdefault(shape, []).append(builds)
+    return {" and ".join(builds): shape for shape, builds in ranges.items()}
+
+
+def _matrix(rules: list[Rule], evidence: Evidence) -> Iterator[str]:
+    yield "# What Hermes cuts, build by build"
+    yield f"Generated from the recordings in `fixtures/` by `{REGENERATE}`. Do not edit it."
+    header = ["Rule", *(build.label.replace(" (", "<br>(") for build in evidence.builds)]
+    rows = [
+        [f"[{rule.id}](#{rule.id})", *(SIGNS[build.cells[rule.id].verdict] for build in evidence.builds)]
+        for rule in rules
+    ]
+    yield _table(header, rows, centred=True)
+    yield "\n".join(f"- {SIGNS[verdict]} `{verdict}`: {meaning}." for verdict, meaning in MEANINGS.items())
+    yield f"{REPACKAGED} No other build was run. The right numbers means {TOLERANCE}."
+    yield (
+        "Below, a shape is what the model received, with `<text>` for the input and `N` for a number. An example is "
+        "the same with its real numbers. Inputs are numbered tokens, and `red000000 ⋯ red000099` is a run of them. "
+        "Long lines are wrapped, and the wrapper that Hermes puts around untrusted results is left out. "
+        '"Whole up to" was searched for on each build, with default settings and a window of 200,000 tokens.'
+    )
+
+
+def _rule_section(
+    rule: Rule, scenario: Scenario, evidence: Evidence, recorded: Mapping[str, Recording]
+) -> Iterator[str]:
+    yield f"## {rule.id}"
+    yield f"**{rule.title}.** {rule.happens}"
+    facts = [f"Hermes tells: {rule.told.value}.", f"Emitted by: {_as_code(rule.emitter)}.", f"Known gaps: {rule.gaps}"]
+    facts += [f"Recorded by a direct call of a core function: {scenario.direct_call}"] if scenario.direct_call else []
+    yield "\n".join(f"- {fact}" for fact in facts)
+    yield _table(["Builds", "Verdict", "Whole up to", "Why"], [list(row) for row in history_of(rule.id, evidence)])
+    for form in scenario.formats:
+        shapes = shapes_by_range(rule.id, form, evidence, recorded)
+        if shapes:
+            yield f"### {rule.id}: {form.name}"
+        for builds, shape in shapes.items():
+            yield f"Shape on {builds}:"
+            yield _fenced(shape)
+        yield from _example(rule, form, evidence, recorded)
+
+
+def _example(rule: Rule, form: Format, evidence: Evidence, recorded: Mapping[str, Recording]) -> Iterator[str]:
+    for build in sorted(evidence.builds[::-1], key=lambda build: build.kind != "release"):
+        judged = build.cells[rule.id].verdict is not Verdict.UNTESTED
+        if judged and (example := example_of(form, recorded[build.version])):
+            yield f"Example from {build.label}:"
+            yield _fenced(example)
+            return
+
+
+def _as_code(emitter: str) -> str:
+    return re.sub(r"[\w/]+\.py", r"`\g<0>`", emitter)
+
+
+def _table(header: list[str], rows: list[list[str]], *, centred: bool = False) -> str:
+    shown = [at for at in range(len(header)) if any(row[at] for row in rows)]
+    rule = ["---", *[":-:" if centred else "---"] * (len(header) - 1)]
+    lines = ("| " + " | ".join(row[at].replace("|", "\\|") for at in shown) + " |" for row in (header, rule, *rows))
+    return "\n".join(lines)
+
+
+def _fenced(text: str) -> str:
+    lines = [part for line in text.split("\n") for part in textwrap.wrap(line, WIDTH, break_on_hyphens=False) or [""]]
+    if len(lines) > MOST_LINES:
+        half = MOST_LINES // 2
+        lines = [*lines[:half], f"({len(lines) - 2 * half} lines are not shown here)", *lines[-half:]]
+    return "\n".join(["````text", *lines, "````"])

@@ -1,0 +1,53 @@
+"""Plays recorded hook payloads through the same observer that the plugin runs."""
+
+import functools
+import io
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, BinaryIO
+
+from ..detectors.findings import Finding
+from ..detectors.machine import Machine
+from ..detectors.observer import Observer
+from ..detectors.rule import Rule
+from ..detectors.turn import Turn
+from ..fixture_gen.inputs import bytes_of
+from ..fixture_gen.sandbox import HOME, WORK, config_of
+from ..fixture_gen.scenario import Case
+
+_bytes_of = functools.lru_cache(maxsize=32)(bytes_of)
+
+
+class CaseMachine(Machine):
+    """The config and the files that a case began with."""
+
+    def __init__(self, case: Case) -> None:
+        self._case = case
+        self._files = {f"{WORK}/{name}": recipe for name, recipe in case.files.items()}
+        self._files |= {f"{HOME}/{name}": recipe for name, recipe in case.home.items()}
+
+    def config(self) -> Mapping[str, Any]:
+        return config_of(self._case)
+
+    def open(self, path: str) -> BinaryIO | None:
+        recipe = self._files.get(path if path.startswith("/") else f"{WORK}/{path.removeprefix('./')}")
+        return None if recipe is None else io.BytesIO(_bytes_of(recipe))
+
+
+@dataclass(frozen=True)
+class Replay:
+    turns: list[Turn]
+    errors: Mapping[str, Exception]
+
+    @property
+    def findings(self) -> list[Finding]:
+        return [finding for turn in self.turns for finding in turn.findings]
+
+
+def replay(hooks: Iterable[Sequence[Any]], rules: Iterable[Rule], machine: Machine) -> Replay:
+    turns: list[Turn] = []
+    observer = Observer(rules, machine, turns.append)
+    for hook, payload in hooks:
+        observer.feed(hook, payload)
+    observer.close_all()
+    return Replay(turns, observer.dispatcher.last_error)
