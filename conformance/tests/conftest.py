@@ -1,0 +1,24 @@
+import pytest
+
+from offcuts.conformance.matrix import REGENERATE, judge_matrix
+from offcuts.fixture_gen.pins import load_pins
+from offcuts.fixture_gen.recordings import load_recordings
+from offcuts.fixture_gen.scenarios import all_scenarios
+from offcuts.fixture_gen.smoke import SMOKE
+
+
+@pytest.fixture(scope="session")
+def recordings():
+    return {name: load_recordings(name) for name in (SMOKE.rule, *all_scenarios())}
+
+
+@pytest.fixture(scope="session")
+def judged(recordings):
+    return judge_matrix(load_pins(), recordings)
+
+
+@pytest.hookimpl(trylast=True)
+def pytest_terminal_summary(terminalreporter, config):
+    report = config._syrupy.report
+    if report and (report.num_unused or report.num_failed) and not config.option.update_snapshots:
+        terminalreporter.write_line(f"Snapshots are stale or unused. Run `{REGENERATE}` and review the diff.")

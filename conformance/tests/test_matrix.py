@@ -1,0 +1,99 @@
+"""Conformance of every build, from the committed recordings. Needs neither Hermes nor a network."""
+
+import json
+import re
+from dataclasses import asdict
+
+import pytest
+
+from offcuts.conformance.evidence import SHIPPED, Verdict, render_evidence
+from offcuts.conformance.formats_page import FORMATS_PAGE, render_formats, shapes_by_range
+from offcuts.conformance.matrix import REGENERATE, command_for, is_current
+from offcuts.detectors.registry import all_rules
+from offcuts.fixture_gen.pins import load_pins
+from offcuts.fixture_gen.recordings import FIXTURES, received_in, recordings_file, render_recordings
+from offcuts.fixture_gen.scenarios import all_scenarios, scenario_digest
+
+PINS = load_pins()
+by_rule = pytest.mark.parametrize("rule_id", all_scenarios())
+
+
+@by_rule
+def test_recordings_are_those_of_this_scenario_and_these_pins(rule_id, recordings):
+    digest = scenario_digest(all_scenarios()[rule_id])
+    for pin in PINS:
+        recording = recordings[rule_id].get(pin.version)
+        # Nobody has to install a third party's copy to add a rule. But what is committed must be current.
+        if recording or pin.kind != "repackaged":
+            assert is_current(recording, digest, pin), f"stale or missing on {pin.version}: run `{command_for(pin)}`"
+            assert recording.fingerprint == recordings["smoke"][pin.version].fingerprint
+
+
+@by_rule
+def test_the_rule_fails_on_no_build_and_is_verified_on_some(rule_id, judged):
+    cells = {build.version: build.cells[rule_id] for build in judged.builds}
+    assert {version: cell.reason for version, cell in cells.items() if cell.verdict is Verdict.FAILING} == {}
+    assert any(cell.verdict is Verdict.VERIFIED for cell in cells.values())
+    assert all(cell.reason for cell in cells.values())
+
+
+@by_rule
+def test_a_setting_that_the_rule_offers_was_shown_to_work(rule_id, judged):
+    proved = {key for build in judged.builds for key in build.cells[rule_id].fixes}
+    setting = all_rules()[rule_id].setting
+    assert proved == ({setting.key} if setting else set())
+
+
+@by_rule
+def test_stored_truth_is_what_the_servers_received(rule_id, recordings):
+    distinct = []
+    for version, recording in recordings[rule_id].items():
+        for key, case in all_scenarios()[rule_id].cases.items():
+            recorded = recording.cases[key]
+            if (identity := (key, recorded["truth"], received_in(recorded))) not in distinct:
+                distinct.append(identity)
+                measured = [asdict(measure.truth(received_in(recorded))) for measure in case.measures]
+                hint = f"{key} on {version}: run `{REGENERATE} -- --force --rule {rule_id}`"
+                assert json.loads(json.dumps(measured)) == recorded["truth"], hint
+
+
+@by_rule
+def test_shapes(rule_id, judged, recordings, snapshot):
+    """Only wording is held here. Numbers are masked, so that accepting a snapshot cannot bless one."""
+    formats = all_scenarios()[rule_id].formats
+    assert {form.name: shapes_by_range(rule_id, form, judged, recordings[rule_id]) for form in formats} == snapshot
+
+
+@by_rule
+def test_no_value_was_edited_by_hand(rule_id, recordings):
+    untouched = recordings_file(rule_id).read_text(encoding="utf-8") == render_recordings(recordings[rule_id])
+    assert untouched, f"a value no longer fits its hash: run `{REGENERATE} -- --force --rule {rule_id}`"
+
+
+def test_the_shipped_evidence_is_current(judged):
+    current = SHIPPED.read_text(encoding="utf-8") == render_evidence(judged)
+    assert current, f"conformance/evidence.json is stale: run `{REGENERATE}`"
+
+
+def test_formats_md_is_current(judged, recordings):
+    current = FORMATS_PAGE.read_text(encoding="utf-8") == render_formats(judged, recordings)
+    assert current, f"FORMATS.md is stale: run `{REGENERATE}`"
+
+
+def test_every_pinned_build_was_recorded_and_has_its_own_fingerprint(judged):
+    assert [build.version for build in judged.builds] == [pin.version for pin in PINS]
+    assert len({build.fingerprint for build in judged.builds}) == len(PINS)
+
+
+def test_fixtures_are_all_used_and_small(recordings):
+    files = list(FIXTURES.glob("*.json"))
+    assert {path.stem for path in files} == set(recordings), f"run `{REGENERATE}`"
+    assert sum(path.stat().st_size for path in files) < 5_000_000
+
+
+@pytest.mark.parametrize("path", sorted(FIXTURES.glob("*.json")), ids=lambda path: path.stem)
+def test_a_recording_holds_no_machine_path_schema_or_system_prompt(path):
+    private = (
+        r'offcuts-\w{8}/|x{20}/|site-packages|127\.0\.0\.1:[0-9]{4}|You are Hermes Agent|"input_schema"|"parameters":'
+    )
+    assert re.findall(private, path.read_text(encoding="utf-8")) == []

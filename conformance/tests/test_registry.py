@@ -1,0 +1,57 @@
+"""The rules, the scenarios and the catalogue, checked as a whole."""
+
+import re
+import sys
+import typing
+from collections import Counter
+
+import pytest
+
+from offcuts.detectors.catalogue import all_limits
+from offcuts.detectors.registry import all_rules, rule_digests
+from offcuts.detectors.rule import RESULT, ROW, Topic
+from offcuts.fixture_gen import probe
+from offcuts.fixture_gen.scenario import Role
+from offcuts.fixture_gen.scenarios import all_scenarios
+
+
+def test_each_rule_has_a_scenario_and_both_files_bear_its_name():
+    assert set(all_rules()) == set(all_scenarios()) == set(rule_digests())
+    for rule_id, scenario in all_scenarios().items():
+        assert sys.modules[f"offcuts.fixture_gen.scenarios.{rule_id.replace('-', '_')}"].SCENARIO is scenario
+
+
+def test_no_name_stands_for_two_limits():
+    names = Counter(name for limit in all_limits().values() for name in (limit.id, *limit.aliases))
+    assert [name for name, count in names.items() if count > 1] == []
+    assert all(all_limits()[rule_id] is rule for rule_id, rule in all_rules().items())
+
+
+@pytest.mark.parametrize("limit", all_limits().values(), ids=all_limits())
+def test_a_limit_explains_itself(limit):
+    assert re.fullmatch(r"[a-z]+(-[a-z]+){1,4}", limit.id), "short kebab-case, without thresholds or versions"
+    assert limit.topic in typing.get_args(Topic)
+    assert 0 < len(limit.title) <= 70
+    assert limit.happens.endswith(".")
+    assert limit.fix.endswith(".")
+
+
+@pytest.mark.parametrize("rule", all_rules().values(), ids=all_rules())
+def test_a_rule_names_its_gaps_and_listens_to_recorded_hooks(rule):
+    assert rule.gaps.endswith(".")
+    assert ".py" in rule.emitter
+    assert rule.checks
+    assert {check.event for check in rule.checks} <= {RESULT, ROW, *probe.HOOKS}
+
+
+@pytest.mark.parametrize("scenario", all_scenarios().values(), ids=all_scenarios())
+def test_a_scenario_straddles_its_limit(scenario):
+    for form in scenario.formats:
+        assert {Role.WITNESS, Role.FAR_OVER} <= {case.role for case in form.cases.values()}, form.name
+        assert all(case.name and case.measures for case in form.cases.values()), form.name
+        named = [case.name for case in (*(form.ladder.cases() if form.ladder else ()), *form.extra)]
+        assert len(named) == len(set(named)), form.name
+    roles = {case.role for case in scenario.cases.values()}
+    assert Role.QUOTE in roles
+    assert (Role.FIX in roles) == bool(all_rules()[scenario.rule].setting)
+    assert " at 0x" not in repr(scenario.cases), "a case is plain data, or its digest changes from run to run"
