@@ -81,7 +81,8 @@ def _rule_section(
 
 
 def _example(rule: Rule, form: Format, evidence: Evidence, recorded: Mapping[str, Recording]) -> Iterator[str]:
-    for build in sorted(evidence.builds[::-1], key=lambda build: build.kind != "release"):
+    newest_first = evidence.builds[::-1]
+    for build in sorted(newest_first, key=lambda build: build.kind != "release"):
         judged = build.cells[rule.id].verdict is not Verdict.UNTESTED
         if judged and (example := example_of(form, recorded[build.version])):
             yield f"Example from {build.label}:"

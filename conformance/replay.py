@@ -29,6 +29,9 @@ class CaseMachine(Machine):
     def config(self) -> Mapping[str, Any]:
         return config_of(self._case)
 
+    def home(self) -> str:
+        return HOME
+
     def open(self, path: str) -> BinaryIO | None:
         recipe = self._files.get(path if path.startswith("/") else f"{WORK}/{path.removeprefix('./')}")
         return None if recipe is None else io.BytesIO(_bytes_of(recipe))

@@ -15,6 +15,10 @@ class Machine:
     def config(self) -> Mapping[str, Any]:
         return {}
 
+    def home(self) -> str:
+        """The Hermes home, or nothing."""
+        return ""
+
     def open(self, path: str) -> BinaryIO | None:
         return None
 

@@ -67,6 +67,7 @@ class Rule(Limit):
     gaps: str  # what the detector misses or mistakes
     checks: Sequence[Check]
     tell: Callable[[Cut], str]  # one clause for the user, from the cut's numbers and `kind` alone
+    fix_for: Callable[[Cut], str] | None = None  # where the fix depends on the cut's `kind`
     deserves_card: Callable[[Cut], bool] = always
     # Whether a later result, as it reached the model, brought some of the missing part.
     made_good_by: Callable[[Finding, ToolResult], bool] = never
@@ -75,6 +76,8 @@ class Rule(Limit):
     setting: Setting | None = None
     sheet: str = ""  # a line for the model's limits sheet; `{threshold}` is filled from this build's evidence
     replaces_result: bool = False  # what earlier cuts had left of the result is gone too
+    # Rules, possibly this one, whose earlier findings in the turn are withdrawn when a hook check of this one fires.
+    supersedes: Sequence[str] = ()
 
 
 @dataclass(frozen=True, kw_only=True)

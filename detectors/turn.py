@@ -54,7 +54,10 @@ class Turn:
             if hook in ("pre_api_request", "post_llm_call"):
                 self._take_rows(items(payload.get("conversation_history")), newest_only=hook == "pre_api_request")
             event = Hook(hook, payload, self._machine, self.conversation.memory, self.memory)
-            for rule, cut in self._dispatcher.detect(hook, event):
+            found = self._dispatcher.detect(hook, event)
+            if withdrawn := {rule_id for rule, _ in found for rule_id in rule.supersedes}:
+                self.findings = [finding for finding in self.findings if finding.rule not in withdrawn]
+            for rule, cut in found:
                 self.findings.append(Finding(rule.id, self.session_id, cut.tool, cut.call_id, cut))
 
     def result_of(self, call_id: str) -> ToolResult | None:
