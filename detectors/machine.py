@@ -44,6 +44,9 @@ class Disk(Machine):
     def __init__(self, *folders: Path) -> None:
         self._folders = folders
 
+    def start_from(self, *folders: Path) -> None:
+        self._folders = folders
+
     def folders(self) -> tuple[Path, ...]:
         """Where a relative path may start from, likeliest first."""
         return self._folders

@@ -45,6 +45,10 @@ class Observer:
     def conversation(self, session_id: str) -> Conversation | None:
         return self._conversations.get(session_id)
 
+    def forget(self, session_id: str) -> None:
+        with self._lock:
+            self._conversations.pop(session_id, None)
+
     def close_all(self, session_id: str | None = None) -> None:
         """Close the turns still open, in one session or in all."""
         for turn in list(self._open):

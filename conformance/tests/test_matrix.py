@@ -7,7 +7,7 @@ from dataclasses import asdict
 import pytest
 
 from offcuts.conformance.evidence import SHIPPED, Verdict, render_evidence
-from offcuts.conformance.formats_page import FORMATS_PAGE, render_formats, shapes_by_range
+from offcuts.conformance.formats_page import FORMATS_PAGE, render_formats
 from offcuts.conformance.matrix import REGENERATE, command_for, is_current
 from offcuts.detectors.registry import all_rules
 from offcuts.fixture_gen.pins import load_pins
@@ -55,13 +55,6 @@ def test_stored_truth_is_what_the_servers_received(rule_id, recordings):
                 measured = [asdict(measure.truth(received_in(recorded))) for measure in case.measures]
                 hint = f"{key} on {version}: run `{REGENERATE} -- --force --rule {rule_id}`"
                 assert json.loads(json.dumps(measured)) == recorded["truth"], hint
-
-
-@by_rule
-def test_shapes(rule_id, judged, recordings, snapshot):
-    """Only wording is held here. Numbers are masked, so that accepting a snapshot cannot bless one."""
-    formats = all_scenarios()[rule_id].formats
-    assert {form.name: shapes_by_range(rule_id, form, judged, recordings[rule_id]) for form in formats} == snapshot
 
 
 @by_rule

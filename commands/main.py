@@ -1,0 +1,53 @@
+"""The parser behind `offcuts` and `hermes limits`. Exit 0 is success, 1 a failed check, 2 "could not run"."""
+
+import argparse
+import json
+import os
+import sys
+from collections.abc import Sequence
+
+from ..detectors.errors import OffcutsError
+from ..detectors.labels import printable
+from . import explain, matrix, scan
+
+SUBCOMMANDS = (matrix, explain, scan)
+
+
+def add_subcommands(parser: argparse.ArgumentParser) -> "argparse._SubParsersAction[argparse.ArgumentParser]":
+    subparsers = parser.add_subparsers(metavar="COMMAND")
+    for module in SUBCOMMANDS:
+        name = module.__name__.rpartition(".")[2]
+        subparser = subparsers.add_parser(name, help=module.HELP, description=module.HELP)
+        subparser.add_argument("--json", action="store_true", help="print JSON")
+        subparser.set_defaults(offcuts_command=module.run)
+        module.configure(subparser)
+    return subparsers
+
+
+def execute(options: argparse.Namespace) -> int:
+    try:
+        output = options.offcuts_command(options)
+    except OffcutsError as error:
+        print(f"offcuts: {printable(str(error), 1000)}", file=sys.stderr)
+        return 2
+    except KeyboardInterrupt:
+        print("\noffcuts: interrupted; nothing was changed", file=sys.stderr)
+        return 2
+    text = json.dumps(output.data, indent=2) if options.json else output.text
+    encoding = sys.stdout.encoding or "utf-8"
+    try:
+        print(text.encode(encoding, "replace").decode(encoding), flush=True)
+    except BrokenPipeError:
+        # Or Python reports the same pipe again as it exits.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    return int(output.status)
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    parser = argparse.ArgumentParser(prog="offcuts", description="What Hermes Agent cuts from what its model sees.")
+    add_subcommands(parser)
+    options = parser.parse_args(arguments)
+    if not hasattr(options, "offcuts_command"):
+        parser.print_help(sys.stderr)
+        return 2
+    return execute(options)

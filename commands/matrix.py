@@ -1,0 +1,48 @@
+"""`offcuts matrix`."""
+
+import argparse
+
+from ..conformance.evidence import BuildEvidence, Evidence, Verdict, load_evidence
+from ..conformance.wording import MEANINGS, REPACKAGED, SIGNS
+from .output import Output, coloured, wrapped
+
+HELP = "show each rule's verdict on each build"
+COLOUR_OF = {Verdict.VERIFIED: "green", Verdict.FAILING: "red", Verdict.ABSENT: "dim"}
+KIND_MARKS = {"repackaged": "r", "git": "g", "local": "l"}
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    pass
+
+
+def run(options: argparse.Namespace) -> Output:
+    evidence = load_evidence()
+    failing = any(cell.verdict is Verdict.FAILING for build in evidence.builds for cell in build.cells.values())
+    return Output(_table(evidence), {"builds": [build_as_json(build) for build in evidence.builds]}, int(failing))
+
+
+def build_as_json(build: BuildEvidence) -> dict[str, object]:
+    return {
+        "version": build.version,
+        "kind": build.kind,
+        "fingerprint": build.fingerprint,
+        "verdicts": {rule: cell.verdict.value for rule, cell in build.cells.items()},
+        "reasons": {rule: cell.reason for rule, cell in build.cells.items()},
+    }
+
+
+def _table(evidence: Evidence) -> str:
+    rules = sorted({rule for build in evidence.builds for rule in build.cells})
+    width = max(map(len, rules), default=0)
+    # A version is written downwards, so that fourteen builds fit in eighty columns.
+    headings = [[*f"{build.version}..".split(".")[:3], KIND_MARKS.get(build.kind, "")] for build in evidence.builds]
+    lines = [
+        f"{title:>{width}}" + "".join(f"{heading[at][:3]:>3}" for heading in headings).rstrip()
+        for at, title in enumerate(("major", "minor", "patch", ""))
+    ]
+    for rule in rules:
+        verdicts = [build.cells[rule].verdict if rule in build.cells else Verdict.UNTESTED for build in evidence.builds]
+        signs = [coloured(SIGNS[verdict], COLOUR_OF.get(verdict, "yellow")) for verdict in verdicts]
+        lines.append(f"{rule:{width}}" + "".join(f"  {sign}" for sign in signs))
+    legend = [wrapped(meaning, f"{SIGNS[verdict]} {verdict:9}") for verdict, meaning in MEANINGS.items()]
+    return "\n".join([*lines, "", *legend, wrapped(REPACKAGED, "r ")])

@@ -1,0 +1,52 @@
+"""Turns a message of the chat, Anthropic or Responses shape into messages of the chat shape."""
+
+from collections.abc import Iterable, Iterator
+from typing import Any
+
+from ..detectors.values import items, mapping, string
+from .stored import UNREADABLE, Message, Reading
+
+ROLES = ("system", "developer", "user", "assistant", "tool", "session_meta")
+
+
+def is_message(value: Any) -> bool:
+    item = mapping(value)
+    return item.get("role") in ROLES or item.get("type") in ("function_call", "function_call_output", "reasoning")
+
+
+def chat_messages(values: Iterable[Any], reading: Reading) -> Iterator[Message]:
+    calls: list[dict[str, Any]] = []  # Responses lists each call of a step as an item of its own
+    for value in values:
+        if not is_message(value):
+            reading.skipped[UNREADABLE] += 1
+            continue
+        reading.rows += 1
+        if value.get("type") == "function_call":
+            calls.append(_call(value.get("call_id"), value.get("name"), value.get("arguments")))
+            continue
+        if calls:
+            yield {"role": "assistant", "tool_calls": calls}
+            calls = []
+        if value.get("type") == "function_call_output":
+            yield {"role": "tool", "tool_call_id": value.get("call_id"), "content": value.get("output")}
+        elif "role" in value:
+            yield from _split_blocks(value)
+
+
+def _split_blocks(message: Message) -> Iterator[Message]:
+    """Anthropic keeps calls and results among a message's content."""
+    blocks = [mapping(block) for block in items(message.get("content"))]
+    uses = [block for block in blocks if block.get("type") == "tool_use"]
+    results = [block for block in blocks if block.get("type") == "tool_result"]
+    for block in results:
+        yield {"role": "tool", "tool_call_id": block.get("tool_use_id"), "content": block.get("content")}
+    if uses:
+        yield {**message, "tool_calls": [_call(use.get("id"), use.get("name"), use.get("input")) for use in uses]}
+    elif not results:
+        yield message
+    elif others := [block for block in blocks if block.get("type") != "tool_result"]:
+        yield {**message, "content": others}
+
+
+def _call(call_id: Any, name: Any, arguments: Any) -> dict[str, Any]:
+    return {"id": string(call_id), "function": {"name": name, "arguments": arguments}}

@@ -1,0 +1,103 @@
+"""Reads a JSON or JSON Lines transcript, or a `hermes sessions export` file."""
+
+import itertools
+import json
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any, TextIO
+
+from ..detectors.errors import OffcutsError
+from ..detectors.values import mapping, string, whole_number
+from .shapes import chat_messages, is_message
+from .stored import UNREADABLE, Reading, StoredSession
+
+MOST_DOCUMENT_CHARS = 500_000_000  # for one JSON value, which has to be held whole
+EXPECTED = "expected a state.db, or chat messages as JSON or JSON Lines"
+
+_decode = json.JSONDecoder(strict=False).raw_decode
+
+
+def read_transcript(path: Path, reading: Reading) -> Iterator[StoredSession]:
+    try:
+        with path.open(encoding=_encoding_of(path), errors="replace") as file:
+            for holds_session, values in itertools.groupby(_values(file, path, reading), _holds_session):
+                if holds_session:
+                    yield from (_session(value, reading) for value in values)
+                else:
+                    yield StoredSession("", chat_messages(values, reading))
+    except OSError as error:
+        raise OffcutsError(f"cannot read {path} ({error.strerror}); check the path and its permissions") from error
+    if not reading.rows:
+        raise OffcutsError(f"{path} holds no message; {EXPECTED}")
+
+
+def _encoding_of(path: Path) -> str:
+    with path.open("rb") as file:
+        start = file.read(4)
+    return json.detect_encoding(start)
+
+
+def _values(file: TextIO, path: Path, reading: Reading) -> Iterator[Any]:
+    """The file's top-level values, with a list's items in its place."""
+    lines = (line for line in iter(lambda: file.readline(MOST_DOCUMENT_CHARS), "") if line.strip())
+    opening = list(itertools.islice(lines, 2))
+    if not opening:
+        raise OffcutsError(f"{path} is empty; {EXPECTED}")
+    # Two lines are tried, so that one bad row at the top does not hide that the rest is JSON Lines.
+    if opening[0].strip() not in ("[", "{") and any(_is_record(_parse(line)) for line in opening):
+        values = (_parse(line) for line in itertools.chain(opening, lines))
+    else:
+        values = _documents("".join(opening) + file.read(MOST_DOCUMENT_CHARS), path, reading)
+    for value in values:
+        yield from value if isinstance(value, list) else [value]
+
+
+def _parse(line: str) -> Any:
+    try:
+        return json.loads(line, strict=False)
+    except (ValueError, RecursionError):
+        return None
+
+
+def _is_record(value: Any) -> bool:
+    return is_message(value) or _holds_session(value) or (isinstance(value, list) and bool(value))
+
+
+def _documents(text: str, path: Path, reading: Reading) -> Iterator[Any]:
+    """JSON values one after another, however they are indented."""
+    at = 0
+    while (at := _past_spaces(text, at)) < len(text):
+        try:
+            value, at = _decode(text, at)
+        except (ValueError, RecursionError) as error:
+            if reading.rows:
+                reading.skipped[UNREADABLE] += 1
+                return
+            cause = "is nested too deeply" if isinstance(error, RecursionError) else f"is not JSON ({error})"
+            raise OffcutsError(f"{path} {cause}; {EXPECTED}") from error
+        yield value
+
+
+def _past_spaces(text: str, at: int) -> int:
+    while at < len(text) and text[at].isspace():
+        at += 1
+    return at
+
+
+def _messages_of(value: Any) -> Any:
+    return mapping(value).get("messages", mapping(value).get("input"))
+
+
+def _holds_session(value: Any) -> bool:
+    return not is_message(value) and isinstance(_messages_of(value), list)
+
+
+def _session(value: dict[str, Any], reading: Reading) -> StoredSession:
+    prompt = value.get("system_prompt")
+    return StoredSession(
+        string(value.get("session_id") or value.get("id")),
+        chat_messages(_messages_of(value), reading),
+        cwd=string(value.get("cwd")),
+        system_prompt_chars=len(prompt) if isinstance(prompt, str) else None,
+        input_tokens=whole_number(value.get("input_tokens")),
+    )

@@ -1,0 +1,100 @@
+"""The project's jobs. `python3 dev.py` installs nox and runs them; `python3 dev.py --list` lists them."""
+
+import tempfile
+import tomllib
+from pathlib import Path
+
+import nox
+from packaging.version import Version
+
+ROOT = Path(__file__).parent
+PINS = tomllib.loads((ROOT / "fixture_gen" / "pins.toml").read_text(encoding="utf-8"))["build"]
+RELEASES = sorted((pin["version"] for pin in PINS if pin["kind"] == "release"), key=Version)
+BUILDS = [
+    nox.param(pin, id=pin["version"], tags=["ci"] if pin["version"] in (RELEASES[0], RELEASES[-1]) else [])
+    for pin in PINS
+]
+ADVERSARIAL = "conformance/tests/test_adversarial.py"
+# Long enough for the harness to end its Hermes processes and remove its sandboxes after a Ctrl-C.
+CLEAN_UP_SECONDS = 20.0
+
+nox.options.default_venv_backend = "uv"
+nox.options.reuse_venv = "yes"
+
+
+def install(session: nox.Session, group: str) -> None:
+    session.install("--quiet", "--group", group, "--editable", ".")
+
+
+@nox.session(tags=["ci"])
+def lint(session: nox.Session) -> None:
+    """Run ruff on all code."""
+    session.install("--quiet", "--group", "lint")
+    session.run("ruff", "check", ".")
+    session.run("ruff", "format", "--check", ".")
+
+
+@nox.session(tags=["ci"])
+def types(session: nox.Session) -> None:
+    """Run mypy, strict, on the source."""
+    session.install("--quiet", "--group", "types")
+    options = ["--config-file", str(ROOT / "pyproject.toml"), "--cache-dir", str(ROOT / ".mypy_cache")]
+    # The code folders import each other relatively, so mypy must see the checkout under the package's name.
+    with tempfile.TemporaryDirectory() as folder, session.chdir(folder):
+        Path("offcuts").symlink_to(ROOT, target_is_directory=True)
+        session.run("mypy", *options, "--package", "offcuts")
+
+
+@nox.session(tags=["ci"])
+def tests(session: nox.Session) -> None:
+    """Run the unit tests."""
+    install(session, "test")
+    session.run("pytest", "-q", "tests", *session.posargs)
+
+
+@nox.session(tags=["ci"])
+def conformance(session: nox.Session) -> None:
+    """Judge every build from its recordings, and check that nothing generated is stale."""
+    install(session, "test")
+    session.run("pytest", "-q", "conformance/tests", "--ignore", ADVERSARIAL, *session.posargs)
+
+
+@nox.session(tags=["ci"])
+def adversarial(session: nox.Session) -> None:
+    """Quote every marker in every tool's content."""
+    install(session, "test")
+    session.run("pytest", "-q", ADVERSARIAL, *session.posargs)
+
+
+@nox.session(default=False)
+@nox.parametrize("pin", BUILDS)
+def live(session: nox.Session, pin: dict[str, str]) -> None:
+    """Run the tests that need a real Hermes on one build."""
+    arguments = [argument for argument in session.posargs if argument != "--all"]
+    named = any(pin["version"] in name for name in session._runner.global_config.sessions or ())
+    if pin["kind"] == "repackaged" and not named and "--all" not in session.posargs:
+        session.skip("a third party's copy is installed only on request: name it, or add `-- --all`")
+    install(session, "test")
+    environment = {"OFFCUTS_BUILD": pin["version"]}
+    session.run(
+        "pytest",
+        "-q",
+        "-rs",
+        "-m",
+        "live",
+        "tests/live",
+        *arguments,
+        env=environment,
+        interrupt_timeout=CLEAN_UP_SECONDS,
+    )
+
+
+@nox.session(name="regen-fixtures", default=False)
+def regen_fixtures(session: nox.Session) -> None:
+    """Install, record and judge; rewrite the fixtures, the evidence and FORMATS.md. See `-- --help`."""
+    install(session, "test")
+    session.run(
+        "python", "-P", "-m", "offcuts.conformance.regenerate", *session.posargs, interrupt_timeout=CLEAN_UP_SECONDS
+    )
+    if not {"-h", "--help"} & set(session.posargs):
+        session.run("pytest", "-q", "conformance/tests/test_shapes.py", "--snapshot-update", silent=True)
