@@ -20,7 +20,8 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 def run(options: argparse.Namespace) -> Output:
     reading, playback = Reading(), Playback(all_rules().values(), [Path.cwd(), options.path.parent])
-    lines, findings = [], []
+    lines: list[str] = []
+    findings = []
     for session in read_transcript(options.path, reading):
         for turn in playback.turns(session):
             lines += map(_line, turn.findings)

@@ -89,7 +89,7 @@ def _record_into(
         if not install_folder(pin).exists():
             print(f"Installing Hermes {pin.version} ({pin.kind}), {number} of {len(pins)}", file=sys.stderr)
         builds[install(pin)] = pin
-    untested = {}
+    untested: Untested = {}
     for build, recorded in record({build: plan[build.version] for build in builds}, isolated=isolated).items():
         for name, recording in recorded.recordings.items():
             recordings[name][build.version] = replace(recording, pin=builds[build].digest)

@@ -2,7 +2,7 @@
 
 import functools
 import io
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, BinaryIO
 
@@ -11,11 +11,11 @@ from ..detectors.machine import Machine
 from ..detectors.observer import Observer
 from ..detectors.rule import Rule
 from ..detectors.turn import Turn
-from ..fixture_gen.inputs import bytes_of
+from ..fixture_gen.inputs import Input, bytes_of
 from ..fixture_gen.sandbox import HOME, WORK, config_of
 from ..fixture_gen.scenario import Case
 
-_bytes_of = functools.lru_cache(maxsize=32)(bytes_of)
+_bytes_of: Callable[[Input], bytes] = functools.lru_cache(maxsize=32)(bytes_of)
 
 
 class CaseMachine(Machine):

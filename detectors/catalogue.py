@@ -18,11 +18,11 @@ def all_limits() -> dict[str, Limit]:
     return {limit.id: limit for limit in sorted(limits, key=lambda limit: (limit.topic, limit.id))}
 
 
-def find_limit(name: str) -> Limit:
+def find_limit(name: str, listed_by: str = "offcuts explain") -> Limit:
     names = {alias: limit for limit in all_limits().values() for alias in (limit.id, *limit.aliases)}
     wanted = name.strip().lower()
     if wanted in names:
         return names[wanted]
     near = difflib.get_close_matches(wanted, names, n=1) or [alias for alias in names if wanted and wanted in alias]
-    hint = f"did you mean {names[near[0]].id}?" if near else "`offcuts explain` lists them all"
+    hint = f"did you mean {names[near[0]].id}?" if near else f"`{listed_by}` lists them all"
     raise OffcutsError(f"no limit is named {name[:60]!r}; {hint}")

@@ -34,7 +34,7 @@ class Dispatcher:
 
     def detect(self, kind: str, event: Any, tool: str = "") -> list[tuple[Rule, Cut]]:
         found = []
-        for rule, check in self._checks.get((kind, tool)) or self._checks.get((kind, ""), ()):
+        for rule, check in self._checks.get((kind, tool)) or self._checks.get((kind, "")) or ():
             if self.errors and self.disabled(rule.id):
                 continue
             try:

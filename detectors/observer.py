@@ -39,11 +39,16 @@ class Observer:
             return None
         turn.feed(hook, payload)
         if hook == "on_session_end":
+            turn.ended = True
             self._close(turn)
         return turn
 
     def conversation(self, session_id: str) -> Conversation | None:
         return self._conversations.get(session_id)
+
+    def session_ids(self) -> list[str]:
+        with self._lock:
+            return list(self._conversations)
 
     def forget(self, session_id: str) -> None:
         with self._lock:

@@ -37,6 +37,7 @@ class Turn:
         self.turn_id = string(opening.get("turn_id"))
         self.task_id = string(opening.get("task_id"))
         self.platform = string(opening.get("platform"))
+        self.ended = False  # stays so in a turn that died without its end hook
         self.findings: list[Finding] = []
         self.memory: dict[str, Any] = {}
         self.lock = threading.RLock()
@@ -72,6 +73,10 @@ class Turn:
         steps = [{row.result.call_id for row in step} for step in self._steps]
         start = next((at for at, ids in enumerate(steps) if finding.call_id in ids), 0)
         later = [self._as_delivered(row) for step in self._steps[start:] for row in step]
+        # The oldest build shows no row before the turn's end, and a turn that dies never does.
+        waiting = [result for _, result in self._pending.values()]
+        ids = [result.call_id for result in waiting]
+        later = waiting[ids.index(finding.call_id) :] if finding.call_id in ids else later + waiting
         made_good_by = self._dispatcher.rules[finding.rule].made_good_by
         try:
             return any(

@@ -17,20 +17,21 @@ PINS_FILE = Path(__file__).with_name("pins.toml")
 class Pin:
     version: str
     kind: str
-    distribution: str
-    sha256: str
+    distribution: str  # its name on PyPI, or the URL of a git build
     python: str
     extras: list[str]
     frozen_at: str
     dependencies: list[str]
+    sha256: str = ""  # of the wheel
+    commit: str = ""  # of a git build
 
     @property
     def digest(self) -> str:
         return hashlib.sha256(f"{self.python} {self.frozen_at} {self.requirements()}".encode()).hexdigest()[:10]
 
     def requirements(self) -> str:
-        hermes = f"{self.distribution}=={self.version} --hash=sha256:{self.sha256}"
-        return "\n".join([hermes, *self.dependencies, ""])
+        wheel = f"{self.distribution}=={self.version} --hash=sha256:{self.sha256}"
+        return "\n".join([f"# {self.commit}" if self.kind == "git" else wheel, *self.dependencies, ""])
 
 
 def load_pins(path: Path = PINS_FILE) -> list[Pin]:

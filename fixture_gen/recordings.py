@@ -38,7 +38,7 @@ def recordings_file(name: str, folder: Path = FIXTURES) -> Path:
     return folder / f"{name}.json"
 
 
-def load_recordings(name: str, folder: Path = FIXTURES) -> dict[str, Recording]:
+def load_recordings(name: str, folder: Path = FIXTURES, *, only: str | None = None) -> dict[str, Recording]:
     """A scenario's recordings by build."""
     path = recordings_file(name, folder)
     if not path.exists():
@@ -51,6 +51,7 @@ def load_recordings(name: str, folder: Path = FIXTURES) -> dict[str, Recording]:
         return {
             build: Recording(**entry | {"cases": _unpack_cases(entry["cases"], unpacker)})
             for build, entry in stored["builds"].items()
+            if only in (None, build)
         }
     except (OSError, ValueError, LookupError, TypeError, AttributeError) as error:
         raise OffcutsError(f"{path} is damaged ({error!r}); restore it, or delete it and record again") from error

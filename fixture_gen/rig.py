@@ -5,6 +5,7 @@ import json
 import queue
 import subprocess
 import threading
+from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Self
@@ -39,12 +40,12 @@ class Run:
 
 
 class Rig:
-    def __init__(self, build: Build, seconds: float = CASE_SECONDS) -> None:
+    def __init__(self, build: Build, seconds: float = CASE_SECONDS, plugins: Mapping[str, Path] | None = None) -> None:
         self.build = build
         self._seconds = seconds
         self._server = Loopback()
         try:
-            self.sandbox = Sandbox(build, self._server.url)
+            self.sandbox = Sandbox(build, self._server.url, plugins)
         except BaseException:
             self._server.close()
             raise
@@ -93,6 +94,7 @@ class Rig:
     def _write_job(self, case: Case) -> None:
         job = {
             "driver": case.driver,
+            "source": str(self.build.source),
             "server": self._server.url,
             "api_key": API_KEY,
             "model": MODEL,
@@ -126,7 +128,7 @@ class Rig:
         with (self.sandbox.base / LOG_NAME).open("ab") as log:
             try:
                 process = subprocess.Popen(
-                    [self.build.python, "-P", script, self.build.source, self.sandbox.base],
+                    [self.build.python, "-P", script, "supervisor", self.build.source, self.sandbox.base],
                     cwd=self.sandbox.work,
                     env=self.sandbox.environment(),
                     stdin=subprocess.PIPE,

@@ -63,7 +63,9 @@ def config_of(case: Case) -> dict[str, Any]:
 
 
 class Sandbox:
-    def __init__(self, build: Build, server_url: str) -> None:
+    def __init__(self, build: Build, server_url: str, plugins: Mapping[str, Path] | None = None) -> None:
+        """`plugins` are further directory plugins to enable, by name."""
+        self._plugins = plugins or {}
         self._build = build
         self._server_url = server_url
         self.base = Path(tempfile.mkdtemp(prefix="offcuts-")).resolve()
@@ -95,8 +97,11 @@ class Sandbox:
             _empty(folder)
         probe = Path(__file__).with_name("probe")
         shutil.copytree(probe, self.home / "plugins" / PROBE, ignore=shutil.ignore_patterns("__pycache__"))
-        # JSON is YAML too.
-        config = self.localise(json.dumps(config_of(case), indent=1))
+        settings = config_of(case)
+        for name, folder in self._plugins.items():
+            (self.home / "plugins" / name).symlink_to(folder, target_is_directory=True)
+            settings["plugins"]["enabled"] = [*settings["plugins"]["enabled"], name]
+        config = self.localise(json.dumps(settings, indent=1))  # JSON is YAML too
         _write(self.home, {"config.yaml": config, **case.home})
         _write(self.work, case.files)
         # The tools run in a login shell, which resets PATH. Unsorted, ripgrep's order decides which matches survive.

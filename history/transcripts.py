@@ -45,7 +45,7 @@ def _values(file: TextIO, path: Path, reading: Reading) -> Iterator[Any]:
         raise OffcutsError(f"{path} is empty; {EXPECTED}")
     # Two lines are tried, so that one bad row at the top does not hide that the rest is JSON Lines.
     if opening[0].strip() not in ("[", "{") and any(_is_record(_parse(line)) for line in opening):
-        values = (_parse(line) for line in itertools.chain(opening, lines))
+        values: Iterator[Any] = map(_parse, itertools.chain(opening, lines))
     else:
         values = _documents("".join(opening) + file.read(MOST_DOCUMENT_CHARS), path, reading)
     for value in values:

@@ -9,4 +9,4 @@ if __name__ == "__main__":
     spec = importlib.util.spec_from_file_location("offcuts_child", Path(__file__).with_name("__init__.py"))
     assert spec is not None
     sys.modules[spec.name] = importlib.util.module_from_spec(spec)
-    importlib.import_module("offcuts_child.supervisor").main(sys.argv[1:])
+    importlib.import_module(f"offcuts_child.{sys.argv[1]}").main(sys.argv[2:])

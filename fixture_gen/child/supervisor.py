@@ -17,6 +17,7 @@ import traceback
 from pathlib import Path
 from typing import Any, NoReturn
 
+from .commands import command_for
 from .confinement import confine
 from .descendants import adopt_orphans, end_descendants
 
@@ -28,7 +29,6 @@ CAN_FORK = sys.platform == "linux"  # on macOS a fork without exec may crash in 
 
 def main(arguments: list[str]) -> None:
     source, folder, *single = arguments
-    sys.path.insert(0, source)
     confine(source)
     if single:
         _run_job(Path(folder))
@@ -64,7 +64,7 @@ def _fork(folder: Path) -> int:
 
 
 def _run_fresh(source: str, folder: Path, commands: int) -> int:
-    process = subprocess.Popen([sys.executable, "-P", str(Path(__file__).with_name("start.py")), source, folder, "1"])
+    process = subprocess.Popen(command_for("supervisor", source, str(folder), "once"))
     return process.wait() if os.name == "nt" else _wait(process.pid, commands)
 
 

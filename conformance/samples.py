@@ -1,0 +1,30 @@
+"""Runs a detector, here and now, on a hit and a control from the shipped recordings."""
+
+from ..detectors.errors import OffcutsError
+from ..detectors.rule import Rule
+from ..fixture_gen.recordings import load_recordings, truths_in
+from ..fixture_gen.scenario import Role
+from ..fixture_gen.scenarios import all_scenarios
+from .comparison import compare
+from .replay import CaseMachine, replay
+
+
+def fault_on_sample(rule: Rule, version: str) -> str:
+    """Empty if the rule reports the first loss that it could see on that build, and keeps quiet on a quote."""
+    try:
+        recording = load_recordings(rule.id, only=version).get(version)
+    except OffcutsError:
+        return "its sample is damaged"
+    scenario = all_scenarios().get(rule.id)
+    if recording is None or scenario is None or recording.cases.keys() != scenario.cases.keys():
+        return "its sample is missing"
+    reported = False
+    for key, case in scenario.cases.items():
+        truths = truths_in(recording.cases[key])
+        if case.role is Role.QUOTE or (not reported and any(truth.lost for truth in truths)):
+            played = replay(recording.cases[key]["hooks"], [rule], CaseMachine(case))
+            comparison = compare(played.findings, truths, case.role)
+            if played.errors or comparison.wrong:
+                return f"it raised {played.errors[rule.id]!r}" if played.errors else f"it {comparison.wrong[0]}"
+            reported |= bool(comparison.reported)
+    return "" if reported else "it missed the loss"

@@ -1,0 +1,49 @@
+"""For testing plugins: turns and slash commands in one process. Returns what the user was shown for each.
+
+An ask may set `session` and `key`, to speak as another user of a gateway; `inline`, to keep subagents in the turn;
+and `linger`, to wait so many seconds after it.
+"""
+
+import contextlib
+import importlib
+import io
+import threading
+import time
+from typing import Any
+
+from .turns import new_agent
+
+
+def run(job: dict[str, Any]) -> list[dict[str, str]]:
+    agents: dict[str, Any] = {}
+    histories: dict[str, Any] = {}
+    shown = []
+    for ask in job["asks"]:
+        session = ask.get("session", "session")
+        if session not in agents:
+            agents[session] = new_agent(job, session_id=session)
+        if "key" in ask:
+            importlib.import_module("gateway.session_context").set_session_vars(session_key=ask["key"])
+        if ask.get("inline"):
+            getattr(importlib.import_module("gateway.session_context"), "declare_stateless_channel", lambda: None)()
+        with contextlib.redirect_stderr(io.StringIO()) as errors:
+            if ask["text"].startswith("/"):
+                reply = _slash_command(ask["text"])
+            else:
+                outcome = agents[session].run_conversation(ask["text"], conversation_history=histories.get(session))
+                histories[session], reply = outcome.get("messages"), outcome.get("final_response")
+                _wait_for_reviews()
+                time.sleep(ask.get("linger", 0))
+        shown.append({"reply": reply or "", "stderr": errors.getvalue()})
+    return shown
+
+
+def _slash_command(text: str) -> str:
+    name, _, arguments = text[1:].partition(" ")
+    return str(importlib.import_module("hermes_cli.plugins").get_plugin_command_handler(name)(arguments))
+
+
+def _wait_for_reviews() -> None:
+    for thread in threading.enumerate():
+        if thread.name == "bg-review":
+            thread.join()

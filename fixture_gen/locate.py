@@ -1,0 +1,154 @@
+"""Finds the Hermes that BUILD names, or the user's own. It never runs the `hermes` command."""
+
+import contextlib
+import hashlib
+import importlib.util
+import json
+import os
+import re
+import shutil
+import subprocess
+import sys
+import tempfile
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+from ..detectors.errors import OffcutsError
+from ..history.homes import default_root
+from .builds import Build, fingerprint, interpreter_in, version_of
+
+VERSION = re.compile(r"v?[0-9]+(\.\w+)+")
+PATH_IN_A_LAUNCHER = re.compile(r"""(?:[A-Za-z]:)?[/\\][^\s"'`$;]{2,400}|(?<=["'])(?:[A-Za-z]:)?[/\\][^"'\n]{2,400}""")
+# `find_spec` runs none of Hermes's code.
+ASK_FOR_SOURCE = "import importlib.util as u; s = u.find_spec('hermes_cli'); print(s.origin if s else '')"
+HOW_TO_NAME_ONE = "name a checkout, an environment or an interpreter with --hermes PATH"
+
+
+def resolve_build(name: str | None) -> Build:
+    if not name:
+        return _own_build()
+    if name.startswith("git:") or (VERSION.fullmatch(name) and not Path(name).exists()):
+        return _installed_build(name)
+    path = Path(name).expanduser().absolute()  # not resolved: a venv's python is a link out of the venv
+    if not path.exists():
+        raise OffcutsError(f"{name} does not exist; give a pinned version, git:URL@REF or a path")
+    if build := _build_at(path):
+        return build
+    if _is_checkout(path):
+        return _installed_build(str(path))
+    raise OffcutsError(f"no Hermes was found at {name}; {HOW_TO_NAME_ONE}")
+
+
+def _installed_build(name: str) -> Build:
+    """The builds that must be installed first. They alone need more than the standard library."""
+    try:
+        from .git_builds import install_checkout, install_git
+        from .installs import install
+        from .pins import find_pin, load_pins
+    except ImportError as error:
+        raise OffcutsError(f"installing {name} needs uv and packaging: pip install uv packaging") from error
+    if name.startswith("git:"):
+        return install_git(name)
+    return (
+        install(find_pin(load_pins(), name.removeprefix("v")))
+        if VERSION.fullmatch(name)
+        else install_checkout(Path(name))
+    )
+
+
+def _own_build() -> Build:
+    for path in _places_to_look():
+        if path.exists() and (build := _build_at(path)):
+            return build
+    raise OffcutsError(f"no Hermes was found on the PATH or in the usual folders; {HOW_TO_NAME_ONE}")
+
+
+def _places_to_look() -> Iterator[Path]:
+    if "hermes_cli" in sys.modules or importlib.util.find_spec("hermes_cli"):
+        yield from _running_build()
+    if launcher := shutil.which("hermes"):
+        yield Path(launcher)
+    for root in (Path(os.environ.get("HERMES_HOME") or default_root()), default_root(), Path("/usr/local/lib")):
+        yield root / "hermes-agent"
+    shared = Path(os.environ.get("XDG_DATA_HOME") or Path.home() / ".local/share")
+    for tools in (shared / "uv/tools", shared / "pipx/venvs", Path.home() / ".local/pipx/venvs"):
+        yield tools / "hermes-agent"
+
+
+def _running_build() -> Iterator[Path]:
+    """Under a package-less store Python, the interpreter knows nothing and the checkout names its venv."""
+    spec = importlib.util.find_spec("hermes_cli")
+    if spec and spec.origin:
+        yield Path(spec.origin).resolve().parents[1]
+    yield Path(sys.executable)
+
+
+def _build_at(path: Path) -> Build | None:
+    if path.is_file():
+        return _build_of_interpreter(path) if path.name.lower().startswith("python") else _build_of_launcher(path)
+    if _is_checkout(path):
+        python = next((each for each in map(interpreter_in, _environments_of(path.resolve())) if each.exists()), None)
+        return _build(python, path.resolve()) if python else None
+    if interpreter_in(path).exists():
+        return _build_of_interpreter(interpreter_in(path))
+    return _build_at(path / "hermes-agent") if (path / "hermes-agent").is_dir() else None
+
+
+def _is_checkout(path: Path) -> bool:
+    with contextlib.suppress(OSError):  # what a launcher seems to name may be no path at all
+        return (path / "run_agent.py").is_file() and (path / "hermes_cli").is_dir()
+    return False
+
+
+def _environments_of(checkout: Path) -> Iterator[Path]:
+    key = hashlib.sha256(str(checkout).encode()).hexdigest()[:16]
+    for root in (checkout.parent, Path(os.environ.get("HERMES_HOME") or default_root()), default_root()):
+        if venv := _read_json(root / "installs" / key / "facts.json", "packages", "venv", "environment"):
+            yield root / "installs" / key / venv
+    if venv := _read_json(checkout.parent / "manifest.json", "venv"):
+        yield checkout.parent / venv
+    yield from (checkout / "venv", checkout / ".venv")
+    if checkout.name == "site-packages":
+        yield from checkout.parents[1:3]
+
+
+def _read_json(path: Path, *keys: str) -> str:
+    try:
+        value: Any = json.loads(path.read_bytes())
+        for key in keys:
+            value = value[key]
+    except (OSError, ValueError, LookupError, TypeError):
+        return ""
+    return value if isinstance(value, str) else ""
+
+
+def _build_of_launcher(launcher: Path) -> Build | None:
+    """A launcher lies inside its install, or names it."""
+    launcher = launcher.resolve()
+    with launcher.open("rb") as file:
+        named = [Path(path) for path in PATH_IN_A_LAUNCHER.findall(file.read(8_000).decode(errors="replace"))]
+    for path in (launcher, *named):
+        checkout = next(filter(_is_checkout, (path, *path.parents)), None)
+        if checkout and (build := _build_at(checkout)):
+            return build
+    pythons = [path for path in named if path.name.startswith("python")]
+    pythons += [interpreter_in(path.parent.parent) for path in (launcher, *named) if path.stem == "hermes"]
+    return next(filter(None, (_build_of_interpreter(python) for python in pythons if python.is_file())), None)
+
+
+def _build_of_interpreter(python: Path) -> Build | None:
+    kept = {name: os.environ[name] for name in ("HOME", "PATH", "SYSTEMROOT", "LD_LIBRARY_PATH") if name in os.environ}
+    try:
+        command = [str(python), "-B", "-P", "-c", ASK_FOR_SOURCE]
+        asked = subprocess.run(
+            command, env=kept, cwd=tempfile.gettempdir(), capture_output=True, timeout=30, check=True
+        )
+    except (OSError, subprocess.SubprocessError):
+        return None
+    origin = os.fsdecode(asked.stdout).strip()
+    return _build(python, Path(origin).resolve().parents[1]) if origin else None
+
+
+def _build(python: Path, source: Path) -> Build:
+    return Build(version_of(source), "local", python, source, fingerprint(source))

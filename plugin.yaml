@@ -1,0 +1,24 @@
+name: offcuts
+version: 0.1.0
+description: Tells you when Hermes cut what the model saw, with the numbers and the fix. Claims only what was measured.
+kind: standalone
+license: MIT
+requires_hermes: ">=0.13.0"
+python_runtime: external
+provides_hooks:
+  - pre_llm_call
+  - pre_api_request
+  - post_api_request
+  - api_request_error
+  - transform_tool_result
+  - post_tool_call
+  - subagent_start
+  - subagent_stop
+  - pre_auxiliary_call
+  - post_auxiliary_call
+  - transform_llm_output
+  - post_llm_call
+  - on_session_end
+  - on_session_finalize
+provides_middleware:
+  - llm_request

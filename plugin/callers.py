@@ -1,0 +1,55 @@
+"""Works out whose session a slash command is about. Where it cannot be sure, it is about none."""
+
+import contextvars
+import os
+import sys
+from collections import OrderedDict
+from dataclasses import dataclass
+
+from .surfaces import LOCAL
+
+MOST_KEYS = 1_000
+NOT_PEOPLE = ("subagent", "")
+
+
+@dataclass(frozen=True)
+class Caller:
+    session_id: str
+    is_local: bool  # the machine's own user, and not somebody in a chat
+
+
+def bound(name: str) -> str:
+    """A session variable of Hermes's. Its getter falls back to the environment, which may name another's session."""
+    values = (value for variable, value in contextvars.copy_context().items() if variable.name == name)
+    return next((value for value in values if isinstance(value, str)), "")
+
+
+class Callers:
+    def __init__(self) -> None:
+        self._by_key: OrderedDict[str, Caller] = OrderedDict()
+        self._surfaces: set[str] = set()
+        self._latest = ""
+
+    def saw_turn(self, session_id: str, surface: str) -> None:
+        if surface not in NOT_PEOPLE:
+            self._surfaces.add(surface)
+            self._latest = session_id
+        if key := bound("HERMES_SESSION_KEY"):
+            self._by_key.pop(key, None)
+            self._by_key[key] = Caller(session_id, surface in LOCAL)
+            if len(self._by_key) > MOST_KEYS:
+                self._by_key.popitem(last=False)
+
+    def identify(self, session_id: str, session_key: str, surface: str, *, in_daemon: bool) -> Caller:
+        """The first three are what Hermes passed to the command, which only newer builds do."""
+        if session_id:
+            return Caller(session_id, surface in LOCAL)
+        is_gateway = bool(self._surfaces - LOCAL) if self._surfaces else "gateway.run" in sys.modules
+        private = not is_gateway and not in_daemon
+        if key := session_key or bound("HERMES_SESSION_KEY"):
+            return self._by_key.get(key, Caller(key if private else "", private or surface in LOCAL))
+        if not private:
+            return Caller("", surface in LOCAL)
+        # The classic CLI keeps this up to date through /new and /resume. The TUI does not.
+        in_cli = self._surfaces <= {"cli"}
+        return Caller((in_cli and os.environ.get("HERMES_SESSION_ID")) or self._latest, True)

@@ -1,0 +1,63 @@
+"""The words of a card, and of one hit wherever it is shown."""
+
+from collections.abc import Mapping, Sequence
+
+from ..commands.output import counted, wrapped
+from ..conformance.standing import CARRIED, Standing
+from ..detectors.findings import Told
+from ..detectors.labels import label_of
+from ..detectors.policy import MOST_BULLETS, fix_of
+from ..detectors.registry import all_rules
+from .hits import NOTE_GIVEN, Hit
+
+HEADER_START = "Offcuts · "
+FOOTER_STARTS = ("\ndetails: /limits", "\ndetails: /offcuts")
+WHO_WAS_TOLD = {
+    Told.NOBODY: "Hermes told nobody.",
+    Told.MODEL: "Hermes told the model, not you.",
+    Told.USER: "Hermes told you, not the model.",
+    Told.BOTH: "Hermes told you and the model.",
+}
+
+
+def render_card(
+    hits: Sequence[Hit], standings: Mapping[str, Standing], command: str, *, wrap: bool, late: Sequence[Hit] = ()
+) -> str:
+    """`wrap` is for a terminal that would otherwise break words. `late` are hits of the turn before."""
+    when = "this turn" if not late else "last turn" if len(late) == len(hits) else "this turn and the last"
+    lines = [f"{HEADER_START}{counted(len(hits), 'limit')} hit {when}"]
+    for hit in hits[:MOST_BULLETS]:
+        standing = standings[hit.rule]
+        unchecked = f" (Unchecked on this build; {standing.source}.)" if standing.name == CARRIED else ""
+        parts = [("• ", f"{story_of(hit)} {who_was_told(hit)}{unchecked}"), ("  ", f"Fix: {fix_for(hit, standing)}")]
+        lines += [wrapped(text, lead) if wrap else lead + text for lead, text in parts]
+    more = f" ({len(hits) - MOST_BULLETS} more)" if len(hits) > MOST_BULLETS else ""
+    return "\n".join([*lines, f"details: {command}{more}"])
+
+
+def story_of(hit: Hit) -> str:
+    place = " · ".join(filter(None, [hit.tool, label_of(hit.subject)]))
+    clause = all_rules()[hit.rule].tell(hit.cut)
+    return f"{place}: {clause}." if place else f"{clause[:1].upper()}{clause[1:]}."
+
+
+def who_was_told(hit: Hit) -> str:
+    return "Hermes told nobody; Offcuts told the model." if hit.note == NOTE_GIVEN else WHO_WAS_TOLD[Told[hit.told]]
+
+
+def fix_for(hit: Hit, standing: Standing) -> str:
+    """A setting is offered only up to the value at which a scenario showed the text to arrive."""
+    rule = all_rules()[hit.rule]
+    fix = fix_of(rule, hit.cut)
+    proved = standing.cell.fixes.get(rule.setting.key) if standing.cell and rule.setting else None
+    if rule.setting and isinstance(proved, int) and hit.needs is not None and hit.needs <= proved:
+        restart = " and restart Hermes" if rule.setting.after_restart else ""
+        return f"{fix} Or run `hermes config set {rule.setting.key} {hit.needs}`{restart}."
+    return fix
+
+
+def without_card(reply: str) -> str:
+    """A stored reply as the model wrote it."""
+    footer = max(reply.rfind(start, -40) for start in FOOTER_STARTS)
+    header = reply.rfind(f"\n\n{HEADER_START}", 0, footer) if footer > 0 else -1
+    return reply[:header] if header >= 0 and "\n" not in reply[footer + 1 :].rstrip() else reply

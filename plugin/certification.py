@@ -1,0 +1,68 @@
+"""Recognises the running Hermes, away from start-up and the hooks, and keeps each rule's standing on it."""
+
+import threading
+from pathlib import Path
+
+from ..conformance.evidence import Evidence, load_evidence
+from ..conformance.local import EVIDENCE_NAME, load_local, local_folder
+from ..conformance.standing import DISABLED, Standing, standings
+from ..detectors.dispatch import MOST_ERRORS, Dispatcher
+from ..detectors.errors import OffcutsError
+from ..detectors.registry import rule_digests
+from ..fixture_gen.builds import fingerprint
+from .background import briefly
+from .host import hermes_source, hermes_version
+
+
+class Certification:
+    def __init__(self, dispatcher: Dispatcher) -> None:
+        self.version = hermes_version()
+        self.fingerprint: str | None = None
+        self._dispatcher = dispatcher
+        self._recognised = threading.Event()
+        self._shipped: Evidence | str | None = None
+        self._cached: tuple[object, dict[str, Standing]] = (None, {})
+        briefly(self._recognise, 0)
+
+    def wait(self, seconds: float = 20) -> None:
+        self._recognised.wait(seconds)
+
+    @property
+    def shipped(self) -> Evidence | str:
+        """The shipped evidence, or why there is none."""
+        if self._shipped is None:
+            try:
+                self._shipped = load_evidence()
+            except OffcutsError as error:
+                self._shipped = str(error)
+        return self._shipped
+
+    def local(self, home: Path) -> Evidence | None:
+        return load_local(home, self.fingerprint) if self.fingerprint else None
+
+    def standings(self, home: Path) -> dict[str, Standing]:
+        known = self.fingerprint
+        key = (home, known, _changed_at(local_folder(home, known) / EVIDENCE_NAME) if known else None)
+        cached_key, found = self._cached
+        if key != cached_key:
+            found = standings(rule_digests(), self.shipped, self.local(home) if known else None, self.version, known)
+            self._cached = key, found
+        off = Standing(DISABLED, f"it raised {MOST_ERRORS} times in this process")
+        return found | {rule_id: off for rule_id in list(self._dispatcher.errors) if self._dispatcher.disabled(rule_id)}
+
+    def _recognise(self) -> None:
+        try:
+            rule_digests()
+            if source := hermes_source():
+                self.fingerprint = fingerprint(source)
+        except (OSError, ValueError):
+            pass  # an unknown build: its rules stay `carried`
+        finally:
+            self._recognised.set()
+
+
+def _changed_at(path: Path) -> int | None:
+    try:
+        return path.stat().st_mtime_ns
+    except OSError:
+        return None

@@ -1,0 +1,75 @@
+"""A finding, reduced to what may be kept."""
+
+import hashlib
+import os
+import re
+import time
+from dataclasses import dataclass, field
+
+from ..detectors.findings import Cut, Finding, Told
+from ..detectors.labels import name_of
+from ..detectors.policy import cause_of
+
+# What became of a hit. Any other outcome says why there was no card.
+SHOWN, UNCONFIRMED, WAITING = "shown", "posted, not confirmed", "not delivered"
+NOTE_GIVEN, NOTE_DISPLACED = "given", "displaced"
+PLAIN_NAME = re.compile(r"[A-Za-z0-9_.:-]{0,80}")
+
+
+@dataclass
+class Hit:
+    """Each field but the last two is a column of the ledger."""
+
+    id: str
+    at: float
+    session: str
+    rule: str
+    tool: str
+    certain: bool
+    seen: int | None
+    total: int | None
+    unit: str
+    kind: str
+    told: str
+    needs: int | None
+    cause: str  # a hash
+    name: str  # a hash of the file's name or the site, for `saw`
+    outcome: str = ""
+    note: str = ""
+    note_chars: int = 0
+    subject: str = field(default="", repr=False)
+    rest: str = field(default="", repr=False)
+
+    @classmethod
+    def of(cls, finding: Finding, session_id: str, told: Told) -> "Hit":
+        cut = finding.cut
+        return cls(
+            id=os.urandom(8).hex(),
+            at=time.time(),
+            session=session_id,
+            rule=finding.rule,
+            tool=finding.tool if PLAIN_NAME.fullmatch(finding.tool) else "",
+            certain=cut.certain,
+            seen=cut.seen,
+            total=cut.total,
+            unit=cut.unit,
+            kind=cut.kind,
+            told=told.name,
+            needs=cut.needs,
+            cause=hashed(cause_of(finding)),
+            name=name_hash(cut.subject),
+            subject=cut.subject[:2000],
+        )
+
+    @property
+    def cut(self) -> Cut:
+        return Cut(self.seen, self.total, self.unit, bool(self.certain), self.kind, Told[self.told], self.needs)
+
+
+def hashed(text: str) -> str:
+    return hashlib.sha256(text.encode(errors="replace")).hexdigest()[:16]
+
+
+def name_hash(subject: str) -> str:
+    name = name_of(subject).casefold()
+    return hashed(name) if name else ""

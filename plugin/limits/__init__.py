@@ -1,0 +1,64 @@
+"""`/limits`: finds the subcommand that the user's words ask for."""
+
+import difflib
+from collections.abc import Callable, Sequence
+from typing import TYPE_CHECKING
+
+from ...commands.output import columns, wrapped
+from ...detectors.catalogue import all_limits
+from ...detectors.errors import OffcutsError
+from ...detectors.labels import printable
+from . import reference, self_test, session, switches
+from .asking import Asking
+
+if TYPE_CHECKING:
+    from ..runtime import Runtime
+
+Handler = Callable[[Asking, Sequence[str]], str]
+SUBCOMMANDS: dict[str, tuple[Handler, str, str]] = {
+    "last": (session.last, "", "the newest hit, with its fix"),
+    "saw": (session.saw, "NAME", "what reached the model of a file or URL, and how to get the rest"),
+    "why": (session.why, "", "what each failed request to the model ran into"),
+    "skills": (session.skills, "", "the skills that are loaded, lost and reloaded"),
+    "topics": (reference.topics, "", "the catalogue's topics; name one to list its limits"),
+    "explain": (reference.explain, "ID", "one limit: what happens, its threshold, who is told, the fix"),
+    "self-test": (self_test.self_test, "", "this build, each rule's standing on it, and a run of each detector"),
+    "mute": (switches.mute, "ID", "no card or note for one rule"),
+    "unmute": (switches.unmute, "ID|all", "undo that"),
+    "cards": (switches.cards, "auto|on|off", "auto is the CLI, TUI and Desktop; on adds the gateways"),
+    "notes": (switches.notes, "on|off", "notes to the model, where Hermes tells nobody"),
+    "sheet": (switches.sheet, "on|off", "the limits sheet in new sessions"),
+    "strict": (switches.strict, "on|off", "speak only for rules that are verified on this very build"),
+}
+
+
+def answer_slash_command(runtime: "Runtime", raw: str, session_id: str, session_key: str, surface: str) -> str:
+    in_daemon = hasattr(runtime.registration.ctx, "post_message")
+    caller = runtime.callers.identify(session_id, session_key, surface, in_daemon=in_daemon)
+    try:
+        return answer(Asking(runtime, caller, runtime.registration.command), raw.split())
+    except OffcutsError as error:
+        return wrapped(f"Offcuts: {printable(str(error), 600)}")
+
+
+def answer(asking: Asking, words: Sequence[str]) -> str:
+    if not words:
+        return session.summary(asking)
+    word, topics = words[0].lower(), {limit.topic for limit in all_limits().values()}
+    if word in SUBCOMMANDS:
+        return SUBCOMMANDS[word][0](asking, words[1:])
+    if word in topics:
+        return reference.topic(asking, word)
+    if word in ("help", "--help", "-h", "?"):
+        return _help(asking)
+    choices = {name: name for name in (*SUBCOMMANDS, *topics, "help")} | {
+        name: f"explain {name}" for name in all_limits()
+    }
+    near = difflib.get_close_matches(word, choices, n=1)
+    hint = f"did you mean `{asking.command} {choices[near[0]]}`?" if near else f"try `{asking.command} help`."
+    raise OffcutsError(f"there is no {printable(word, 40)!r}; {hint}")
+
+
+def _help(asking: Asking) -> str:
+    rows = [(f"{name} {arguments}".strip(), text) for name, (_, arguments, text) in SUBCOMMANDS.items()]
+    return f"{asking.command} shows this session's hits. It also takes:\n" + columns(rows, "  ")

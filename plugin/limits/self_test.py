@@ -1,0 +1,112 @@
+"""`/limits self-test`."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+
+from ...commands.output import columns, counted, wrapped
+from ...conformance.evidence import Evidence, Verdict
+from ...conformance.standing import CARRIED, VERIFIED, build_with, release_of
+from ...detectors.errors import OffcutsError
+from ...detectors.labels import printable
+from ...detectors.registry import all_rules
+from ..ledger import Ledger
+from ..registration import HOOKS
+from ..settings import load_settings
+from .asking import Asking
+
+
+def self_test(asking: Asking, words: Sequence[str]) -> str:
+    standings = _standings(asking)  # first, because it waits for the fingerprint
+    rows = [("Build", _build(asking)), *_hooks(asking), *_samples(asking), *_health(asking)]
+    return "\n".join(["Offcuts · self-test", columns(rows), "", *standings])
+
+
+def _build(asking: Asking) -> str:
+    certification = asking.runtime.certification
+    version = (
+        f"Hermes {printable(certification.version, 40)}"
+        if release_of(certification.version)
+        else "Hermes, version unknown"
+    )
+    shipped = certification.shipped
+    if certification.fingerprint is None:
+        return f"{version}. Its source could not be read, so it is not recognised."
+    named = f"{version}, source fingerprint {certification.fingerprint}"
+    if certification.local(asking.home):
+        return f"{named}: checked on this machine by verify."
+    if isinstance(shipped, str):
+        return f"{named}: not recognised, as {shipped}."
+    if build := build_with(shipped, certification.fingerprint):
+        return f"{named}: the same source as the recorded build {build.label}."
+    return f"{named}: no recorded build has this source."
+
+
+def _hooks(asking: Asking) -> Iterator[tuple[str, str]]:
+    registration = asking.runtime.registration
+    fired = [f"{hook} ×{registration.fired[hook]}" for hook in registration.hooks if registration.fired[hook]]
+    yield "Fired", ", ".join(fired) or "no hook yet, in this process"
+    if fired and (quiet := [hook for hook in registration.hooks if not registration.fired[hook]]):
+        yield "Not yet", ", ".join(quiet)
+    if lacking := [hook for hook in HOOKS if hook not in registration.hooks]:
+        yield "No hook", ", ".join(lacking)
+
+
+def _samples(asking: Asking) -> Iterator[tuple[str, str]]:
+    from ...conformance.samples import fault_on_sample
+
+    shipped = asking.runtime.certification.shipped
+    if isinstance(shipped, str):
+        yield "Samples", "not run: without the evidence, none can be chosen"
+        return
+    fingerprint = asking.runtime.certification.fingerprint
+    faults = {
+        rule.id: fault_on_sample(rule, _sample_build(shipped, rule.id, fingerprint)) for rule in all_rules().values()
+    }
+    failed = {rule_id: fault for rule_id, fault in faults.items() if fault}
+    yield (
+        "Samples",
+        f"{len(faults) - len(failed)} of {len(faults)} detectors were right just now on a recorded hit and control",
+    )
+    yield from (("Wrong", f"{rule_id}: {printable(fault)}") for rule_id, fault in failed.items())
+
+
+def _sample_build(shipped: Evidence, rule_id: str, fingerprint: str | None) -> str:
+    """This build if the rule is verified on it, or else the newest where it is."""
+    builds = [
+        each for each in shipped.builds if rule_id in each.cells and each.cells[rule_id].verdict is Verdict.VERIFIED
+    ]
+    return next(
+        (each.version for each in builds if each.fingerprint == fingerprint), builds[-1].version if builds else ""
+    )
+
+
+def _health(asking: Asking) -> Iterator[tuple[str, str]]:
+    errors = asking.runtime.observer.dispatcher.errors + asking.runtime.registration.faults
+    yield "Errors", ", ".join(f"{name} ×{count}" for name, count in errors.most_common()) or "0 in every rule and hook"
+    try:
+        ledger = counted(Ledger(asking.home, patience=1).size(), "hit")
+        yield "Ledger", f"{ledger}; last fault: {fault}" if (fault := asking.runtime.journal.fault) else ledger
+    except OffcutsError as error:
+        yield "Ledger", str(error)
+    try:
+        settings = load_settings(asking.home)
+    except OffcutsError as error:
+        yield "Settings", f"{error}. Until then, notes and the sheet are off."
+        return
+    switches = [f"{name} {'on' if getattr(settings, name) else 'off'}" for name in ("notes", "sheet", "strict")]
+    yield "Settings", ", ".join([f"cards {settings.cards}", *switches, f"{len(settings.muted)} muted"])
+
+
+def _standings(asking: Asking) -> list[str]:
+    groups: dict[tuple[str, str], list[str]] = defaultdict(list)
+    for rule_id, standing in asking.standings.items():
+        groups[standing.name, standing.source].append(rule_id)
+    lines = []
+    for (name, source), rules in sorted(
+        groups.items(), key=lambda group: (group[0][0] not in (VERIFIED, CARRIED), group[0])
+    ):
+        lines += [
+            wrapped(f"{name} ({len(rules)}), {printable(source, 400)}:", rest="    "),
+            wrapped(", ".join(rules), "  "),
+        ]
+    return lines

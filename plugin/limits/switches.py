@@ -1,0 +1,77 @@
+"""The parts of /limits that change a setting. Without a value, each says what it is now."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
+
+from ...commands.output import wrapped
+from ...detectors.catalogue import find_limit
+from ...detectors.errors import OffcutsError
+from ...detectors.rule import Rule
+from ..settings import CARD_MODES, load_settings, save_settings
+from .asking import Asking
+
+ON_OFF = {"on": True, "off": False}
+EFFECTS: dict[tuple[str, object], str] = {
+    ("cards", "auto"): "Cards show in the CLI, the TUI and Desktop, and not in chats.",
+    ("cards", "on"): "Cards show in chats too, where everyone in a group sees them.",
+    ("cards", "off"): "No cards. Hits are still logged.",
+    ("notes", True): "The model gets a note where Hermes tells nobody of a cut.",
+    ("notes", False): "No tool result is changed.",
+    ("sheet", True): "New sessions get the limits sheet.",
+    ("sheet", False): "New sessions get no limits sheet. A running one keeps its prompt.",
+    ("strict", True): "Only rules that are verified on this very build give cards and notes.",
+    ("strict", False): "Rules that are verified on another build speak too, marked as unchecked.",
+}
+
+
+def cards(asking: Asking, words: Sequence[str]) -> str:
+    return _switch(asking, "cards", {mode: mode for mode in CARD_MODES}, words)
+
+
+def notes(asking: Asking, words: Sequence[str]) -> str:
+    return _switch(asking, "notes", ON_OFF, words)
+
+
+def sheet(asking: Asking, words: Sequence[str]) -> str:
+    state = _switch(asking, "sheet", ON_OFF, words)
+    return state if words else f"{state}\n\n{asking.runtime.sheet()}".strip()
+
+
+def strict(asking: Asking, words: Sequence[str]) -> str:
+    return _switch(asking, "strict", ON_OFF, words)
+
+
+def mute(asking: Asking, words: Sequence[str]) -> str:
+    return _set_muted(asking, {*load_settings(asking.home).muted, *_rule_ids(asking, words)})
+
+
+def unmute(asking: Asking, words: Sequence[str]) -> str:
+    muted = set(load_settings(asking.home).muted)
+    return _set_muted(asking, set() if list(words) == ["all"] else muted - _rule_ids(asking, words))
+
+
+def _switch(asking: Asking, name: str, choices: dict[str, Any], words: Sequence[str]) -> str:
+    settings = load_settings(asking.home)
+    if words:
+        if len(words) > 1 or words[0].lower() not in choices:
+            raise OffcutsError(f"`{asking.command} {name}` takes {' or '.join(choices)}.")
+        settings = replace(settings, **{name: choices[words[0].lower()]})
+        save_settings(asking.home, settings)
+    value = getattr(settings, name)
+    word = next(word for word, choice in choices.items() if choice == value)
+    return wrapped(f"{name} {word}. {EFFECTS[name, value]}")
+
+
+def _rule_ids(asking: Asking, words: Sequence[str]) -> set[str]:
+    limits = [find_limit(word, f"{asking.command} topics") for word in words]
+    if undetected := [limit.id for limit in limits if not isinstance(limit, Rule)]:
+        raise OffcutsError(f"{undetected[0]} has no detector, so it never speaks.")
+    return {limit.id for limit in limits}
+
+
+def _set_muted(asking: Asking, muted: set[str]) -> str:
+    settings = load_settings(asking.home)
+    if muted != set(settings.muted):
+        save_settings(asking.home, replace(settings, muted=sorted(muted)))
+    return wrapped(f"Muted: {', '.join(sorted(muted))}. Their hits are still logged." if muted else "No rule is muted.")

@@ -1,0 +1,19 @@
+"""Where a turn's user is, and whether a card may go there."""
+
+import contextlib
+from typing import Any
+
+LOCAL = frozenset({"cli", "tui", "desktop"})
+# A program reads these replies, or nobody does.
+UNATTENDED = frozenset({"", "api_server", "cron", "subagent", "webhook"})
+
+
+def surface_of(ctx: Any, platform: str) -> str:
+    with contextlib.suppress(Exception):
+        return str(ctx.session_surface() or platform)
+    return platform
+
+
+def takes_cards(surface: str, mode: str) -> bool:
+    """In a chat a card is a real message that a whole group sees, so there it must be switched on."""
+    return mode != "off" and (surface in LOCAL or (mode == "on" and surface not in UNATTENDED))

@@ -1,0 +1,63 @@
+"""Each documented way to install the plugin, outside the checkout."""
+
+import subprocess
+
+import pytest
+import uv
+
+from offcuts.conformance.standing import release_of
+from offcuts.conformance.testing import Ask, Text, call
+from support import commit_all, copy_checkout
+
+FILES = {"data.json": Text(8_000, per_line=0)}
+READ = call("read_file", path="data.json")
+QUERY = ["chat", "-Q", "-t", "file", "-q", "Go on."]
+
+
+@pytest.fixture(scope="module")
+def repository(tmp_path_factory):
+    folder = copy_checkout(tmp_path_factory.mktemp("origin") / "hermes-offcuts")
+    commit_all(folder)
+    return folder
+
+
+def test_hermes_plugins_install(hermes, repository):
+    release = release_of(hermes.build.version)
+    if release[:2] == (0, 20):
+        pytest.skip(
+            "this build's scan refuses any text that names a project rules file; the README gives the pip route"
+        )
+    if release >= (0, 22):
+        pytest.skip("this build's installer first downloads a Python, and the sandbox has no network")
+    argv = ["plugins", "install", repository.as_uri(), "--enable"]
+    install = Ask("", {"argv": argv, "env": {"GIT_ALLOW_PROTOCOL": "file", "GIT_DIR": None}})
+    installed, turn = hermes.run([install, Ask("", {"argv": QUERY}), READ], files=FILES, driver="hermes_command").shown
+    assert installed["status"] == 0, installed
+    assert "Offcuts · 1 limit hit" in turn["stderr"]
+
+
+@pytest.mark.parametrize("route", ["wheel", "git URL"])
+def test_pip(route, hermes, repository, tmp_path):
+    source = f"git+{repository.as_uri()}"
+    if route == "wheel":
+        subprocess.run(
+            [uv.find_uv_bin(), "build", "-q", "--wheel", "-o", tmp_path, copy_checkout(tmp_path / "c")], check=True
+        )
+        source = next(tmp_path.glob("*.whl"))
+    # Beside the cached environment, which every other test shares, and not into it.
+    target = ["--python", hermes.build.python, "--target", tmp_path / "site"]
+    subprocess.run([uv.find_uv_bin(), "pip", "install", "-q", *target, source], check=True)
+    ask = Ask("", {"argv": QUERY, "env": {"PYTHONPATH": str(tmp_path / "site")}})
+    session = hermes.run([ask, READ], files=FILES, driver="hermes_command", config={"plugins.enabled": ["offcuts"]})
+    assert "Offcuts · 1 limit hit" in session.shown[0]["stderr"]
+
+
+def test_doctor_and_validate(hermes, repository):
+    if release_of(hermes.build.version) < (0, 21):
+        pytest.skip("these checks are run on the builds that have both")
+    asks = [
+        Ask("", {"argv": ["plugins", *words]})
+        for words in (["doctor", str(repository), "--ci"], ["validate", str(repository)])
+    ]
+    for outcome in hermes.run(asks, driver="hermes_command", exact=False).shown:
+        assert outcome["status"] == 0, outcome["stdout"]

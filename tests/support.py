@@ -1,0 +1,141 @@
+"""What the tests share: recorded cases, copies of the checkout, and a stand-in for the `ctx` that Hermes hands a plugin."""
+
+import functools
+import json
+import os
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+from offcuts.conformance.evidence import load_evidence
+from offcuts.conformance.replay import CaseMachine, replay
+from offcuts.detectors.machine import Machine
+from offcuts.detectors.registry import all_rules
+from offcuts.fixture_gen.recordings import load_recordings
+from offcuts.fixture_gen.scenarios import all_scenarios
+
+ROOT = Path(__file__).parents[1]
+OLDEST, NEWEST, REPACKAGED = "0.13.0", "0.19.0", "0.22.2.post1"
+BUILDS = [build.version for build in load_evidence().builds]
+recordings_of = functools.cache(load_recordings)
+
+
+def recorded(rule_id, name, build=NEWEST):
+    """The recorded case whose name ends so, and its scenario's case."""
+    key = next(key for key in all_scenarios()[rule_id].cases if key.endswith(name))
+    return recordings_of(rule_id)[build].cases[key], all_scenarios()[rule_id].cases[key]
+
+
+def findings_in(rule_id, name, build=NEWEST):
+    recording, case = recorded(rule_id, name, build)
+    played = replay(recording["hooks"], all_rules().values(), CaseMachine(case))
+    assert played.errors == {}
+    return played.findings
+
+
+def history_of(rule_id, name, build=NEWEST):
+    hooks = recorded(rule_id, name, build)[0]["hooks"]
+    return [payload for hook, payload in hooks if hook == "post_llm_call"][-1]["conversation_history"]
+
+
+def result_of(rule_id, name, build=NEWEST):
+    """The last call of a recorded case: its tool, its arguments and its raw result."""
+    call = [payload for hook, payload in recorded(rule_id, name, build)[0]["hooks"] if hook == "post_tool_call"][-1]
+    return call["tool_name"], call["args"], call["result"]
+
+
+def turn_hooks(*calls, session="session", platform="cli", turn="turn"):
+    """The hooks of a turn that makes these (tool, arguments, result) calls, one a step."""
+    ids = {"session_id": session, "turn_id": turn, "task_id": f"task of {session}", "platform": platform}
+    history = [{"role": "user", "content": "Go on."}]
+    hooks = [["pre_llm_call", ids | {"conversation_history": list(history), "is_first_turn": True}]]
+    for number, (tool, arguments, result) in enumerate(calls, 1):
+        call_id, text = f"{turn}_{number}", result if isinstance(result, str) else json.dumps(result)
+        call = {"tool_name": tool, "args": arguments, "result": text, "tool_call_id": call_id}
+        function = {"name": tool, "arguments": json.dumps(arguments)}
+        history.append({"role": "assistant", "tool_calls": [{"id": call_id, "function": function}]})
+        history.append({"role": "tool", "tool_call_id": call_id, "content": text})
+        hooks += [["transform_tool_result", ids | call], ["post_tool_call", ids | call]]
+        hooks.append(["pre_api_request", ids | {"conversation_history": list(history)}])
+    history.append({"role": "assistant", "content": "Done."})
+    ending = {"conversation_history": history, "assistant_response": "Done."}
+    return [*hooks, ["post_llm_call", ids | ending], ["on_session_end", ids | {"completed": True}]]
+
+
+def turn_of(*calls, machine=None):
+    played = replay(turn_hooks(*calls), all_rules().values(), machine or Machine())
+    assert played.errors == {}
+    return played.turns[0]
+
+
+def copy_checkout(destination):
+    """What a clone would hold, with uncommitted changes."""
+    command = ["git", "ls-files", "--cached", "--others", "--exclude-standard"]
+    for name in subprocess.check_output(command, cwd=ROOT, text=True).splitlines():
+        if (ROOT / name).is_file():
+            (destination / name).parent.mkdir(parents=True, exist_ok=True)
+            shutil.copy(ROOT / name, destination / name)
+    return destination
+
+
+def commit_all(folder, tag="main"):
+    identity = ["-c", "user.name=Test", "-c", "user.email=test@example.test"]
+    for command in (["init", "-q", "-b", "trunk"], ["add", "-A"], [*identity, "commit", "-qm", tag], ["tag", tag]):
+        subprocess.run(["git", *command], cwd=folder, check=True, capture_output=True)
+
+
+def offcuts(*arguments, env=None, **options):
+    command = [sys.executable, "-P", "-m", "offcuts.commands", *map(str, arguments)]
+    return subprocess.run(command, env=os.environ | (env or {}), capture_output=True, text=True, check=False, **options)
+
+
+def processes_naming(text):
+    """The command lines of live processes that hold this text."""
+    lines = subprocess.check_output(["ps", "-A", "-ww", "-o", "stat=,args="], text=True).splitlines()
+    return [line for line in lines if str(text) in line and not line.lstrip().startswith("Z")]
+
+
+class Context:
+    """Takes a plugin's callbacks as the oldest Hermes does, and calls them."""
+
+    def __init__(self):
+        self.hooks, self.commands, self.shell = {}, {}, {}
+
+    def register_hook(self, name, callback):
+        self.hooks[name] = callback
+
+    def register_command(self, name, handler, description="", args_hint=""):
+        self.commands[name] = handler
+
+    def register_cli_command(self, name, help, setup_fn, handler_fn):
+        self.shell[name] = setup_fn, handler_fn
+
+    def play(self, hooks, displaced=()):
+        """Returns the reply that the user got, and the tool results that the model got. `displaced` hooks lose."""
+        reply, results = "Done.", {}
+        for hook, payload in hooks:
+            if hook == "post_llm_call":
+                ids = {key: payload[key] for key in ("session_id", "turn_id", "platform") if key in payload}
+                changed = self.hooks["transform_llm_output"](response_text=reply, **ids)
+                reply = changed if changed and "transform_llm_output" not in displaced else reply
+                payload = payload | {"assistant_response": reply}
+            if "conversation_history" in payload:
+                rows = [row | {"content": results[row["tool_call_id"]]} if row.get("tool_call_id") in results else row
+                        for row in payload["conversation_history"]]  # fmt: skip
+                payload = payload | {"conversation_history": rows}
+            changed = self.hooks[hook](**payload) if hook in self.hooks else None
+            if hook == "transform_tool_result" and changed and hook not in displaced:
+                results[payload["tool_call_id"]] = changed
+        return reply, results
+
+    def limits(self, words="", **caller):
+        return self.commands["limits"](words, **caller)
+
+
+class NewerContext(Context):
+    def register_middleware(self, kind, callback):
+        self.middleware = callback
+
+    def register_system_prompt_section(self, id, content):
+        self.section = content

@@ -1,0 +1,165 @@
+"""The ledger and the settings: private, bounded, shared safely, and never in a card's way."""
+
+import contextlib
+import json
+import sqlite3
+import subprocess
+import sys
+import time
+from dataclasses import replace
+
+import pytest
+
+from offcuts.detectors.errors import OffcutsError
+from offcuts.plugin import ledger as ledger_module
+from offcuts.plugin.hits import Hit
+from offcuts.plugin.ledger import Ledger
+from support import ROOT, result_of, turn_hooks
+
+PAGE = result_of("web-head-tail", "60,000 chars")
+HIT = Hit(
+    "id", time.time(), "session", "read-page", "read_file", True, 1, 2, "lines", "", "MODEL", None, "cause", "name"
+)
+WRITER = """
+import sys, threading, time
+from pathlib import Path
+from offcuts.plugin.hits import Hit
+from offcuts.plugin.ledger import Ledger
+def write(thread):
+    for number in range(int(sys.argv[4])):
+        name = f"{sys.argv[2]} {thread} {number}"
+        Ledger(Path(sys.argv[1])).save([Hit(name, time.time(), "session", "r", "", True, 1, 2, "", "", "MODEL", 0, "", "")])
+        sys.stdout.write(name + "\\n"); sys.stdout.flush()
+for thread in range(int(sys.argv[3])):
+    threading.Thread(target=write, args=[thread]).start()
+"""
+
+
+def sql(path, *statements):
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with contextlib.closing(sqlite3.connect(path)) as database, database:
+        for statement in statements:
+            database.execute(statement)
+
+
+def writer(home, name, threads, rows):
+    return subprocess.Popen(
+        [sys.executable, "-P", "-c", WRITER, home, name, str(threads), str(rows)], stdout=subprocess.PIPE, text=True
+    )
+
+
+def test_no_name_path_query_or_content_is_stored(load_plugin, home):
+    calls = [
+        result_of("long-line-clamp", "8,000 chars"),
+        result_of("search-line-clip", "past the cut"),
+        result_of("terminal-head-tail", "200,000 chars"),
+        result_of("web-url-cap", "6 URLs"),
+    ]
+    text = json.dumps(calls)
+    for word in ("data.json", "haystack", "needle", "example.test", "article", "output.txt", "red0"):
+        text = text.replace(word, "sentinel"[: len(word)].ljust(len(word), "x"))
+    ctx = load_plugin()
+    ctx.play(turn_hooks(*json.loads(text)))
+    ctx.limits("cards on")
+    assert Ledger(home).size() == 4
+    assert [path for path in home.rglob("*") if path.is_file() and b"sent" in path.read_bytes().lower()] == []
+
+
+def test_32_threads_in_4_processes_lose_no_row(home):
+    for process in [writer(home, str(number), threads=8, rows=5) for number in range(4)]:
+        process.communicate()
+    assert Ledger(home).size() == 4 * 8 * 5
+
+
+def test_a_kill_in_mid_write_loses_nothing_committed(home):
+    with writer(home, "killed", threads=4, rows=10_000) as process:
+        committed = {process.stdout.readline().strip() for _ in range(30)}
+        process.kill()
+    assert committed <= {hit.id for hit in Ledger(home).hits(["session"])}
+
+
+def test_it_is_bounded_in_size_and_age(home, monkeypatch):
+    monkeypatch.setattr(ledger_module, "MOST_ROWS", 3)
+    Ledger(home).save([replace(HIT, id=str(number)) for number in range(4)] + [replace(HIT, id="old", at=1)])
+    assert [hit.id for hit in Ledger(home).hits(["session"])] == ["old", "2", "3"]
+    Ledger(home).purge()
+    assert Ledger(home).size() == 2
+
+
+def test_a_deleted_session_is_purged_and_an_unreadable_state_db_purges_nothing(home):
+    Ledger(home).save([replace(HIT, id=name, session=name) for name in ("stored", "deleted-one", "running")])
+    (home / "state.db").write_text("not a database, and long enough to be read as one")
+    Ledger(home).purge()
+    assert Ledger(home).size() == 3
+    (home / "state.db").unlink()
+    sql(home / "state.db", "CREATE TABLE sessions (id)", "INSERT INTO sessions VALUES ('stored')")
+    Ledger(home).purge(keep=["running"])
+    assert Ledger(home).size() == 2
+    assert b"deleted-one" not in Ledger(home).path.read_bytes()
+
+
+def test_each_profile_has_its_own(load_plugin, home, tmp_path, monkeypatch):
+    ctx = load_plugin()
+    ctx.play(turn_hooks(PAGE))
+    ctx.limits("notes off")
+    monkeypatch.setenv("HERMES_HOME", str(tmp_path / "other"))
+    ctx.play(turn_hooks(PAGE, session="elsewhere"))
+    assert (Ledger(home).size(), Ledger(tmp_path / "other").size()) == (1, 1)
+    assert ctx.limits("notes").startswith("notes on")
+
+
+@pytest.mark.parametrize("fault", ["locked", "corrupt", "unwritable", "full", "newer"])
+def test_a_faulty_ledger_costs_the_log_and_not_the_card(fault, load_plugin, home, capsys):
+    path = Ledger(home).path
+    Ledger(home).save([HIT])
+    with contextlib.closing(sqlite3.connect(path, isolation_level=None)) as other:
+        if fault == "locked":
+            other.execute("BEGIN EXCLUSIVE")
+        elif fault == "corrupt":
+            path.write_bytes(b"rubbish " * 600)
+        elif fault == "unwritable":
+            path.with_name("ledger.db-journal").mkdir()  # permissions would not stop root
+        elif fault == "full":
+            other.execute("CREATE TRIGGER full BEFORE INSERT ON hits BEGIN SELECT RAISE(FAIL, 'disk is full'); END")
+        else:
+            other.execute("PRAGMA user_version = 2")
+        before, ctx, started = path.read_bytes(), load_plugin(), time.monotonic()
+        ctx.play(turn_hooks(PAGE))
+        assert time.monotonic() - started < 10
+        assert "Offcuts ·" in capsys.readouterr().err
+        summary = " ".join(ctx.limits().split())
+        assert "web_extract" in summary
+        assert "Hits may be missing: the ledger" in summary
+        assert path.read_bytes() == before
+
+
+def test_data_of_format_1_opens_whole(load_plugin, home):
+    """As the first release wrote it. Never change these files: add a migration."""
+    ledger = Ledger(home)
+    sql(ledger.path, *(ROOT / "tests/data/ledger-1.sql").read_text().split(";\n"))
+    ledger.path.with_name("settings.json").write_bytes((ROOT / "tests/data/settings-1.json").read_bytes())
+    (hit,) = ledger.hits(["session"])
+    assert (hit.rule, hit.seen, hit.total, hit.needs, hit.outcome) == ("web-head-tail", 14_879, 60_000, 61_000, "shown")
+    ctx = load_plugin()
+    assert [ctx.limits(name).split(".")[0] for name in ("cards", "notes", "sheet", "strict", "mute")] == [
+        "cards on", "notes off", "sheet on", "strict on", "Muted: read-page",
+    ]  # fmt: skip
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [('{"format": 2}', "newer Offcuts"), ("{", "cannot be read"), ('{"format": 1, "notes": "no"}', "wrong kind")],
+)
+def test_unreadable_settings_are_left_alone_and_add_nothing_to_the_context(content, message, load_plugin, home):
+    path = Ledger(home).path.with_name("settings.json")
+    path.parent.mkdir(parents=True)
+    path.write_text(content)
+    ctx = load_plugin()
+    assert message in " ".join(ctx.limits("notes on").split())
+    assert (path.read_text(), ctx.section({})) == (content, "")
+
+
+def test_a_newer_ledger_is_refused_by_name(home):
+    sql(Ledger(home).path, "PRAGMA user_version = 2")
+    with pytest.raises(OffcutsError, match="newer Offcuts"):
+        Ledger(home).save([HIT])
