@@ -96,5 +96,24 @@ def regen_fixtures(session: nox.Session) -> None:
     session.run(
         "python", "-P", "-m", "offcuts.conformance.regenerate", *session.posargs, interrupt_timeout=CLEAN_UP_SECONDS
     )
+    update_shapes(session)
+
+
+@nox.session(default=False)
+def repin(session: nox.Session) -> None:
+    """Adopt a new release: `-- BUILD`. Prints the text of its pull request."""
+    install(session, "test")
+    session.run("python", "-P", "-m", "offcuts.conformance.repin", *session.posargs, interrupt_timeout=CLEAN_UP_SECONDS)
+    update_shapes(session)
+
+
+@nox.session(name="new-tags", default=False)
+def new_tags(session: nox.Session) -> None:
+    """Print the tags of a Hermes repository that are newer than every official pin: `-- URL`."""
+    install(session, "test")
+    session.run("python", "-P", "-m", "offcuts.fixture_gen.new_tags", *session.posargs)
+
+
+def update_shapes(session: nox.Session) -> None:
     if not {"-h", "--help"} & set(session.posargs):
         session.run("pytest", "-q", "conformance/tests/test_shapes.py", "--snapshot-update", silent=True)

@@ -3,14 +3,16 @@
 import argparse
 import json
 import os
+import signal
 import sys
+import threading
 from collections.abc import Sequence
 
 from ..detectors.errors import OffcutsError
 from ..detectors.labels import printable
-from . import explain, matrix, scan
+from . import audit, diff, explain, matrix, report, scan, sweep, verify
 
-SUBCOMMANDS = (matrix, explain, scan)
+SUBCOMMANDS = (verify, scan, report, audit, explain, matrix, diff, sweep)
 
 
 def add_subcommands(parser: argparse.ArgumentParser) -> "argparse._SubParsersAction[argparse.ArgumentParser]":
@@ -25,6 +27,8 @@ def add_subcommands(parser: argparse.ArgumentParser) -> "argparse._SubParsersAct
 
 
 def execute(options: argparse.Namespace) -> int:
+    if threading.current_thread() is threading.main_thread():
+        signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that it, too, ends what we started
     try:
         output = options.offcuts_command(options)
     except OffcutsError as error:

@@ -1,6 +1,7 @@
 """`offcuts matrix`."""
 
 import argparse
+from pathlib import Path
 
 from ..conformance.evidence import BuildEvidence, Evidence, Verdict, load_evidence
 from ..conformance.wording import MEANINGS, REPACKAGED, SIGNS
@@ -12,13 +13,19 @@ KIND_MARKS = {"repackaged": "r", "git": "g", "local": "l"}
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
-    pass
+    parser.add_argument("--html", type=Path, metavar="FILE", help="write a page on which each cell opens its evidence")
 
 
 def run(options: argparse.Namespace) -> Output:
     evidence = load_evidence()
     failing = any(cell.verdict is Verdict.FAILING for build in evidence.builds for cell in build.cells.values())
-    return Output(_table(evidence), {"builds": [build_as_json(build) for build in evidence.builds]}, int(failing))
+    text = _table(evidence)
+    if options.html:
+        from .matrix_page import matrix_page
+        from .pages import save_page
+
+        text = save_page(options.html, matrix_page(evidence))
+    return Output(text, {"builds": [build_as_json(build) for build in evidence.builds]}, int(failing))
 
 
 def build_as_json(build: BuildEvidence) -> dict[str, object]:

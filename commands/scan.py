@@ -1,36 +1,31 @@
 """`offcuts scan`."""
 
 import argparse
-from pathlib import Path
 
 from ..detectors.findings import Finding
 from ..detectors.labels import label_of, printable
 from ..detectors.registry import all_rules
-from ..history.playback import Playback
-from ..history.stored import Reading
-from ..history.transcripts import read_transcript
+from .history_options import UNSEEN, add_history_options, chosen_rule, source_of
 from .output import Output, counted, wrapped
 
-HELP = "list each cut in a transcript"
+HELP = "list each cut in a state.db or a transcript"
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("path", type=Path, metavar="PATH", help="a JSON transcript of chat messages")
+    add_history_options(parser)
 
 
 def run(options: argparse.Namespace) -> Output:
-    reading, playback = Reading(), Playback(all_rules().values(), [Path.cwd(), options.path.parent])
+    source, only_rule = source_of(options), chosen_rule(options)
+    playback, findings = source.playback(), []
     lines: list[str] = []
-    findings = []
-    for session in read_transcript(options.path, reading):
+    for session in source.sessions():
         for turn in playback.turns(session):
-            lines += map(_line, turn.findings)
-            findings += [finding.as_json() for finding in turn.findings]
-    skipped = sum(reading.skipped.values())
-    summary = f"{counted(len(findings), 'finding')} in {counted(reading.rows, 'message')}"
-    summary += f"; {counted(skipped, 'row')} could not be read" if skipped else ""
-    closing = wrapped(f"{summary}. Stored messages do not show what was cut from a request after they were stored.")
-    return Output("\n".join([*lines, closing]), {"findings": findings, "rows": reading.rows, "skipped": skipped})
+            chosen = [finding for finding in turn.findings if only_rule in ("", finding.rule)]
+            lines += () if options.json else map(_line, chosen)
+            findings += [finding.as_json() for finding in chosen]
+    closing = wrapped(f"{counted(len(findings), 'finding')}. {source.coverage(playback)} {UNSEEN}")
+    return Output("\n".join([*lines, closing]), {"findings": findings, **source.as_json()})
 
 
 def _line(finding: Finding) -> str:

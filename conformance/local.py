@@ -1,5 +1,6 @@
 """Evidence that `offcuts verify` made on this machine: a folder for each fingerprint, with its recordings."""
 
+import contextlib
 from pathlib import Path
 
 from ..detectors.errors import OffcutsError
@@ -7,6 +8,7 @@ from ..history.homes import data_folder
 from .evidence import Evidence, load_evidence
 
 EVIDENCE_NAME = "evidence.json"
+RECORDED_AS = "local"  # the build's name inside each recordings file
 
 
 def local_folder(home: Path, fingerprint: str) -> Path:
@@ -19,3 +21,11 @@ def load_local(home: Path, fingerprint: str) -> Evidence | None:
         return load_evidence(path) if path.exists() else None
     except OffcutsError:
         return None  # damaged evidence promotes nothing
+
+
+def all_local(home: Path) -> list[Evidence]:
+    """Oldest first."""
+    with contextlib.suppress(OSError):
+        paths = sorted(data_folder(home).glob(f"verified/*/{EVIDENCE_NAME}"), key=lambda path: path.stat().st_mtime)
+        return [evidence for path in paths if (evidence := load_local(home, path.parent.name))]
+    return []

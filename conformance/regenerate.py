@@ -4,7 +4,7 @@ import argparse
 import signal
 import sys
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -34,13 +34,17 @@ def main(arguments: Sequence[str] | None = None) -> int:
     parser.add_argument("--rule", action="append", metavar="ID", help="record only this rule's scenario (repeatable)")
     parser.add_argument("--isolated", action="store_true", help="one interpreter a case: slow, and must change nothing")
     options = parser.parse_args(arguments)
+    return as_job("regen-fixtures", lambda: regenerate(options))
+
+
+def as_job(name: str, job: Callable[[], int]) -> int:
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:
-        return regenerate(options)
+        return job()
     except OffcutsError as error:
-        print(f"\nregen-fixtures: {error}. Nothing was overwritten.", file=sys.stderr)
+        print(f"\n{name}: {error}. Nothing was overwritten.", file=sys.stderr)
     except KeyboardInterrupt:
-        print("\nregen-fixtures: interrupted. Nothing was overwritten.", file=sys.stderr)
+        print(f"\n{name}: interrupted. Nothing was overwritten.", file=sys.stderr)
     return 2
 
 
@@ -61,9 +65,9 @@ def regenerate(options: argparse.Namespace) -> int:
         ]
         for pin in chosen
     }
-    untested |= _record_into(recordings, [pin for pin in chosen if plan[pin.version]], plan, isolated=options.isolated)
+    untested |= record_into(recordings, [pin for pin in chosen if plan[pin.version]], plan, isolated=options.isolated)
     evidence = judge_matrix(pins, recordings, untested)
-    changed = _write(pins, recordings, evidence)
+    changed = write_generated(pins, recordings, evidence)
     _report(scenarios, plan, untested, evidence, changed, options.rule or list(all_rules()))
     return int(any(cell.verdict is Verdict.FAILING for build in evidence.builds for cell in build.cells.values()))
 
@@ -77,7 +81,7 @@ def _choose_scenarios(rule_ids: Sequence[str] | None) -> list[Scenario]:
     return [SMOKE, *(scenarios[rule_id] for rule_id in dict.fromkeys(rule_ids or scenarios))]
 
 
-def _record_into(
+def record_into(
     recordings: dict[str, dict[str, Recording]],
     pins: Sequence[Pin],
     plan: Mapping[str, Sequence[Scenario]],
@@ -97,7 +101,7 @@ def _record_into(
     return untested
 
 
-def _write(pins: Sequence[Pin], recordings: Recordings, evidence: Evidence) -> list[Path]:
+def write_generated(pins: Sequence[Pin], recordings: Recordings, evidence: Evidence) -> list[Path]:
     """Everything is rendered first, so that the files change together or not at all."""
     texts = {
         recordings_file(name): render_recordings(

@@ -11,11 +11,11 @@ from ..detectors.machine import Machine
 from ..detectors.observer import Observer
 from ..detectors.rule import Rule
 from ..detectors.turn import Turn
-from ..fixture_gen.inputs import Input, bytes_of
+from ..fixture_gen.inputs import bytes_of
 from ..fixture_gen.sandbox import HOME, WORK, config_of
 from ..fixture_gen.scenario import Case
 
-_bytes_of: Callable[[Input], bytes] = functools.lru_cache(maxsize=32)(bytes_of)
+_bytes_of: Callable[[Any], bytes] = functools.lru_cache(maxsize=32)(bytes_of)
 
 
 class CaseMachine(Machine):

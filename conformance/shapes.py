@@ -18,12 +18,16 @@ TEXT = "<text>"
 
 def example_of(form: Format, recording: Recording) -> str:
     """The largest hit as it arrived, with each run of dye shortened to its ends. Empty if nothing was lost."""
-    return "".join(part if isinstance(part, str) else _ends(part) for part in _runs(_excerpt(form, recording)))
+    return "".join(part if isinstance(part, str) else _ends(part) for part in _runs(excerpt_of(form, recording)))
 
 
 def skeleton_of(form: Format, recording: Recording) -> str:
-    """The same hit without its dye and its numbers, so that it changes only when the format does."""
-    parts = _runs(_excerpt(form, recording))
+    return skeleton(excerpt_of(form, recording))
+
+
+def skeleton(text: str) -> str:
+    """A hit without its dye and its numbers, so that it changes only when the format does."""
+    parts = _runs(text)
     for at, run in enumerate(parts):
         if isinstance(run, list):
             parts[at - 1] = _without_token_end(str(parts[at - 1]), run[0])
@@ -31,7 +35,7 @@ def skeleton_of(form: Format, recording: Recording) -> str:
     return "".join(NUMBER.sub(_masked, part) if isinstance(part, str) else TEXT for part in parts)
 
 
-def _excerpt(form: Format, recording: Recording) -> str:
+def excerpt_of(form: Format, recording: Recording) -> str:
     for key, case in sorted(form.cases.items(), key=lambda item: item[1].role is not Role.FAR_OVER):
         recorded = recording.cases[key]
         for measure, truth in zip(case.measures, truths_in(recorded), strict=True):

@@ -12,7 +12,9 @@ MOST_PIECES = 200
 SHORTEST_PIECE = 8
 LINE_NUMBER = re.compile(r"^ *[0-9]{1,9}[|:] ?", re.MULTILINE)
 # Without the source to compare with, output that may be only about a file does not count as its content.
-ABOUT_A_FILE = re.compile(r"(?:^|[;&|(\n]) ?(?:ls|wc|stat|du|file|find|test|md5sum|sha[0-9]{1,3}sum)\b|\.(?:stat|getsize)\(")
+ABOUT_A_FILE = re.compile(
+    r"(?:^|[;&|(\n]) ?(?:ls|wc|stat|du|file|find|test|md5sum|sha[0-9]{1,3}sum)\b|\.(?:stat|getsize)\("
+)
 
 
 def file_name(path: str) -> str:

@@ -68,6 +68,9 @@ class Turn:
     def rows(self) -> list[Row]:
         return [row for step in self._steps for row in step]
 
+    def row_count(self) -> int:
+        return sum(map(len, self._steps))
+
     def followed_up(self, finding: Finding) -> bool:
         """Whether a successful call, in the finding's step or a later one, brought some of what was missing."""
         steps = [{row.result.call_id for row in step} for step in self._steps]

@@ -25,7 +25,12 @@ ASK_FOR_SOURCE = "import importlib.util as u; s = u.find_spec('hermes_cli'); pri
 HOW_TO_NAME_ONE = "name a checkout, an environment or an interpreter with --hermes PATH"
 
 
-def resolve_build(name: str | None) -> Build:
+def resolve_build(name: str | None, python: Path | None = None) -> Build:
+    """`python` is the interpreter for a checkout that does not say where its environment is."""
+    if python:
+        if not name or not is_checkout(Path(name)) or not python.is_file():
+            raise OffcutsError("--python needs an interpreter, and --hermes with the path of a checkout")
+        return _build(python.absolute(), Path(name).resolve())
     if not name:
         return _own_build()
     if name.startswith("git:") or (VERSION.fullmatch(name) and not Path(name).exists()):
@@ -35,7 +40,7 @@ def resolve_build(name: str | None) -> Build:
         raise OffcutsError(f"{name} does not exist; give a pinned version, git:URL@REF or a path")
     if build := _build_at(path):
         return build
-    if _is_checkout(path):
+    if is_checkout(path):
         return _installed_build(str(path))
     raise OffcutsError(f"no Hermes was found at {name}; {HOW_TO_NAME_ONE}")
 
@@ -58,6 +63,8 @@ def _installed_build(name: str) -> Build:
 
 
 def _own_build() -> Build:
+    if build := _running_build():
+        return build
     for path in _places_to_look():
         if path.exists() and (build := _build_at(path)):
             return build
@@ -65,8 +72,6 @@ def _own_build() -> Build:
 
 
 def _places_to_look() -> Iterator[Path]:
-    if "hermes_cli" in sys.modules or importlib.util.find_spec("hermes_cli"):
-        yield from _running_build()
     if launcher := shutil.which("hermes"):
         yield Path(launcher)
     for root in (Path(os.environ.get("HERMES_HOME") or default_root()), default_root(), Path("/usr/local/lib")):
@@ -76,18 +81,20 @@ def _places_to_look() -> Iterator[Path]:
         yield tools / "hermes-agent"
 
 
-def _running_build() -> Iterator[Path]:
-    """Under a package-less store Python, the interpreter knows nothing and the checkout names its venv."""
+def _running_build() -> Build | None:
+    """A package-less store Python gets its packages from a venv that the checkout names."""
     spec = importlib.util.find_spec("hermes_cli")
-    if spec and spec.origin:
-        yield Path(spec.origin).resolve().parents[1]
-    yield Path(sys.executable)
+    if not spec or not spec.origin:
+        return None
+    source = Path(spec.origin).resolve().parents[1]
+    in_a_venv = sys.prefix != sys.base_prefix
+    return (None if in_a_venv else _build_at(source)) or _build(Path(sys.executable), source)
 
 
 def _build_at(path: Path) -> Build | None:
     if path.is_file():
         return _build_of_interpreter(path) if path.name.lower().startswith("python") else _build_of_launcher(path)
-    if _is_checkout(path):
+    if is_checkout(path):
         python = next((each for each in map(interpreter_in, _environments_of(path.resolve())) if each.exists()), None)
         return _build(python, path.resolve()) if python else None
     if interpreter_in(path).exists():
@@ -95,7 +102,7 @@ def _build_at(path: Path) -> Build | None:
     return _build_at(path / "hermes-agent") if (path / "hermes-agent").is_dir() else None
 
 
-def _is_checkout(path: Path) -> bool:
+def is_checkout(path: Path) -> bool:
     with contextlib.suppress(OSError):  # what a launcher seems to name may be no path at all
         return (path / "run_agent.py").is_file() and (path / "hermes_cli").is_dir()
     return False
@@ -129,7 +136,7 @@ def _build_of_launcher(launcher: Path) -> Build | None:
     with launcher.open("rb") as file:
         named = [Path(path) for path in PATH_IN_A_LAUNCHER.findall(file.read(8_000).decode(errors="replace"))]
     for path in (launcher, *named):
-        checkout = next(filter(_is_checkout, (path, *path.parents)), None)
+        checkout = next(filter(is_checkout, (path, *path.parents)), None)
         if checkout and (build := _build_at(checkout)):
             return build
     pythons = [path for path in named if path.name.startswith("python")]

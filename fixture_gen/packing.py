@@ -17,14 +17,14 @@ WORTH_SHARING = 72  # characters of JSON
 CHUNK = 6  # successive requests repeat a conversation's start, and so share its chunks
 
 
-def compact(value: Any) -> str:
-    return json.dumps(value, ensure_ascii=False, separators=(",", ":"), sort_keys=True)
+compact = json.JSONEncoder(ensure_ascii=False, separators=(",", ":"), sort_keys=True).encode
 
 
 class Packer:
     def __init__(self) -> None:
         self.values: dict[str, Any] = {}
         self._strings: dict[str, Any] = {}
+        self._objects: dict[str, Any] = {}
 
     def pack(self, value: Any) -> Any:
         if isinstance(value, str):
@@ -37,7 +37,10 @@ class Packer:
             size = CHUNK if len(value) <= 2 * CHUNK**2 else CHUNK**2
             return self._share({"$list": [self.pack(value[at : at + size]) for at in range(0, len(value), size)]})
         if isinstance(value, dict):
-            return self._share(self._pack_object(value))
+            key = compact(value) if "hooks" in value else ""  # most cases of a build have the same frame
+            if not key or key not in self._objects:
+                self._objects[key] = self._share(self._pack_object(value))
+            return self._objects[key]
         return value
 
     def _pack_text(self, text: str) -> Any:

@@ -14,7 +14,7 @@ from .builds import Build
 from .normalise import normalise
 from .progress import Progress
 from .recordings import Recording, received_in
-from .rig import CASE_SECONDS, HarnessError, Rig, Run
+from .rig import CASE_SECONDS, HarnessError, Lacking, Rig, Run
 from .scenario import Case, Format, Scenario
 from .scenarios import scenario_digest
 from .smoke import SMOKE, plugin_api, smoke_turn
@@ -154,7 +154,10 @@ class _Crew:
                 if case.wire not in warm:
                     warm.add(case.wire)
                     smoke_turn(rig, case.wire)
-                self._run_case(job, rig, scenario, key, case)
+                try:
+                    self._run_case(job, rig, scenario, key, case)
+                except Lacking as error:
+                    job.untested[scenario.rule] = str(error)
             self._on_step(f"{job.build.version} {scenario.rule}")
 
     def _run_case(self, job: _Job, rig: Rig, scenario: Scenario, key: str, case: Case) -> None:

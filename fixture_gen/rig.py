@@ -3,6 +3,7 @@
 import contextlib
 import json
 import queue
+import re
 import subprocess
 import threading
 from collections.abc import Mapping
@@ -13,7 +14,7 @@ from typing import Any, Self
 from ..detectors.errors import OffcutsError
 from . import probe, web_server
 from .builds import Build
-from .child.supervisor import JOB, OUTCOME
+from .child.supervisor import JOB, LACKING, OUTCOME
 from .inputs import text_of
 from .loopback import Loopback
 from .measures import Received
@@ -28,6 +29,10 @@ LOG_NAME = "hermes.log"
 
 class HarnessError(OffcutsError):
     """A turn did not run as scripted. It says nothing about Hermes's limits, and certifies nothing."""
+
+
+class Lacking(HarnessError):
+    """A case needs something that this build does not have."""
 
 
 @dataclass(frozen=True)
@@ -82,6 +87,9 @@ class Rig:
         output = (self.sandbox.base / LOG_NAME).read_text(encoding="utf-8", errors="replace")
         if faults := ([status] if status else model.departures()):
             last_words = output.strip().rpartition("\n")[2][:300] or "nothing"
+            if status.endswith(f"status {LACKING}"):
+                missing = re.sub(r" \(.*", "", last_words)  # without the path of the install
+                raise Lacking(f"Hermes {self.build.version} lacks what the scenario needs: {missing}")
             raise HarnessError(
                 f"Hermes {self.build.version} did not run {case.name!r} as scripted: {'; '.join(faults)}."
                 f" It last printed: {last_words}"

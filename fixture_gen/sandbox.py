@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from ..detectors.errors import OffcutsError
+from ..history.homes import current_home, default_root
 from .builds import Build
 from .inputs import Input, bytes_of
 from .scenario import MODEL, WINDOW, Case
@@ -68,7 +69,7 @@ class Sandbox:
         self._plugins = plugins or {}
         self._build = build
         self._server_url = server_url
-        self.base = Path(tempfile.mkdtemp(prefix="offcuts-")).resolve()
+        self.base = Path(tempfile.mkdtemp(prefix="offcuts-", dir=_temp_folder())).resolve()
         padding = ROOT_LENGTH - len(str(self.base)) - 1
         if padding < 1:
             self.remove()
@@ -145,6 +146,15 @@ class Sandbox:
         tools = [Path(found).parent for name in ("rg", "bash") if (found := shutil.which(name))]
         folders = [self._build.python.parent, *tools, *os.defpath.split(os.pathsep)]
         return os.pathsep.join(dict.fromkeys(map(str, folders)))
+
+
+def _temp_folder() -> Path:
+    """Hermes points its own temp folder into its home, and takes any home below that for part of the real install."""
+    homes = [home.resolve() for home in (default_root(), current_home())]
+    for folder in (Path(tempfile.gettempdir()), Path("/tmp"), Path("/var/tmp"), Path.home()):
+        if folder.is_dir() and not any(folder.resolve().is_relative_to(home) for home in homes):
+            return folder
+    raise OffcutsError("there is no temp folder outside the Hermes home; set TMPDIR to one")
 
 
 def _empty(folder: Path) -> None:

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator
 from typing import Any
 
 from ..detectors.values import items, mapping, string
-from .stored import UNREADABLE, Message, Reading
+from .stored import MOST_ROW_BYTES, TOO_LARGE, UNREADABLE, Message, Reading
 
 ROLES = ("system", "developer", "user", "assistant", "tool", "session_meta")
 
@@ -20,7 +20,12 @@ def chat_messages(values: Iterable[Any], reading: Reading) -> Iterator[Message]:
         if not is_message(value):
             reading.skipped[UNREADABLE] += 1
             continue
+        if len(string(value.get("content") or value.get("output"))) > MOST_ROW_BYTES:
+            reading.skipped[TOO_LARGE] += 1
+            continue
         reading.rows += 1
+        if not reading.rows % 1_000:
+            reading.on_progress(reading.rows)
         if value.get("type") == "function_call":
             calls.append(_call(value.get("call_id"), value.get("name"), value.get("arguments")))
             continue

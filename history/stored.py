@@ -1,23 +1,34 @@
-"""What every source of history yields."""
+"""What every source of history takes and yields."""
 
 from collections import Counter
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
-MOST_ROW_CHARS = 20_000_000
-TOO_LARGE, UNREADABLE = f"over {MOST_ROW_CHARS // 1_000_000} million characters", "not a readable message"
+MOST_ROW_BYTES = 20_000_000
+TOO_LARGE, UNREADABLE = f"over {MOST_ROW_BYTES // 1_000_000} MB", "not a readable message"
 
 Message = Mapping[str, Any]
 
 
+@dataclass(frozen=True)
+class Selection:
+    since: float = 0  # seconds since the epoch; a message without a time is always taken
+    session: str = ""  # an id, or the start of one
+
+
 @dataclass
 class StoredSession:
+    """A session, with those that continue it after a compaction."""
+
     id: str
     messages: Iterable[Message]  # in Hermes's own (chat) shape, oldest first; read them before the next session
     cwd: str = ""
-    system_prompt_chars: int | None = None
-    input_tokens: int | None = None  # as the provider counted them, over the whole session
+    system_prompt_bytes: int = 0
+    # As the provider counted them, over the whole session. Zero where Hermes stored none.
+    input_tokens: int = 0
+    output_tokens: int = 0
+    started_at: float = 0
 
 
 @dataclass
@@ -26,3 +37,4 @@ class Reading:
 
     rows: int = 0
     skipped: Counter[str] = field(default_factory=Counter)
+    on_progress: Callable[[int], None] = lambda rows: None

@@ -7,9 +7,10 @@ from pathlib import Path
 from typing import Any, TextIO
 
 from ..detectors.errors import OffcutsError
-from ..detectors.values import mapping, string, whole_number
+from ..detectors.values import mapping, string, text_in
+from .lineages import Record, is_selected, lineages, session_of
 from .shapes import chat_messages, is_message
-from .stored import UNREADABLE, Reading, StoredSession
+from .stored import UNREADABLE, Reading, Selection, StoredSession
 
 MOST_DOCUMENT_CHARS = 500_000_000  # for one JSON value, which has to be held whole
 EXPECTED = "expected a state.db, or chat messages as JSON or JSON Lines"
@@ -17,18 +18,30 @@ EXPECTED = "expected a state.db, or chat messages as JSON or JSON Lines"
 _decode = json.JSONDecoder(strict=False).raw_decode
 
 
-def read_transcript(path: Path, reading: Reading) -> Iterator[StoredSession]:
+def read_transcript(path: Path, selection: Selection, reading: Reading) -> Iterator[StoredSession]:
+    linked: list[Record] = []  # an export lists the sessions of a lineage in any order
     try:
         with path.open(encoding=_encoding_of(path), errors="replace") as file:
             for holds_session, values in itertools.groupby(_values(file, path, reading), _holds_session):
-                if holds_session:
-                    yield from (_session(value, reading) for value in values)
-                else:
-                    yield StoredSession("", chat_messages(values, reading))
+                for record in map(_record, values) if holds_session else [{"messages": values}]:
+                    if record.get("id") and (
+                        record.get("parent_session_id") or record.get("end_reason") == "compression"
+                    ):
+                        linked.append(record)
+                    else:
+                        yield from _selected([record], selection, reading)
     except OSError as error:
         raise OffcutsError(f"cannot read {path} ({error.strerror}); check the path and its permissions") from error
-    if not reading.rows:
+    for lineage in lineages(linked):
+        yield from _selected(lineage, selection, reading)
+    if not reading.rows and not selection.session:
         raise OffcutsError(f"{path} holds no message; {EXPECTED}")
+
+
+def _selected(lineage: list[Record], selection: Selection, reading: Reading) -> Iterator[StoredSession]:
+    if is_selected(lineage, selection):
+        parts = (chat_messages(_messages_of(record), reading) for record in lineage)
+        yield session_of(lineage, parts, selection.since)
 
 
 def _encoding_of(path: Path) -> str:
@@ -92,12 +105,7 @@ def _holds_session(value: Any) -> bool:
     return not is_message(value) and isinstance(_messages_of(value), list)
 
 
-def _session(value: dict[str, Any], reading: Reading) -> StoredSession:
-    prompt = value.get("system_prompt")
-    return StoredSession(
-        string(value.get("session_id") or value.get("id")),
-        chat_messages(_messages_of(value), reading),
-        cwd=string(value.get("cwd")),
-        system_prompt_chars=len(prompt) if isinstance(prompt, str) else None,
-        input_tokens=whole_number(value.get("input_tokens")),
-    )
+def _record(value: dict[str, Any]) -> Record:
+    prompt = text_in(value.get("system_prompt") or value.get("system") or value.get("instructions"))
+    session_id = string(value.get("session_id") or value.get("id"))
+    return value | {"id": session_id, "system_prompt_bytes": len(prompt.encode(errors="replace"))}

@@ -11,7 +11,7 @@ from ..detectors.errors import OffcutsError
 from ..detectors.registry import rule_digests
 from ..fixture_gen.builds import fingerprint
 from .background import briefly
-from .host import hermes_source, hermes_version
+from .host import hermes_home, hermes_source, hermes_version
 
 
 class Certification:
@@ -54,11 +54,20 @@ class Certification:
         try:
             rule_digests()
             if source := hermes_source():
-                self.fingerprint = fingerprint(source)
+                found = fingerprint(source)
+                self._update_local_evidence(hermes_home(), found)
+                self.fingerprint = found
         except (OSError, ValueError):
             pass  # an unknown build: its rules stay `carried`
         finally:
             self._recognised.set()
+
+    @staticmethod
+    def _update_local_evidence(home: Path, found: str) -> None:
+        if (local := load_local(home, found)) and local.detectors != rule_digests():
+            from ..conformance.verification import judge_again
+
+            judge_again(home, found)
 
 
 def _changed_at(path: Path) -> int | None:

@@ -13,6 +13,7 @@ from .hits import SHOWN, UNCONFIRMED, WAITING, Hit
 from .journal import Journal
 from .surfaces import LOCAL, takes_cards
 from .turn_report import TurnReport
+from .unchecked import UncheckedNotice
 
 if TYPE_CHECKING:
     from .registration import Registration
@@ -26,6 +27,7 @@ class Courier:
     ) -> None:
         self._registration, self._certification = registration, certification
         self._journal, self._machine = journal, machine
+        self._notice = UncheckedNotice(certification)
         self._can_post = hasattr(registration.ctx, "post_message")
 
     def hits_of(self, report: TurnReport) -> list[Hit]:
@@ -37,12 +39,12 @@ class Courier:
 
     def with_reply(self, report: TurnReport, reply: str) -> str | None:
         """As the reply is finished: post the card, or return the reply with the card appended."""
-        if self._prints(report) or not (due := self._due(report, self.hits_of(report))):
+        if self._prints(report):
             return None
-        card = self._render(report, due, wrap=False)
-        if self._can_post and self._post(report, card, due) != WAITING:
+        due = self._due(report, self.hits_of(report))
+        if not (card := self._render(report, due, wrap=False)):
             return None
-        if not self._may_append(report):
+        if (self._can_post and self._post(report, card, due) != WAITING) or not self._may_append(report):
             return None
         report.appended = card, due
         return f"{reply}\n\n{card}"
@@ -54,11 +56,12 @@ class Courier:
 
     def without_reply(self, report: TurnReport, hits: Sequence[Hit]) -> None:
         """At the end of a turn, or once it seems to have died."""
-        if due := self._due(report, hits):
+        due = self._due(report, hits)
+        if card := self._render(report, due, wrap=self._prints(report)):
             if self._prints(report):
-                self._mark(report, due, print_card(self._render(report, due, wrap=True)))
+                self._mark(report, due, print_card(card))
             elif self._can_post and not report.post_failed:
-                self._post(report, self._render(report, due, wrap=False), due)
+                self._post(report, card, due)
 
     def _due(self, report: TurnReport, hits: Sequence[Hit]) -> list[Hit]:
         if report.card_given or report.turn.conversation.is_subagent:
@@ -72,6 +75,11 @@ class Courier:
         return due
 
     def _render(self, report: TurnReport, due: Sequence[Hit], *, wrap: bool) -> str:
+        """The card. A turn without one may carry the notice that this build is unchecked, or else nothing."""
+        if not due:
+            free = not report.card_given and not report.turn.conversation.is_subagent
+            wanted = free and report.surface in LOCAL and report.settings.cards != "off"
+            return self._notice.text(report.home, self._registration.command, wrap=wrap) if wanted else ""
         late = [hit for hit in due if any(hit is waiting for waiting in report.memory.waiting)]
         standings = self._certification.standings(report.home)
         return render_card(due, standings, self._registration.command, wrap=wrap, late=late)
@@ -101,6 +109,8 @@ class Courier:
 
     def _mark(self, report: TurnReport, due: Sequence[Hit], outcome: str) -> None:
         report.card_given = outcome != WAITING
+        if report.card_given and not due:
+            self._notice.given(report.home)
         for hit in due[:MOST_BULLETS]:
             hit.outcome = outcome
             if report.card_given:

@@ -38,6 +38,7 @@ class Runtime:
         self.observer = Observer(all_rules().values(), self.machine, self._on_close)
         self.certification = Certification(self.observer.dispatcher)
         self.journal = Journal(self.observer.session_ids)
+        self.jobs: dict[object, Any] = {}  # what /limits left running in the background
         self.callers = Callers()
         self.courier = Courier(registration, self.certification, self.journal, self.machine)
         atexit.register(registration.guarded, "exit", self.observer.close_all)

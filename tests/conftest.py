@@ -4,6 +4,8 @@ import pytest
 from hypothesis import HealthCheck, settings
 
 from offcuts.conformance.evidence import load_evidence
+from offcuts.conformance.matrix import REGENERATE
+from offcuts.detectors.registry import rule_digests
 from offcuts.plugin import certification
 from offcuts.plugin.registration import Registration
 from support import NEWEST, NewerContext
@@ -28,6 +30,7 @@ def home(tmp_path, monkeypatch):
 @pytest.fixture
 def load_plugin(monkeypatch, tmp_path):
     """Registers the plugin as if on a recorded build, or with `fingerprint` on one that nobody has seen."""
+    assert load_evidence().detectors == rule_digests(), f"the evidence is stale: run `{REGENERATE}`"
     loaded = []
 
     def load(ctx=None, build=NEWEST, fingerprint=None):

@@ -71,7 +71,15 @@ def test_an_unknown_build_gets_a_marked_card_unless_strict(load_plugin, card_of)
     ctx = load_plugin(build="0.23.1", fingerprint="unseen")
     assert "Unchecked on this build; verified on 0.22.2.post1 (repackaged)" in " ".join(card_of(ctx, PAGE).split())
     ctx.limits("strict on")
-    assert card_of(ctx, LINE, turn="second") == ""
+    assert "data.json" not in card_of(ctx, LINE, turn="second")
+
+
+def test_an_unknown_build_is_announced_once_even_across_processes(load_plugin, card_of):
+    assert card_of(load_plugin()) == ""
+    ctx = load_plugin(fingerprint="unseen")
+    assert "/limits verify" in " ".join(card_of(ctx).split())
+    assert card_of(ctx, turn="second") == card_of(load_plugin(fingerprint="unseen")) == ""
+    assert "unchecked" in card_of(load_plugin(fingerprint="updated"))
 
 
 def test_a_rule_that_is_absent_here_logs_and_says_nothing(load_plugin, card_of):

@@ -100,7 +100,17 @@ def test_a_fault_of_the_plugin_never_reaches_hermes(owner, method, load_plugin, 
 @pytest.mark.parametrize("junk", [None, 7, "text", [None], {"a": object()}])
 def test_hooks_take_any_payload(junk, load_plugin):
     ctx = load_plugin()
-    names = ["args", "result", "conversation_history", "request_messages", "user_message", "tool_name", "tool_call_id", "usage", "error"]
+    names = [
+        "args",
+        "result",
+        "conversation_history",
+        "request_messages",
+        "user_message",
+        "tool_name",
+        "tool_call_id",
+        "usage",
+        "error",
+    ]
     for hook in HOOKS:
         ctx.hooks[hook](session_id="session", **dict.fromkeys(names, junk))
     assert ctx.registration.runtime.observer.dispatcher.errors == {}

@@ -99,7 +99,10 @@ def test_the_install_cannot_be_changed(tmp_path):
     build = stand_in(tmp_path / "hermes", "open(__file__, 'w')")
     with pytest.raises(HarnessError, match="does not let Hermes change its install"):
         answer_of(build)
-    assert (fingerprint(build.source), [path.name for path in build.source.iterdir()]) == (build.fingerprint, ["run_agent.py"])
+    assert (fingerprint(build.source), [path.name for path in build.source.iterdir()]) == (
+        build.fingerprint,
+        ["run_agent.py"],
+    )
 
 
 def test_only_loopback_is_allowed(tmp_path):

@@ -36,7 +36,7 @@ def test_folding_is_lossless(text):
 
 @pytest.mark.parametrize("recipe", [Text(400_000), Text(90_000, separator="漢"), Lines(Dye(5_000), 40)])
 def test_dye_folds_to_almost_nothing_even_inside_json(recipe):
-    assert len(json.dumps(fold(json.dumps({"output": recipe.text()})))) < 600
+    assert len(json.dumps(fold(json.dumps({"output": recipe.text()}, ensure_ascii=False)))) < 600
 
 
 @given(st.dictionaries(st.text(max_size=5), st.dictionaries(st.text(max_size=5), values), min_size=1, max_size=3))

@@ -26,6 +26,7 @@ class Package:
     def __init__(self, archive: "ZipFile") -> None:
         self._archive = archive
         self.names = set(archive.namelist())
+        self.identity = hash(tuple((part.filename, part.CRC, part.file_size) for part in archive.infolist()))
         self.allowance = MOST_XML_BYTES
 
     def parse(

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from ..values import whole_number
 from ._office import Package, Unreadable
 
-MOST_SHEETS = 500
+MOST_SHEETS, MOST_REMEMBERED = 500, 16
 
 
 @dataclass
@@ -17,7 +17,19 @@ class Sheet:
     whole: bool = True  # False if counting stopped early
 
 
+_counted: dict[int, list[Sheet]] = {}
+
+
 def read_sheets(package: Package) -> list[Sheet]:
+    """A model reads a long workbook page by page, so the last few are remembered."""
+    sheets = _counted.get(package.identity) or _count_sheets(package)
+    if len(_counted) >= MOST_REMEMBERED:
+        _counted.clear()
+    _counted[package.identity] = sheets
+    return sheets
+
+
+def _count_sheets(package: Package) -> list[Sheet]:
     entries = _elements(package, "xl/workbook.xml", "sheet")
     relations = _elements(package, "xl/_rels/workbook.xml.rels", "Relationship")
     targets = {relation.get("Id"): relation.get("Target", "").lstrip("/") for relation in relations}

@@ -21,6 +21,7 @@ from .commands import command_for
 from .confinement import confine
 from .descendants import adopt_orphans, end_descendants
 
+LACKING = 3  # the exit status of a case that needs something that this build does not have
 JOB, OUTCOME = "job.json", "outcome.json"
 # They copy settings into the environment at import, which would carry one case's config into the next.
 NEVER_PRELOADED = ("cli", "hermes_cli.main", "gateway.run")
@@ -86,12 +87,21 @@ def _run_job(folder: Path) -> NoReturn:
         outcome = {"result": driver.run(job), "modules": list(sys.modules), "patterns": _compiled_patterns()}
         (folder / OUTCOME).write_text(json.dumps(outcome), encoding="utf-8")
         status = 0
+    except (ImportError, AttributeError) as error:
+        traceback.print_exc()
+        status = LACKING if _raised_by_a_driver(error) else 1
     except BaseException:
         traceback.print_exc()
     finally:
         sys.stdout.flush()
         sys.stderr.flush()
         os._exit(status)
+
+
+def _raised_by_a_driver(error: Exception) -> bool:
+    """Some drivers reach past Hermes's public API, for things that another build may have moved."""
+    frames = [frame for frame in traceback.extract_tb(error.__traceback__) if "importlib" not in frame.filename]
+    return Path(frames[-1].filename).parent.name == "drivers"
 
 
 def _compiled_patterns() -> list[tuple[str, int]]:

@@ -8,7 +8,7 @@ from ...commands.output import columns, wrapped
 from ...detectors.catalogue import all_limits
 from ...detectors.errors import OffcutsError
 from ...detectors.labels import printable
-from . import reference, self_test, session, switches
+from . import history, reference, self_test, session, switches, verifying
 from .asking import Asking
 
 if TYPE_CHECKING:
@@ -20,9 +20,12 @@ SUBCOMMANDS: dict[str, tuple[Handler, str, str]] = {
     "saw": (session.saw, "NAME", "what reached the model of a file or URL, and how to get the rest"),
     "why": (session.why, "", "what each failed request to the model ran into"),
     "skills": (session.skills, "", "the skills that are loaded, lost and reloaded"),
+    "report": (history.report, "[html] [DAYS]", "what past sessions lost (30 days)"),
+    "audit": (history.audit, "[DAYS]", "what filled their context (7 days); also takes limit=N and json"),
     "topics": (reference.topics, "", "the catalogue's topics; name one to list its limits"),
     "explain": (reference.explain, "ID", "one limit: what happens, its threshold, who is told, the fix"),
     "self-test": (self_test.self_test, "", "this build, each rule's standing on it, and a run of each detector"),
+    "verify": (verifying.verify, "[quick|stop]", "prove the rules on this very Hermes, in the background"),
     "mute": (switches.mute, "ID", "no card or note for one rule"),
     "unmute": (switches.unmute, "ID|all", "undo that"),
     "cards": (switches.cards, "auto|on|off", "auto is the CLI, TUI and Desktop; on adds the gateways"),

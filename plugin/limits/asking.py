@@ -38,15 +38,19 @@ class Asking:
     def memory(self) -> SessionMemory | None:
         return memory_of(self.conversation) if self.conversation else None
 
-    def hits(self) -> list[Hit]:
-        """Oldest first, with those of a turn that is still running or has died."""
-        if not self.caller.session_id:
-            if self.caller.is_local:
-                return []
+    def own_session(self) -> str:
+        """Empty if the machine's own user has not begun one."""
+        if not self.caller.session_id and not self.caller.is_local:
             raise OffcutsError(
                 "Hermes did not say which session this is, so none is shown. If you have sent a message in it, run "
                 "`hermes limits` on the machine itself."
             )
+        return self.caller.session_id
+
+    def hits(self) -> list[Hit]:
+        """Oldest first, with those of a turn that is still running or has died."""
+        if not self.own_session():
+            return []
         self.runtime.journal.purge(self.home)
         hits = self.runtime.journal.hits(self.home, self.caller.session_id, self.memory)
         if self.conversation and (turn := self.conversation.turn):

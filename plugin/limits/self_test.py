@@ -38,7 +38,7 @@ def _build(asking: Asking) -> str:
         return f"{named}: not recognised, as {shipped}."
     if build := build_with(shipped, certification.fingerprint):
         return f"{named}: the same source as the recorded build {build.label}."
-    return f"{named}: no recorded build has this source."
+    return f"{named}: no recorded build has this source. To check it: {asking.command} verify"
 
 
 def _hooks(asking: Asking) -> Iterator[tuple[str, str]]:

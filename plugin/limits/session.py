@@ -73,7 +73,7 @@ def why(asking: Asking, words: Sequence[str]) -> str:
 
 
 def skills(asking: Asking, words: Sequence[str]) -> str:
-    asking.hits()  # refuses where it is not known whose session this is
+    asking.own_session()
     states = mapping(asking.conversation.memory.get(SKILL_RULE)) if asking.conversation else {}
     if not states:
         return wrapped(f"This process has seen no skill loaded in this session.{_unseen(asking, SKILL_RULE)}")

@@ -1,0 +1,39 @@
+"""The frame of our HTML pages: one file, no script, nothing fetched."""
+
+from html import escape
+from pathlib import Path
+
+from ..detectors.errors import OffcutsError
+from ..fixture_gen.files import write_whole
+
+STYLE = """
+:root { color-scheme: light dark; --ink: light-dark(#1c2026, #e4e7eb); --paper: light-dark(#fff, #15181c);
+  --faint: light-dark(#59626e, #9aa4b0); --line: light-dark(#dde1e6, #333a43); --well: light-dark(#f3f5f7, #1f242a);
+  --good: light-dark(#17743b, #6fd394); --warn: light-dark(#8a5a00, #e9b64f); --bad: light-dark(#b3261e, #ff8d85);
+  --bar: light-dark(#3567c4, #7aa5f2); }
+body { font: 15px/1.5 system-ui, sans-serif; color: var(--ink); background: var(--paper); margin: 0 auto;
+  max-width: 64rem; padding: 1rem 1rem 3rem; }
+h1 { font-size: 1.5rem; } h2 { font-size: 1.15rem; margin-top: 2rem; }
+p, li { max-width: 46rem; } small, .faint { color: var(--faint); }
+table { border-collapse: collapse; }
+th, td { border-bottom: 1px solid var(--line); padding: .3rem .5rem; text-align: left; }
+pre { background: var(--well); padding: .6rem; white-space: pre-wrap; overflow-wrap: anywhere; font-size: 13px; }
+"""
+
+
+def page(title: str, body: str, style: str = "") -> str:
+    policy = "default-src 'none'; style-src 'unsafe-inline'"
+    return (
+        f'<!doctype html>\n<html lang="en"><meta charset="utf-8">\n'
+        f'<meta http-equiv="Content-Security-Policy" content="{policy}">\n'
+        f'<meta name="viewport" content="width=device-width, initial-scale=1">\n'
+        f"<title>{escape(title)}</title>\n<style>{STYLE}{style}</style>\n<h1>{escape(title)}</h1>\n{body}\n</html>\n"
+    )
+
+
+def save_page(path: Path, html: str) -> str:
+    try:
+        write_whole(path, html)
+    except OSError as error:
+        raise OffcutsError(f"cannot write {path} ({error.strerror}); choose another file") from error
+    return f"Wrote {path}"

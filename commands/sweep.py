@@ -1,0 +1,35 @@
+"""`offcuts sweep`."""
+
+import argparse
+import itertools
+from dataclasses import asdict
+
+from ..detectors.errors import OffcutsError
+from .output import Output, counted, wrapped
+from .verify import BUILD_HELP
+
+HELP = "drive each text-returning tool over growing inputs, and report losses that nothing accounts for"
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--hermes", metavar="BUILD", help=f"{BUILD_HELP} (default: your own)")
+    parser.add_argument("--tool", action="append", metavar="NAME", help="only this tool (repeatable)")
+
+
+def run(options: argparse.Namespace) -> Output:
+    from ..conformance.sweep import TOOLS, sweep
+    from ..fixture_gen.locate import resolve_build
+
+    if unknown := [tool for tool in options.tool or () if tool not in TOOLS]:
+        raise OffcutsError(f"the sweep cannot drive {unknown[0]!r}; choose from {', '.join(TOOLS)}")
+    losses, untested, cases = sweep(resolve_build(options.hermes), list(dict.fromkeys(options.tool or TOOLS)))
+    unexplained = [loss for loss in losses if not loss.explained_by]
+    lines = []
+    for (tool, shape), group in itertools.groupby(unexplained, lambda loss: (loss.tool, loss.shape)):
+        sizes = ", ".join(f"{loss.seen:,} of {loss.size:,}" for loss in group)
+        lines.append(wrapped(f"{tool}, {shape}: the model got {sizes} chars, and nothing accounts for it.", "• "))
+    if untested:
+        lines.append(wrapped(f"Not swept, as even the smallest input did not arrive: {', '.join(untested)}."))
+    lines.append(f"{counted(cases, 'case')}, {len(losses)} with a loss, {len(unexplained)} unaccounted for.")
+    data = {"cases": cases, "losses": list(map(asdict, losses)), "untested": untested}
+    return Output("\n".join(lines), data, int(bool(unexplained)))

@@ -1,0 +1,99 @@
+"""`offcuts verify`."""
+
+import argparse
+import itertools
+import sys
+import textwrap
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import replace
+from pathlib import Path
+
+from ..conformance.evidence import BuildEvidence, Verdict, load_evidence
+from ..conformance.local import local_folder
+from ..conformance.standing import nearest_build
+from ..detectors.catalogue import find_limit
+from ..detectors.errors import OffcutsError
+from ..detectors.labels import printable
+from ..detectors.registry import all_rules
+from ..detectors.rule import RESULT, ROW, Rule
+from ..history.homes import current_home
+from .matrix import build_as_json
+from .output import Output, wrapped
+
+HELP = "prove the rules on one Hermes, by default your own; it runs in a sandbox and spends no tokens"
+BUILD_HELP = "a pinned version, git:URL@REF, or the path of a checkout, an environment or an interpreter"
+COLUMN, MOST_LINES = 37, 14
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--hermes", metavar="BUILD", help=BUILD_HELP)
+    parser.add_argument(
+        "--python", type=Path, metavar="PATH", help="the interpreter for a checkout whose venv is elsewhere"
+    )
+    choice = parser.add_mutually_exclusive_group()
+    choice.add_argument("--quick", action="store_true", help="only the rules that read tool results")
+    choice.add_argument("--rule", action="append", metavar="ID", help="only this rule (repeatable)")
+
+
+def run(options: argparse.Namespace) -> Output:
+    from ..conformance.verification import verify
+    from ..fixture_gen.locate import resolve_build
+
+    rule_ids, home = _chosen_rules(options), current_home()
+    build = resolve_build(options.hermes, options.python)
+    print(f"Checking Hermes {printable(build.version)} at {printable(str(build.source))}", file=sys.stderr, flush=True)
+    evidence, folder = verify(build, rule_ids, home), local_folder(home, build.fingerprint)
+    failing = any(cell.verdict is Verdict.FAILING for cell in evidence.cells.values())
+    return Output("\n".join(_report(evidence, folder)), build_as_json(evidence) | {"folder": str(folder)}, int(failing))
+
+
+def _chosen_rules(options: argparse.Namespace) -> list[str]:
+    limits = [find_limit(name) for name in options.rule or ()]
+    if undetected := [limit.id for limit in limits if not isinstance(limit, Rule)]:
+        raise OffcutsError(f"{undetected[0]} has no detector; `offcuts explain {undetected[0]}` says why")
+    rules = all_rules().values()
+    quick = [rule for rule in rules if all(check.event in (RESULT, ROW) for check in rule.checks)]
+    return list(dict.fromkeys(limit.id for limit in limits or (quick if options.quick else rules)))
+
+
+def _report(build: BuildEvidence, folder: Path) -> Iterator[str]:
+    counts = Counter(cell.verdict for cell in build.cells.values())
+    tally = ", ".join(f"{counts[verdict]} {verdict}" for verdict in Verdict if counts[verdict])
+    yield wrapped(f"Hermes {printable(build.label)}, fingerprint {build.fingerprint}: {tally}.")
+    for verdict in (Verdict.VERIFIED, Verdict.ABSENT):
+        if rules := [rule_id for rule_id, cell in build.cells.items() if cell.verdict is verdict]:
+            yield wrapped(", ".join(rules), f"{verdict}: ", "  ")
+    for rule_id, cell in build.cells.items():
+        if cell.verdict not in (Verdict.VERIFIED, Verdict.ABSENT):
+            yield wrapped(f"{rule_id}: {printable(cell.reason, 600)}", f"{cell.verdict}: ", "  ")
+        if cell.verdict is Verdict.FAILING:
+            yield from _side_by_side(rule_id, build, folder)
+            yield f"  The recording holds nothing of yours, and can be shared:\n  {folder / rule_id}.json"
+    yield wrapped("The evidence is saved; /limits self-test shows it on this build.")
+
+
+def _side_by_side(rule_id: str, build: BuildEvidence, folder: Path) -> Iterator[str]:
+    from ..conformance.shapes import example_of
+    from ..conformance.verification import local_recording
+    from ..fixture_gen.recordings import load_recordings
+    from ..fixture_gen.scenarios import all_scenarios
+
+    shipped, formats = load_evidence(), all_scenarios()[rule_id].formats
+    proved = [
+        each for each in shipped.builds if rule_id in each.cells and each.cells[rule_id].verdict is Verdict.VERIFIED
+    ]
+    known, actual = nearest_build(replace(shipped, builds=proved), build.version), local_recording(folder, rule_id)
+    if not known or not actual:
+        return
+    form = next((form for form in formats if build.cells[rule_id].reason.startswith(f"{form.name}:")), formats[0])
+    expected = load_recordings(rule_id, only=known.version)[known.version]
+    left, right = (_column(example_of(form, recording) or "(nothing was lost)") for recording in (expected, actual))
+    rows = [(f"expected, as on {known.label}"[:COLUMN], "actual"), ("─" * COLUMN,) * 2]
+    for one, other in [*rows, *itertools.zip_longest(left, right, fillvalue="")]:
+        yield f"  {one:{COLUMN}} │ {other}".rstrip()
+
+
+def _column(example: str) -> list[str]:
+    lines = textwrap.wrap(printable(example.replace("\n", "\\n"), 4_000), COLUMN)
+    return lines if len(lines) <= MOST_LINES else [*lines[: MOST_LINES - 4], "…", *lines[-3:]]

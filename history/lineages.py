@@ -1,0 +1,77 @@
+"""Compaction copies rows: into a new session on older builds, and within the same one on newer. Each counts once."""
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from typing import Any
+
+from ..detectors.values import items, mapping, string, whole_number
+from .stored import Message, Selection, StoredSession
+
+Record = Mapping[str, Any]  # a row of `sessions`, or a session in an export
+INPUT_COUNTS = ("input_tokens", "cache_read_tokens", "cache_write_tokens")
+
+
+def lineages(records: Iterable[Record]) -> list[list[Record]]:
+    """Each session with those that continue it, oldest first. A subagent's session has a parent too, but is its own."""
+    by_id = {string(record.get("id")): record for record in records}
+    groups: dict[str, list[Record]] = {}
+    root_of: dict[str, str] = {}
+    for session_id, record in sorted(by_id.items(), key=lambda item: time_of(item[1], "started_at")):
+        parent_id = string(record.get("parent_session_id"))
+        parent = by_id.get(parent_id, {})
+        # A subagent of a session that was compacted later began while that session still ran.
+        continues = (
+            parent.get("end_reason") == "compression"
+            and time_of(record, "started_at") >= time_of(parent, "ended_at") - 1
+        )
+        root_of[session_id] = root_of.get(parent_id, session_id) if continues else session_id
+        groups.setdefault(root_of[session_id], []).append(record)
+    return list(groups.values())
+
+
+def is_selected(lineage: Sequence[Record], selection: Selection) -> bool:
+    return any(string(record.get("id")).startswith(selection.session) for record in lineage)
+
+
+def session_of(lineage: Sequence[Record], parts: Iterable[Iterable[Message]], since: float) -> StoredSession:
+    def total(*keys: str) -> int:
+        return sum(whole_number(record.get(key)) or 0 for record in lineage for key in keys)
+
+    return StoredSession(
+        string(lineage[0].get("id")),
+        originals(parts, since),
+        cwd=string(lineage[0].get("cwd")),
+        system_prompt_bytes=max(whole_number(record.get("system_prompt_bytes")) or 0 for record in lineage),
+        input_tokens=total(*INPUT_COUNTS),
+        output_tokens=total("output_tokens"),
+        started_at=time_of(lineage[0], "started_at"),
+    )
+
+
+def originals(parts: Iterable[Iterable[Message]], since: float) -> Iterator[Message]:
+    """The messages of a lineage's sessions, without the copies of calls and results.
+
+    A repeated id is a copy only if a compaction retired the first: some providers use one id for every call.
+    """
+    retired: set[tuple[Any, str]] = set()
+    for messages in parts:
+        live: set[tuple[Any, str]] = set()
+        for message in messages:
+            role = message.get("role")
+            call = message.get("tool_call_id") if role == "tool" else _first_call_id(message)
+            if call:
+                if (key := (role, str(call))) in retired:
+                    continue
+                (retired if message.get("active") == 0 else live).add(key)
+            if not since or (time_of(message, "timestamp") or since) >= since:
+                yield message
+        retired |= live
+
+
+def time_of(record: Record, key: str) -> float:
+    value = record.get(key)
+    return value if isinstance(value, int | float) else 0
+
+
+def _first_call_id(message: Message) -> Any:
+    calls = items(message.get("tool_calls"))
+    return mapping(calls[0]).get("id") if calls else None

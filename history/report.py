@@ -1,0 +1,80 @@
+"""Totals over history: how often each limit bit, how much got through, and which turns would have had a card."""
+
+import heapq
+from collections import Counter
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+
+from ..detectors.findings import Finding
+from ..detectors.policy import MOST_BULLETS, cause_of, why_no_card, worst_first
+from ..detectors.turn import Turn
+from .playback import Playback
+from .stored import StoredSession
+
+MOST_SESSIONS = 5
+STEPS = 1_000  # shares are kept as a histogram, so that memory does not grow with the history
+
+
+@dataclass
+class RuleTotals:
+    hits: int = 0
+    possible: int = 0
+    followed_up: int = 0
+    shares: Counter[int] = field(default_factory=Counter)
+
+    def add(self, finding: Finding, *, followed_up: bool) -> None:
+        self.hits += 1
+        self.possible += not finding.cut.certain
+        self.followed_up += followed_up
+        if finding.cut.seen is not None and finding.cut.total:
+            self.shares[STEPS * finding.cut.seen // finding.cut.total] += 1
+
+    @property
+    def median_share(self) -> float | None:
+        count, below, middle = self.shares.total(), 0, []
+        for share, times in sorted(self.shares.items()):
+            middle += [share for rank in ((count - 1) // 2, count // 2) if below <= rank < below + times]
+            below += times
+        return sum(middle) / 2 / STEPS if middle else None
+
+
+@dataclass
+class Report:
+    sessions: int = 0
+    turns: int = 0  # those that called a tool
+    results: int = 0
+    carded_turns: int = 0
+    rules: dict[str, RuleTotals] = field(default_factory=dict)
+    worst_sessions: list[tuple[int, int, str]] = field(default_factory=list)  # hits, cards, id
+
+
+def make_report(sessions: Iterable[StoredSession], playback: Playback, only_rule: str = "") -> Report:
+    report = Report()
+    for session in sessions:
+        hits, cards = 0, 0
+        carded: set[str] = set()
+        for turn in playback.turns(session):
+            results = turn.row_count()
+            report.results += results
+            report.turns += bool(results)
+            if findings := [finding for finding in turn.findings if only_rule in ("", finding.rule)]:
+                hits += len(findings)
+                cards += _add_turn(report, playback, turn, findings, carded)
+        report.sessions += 1
+        report.carded_turns += cards
+        if hits:
+            report.worst_sessions = heapq.nlargest(MOST_SESSIONS, [*report.worst_sessions, (hits, cards, session.id)])
+    report.rules = dict(sorted(report.rules.items(), key=lambda item: (-item[1].hits, item[0])))
+    return report
+
+
+def _add_turn(report: Report, playback: Playback, turn: Turn, findings: list[Finding], carded: set[str]) -> bool:
+    """Returns whether the turn would have had a card."""
+    due: set[str] = set()
+    for finding in worst_first(findings):
+        reason = why_no_card(playback.dispatcher.rules[finding.rule], finding, turn)
+        report.rules.setdefault(finding.rule, RuleTotals()).add(finding, followed_up=reason == "followed up")
+        if not reason and len(due) < MOST_BULLETS and cause_of(finding) not in carded:
+            due.add(cause_of(finding))
+    carded |= due
+    return bool(due)

@@ -1,0 +1,66 @@
+"""`/limits report` and `/limits audit`. A long one goes on in the background, and is never shown in part."""
+
+import json
+from collections.abc import Callable, Sequence
+
+from ...commands.audit import DEFAULT_LIMIT, audit_of
+from ...commands.history_options import Source, positive
+from ...commands.output import wrapped
+from ...commands.report import report_on
+from ...detectors.errors import OffcutsError
+from ..background import briefly
+from .asking import Asking
+
+REPORT_DAYS, AUDIT_DAYS = 30, 7
+WAIT_SECONDS = 2.0
+
+
+class Job:
+    def __init__(self, source: Source, work: Callable[[], str]) -> None:
+        self.source = source
+        self.outcome: str | Exception | None = None
+        briefly(lambda: self._run(work), WAIT_SECONDS)
+
+    def _run(self, work: Callable[[], str]) -> None:
+        try:
+            self.outcome = work()
+        except Exception as error:
+            self.outcome = error
+
+
+def report(asking: Asking, words: Sequence[str]) -> str:
+    source = _source(asking, [word for word in words if word != "html"], REPORT_DAYS)
+    if "html" in words and not asking.caller.is_local:
+        raise OffcutsError("the page is written to the machine's disk, so it can be asked for only there.")
+    html = asking.home / "cache" / "offcuts" / "limits-report.html" if "html" in words else None
+    return _answer(asking, ("report", *words), source, lambda: report_on(source, html=html).text)
+
+
+def audit(asking: Asking, words: Sequence[str]) -> str:
+    limits = [word.removeprefix("limit=") for word in words if word.startswith("limit=")]
+    limit = max(int(positive(limits[-1], "the limit")), 1) if limits else DEFAULT_LIMIT
+    source = _source(asking, [word for word in words if word != "json" and not word.startswith("limit=")], AUDIT_DAYS)
+
+    def work() -> str:
+        output = audit_of(source, limit)
+        return json.dumps(output.data, indent=2) if "json" in words else output.text
+
+    return _answer(asking, ("audit", *words), source, work)
+
+
+def _source(asking: Asking, words: Sequence[str], default_days: int) -> Source:
+    """Somebody in a chat sees their own session only."""
+    days = positive(" ".join(words), "the number of days") if words else default_days
+    return Source(asking.home, days, "" if asking.caller.is_local else asking.own_session())
+
+
+def _answer(asking: Asking, words: Sequence[str], source: Source, work: Callable[[], str]) -> str:
+    jobs, key = asking.runtime.jobs, (asking.home, source.session, *words)
+    job = jobs[key] = jobs.get(key) or Job(source, work)
+    if job.outcome is None:
+        again = f"{asking.command} {' '.join(words)}"
+        return wrapped(f"Still reading: {job.source.reading.rows:,} rows so far. Repeat `{again}` for the result.")
+    jobs.pop(key, None)
+    if isinstance(job.outcome, Exception):
+        raise job.outcome
+    return str(job.outcome)
