@@ -89,6 +89,27 @@ def live(session: nox.Session, pin: dict[str, str]) -> None:
     )
 
 
+@nox.session(default=False)
+def drift(session: nox.Session) -> None:
+    """Change a real Hermes in many ways, and check verify, diff, the sweep and repin. Installs a repackaged build."""
+    install(session, "test")
+    session.run("pytest", "-q", "tests/drift", *session.posargs, interrupt_timeout=CLEAN_UP_SECONDS)
+
+
+@nox.session(default=False)
+def bench(session: nox.Session) -> None:
+    """Print each cost beside its baseline. Nothing fails on a time."""
+    install(session, "bench")
+    session.run("pytest", "-q", "-s", "tests/bench", "--benchmark-columns=min,median", *session.posargs)
+
+
+@nox.session(default=False)
+def fuzz(session: nox.Session) -> None:
+    """Run the property tests at length, with new random inputs."""
+    install(session, "test")
+    session.run("pytest", "-q", "tests/test_properties.py", "--hypothesis-profile=long", *session.posargs)
+
+
 @nox.session(name="regen-fixtures", default=False)
 def regen_fixtures(session: nox.Session) -> None:
     """Install, record and judge; rewrite the fixtures, the evidence and FORMATS.md. See `-- --help`."""

@@ -24,6 +24,13 @@ def lineage(home: Path, session_id: str) -> list[str]:
     return ids
 
 
+def is_top_level(home: Path, session_id: str) -> bool:
+    query = "SELECT 1 FROM sessions WHERE id = ? AND parent_session_id IS NULL"
+    with contextlib.suppress(sqlite3.Error), contextlib.closing(open_read_only(home / "state.db", 0.1)) as database:
+        return bool(database.execute(query, [session_id]).fetchone())
+    return False
+
+
 def gone_sessions(home: Path, session_ids: Collection[str]) -> list[str]:
     """Those that `state.db` no longer holds. None, if it cannot be asked."""
     try:

@@ -6,6 +6,8 @@ import sys
 from collections import OrderedDict
 from dataclasses import dataclass
 
+from ..history.session_index import is_top_level
+from .host import hermes_home
 from .surfaces import LOCAL
 
 MOST_KEYS = 1_000
@@ -40,6 +42,10 @@ class Callers:
             if len(self._by_key) > MOST_KEYS:
                 self._by_key.popitem(last=False)
 
+    def saw_end(self, session_id: str) -> None:
+        if session_id == self._latest:
+            self._latest = ""
+
     def identify(self, session_id: str, session_key: str, surface: str, *, in_daemon: bool) -> Caller:
         """The first three are what Hermes passed to the command, which only newer builds do."""
         if session_id:
@@ -50,6 +56,7 @@ class Callers:
             return self._by_key.get(key, Caller(key if private else "", private or surface in LOCAL))
         if not private:
             return Caller("", surface in LOCAL)
-        # The classic CLI keeps this up to date through /new and /resume. The TUI does not.
-        in_cli = self._surfaces <= {"cli"}
-        return Caller((in_cli and os.environ.get("HERMES_SESSION_ID")) or self._latest, True)
+        # The classic CLI names its session here after /new and /resume. But so does each subagent and review.
+        named = os.environ.get("HERMES_SESSION_ID", "") if self._surfaces <= {"cli"} else ""
+        switched = not self._latest or is_top_level(hermes_home(), named)
+        return Caller(named if switched else self._latest, True)

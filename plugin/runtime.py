@@ -48,6 +48,7 @@ class Runtime:
             return None
         if hook == "on_session_finalize":
             self.observer.close_all(string(payload.get("session_id")))
+            self.callers.saw_end(string(payload.get("session_id")))
             return None
         turn = self.observer.feed(hook, payload)
         if turn is None or hook == "on_session_end":

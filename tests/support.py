@@ -1,11 +1,14 @@
 """What the tests share: recorded cases, copies of the checkout, and a stand-in for the `ctx` that Hermes hands a plugin."""
 
+import contextlib
 import functools
 import json
 import os
 import shutil
+import sqlite3
 import subprocess
 import sys
+import time
 from pathlib import Path
 
 from offcuts.conformance.evidence import load_evidence
@@ -88,6 +91,31 @@ def commit_all(folder, tag="main"):
 def offcuts(*arguments, env=None, **options):
     command = [sys.executable, "-P", "-m", "offcuts.commands", *map(str, arguments)]
     return subprocess.run(command, env=os.environ | (env or {}), capture_output=True, text=True, check=False, **options)
+
+
+def write_state_db(home, sessions, **records):
+    """A database with Hermes's columns and one of a later schema. `records` gives further columns by session."""
+    with contextlib.closing(sqlite3.connect(home / "state.db")) as database, database:
+        database.executescript("""
+            CREATE TABLE sessions (id TEXT PRIMARY KEY, parent_session_id, end_reason, started_at, system_prompt,
+                                   input_tokens, output_tokens, cache_read_tokens, later);
+            CREATE TABLE messages (id INTEGER PRIMARY KEY, session_id, later, role, content, tool_call_id, tool_calls,
+                                   timestamp, active);
+            CREATE INDEX by_session ON messages (session_id, timestamp);""")
+        now = time.time()
+        for name, messages in sessions.items() if isinstance(sessions, dict) else sessions:
+            record = {"id": name, "started_at": now, **records.get(name, {})}
+            database.execute(
+                f"INSERT INTO sessions ({', '.join(record)}) VALUES ({', '.join('?' * len(record))})",
+                [*record.values()],
+            )
+            rows = [
+                [name, row["role"], row.get("content"), row.get("tool_call_id"), row.get("tool_calls") and json.dumps(row["tool_calls"]),
+                 row.get("timestamp", now), row.get("active", 1)]
+                for row in messages
+            ]  # fmt: skip
+            database.executemany("INSERT INTO messages VALUES (NULL, ?, 0, ?, ?, ?, ?, ?, ?)", rows)
+    return home / "state.db"
 
 
 def processes_naming(text):

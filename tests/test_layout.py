@@ -64,10 +64,15 @@ sys.exit(main(["matrix"]))
     assert re.search(r"Samples +(\d+) of \1 detectors", done.stdout)
 
 
-def test_the_manifest_declares_what_is_registered(load_plugin):
-    manifest = (ROOT / "plugin.yaml").read_text()
+@pytest.mark.parametrize("name", ["plugin.yaml", "docs/catalog-entry.yaml"])
+def test_the_declared_hooks_are_the_registered_ones(name, load_plugin):
+    manifest = (ROOT / name).read_text()
     declared = re.findall(r"  - (\w+)", manifest.partition("provides_hooks:")[2].partition("provides_middleware")[0])
     assert declared == list(HOOKS) == list(load_plugin(NewerContext()).hooks)
+
+
+def test_the_manifest_and_the_package_have_one_version():
+    manifest = (ROOT / "plugin.yaml").read_text()
     assert f"version: {tomllib.loads((ROOT / 'pyproject.toml').read_text())['project']['version']}\n" in manifest
 
 

@@ -14,7 +14,7 @@ from offcuts.detectors.registry import all_rules
 from offcuts.detectors.rule import on_result
 from offcuts.plugin.courier import Courier
 from offcuts.plugin.registration import HOOKS
-from support import NewerContext, result_of, turn_hooks
+from support import NewerContext, result_of, turn_hooks, write_state_db
 
 PAGE = result_of("web-head-tail", "60,000 chars")
 LINE = result_of("long-line-clamp", "8,000 chars")
@@ -66,6 +66,16 @@ def test_every_topic_lists_its_limits(ctx):
 def test_saw_works_from_the_ledger_alone(ctx, load_plugin, monkeypatch):
     monkeypatch.setenv("HERMES_SESSION_ID", "session")
     assert "2,000 of 8,000 bytes" in flat(load_plugin().limits("saw some/folder/data.json"))
+
+
+def test_the_cli_follows_new_and_resume_but_not_a_review(ctx, home, monkeypatch):
+    write_state_db(home, {"session": [], "resumed": [], "subagent": []}, subagent={"parent_session_id": "session"})
+    for named, hits in [("review", "3 hits"), ("subagent", "3 hits"), ("resumed", "no hit")]:
+        monkeypatch.setenv("HERMES_SESSION_ID", named)
+        assert hits in ctx.limits()
+    monkeypatch.setenv("HERMES_SESSION_ID", "new")
+    ctx.hooks["on_session_finalize"](session_id="session")
+    assert "no hit" in ctx.limits()
 
 
 def test_the_self_test(ctx):

@@ -11,6 +11,7 @@ MARKER = "... [truncated]"
 SETTING = "tool_output.max_line_length"
 DEFAULT_CAP = 2_000
 SMALLEST_CAP = 100
+ROUND = 500  # the cap in force may not be the one in the config, which Hermes reads once
 
 
 def detect(result: ToolResult) -> Iterator[Cut]:
@@ -28,7 +29,8 @@ def detect(result: ToolResult) -> Iterator[Cut]:
     cap_in_force = whole_number(result.machine.setting(SETTING)) or DEFAULT_CAP
     # More than a quoted marker and carriage returns would account for.
     shorter_than_file = (lost or 0) > len(lines) + len(clamped) * len(MARKER)
-    if not (result.data.get("truncated_lines") is True or cap == cap_in_force or shorter_than_file):
+    certain = result.data.get("truncated_lines") is True or cap == cap_in_force or shorter_than_file
+    if not certain and (lost is not None or cap % ROUND):
         return
     kind = "every line" if len(clamped) == sum(map(bool, lines)) else "some lines"
     if lost and lost > 0:
@@ -36,7 +38,7 @@ def detect(result: ToolResult) -> Iterator[Cut]:
         sizes, needs = (seen, seen + lost, "bytes"), rounded_up(cap + lost)
         yield Cut(*sizes, kind=kind, needs=needs, subject=path_of(result), kept=content)
     else:
-        yield Cut(cap * len(clamped), None, "chars", kind=kind, subject=path_of(result), kept=content)
+        yield Cut(cap * len(clamped), None, "chars", certain, kind, subject=path_of(result), kept=content)
 
 
 def _bytes_missing(result: ToolResult, lines: list[str], clamped: int) -> int | None:
@@ -49,7 +51,7 @@ def _bytes_missing(result: ToolResult, lines: list[str], clamped: int) -> int | 
 
 
 def tell(cut: Cut) -> str:
-    return f"the model saw {'' if cut.total else 'only the first '}{share(cut)} of the over-long lines"
+    return f"the model {'saw' if cut.certain else 'may have seen'} {'' if cut.total else 'only the first '}{share(cut)} of the over-long lines"
 
 
 RULE = Rule(

@@ -12,6 +12,7 @@ import pytest
 from offcuts.conformance.testing import Ask, Dye, Fail, Lines, Reply, ScriptedHermes, Text, Web, call, together
 from offcuts.fixture_gen.builds import PACKAGES, ROOT_MODULES
 from offcuts.plugin.ledger import Ledger
+from support import offcuts
 
 FILES = {"data.json": Text(8_000, per_line=0), "more.json": Text(9_000, "tan", per_line=0)}
 READ = call("read_file", path="data.json")
@@ -113,6 +114,11 @@ def test_a_compaction_in_mid_turn_keeps_the_turn_and_its_session(chat):
     assert "CONTEXT COMPACTION" in json.dumps(session.requests[-1])
     assert sum("data.json" in card for card in cards_in(session)) == 1
     assert "2,000 of 8,000" in flat(session.shown[-1]["reply"])
+    # The database that this build wrote holds copies of these calls. History counts each once.
+    audit = json.loads(offcuts("audit", session.home, "--json").stdout)
+    assert (audit["tool_calls"], audit["sessions"], audit["compactions"] > 0) == (17, 1, True)
+    findings = json.loads(offcuts("scan", session.home, "--json", "--rule", "long-line-clamp").stdout)["findings"]
+    assert [(finding["tool_call_id"], finding["seen"]) for finding in findings] == [("call_1", 2_000)]
 
 
 def test_the_background_review_is_not_the_users_turn(chat):

@@ -1,0 +1,31 @@
+# For Hermes's plugin catalog. Fill in `repo`, `sha` (a full commit) and `maintainer` in the pull request.
+name: offcuts
+repo: ""
+sha: ""
+maintainer: ""
+description: >-
+  Tells you when Hermes cut what the model saw, with the numbers and the fix. Disclosures, in full in docs/privacy.md:
+  adds a note to some tool results and a short sheet to the prompt; uses middleware to keep its cards out of requests;
+  reads state.db and files that a tool read; starts a sandboxed subprocess only for verify and sweep. No network.
+tier: community
+requires_hermes: ">=0.13.0"
+capabilities:
+  provides_tools: []
+  requires_env: []
+  provides_hooks:
+    - pre_llm_call
+    - pre_api_request
+    - post_api_request
+    - api_request_error
+    - transform_tool_result
+    - post_tool_call
+    - subagent_start
+    - subagent_stop
+    - pre_auxiliary_call
+    - post_auxiliary_call
+    - transform_llm_output
+    - post_llm_call
+    - on_session_end
+    - on_session_finalize
+  provides_middleware:
+    - llm_request

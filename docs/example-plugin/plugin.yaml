@@ -1,0 +1,3 @@
+name: line-counter
+version: "1"
+description: An example. Adds the number of lines to each terminal result.
