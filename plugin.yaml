@@ -20,5 +20,6 @@ provides_hooks:
   - post_llm_call
   - on_session_end
   - on_session_finalize
+  - pre_gateway_dispatch
 provides_middleware:
   - llm_request

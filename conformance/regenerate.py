@@ -4,7 +4,7 @@ import argparse
 import signal
 import sys
 from collections import Counter
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -67,7 +67,8 @@ def regenerate(options: argparse.Namespace) -> int:
     }
     untested |= record_into(recordings, [pin for pin in chosen if plan[pin.version]], plan, isolated=options.isolated)
     evidence = judge_matrix(pins, recordings, untested)
-    changed = write_generated(pins, recordings, evidence)
+    recorded = {each.rule for scenarios in plan.values() for each in scenarios}
+    changed = write_generated(pins, recordings, evidence, recorded | ({SMOKE.rule} if recorded else set()))
     _report(scenarios, plan, untested, evidence, changed, options.rule or list(all_rules()))
     return int(any(cell.verdict is Verdict.FAILING for build in evidence.builds for cell in build.cells.values()))
 
@@ -101,19 +102,23 @@ def record_into(
     return untested
 
 
-def write_generated(pins: Sequence[Pin], recordings: Recordings, evidence: Evidence) -> list[Path]:
+def write_generated(
+    pins: Sequence[Pin], recordings: Recordings, evidence: Evidence, recorded: Collection[str]
+) -> list[Path]:
     """Everything is rendered first, so that the files change together or not at all."""
-    texts = {
-        recordings_file(name): render_recordings(
-            {pin.version: each[pin.version] for pin in pins if pin.version in each}
-        )
+    pinned = {
+        name: {pin.version: each[pin.version] for pin in pins if pin.version in each}
         for name, each in recordings.items()
-        if each
+    }
+    texts = {
+        recordings_file(name): render_recordings(each)
+        for name, each in pinned.items()
+        if each and (name in recorded or each.keys() != recordings[name].keys())
     }
     texts |= {SHIPPED: render_evidence(evidence), FORMATS_PAGE: render_formats(evidence, recordings)}
     for interruption in (signal.SIGINT, signal.SIGTERM):
         signal.signal(interruption, signal.SIG_IGN)
-    unused = [path for path in FIXTURES.glob("*.json") if path not in texts]
+    unused = [path for path in FIXTURES.glob("*.json") if not pinned.get(path.stem)]
     for path in unused:
         path.unlink()
     return unused + [path for path, text in texts.items() if write_whole(path, text)]

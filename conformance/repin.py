@@ -42,7 +42,7 @@ def repin(name: str, *, keep_failing: bool) -> int:
         advice = "Nothing was written; add --keep-failing to keep the recordings and mend it"
         print(f"\nrepin: stopped, as {broken[0]} broke: {build.cells[broken[0]].reason}. {advice}.", file=sys.stderr)
         return 1
-    write_generated(pins, recordings, evidence)
+    write_generated(pins, recordings, evidence, recorded=recordings)
     write_whole(PINS_FILE, PINS_FILE.read_text(encoding="utf-8") + render_pin(pin))
     return int(bool(broken))
 

@@ -8,6 +8,7 @@ from .findings import Cut
 from .rule import Check, Rule
 
 MOST_ERRORS = 3
+MOST_TOOLS = 1_000
 
 
 class Dispatcher:
@@ -15,15 +16,11 @@ class Dispatcher:
         self.rules = {rule.id: rule for rule in rules}
         self.errors: Counter[str] = Counter()
         self.last_error: dict[str, Exception] = {}
-        by_event: dict[str, list[tuple[Rule, Check]]] = defaultdict(list)
+        self._by_event: dict[str, list[tuple[Rule, Check]]] = defaultdict(list)
         for rule in self.rules.values():
             for check in rule.checks:
-                by_event[check.event].append((rule, check))
-        self._checks = {
-            (event, tool): [(rule, check) for rule, check in checks if not check.tools or tool in check.tools]
-            for event, checks in by_event.items()
-            for tool in {"", *(tool for _, check in checks for tool in check.tools)}
-        }
+                self._by_event[check.event].append((rule, check))
+        self._by_tool: dict[tuple[str, str], list[tuple[Rule, Check]]] = {}
 
     def disabled(self, rule_id: str) -> bool:
         return self.errors[rule_id] >= MOST_ERRORS
@@ -34,11 +31,19 @@ class Dispatcher:
 
     def detect(self, kind: str, event: Any, tool: str = "") -> list[tuple[Rule, Cut]]:
         found = []
-        for rule, check in self._checks.get((kind, tool)) or self._checks.get((kind, "")) or ():
+        checks = self._by_tool.get((kind, tool))
+        for rule, check in self._checks_for(kind, tool) if checks is None else checks:
             if self.errors and self.disabled(rule.id):
                 continue
             try:
-                found += [(rule, cut) for cut in check.detect(event)]
+                for cut in check.detect(event):
+                    found.append((rule, cut))
             except Exception as error:
                 self.failed(rule.id, error)
         return found
+
+    def _checks_for(self, kind: str, tool: str) -> list[tuple[Rule, Check]]:
+        checks = [(rule, check) for rule, check in self._by_event[kind] if not check.tools or tool in check.tools]
+        if len(self._by_tool) < MOST_TOOLS:  # a model can make up names
+            self._by_tool[kind, tool] = checks
+        return checks

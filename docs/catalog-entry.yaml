@@ -8,6 +8,7 @@ description: >-
   adds a note to some tool results and a short sheet to the prompt; uses middleware to keep its cards out of requests;
   reads state.db and files that a tool read; starts a sandboxed subprocess only for verify and sweep. No network.
 tier: community
+category: tools
 requires_hermes: ">=0.13.0"
 capabilities:
   provides_tools: []
@@ -27,5 +28,6 @@ capabilities:
     - post_llm_call
     - on_session_end
     - on_session_finalize
+    - pre_gateway_dispatch
   provides_middleware:
     - llm_request

@@ -19,7 +19,8 @@ from ..history.homes import default_root
 from .builds import Build, fingerprint, interpreter_in, version_of
 
 VERSION = re.compile(r"v?[0-9]+(\.\w+)+")
-PATH_IN_A_LAUNCHER = re.compile(r"""(?:[A-Za-z]:)?[/\\][^\s"'`$;]{2,400}|(?<=["'])(?:[A-Za-z]:)?[/\\][^"'\n]{2,400}""")
+PATH_START = r"(?:[A-Za-z]:)?[/\\]"
+PATH_IN_A_LAUNCHER = re.compile(rf"""(?<=["']){PATH_START}[^"'\n]{{2,400}}|{PATH_START}[^\s"'`$;]{{2,400}}""")
 # `find_spec` runs none of Hermes's code.
 ASK_FOR_SOURCE = "import importlib.util as u; s = u.find_spec('hermes_cli'); print(s.origin if s else '')"
 HOW_TO_NAME_ONE = "name a checkout, an environment or an interpreter with --hermes PATH"

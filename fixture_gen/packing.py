@@ -20,6 +20,10 @@ CHUNK = 6  # successive requests repeat a conversation's start, and so share its
 compact = json.JSONEncoder(ensure_ascii=False, separators=(",", ":"), sort_keys=True).encode
 
 
+def reference_to(packed: Any) -> str:
+    return "#" + hashlib.sha256(compact(packed).encode(errors="surrogatepass")).hexdigest()[:8]
+
+
 class Packer:
     def __init__(self) -> None:
         self.values: dict[str, Any] = {}
@@ -69,7 +73,7 @@ class Packer:
         return self._store(packed) if len(compact(packed)) > WORTH_SHARING else packed
 
     def _store(self, packed: Any) -> str:
-        reference = "#" + hashlib.sha256(compact(packed).encode(errors="surrogatepass")).hexdigest()[:8]
+        reference = reference_to(packed)
         if self.values.setdefault(reference, packed) != packed:
             raise ValueError(f"two values hash to {reference}")
         return reference

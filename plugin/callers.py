@@ -5,6 +5,7 @@ import os
 import sys
 from collections import OrderedDict
 from dataclasses import dataclass
+from typing import Any
 
 from ..history.session_index import is_top_level
 from .host import hermes_home
@@ -12,6 +13,8 @@ from .surfaces import LOCAL
 
 MOST_KEYS = 1_000
 NOT_PEOPLE = ("subagent", "")
+# Builds that bind no session for a slash command do show us each message first, in the same task.
+_sender: contextvars.ContextVar[str] = contextvars.ContextVar("offcuts_sender", default="")
 
 
 @dataclass(frozen=True)
@@ -26,6 +29,16 @@ def bound(name: str) -> str:
     return next((value for value in values if isinstance(value, str)), "")
 
 
+def _sender_key(platform: object, chat: object, thread: object, user: object) -> str:
+    return repr([str(part or "") for part in (platform, chat, thread, user)]) if platform and chat else ""
+
+
+def saw_message(event: Any) -> None:
+    _sender.set("")  # so that a message that cannot be read is nobody's
+    if source := getattr(event, "source", None):
+        _sender.set(_sender_key(source.platform.value, source.chat_id, source.thread_id, source.user_id))
+
+
 class Callers:
     def __init__(self) -> None:
         self._by_key: OrderedDict[str, Caller] = OrderedDict()
@@ -36,7 +49,10 @@ class Callers:
         if surface not in NOT_PEOPLE:
             self._surfaces.add(surface)
             self._latest = session_id
-        if key := bound("HERMES_SESSION_KEY"):
+        sender = _sender_key(
+            *(bound(f"HERMES_SESSION_{name}") for name in ("PLATFORM", "CHAT_ID", "THREAD_ID", "USER_ID"))
+        )
+        for key in filter(None, (bound("HERMES_SESSION_KEY"), sender)):
             self._by_key.pop(key, None)
             self._by_key[key] = Caller(session_id, surface in LOCAL)
             if len(self._by_key) > MOST_KEYS:
@@ -52,6 +68,8 @@ class Callers:
             return Caller(session_id, surface in LOCAL)
         is_gateway = bool(self._surfaces - LOCAL) if self._surfaces else "gateway.run" in sys.modules
         private = not is_gateway and not in_daemon
+        if _sender.get():
+            return self._by_key.get(_sender.get(), Caller("", is_local=False))
         if key := session_key or bound("HERMES_SESSION_KEY"):
             return self._by_key.get(key, Caller(key if private else "", private or surface in LOCAL))
         if not private:

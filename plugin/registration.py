@@ -13,7 +13,7 @@ if TYPE_CHECKING:
 HOOKS = (
     "pre_llm_call", "pre_api_request", "post_api_request", "api_request_error", "transform_tool_result",
     "post_tool_call", "subagent_start", "subagent_stop", "pre_auxiliary_call", "post_auxiliary_call",
-    "transform_llm_output", "post_llm_call", "on_session_end", "on_session_finalize",
+    "transform_llm_output", "post_llm_call", "on_session_end", "on_session_finalize", "pre_gateway_dispatch",
 )  # fmt: skip
 DESCRIPTION = "What Hermes cut from what the model saw"
 MOST_LOGGED_FAULTS = 3

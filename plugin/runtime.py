@@ -12,7 +12,7 @@ from ..detectors.registry import all_rules
 from ..detectors.turn import Turn
 from ..detectors.values import string
 from .background import briefly
-from .callers import Callers
+from .callers import Callers, saw_message
 from .certification import Certification
 from .courier import Courier
 from .hits import WAITING
@@ -45,6 +45,9 @@ class Runtime:
 
     def on_hook(self, hook: str, payload: Mapping[str, Any]) -> Any:
         if threading.current_thread().name == REVIEW_THREAD:
+            return None
+        if hook == "pre_gateway_dispatch":
+            saw_message(payload.get("event"))
             return None
         if hook == "on_session_finalize":
             self.observer.close_all(string(payload.get("session_id")))

@@ -35,7 +35,7 @@ PAGE = history_of("web-head-tail", "60,000 chars")
 LINE = history_of("long-line-clamp", "8,000 chars")
 SPILL = history_of("result-spill", "saved: 400,000 chars")
 CHAT = [*PAGE, *LINE, *SPILL]
-EXPECTED = [("web-head-tail", 14_879, 60_000), ("long-line-clamp", 2_000, 8_000), ("result-spill", 1_440, 400_000)]
+EXPECTED = [("web-head-tail", 14_879, 60_000), ("long-line-clamp", 2_000, 8_000), ("result-spill", 1_441, 400_000)]
 
 
 @pytest.fixture

@@ -12,8 +12,10 @@ import pytest
 
 from offcuts.conformance.replay import CaseMachine, replay
 from offcuts.conformance.shapes import example_of
+from offcuts.detectors.messages import unwrapped
 from offcuts.detectors.registry import all_rules
 from offcuts.detectors.turn import TOOL_HOOKS
+from offcuts.detectors.values import leading_object
 from offcuts.fixture_gen.measures import strings_in
 from offcuts.fixture_gen.recordings import load_recordings, truths_in
 from offcuts.fixture_gen.scenario import Case, Role
@@ -88,6 +90,8 @@ def quoted(text, marker, place, *, keep_length):
     if not keep_length:
         at = start if place == "start" else end
         return text[:at] + written + text[at:]
+    if is_json and not leading_object(unwrapped(text)):  # a preview, whose length counts the escapes
+        marker, is_json = written, False
     dye = text[start:end].replace("\\n", "\n") if is_json else text[start:end]
     if len(marker) >= len(dye):
         return text

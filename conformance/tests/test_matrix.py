@@ -10,8 +10,9 @@ from offcuts.conformance.evidence import SHIPPED, Verdict, render_evidence
 from offcuts.conformance.formats_page import FORMATS_PAGE, render_formats
 from offcuts.conformance.matrix import REGENERATE, command_for, is_current
 from offcuts.detectors.registry import all_rules
+from offcuts.fixture_gen.packing import reference_to
 from offcuts.fixture_gen.pins import load_pins
-from offcuts.fixture_gen.recordings import FIXTURES, received_in, recordings_file, render_recordings
+from offcuts.fixture_gen.recordings import FIXTURES, received_in, recordings_file
 from offcuts.fixture_gen.scenarios import all_scenarios, scenario_digest
 
 PINS = load_pins()
@@ -58,9 +59,10 @@ def test_stored_truth_is_what_the_servers_received(rule_id, recordings):
 
 
 @by_rule
-def test_no_value_was_edited_by_hand(rule_id, recordings):
-    untouched = recordings_file(rule_id).read_text(encoding="utf-8") == render_recordings(recordings[rule_id])
-    assert untouched, f"a value no longer fits its hash: run `{REGENERATE} -- --force --rule {rule_id}`"
+def test_no_value_was_edited_by_hand(rule_id):
+    values = json.loads(recordings_file(rule_id).read_text(encoding="utf-8"))["values"]
+    edited = [reference for reference, value in values.items() if reference_to(value) != reference]
+    assert edited == [], f"restore the file, or run `{REGENERATE} -- --force --rule {rule_id}`"
 
 
 def test_the_shipped_evidence_is_current(judged):

@@ -25,7 +25,8 @@ def spill_in(row: Row) -> Cut | None:
         total, saved, size = number(block[1]), block[2], number(block[3])
         preview, after = text[block.end() : block.end() + size], text[block.end() + size :]
         # Newer builds put the end of a command's output between the preview and the closing tag.
-        if not after.startswith(("\n", CLOSING)) or CLOSING not in after:
+        _, closed, following = after.partition(CLOSING)
+        if not after.startswith("\n") or not closed or not _ends_the_row(following):
             return None
     elif notice := _unsaved_notice(text):
         total, saved, preview = number(notice[1]), "", text[: notice.start()]
@@ -43,11 +44,18 @@ def spill_in(row: Row) -> Cut | None:
 
 
 def _unsaved_notice(text: str) -> re.Match[str] | None:
-    notice = UNSAVED.search(text, SHORTEST_PREVIEW, LONGEST_PREVIEW + 200)
-    if not notice or text[notice.end() : notice.end() + 2] not in ("", "\n\n"):
+    # The real one comes last: the preview may quote others.
+    notices = list(UNSAVED.finditer(text, SHORTEST_PREVIEW, LONGEST_PREVIEW + 200))
+    notice = next((each for each in notices[::-1] if each.start() <= LONGEST_PREVIEW), None)
+    if not notice or not _ends_the_row(text[notice.end() : notice.end() + 2]):
         return None
     # A preview is full, or else stops at the end of a line.
     return notice if notice.start() == LONGEST_PREVIEW or text[notice.start() - 1] == "\n" else None
+
+
+def _ends_the_row(following: str) -> bool:
+    """Whatever Hermes appends to a row comes after a blank line."""
+    return following[:2] in ("", "\n\n")
 
 
 def was_for_the_step(row: Row, cut: Cut) -> bool:

@@ -51,7 +51,8 @@ def _bytes_missing(result: ToolResult, lines: list[str], clamped: int) -> int | 
 
 
 def tell(cut: Cut) -> str:
-    return f"the model {'saw' if cut.certain else 'may have seen'} {'' if cut.total else 'only the first '}{share(cut)} of the over-long lines"
+    saw = "saw" if cut.certain else "may have seen"
+    return f"the model {saw} {'' if cut.total else 'only the first '}{share(cut)} of the over-long lines"
 
 
 RULE = Rule(

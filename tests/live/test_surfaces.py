@@ -42,3 +42,23 @@ def test_the_tui_gets_the_card_and_the_model_does_not(chat, hermes):
     assert first.startswith("Done.\n\nOffcuts · 1 limit hit this turn")
     assert ("1 hit in this session" in summary, second) == (True, "Bye.")
     assert "Offcuts ·" not in json.dumps(session.requests, ensure_ascii=False)
+
+
+def test_a_gateway_shows_cards_once_switched_on_and_each_person_only_their_own(chat):
+    def says(user, text="Go on."):
+        return Ask(text, {"user": user})
+
+    script = [says("ann"), READ, says("ann", "/limits cards on"), says("bob"), call("read_file", path="/sandbox/work/more.json"),
+              says("ann", "/limits"), says("eve", "/limits"), says("bob"), Reply("Bye.")]  # fmt: skip
+    config = {"terminal.cwd": "/sandbox/work", "platform_toolsets.telegram": ["file"], "display.tool_progress": "off"}
+    session = chat(
+        *script, files=FILES | {"more.json": FILES["data.json"]}, driver="chat_gateway", config=config, fresh=True
+    )
+    first, _, second, hers, strangers, last = (shown["reply"] for shown in session.shown)
+    assert (first, second.startswith("Done.\n\nOffcuts · 1 limit hit"), last) == ("Done.", True, "Bye.")
+    assert ("data.json" in hers, "more.json" in hers, "none is shown" in " ".join(strangers.split())) == (
+        True,
+        False,
+        True,
+    )
+    assert "Offcuts ·" not in json.dumps(session.requests, ensure_ascii=False)

@@ -1,7 +1,6 @@
 """For testing plugins: turns and slash commands in one process. Returns what the user was shown for each.
 
-An ask may set `session` and `key`, to speak as another user of a gateway; `inline`, to keep subagents in the turn;
-and `linger`, to wait so many seconds after it.
+An ask may set `inline`, to keep subagents inside the turn, and `linger`, to wait so many seconds after it.
 """
 
 import contextlib
@@ -15,23 +14,16 @@ from .turns import new_agent
 
 
 def run(job: dict[str, Any]) -> list[dict[str, str]]:
-    agents: dict[str, Any] = {}
-    histories: dict[str, Any] = {}
-    shown = []
+    agent, history, shown = new_agent(job), None, []
     for ask in job["asks"]:
-        session = ask.get("session", "session")
-        if session not in agents:
-            agents[session] = new_agent(job, session_id=session)
-        if "key" in ask:
-            importlib.import_module("gateway.session_context").set_session_vars(session_key=ask["key"])
         if ask.get("inline"):
             getattr(importlib.import_module("gateway.session_context"), "declare_stateless_channel", lambda: None)()
         with contextlib.redirect_stderr(io.StringIO()) as errors:
             if ask["text"].startswith("/"):
                 reply = _slash_command(ask["text"])
             else:
-                outcome = agents[session].run_conversation(ask["text"], conversation_history=histories.get(session))
-                histories[session], reply = outcome.get("messages"), outcome.get("final_response")
+                outcome = agent.run_conversation(ask["text"], conversation_history=history)
+                history, reply = outcome.get("messages"), outcome.get("final_response")
                 _wait_for_reviews()
                 time.sleep(ask.get("linger", 0))
         shown.append({"reply": reply or "", "stderr": errors.getvalue()})
