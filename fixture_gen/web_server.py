@@ -10,6 +10,9 @@ from .script import Web
 
 PREFIX = "/web"
 HIT_COLOUR = "hit"
+# A second vendor, which never fails. It speaks the protocol of Keenable's free search, under a prefix of its own.
+SPARE = "/spare"
+SPARE_SEARCH = f"{SPARE}/v1/search/public"
 
 
 class WebBackend:
@@ -19,12 +22,15 @@ class WebBackend:
 
     def respond(self, path: str, body: Any) -> Response:
         action = path.removeprefix(PREFIX)
-        if action not in ("/extract", "/search") or not isinstance(body, dict):
+        if action not in ("/extract", "/search", SPARE_SEARCH) or not isinstance(body, dict):
             return NOT_FOUND
         asked = {key: body[key] for key in ("urls", "query", "max_results") if key in body}
-        self.log.append({"path": action, "status": self._web.status, "body": asked})
-        if self._web.status != 200:
-            return Response.of_json({"detail": {"error": "scripted failure"}}, self._web.status)
+        status = 200 if action == SPARE_SEARCH else self._web.status
+        self.log.append({"path": action, "status": status, "body": asked})
+        if status != 200:
+            return Response.of_json({"detail": {"error": "scripted failure"}}, status)
+        if action == SPARE_SEARCH:
+            return Response.of_json({"results": self._hits(body, "snippet")})
         return Response.of_json({"results": self._pages(body) if action == "/extract" else self._hits(body)})
 
     def _pages(self, body: dict[str, Any]) -> list[dict[str, str]]:
@@ -32,9 +38,9 @@ class WebBackend:
         known = [url for url in body["urls"] if url in self._web.pages]
         return [{"url": url, "title": "A page", "raw_content": text_of(self._web.pages[url])} for url in known]
 
-    def _hits(self, body: dict[str, Any]) -> list[dict[str, str]]:
+    def _hits(self, body: dict[str, Any], text_key: str = "content") -> list[dict[str, str]]:
         tokens = Dye(min(self._web.hits, body.get("max_results", 5)), HIT_COLOUR).tokens()
         return [
-            {"url": f"https://example.test/{number}", "title": "A page", "content": token + self._web.snippet}
+            {"url": f"https://example.test/{number}", "title": "A page", text_key: token + self._web.snippet}
             for number, token in enumerate(tokens)
         ]

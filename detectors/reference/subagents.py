@@ -1,0 +1,63 @@
+"""Limits of subagents and of memory that have no detector."""
+
+from ..findings import Told
+from ..rule import Reference
+
+LIMITS = [
+    Reference(
+        id="subagent-blank-start",
+        aliases=["subagent-no-memory-no-project-context"],
+        title="A subagent knows nothing of your memory or your conversation",
+        topic="tools",
+        told=Told.MODEL,
+        happens="A subagent starts with the goal and the context that its parent wrote for it. It gets neither the "
+        "conversation nor the memory, and up to 0.19 not the project's rules files either.",
+        fix="ask the agent to put the rules and facts that matter into each task that it delegates.",
+        builds="0.13 to 0.22",
+        no_detector="It holds for every subagent, and nothing shows whether a task needed what was left out.",
+    ),
+    Reference(
+        id="subagent-timeout",
+        title="A subagent is abandoned when its time runs out",
+        topic="tools",
+        told=Told.MODEL,
+        happens="A subagent that runs past its timeout is stopped, and its parent gets an error in place of a report. "
+        "The default is ten minutes up to 0.16; later builds have none unless one is set.",
+        fix="ask the agent to delegate smaller tasks, or raise `delegation.child_timeout_seconds`.",
+        builds="0.13 to 0.22",
+        no_detector="None has been written.",
+    ),
+    Reference(
+        id="subagents-per-run",
+        title="A one-shot run may start only two subagents",
+        topic="tools",
+        told=Told.MODEL,
+        happens="In a run that ends after one query, further delegations are refused and the model is told to do the "
+        "work itself.",
+        fix="raise `delegation.oneshot_max_children`.",
+        builds="0.21 to 0.22",
+        no_detector="None has been written. The call fails openly, with an error that names the setting.",
+    ),
+    Reference(
+        id="memory-frozen-snapshot",
+        title="What is saved to memory reaches the prompt only in a later session",
+        topic="context",
+        told=Told.NOBODY,
+        happens="Memory is copied into the system prompt when a session starts. An entry that is written afterwards, "
+        "by this session or another, is on disk but not in that copy.",
+        fix="start a new session.",
+        builds="0.13 to 0.22",
+        no_detector="None has been written. The session that wrote an entry still has it in its conversation.",
+    ),
+    Reference(
+        id="memory-entry-blocked",
+        title="A memory entry that looks like an injection is withheld",
+        topic="context",
+        told=Told.MODEL,
+        happens="Hermes scans memory for phrases that look like prompt injection. It refuses to write such an entry, "
+        "and from 0.15 puts a notice in the prompt in place of one that is already on disk.",
+        fix="reword the entry in the memory file.",
+        builds="0.13 to 0.22",
+        no_detector="None has been written.",
+    ),
+]

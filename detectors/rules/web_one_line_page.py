@@ -1,0 +1,40 @@
+from collections.abc import Iterator
+from dataclasses import replace
+
+from ..events import ToolResult
+from ..findings import Cut, Told, share
+from ..follow_ups import read_the_copy
+from ..rule import Rule, never, on_result
+from .web_head_tail import BANNER, OMISSION
+from .web_head_tail import detect as cut_pages
+
+
+def detect(result: ToolResult) -> Iterator[Cut]:
+    for page in cut_pages(result):
+        shown = page.kept.rpartition(BANNER)[0].replace(OMISSION, "").strip()
+        if page.saved and "\n" not in shown:
+            yield replace(page, certain=False, needs=None)
+
+
+RULE = Rule(
+    id="web-one-line-page",
+    aliases=["web_extract.pdf_from_url"],
+    title="The saved copy of a page without line breaks cannot be paged",
+    topic="web",
+    told=Told.NOBODY,
+    emitter="tools/web_tools.py; later tools/web_tools_truncate.py",
+    happens="Some backends return a PDF or a data file as one line. The footer sends the model to line 2 of the saved "
+    "copy, which does not exist, and read_file cuts line 1 long before the omitted part.",
+    fix="ask the agent to read the saved copy with the terminal (fold or cut).",
+    gaps="Only the head and the tail can be seen, and the middle may have line breaks. A page of a few very long "
+    "lines is missed, and a raised line limit of read_file is not taken into account.",
+    checks=[on_result(detect, "web_extract")],
+    tell=lambda cut: f"the model saw {share(cut)}, and read_file may not reach the rest: the page looks like one line",
+    deserves_card=never,  # the cut of the page itself has one, which a fruitless read does not withdraw
+    made_good_by=read_the_copy,
+    note=lambda cut: (
+        "This page seems to be one long line, so read_file cannot page its saved copy. "
+        "Read the omitted middle with the terminal (fold or cut)."
+    ),
+    rest=lambda finding: f"Use the terminal to read the middle of {finding.cut.saved}, which is one long line.",
+)

@@ -1,0 +1,46 @@
+"""Runs one turn that delegates, without a race between the parent and its subagents.
+
+Newer builds detach a subagent unless the channel says that it cannot deliver a result later, as the API server does.
+With the option `detached` the channel can, and the result opens a second turn, as it does in the CLI.
+"""
+
+import inspect
+import threading
+from typing import Any
+
+from . import turns
+
+SECONDS = 60
+
+
+def run(job: dict[str, Any]) -> dict[str, Any] | None:
+    from gateway.session_context import set_session_vars
+
+    if "async_delivery" in inspect.signature(set_session_vars).parameters:
+        if job["asks"][0].get("detached"):
+            _run_detached(job)
+            return None
+        set_session_vars(async_delivery=False)
+    return turns.run(job)
+
+
+def _run_detached(job: dict[str, Any]) -> None:
+    from tools.process_registry import process_registry
+
+    parent, parent_is_idle = turns.new_agent(job), threading.Event()
+    converse = type(parent).run_conversation
+
+    def converse_later(child: Any, *arguments: Any, **options: Any) -> Any:
+        parent_is_idle.wait(SECONDS)
+        return converse(child, *arguments, **options)
+
+    type(parent).run_conversation = converse_later
+    history = converse(parent, job["asks"][0]["text"], task_id="task")["messages"]
+    parent_is_idle.set()
+    queue = process_registry.completion_queue
+    queue.put(queue.get(timeout=SECONDS))  # waits for the result, and leaves it there
+    owner = {"owns_event": lambda event: True}
+    takes_owner = "owns_event" in inspect.signature(process_registry.drain_notifications).parameters
+    # The first only: nothing here acknowledges it, so newer builds also restore it from their ledger.
+    _, text = process_registry.drain_notifications(**(owner if takes_owner else {}))[0]
+    converse(parent, text, conversation_history=history, task_id="task")
