@@ -7,7 +7,7 @@ from typing import Any
 from ..dye import Dye
 from ..measures import Measure
 from ..scenario import Case
-from ..script import DONE, Answer, Step, call
+from ..script import DONE, Answer, call
 
 GOAL = "Survey the zebras"
 WRAP_UP = (
@@ -26,9 +26,7 @@ SCRUB = (
 )
 
 
-def delegating(
-    script: Sequence[Step], subagents: Mapping[str, Sequence[Answer]], measure: Measure, **more: Any
-) -> Case:
+def delegating(script: Sequence[Any], subagents: Mapping[str, Sequence[Answer]], measure: Measure, **more: Any) -> Case:
     toolsets = ("delegation", "probe")
     return Case(
         "",
