@@ -2,12 +2,14 @@
 
 import functools
 import importlib
+import re
 from pathlib import Path
 
 from .digests import digest_files
 from .rule import Rule
 
 ROOT = Path(__file__).parent
+SIBLING_IMPORT = re.compile(r"^from \.([a-z]\w*) import", re.MULTILINE)
 
 
 def _rule_files() -> list[Path]:
@@ -22,7 +24,12 @@ def all_rules() -> dict[str, Rule]:
 
 @functools.cache
 def rule_digests() -> dict[str, str]:
-    """A rule's digest covers its own file and the shared detector code."""
+    """A rule's digest covers its own file, any rule that it builds on, and the shared detector code."""
     own = _rule_files()
     shared = digest_files(ROOT, set(ROOT.rglob("*.py")) - set(own))
-    return {path.stem.replace("_", "-"): digest_files(ROOT, [path], salt=shared) for path in own}
+    return {path.stem.replace("_", "-"): digest_files(ROOT, _with_imported_rules(path), salt=shared) for path in own}
+
+
+def _with_imported_rules(path: Path) -> set[Path]:
+    imported = SIBLING_IMPORT.findall(path.read_text(encoding="utf-8"))
+    return {path}.union(*(_with_imported_rules(path.with_stem(name)) for name in imported))

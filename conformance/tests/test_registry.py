@@ -8,7 +8,7 @@ from collections import Counter
 import pytest
 
 from offcuts.detectors.catalogue import all_limits
-from offcuts.detectors.registry import all_rules, rule_digests
+from offcuts.detectors.registry import ROOT, SIBLING_IMPORT, all_rules, rule_digests
 from offcuts.detectors.rule import RESULT, ROW, Topic
 from offcuts.fixture_gen import probe
 from offcuts.fixture_gen.scenario import Role
@@ -19,6 +19,10 @@ def test_each_rule_has_a_scenario_and_both_files_bear_its_name():
     assert set(all_rules()) == set(all_scenarios()) == set(rule_digests())
     for rule_id, scenario in all_scenarios().items():
         assert sys.modules[f"offcuts.fixture_gen.scenarios.{rule_id.replace('-', '_')}"].SCENARIO is scenario
+
+
+def test_shared_code_imports_no_rule_which_its_digest_would_not_cover():
+    assert [path.name for path in (ROOT / "rules").glob("_*.py") if SIBLING_IMPORT.search(path.read_text())] == []
 
 
 def test_no_name_stands_for_two_limits():
