@@ -1,4 +1,4 @@
-"""The probe: a Hermes plugin that logs what any plugin would be handed, and changes nothing."""
+"""The probe: a Hermes plugin that logs what any plugin would be handed, and changes nothing unless a case asks."""
 
 import functools
 import importlib
@@ -17,6 +17,7 @@ HOOKS = (
 )  # fmt: skip
 LOG_NAME = "probe.jsonl"
 API_NAME = "probe-api.json"
+CONTEXT_NAME = "probe-context.txt"  # a case that puts this in the home has it added to each user message
 TOOLSET = "probe"
 # Tools that return a file as it is. Hermes gives a tool its limits by the form of its name.
 TOOLS = ("probe_read", "mcp_probe_read")
@@ -38,6 +39,7 @@ def register(ctx: Any) -> None:
     # Written from a hook, because the home is emptied between loading and each case.
     for hook in ("on_session_start", "pre_llm_call"):
         ctx.register_hook(hook, lambda **_: _describe(api))
+    ctx.register_hook("pre_llm_call", _context)
     parameters = {"type": "object", "properties": {"path": {"type": "string"}}, "required": ["path"]}
     for name in TOOLS:
         schema = {"name": name, "description": "Returns a file as it is.", "parameters": parameters}
@@ -53,6 +55,11 @@ def _log(hook: str, /, **payload: Any) -> None:
 
 def _describe(api: dict[str, list[str]]) -> None:
     Path(os.environ["HERMES_HOME"], API_NAME).write_text(json.dumps(api), encoding="utf-8")
+
+
+def _context(**_: Any) -> dict[str, str] | None:
+    path = Path(os.environ["HERMES_HOME"], CONTEXT_NAME)
+    return {"context": path.read_text(encoding="utf-8")} if path.exists() else None
 
 
 def _read(arguments: dict[str, Any], **_: Any) -> str:

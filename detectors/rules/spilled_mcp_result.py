@@ -1,0 +1,40 @@
+from collections.abc import Iterator
+
+from ..events import Row
+from ..findings import Cut, Told
+from ..follow_ups import read_the_copy
+from ..rule import Rule, never, on_row
+from ..values import string, whole_number
+from ._spills import LARGEST_THRESHOLD, ask_for_the_rest, spill_in, tell_preview, was_for_the_step
+
+DEFAULT_CAP = 50_000
+
+
+def detect(row: Row) -> Iterator[Cut]:
+    if not row.tool.startswith("mcp_") or not (cut := spill_in(row)) or was_for_the_step(row, cut):
+        return
+    cap = whole_number(row.result.machine.setting("tool_budget.mcp_result_size_chars")) or DEFAULT_CAP
+    # Newer builds weigh the JSON, and then state the size of the text in it.
+    size = len(string(row.result.raw)) if row.hooked else cut.total or 0
+    if cap < size <= LARGEST_THRESHOLD:
+        yield cut
+
+
+RULE = Rule(
+    id="spilled-mcp-result",  # must sort after `result-spill`, which would count this as an earlier cut
+    aliases=["mcp-result-caps"],
+    title="MCP results become a preview sooner than other results",
+    topic="tools",
+    told=Told.MODEL,
+    emitter="tools/budget_config.py",
+    happens="Tools of MCP servers have a threshold of their own, half the usual one. A result over it is saved to a "
+    "file, and the model gets its start and the path.",
+    fix="raise `tool_budget.mcp_result_size_chars`, or ask the agent to search the saved result.",
+    gaps="The preview does not say which threshold applied, so a spill for a small context window passes for this one. "
+    "`result-spill` reports the same result, and gives the card.",
+    checks=[on_row(detect)],
+    tell=tell_preview,
+    deserves_card=never,
+    made_good_by=read_the_copy,
+    rest=ask_for_the_rest,
+)
