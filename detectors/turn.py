@@ -11,7 +11,7 @@ from .events import Hook, Row, ToolResult
 from .findings import Cut, Finding
 from .machine import Machine
 from .messages import Step, arguments_of, row_text, steps_newest_first
-from .rule import RESULT, ROW
+from .rule import RESULT, ROW, Rule
 from .values import items, mapping, string
 
 TOOL_HOOKS = ("transform_tool_result", "post_tool_call")
@@ -141,19 +141,27 @@ class Turn:
             rows.append(row)
             if not row.hooked:
                 self._examine(row.result)
-            for rule, cut in self._dispatcher.detect(ROW, row, row.tool):
-                self._add(rule.id, row.result, self._absorb_earlier(call_id, cut) if rule.replaces_result else cut)
+            if found := self._dispatcher.detect(ROW, row, row.tool):
+                self._add_row_cuts(row, found)
         self._steps.append(rows)
 
-    def _absorb_earlier(self, call_id: str, last: Cut) -> Cut:
-        """One result that was cut twice is one story: what finally arrived, of all that there was."""
+    def _add_row_cuts(self, row: Row, found: list[tuple[Rule, Cut]]) -> None:
+        call_id = row.result.call_id
         earlier = [finding.cut for finding in self.findings if finding.call_id == call_id]
-        self.findings = [finding for finding in self.findings if finding.call_id != call_id]
-        sized = [cut for cut in earlier if cut.unit == last.unit and cut.seen and cut.total]
-        if not sized or last.seen is None or last.total is None:
-            return last
-        # What comes before the first cut text is the tool's envelope, and no part of it.
-        envelope = max(last.kept.find(json.dumps(sized[0].kept[:24], ensure_ascii=False)[1:-1]), 0)
-        lost_before = sum((cut.total or 0) - (cut.seen or 0) for cut in sized)
-        subject = sized[0].subject or last.subject
-        return replace(last, seen=last.seen - envelope, total=last.total + lost_before, subject=subject)
+        for rule, cut in found:
+            if rule.replaces_result:
+                self.findings = [finding for finding in self.findings if finding.call_id != call_id]
+            self._add(rule.id, row.result, _as_one_story(earlier, cut) if rule.replaces_result else cut)
+
+
+def _as_one_story(earlier: list[Cut], last: Cut) -> Cut:
+    """Of a result that was cut twice: what finally arrived, of all that there was."""
+    sized = [cut for cut in earlier if cut.unit == last.unit and cut.seen and cut.total]
+    if not sized or last.seen is None or last.total is None:
+        return last
+    # What comes before the first cut text is the tool's envelope, and no part of it.
+    envelope = max(last.kept.find(json.dumps(sized[0].kept[:24], ensure_ascii=False)[1:-1]), 0)
+    # Two rules can describe one cut, as of a long page that is also all on one line.
+    by_subject = {cut.subject: (cut.total or 0) - (cut.seen or 0) for cut in sized[::-1]}
+    subject = sized[0].subject or last.subject
+    return replace(last, seen=last.seen - envelope, total=last.total + sum(by_subject.values()), subject=subject)

@@ -69,6 +69,8 @@ class Runtime:
                 return self.courier.with_reply(report, string(payload.get("response_text")))
             if hook == "post_llm_call":
                 self.courier.confirm(report, string(payload.get("assistant_response")))
+                # Not only at the end hook: by then a background review may have silenced standard error.
+                self.courier.without_reply(report, self.courier.hits_of(report))
             elif hook == "api_request_error" and turn.findings:
                 self._watch_for_death(report)
         return None

@@ -49,9 +49,10 @@ def test_a_command_that_exits_124_by_itself_did_not_time_out():
 
 def test_a_spilled_mcp_result_gets_one_card_with_its_true_size():
     for findings in findings_by_build("spilled-mcp-result", "99,000", hits_only=True).values():
-        assert [finding.rule for finding in findings] == ["result-spill", "spilled-mcp-result"]
-        assert [finding.cut.total for finding in findings] == [pytest.approx(99_000, abs=20)] * 2
-        assert [RULES[finding.rule].deserves_card(finding.cut) for finding in findings] == [True, False]
+        assert [(each.rule, each.cut.total) for each in findings] == [
+            ("spilled-mcp-result", pytest.approx(99_000, abs=20))
+        ]
+        assert RULES[findings[0].rule].deserves_card(findings[0].cut)
 
 
 def test_the_dead_end_takes_the_place_of_the_clamped_line():

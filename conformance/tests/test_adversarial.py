@@ -25,6 +25,7 @@ RULES = list(all_rules().values())
 RUN = re.compile(r"[a-z]{3}[0-9]{6}(?: ⋯ [a-z]{3}[0-9]{6})?")
 STRETCH = re.compile(r"[a-z]{3}[0-9]{6}(?:(?: |\n|\\n)[a-z]{3}[0-9]{6})*")
 LONGEST_MARKER = 1_500
+KNOWN_BY_BYTES = ("script-stderr-cut",)  # found by an exact size in bytes, and a quote keeps only the characters
 
 
 @dataclass(frozen=True, eq=False)
@@ -83,6 +84,7 @@ def quoted(text, marker, place, *, keep_length):
     if not stretches:
         return text
     is_json = "{" in text[: stretches[0][0]] and '": ' in text[: stretches[0][0]]
+    keep_length |= "\nPreview (first " in text[: stretches[0][0]]  # it states its own length
     start, end = stretches[0 if place == "start" else -1]
     if "\n" not in text[start:end] and "\\n" not in text[start:end]:
         marker = marker.replace("\n", " ")  # here the tool puts a number before each line, or returns just one
@@ -152,6 +154,8 @@ def test_a_quoted_marker_hides_no_real_cut(host):
     before = {story[:2] for story in host.stories(host.hooks)}
     numbers = host.stories(host.hooks)
     for number, marker in enumerate(markers()):
+        if host.name.startswith(KNOWN_BY_BYTES) and not marker.isascii():
+            continue
         after = host.stories(with_quote(host, marker, ("start", "end")[number % 2]))
         assert {story[:2] for story in after} == before, repr(marker)
         if marker.isascii():  # or the quote itself changes sizes that are counted in bytes

@@ -16,7 +16,8 @@ def detect(result: ToolResult) -> Iterator[Cut]:
     got_what_it_asked = asked is not None and len(lines) >= asked
     if not lines or lines.stop > total or (got_what_it_asked and len(lines) < SMALLEST_DEFAULT_PAGE):
         return
-    kind = "asked" if got_what_it_asked else "imposed"
+    # A script passes the default page as its limit, whether or not the model chose one.
+    kind = "asked" if got_what_it_asked and result.call_id else "imposed"
     yield Cut(
         len(lines),
         total,

@@ -3,7 +3,7 @@ from collections.abc import Iterator
 from ..events import Row
 from ..findings import Cut, Told
 from ..follow_ups import read_the_copy
-from ..rule import Rule, never, on_row
+from ..rule import Rule, on_row
 from ..values import string, whole_number
 from ._spills import LARGEST_THRESHOLD, ask_for_the_rest, spill_in, tell_preview, was_for_the_step
 
@@ -21,7 +21,7 @@ def detect(row: Row) -> Iterator[Cut]:
 
 
 RULE = Rule(
-    id="spilled-mcp-result",  # must sort after `result-spill`, which would count this as an earlier cut
+    id="spilled-mcp-result",  # must sort after `result-spill`, whose finding it replaces
     aliases=["mcp-result-caps"],
     title="MCP results become a preview sooner than other results",
     topic="tools",
@@ -30,11 +30,10 @@ RULE = Rule(
     happens="Tools of MCP servers have a threshold of their own, half the usual one. A result over it is saved to a "
     "file, and the model gets its start and the path.",
     fix="raise `tool_budget.mcp_result_size_chars`, or ask the agent to search the saved result.",
-    gaps="The preview does not say which threshold applied, so a spill for a small context window passes for this one. "
-    "`result-spill` reports the same result, and gives the card.",
+    gaps="The preview does not say which threshold applied, so a spill for a small context window passes for this one.",
     checks=[on_row(detect)],
     tell=tell_preview,
-    deserves_card=never,
+    replaces_result=True,
     made_good_by=read_the_copy,
     rest=ask_for_the_rest,
 )
