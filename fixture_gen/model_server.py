@@ -15,6 +15,7 @@ from .wires import Said, anthropic, chat, responses
 
 WIRES = {"chat": chat, "anthropic": anthropic, "responses": responses}
 MOST_REQUESTS = 500  # a Hermes that loops must not fill the memory before its time is up
+WIDE_MODELS, WIDE_WINDOW = ("gpt-5.5", "wide-model"), 1_050_000  # listed only to a case that asks for one
 
 
 class ScriptedModel:
@@ -30,8 +31,7 @@ class ScriptedModel:
 
     def respond(self, path: str, body: Any) -> Response:
         if body is None:
-            models = {"object": "list", "data": [{"id": MODEL, "object": "model", "context_length": WINDOW}]}
-            return Response.of_json(models) if path.endswith("/v1/models") else NOT_FOUND
+            return Response.of_json(self._models()) if path.endswith("/v1/models") else NOT_FOUND
         wire = next((name for name, wire in WIRES.items() if path.partition("?")[0].endswith(wire.PATH)), None)
         if wire is None or len(self.log) >= MOST_REQUESTS:
             return NOT_FOUND
@@ -53,6 +53,11 @@ class ScriptedModel:
             if self._taken[route] != len(script) and (self._case.exact or (route == MAIN and not self._taken[route]))
         ]
         return self._faults + miscounts
+
+    def _models(self) -> dict[str, Any]:
+        asked = self._case.agent.get("model")
+        model, window = (asked, WIDE_WINDOW) if asked in WIDE_MODELS else (MODEL, WINDOW)
+        return {"object": "list", "data": [{"id": model, "object": "model", "context_length": window}]}
 
     def _route(self, body: Mapping[str, Any]) -> str:
         if not body.get("tools"):
