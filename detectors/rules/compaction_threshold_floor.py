@@ -1,0 +1,44 @@
+from collections.abc import Iterator
+
+from ..events import Hook
+from ..findings import Cut, Told
+from ..rule import Rule, never
+from ._overdue import Prompt, is_default_model, pinned_window, uncompacted
+
+ID = "compaction-threshold-floor"
+# Above both of these no known floor is the reason.
+HIGHEST_SHARE, FEWEST_TOKENS = 0.85, 64_000
+
+
+def detect(hook: Hook, prompt: Prompt) -> Iterator[Cut]:
+    if ID in hook.memory:
+        return
+    machine = hook.machine
+    threshold = machine.setting("compression.threshold")
+    window = prompt.window or (pinned_window(machine) if is_default_model(machine, prompt.model) else None)
+    if window and isinstance(threshold, float) and 0 < threshold < 1:
+        asked = int(threshold * window)
+        overdue = asked <= prompt.tokens < max(HIGHEST_SHARE * window, FEWEST_TOKENS)
+        if overdue and not machine.setting("compression.model_thresholds"):
+            hook.memory[ID] = True
+            yield Cut(prompt.tokens, asked, "tokens")
+
+
+RULE = Rule(
+    id=ID,
+    aliases=["compaction-trigger-floor-and-codex-autoraise"],
+    title="A low compaction threshold is raised",
+    topic="settings",
+    told=Told.NOBODY,
+    emitter="agent/context_compressor.py",
+    happens="Hermes compacts later than `compression.threshold` asks: not below 64,000 tokens, and on newer builds "
+    "not below three quarters of a window under 512,000. For some models on the Codex route it waits for 85%, and "
+    "says so once.",
+    fix="run /compress yourself, or set `compression.threshold_tokens` on a build that has it.",
+    gaps="It is seen once a session, when a turn goes on past the threshold. It needs the window, which most builds "
+    "do not give a plugin: there `model.context_length` must be set. A compaction that Hermes put off for another "
+    "reason looks the same. The raise on the Codex route was read, and not run.",
+    checks=uncompacted(ID, detect),
+    tell=lambda cut: f"Hermes did not compact at {cut.seen:,} tokens, though the threshold comes to {cut.total:,}",
+    deserves_card=never,
+)

@@ -1,0 +1,54 @@
+from collections.abc import Iterator
+
+from ..events import Hook
+from ..findings import Cut, Told
+from ..rule import Rule, never, on_hook
+from ._overdue import Prompt, is_default_model, pinned_window, prompt_of, uncompacted
+
+ID = "window-pin-ignored"
+WINDOW = "tokens of window"
+
+
+def by_the_window(hook: Hook) -> Iterator[Cut]:
+    prompt = prompt_of(hook)
+    if not prompt.window or not (pin := pinned_window(hook.machine)) or prompt.window == pin:
+        return
+    # The configured model's window also shrinks when its server rejects a prompt.
+    if (prompt.window > pin or not is_default_model(hook.machine, prompt.model)) and is_news(hook, prompt):
+        yield Cut(prompt.window, pin, WINDOW, subject=prompt.model)
+
+
+def by_the_prompt(hook: Hook, prompt: Prompt) -> Iterator[Cut]:
+    """Where no hook gives the window, a conversation that outgrows the pin shows that it is not in force."""
+    pin = None if prompt.window else pinned_window(hook.machine)
+    if pin and prompt.tokens >= pin and not is_default_model(hook.machine, prompt.model) and is_news(hook, prompt):
+        yield Cut(prompt.tokens, pin, "tokens", subject=prompt.model)
+
+
+def is_news(hook: Hook, prompt: Prompt) -> bool:
+    reported, hook.memory[ID] = hook.memory.get(ID), prompt.model
+    return bool(reported != prompt.model)
+
+
+def tell(cut: Cut) -> str:
+    shown = "Hermes gave it a window of" if cut.unit == WINDOW else "the conversation went on uncompacted at"
+    return f"the pinned window of {cut.total:,} tokens does not hold for this model: {shown} {cut.seen:,}"
+
+
+RULE = Rule(
+    id=ID,
+    aliases=["context-length-pin-ignored"],
+    title="A pinned context window is dropped with another model",
+    topic="settings",
+    told=Told.NOBODY,
+    emitter="agent/agent_init.py",
+    happens="`model.context_length` is dropped when a backup model takes over, and on newer builds also when the "
+    "session starts with another model or address than the configured one. Hermes then compacts by the window that "
+    "it looks up for that model.",
+    fix="give that model a `context_length` of its own under `custom_providers`, or make it the default model.",
+    gaps="Where no hook gives the window, it is seen only once a turn goes on past the pin with another model. A "
+    "window that the user set for the other model is reported too.",
+    checks=[on_hook(by_the_window, "post_api_request"), *uncompacted(ID, by_the_prompt)],
+    tell=tell,
+    deserves_card=never,
+)

@@ -1,0 +1,20 @@
+from ..measures.model_log import AskedAgain
+from ..scenario import Format, Role, Scenario
+from ..script import DONE, Reply
+from ._model_calls import A_CALL, talk
+
+# Newer builds wait for seconds before any other retry of an empty reply than these two.
+SCENARIO = Scenario(
+    "empty-reply-retried",
+    [
+        Format(
+            "no text and no call",
+            extra=[
+                talk("a call without text", Role.WITNESS, [A_CALL, DONE], AskedAgain(2)),
+                talk("the word that stands for an empty reply", Role.QUOTE, [Reply("(empty)")], AskedAgain()),
+                talk("nothing after a call", Role.FAR_OVER, [A_CALL, Reply(), DONE], AskedAgain(2)),
+                talk("only reasoning, twice", Role.PLAIN, [*[Reply(reasoning="Hm.")] * 2, DONE], AskedAgain()),
+            ],
+        )
+    ],
+)
