@@ -3,6 +3,8 @@ from ..scenario import Format, Role, Scenario
 from ..script import DONE, Reply
 from ._model_calls import A_CALL, talk
 
+THOUGHT = Reply(reasoning="Hm.")
+
 # Newer builds wait for seconds before any other retry of an empty reply than these two.
 SCENARIO = Scenario(
     "empty-reply-retried",
@@ -13,7 +15,8 @@ SCENARIO = Scenario(
                 talk("a call without text", Role.WITNESS, [A_CALL, DONE], AskedAgain(2)),
                 talk("the word that stands for an empty reply", Role.QUOTE, [Reply("(empty)")], AskedAgain()),
                 talk("nothing after a call", Role.FAR_OVER, [A_CALL, Reply(), DONE], AskedAgain(2)),
-                talk("only reasoning, twice", Role.PLAIN, [*[Reply(reasoning="Hm.")] * 2, DONE], AskedAgain()),
+                # Some builds take the reasoning for the answer, and ask no more.
+                talk("only reasoning, twice", Role.PLAIN, [THOUGHT, THOUGHT, DONE], AskedAgain(), exact=False),
             ],
         )
     ],
