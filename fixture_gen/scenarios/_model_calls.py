@@ -37,5 +37,5 @@ def with_backup(case: Case) -> Case:
 
 def grown(name: str, role: Role, measure: Overdue | Premature, *failures: Fail, **options: Any) -> Case:
     """A conversation that can be compacted, in which the server reports a prompt of the measure's size."""
-    script = [*failures, replace(A_CALL, prompt_tokens=measure.tokens)]
+    script: list[Step] = [*failures, replace(A_CALL, prompt_tokens=measure.tokens)]
     return talk(name, role, script, measure, driver="after_small_talk", scrub=SUMMARY_PROSE, **options)
