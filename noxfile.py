@@ -83,6 +83,7 @@ def live(session: nox.Session, pin: dict[str, str]) -> None:
         "-m",
         "live",
         "tests/live",
+        "tests/test_model_rules.py",
         *arguments,
         env=environment,
         interrupt_timeout=CLEAN_UP_SECONDS,

@@ -9,8 +9,9 @@ def find_threshold(ladder: Ladder, known: Mapping[int, bool], loses: Callable[[C
     """The largest size that loses nothing. `known` says of each rung already run whether it lost something."""
     cut = min((size for size, lost in known.items() if lost), default=None)
     whole = max((size for size in known if cut is not None and size < cut), default=None)
-    if cut is None or whole is None:
+    if cut is None or (whole is None and loses(ladder.rung(1))):
         return None
+    whole = whole or 1  # the limit lies below every rung
     while cut - whole > 1:
         middle = (whole + cut) // 2
         if loses(ladder.rung(middle)):

@@ -9,8 +9,6 @@ import pytest
 from offcuts.conformance.replay import CaseMachine, replay
 from offcuts.detectors.registry import all_rules
 from offcuts.detectors.rules._causes import FIXES, cause_of
-from offcuts.fixture_gen.installs import install
-from offcuts.fixture_gen.pins import find_pin, load_pins
 from offcuts.fixture_gen.recordings import load_recordings
 from offcuts.fixture_gen.rig import Rig
 from offcuts.fixture_gen.sandbox import PROBE
@@ -170,8 +168,10 @@ def test_the_text_of_a_reply_rules_out_markup():
 
 
 @pytest.fixture(scope="module")
-def rig():
-    with Rig(install(find_pin(load_pins(), "0.19.0"))) as rig:
+def rig(hermes):
+    if hermes.build.version != "0.19.0":
+        pytest.skip("these are about how this one release behaves")
+    with Rig(hermes.build) as rig:
         yield rig
 
 

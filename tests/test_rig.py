@@ -124,7 +124,7 @@ def test_without_ripgrep_its_scenarios_are_untested_with_a_hint(monkeypatch):
     assert recorder.missing_program(all_scenarios()["read-page"]) == ""
 
 
-@pytest.mark.parametrize("true_threshold", [10, 137, 499, 500, 501, 1_999])
+@pytest.mark.parametrize("true_threshold", [3, 10, 137, 499, 500, 501, 1_999])
 def test_the_search_finds_the_exact_threshold(true_threshold):
     ladder = Ladder(lambda size: SILENT, "chars", 10, [500])
     known = {case.size: case.size > true_threshold for case in ladder.cases()}

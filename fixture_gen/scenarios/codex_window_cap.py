@@ -8,7 +8,7 @@ from ._model_calls import grown
 ROUTE = {"name": "relay", "base_url": f"{SERVER}/v1", "api_key": API_KEY, "api_mode": "codex_responses"}
 
 
-def reaching(name: str, role: Role, model: str, tokens: int = 260_000, pin: int | None = None) -> Case:
+def reaching(name: str, role: Role, model: str, tokens: int = 240_000, pin: int | None = None) -> Case:
     config = {"model.default": model, "model.context_length": pin, "custom_providers": [ROUTE]}
     measure = Premature(tokens, pin or WIDE_WINDOW)
     return grown(name, role, measure, config=config, agent={"model": model}, wire="responses")

@@ -37,12 +37,17 @@ def test_fifty_calls(tmp_path):
     (plugin / "__init__.py").write_text(STOPWATCH)
     compileall.compile_dir(plugin, quiet=2)
     files = {f"f{n}.py": f"# {n}\n" + (ROOT / "detectors/turn.py").read_text() for n in range(50)}
-    calls = [call("read_file", path=name) if n % 2 else call("terminal", command=f"cat {name}") for n, name in enumerate(files)]
+    calls = [
+        call("read_file", path=name) if n % 2 else call("terminal", command=f"cat {name}")
+        for n, name in enumerate(files)
+    ]
     with ScriptedHermes(resolve_build(NEWEST)) as hermes:
         hermes.run(calls[:1], plugins=[plugin], files=files)
         started = time.perf_counter()
         session = hermes.run([Ask(), *calls, Ask("/spent")], plugins=[plugin], files=files, fresh=True)
         whole = time.perf_counter() - started
     first, rest = map(float, session.shown[-1]["reply"].split())
-    print(f"\nthe run {whole:.1f} s; loading {first * 1000:.0f} ms, hooks {rest * 1000:.0f} ms: {(first + rest) / whole:.1%}")
+    print(
+        f"\nthe run {whole:.1f} s; loading {first * 1000:.0f} ms, hooks {rest * 1000:.0f} ms: {(first + rest) / whole:.1%}"
+    )
     assert len(session.rows) == 50
