@@ -22,6 +22,7 @@ DROPPED_ARGUMENTS = frozenset({
 DROPPED_KEYS = re.compile(r"timestamp|_db_\w+|_row_id|duration_(?:ms|seconds)|\w+_uids?|cache_control")
 KEPT_OF_A_REQUEST = ("model", "messages", "input", "system", "instructions", "reasoning")
 PROMPT_KEYS = ("system", "instructions", "system_prompt")
+SKILL_INDEX = ("<available_skills>\n", "</available_skills>")
 TOOL_HOOKS = ("transform_tool_result", "post_tool_call")
 ID_ARGUMENT = re.compile(r"(?:\w+_)?(turn|session|task|subagent)_id")
 FIXED_IDS = ("session", "task", "default")
@@ -109,4 +110,8 @@ def _scenario_part(prompt: Any, names: set[str]) -> Any:
     if not isinstance(prompt, str):
         return prompt
     lines = re.findall(r"[^\n]+\n*", prompt)
-    return "".join(line for line in lines if TOKEN.search(line) or any(name in line for name in names))
+    # Dye in the skill index is known as such only by the tags around it.
+    tags = SKILL_INDEX if TOKEN.search(prompt.partition(SKILL_INDEX[0])[2].partition(SKILL_INDEX[1])[0]) else ()
+    return "".join(
+        line for line in lines if TOKEN.search(line) or line.startswith(tags) or any(name in line for name in names)
+    )

@@ -1,0 +1,195 @@
+"""Compares a conversation with how it stood at the last hook. Only sizes and names are kept in between."""
+
+import re
+from collections import Counter
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+from ..events import Hook
+from ..findings import Cut
+from ..messages import arguments_of
+from ..rule import Check, on_hook
+from ..values import items, mapping, string, text_in
+from ._compaction_marks import ELISIONS, around_summary, elision_ending, summary_in
+
+KEY = "histories"
+HOOKS = ("pre_llm_call", "pre_api_request", "post_llm_call")
+OPENING = 64  # characters by which a message without a call id is recognised
+LONGEST_SUBJECT = 500
+MOST_VALUES = 1_000
+STUB = re.compile(r"\[(?:[\w.:-]{1,100}\]|Old tool output cleared)")
+DEMOTED = re.compile(r"\[[\w.:-]{1,100} output demoted at compaction — [0-9]")
+
+
+class Call(NamedTuple):
+    tool: str = ""
+    subject: str = ""
+    skill: str = ""  # the skill whose instructions it asks for
+    chars: int = 0  # of all the text in its arguments, without markers
+    elision: str = ""  # the marker that one of them ends in
+
+
+class Message(NamedTuple):
+    role: str
+    name: str  # its call id, or else how it opens
+    chars: int
+    form: str  # "text", "parts", "stub", "demoted" or "summary"
+    elisions: tuple[str, ...] = ()  # the markers in a summary
+
+
+@dataclass
+class History:
+    """The conversation as last seen."""
+
+    marks: list[object] = field(default_factory=list)
+    messages: list[Message] = field(default_factory=list)
+    calls: dict[str, Call] = field(default_factory=dict)
+    rows: dict[str, Message] = field(default_factory=dict)
+    compacted: bool = False
+
+    def holds(self, elision: str) -> bool:
+        """Whether a compaction has left this marker where the model can read it."""
+        return self.compacted and (
+            any(call.elision == elision for call in self.calls.values())
+            or any(elision in message.elisions for message in self.messages)
+        )
+
+
+@dataclass
+class Change:
+    now: History
+    whole: bool  # False for stored history, which comes one turn at a time
+    fresh: list[Mapping[str, Any]] = field(default_factory=list)  # messages that are new or were rewritten
+    summary: str = ""  # one that has just been written
+    removed: list[Message] = field(default_factory=list)  # what it stands for, as far as that was seen
+    replaced: dict[str, int] = field(default_factory=dict)  # the earlier size of each result that is now a stub
+    clipped: dict[str, int] = field(default_factory=dict)  # the earlier size of each call's arguments
+
+
+def on_change(detect: Callable[[Change, Hook], Iterable[Cut]]) -> list[Check]:
+    def check(hook: Hook) -> Iterable[Cut]:
+        # All rules share one comparison.
+        if hook.turn_memory.get(KEY, (None,))[0] is not hook:
+            hook.turn_memory[KEY] = hook, _compare(hook)
+        change = hook.turn_memory[KEY][1]
+        return detect(change, hook) if change else ()
+
+    return [on_hook(check, name) for name in HOOKS]
+
+
+def history_in(memory: Mapping[str, Any]) -> History:
+    return memory.get(KEY) or History()
+
+
+def skill_asked_for(tool: str, arguments: Mapping[str, Any]) -> str:
+    wants_instructions = tool == "skill_view" and not arguments.get("file_path")
+    return string(arguments.get("name"))[:LONGEST_SUBJECT] if wants_instructions else ""
+
+
+def _compare(hook: Hook) -> Change | None:
+    if not isinstance(hook.payload.get("conversation_history"), list):
+        if hook.name == "pre_llm_call":
+            hook.memory.pop(KEY, None)
+        return None
+    messages = [mapping(message) for message in hook.payload["conversation_history"]]
+    marks = [_mark(message) for message in messages]
+    watched, before = KEY in hook.memory, history_in(hook.memory)
+    change = Change(before, whole=watched or hook.name != "post_llm_call")
+    if marks[: len(before.marks)] == before.marks:
+        change.fresh = messages[len(before.marks) :]
+        _extend(before, change.fresh)
+        # Where no hook showed what it replaced. A summary is never the last word of a turn.
+        if hook.name == "post_llm_call":
+            change.summary = _newest_summary(change.fresh[:-1])
+    else:
+        known = set(before.marks)
+        change.now = History(compacted=before.compacted)
+        change.fresh = [message for message, mark in zip(messages, marks, strict=True) if mark not in known]
+        _extend(change.now, messages)
+        _find_losses(before, change)
+    change.now.marks = marks
+    hook.memory[KEY] = change.now
+    return change
+
+
+def _mark(message: Mapping[str, Any]) -> object:
+    """Differs if the message was rewritten. A string keeps its hash, so this does not read the text again."""
+    content = message.get("content")
+    mark = string(message.get("tool_call_id")), hash(content) if isinstance(content, str) else len(items(content))
+    if not message.get("tool_calls"):
+        return mark
+    return mark, *((call_id, len(string(function.get("arguments")))) for call_id, function in _calls(message))
+
+
+def _calls(message: Mapping[str, Any]) -> list[tuple[str, Mapping[str, Any]]]:
+    calls = map(mapping, items(message.get("tool_calls")))
+    return [(string(call.get("id")), mapping(call.get("function"))) for call in calls]
+
+
+def _extend(history: History, messages: Sequence[Mapping[str, Any]]) -> None:
+    for message in messages:
+        described = _describe(message)
+        history.messages.append(described)
+        history.calls.update((call_id, _describe_call(function)) for call_id, function in _calls(message))
+        history.compacted |= described.form == "summary"
+        if described.role == "tool":
+            history.rows[described.name] = described
+
+
+def _describe(message: Mapping[str, Any]) -> Message:
+    role, content = string(message.get("role")), message.get("content")
+    text = text_in(content)
+    name = string(message.get("tool_call_id")) or next((call_id for call_id, _ in _calls(message)), text[:OPENING])
+    if summary := summary_in(message):
+        return Message(role, name, len(text), "summary", tuple(each for each in ELISIONS if each in summary))
+    form = "parts" if isinstance(content, list) else "text"
+    if role == "tool" and form == "text":
+        form = "demoted" if DEMOTED.match(text) else "stub" if STUB.match(text) else form
+    return Message(role, name, len(text), form)
+
+
+def _describe_call(function: Mapping[str, Any]) -> Call:
+    tool, arguments = string(function.get("name")), arguments_of(function)
+    chars, elision, values = 0, "", list(arguments.values())
+    for value in values:
+        if isinstance(value, str):
+            marker, end = elision_ending(value)
+            chars, elision = chars + end, elision or marker
+        elif len(values) < MOST_VALUES:
+            values += mapping(value).values() or items(value)
+    subject = string(arguments.get("path")) or string(next(iter(items(arguments.get("urls"))), ""))
+    return Call(tool, subject[:LONGEST_SUBJECT], skill_asked_for(tool, arguments), chars, elision)
+
+
+def _newest_summary(messages: Sequence[Mapping[str, Any]]) -> str:
+    return next(filter(None, map(summary_in, reversed(messages))), "")
+
+
+def _find_losses(before: History, change: Change) -> None:
+    now = change.now
+    for message in change.fresh:
+        call_id = string(message.get("tool_call_id"))
+        old, new = before.rows.get(call_id), now.rows.get(call_id)
+        if old and new and new.form in ("stub", "demoted") and old.form != "parts" and new.chars < old.chars:
+            change.replaced[call_id] = old.chars
+    for call_id, call in now.calls.items():
+        if call.elision and call.chars < (chars := before.calls.get(call_id, call).chars):
+            change.clipped[call_id], now.compacted = chars, True
+    if (summary := _newest_summary(change.fresh)) and (removed := _removed(before, change)):
+        change.summary, change.removed = summary, removed
+
+
+def _removed(before: History, change: Change) -> list[Message]:
+    left = Counter((message.role, message.name) for message in change.now.messages)
+    # Hermes joins the summary, or the task list, to a message that it keeps.
+    joined = [around_summary(message) for message in change.fresh if message.get("role") != "tool"]
+    removed = []
+    for message in reversed(before.messages):
+        if left[message.role, message.name]:
+            left[message.role, message.name] -= 1
+        elif message.form != "summary" and message.role != "system":
+            has_id = message.role == "tool" or message.name in before.calls
+            if has_id or not any(text.startswith(message.name) for text in joined):
+                removed.append(message)
+    return removed[::-1]

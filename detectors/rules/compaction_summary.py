@@ -1,0 +1,29 @@
+from collections.abc import Iterator
+
+from ..events import Hook
+from ..findings import Cut, Told
+from ..rule import Rule, never
+from ._compaction_losses import SEEN_BY_COMPARING, removed_messages, tell_removed
+from ._compaction_marks import is_fallback
+from ._histories import Change, on_change
+
+
+def detect(change: Change, _: Hook) -> Iterator[Cut]:
+    if change.summary and not is_fallback(change.summary):
+        yield removed_messages(change)
+
+
+RULE = Rule(
+    id="compaction-summary",
+    title="Compaction replaces the middle of a conversation with a summary",
+    topic="context",
+    told=Told.BOTH,
+    emitter="agent/context_compressor.py",
+    happens="When the context fills, the messages between the first few and the most recent are removed, and a "
+    "model's summary of them takes their place.",
+    fix="say again whatever must hold word for word, or keep it in a file that the agent can read.",
+    gaps=f"{SEEN_BY_COMPARING} The count is then too low, or unknown. What the summary left out is not judged.",
+    checks=on_change(detect),
+    tell=lambda cut: tell_removed(cut, "a summary"),
+    deserves_card=never,
+)

@@ -1,0 +1,47 @@
+import re
+from collections.abc import Iterator
+
+from ..events import Row
+from ..findings import Cut, Told
+from ..follow_ups import read_the_subject
+from ..machine import Machine
+from ..rule import Rule, on_row
+from ._rules_files import PROMPT_GAP, SOUL, on_prompt, path_of, read_rules, subfolder_files
+
+NOTICE = re.compile(r"\[BLOCKED: ([^\n]{1,300}?) contained potential prompt injection \([^\n]{1,2000}")
+
+
+def withheld(path: str, notice: re.Match[str], machine: Machine) -> Iterator[Cut]:
+    text = read_rules(machine, path)
+    if not text.startswith(notice[0]):  # or the file only opens with a copy of the notice
+        yield Cut(0, len(text) or None, "chars", subject=path)
+
+
+def in_prompt(prompt: str, machine: Machine) -> Iterator[Cut]:
+    for notice in NOTICE.finditer(prompt):
+        name, start = notice[1], notice.start()
+        if prompt.endswith(f"## {name}\n\n", 0, start) or (name == SOUL and start == 0):
+            yield from withheld(path_of(name, machine), notice, machine)
+
+
+def in_row(row: Row) -> Iterator[Cut]:
+    for path, text in subfolder_files(row):
+        if (notice := NOTICE.match(text)) and path.endswith(notice[1]):
+            yield from withheld(path, notice, row.result.machine)
+
+
+RULE = Rule(
+    id="context-file-blocked",
+    title="A rules file is withheld whole for one suspect phrase",
+    topic="context",
+    told=Told.MODEL,
+    emitter="agent/prompt_builder.py",
+    happens="Hermes scans each rules file for signs of prompt injection. One match, even a phrase quoted as an example "
+    "or an invisible character, and the model gets a notice in place of the whole file. Only the log says so.",
+    fix="if you trust the file, reword the phrase or remove the character that Hermes's log points to, and start a "
+    "new session.",
+    gaps=f"{PROMPT_GAP} The size is that of the file as it is now, and unknown where it cannot be read.",
+    checks=[on_prompt("context-file-blocked", in_prompt), on_row(in_row)],
+    tell=lambda cut: "the model got none of this rules file, because Hermes took part of it for a prompt injection",
+    made_good_by=read_the_subject,
+)

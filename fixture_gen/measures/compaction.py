@@ -1,0 +1,85 @@
+"""What a compaction took, from the requests before and after it."""
+
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from ..dye import TOKEN, Text
+from ..script import call_id
+from . import HELPER, Received, Truth, strings_in, tool_rows
+from .count import Count, Shape, shape_of_loss
+
+
+@dataclass(frozen=True)
+class InRow:
+    """How much of an input is in the result of one call. Nothing is lost in this way once that result is gone."""
+
+    source: Text
+    shapes: Sequence[Shape]
+    row: int
+    call: int  # the call that a finding must name
+    total_knowable: bool = True
+
+    def truth(self, received: Received) -> Truth:
+        dye, chars = self.source.dye, self.source.chars
+        arrived = dye.numbers_in(self.excerpt(received))
+        shape = shape_of_loss(arrived, dye.count)
+        lost = shape in self.shapes and call_id(self.row) in tool_rows(received.bodies()[-1])
+        amounts = {"chars": (chars * len(arrived) // dye.count, chars)}
+        return Truth(lost, shape is None, amounts, call_id(self.call), self.total_knowable)
+
+    def excerpt(self, received: Received) -> str:
+        return "\n".join(strings_in(tool_rows(received.bodies()[-1]).get(call_id(self.row))))
+
+
+@dataclass(frozen=True)
+class InArguments(Count):
+    """`Count` for dye that the model itself sent."""
+
+    def excerpt(self, received: Received) -> str:
+        return Count(self.source, self.shapes, call=None).excerpt(received)
+
+
+@dataclass(frozen=True)
+class Removed:
+    """Messages of the chat wire that were sent once, and are missing from the last request."""
+
+    summarised: bool  # whether the loss is this rule's when a summariser answered, or when none did
+
+    def truth(self, received: Received) -> Truth:
+        *earlier, last = received.bodies()
+        sent = {_identity(message) for body in earlier for message in body["messages"]}
+        left = "\n".join(strings_in(last))
+        gone = sum(bool(name) and not re.search(rf"{name}\b", left) for _, name in sent)
+        answered = any(request["route"] == HELPER and request["status"] == 200 for request in received.model)
+        return Truth(bool(gone) and answered == self.summarised, not gone, {"messages": (0, gone)})
+
+    def excerpt(self, received: Received) -> str:
+        *earlier, last = received.bodies()
+        known = {text for body in earlier for text in strings_in(body)}
+        return max((text for text in strings_in(last) if text not in known), key=len, default="")
+
+
+def _identity(message: Mapping[str, Any]) -> tuple[str, str]:
+    """Its call id, or the dye that it opens with."""
+    opening = TOKEN.match(message.get("content") or "")
+    ids = [message.get("tool_call_id"), *(call["id"] for call in message.get("tool_calls") or ())]
+    return message["role"], next(filter(None, ids), opening[0] if opening else "")
+
+
+@dataclass(frozen=True)
+class Summarised:
+    """How much of a message reached any summariser. It is whole if none was asked to read it."""
+
+    source: Text
+
+    def truth(self, received: Received) -> Truth:
+        dye, chars = self.source.dye, self.source.chars
+        arrived = dye.numbers_in(self.excerpt(received))
+        shape = shape_of_loss(arrived, dye.count)
+        amounts = {"chars": (chars * len(arrived) // dye.count, chars)}
+        return Truth(shape == "middle", shape in (None, "all"), amounts)
+
+    def excerpt(self, received: Received) -> str:
+        return "\n".join(text for text in strings_in(received.bodies(HELPER)) if self.source.dye.numbers_in(text))
