@@ -1,0 +1,62 @@
+"""Runs turns whose messages can carry images.
+
+An ask's options: `attach`, a list of paths; `surface`, whose routing they go through; `resume`, to start afresh from
+the session store.
+"""
+
+import asyncio
+import importlib
+import inspect
+import os
+from pathlib import Path
+from typing import Any
+
+from .turns import new_agent
+
+DESCRIBERS = {
+    "cli": ("cli", "HermesCLI", "_preprocess_images_with_vision"),
+    "gateway": ("gateway.run", "GatewayRunner", "_enrich_message_with_vision"),
+}
+
+
+def run(job: dict[str, Any]) -> None:
+    # Hermes would try to download its list of models again if the case's copy looked old.
+    for models in Path(os.environ["HERMES_HOME"]).glob("models_dev_cache.json"):
+        models.touch()
+    if "delegation" in job["toolsets"]:
+        _wait_for_subagents()
+    agent, history = new_agent(job), None
+    for ask in job["asks"]:
+        if ask.get("resume"):
+            from hermes_state import SessionDB
+
+            agent, history = new_agent(job), SessionDB().get_messages_as_conversation(agent.session_id)
+        outcome = agent.run_conversation(_message(agent, ask), conversation_history=history, task_id="task")
+        history = outcome.get("messages")
+
+
+def _message(agent: Any, ask: dict[str, Any]) -> Any:
+    if not ask.get("attach"):
+        return ask["text"]
+    from agent.image_routing import build_native_content_parts, decide_image_input_mode
+    from hermes_cli.config import load_config
+
+    if surface := ask.get("surface"):
+        module, owner, method = DESCRIBERS[surface]
+        host = getattr(importlib.import_module(module), owner, None)
+        if host is None or not hasattr(host, method):
+            return ask["text"]  # the witness then fails, and the format is untested
+        if decide_image_input_mode(agent.provider, agent.model, load_config()) == "text":
+            paths = [Path(path) if surface == "cli" else path for path in ask["attach"]]
+            described = getattr(object.__new__(host), method)(ask["text"], paths)
+            return asyncio.run(described) if inspect.iscoroutine(described) else described
+    return build_native_content_parts(ask["text"], ask["attach"])[0]
+
+
+def _wait_for_subagents() -> None:
+    """Say that nothing can be delivered later, as a one-shot run does. Subagents then finish inside their call."""
+    context = importlib.import_module("gateway.session_context")
+    if hasattr(context, "declare_stateless_channel"):
+        context.declare_stateless_channel()
+    elif hasattr(context, "async_delivery_supported"):
+        context.set_session_vars(async_delivery=False)
