@@ -1,0 +1,126 @@
+from ..findings import Told
+from ..rule import Reference
+
+LIMITS = [
+    Reference(
+        id="image-too-large-request",
+        aliases=["413-triggers-compaction-not-shrink"],
+        title="A request that is too large is compacted, and its images are not shrunk",
+        topic="images",
+        told=Told.USER,
+        happens="Hermes answers HTTP 413 by compacting the conversation, even when one heavy attachment is the cause. "
+        "From 0.18 it then removes the tools' images. The attachment stays as it is, so the turn can still fail.",
+        fix="make the image smaller, and send it again in a new session.",
+        builds="0.13 to 0.22",
+        no_detector="None has been written for the removal of tool images at this point. Images that the compaction "
+        "itself removes belong to `image-compaction-loss`.",
+    ),
+    Reference(
+        id="image-routing-fallback",
+        aliases=["cli-image-routing-exception-text-fallback"],
+        title="The CLI has an image described when its routing fails",
+        topic="images",
+        told=Told.NOBODY,
+        happens="If the code that chooses between pixels and a description raises an error, the CLI takes the "
+        "description, even for a model that can see. The error goes to the debug log.",
+        fix="look in the debug log for the routing error, and mend what it names.",
+        builds="0.13 to 0.22",
+        no_detector="A plugin gets the same message as when a description was chosen on purpose, and "
+        "`attached-image-described` reports both.",
+    ),
+    Reference(
+        id="image-described-in-request",
+        title="Images already in a conversation are described for a text-only model",
+        topic="images",
+        told=Told.MODEL,
+        happens="After a switch or a fallback to a model that Hermes does not know to see, each image in the "
+        "conversation is replaced in the request by a helper's description. The conversation keeps the pixels.",
+        fix="switch back to a model that can see.",
+        builds="0.13 to 0.22",
+        no_detector="None has been written. A plugin could see it in the request from 0.14.",
+    ),
+    Reference(
+        id="tui-image-as-text",
+        title="The TUI gives a text-only model words in place of an attachment",
+        topic="images",
+        told=Told.MODEL,
+        happens="On 0.19 a helper's description replaces the image. On 0.22 the model gets only the file's path, and "
+        "must call vision_analyze to learn anything about it.",
+        fix="use a model that can see, or ask the agent to examine the image.",
+        builds="0.19 and 0.22; the others were not read",
+        no_detector="None has been written: no scenario drives the TUI.",
+    ),
+    Reference(
+        id="image-format-skipped",
+        aliases=["format-transcode-skip"],
+        title="An attachment that cannot be converted to PNG is skipped",
+        topic="images",
+        told=Told.USER,
+        happens="HEIC, AVIF, TIFF and BMP attachments are converted to PNG first. Without a decoder for the format, "
+        "the image is left out. The CLI prints how many it skipped.",
+        fix="convert the image to PNG or JPEG, and attach that.",
+        builds="0.18 to 0.22",
+        no_detector="The image is dropped before the turn begins, and the message that a plugin gets need not name it.",
+    ),
+    Reference(
+        id="image-detail-unset",
+        aliases=["openai-detail-never-set"],
+        title="Images go to the Responses API without a detail setting",
+        topic="images",
+        told=Told.NOBODY,
+        happens="Hermes passes on a `detail` value that an image already has, but gives none to attachments or to "
+        "images from vision_analyze. The provider then chooses the resolution at which its model looks.",
+        fix="crop the image to the part that matters.",
+        builds="0.16, 0.19 and 0.22; the others were not read",
+        no_detector="The missing field is easy to see, but every pixel reaches the server. Any loss happens inside the "
+        "provider, where a stand-in cannot measure it.",
+    ),
+    Reference(
+        id="attachment-size-cap",
+        aliases=["surface-attach-byte-caps"],
+        title="An uploaded image over 25 MiB is refused",
+        topic="images",
+        told=Told.USER,
+        happens="The server behind the TUI and the desktop app refuses a larger upload with an error. Those clients "
+        "may have lower caps of their own, which were not read.",
+        fix="make the image smaller, or give the agent its path.",
+        builds="0.17 to 0.22",
+        no_detector="The upload is refused before any turn begins, so no hook is called.",
+    ),
+    Reference(
+        id="telegram-photo-compression",
+        title="Telegram compresses a photo before Hermes gets it",
+        topic="images",
+        told=Told.NOBODY,
+        happens="Hermes takes the largest copy that Telegram offers, but Telegram has already scaled and re-encoded "
+        "whatever was sent as a photo.",
+        fix="send the image as a file, and not as a photo.",
+        builds="0.13 to 0.22",
+        no_detector="The original never reaches the machine, so there is nothing to compare with.",
+    ),
+    Reference(
+        id="video-helper-only",
+        aliases=["video-aux-only"],
+        title="A video always reaches the model as a helper's description",
+        topic="images",
+        told=Told.MODEL,
+        happens="video_analyze sends the file to a second model and returns its words. It refuses a video that is over "
+        "50 MB once encoded, which is a file of about 37 MB.",
+        fix="ask about one thing at a time, or have the agent extract frames and look at those.",
+        builds="0.13 to 0.22",
+        no_detector="None has been written. Every call that succeeds is a description, so there is no case without "
+        "the loss to prove a detector against.",
+    ),
+    Reference(
+        id="wsl-paste-timeout",
+        aliases=["wsl-clipboard-paste-timeout"],
+        title="Pasting an image under WSL gives up after a few seconds",
+        topic="images",
+        told=Told.USER,
+        happens="Hermes asks PowerShell for the clipboard, and allows 8 seconds to find an image and 15 to save it. If "
+        "PowerShell is slower, nothing is attached.",
+        fix="save the image to a file, and attach that.",
+        builds="0.13 to 0.22; the times were read on 0.13",
+        no_detector="The paste fails before any turn begins, so no hook is called.",
+    ),
+]
