@@ -56,7 +56,7 @@ def load(*images: Png, question: str = "What is it?") -> Reply:
     return together(*(call("vision_analyze", image_url=f"{WORK}/{image.name}", question=question) for image in images))
 
 
-def attach(*images: Png, text: str = "Look.", **options: Any) -> Any:
+def attach(*images: Png, text: str = "Look.", **options: Any) -> Step:
     return Ask(text, {"attach": [f"{WORK}/{image.name}" for image in images], **options})
 
 
