@@ -5,7 +5,7 @@ LIMITS = [
     Reference(
         id="image-too-large-request",
         aliases=["413-triggers-compaction-not-shrink"],
-        title="A request that is too large is compacted, and its images are not shrunk",
+        title="An oversized request is compacted, and its images are not shrunk",
         topic="images",
         told=Told.USER,
         happens="Hermes answers HTTP 413 by compacting the conversation, even when one heavy attachment is the cause. "
