@@ -15,6 +15,7 @@ BUILDS = [
     for pin in PINS
 ]
 ADVERSARIAL = "conformance/tests/test_adversarial.py"
+SIDE_BY_SIDE = ("--numprocesses=2", "--dist=loadfile")
 # Long enough for the harness to end its Hermes processes and remove its sandboxes after a Ctrl-C.
 CLEAN_UP_SECONDS = 20.0
 
@@ -49,7 +50,7 @@ def types(session: nox.Session) -> None:
 def tests(session: nox.Session) -> None:
     """Run the unit tests."""
     install(session, "test")
-    session.run("pytest", "-q", "tests", *session.posargs)
+    session.run("pytest", "-q", *SIDE_BY_SIDE, "tests", *session.posargs)
 
 
 @nox.session(tags=["ci"])
@@ -80,6 +81,7 @@ def live(session: nox.Session, pin: dict[str, str]) -> None:
         "pytest",
         "-q",
         "-rs",
+        *SIDE_BY_SIDE,
         "-m",
         "live",
         "tests/live",

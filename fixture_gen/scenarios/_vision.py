@@ -30,7 +30,7 @@ HELPERS = {
 
 def seeing(
     images: Sequence[Png],
-    script: Sequence[Step],
+    script: Sequence[Any],
     measures: Sequence[Measure],
     wire: str = "chat",
     config: dict[str, Any] | None = None,
