@@ -50,9 +50,14 @@ def _judge_row(
     scenario: Scenario, pins: Sequence[Pin], recorded: Mapping[str, Recording], untested: Mapping[tuple[str, str], str]
 ) -> dict[str, Cell]:
     rules, digest, row = all_rules(), scenario_digest(scenario), {}
+    judged: dict[tuple[int, str], Cell] = {}  # builds that behaved alike share one recording
     for pin in pins:
         if is_current(recorded.get(pin.version), digest, pin):
-            row[pin.version] = judge(rules[scenario.rule], scenario, recorded[pin.version], list(rules.values()))
+            recording = recorded[pin.version]
+            key = id(recording.cases), repr(recording.thresholds)
+            if key not in judged:
+                judged[key] = judge(rules[scenario.rule], scenario, recording, list(rules.values()))
+            row[pin.version] = judged[key]
         else:
             reason = untested.get((scenario.rule, pin.version), f"not recorded yet; run `{command_for(pin)}`")
             row[pin.version] = Cell(Verdict.UNTESTED, reason)

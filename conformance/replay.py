@@ -22,12 +22,12 @@ class CaseMachine(Machine):
     """The config and the files that a case began with."""
 
     def __init__(self, case: Case) -> None:
-        self._case = case
+        self._config = config_of(case)
         self._files = {f"{WORK}/{name}": recipe for name, recipe in case.files.items()}
         self._files |= {f"{HOME}/{name}": recipe for name, recipe in case.home.items()}
 
     def config(self) -> Mapping[str, Any]:
-        return config_of(self._case)
+        return self._config
 
     def home(self) -> str:
         return HOME

@@ -1,5 +1,6 @@
 """What a format looks like on a build, taken from what the model received and not from any detector."""
 
+import functools
 import os
 import re
 from collections import Counter
@@ -14,17 +15,24 @@ PADDING = re.compile(r"\.{5,}")
 SEPARATOR = re.compile(r" |\n|\\n")
 WORDS = re.compile(r"(?<!\\)[A-Za-z]")
 TEXT = "<text>"
+SAME_ON_MANY_BUILDS = 1_024  # texts worth remembering
 
 
 def example_of(form: Format, recording: Recording) -> str:
     """The largest hit as it arrived, with each run of dye shortened to its ends. Empty if nothing was lost."""
-    return "".join(part if isinstance(part, str) else _ends(part) for part in _runs(excerpt_of(form, recording)))
+    return _shortened(excerpt_of(form, recording))
+
+
+@functools.lru_cache(maxsize=SAME_ON_MANY_BUILDS)
+def _shortened(text: str) -> str:
+    return "".join(part if isinstance(part, str) else _ends(part) for part in _runs(text))
 
 
 def skeleton_of(form: Format, recording: Recording) -> str:
     return skeleton(excerpt_of(form, recording))
 
 
+@functools.lru_cache(maxsize=SAME_ON_MANY_BUILDS)
 def skeleton(text: str) -> str:
     """A hit without its dye and its numbers, so that it changes only when the format does."""
     parts = _runs(text)

@@ -1,5 +1,6 @@
 """Recordings on disk: one file a scenario, holding every build's run of it."""
 
+import functools
 import json
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -48,8 +49,9 @@ def load_recordings(name: str, folder: Path = FIXTURES, *, only: str | None = No
         if stored["format"] != FORMAT:
             raise OffcutsError(f"{path} has format {stored['format']}, and this Offcuts reads {FORMAT}; update Offcuts")
         unpacker = Unpacker(stored["values"])
+        unpack_cases = functools.cache(lambda packed: _unpack_cases(json.loads(packed), unpacker))  # builds often agree
         return {
-            build: Recording(**entry | {"cases": _unpack_cases(entry["cases"], unpacker)})
+            build: Recording(**entry | {"cases": unpack_cases(compact(entry["cases"]))})
             for build, entry in stored["builds"].items()
             if only in (None, build)
         }

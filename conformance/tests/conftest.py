@@ -1,3 +1,5 @@
+import gc
+
 import pytest
 
 from offcuts.conformance.matrix import REGENERATE, judge_matrix
@@ -9,7 +11,11 @@ from offcuts.fixture_gen.smoke import SMOKE
 
 @pytest.fixture(scope="session")
 def recordings():
-    return {name: load_recordings(name) for name in (SMOKE.rule, *all_scenarios())}
+    gc.disable()  # it would walk these millions of objects again and again
+    loaded = {name: load_recordings(name) for name in (SMOKE.rule, *all_scenarios())}
+    gc.freeze()
+    gc.enable()
+    return loaded
 
 
 @pytest.fixture(scope="session")
