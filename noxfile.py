@@ -64,7 +64,7 @@ def conformance(session: nox.Session) -> None:
 def adversarial(session: nox.Session) -> None:
     """Quote every marker in every tool's content."""
     install(session, "test")
-    session.run("pytest", "-q", ADVERSARIAL, *session.posargs)
+    session.run("pytest", "-q", "--numprocesses=2", ADVERSARIAL, *session.posargs)
 
 
 @nox.session(default=False)

@@ -160,7 +160,7 @@ def _as_one_story(earlier: list[Cut], last: Cut) -> Cut:
     if not sized or last.seen is None or last.total is None:
         return last
     # What comes before the first cut text is the tool's envelope, and no part of it.
-    envelope = max(last.kept.find(json.dumps(sized[0].kept[:24], ensure_ascii=False)[1:-1]), 0)
+    envelope = max(last.kept.find(json.dumps(sized[0].kept[:12], ensure_ascii=False)[1:-1]), 0)
     # Two rules can describe one cut, as of a long page that is also all on one line.
     by_subject = {cut.subject: (cut.total or 0) - (cut.seen or 0) for cut in sized[::-1]}
     subject = sized[0].subject or last.subject
