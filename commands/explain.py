@@ -48,6 +48,8 @@ def _paragraphs(limit: Limit, evidence: Evidence) -> Iterator[str]:
             proved = evidence.ranges(lambda build: limit.id in build.cells and bool(build.cells[limit.id].fixes))
             builds = " and ".join(builds for builds, works in proved if works) or "no build"
             facts.append(("Setting", f"{limit.setting.key}, shown to work on {builds}."))
+        if limit.unproved_setting:
+            facts.append(("Setting", f"{limit.unproved_setting} (read, not measured)."))
         facts.append(("Known gaps", limit.gaps))
     elif isinstance(limit, Reference):
         facts += [("Builds", f"{limit.builds.rstrip('.')} (read, not measured)."), ("No detector", limit.no_detector)]

@@ -74,6 +74,7 @@ class Rule(Limit):
     note: Callable[[Cut], str] | None = None  # for the model, where Hermes tells nobody; 200 characters at most
     rest: Callable[[Finding], str] | None = None  # a sentence to paste that asks for the missing part
     setting: Setting | None = None
+    unproved_setting: str = ""  # one that was only read to lift the limit: `explain` names it, and no card does
     sheet: str = ""  # a line for the model's limits sheet; `{threshold}` is filled from this build's evidence
     replaces_result: bool = False  # what earlier cuts had left of the result is gone too
     # Rules, possibly this one, whose earlier findings in the turn are withdrawn when a hook check of this one fires.

@@ -149,6 +149,7 @@ def test_an_unusable_file_is_never_an_all_clear(command, content, cause, run, tm
 
 
 ROW_RULES = [rule.id for rule in all_rules().values() if {check.event for check in rule.checks} <= {RESULT, ROW}]
+ROW_RULES.remove("image-downscale")  # Hermes stores no pixels
 
 
 @pytest.mark.parametrize("rule_id", ROW_RULES)
@@ -166,9 +167,11 @@ def test_history_and_the_live_plugin_agree(rule_id, tmp_path):
                 for hook, payload in hooks
                 if hook == "post_llm_call"
             }
-            for name in (name for name in case.files if name.endswith((".xlsx", ".docx"))):
-                (tmp_path / name).write_bytes(bytes_of(case.files[name]))
-            playback = Playback(all_rules().values(), [tmp_path])
+            folder = tmp_path / f"{build} {key}".replace("/", " ")
+            for name in list(case.files)[:3]:
+                (folder / name).parent.mkdir(parents=True, exist_ok=True)
+                (folder / name).write_bytes(bytes_of(case.files[name]))
+            playback = Playback(all_rules().values(), [folder])
             stored = [
                 each
                 for item in histories.items()

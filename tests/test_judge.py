@@ -10,6 +10,7 @@ from offcuts.conformance.judge import judge
 from offcuts.detectors.findings import Cut
 from offcuts.detectors.registry import all_rules
 from offcuts.detectors.rule import on_hook, on_row
+from offcuts.fixture_gen.recordings import truths_in
 from offcuts.fixture_gen.scenarios import all_scenarios
 from support import BUILDS, NEWEST, OLDEST, recordings_of
 
@@ -47,6 +48,13 @@ def test_no_broken_detector_is_verified(rule):
         "gives no numbers": changed(rule, lambda cut: replace(cut, seen=None, total=None)),
         "raises": replace(rule, checks=[on_hook(lambda event: 1 / 0, "pre_llm_call")]),
     }
+    truths = [truth for case in recordings_of(rule.id)[build].cases.values() for truth in truths_in(case) if truth.lost]
+    numbers = [number for truth in truths for amounts in truth.amounts.values() for number in amounts]
+    # An event, such as a timeout, has no number to get wrong.
+    if not any(numbers):
+        del broken["is off by a tenth"]
+    if set(numbers) == {None}:
+        del broken["gives no numbers"]
     assert {name: verdict_of(each, build).verdict for name, each in broken.items()} == dict.fromkeys(
         broken, Verdict.FAILING
     )

@@ -9,7 +9,7 @@ import pytest
 
 from offcuts.detectors.catalogue import all_limits
 from offcuts.detectors.registry import ROOT, SIBLING_IMPORT, all_rules, rule_digests
-from offcuts.detectors.rule import RESULT, ROW, Topic
+from offcuts.detectors.rule import RESULT, ROW, Topic, never
 from offcuts.fixture_gen import probe
 from offcuts.fixture_gen.scenario import Role
 from offcuts.fixture_gen.scenarios import all_scenarios
@@ -46,6 +46,13 @@ def test_a_rule_names_its_gaps_and_listens_to_recorded_hooks(rule):
     assert ".py" in rule.emitter
     assert rule.checks
     assert {check.event for check in rule.checks} <= {RESULT, ROW, *probe.HOOKS}
+
+
+@pytest.mark.parametrize(
+    "rule", [rule for rule in all_rules().values() if rule.deserves_card is not never], ids=lambda rule: rule.id
+)
+def test_a_card_offers_a_setting_only_through_a_scenario(rule):
+    assert not re.search(r"\w+\.\w{3,}|config set", rule.fix), "use `setting` with a FIX case, or `unproved_setting`"
 
 
 @pytest.mark.parametrize("scenario", all_scenarios().values(), ids=all_scenarios())

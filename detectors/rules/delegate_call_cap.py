@@ -58,7 +58,8 @@ RULE = Rule(
     emitter="run_agent.py",
     happens="Hermes runs as many delegate_task calls of one reply as `delegation.max_concurrent_children` allows, and "
     "removes the others from the reply itself. The model sees no error and no sign that it ever made them.",
-    fix="ask the agent which tasks were not started, or raise `delegation.max_concurrent_children`.",
+    fix="ask the agent which tasks were not started, and to start them.",
+    unproved_setting="delegation.max_concurrent_children",
     gaps="Hermes drops duplicate calls in the same way, so a duplicate beside a full set of subagents passes for a "
     "loss. Nothing is left of the dropped calls in stored history.",
     checks=[on_hook(note_reply, "post_api_request"), on_hook(detect, "post_llm_call")],

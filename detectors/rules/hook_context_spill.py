@@ -45,7 +45,8 @@ RULE = Rule(
     emitter="tools/hook_output_spill.py",
     happens="What a `pre_llm_call` hook adds to the user's message is saved to a file if it is too long, and the model "
     "gets its start, its end and the path.",
-    fix="raise `hooks.output_spill.max_chars`, or have that plugin add less.",
+    fix="have that plugin add less, or ask the agent to read the saved copy.",
+    unproved_setting="hooks.output_spill.max_chars",
     gaps="The plugin is not named. A hook whose own text is an exact copy of such a preview passes for one, and a "
     "preview that is set to keep only one end is missed. Stored history is not examined.",
     checks=[on_hook(detect, "pre_api_request")],

@@ -30,7 +30,8 @@ RULE = Rule(
     emitter="tools/code_execution_tool.py; later tools/code_execution_rpc.py",
     happens="Once an execute_code script has made its share of tool calls, each further one returns an error to the "
     "script alone. Unless the script checks, it carries on, and its result says `success`.",
-    fix="ask the agent to do the rest in another script, or raise `code_execution.max_tool_calls`.",
+    fix="ask the agent to do the rest in another script.",
+    unproved_setting="code_execution.max_tool_calls",
     gaps="Refused calls reach no hook and are not counted, so a script that needed exactly its share looks the same, "
     "and the finding is `possible`. The cap is taken from today's config.",
     checks=[on_result(detect, "execute_code")],

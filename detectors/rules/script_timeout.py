@@ -25,7 +25,8 @@ RULE = Rule(
     emitter="tools/code_execution_tool.py; later tools/code_kernel.py",
     happens="A script still running at the time limit is killed. Older builds return what it had printed. Newer builds "
     "run scripts in a lasting kernel, and lose the printed output and every variable with it.",
-    fix="ask the agent to work in smaller steps that save their results, or raise `code_execution.timeout`.",
+    fix="ask the agent to work in smaller steps that save their results.",
+    unproved_setting="code_execution.timeout",
     gaps="How much work was left undone cannot be known. Any later script that succeeds counts as a follow-up.",
     checks=[on_result(detect, "execute_code")],
     tell=tell,

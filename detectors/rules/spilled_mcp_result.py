@@ -29,7 +29,8 @@ RULE = Rule(
     emitter="tools/budget_config.py",
     happens="Tools of MCP servers have a threshold of their own, half the usual one. A result over it is saved to a "
     "file, and the model gets its start and the path.",
-    fix="raise `tool_budget.mcp_result_size_chars`, or ask the agent to search the saved result.",
+    fix="ask the agent to search the saved result.",
+    unproved_setting="tool_budget.mcp_result_size_chars",
     gaps="The preview does not say which threshold applied, so a spill for a small context window passes for this one.",
     checks=[on_row(detect)],
     tell=tell_preview,

@@ -30,7 +30,8 @@ RULE = Rule(
     emitter="tools/environments/base.py",
     happens="A foreground command still running at its time limit is killed. The model gets the output so far, a "
     "notice, and exit code 124.",
-    fix="ask the agent to run it in the background or with a longer timeout, or raise `terminal.timeout`.",
+    fix="ask the agent to run it in the background or with a longer timeout.",
+    unproved_setting="terminal.timeout",
     gaps="A command that itself prints the notice last and exits 124 passes for a timeout. A backend that raises an "
     "error at its time limit is missed.",
     checks=[on_result(detect, "terminal")],

@@ -35,7 +35,8 @@ RULE = Rule(
     happens="When the provider accepts only strings as tool results, Hermes prints a line and retries without the "
     "tools' images. From then on, each image that a tool loads becomes one line of text, with no further warning. That "
     "line tells the model that the image is attached.",
-    fix="attach the image to your message, or set `agent.image_input_mode` to `text` so that a helper describes it.",
+    fix="attach the image to your message.",
+    unproved_setting="agent.image_input_mode",
     gaps="Proved on the chat wire alone, because the other two define results that hold images. A provider that "
     "Hermes already knows to refuse them gets the same line without any rejection, and is reported the same way. "
     "Later images are missed for a tool whose one line is also the text beside its image.",

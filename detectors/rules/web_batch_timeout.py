@@ -36,7 +36,8 @@ RULE = Rule(
     emitter="tools/web_tools_extract.py",
     happens="The timeout covers the call and not each URL. When it runs out, every URL gets the same error, and the "
     "pages that were quick are lost with the slow one.",
-    fix="ask the agent to fetch those URLs one at a time, or raise `web.extract_timeout`.",
+    fix="ask the agent to fetch those URLs one at a time.",
+    unproved_setting="web.extract_timeout",
     gaps="Where the keyless rescue is on and succeeds, another vendor's pages arrive and the timeout leaves no trace.",
     checks=[on_result(detect, "web_extract")],
     tell=tell,

@@ -27,7 +27,8 @@ RULE = Rule(
     emitter="tools/web_tools.py; later tools/web_tools_rescue.py",
     happens="When the configured backend fails, Hermes sends the query to a free vendor and reports a success. The "
     "failure is named only in a key inside the result, so a dead key or an empty account can go unnoticed.",
-    fix="check the backend's key and credit with `hermes tools`, or turn `web.keyless_rescue` off to see its errors.",
+    fix="check the backend's key and credit with `hermes tools`.",
+    unproved_setting="web.keyless_rescue",
     gaps="A rescued web_extract leaves no trace. The managed fallback's key was read in the source, and not measured.",
     checks=[on_result(detect, "web_search")],
     tell=tell,

@@ -4,4 +4,9 @@ runs:
   using: composite
   steps:
     - shell: bash
-      run: sudo apt-get update -qq && sudo apt-get install -y -qq ripgrep
+      working-directory: ${{ runner.temp }}
+      # Unpacked, not installed: a plugin's repository should ask for no privilege, even in CI.
+      run: |
+        apt-get download ripgrep
+        dpkg --extract ripgrep_*.deb ripgrep
+        echo "$PWD/ripgrep/usr/bin" >> "$GITHUB_PATH"
