@@ -156,7 +156,9 @@ ROW_RULES.remove("image-downscale")  # Hermes stores no pixels
 def test_history_and_the_live_plugin_agree(rule_id, tmp_path):
     def story(finding):
         # A stored preview no longer shows a cut that came before it.
-        sizes = () if "before it was spilled" in key else (finding.cut.seen, finding.cut.total)
+        # Nor does a stored stub show the size of what it replaced.
+        sizeless = "before it was spilled" in key or rule_id == "identical-result-stub"
+        sizes = () if sizeless else (finding.cut.seen, finding.cut.total)
         return finding.rule, finding.call_id, finding.cut.certain, *sizes
 
     for build in (OLDEST, NEWEST, REPACKAGED):

@@ -49,7 +49,12 @@ def test_no_broken_detector_is_verified(rule):
         "raises": replace(rule, checks=[on_hook(lambda event: 1 / 0, "pre_llm_call")]),
     }
     truths = [truth for case in recordings_of(rule.id)[build].cases.values() for truth in truths_in(case) if truth.lost]
-    numbers = [number for truth in truths for amounts in truth.amounts.values() for number in amounts]
+    numbers = [
+        number
+        for truth in truths
+        for amounts in truth.amounts.values()
+        for number in amounts[: 1 + truth.total_knowable]
+    ]
     # An event, such as a timeout, has no number to get wrong.
     if not any(numbers):
         del broken["is off by a tenth"]
