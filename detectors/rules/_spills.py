@@ -12,6 +12,7 @@ OPENING = re.compile(
     rf"Full output saved to: ([^\n]{{1,4096}})\n(?:[^\n]{{1,1000}}\n){{0,6}}\nPreview \(first ({NUMBER}) chars\):\n"
 )
 CLOSING = "\n</persisted-output>"
+ELISION = re.compile(rf"\[\.\.\. {NUMBER} chars elided \.\.\.\]\n?")
 UNSAVED = re.compile(
     rf"\n\n\[Truncated: tool response was ({NUMBER}) chars\. Full output could not be saved[^\]\n]{{0,40}}\]"
 )
@@ -25,9 +26,10 @@ def spill_in(row: Row) -> Cut | None:
         total, saved, size = number(block[1]), block[2], number(block[3])
         preview, after = text[block.end() : block.end() + size], text[block.end() + size :]
         # Newer builds put the end of a command's output between the preview and the closing tag.
-        _, closed, following = after.partition(CLOSING)
+        between, closed, following = after.partition(CLOSING)
         if not after.startswith("\n") or not closed or not _ends_the_row(following):
             return None
+        preview += between[elision.end() :] if (elision := ELISION.search(between, 0, 100)) else ""
     elif notice := _unsaved_notice(text):
         total, saved, preview = number(notice[1]), "", text[: notice.start()]
     else:
