@@ -24,7 +24,8 @@ STYLE = """
 .grid button:hover, .grid button:focus-visible { background: var(--well); outline: 1px solid var(--bar); }
 .verified, .grid .verified { color: var(--good); } .failing, .grid .failing { color: var(--bad); }
 .blind, .untested, .grid .blind, .grid .untested { color: var(--warn); } .absent, .grid .absent { color: var(--faint); }
-[popover] { z-index: 2; box-sizing: border-box; width: min(52rem, 94vw); max-height: 88vh; padding: 0 1rem 1rem; color: inherit;
+[popover] { z-index: 2; box-sizing: border-box; width: min(52rem, 94vw); max-height: 88vh; padding: 0 1rem 1rem;
+  color: inherit;
   background: var(--paper); border: 1px solid var(--line); border-radius: 8px; overflow-wrap: anywhere; }
 [popover]::backdrop { background: #0008; } [popover] h2 { margin-top: 1rem; } [popover] table { font-size: 13px; }
 [popover] > button { float: right; margin-top: 1rem; } ul { list-style: none; padding: 0; }
