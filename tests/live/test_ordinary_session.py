@@ -47,7 +47,8 @@ def test_fifty_ordinary_turns_show_no_card(chat):
     if not shutil.which("rg"):
         pytest.skip("untested: ripgrep is not installed")
     script = [Ask("/limits"), *(step for n in range(TURNS) for step in turn(n)), Ask("/limits self-test")]
-    session = chat(*script, files=FILES, web=Web(PAGES), toolsets=("file", "terminal", "web"))
+    config = {"agent.verify_on_stop": False}  # newer builds would ask the model for further answers after each edit
+    session = chat(*script, files=FILES, web=Web(PAGES), toolsets=("file", "terminal", "web"), config=config)
     assert len(session.rows) == 2 * TURNS
     assert [shown for shown in session.shown if "Offcuts" in shown["stderr"]] == []
     assert [hit.rule for hit in Ledger(session.home).hits(["session"])] == []
