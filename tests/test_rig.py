@@ -151,6 +151,8 @@ class TestRegenerating:
         )
         script = "\n".join([
             "import sys; from pathlib import Path; from offcuts.fixture_gen.builds import Build",
+            # As in a terminal. A job in the background inherits SIGINT as ignored.
+            "import signal; signal.signal(signal.SIGINT, signal.default_int_handler)",
             "from offcuts.conformance import regenerate as r", patch if hermes else "", "sys.exit(r.main())",
         ])  # fmt: skip
         environment = os.environ | {"OFFCUTS_CACHE": str(checkout.parent / "cache"), "UV_OFFLINE": "1", **environment}
