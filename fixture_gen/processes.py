@@ -1,6 +1,7 @@
 """Ends a process that we started, with everything that it started."""
 
 import os
+import signal
 import subprocess
 from typing import Any
 
@@ -13,6 +14,7 @@ def end_tree(process: "subprocess.Popen[Any]") -> None:
     if os.name == "nt":
         subprocess.run(["taskkill", "/F", "/T", "/PID", str(process.pid)], capture_output=True, check=False)
     else:
+        process.send_signal(signal.SIGSTOP)  # or it may start another child after the last has been ended
         end_descendants(process.pid)
         process.kill()
     process.wait()

@@ -12,6 +12,7 @@ import pytest
 
 from offcuts.fixture_gen import recorder
 from offcuts.fixture_gen.builds import Build, fingerprint
+from offcuts.fixture_gen.processes import end_tree
 from offcuts.fixture_gen.recorder import record
 from offcuts.fixture_gen.rig import HarnessError, Rig
 from offcuts.fixture_gen.scenario import Case, Ladder
@@ -72,6 +73,15 @@ def test_a_daemon_is_ended_with_its_case(tmp_path):
         rig.run(SILENT)
         assert processes_naming(tmp_path / "hermes" / "run_agent.py") == []
     assert not rig.sandbox.base.exists()
+
+
+@pytest.mark.skipif(os.name == "nt", reason="it forks")
+def test_a_process_that_forks_while_it_is_being_ended_leaves_no_child(tmp_path):
+    respawner = "import os, time\nwhile os.fork():\n    os.wait()\ntime.sleep(20)"
+    process = subprocess.Popen([sys.executable, "-c", respawner, str(tmp_path)])
+    wait_until(lambda: len(processes_naming(tmp_path)) == 2)
+    end_tree(process)
+    assert processes_naming(tmp_path) == []
 
 
 def test_cases_share_neither_memory_nor_files(tmp_path):
