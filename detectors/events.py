@@ -1,17 +1,16 @@
 """What detectors are handed. Live hooks, recordings and stored history all become these."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 from .machine import Machine
-from .values import leading_object, mapping, string, whole_number
+from .values import leading_object, mapping, whole_number
 
 
 class ToolResult:
     """What a tool's handler returned, before Hermes spilled, wrapped or annotated it."""
 
-    __slots__ = ("_data", "arguments", "call_id", "machine", "memory", "raw", "tool")
+    __slots__ = ("arguments", "call_id", "data", "machine", "memory", "raw", "tool")
 
     def __init__(
         self, tool: str, call_id: str, arguments: Mapping[str, Any], raw: Any, machine: Machine, memory: dict[str, Any]
@@ -22,14 +21,7 @@ class ToolResult:
         self.raw = raw  # a string, or an object where it holds images
         self.machine = machine
         self.memory = memory  # lasts as long as the session; a rule keeps what it needs under its own id
-        self._data: Mapping[str, Any] | None = None
-
-    @property
-    def data(self) -> Mapping[str, Any]:
-        """The result as an object, parsed once for all rules. Empty if it is plain text."""
-        if self._data is None:
-            self._data = leading_object(self.raw) if isinstance(self.raw, str) else mapping(self.raw)
-        return self._data
+        self.data = leading_object(raw) if isinstance(raw, str) else mapping(raw)  # empty for plain text
 
     @property
     def failed(self) -> bool:
@@ -37,23 +29,26 @@ class ToolResult:
         return bool(self.data.get("error") or self.data.get("exit_code") or self.data.get("success") is False)
 
     def text(self, key: str) -> str:
-        return string(self.data.get(key))
+        value = self.data.get(key)
+        return value if isinstance(value, str) else ""
 
     def count(self, key: str) -> int | None:
-        return whole_number(self.data.get(key))
+        return whole_number(self.data[key]) if key in self.data else None
 
     def asked(self, argument: str) -> int | None:
-        return whole_number(self.arguments.get(argument))
+        return whole_number(self.arguments[argument]) if argument in self.arguments else None
 
 
-@dataclass(frozen=True, slots=True)
 class Row:
     """A tool result as it entered the conversation."""
 
-    text: str  # without the wrapper that Hermes puts around untrusted results
-    result: ToolResult  # made from the row itself where no hook carried it
-    hooked: bool  # whether `result` is the handler's own
-    step: Sequence[str]  # the text of every row that answers the same model message, this one included
+    __slots__ = ("hooked", "result", "step", "text")
+
+    def __init__(self, text: str, result: ToolResult, hooked: bool, step: Sequence[str]) -> None:
+        self.text = text  # without the wrapper that Hermes puts around untrusted results
+        self.result = result  # made from the row itself where no hook carried it
+        self.hooked = hooked  # whether `result` is the handler's own
+        self.step = step  # the text of every row that answers the same model message, this one included
 
     @property
     def tool(self) -> str:
@@ -65,8 +60,7 @@ class Row:
         return self.hooked and isinstance(self.result.raw, str) and self.result.raw in self.text
 
 
-@dataclass(frozen=True, slots=True)
-class Hook:
+class Hook(NamedTuple):
     """Any other hook, as Hermes called it. Its payload is Hermes's own, and must not be changed."""
 
     name: str

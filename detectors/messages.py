@@ -15,14 +15,13 @@ class Step(NamedTuple):
     rows: list[Mapping[str, Any]]
 
     def calls(self) -> dict[str, Mapping[str, Any]]:
-        calls = [mapping(call) for call in items(self.message.get("tool_calls"))]
-        return {string(call.get("id")): mapping(call.get("function")) for call in calls}
+        return calls_in(self.message)
 
 
 def steps_newest_first(messages: Sequence[Any]) -> Iterator[Step]:
     rows: list[Mapping[str, Any]] = []
-    for message in map(mapping, reversed(messages)):
-        role = message.get("role")
+    for message in reversed(messages):
+        role = message.get("role") if isinstance(message, dict) else None
         if role == "tool":
             rows.append(message)
         elif role == "assistant":
@@ -30,6 +29,15 @@ def steps_newest_first(messages: Sequence[Any]) -> Iterator[Step]:
             rows = []
     if rows:
         yield Step({}, rows[::-1])
+
+
+def calls_in(message: Mapping[str, Any]) -> dict[str, Mapping[str, Any]]:
+    """The `function` of each call, by its id."""
+    calls = {}
+    for call in items(message.get("tool_calls")):
+        if isinstance(call, dict):
+            calls[string(call.get("id"))] = mapping(call.get("function"))
+    return calls
 
 
 def arguments_of(function: Mapping[str, Any]) -> Mapping[str, Any]:

@@ -2,20 +2,22 @@
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple, TypeVar
 
 from .events import Hook, Row, ToolResult
 from .findings import Cut, Finding, Told
 
 Topic = Literal["context", "files", "images", "model", "settings", "tools", "web"]
 RESULT, ROW = "result", "row"
+Event = TypeVar("Event", ToolResult, Row, Hook)
+Found = TypeVar("Found")
 
 
-@dataclass(frozen=True)
-class Check:
+class Check(NamedTuple):
     event: str  # RESULT, ROW or the name of a hook
-    detect: Callable[[Any], Iterable[Cut]]
+    detect: Callable[..., Iterable[Cut]]
     tools: Sequence[str] = ()  # none means every tool
+    find: Callable[[Any], Any] | None = None
 
 
 def on_result(detect: Callable[[ToolResult], Iterable[Cut]], *tools: str) -> Check:
@@ -30,8 +32,17 @@ def on_hook(detect: Callable[[Hook], Iterable[Cut]], hook: str) -> Check:
     return Check(hook, detect)
 
 
-@dataclass(frozen=True)
-class Setting:
+def on_found(
+    find: Callable[[Event], Found | None],
+    detect: Callable[[Found, Event], Iterable[Cut]],
+    *events: str,
+    tools: Sequence[str] = (),
+) -> list[Check]:
+    """For work that rules share: `find` runs once an event for all of them, and `detect` only if it found something."""
+    return [Check(event, detect, tools, find) for event in events]
+
+
+class Setting(NamedTuple):
     """A config key that lifts a limit. It is offered only where a scenario has shown that it does."""
 
     key: str
@@ -40,6 +51,11 @@ class Setting:
 
 def always(cut: Cut) -> bool:
     return True
+
+
+def nothing(*_: object) -> tuple[()]:
+    """The `detect` of a check that only keeps its `find` up to date."""
+    return ()
 
 
 def never(*_: object) -> bool:

@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from typing import Any
 
 NUMBER = r"[0-9][0-9,]{0,14}"  # as Hermes prints one, with or without commas
+NUMERIC = (int, float, str)
 
 _decode = json.JSONDecoder(strict=False).raw_decode
 
@@ -15,7 +16,7 @@ def number(printed: str) -> int:
 
 def whole_number(value: Any) -> int | None:
     """Models send `"50"` and `50.0` as often as `50`, and Hermes accepts them all."""
-    if isinstance(value, bool) or not isinstance(value, int | float | str):
+    if isinstance(value, bool) or not isinstance(value, NUMERIC):
         return None
     try:
         found = int(value)

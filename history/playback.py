@@ -1,12 +1,11 @@
 """Plays stored messages through the observer, turn by turn, as the hooks that Hermes would have called."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import replace
 from pathlib import Path
 
 from ..detectors.machine import Disk
 from ..detectors.observer import Observer
-from ..detectors.rule import RESULT, ROW, Rule
+from ..detectors.rule import Rule
 from ..detectors.turn import Turn
 from ..detectors.values import text_in
 from .stored import Message, StoredSession
@@ -17,7 +16,7 @@ class Playback:
         """`folders` are where a file that a call named may be, besides its session's own working folder."""
         self._folders = folders
         self._machine = Disk()
-        self._observer = Observer(map(_for_history, rules), self._machine, lambda turn: None)
+        self._observer = Observer(filter(_reads_stored_rows, rules), self._machine, lambda turn: None)
         self.dispatcher = self._observer.dispatcher
 
     def turns(self, session: StoredSession) -> Iterator[Turn]:
@@ -36,11 +35,10 @@ class Playback:
         return turn
 
 
-def _for_history(rule: Rule) -> Rule:
-    """A rule that compares requests, or replies as they came, has nothing to compare here. Only its rows are read."""
+def _reads_stored_rows(rule: Rule) -> bool:
+    """A rule that compares requests, or replies as they came, has nothing to compare here."""
     events = {check.event for check in rule.checks}
-    compares = {"pre_llm_call", "pre_api_request"} <= events or "post_api_request" in events
-    return replace(rule, checks=[check for check in rule.checks if check.event in (RESULT, ROW)]) if compares else rule
+    return not ({"pre_llm_call", "pre_api_request"} <= events or "post_api_request" in events)
 
 
 def _split_into_turns(messages: Iterable[Message]) -> Iterator[list[Message]]:

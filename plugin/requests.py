@@ -10,12 +10,11 @@ Request = dict[str, Any]
 
 def without_cards(request: Request) -> Request:
     """Newer builds store a reply together with the card that was appended to it."""
-    for key in ("messages", "input"):
-        messages = items(request.get(key))
-        cleaned = [_clean(message) if mapping(message).get("role") == "assistant" else message for message in messages]
-        if any(one is not other for one, other in zip(cleaned, messages, strict=True)):
-            return request | {key: cleaned}
-    return request
+    key = "messages" if "messages" in request else "input"
+    messages = items(request.get(key))
+    replies = [message for message in messages if message.get("role") == "assistant" and message.get("content")]
+    cleaned = {id(reply): clean for reply in replies if (clean := _clean(reply)) is not reply}
+    return request | {key: [cleaned.get(id(message), message) for message in messages]} if cleaned else request
 
 
 def _clean(holder: Any, key: str = "content") -> Any:

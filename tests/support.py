@@ -167,3 +167,19 @@ class NewerContext(Context):
 
     def register_system_prompt_section(self, id, content):
         self.section = content
+
+
+def text_of(size):
+    code = (ROOT / "detectors/turn.py").read_text()
+    return (code * (size // len(code) + 1))[:size]
+
+
+def result_for(tool, size):
+    """A whole result of that tool, around so much source code."""
+    text = text_of(size)
+    numbered = "\n".join(f"{number}|{line}" for number, line in enumerate(text.split("\n"), 1))
+    return json.dumps({
+        "terminal": {"output": text, "exit_code": 0, "error": None},
+        "read_file": {"content": numbered, "total_lines": text.count("\n") + 1, "file_size": size, "truncated": False},
+        "web_extract": {"results": [{"url": "https://example.test", "title": "A page", "content": text}]},
+    }[tool])  # fmt: skip

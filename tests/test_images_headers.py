@@ -8,7 +8,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from offcuts.detectors.rules._pixels import MOST_SEGMENTS, size_of_file, size_of_url
+from offcuts.detectors.rules._pixels import MOST_SEGMENTS, size_of_data, size_of_file
 from offcuts.fixture_gen.images import Png
 
 FRAME = b"\xff\xc2" + struct.pack(">HBHH", 17, 8, 480, 640)
@@ -36,7 +36,7 @@ HEADERS = {
 
 @pytest.mark.parametrize("data", HEADERS.values(), ids=HEADERS)
 def test_a_file_and_its_data_url_give_the_size(data):
-    assert size_of_file(io.BytesIO(data)) == size_of_url(url(data)) == (640, 480)
+    assert size_of_file(io.BytesIO(data)) == size_of_data(url(data)) == (640, 480)
 
 
 def test_a_file_of_another_length_is_not_the_one_that_hermes_read():
@@ -46,11 +46,11 @@ def test_a_file_of_another_length_is_not_the_one_that_hermes_read():
 
 
 def test_the_search_for_a_frame_is_bounded():
-    assert size_of_url(url(b"\xff\xd8" + segment(b"") * (MOST_SEGMENTS - 1) + FRAME)) == (640, 480)
-    assert size_of_url(url(b"\xff\xd8" + segment(b"") * MOST_SEGMENTS + FRAME)) is None
+    assert size_of_data(url(b"\xff\xd8" + segment(b"") * (MOST_SEGMENTS - 1) + FRAME)) == (640, 480)
+    assert size_of_data(url(b"\xff\xd8" + segment(b"") * MOST_SEGMENTS + FRAME)) is None
 
 
 @given(st.sampled_from(list(HEADERS.values())), st.integers(0, 32), st.binary(max_size=40), st.text(max_size=8))
 def test_a_damaged_header_raises_nothing(data, kept, noise, junk):
-    for size in (size_of_file(io.BytesIO(data[:kept] + noise)), size_of_url(url(data[:kept]) + junk)):
+    for size in (size_of_file(io.BytesIO(data[:kept] + noise)), size_of_data(url(data[:kept]) + junk)):
         assert size is None or min(size) > 0

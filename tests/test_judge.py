@@ -22,9 +22,9 @@ def verdict_of(rule, build=NEWEST, recording=None, scenario=None):
 
 def changed(rule, change):
     def wrapping(detect):
-        return lambda event: [change(cut) for cut in detect(event)]
+        return lambda *given: [change(cut) for cut in detect(*given)]
 
-    return replace(rule, checks=[replace(check, detect=wrapping(check.detect)) for check in rule.checks])
+    return replace(rule, checks=[check._replace(detect=wrapping(check.detect)) for check in rule.checks])
 
 
 def a_build_where_verified(rule):

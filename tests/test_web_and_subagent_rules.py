@@ -5,9 +5,11 @@ import json
 import pytest
 
 from offcuts.conformance.replay import CaseMachine, replay
+from offcuts.detectors.dispatch import Dispatcher
 from offcuts.detectors.events import ToolResult
 from offcuts.detectors.machine import Machine
 from offcuts.detectors.registry import all_rules
+from offcuts.detectors.rule import RESULT
 from offcuts.fixture_gen.recordings import load_recordings
 from offcuts.fixture_gen.scenario import Role
 from offcuts.fixture_gen.scenarios import all_scenarios
@@ -31,7 +33,7 @@ def result(tool, data, call_id="later", **arguments):
 
 
 def cuts(rule_id, event):
-    return list(RULES[rule_id].checks[0].detect(event))
+    return [cut for _, cut in Dispatcher([RULES[rule_id]]).detect(RESULT, event, event.tool)]
 
 
 @pytest.mark.parametrize(

@@ -8,10 +8,11 @@ from typing import Any, NamedTuple
 
 from ..events import Hook
 from ..findings import Cut
-from ..messages import arguments_of
-from ..rule import Check, on_hook
+from ..messages import arguments_of, calls_in
+from ..rule import Check, on_found
 from ..values import items, mapping, string, text_in
 from ._compaction_marks import ELISIONS, around_summary, elision_ending, summary_in
+from ._growth import unchanged_messages
 
 KEY = "histories"
 HOOKS = ("pre_llm_call", "pre_api_request", "post_llm_call")
@@ -68,14 +69,11 @@ class Change:
 
 
 def on_change(detect: Callable[[Change, Hook], Iterable[Cut]]) -> list[Check]:
-    def check(hook: Hook) -> Iterable[Cut]:
-        # All rules share one comparison.
-        if hook.turn_memory.get(KEY, (None,))[0] is not hook:
-            hook.turn_memory[KEY] = hook, _compare(hook)
-        change = hook.turn_memory[KEY][1]
-        return detect(change, hook) if change else ()
+    return on_found(_change, detect, *HOOKS)
 
-    return [on_hook(check, name) for name in HOOKS]
+
+def on_compaction(detect: Callable[[Change, Hook], Iterable[Cut]]) -> list[Check]:
+    return on_found(_compaction, detect, *HOOKS)
 
 
 def history_in(memory: Mapping[str, Any]) -> History:
@@ -87,28 +85,42 @@ def skill_asked_for(tool: str, arguments: Mapping[str, Any]) -> str:
     return string(arguments.get("name"))[:LONGEST_SUBJECT] if wants_instructions else ""
 
 
+def _compaction(hook: Hook) -> Change | None:
+    change = _change(hook)
+    return change if change and (change.summary or change.replaced or change.clipped) else None
+
+
+def _change(hook: Hook) -> Change | None:
+    compared: tuple[Hook | None, Change | None] = hook.turn_memory.get(KEY, (None, None))
+    if compared[0] is not hook:
+        compared = hook.turn_memory[KEY] = hook, _compare(hook)
+    return compared[1]
+
+
 def _compare(hook: Hook) -> Change | None:
-    if not isinstance(hook.payload.get("conversation_history"), list):
+    given = hook.payload.get("conversation_history")
+    if not isinstance(given, list):
         if hook.name == "pre_llm_call":
             hook.memory.pop(KEY, None)
         return None
-    messages = [mapping(message) for message in hook.payload["conversation_history"]]
-    marks = [_mark(message) for message in messages]
     watched, before = KEY in hook.memory, history_in(hook.memory)
     change = Change(before, whole=watched or hook.name != "post_llm_call")
-    if marks[: len(before.marks)] == before.marks:
-        change.fresh = messages[len(before.marks) :]
+    same = min(unchanged_messages(hook, given), len(before.marks))
+    rest = [mapping(message) for message in given[same:]]
+    marks, seen_before = [_mark(message) for message in rest], len(before.marks) - same
+    if marks[:seen_before] == before.marks[same:]:
+        change.fresh = rest[seen_before:]
+        before.marks += marks[seen_before:]
         _extend(before, change.fresh)
         # Where no hook showed what it replaced. A summary is never the last word of a turn.
         if hook.name == "post_llm_call":
             change.summary = _newest_summary(change.fresh[:-1])
     else:
         known = set(before.marks)
-        change.now = History(compacted=before.compacted)
-        change.fresh = [message for message, mark in zip(messages, marks, strict=True) if mark not in known]
-        _extend(change.now, messages)
+        change.now = History(before.marks[:same] + marks, compacted=before.compacted)
+        change.fresh = [message for message, mark in zip(rest, marks, strict=True) if mark not in known]
+        _extend(change.now, [mapping(message) for message in given])
         _find_losses(before, change)
-    change.now.marks = marks
     hook.memory[KEY] = change.now
     return change
 
@@ -119,28 +131,25 @@ def _mark(message: Mapping[str, Any]) -> object:
     mark = string(message.get("tool_call_id")), hash(content) if isinstance(content, str) else len(items(content))
     if not message.get("tool_calls"):
         return mark
-    return mark, *((call_id, len(string(function.get("arguments")))) for call_id, function in _calls(message))
-
-
-def _calls(message: Mapping[str, Any]) -> list[tuple[str, Mapping[str, Any]]]:
-    calls = map(mapping, items(message.get("tool_calls")))
-    return [(string(call.get("id")), mapping(call.get("function"))) for call in calls]
+    return mark, *[(call_id, len(string(call.get("arguments")))) for call_id, call in calls_in(message).items()]
 
 
 def _extend(history: History, messages: Sequence[Mapping[str, Any]]) -> None:
     for message in messages:
-        described = _describe(message)
+        calls = calls_in(message)
+        described = _describe(message, string(message.get("tool_call_id")) or next(iter(calls), None))
         history.messages.append(described)
-        history.calls.update((call_id, _describe_call(function)) for call_id, function in _calls(message))
+        for call_id, function in calls.items():
+            history.calls[call_id] = _describe_call(function)
         history.compacted |= described.form == "summary"
         if described.role == "tool":
             history.rows[described.name] = described
 
 
-def _describe(message: Mapping[str, Any]) -> Message:
+def _describe(message: Mapping[str, Any], call_id: str | None) -> Message:
     role, content = string(message.get("role")), message.get("content")
     text = text_in(content)
-    name = string(message.get("tool_call_id")) or next((call_id for call_id, _ in _calls(message)), text[:OPENING])
+    name = text[:OPENING] if call_id is None else call_id
     if summary := summary_in(message):
         return Message(role, name, len(text), "summary", tuple(each for each in ELISIONS if each in summary))
     form = "parts" if isinstance(content, list) else "text"

@@ -6,9 +6,10 @@ from typing import Any, NamedTuple
 from ..events import Hook
 from ..findings import Cut
 from ..machine import Machine
-from ..rule import Check, on_hook
+from ..rule import Check, nothing, on_found
 from ..values import items, mapping, string, whole_number
 
+LAST_REQUEST, LAST_PROMPT = "overdue request", "overdue prompt"
 HEAD = 12  # a summary takes the place of rows near the start
 FEWEST_ROWS = 8  # a shorter conversation has no middle to summarise
 
@@ -32,29 +33,34 @@ def prompt_of(reply: Hook) -> Prompt:
     return Prompt(tokens, string(reply.payload.get("model")), whole_number(reply.payload.get("context_length")))
 
 
-def uncompacted(rule_id: str, detect: Callable[[Hook, Prompt], Iterable[Cut]]) -> list[Check]:
+def uncompacted(detect: Callable[[Prompt, Hook], Iterable[Cut]]) -> list[Check]:
     """Checks that give `detect` each prompt after which Hermes could have compacted, and did not."""
-    last_request, last_prompt = f"{rule_id} request", f"{rule_id} prompt"
-
-    def at_reply(hook: Hook) -> tuple[()]:
-        if hook.payload.get("assistant_tool_call_count"):  # Hermes decides once the tools have run
-            hook.turn_memory[last_prompt] = prompt_of(hook)
-        return ()
-
-    def at_request(hook: Hook) -> Iterable[Cut]:
-        history = items(hook.payload.get("conversation_history"))
-        rows, outline = hook.turn_memory.get(last_request, (0, None))
-        hook.turn_memory[last_request] = len(history), _outline(history, len(history))
-        prompt = hook.turn_memory.pop(last_prompt, None)
-        only_grew = FEWEST_ROWS <= rows < len(history) and _outline(history, rows) == outline
-        return detect(hook, prompt) if prompt and only_grew and _compacts(hook.machine) else ()
-
-    return [on_hook(at_reply, "post_api_request"), on_hook(at_request, "pre_api_request")]
+    return [*on_found(_at_reply, nothing, "post_api_request"), *on_found(_at_request, detect, "pre_api_request")]
 
 
-def _outline(history: Sequence[Any], rows: int) -> int:
-    sample = map(mapping, [*history[: min(rows, HEAD)], *history[rows - 1 : rows]])
-    return hash(tuple((string(row.get("content")), string(row.get("tool_call_id"))) for row in sample))
+def _at_reply(hook: Hook) -> None:
+    if hook.payload.get("assistant_tool_call_count"):  # Hermes decides once the tools have run
+        hook.turn_memory[LAST_PROMPT] = prompt_of(hook)
+
+
+def _at_request(hook: Hook) -> Prompt | None:
+    history = items(hook.payload.get("conversation_history"))
+    rows, head, last = hook.turn_memory.get(LAST_REQUEST, (0, None, None))
+    outline = _outline(history[:HEAD])
+    hook.turn_memory[LAST_REQUEST] = len(history), outline, _outline(history[-1:])
+    prompt: Prompt | None = hook.turn_memory.pop(LAST_PROMPT, None)
+    if not prompt or not FEWEST_ROWS <= rows < len(history):
+        return None
+    only_grew = outline[:rows] == head and _outline(history[rows - 1 : rows]) == last
+    return prompt if only_grew and _compacts(hook.machine) else None
+
+
+def _outline(rows: Sequence[Any]) -> list[tuple[object, object]]:
+    return [
+        (content if type(content := row.get("content")) is str else "", row.get("tool_call_id"))
+        for row in rows
+        if isinstance(row, dict)
+    ]
 
 
 def _compacts(machine: Machine) -> bool:

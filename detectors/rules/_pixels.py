@@ -32,15 +32,14 @@ def name_of_source(result: ToolResult) -> str:
     return "" if source.startswith("data:") else source
 
 
-def size_of_part(part: Mapping[str, Any]) -> Size | None:
-    if data := string(mapping(part.get("source")).get("data")):
-        return _size_of_base64(data, 0)
-    return size_of_url(string(part.get("image_url")) or string(mapping(part.get("image_url")).get("url")))
+def data_of_part(part: Mapping[str, Any]) -> str:
+    """Its address, which may be a `data:` URL, or its bare base64."""
+    holder = part.get("image_url") or part.get("source")
+    return string(holder.get("url") or holder.get("data") if isinstance(holder, dict) else holder)
 
 
-def size_of_url(url: str) -> Size | None:
-    start = url.find(",", 0, 100) + 1
-    return _size_of_base64(url, start) if start and url.startswith("data:") else None
+def size_of_data(data: str) -> Size | None:
+    return _size_of_base64(data, data.find(",", 0, 100) + 1 if data.startswith("data:") else 0)
 
 
 def size_of_file(file: BinaryIO | None, length: int | None = None) -> Size | None:

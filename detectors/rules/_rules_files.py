@@ -6,10 +6,11 @@ from collections.abc import Callable, Iterable, Iterator
 from ..events import Hook, Row
 from ..findings import Cut
 from ..machine import Machine
-from ..rule import Check, on_hook
+from ..rule import ROW, Check, on_found
 from ..values import items, mapping, text_in
 
 SOUL = "SOUL.md"  # it opens the prompt, under no heading
+LAST_PROMPT = "system prompt"
 MOST_BYTES = 2_000_000
 MOST_REMEMBERED = 200
 SUBFOLDER = re.compile(r"\n\n\[Subdirectory context discovered: ([^\n]{1,1000})\]\n")
@@ -19,38 +20,48 @@ PROMPT_GAP = (
 )
 
 
-def on_prompt(key: str, detect: Callable[[str, Machine], Iterable[Cut]]) -> Check:
+def on_prompt(key: str, detect: Callable[[str, Machine], Iterable[Cut]]) -> list[Check]:
     """Reads a system prompt once, and reports each loss once in a session."""
 
-    def check(hook: Hook) -> Iterator[Cut]:
-        prompt = _system_prompt(hook)
-        last, reported = hook.memory.get(key, (None, set()))
-        if not prompt or hash(prompt) == last:
-            return
-        hook.memory[key] = hash(prompt), reported
+    def check(prompt: str, hook: Hook) -> Iterator[Cut]:
+        reported = hook.memory.setdefault(key, set())
         for cut in detect(prompt, hook.machine):
             if cut.subject not in reported and len(reported) < MOST_REMEMBERED:
                 reported.add(cut.subject)
                 yield cut
 
-    return on_hook(check, "pre_api_request")
+    return on_found(_new_prompt, check, "pre_api_request")
 
 
-def _system_prompt(hook: Hook) -> str:
+def on_subfolder_files(detect: Callable[[str, str, Machine], Iterable[Cut]]) -> list[Check]:
+    """Gives `detect` the path and the text of each rules file that Hermes appended to a result."""
+
+    def check(files: list[tuple[str, str]], row: Row) -> Iterator[Cut]:
+        for path, text in files:
+            yield from detect(path, text, row.result.machine)
+
+    return on_found(_subfolder_files, check, ROW)
+
+
+def _new_prompt(hook: Hook) -> str | None:
     first = mapping(next(iter(items(hook.payload.get("request_messages"))), None))
     content = first.get("content") if first.get("role") in ("system", "developer") else None
-    return text_in(hook.payload.get("system_prompt") or content)
+    prompt = text_in(hook.payload.get("system_prompt") or content)
+    if not prompt or hash(prompt) == hook.memory.get(LAST_PROMPT):
+        return None
+    hook.memory[LAST_PROMPT] = hash(prompt)
+    return prompt
 
 
-def subfolder_files(row: Row) -> Iterator[tuple[str, str]]:
-    """The path and the text of each rules file that Hermes appended to this result."""
-    if not SUBFOLDER.search(row.text) or (row.hooked and not isinstance(row.result.raw, str)):
-        return
-    # What the tool itself returned can only quote one. Inside JSON it cannot, for want of real line breaks.
-    if not row.hooked and not row.result.data:
-        return
+def _subfolder_files(row: Row) -> list[tuple[str, str]] | None:
+    # JSON has no real line break, so in most results the search ends at once.
+    if (start := row.text.find("\n")) < 0 or not SUBFOLDER.search(row.text, start):
+        return None
+    # What the tool itself returned can only quote one. Inside JSON it cannot.
+    if not (isinstance(row.result.raw, str) if row.hooked else row.result.data):
+        return None
     parts = SUBFOLDER.split(row.text.partition(row.result.raw)[2] if row.intact and row.result.raw else row.text)
-    yield from zip(parts[1::2], parts[2::2], strict=True)
+    return list(zip(parts[1::2], parts[2::2], strict=True))
 
 
 def read_rules(machine: Machine, path: str) -> str:

@@ -1,10 +1,12 @@
 """Reads the preview that Hermes leaves of a result. Two limits produce it, and the marker does not say which."""
 
 import re
+from collections.abc import Callable, Iterable
 
 from ..events import Row
 from ..findings import Cut, Finding, share
 from ..messages import WRAPPER_START
+from ..rule import ROW, Check, on_found
 from ..values import NUMBER, items, number, string
 
 OPENING = re.compile(
@@ -20,8 +22,14 @@ SHORTEST_PREVIEW, LONGEST_PREVIEW = 750, 1_500
 LARGEST_THRESHOLD = 100_000
 
 
-def spill_in(row: Row) -> Cut | None:
+def on_spill(detect: Callable[[Cut, Row], Iterable[Cut]]) -> list[Check]:
+    return on_found(_spill_in, detect, ROW)
+
+
+def _spill_in(row: Row) -> Cut | None:
     text = row.text
+    if "\n" not in text:  # as in all JSON
+        return None
     if block := OPENING.match(text):
         total, saved, size = number(block[1]), block[2], number(block[3])
         preview, after = text[block.end() : block.end() + size], text[block.end() + size :]

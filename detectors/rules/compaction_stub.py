@@ -1,7 +1,7 @@
 from ..findings import Told
 from ..rule import Rule, never
 from ._compaction_losses import SEEN_BY_COMPARING, ask_again, read_it_again, replaced_results
-from ._histories import on_change
+from ._histories import on_compaction
 
 RULE = Rule(
     id="compaction-stub",
@@ -15,7 +15,7 @@ RULE = Rule(
     "the compaction, and not of which results it took.",
     fix="ask the agent to read again what it still needs.",
     gaps=f"{SEEN_BY_COMPARING} A result that is removed altogether is counted by `compaction-summary`.",
-    checks=on_change(lambda change, _: replaced_results(change, "stub")),
+    checks=on_compaction(lambda change, _: replaced_results(change, "stub")),
     tell=lambda cut: f"a compaction replaced this result of {cut.total:,} chars with one line",
     deserves_card=never,
     made_good_by=read_it_again,

@@ -5,7 +5,7 @@ from ..findings import Cut, Told
 from ..rule import Rule, never
 from ._compaction_losses import SEEN_BY_COMPARING, removed_messages, tell_removed
 from ._compaction_marks import is_fallback
-from ._histories import Change, on_change
+from ._histories import Change, on_compaction
 
 
 def detect(change: Change, _: Hook) -> Iterator[Cut]:
@@ -23,7 +23,7 @@ RULE = Rule(
     "model's summary of them takes their place.",
     fix="say again whatever must hold word for word, or keep it in a file that the agent can read.",
     gaps=f"{SEEN_BY_COMPARING} The count is then too low, or unknown. What the summary left out is not judged.",
-    checks=on_change(detect),
+    checks=on_compaction(detect),
     tell=lambda cut: tell_removed(cut, "a summary"),
     deserves_card=never,
 )

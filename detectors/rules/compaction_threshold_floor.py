@@ -10,7 +10,7 @@ ID = "compaction-threshold-floor"
 HIGHEST_SHARE, FEWEST_TOKENS = 0.85, 64_000
 
 
-def detect(hook: Hook, prompt: Prompt) -> Iterator[Cut]:
+def detect(prompt: Prompt, hook: Hook) -> Iterator[Cut]:
     if ID in hook.memory:
         return
     machine = hook.machine
@@ -38,7 +38,7 @@ RULE = Rule(
     gaps="It is seen once a session, when a turn goes on past the threshold. It needs the window, which most builds "
     "do not give a plugin: there `model.context_length` must be set. A compaction that Hermes put off for another "
     "reason looks the same. The raise on the Codex route was read, and not run.",
-    checks=uncompacted(ID, detect),
+    checks=uncompacted(detect),
     tell=lambda cut: f"Hermes did not compact at {cut.seen:,} tokens, though the threshold comes to {cut.total:,}",
     deserves_card=never,
 )

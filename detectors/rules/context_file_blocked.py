@@ -1,12 +1,11 @@
 import re
 from collections.abc import Iterator
 
-from ..events import Row
 from ..findings import Cut, Told
 from ..follow_ups import read_the_subject
 from ..machine import Machine
-from ..rule import Rule, on_row
-from ._rules_files import PROMPT_GAP, SOUL, on_prompt, path_of, read_rules, subfolder_files
+from ..rule import Rule
+from ._rules_files import PROMPT_GAP, SOUL, on_prompt, on_subfolder_files, path_of, read_rules
 
 NOTICE = re.compile(r"\[BLOCKED: ([^\n]{1,300}?) contained potential prompt injection \([^\n]{1,2000}")
 
@@ -24,10 +23,9 @@ def in_prompt(prompt: str, machine: Machine) -> Iterator[Cut]:
             yield from withheld(path_of(name, machine), notice, machine)
 
 
-def in_row(row: Row) -> Iterator[Cut]:
-    for path, text in subfolder_files(row):
-        if (notice := NOTICE.match(text)) and path.endswith(notice[1]):
-            yield from withheld(path, notice, row.result.machine)
+def in_subfolder(path: str, text: str, machine: Machine) -> Iterator[Cut]:
+    if (notice := NOTICE.match(text)) and path.endswith(notice[1]):
+        yield from withheld(path, notice, machine)
 
 
 RULE = Rule(
@@ -41,7 +39,7 @@ RULE = Rule(
     fix="if you trust the file, reword the phrase or remove the character that Hermes's log points to, and start a "
     "new session.",
     gaps=f"{PROMPT_GAP} The size is that of the file as it is now, and unknown where it cannot be read.",
-    checks=[on_prompt("context-file-blocked", in_prompt), on_row(in_row)],
+    checks=[*on_prompt("context-file-blocked", in_prompt), *on_subfolder_files(in_subfolder)],
     tell=lambda cut: "the model got none of this rules file, because Hermes took part of it for a prompt injection",
     made_good_by=read_the_subject,
 )

@@ -2,13 +2,12 @@ import re
 from collections.abc import Iterator
 from dataclasses import replace
 
-from ..events import Row
 from ..findings import Cut, Told, share
 from ..follow_ups import read_the_subject
 from ..machine import Machine
-from ..rule import Rule, Setting, on_row
+from ..rule import Rule, Setting
 from ..values import NUMBER, number, rounded_up
-from ._rules_files import PROMPT_GAP, SOUL, on_prompt, path_of, subfolder_files
+from ._rules_files import PROMPT_GAP, SOUL, on_prompt, on_subfolder_files, path_of
 
 MIDDLE = re.compile(
     rf"\n\n\[\.\.\.truncated ([^\n:]{{1,300}}): kept ({NUMBER})\+({NUMBER}) of ({NUMBER}) chars\."
@@ -40,17 +39,16 @@ def in_prompt(prompt: str, machine: Machine) -> Iterator[Cut]:
                 yield replace(cut, subject=subject, told=told, needs=rounded_up(number(marker[4])))
 
 
-def in_row(row: Row) -> Iterator[Cut]:
-    for path, text in subfolder_files(row):
-        cuts = [middle_cut(text, marker) for marker in MIDDLE.finditer(text) if marker.start() == number(marker[2])]
-        cuts += [
-            Cut(marker.start(), number(marker[1]), "chars", kept=text)
-            for marker in END.finditer(text)
-            # The cap is a round number, and the marker does not give it.
-            if marker.start() % 1_000 == 0 and 0 < marker.start() < number(marker[1])
-        ]
-        if cut := next(filter(None, cuts), None):
-            yield replace(cut, kind=SUBFOLDER, subject=path)
+def in_subfolder(path: str, text: str, _: Machine) -> Iterator[Cut]:
+    cuts = [middle_cut(text, marker) for marker in MIDDLE.finditer(text) if marker.start() == number(marker[2])]
+    cuts += [
+        Cut(marker.start(), number(marker[1]), "chars", kept=text)
+        for marker in END.finditer(text)
+        # The cap is a round number, and the marker does not give it.
+        if marker.start() % 1_000 == 0 and 0 < marker.start() < number(marker[1])
+    ]
+    if cut := next(filter(None, cuts), None):
+        yield replace(cut, kind=SUBFOLDER, subject=path)
 
 
 RULE = Rule(
@@ -65,7 +63,7 @@ RULE = Rule(
     fix="shorten the file, and move the detail to files that it points to.",
     gaps=f"{PROMPT_GAP} Whether the user was warned is read from the marker's wording. Where several files were "
     "joined and then cut, the first is named.",
-    checks=[on_prompt("context-file-cut", in_prompt), on_row(in_row)],
+    checks=[*on_prompt("context-file-cut", in_prompt), *on_subfolder_files(in_subfolder)],
     tell=lambda cut: f"the model got {share(cut)} of this rules file",
     deserves_card=lambda cut: cut.told is not Told.BOTH,
     made_good_by=read_the_subject,

@@ -50,7 +50,7 @@ RULE = Rule(
     fix="move what matters into the file that is loaded, or have that file point to the other.",
     gaps=f"{PROMPT_GAP} Only the working folder is looked at, and only if the loaded file is there too. A copy of "
     "that file, or a few words that point to it, is no loss.",
-    checks=[on_prompt("context-file-displaced", detect)],
+    checks=on_prompt("context-file-displaced", detect),
     tell=lambda cut: f"this rules file ({cut.total:,} chars) was ignored, because one of another name was loaded",
     deserves_card=never,  # many projects keep one file for each agent on purpose
     made_good_by=read_the_subject,

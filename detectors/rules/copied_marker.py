@@ -3,10 +3,10 @@ from collections.abc import Iterator
 from ..events import ToolResult
 from ..findings import Cut, Finding, Told
 from ..follow_ups import same_file
-from ..rule import Rule, on_result
+from ..rule import Rule, nothing, on_result
 from ..values import string
 from ._compaction_marks import elision_ending
-from ._histories import history_in, on_change
+from ._histories import history_in, on_compaction
 
 WRITERS = ("write_file", "patch")
 
@@ -40,7 +40,7 @@ RULE = Rule(
     gaps="A file may be meant to end so, which makes this only ever `possible`. A marker in the middle of the text, "
     "or written by a command, is missed. So is one copied in the turn of the compaction, on builds whose request hook "
     "carries no messages.",
-    checks=[on_result(detect, *WRITERS), *on_change(lambda *_: ())],  # the second keeps the history current
+    checks=[on_result(detect, *WRITERS), *on_compaction(nothing)],  # the second keeps the history current
     tell=lambda cut: f"the text that was written may be cut short: it ends in a marker after {cut.seen:,} chars",
     made_good_by=wrote_it_again,
     note=lambda cut: (

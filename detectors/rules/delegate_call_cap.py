@@ -14,11 +14,11 @@ DEFAULT_CAPS = (3, 10)
 MOST_REPLIES = 500
 
 
-def note_reply(hook: Hook) -> Iterator[Cut]:
+def note_reply(hook: Hook) -> tuple[()]:
     """This hook counts a reply's calls before Hermes drops any."""
     if count := whole_number(hook.payload.get("assistant_tool_call_count")):
         hook.turn_memory.setdefault(ID, deque(maxlen=MOST_REPLIES)).append(count)
-    yield from ()
+    return ()
 
 
 def detect(hook: Hook) -> Iterator[Cut]:

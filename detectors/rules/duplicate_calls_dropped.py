@@ -11,17 +11,17 @@ LATEST = f"{ID}, latest"  # how many calls the latest reply made; `ID` keeps tha
 MOST_CALLS = 1_000
 
 
-def count_reply(hook: Hook) -> Iterator[Cut]:
+def count_reply(hook: Hook) -> tuple[()]:
     hook.memory[LATEST] = whole_number(hook.payload.get("assistant_tool_call_count")) or 0
-    return iter(())
+    return ()
 
 
-def tie_to_call(result: ToolResult) -> Iterator[Cut]:
+def tie_to_call(result: ToolResult) -> tuple[()]:
     if result.call_id and (made := result.memory.pop(LATEST, 0)) > 1:
         counts = result.memory.setdefault(ID, {})
         if len(counts) < MOST_CALLS:
             counts[result.call_id] = made
-    return iter(())
+    return ()
 
 
 def detect(hook: Hook) -> Iterator[Cut]:

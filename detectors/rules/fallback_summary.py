@@ -5,7 +5,7 @@ from ..findings import Cut, Told
 from ..rule import Rule, never
 from ._compaction_losses import SEEN_BY_COMPARING, removed_messages, tell_removed
 from ._compaction_marks import is_fallback
-from ._histories import Change, on_change
+from ._histories import Change, on_compaction
 
 
 def detect(change: Change, _: Hook) -> Iterator[Cut]:
@@ -25,7 +25,7 @@ RULE = Rule(
     fix="mend the model under `auxiliary.compression`, and say again what the agent must know.",
     gaps=f"{SEEN_BY_COMPARING} The count is then too low, or unknown. The fallback is known by its wording: a "
     "reworded one is reported as `compaction-summary`.",
-    checks=on_change(detect),
+    checks=on_compaction(detect),
     tell=lambda cut: tell_removed(cut, "a stopgap, because no summary could be had"),
     deserves_card=never,
 )

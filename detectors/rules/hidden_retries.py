@@ -3,13 +3,11 @@ from collections.abc import Iterator, Sequence
 from ..events import Hook
 from ..findings import Cut, Told
 from ..rule import Rule, never
-from ._attempts import ANSWERED, Attempt, by_cause, following
+from ._attempts import Attempt, by_cause, once_answered
 from ._causes import fix_for, named, times
 
-ID = "hidden-retries"
 
-
-def detect(hook: Hook, attempts: Sequence[Attempt]) -> Iterator[Cut]:
+def detect(attempts: Sequence[Attempt], hook: Hook) -> Iterator[Cut]:
     *failed, answered = attempts
     # One failure and then a backup is no retry, and `model-fallback` tells all of it.
     if len(failed) > 1 or (failed and failed[0].route == answered.route):
@@ -17,7 +15,7 @@ def detect(hook: Hook, attempts: Sequence[Attempt]) -> Iterator[Cut]:
 
 
 RULE = Rule(
-    id=ID,
+    id="hidden-retries",
     aliases=["transport-retries-hidden"],
     title="A failed model call is sent again",
     topic="model",
@@ -29,7 +27,7 @@ RULE = Rule(
     gaps="Retries inside a provider's client library, or inside Hermes's streaming code, fire no hook. Without the "
     "`api_request_error` hook the cause is unknown. A request that is sent again for another reason, such as a tool "
     "call that was cut off, counts as an attempt with an unknown cause.",
-    checks=following(ID, ANSWERED, detect),
+    checks=once_answered(detect),
     tell=lambda cut: f"the model answered only after a retry: {named(cut)}{times(cut)}",
     fix_for=fix_for,
     deserves_card=never,

@@ -6,7 +6,7 @@ from ..findings import Cut, Finding, Told, share, under_half
 from ..follow_ups import same_file
 from ..rule import Rule, on_result
 from ..values import mapping, string, text_in, whole_number
-from ._pixels import Size, area, images_in, name_of_source, size_of_file, size_of_part, size_of_url
+from ._pixels import Size, area, data_of_part, images_in, name_of_source, size_of_data, size_of_file
 
 SIDE = "([0-9]{1,6})"
 NOTE = re.compile(rf"\n\nNote: Image downscaled from {SIDE}x{SIDE} to {SIDE}x{SIDE} for vision;")
@@ -14,7 +14,7 @@ NOTE = re.compile(rf"\n\nNote: Image downscaled from {SIDE}x{SIDE} to {SIDE}x{SI
 
 def detect(result: ToolResult) -> Iterator[Cut]:
     images = images_in(result.raw)
-    arrived = size_of_part(images[0]) if images else None
+    arrived = size_of_data(data_of_part(images[0])) if images else None
     if note := NOTE.match(after_the_question(result)):
         width, height, *sides = map(int, note.groups())
         original: Size | None = width, height
@@ -38,7 +38,7 @@ def after_the_question(result: ToolResult) -> str:
 def source_size(result: ToolResult) -> Size | None:
     source = string(result.arguments.get("image_url"))
     if source.startswith("data:"):
-        return size_of_url(source)
+        return size_of_data(source)
     length = whole_number(mapping(result.data.get("meta")).get("size_bytes"))
     return size_of_file(result.machine.open(source.removeprefix("file://")), length)
 

@@ -6,7 +6,8 @@ from ..findings import Cut, Told
 from ..messages import Step, steps_newest_first
 from ..rule import Rule, on_hook
 from ..values import items, mapping, string
-from ._image_census import ATTACHED, LOADED, held_in, left_out
+from ._image_census import ATTACHED, LOADED, left_out
+from ._image_counts import carriers_in, held_by
 
 ID = "image-resume-loss"
 PLACEHOLDER = "\n[screenshot]"
@@ -35,7 +36,7 @@ def count(event: Hook) -> list[Cut]:
     known, lost = event.memory.get(ID), attached + loaded
     event.memory[ID] = lost
     if lost > (known or 0):
-        kept = held_in(history[:-1]).count  # the last message is the new one
+        kept = held_by(carriers_in(history[:-1])).count  # the last message is the new one
         kind = RELOADED if known is not None else ATTACHED if attached else LOADED
         event.turn_memory[ID] = Cut(kept, kept + lost, "images", kind=kind)
     return []

@@ -1,10 +1,10 @@
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from ..events import Hook
 from ..findings import Cut, Told
 from ..rule import Rule
-from ._attempts import ANSWERED, Attempt, Route, following
+from ._attempts import Attempt, Route, once_answered
 from ._causes import Cause, fix_for, named
 
 ID = "model-fallback"
@@ -12,14 +12,13 @@ REPORTED = f"{ID} reported"
 SWITCHES, LATER_TURNS = "switches", "later turns"
 
 
-@dataclass
-class Backup:
+class Backup(NamedTuple):
     route: Route
     cause: Cause  # what the main model met
     later_turns: int = 0
 
 
-def detect(hook: Hook, attempts: Sequence[Attempt]) -> Iterator[Cut]:
+def detect(attempts: Sequence[Attempt], hook: Hook) -> Iterator[Cut]:
     main, answered = attempts[0].route, attempts[-1].route
     backup: Backup | None = hook.memory.get(ID)
     if answered != main:
@@ -30,7 +29,7 @@ def detect(hook: Hook, attempts: Sequence[Attempt]) -> Iterator[Cut]:
     elif backup and backup.route != answered:
         del hook.memory[ID]
     elif backup and REPORTED not in hook.turn_memory:
-        backup.later_turns += 1
+        hook.memory[ID] = backup = backup._replace(later_turns=backup.later_turns + 1)
         hook.turn_memory[REPORTED] = True
         yield backup.cause.cut(backup.later_turns, LATER_TURNS, subject=answered[0], told=Told.NOBODY)
 
@@ -55,7 +54,7 @@ RULE = Rule(
     gaps="Without the `api_request_error` hook the cause is unknown. A switch after empty replies is missed, and so "
     "is a backup with the main model's name and provider. Choosing the backup's model with /model right after a "
     "switch passes for staying on it.",
-    checks=following(ID, ANSWERED, detect),
+    checks=once_answered(detect),
     tell=tell,
     fix_for=fix_for,
     # At the switch, where Hermes's own line may lack the cause, and at the first turn that stays.

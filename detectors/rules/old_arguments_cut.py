@@ -4,7 +4,7 @@ from ..events import Hook
 from ..findings import Cut, Told, share
 from ..rule import Rule, never
 from ._compaction_losses import SEEN_BY_COMPARING
-from ._histories import Change, on_change
+from ._histories import Change, on_compaction
 
 
 def detect(change: Change, _: Hook) -> Iterator[Cut]:
@@ -23,7 +23,7 @@ RULE = Rule(
     "text of a file that it wrote. The file itself is untouched.",
     fix="ask the agent to read a file again before it rewrites it.",
     gaps=SEEN_BY_COMPARING,
-    checks=on_change(detect),
+    checks=on_compaction(detect),
     tell=lambda cut: f"a compaction left the model {share(cut)} of what it had sent in this call",
     deserves_card=never,
 )

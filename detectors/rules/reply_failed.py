@@ -4,14 +4,14 @@ from ..events import Hook
 from ..findings import Cut, Told
 from ..rule import Rule
 from ..values import items, mapping, string, whole_number
-from ._attempts import FAILED, Attempt, by_cause, following
+from ._attempts import Attempt, by_cause, once_failed
 from ._causes import NO_CONNECTION, SERVER_FAULT, TIMED_OUT, TOO_LARGE, Cause, fix_for, named, times
 
 ID = "reply-failed"
 AGGREGATORS = ("openrouter", "nous")
 
 
-def detect(hook: Hook, attempts: Sequence[Attempt]) -> Iterator[Cut]:
+def detect(attempts: Sequence[Attempt], hook: Hook) -> Iterator[Cut]:
     """A turn that dies fires no further hook, so this is the last chance to say why."""
     retried, most = whole_number(hook.payload.get("retry_count")), whole_number(hook.payload.get("max_retries"))
     spent = hook.payload.get("retryable") is False or (retried or 0) + 1 >= (most or 0)
@@ -53,7 +53,7 @@ RULE = Rule(
     "might help, or while Hermes may start over after an outage. "
     "A refused connection looks like a dropped one. The matrix proves the causes dead key, no "
     "credit, model not loaded, rate limit, request too large and lost connection; the others come from reading.",
-    checks=following(ID, FAILED, detect),
+    checks=once_failed(detect),
     tell=lambda cut: f"the reply {'failed' if cut.certain else 'may have failed'}: {named(cut)}{times(cut)}",
     fix_for=fix_for,
     deserves_card=lambda cut: cut.certain,

@@ -3,12 +3,12 @@ from collections.abc import Iterator
 from ..events import Row
 from ..findings import Cut, Told
 from ..follow_ups import read_the_copy
-from ..rule import Rule, on_row
-from ._spills import ask_for_the_rest, spill_in, tell_preview, was_for_the_step
+from ..rule import Rule
+from ._spills import ask_for_the_rest, on_spill, tell_preview, was_for_the_step
 
 
-def detect(row: Row) -> Iterator[Cut]:
-    if (cut := spill_in(row)) and not was_for_the_step(row, cut):
+def detect(cut: Cut, row: Row) -> Iterator[Cut]:
+    if not was_for_the_step(row, cut):
         yield cut
 
 
@@ -25,7 +25,7 @@ RULE = Rule(
     fix="ask the agent to search the saved result with the terminal, or to repeat the call in smaller parts.",
     gaps="In stored history, a plain-text result that is itself an exact copy of such a preview passes for one, and a "
     "cut made before the spill is not counted into the total.",
-    checks=[on_row(detect)],
+    checks=on_spill(detect),
     tell=tell_preview,
     made_good_by=read_the_copy,
     rest=ask_for_the_rest,

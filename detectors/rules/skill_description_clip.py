@@ -30,7 +30,7 @@ RULE = Rule(
     fix="say when to use the skill in the first 57 characters of its description.",
     gaps=f"{PROMPT_GAP} Skills that are left out are not detected. A description of exactly 60 characters that ends "
     "in three dots passes for a clipped one.",
-    checks=[on_prompt("skill-description-clip", detect)],
+    checks=on_prompt("skill-description-clip", detect),
     tell=lambda cut: f"the skill index shows only the first {KEPT} chars of {cut.total:,} of its descriptions",
     deserves_card=never,
 )

@@ -5,25 +5,27 @@ from ..findings import Cut, Told, share
 from ..follow_ups import read_the_copy
 from ..rule import Rule, on_row
 from ._reads import path_of
-from ._spills import ask_for_the_rest, spill_in
+from ._spills import ask_for_the_rest, on_spill
 
 ID = "spill-dead-end"
 MARKER = "... [truncated]"
 MOST_COPIES = 64
 
 
-def remember(row: Row) -> Iterator[Cut]:
-    if (spill := spill_in(row)) and spill.saved:
+def remember(spill: Cut, row: Row) -> tuple[()]:
+    if spill.saved:
         sizes = row.result.memory.setdefault(ID, {})
         sizes[spill.saved] = spill.total
         if len(sizes) > MOST_COPIES:
             del sizes[next(iter(sizes))]
-    return iter(())
+    return ()
 
 
 def detect(row: Row) -> Iterator[Cut]:
+    if ID not in row.result.memory:
+        return
     result, path = row.result, path_of(row.result)
-    total = result.memory.get(ID, {}).get(path)
+    total = result.memory[ID].get(path)
     if not total or (result.count("total_lines") or 0) > 1:
         return
     line = result.text("content").partition("\n")[0].partition("|")[2]
@@ -43,7 +45,7 @@ RULE = Rule(
     fix="ask the agent to take the saved result apart with the terminal (jq) or a script.",
     gaps="Where the preview was not seen, as after a restart, or the copy has several lines, such a read counts as "
     "`long-line-clamp`.",
-    checks=[on_row(remember), on_row(detect, "read_file")],
+    checks=[*on_spill(remember), on_row(detect, "read_file")],
     tell=lambda cut: f"the saved result is one line, so reading it gave the model only {share(cut)}",
     made_good_by=read_the_copy,
     rest=ask_for_the_rest,

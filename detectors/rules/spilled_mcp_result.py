@@ -3,15 +3,15 @@ from collections.abc import Iterator
 from ..events import Row
 from ..findings import Cut, Told
 from ..follow_ups import read_the_copy
-from ..rule import Rule, on_row
+from ..rule import Rule
 from ..values import string, whole_number
-from ._spills import LARGEST_THRESHOLD, ask_for_the_rest, spill_in, tell_preview, was_for_the_step
+from ._spills import LARGEST_THRESHOLD, ask_for_the_rest, on_spill, tell_preview, was_for_the_step
 
 DEFAULT_CAP = 50_000
 
 
-def detect(row: Row) -> Iterator[Cut]:
-    if not row.tool.startswith("mcp_") or not (cut := spill_in(row)) or was_for_the_step(row, cut):
+def detect(cut: Cut, row: Row) -> Iterator[Cut]:
+    if not row.tool.startswith("mcp_") or was_for_the_step(row, cut):
         return
     cap = whole_number(row.result.machine.setting("tool_budget.mcp_result_size_chars")) or DEFAULT_CAP
     # Newer builds weigh the JSON, and then state the size of the text in it.
@@ -32,7 +32,7 @@ RULE = Rule(
     fix="ask the agent to search the saved result.",
     unproved_setting="tool_budget.mcp_result_size_chars",
     gaps="The preview does not say which threshold applied, so a spill for a small context window passes for this one.",
-    checks=[on_row(detect)],
+    checks=on_spill(detect),
     tell=tell_preview,
     replaces_result=True,
     made_good_by=read_the_copy,

@@ -2,13 +2,13 @@ from collections.abc import Iterable
 
 from ..events import Hook
 from ..findings import Cut, Told
-from ..rule import Rule, never, on_hook
-from ._wrap_ups import in_subagent, note_request, stopped, wrap_up
+from ..rule import Rule, never
+from ._wrap_ups import in_subagent, on_wrap_up, stopped
 
 
-def detect(hook: Hook) -> Iterable[Cut]:
+def detect(cut: Cut, hook: Hook) -> Iterable[Cut]:
     # Not the parent's `exit_reason`: older builds give the same one to a subagent that finished on its last step.
-    return wrap_up(hook) if in_subagent(hook) else ()
+    return [cut] if in_subagent(hook) else ()
 
 
 RULE = Rule(
@@ -22,7 +22,7 @@ RULE = Rule(
     fix="ask the agent to delegate smaller tasks, or raise `delegation.max_iterations`.",
     gaps="It is found in the subagent's own turn, where no card can be shown. In stored history, a subagent that "
     "is not marked as one is taken for the main agent.",
-    checks=[on_hook(note_request, "pre_api_request"), on_hook(detect, "post_llm_call")],
+    checks=on_wrap_up(detect),
     tell=lambda cut: f"a subagent {stopped(cut)}",
     deserves_card=never,
     rest=lambda finding: "A subagent ran out of iterations. Check what it left undone, and finish that.",

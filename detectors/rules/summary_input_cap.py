@@ -5,7 +5,7 @@ from ..findings import Cut, Told, share
 from ..rule import Rule, never
 from ._compaction_losses import SEEN_BY_COMPARING
 from ._compaction_marks import is_fallback
-from ._histories import Change, on_change
+from ._histories import Change, on_compaction
 
 LONGEST_WHOLE, KEPT = 6_000, 5_500
 # Under this heading stand digests that further requests made from the uncut messages.
@@ -34,7 +34,7 @@ RULE = Rule(
     gaps="The summariser's request is not looked at. The cut is inferred from the length of a message that was "
     "summarised away, so it is only ever `possible`. The cap on the whole input is not detected. "
     f"{SEEN_BY_COMPARING}",
-    checks=on_change(detect),
+    checks=on_compaction(detect),
     tell=lambda cut: f"the summary of a long message may rest on only {share(cut)}",
     deserves_card=never,
 )

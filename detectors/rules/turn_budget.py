@@ -3,12 +3,12 @@ from collections.abc import Iterator
 from ..events import Row
 from ..findings import Cut, Told
 from ..follow_ups import read_the_copy
-from ..rule import Rule, on_row
-from ._spills import ask_for_the_rest, spill_in, tell_preview, was_for_the_step
+from ..rule import Rule
+from ._spills import ask_for_the_rest, on_spill, tell_preview, was_for_the_step
 
 
-def detect(row: Row) -> Iterator[Cut]:
-    if len(row.step) > 1 and (cut := spill_in(row)) and was_for_the_step(row, cut):
+def detect(cut: Cut, row: Row) -> Iterator[Cut]:
+    if was_for_the_step(row, cut):
         yield cut
 
 
@@ -23,7 +23,7 @@ RULE = Rule(
     fix="ask the agent to read the saved results, or to make fewer large calls at once.",
     gaps="The marker is that of `result-spill`, so the two are told apart by the sizes in the step. With a small "
     "context window, a result spilled for its own size can be put down to the step.",
-    checks=[on_row(detect)],
+    checks=on_spill(detect),
     tell=lambda cut: f"one step returned too much at once, so {tell_preview(cut)}",
     made_good_by=read_the_copy,
     rest=ask_for_the_rest,

@@ -2,12 +2,12 @@ from collections.abc import Iterable
 
 from ..events import Hook
 from ..findings import Cut, Told
-from ..rule import Rule, never, on_hook
-from ._wrap_ups import in_subagent, note_request, stopped, wrap_up
+from ..rule import Rule, never
+from ._wrap_ups import in_subagent, on_wrap_up, stopped
 
 
-def detect(hook: Hook) -> Iterable[Cut]:
-    return () if in_subagent(hook) else wrap_up(hook)
+def detect(cut: Cut, hook: Hook) -> Iterable[Cut]:
+    return () if in_subagent(hook) else [cut]
 
 
 RULE = Rule(
@@ -21,7 +21,7 @@ RULE = Rule(
     "tools. The answer can read like finished work.",
     fix="tell the agent to carry on, or raise `agent.max_turns`.",
     gaps="How many more steps the work needed is unknown. A turn whose wrap-up brings no answer can be missed.",
-    checks=[on_hook(note_request, "pre_api_request"), on_hook(detect, "post_llm_call")],
+    checks=on_wrap_up(detect),
     tell=lambda cut: f"the turn {stopped(cut)}",
     deserves_card=never,
     rest=lambda finding: "Carry on from where the iteration cap stopped you.",

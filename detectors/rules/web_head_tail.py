@@ -1,12 +1,13 @@
 import hashlib
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable
 
 from ..events import ToolResult
 from ..findings import Cut, Finding, Told, share
 from ..follow_ups import brings_new_text, read_the_copy
-from ..rule import Rule, Setting, on_result
-from ..values import NUMBER, items, mapping, number, rounded_up, string
+from ..rule import RESULT, Check, Rule, Setting, on_found
+from ..values import NUMBER, items, number, rounded_up, string
+from ._fetches import pages_of
 
 OMISSION = "\n\n[... middle omitted — see footer ...]\n\n"
 BANNER = "\n\n──────── [TRUNCATED] ────────\n"
@@ -18,11 +19,15 @@ LONGEST_FOOTER = 10_000
 LEAST_KEPT = 1_000  # half of the smallest limit that Hermes accepts
 
 
-def detect(result: ToolResult) -> Iterator[Cut]:
-    for page in map(mapping, items(result.data.get("results"))):
-        content = string(page.get("content"))
-        if content.endswith(LAST_LINE) and (cut := _read_footer(content, string(page.get("url")), result)):
-            yield cut
+def on_cut_pages(detect: Callable[[Cut], Iterable[Cut]]) -> list[Check]:
+    return on_found(
+        _cut_pages, lambda pages, _: (cut for page in pages for cut in detect(page)), RESULT, tools=["web_extract"]
+    )
+
+
+def _cut_pages(result: ToolResult) -> list[Cut]:
+    pages = [(string(page.get("content")), string(page.get("url"))) for page in pages_of(result)]
+    return [cut for text, url in pages if text.endswith(LAST_LINE) and (cut := _read_footer(text, url, result))]
 
 
 def _read_footer(content: str, url: str, result: ToolResult) -> Cut | None:
@@ -73,7 +78,7 @@ RULE = Rule(
     "adds a footer that says where. Builds without this limit have a helper model summarise long pages instead.",
     fix="ask the agent to read the rest of the page from its saved copy.",
     gaps="A whole page passes for a cut if it reproduces the full layout, with the right sizes, for its own URL.",
-    checks=[on_result(detect, "web_extract")],
+    checks=on_cut_pages(lambda page: [page]),
     tell=lambda cut: f"the model saw {share(cut)}; the middle was cut",
     made_good_by=made_good_by,
     rest=rest,

@@ -1,17 +1,15 @@
 from collections.abc import Iterator
 
-from ..events import ToolResult
 from ..findings import Cut, Told, share
-from ..rule import Rule, never, on_result
-from .web_head_tail import detect as cut_pages
+from ..rule import Rule, never
+from .web_head_tail import on_cut_pages
 
 CAP = 2_000_000
 
 
-def detect(result: ToolResult) -> Iterator[Cut]:
-    for page in cut_pages(result):
-        if page.saved and (page.total or 0) > CAP:
-            yield Cut(CAP, page.total, "chars", subject=page.subject, saved=page.saved)
+def detect(page: Cut) -> Iterator[Cut]:
+    if page.saved and (page.total or 0) > CAP:
+        yield Cut(CAP, page.total, "chars", subject=page.subject, saved=page.saved)
 
 
 RULE = Rule(
@@ -25,7 +23,7 @@ RULE = Rule(
     "the last line of that file, so a search of the copy misses the rest without a word.",
     fix="ask the agent to download that page with the terminal.",
     gaps="The cut is inferred from the total in the footer, and the saved file is not opened.",
-    checks=[on_result(detect, "web_extract")],
+    checks=on_cut_pages(detect),
     tell=lambda cut: f"the saved copy holds only the first {share(cut)}",
     deserves_card=never,  # the cut of the page itself has one
     note=lambda cut: (

@@ -18,7 +18,7 @@ def by_the_window(hook: Hook) -> Iterator[Cut]:
         yield Cut(prompt.window, pin, WINDOW, subject=prompt.model)
 
 
-def by_the_prompt(hook: Hook, prompt: Prompt) -> Iterator[Cut]:
+def by_the_prompt(prompt: Prompt, hook: Hook) -> Iterator[Cut]:
     """Where no hook gives the window, a conversation that outgrows the pin shows that it is not in force."""
     pin = None if prompt.window else pinned_window(hook.machine)
     if pin and prompt.tokens >= pin and not is_default_model(hook.machine, prompt.model) and is_news(hook, prompt):
@@ -48,7 +48,7 @@ RULE = Rule(
     fix="give that model a `context_length` of its own under `custom_providers`, or make it the default model.",
     gaps="Where no hook gives the window, it is seen only once a turn goes on past the pin with another model. A "
     "window that the user set for the other model is reported too.",
-    checks=[on_hook(by_the_window, "post_api_request"), *uncompacted(ID, by_the_prompt)],
+    checks=[on_hook(by_the_window, "post_api_request"), *uncompacted(by_the_prompt)],
     tell=tell,
     deserves_card=never,
 )

@@ -1,0 +1,61 @@
+"""What a report costs, beside merely reading the same rows. `nox -s bench`; nothing here fails on a time."""
+
+import itertools
+import json
+import sqlite3
+import subprocess
+import sys
+import time
+
+from offcuts.commands.history_options import Source
+from offcuts.commands.report import report_on
+from support import result_for, result_of, turn_hooks, write_state_db
+
+
+def history(folder, results):
+    """Sessions of 100 results in turns of 5. Sizes run from 200 to 32,000 chars, and one result in 50 was cut."""
+    sizes = itertools.cycle([200, 400, 700, 1_000, 1_500, 2_500, 4_000, 6_000, 12_000, 32_000])
+    tools = itertools.cycle(["terminal", "read_file", "terminal", "read_file", "web_extract", "terminal", "read_file"])
+    calls = [(tool := next(tools), {"path": f"f{n}.py"}, result_for(tool, next(sizes))) for n in range(100)]
+    calls[7] = calls[57] = result_of("web-head-tail", "60,000 chars")
+    messages = [
+        row
+        for at in range(0, 100, 5)
+        for row in turn_hooks(*calls[at : at + 5], turn=f"t{at}")[-2][1]["conversation_history"]
+    ]
+    return write_state_db(folder, ((f"s{number}", messages) for number in range(results // 100)))
+
+
+def test_a_report_over_100_000_results(home):
+    path = history(home, 100_000)
+
+    def floor():
+        for content, calls in sqlite3.connect(path).execute(
+            "SELECT content, tool_calls FROM messages WHERE role = 'tool' OR tool_calls IS NOT NULL"
+        ):
+            json.loads(calls or content)
+
+    times = {
+        name: min(seconds_of(work) for _ in range(2))
+        for name, work in {"floor": floor, "report": lambda: report_on(Source(path))}.items()
+    }
+    print(
+        f"\nreading and parsing {times['floor']:.1f} s, report {times['report']:.1f} s: {times['report'] / times['floor']:.2f} times"
+    )
+    path.unlink()
+
+
+def seconds_of(work):
+    started = time.process_time()
+    work()
+    return time.process_time() - started
+
+
+def test_a_report_over_a_million_results(home):
+    path = history(home, 1_000_000)
+    script = "import resource, sys, time; from offcuts.commands.main import main; main(['report', '--json']); print(time.process_time(), resource.getrusage(0).ru_maxrss, file=sys.stderr)"
+    done = subprocess.run([sys.executable, "-P", "-c", script], capture_output=True, text=True, check=True)
+    path.unlink()
+    seconds, kilobytes = done.stderr.splitlines()[-1].split()
+    print(f"\n{float(seconds):.0f} s, at most {int(kilobytes) // 1024} MB")
+    assert json.loads(done.stdout)["tool_results"] == 1_000_000

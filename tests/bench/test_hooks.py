@@ -1,0 +1,107 @@
+"""What the plugin costs, each beside its baseline in the same run. `nox -s bench`; nothing here fails on a time."""
+
+import base64
+import gc
+import json
+import sys
+
+import pytest
+
+from offcuts.fixture_gen.images import Png
+from support import result_for, result_of, text_of, turn_hooks
+
+IDS = {"session_id": "session", "turn_id": "turn", "task_id": "task", "platform": "cli"}
+ROUNDS = 200
+
+
+@pytest.fixture
+def ctx(load_plugin):
+    loaded = load_plugin()
+    loaded.hooks["pre_llm_call"](**IDS)
+    return loaded
+
+
+@pytest.mark.parametrize("what", ["json.loads", "offcuts", "offcuts on plain text"])
+@pytest.mark.parametrize("size", [1_000, 30_000, 1_000_000])
+@pytest.mark.parametrize("tool", ["terminal", "read_file", "web_extract"])
+def test_a_tool_result(tool, size, what, ctx, benchmark):
+    benchmark.group = f"{tool}, {size:,} chars"
+    result = text_of(size) if "plain" in what else result_for(tool, size)
+    call = IDS | {"tool_name": tool, "args": {"path": "a.py"}, "result": result, "tool_call_id": "call"}
+
+    def both_hooks():
+        ctx.hooks["transform_tool_result"](**call)
+        ctx.hooks["post_tool_call"](**call)
+
+    benchmark((lambda: json.loads(result)) if what == "json.loads" else both_hooks)
+    assert ctx.registration.runtime.observer.dispatcher.errors == {}
+
+
+def conversation_of(results, images):
+    calls = [("terminal", {"command": f"make {number}"}, result_for("terminal", 3_800)) for number in range(results)]
+    messages = turn_hooks(*calls)[-2][1]["conversation_history"][:-1]
+    url = "data:image/png;base64," + base64.b64encode(Png(640, 480).content().ljust(255_000, b"\0")).decode()
+    for row in messages[2 : 2 + 2 * images : 2]:
+        row["content"] = [{"type": "text", "text": "A picture."}, {"type": "image_url", "image_url": {"url": url}}]
+    return messages
+
+
+@pytest.mark.parametrize("what", ["bare loop", "offcuts"])
+@pytest.mark.parametrize(
+    ("size", "results", "images"),
+    [("40 KB", 8, 0), ("800 KB", 200, 0), ("7 MB of text", 1_750, 0), ("7 MB, mostly 20 images", 50, 20)],
+)
+def test_a_request(size, results, images, what, ctx, benchmark):
+    """The middleware and the request hook, on a request that is one call and its result longer than the last."""
+    benchmark.group = f"a request of {size}"
+    messages, system = conversation_of(results, images), {"role": "system", "content": text_of(9_000)}
+    last = messages[-1]
+    result = IDS | {
+        "tool_name": "terminal",
+        "args": {},
+        "result": last["content"],
+        "tool_call_id": last["tool_call_id"],
+    }
+
+    def send(history, number):
+        request = [system, *history]
+        payload = IDS | {"conversation_history": history, "request_messages": request, "api_call_count": number}
+
+        def both_passes():
+            ctx.middleware(request={"messages": request}, session_id="session")
+            ctx.hooks["pre_api_request"](**payload)
+
+        return both_passes
+
+    def the_turn_so_far():
+        ctx.hooks["pre_llm_call"](**IDS, conversation_history=[])
+        send(messages[:-2], 1)()
+        ctx.hooks["post_api_request"](**IDS, api_call_count=1, assistant_tool_call_count=1)
+        ctx.hooks["transform_tool_result"](**result)
+
+    def bare_loop():
+        for message in messages:
+            content = message.get("content")
+            for part in content if isinstance(content, list) else ():
+                part.get("type")
+
+    benchmark.pedantic(bare_loop if what == "bare loop" else send(messages, 2), setup=the_turn_so_far, rounds=ROUNDS)
+    assert ctx.registration.runtime.observer.dispatcher.errors == {}
+
+
+def test_memory_over_100_000_turns_in_1_000_sessions(load_plugin):
+    ctx, whole, cut = (
+        load_plugin(),
+        result_of("read-page", "default page: 20 lines"),
+        result_of("long-line-clamp", "8,000 chars"),
+    )
+    ctx.limits("cards off")
+    sizes = []
+    for session in range(1_000):
+        for turn in range(100):
+            ctx.play(turn_hooks(whole if turn else cut, session=f"s{session}", turn=f"t{session}.{turn}"))
+        if session % 250 == 249:
+            gc.collect()
+            sizes.append(sys.getallocatedblocks())
+    print(f"\nobjects alive after each 25,000 turns: {sizes}")
+    assert sizes[-1] < 1.02 * sizes[0]
