@@ -11,7 +11,7 @@ DEPTH = 4  # a message, its calls or parts, one of those, and its function or im
 
 
 def unchanged_messages(hook: Hook, messages: list[Any]) -> int:
-    """How many of the first messages are equal to those of the last hook that asked. None, in a turn's first."""
+    """How many of the first messages are equal to those of the last hook that asked. In a turn's first, 0."""
     asker, unchanged, copies = hook.turn_memory.get(KEY) or (None, 0, [])
     if asker is not hook:
         # The copies share their strings with Hermes's messages, so comparing reads no text.

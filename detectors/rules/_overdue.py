@@ -1,41 +1,59 @@
 """Notices that a conversation went on without a compaction, and how large the server said it was."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping
 from typing import Any, NamedTuple
 
 from ..events import Hook
 from ..findings import Cut
-from ..machine import Machine
 from ..rule import Check, nothing, on_found
 from ..values import items, mapping, string, whole_number
+from ._growth import unchanged_messages
 
-LAST_REQUEST, LAST_PROMPT = "overdue request", "overdue prompt"
-HEAD = 12  # a summary takes the place of rows near the start
+LAST_REQUEST, LAST_PROMPT, SETTINGS = "overdue request", "overdue prompt", "overdue settings"
 FEWEST_ROWS = 8  # a shorter conversation has no middle to summarise
+
+
+class Settings(NamedTuple):
+    pinned_window: int | None
+    default_model: str
+    threshold: float | None  # None where a model may have one of its own
+    compacts: bool
 
 
 class Prompt(NamedTuple):
     tokens: int
     model: str
     window: int | None  # where the build tells a plugin
+    settings: Settings
 
-
-def pinned_window(machine: Machine) -> int | None:
-    return whole_number(machine.setting("model.context_length")) or None
-
-
-def is_default_model(machine: Machine, model: str) -> bool:
-    return model == string(machine.setting("model.default"))
+    @property
+    def for_default_model(self) -> bool:
+        return self.model == self.settings.default_model
 
 
 def prompt_of(reply: Hook) -> Prompt:
-    tokens = whole_number(mapping(reply.payload.get("usage")).get("prompt_tokens")) or 0
-    return Prompt(tokens, string(reply.payload.get("model")), whole_number(reply.payload.get("context_length")))
+    payload, memory = reply.payload, reply.turn_memory
+    tokens = whole_number(mapping(payload.get("usage")).get("prompt_tokens")) or 0
+    # Once a turn, because Hermes copies its whole config for each reader.
+    settings = memory.get(SETTINGS) or memory.setdefault(SETTINGS, _settings_in(reply.machine.config()))
+    return Prompt(tokens, string(payload.get("model")), whole_number(payload.get("context_length")), settings)
 
 
 def uncompacted(detect: Callable[[Prompt, Hook], Iterable[Cut]]) -> list[Check]:
     """Checks that give `detect` each prompt after which Hermes could have compacted, and did not."""
     return [*on_found(_at_reply, nothing, "post_api_request"), *on_found(_at_request, detect, "pre_api_request")]
+
+
+def _settings_in(config: Mapping[str, Any]) -> Settings:
+    model, compression = mapping(config.get("model")), mapping(config.get("compression"))
+    threshold = None if compression.get("model_thresholds") else compression.get("threshold")
+    built_in = mapping(config.get("context")).get("engine") in (None, "compressor")
+    return Settings(
+        whole_number(model.get("context_length")) or None,
+        string(model.get("default")),
+        threshold if isinstance(threshold, float) and 0 < threshold < 1 else None,
+        built_in and compression.get("enabled") is not False,
+    )
 
 
 def _at_reply(hook: Hook) -> None:
@@ -45,24 +63,8 @@ def _at_reply(hook: Hook) -> None:
 
 def _at_request(hook: Hook) -> Prompt | None:
     history = items(hook.payload.get("conversation_history"))
-    rows, head, last = hook.turn_memory.get(LAST_REQUEST, (0, None, None))
-    outline = _outline(history[:HEAD])
-    hook.turn_memory[LAST_REQUEST] = len(history), outline, _outline(history[-1:])
+    rows = hook.turn_memory.get(LAST_REQUEST, 0)
+    hook.turn_memory[LAST_REQUEST] = len(history)
     prompt: Prompt | None = hook.turn_memory.pop(LAST_PROMPT, None)
-    if not prompt or not FEWEST_ROWS <= rows < len(history):
-        return None
-    only_grew = outline[:rows] == head and _outline(history[rows - 1 : rows]) == last
-    return prompt if only_grew and _compacts(hook.machine) else None
-
-
-def _outline(rows: Sequence[Any]) -> list[tuple[object, object]]:
-    return [
-        (content if type(content := row.get("content")) is str else "", row.get("tool_call_id"))
-        for row in rows
-        if isinstance(row, dict)
-    ]
-
-
-def _compacts(machine: Machine) -> bool:
-    built_in = machine.setting("context.engine") in (None, "compressor")
-    return built_in and machine.setting("compression.enabled") is not False
+    only_grew = unchanged_messages(hook, history) >= rows and FEWEST_ROWS <= rows < len(history)
+    return prompt if prompt and only_grew and prompt.settings.compacts else None

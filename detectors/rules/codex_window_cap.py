@@ -5,7 +5,7 @@ from ..findings import Cut, Told
 from ..rule import Rule, never, on_hook
 from ..values import string
 from ._asked_again import RESPONSES_WIRE
-from ._overdue import pinned_window
+from ._overdue import prompt_of
 
 ID = "codex-window-cap"
 CAP = 272_000
@@ -15,7 +15,7 @@ def detect(hook: Hook) -> Iterator[Cut]:
     if hook.payload.get("context_length") != CAP or hook.payload.get("api_mode") != RESPONSES_WIRE:
         return
     model = string(hook.payload.get("model"))
-    if "gpt-" in model and ID not in hook.memory and pinned_window(hook.machine) != CAP:
+    if "gpt-" in model and ID not in hook.memory and prompt_of(hook).settings.pinned_window != CAP:
         hook.memory[ID] = True
         yield Cut(None, None, "tokens", subject=model)
 

@@ -3,7 +3,7 @@ from collections.abc import Iterator
 from ..events import Hook
 from ..findings import Cut, Told
 from ..rule import Rule, never
-from ._overdue import Prompt, is_default_model, pinned_window, uncompacted
+from ._overdue import Prompt, uncompacted
 
 ID = "compaction-threshold-floor"
 # Above both of these no known floor is the reason.
@@ -11,15 +11,11 @@ HIGHEST_SHARE, FEWEST_TOKENS = 0.85, 64_000
 
 
 def detect(prompt: Prompt, hook: Hook) -> Iterator[Cut]:
-    if ID in hook.memory:
-        return
-    machine = hook.machine
-    threshold = machine.setting("compression.threshold")
-    window = prompt.window or (pinned_window(machine) if is_default_model(machine, prompt.model) else None)
-    if window and isinstance(threshold, float) and 0 < threshold < 1:
+    threshold = prompt.settings.threshold
+    window = prompt.window or (prompt.settings.pinned_window if prompt.for_default_model else None)
+    if window and threshold and ID not in hook.memory:
         asked = int(threshold * window)
-        overdue = asked <= prompt.tokens < max(HIGHEST_SHARE * window, FEWEST_TOKENS)
-        if overdue and not machine.setting("compression.model_thresholds"):
+        if asked <= prompt.tokens < max(HIGHEST_SHARE * window, FEWEST_TOKENS):
             hook.memory[ID] = True
             yield Cut(prompt.tokens, asked, "tokens")
 

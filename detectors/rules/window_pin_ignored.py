@@ -3,7 +3,7 @@ from collections.abc import Iterator
 from ..events import Hook
 from ..findings import Cut, Told
 from ..rule import Rule, never, on_hook
-from ._overdue import Prompt, is_default_model, pinned_window, prompt_of, uncompacted
+from ._overdue import Prompt, prompt_of, uncompacted
 
 ID = "window-pin-ignored"
 WINDOW = "tokens of window"
@@ -11,17 +11,17 @@ WINDOW = "tokens of window"
 
 def by_the_window(hook: Hook) -> Iterator[Cut]:
     prompt = prompt_of(hook)
-    if not prompt.window or not (pin := pinned_window(hook.machine)) or prompt.window == pin:
+    if not prompt.window or not (pin := prompt.settings.pinned_window) or prompt.window == pin:
         return
     # The configured model's window also shrinks when its server rejects a prompt.
-    if (prompt.window > pin or not is_default_model(hook.machine, prompt.model)) and is_news(hook, prompt):
+    if (prompt.window > pin or not prompt.for_default_model) and is_news(hook, prompt):
         yield Cut(prompt.window, pin, WINDOW, subject=prompt.model)
 
 
 def by_the_prompt(prompt: Prompt, hook: Hook) -> Iterator[Cut]:
     """Where no hook gives the window, a conversation that outgrows the pin shows that it is not in force."""
-    pin = None if prompt.window else pinned_window(hook.machine)
-    if pin and prompt.tokens >= pin and not is_default_model(hook.machine, prompt.model) and is_news(hook, prompt):
+    pin = None if prompt.window else prompt.settings.pinned_window
+    if pin and prompt.tokens >= pin and not prompt.for_default_model and is_news(hook, prompt):
         yield Cut(prompt.tokens, pin, "tokens", subject=prompt.model)
 
 
