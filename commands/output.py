@@ -4,15 +4,13 @@ import os
 import sys
 import textwrap
 from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 WIDTH = 79
 COLOURS = {"green": 32, "red": 31, "yellow": 33, "dim": 2}
 
 
-@dataclass(frozen=True)
-class Output:
+class Output(NamedTuple):
     text: str
     data: dict[str, Any]
     status: int = 0

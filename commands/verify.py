@@ -6,7 +6,6 @@ import sys
 import textwrap
 from collections import Counter
 from collections.abc import Iterator
-from dataclasses import replace
 from pathlib import Path
 
 from ..conformance.evidence import BuildEvidence, Verdict, load_evidence
@@ -83,7 +82,7 @@ def _side_by_side(rule_id: str, build: BuildEvidence, folder: Path) -> Iterator[
     proved = [
         each for each in shipped.builds if rule_id in each.cells and each.cells[rule_id].verdict is Verdict.VERIFIED
     ]
-    known, actual = nearest_build(replace(shipped, builds=proved), build.version), local_recording(folder, rule_id)
+    known, actual = nearest_build(shipped._replace(builds=proved), build.version), local_recording(folder, rule_id)
     if not known or not actual:
         return
     form = next((form for form in formats if build.cells[rule_id].reason.startswith(f"{form.name}:")), formats[0])

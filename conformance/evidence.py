@@ -4,14 +4,15 @@ import enum
 import itertools
 import json
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import asdict, dataclass, field
 from pathlib import Path
-from typing import Any, TypeVar
+from types import MappingProxyType
+from typing import Any, NamedTuple, TypeVar
 
 from ..detectors.errors import OffcutsError
 
 FORMAT = 1
 SHIPPED = Path(__file__).with_name("evidence.json")
+NONE: Mapping[str, Any] = MappingProxyType({})
 Value = TypeVar("Value")
 
 
@@ -25,17 +26,18 @@ class Verdict(enum.StrEnum):
     ABSENT = "absent"
 
 
-@dataclass(frozen=True)
-class Cell:
+VERDICTS = {verdict.value: verdict for verdict in Verdict}
+
+
+class Cell(NamedTuple):
     verdict: Verdict
     reason: str
     scenario: str = ""  # digest
-    thresholds: Mapping[str, Sequence[Any]] = field(default_factory=dict)  # by format: largest whole size, unit
-    fixes: Mapping[str, Any] = field(default_factory=dict)  # settings, at the value that was shown to work
+    thresholds: Mapping[str, Sequence[Any]] = NONE  # by format: largest whole size, unit
+    fixes: Mapping[str, Any] = NONE  # settings, at the value that was shown to work
 
 
-@dataclass(frozen=True)
-class BuildEvidence:
+class BuildEvidence(NamedTuple):
     version: str
     kind: str
     fingerprint: str
@@ -46,8 +48,7 @@ class BuildEvidence:
         return self.version if self.kind == "release" else f"{self.version} ({self.kind})"
 
 
-@dataclass(frozen=True)
-class Evidence:
+class Evidence(NamedTuple):
     detectors: Mapping[str, str]  # each rule's digest when it was judged
     builds: Sequence[BuildEvidence]  # oldest first
 
@@ -73,17 +74,14 @@ def load_evidence(path: Path = SHIPPED) -> Evidence:
 
 
 def _build_from(entry: Mapping[str, Any]) -> BuildEvidence:
-    cells = {
-        rule: Cell(
-            Verdict(cell["verdict"]),
-            str(cell["reason"]),
-            str(cell.get("scenario", "")),
-            {name: [int(size), str(unit)] for name, (size, unit) in cell.get("thresholds", {}).items()},
-            dict(cell.get("fixes", {})),
-        )
-        for rule, cell in entry["cells"].items()
-    }
+    cells = {rule: _cell_from(cell) for rule, cell in entry["cells"].items()}
     return BuildEvidence(str(entry["version"]), str(entry["kind"]), str(entry["fingerprint"]), cells)
+
+
+def _cell_from(cell: Mapping[str, Any]) -> Cell:
+    thresholds = {name: [int(size), str(unit)] for name, (size, unit) in cell.get("thresholds", NONE).items()}
+    verdict, fixes = VERDICTS[cell["verdict"]], dict(cell.get("fixes", ()))
+    return Cell(verdict, str(cell["reason"]), str(cell.get("scenario", "")), thresholds, fixes)
 
 
 def render_evidence(evidence: Evidence) -> str:
@@ -96,7 +94,7 @@ def render_evidence(evidence: Evidence) -> str:
     for build in evidence.builds:
         head = json.dumps({"version": build.version, "kind": build.kind, "fingerprint": build.fingerprint})
         cells = {
-            rule: {key: value for key, value in asdict(cell).items() if value} for rule, cell in build.cells.items()
+            rule: {key: value for key, value in cell._asdict().items() if value} for rule, cell in build.cells.items()
         }
         builds.append(f'{head[:-1]}, "cells": {{\n{lines(cells)}\n}}}}')
     joined = ",\n".join(builds)

@@ -1,8 +1,9 @@
 """What the plugin may claim for each rule on the Hermes that is running."""
 
+import functools
 import re
 from collections.abc import Mapping
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from .evidence import BuildEvidence, Cell, Evidence, Verdict
 
@@ -10,8 +11,7 @@ VERIFIED, CARRIED, DISABLED = "verified", "carried", "disabled"
 RELEASE_NUMBER = re.compile(r"v?([0-9]{1,4})\.([0-9]{1,4})(?:\.([0-9]{1,4}))?")
 
 
-@dataclass(frozen=True)
-class Standing:
+class Standing(NamedTuple):
     name: str  # `carried`, `disabled` or a verdict
     source: str
     # Where this build's thresholds and fixes come from: its own evidence, or the nearest build's.
@@ -22,6 +22,7 @@ class Standing:
         return self.name == VERIFIED or (self.name == CARRIED and not strict)
 
 
+@functools.lru_cache
 def release_of(version: str) -> tuple[int, ...] | None:
     """A checkout without a stamp says `0.0.0`, or names only its commit."""
     found = RELEASE_NUMBER.match(version)

@@ -3,7 +3,6 @@
 import contextlib
 import json
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
 from pathlib import Path
 
 from ..detectors.errors import OffcutsError
@@ -37,7 +36,7 @@ def verify(build: Build, rule_ids: Sequence[str], home: Path) -> BuildEvidence:
     except OSError as error:
         raise OffcutsError(f"the evidence was not saved in {folder} ({error.strerror}); check that folder") from error
     untested = {rule_id: Cell(Verdict.UNTESTED, reason) for rule_id, reason in recorded.untested.items()}
-    return replace(evidence, cells={rule_id: untested.get(rule_id, cells[rule_id]) for rule_id in rule_ids})
+    return evidence._replace(cells={rule_id: untested.get(rule_id, cells[rule_id]) for rule_id in rule_ids})
 
 
 def judge_again(home: Path, build_fingerprint: str) -> None:
@@ -45,7 +44,7 @@ def judge_again(home: Path, build_fingerprint: str) -> None:
     evidence, folder = load_local(home, build_fingerprint), local_folder(home, build_fingerprint)
     if evidence and evidence.builds and evidence.detectors != rule_digests():
         with contextlib.suppress(OSError):
-            _save(folder, replace(evidence.builds[0], cells=_judge_folder(folder, {})))
+            _save(folder, evidence.builds[0]._replace(cells=_judge_folder(folder, {})))
 
 
 def local_recording(folder: Path, name: str) -> Recording | None:

@@ -7,8 +7,8 @@ from pathlib import Path
 
 def digest_files(root: Path, files: Iterable[Path], salt: str = "") -> str:
     """Hash relative paths and bytes, with CRLF read as LF."""
-    digest = hashlib.sha256(salt.encode())
-    for name, path in sorted((path.relative_to(root).as_posix(), path) for path in files):
+    digest, depth = hashlib.sha256(salt.encode()), len(root.parts)
+    for name, path in sorted(("/".join(path.parts[depth:]), path) for path in files):
         content = path.read_bytes().replace(b"\r\n", b"\n")
         digest.update(f"{name}\0{len(content)}\0".encode())
         digest.update(content)

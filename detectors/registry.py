@@ -9,11 +9,11 @@ from .digests import digest_files
 from .rule import Rule
 
 ROOT = Path(__file__).parent
-SIBLING_IMPORT = re.compile(r"^from \.([a-z]\w*) import", re.MULTILINE)
+SIBLING_IMPORT = re.compile(r"\nfrom \.([a-z]\w*) import")
 
 
 def _rule_files() -> list[Path]:
-    return sorted((ROOT / "rules").glob("[!_]*.py"))
+    return sorted((ROOT / "rules").glob("[!_]*.py"), key=str)
 
 
 @functools.cache

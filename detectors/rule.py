@@ -62,7 +62,7 @@ def never(*_: object) -> bool:
     return False
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(frozen=True, kw_only=True, eq=False, repr=False)
 class Limit:
     """An entry of the catalogue."""
 
@@ -75,7 +75,7 @@ class Limit:
     aliases: Sequence[str] = ()
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(frozen=True, kw_only=True, eq=False, repr=False)
 class Rule(Limit):
     """A limit with a detector."""
 
@@ -97,7 +97,7 @@ class Rule(Limit):
     supersedes: Sequence[str] = ()
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(frozen=True, kw_only=True, eq=False, repr=False)
 class Reference(Limit):
     """A limit without a detector. Nothing in it was measured by the matrix: it comes from reading Hermes."""
 

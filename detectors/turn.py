@@ -3,7 +3,7 @@
 import json
 import threading
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 from typing import Any
 
 from .dispatch import Dispatcher
@@ -17,15 +17,15 @@ from .values import items, mapping, string
 TOOL_HOOKS = ("transform_tool_result", "post_tool_call")
 
 
-@dataclass
 class Conversation:
     """What outlasts a turn. Older builds change the session id at each compaction; `id` stays the first one seen."""
 
-    id: str
-    parent: "Conversation | None" = None
-    is_subagent: bool = False
-    memory: dict[str, Any] = field(default_factory=dict)
-    turn: "Turn | None" = None
+    def __init__(self, first_session_id: str) -> None:
+        self.id = first_session_id
+        self.parent: Conversation | None = None
+        self.is_subagent = False
+        self.memory: dict[str, Any] = {}
+        self.turn: Turn | None = None
 
 
 class Turn:

@@ -4,8 +4,8 @@ import contextlib
 import os
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple
 
 from ..detectors.digests import digest_files
 
@@ -22,8 +22,7 @@ VERSION_STATEMENTS = (
 )
 
 
-@dataclass(frozen=True)
-class Build:
+class Build(NamedTuple):
     version: str
     kind: str
     python: Path

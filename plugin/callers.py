@@ -4,8 +4,7 @@ import contextvars
 import os
 import sys
 from collections import OrderedDict
-from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 from ..history.session_index import is_top_level
 from .host import hermes_home
@@ -17,8 +16,7 @@ NOT_PEOPLE = ("subagent", "")
 _sender: contextvars.ContextVar[str] = contextvars.ContextVar("offcuts_sender", default="")
 
 
-@dataclass(frozen=True)
-class Caller:
+class Caller(NamedTuple):
     session_id: str
     is_local: bool  # the machine's own user, and not somebody in a chat
 

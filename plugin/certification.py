@@ -52,7 +52,6 @@ class Certification:
 
     def _recognise(self) -> None:
         try:
-            rule_digests()
             if source := hermes_source():
                 found = fingerprint(source)
                 self._update_local_evidence(hermes_home(), found)

@@ -3,7 +3,6 @@
 import time
 from collections import Counter, deque
 from collections.abc import Callable, Collection, Sequence
-from dataclasses import dataclass, field
 from pathlib import Path
 
 from ..detectors.errors import OffcutsError
@@ -13,25 +12,26 @@ from .background import briefly
 from .hits import Hit
 from .ledger import Ledger
 
+KEY = "offcuts"
 MOST_REMEMBERED = 200
 WRITE_SECONDS = READ_SECONDS = 0.25  # the most that a slow or locked ledger may cost a turn
 PURGE_EVERY_SECONDS = 600
 
 
-@dataclass
 class SessionMemory:
-    hits: deque[Hit] = field(default_factory=lambda: deque(maxlen=MOST_REMEMBERED))
-    carded: set[str] = field(default_factory=set)  # causes
-    waiting: list[Hit] = field(default_factory=list)  # found too late for their own turn's card
-    reads: Counter[str] = field(default_factory=Counter)  # by name hash
-    sheet: str | None = None
+    def __init__(self) -> None:
+        self.hits: deque[Hit] = deque(maxlen=MOST_REMEMBERED)
+        self.carded: set[str] = set()  # causes
+        self.waiting: list[Hit] = []  # found too late for their own turn's card
+        self.reads: Counter[str] = Counter()  # by name hash
+        self.sheet: str | None = None
 
 
 def memory_of(conversation: Conversation) -> SessionMemory:
     """A subagent's hits belong to the session that started it."""
     for _ in range(10):
         conversation = conversation.parent or conversation
-    found: SessionMemory = conversation.memory.setdefault("offcuts", SessionMemory())
+    found: SessionMemory = conversation.memory.get(KEY) or conversation.memory.setdefault(KEY, SessionMemory())
     return found
 
 

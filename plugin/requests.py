@@ -12,8 +12,8 @@ def without_cards(request: Request) -> Request:
     """Newer builds store a reply together with the card that was appended to it."""
     key = "messages" if "messages" in request else "input"
     messages = items(request.get(key))
-    replies = [message for message in messages if message.get("role") == "assistant" and message.get("content")]
-    cleaned = {id(reply): clean for reply in replies if (clean := _clean(reply)) is not reply}
+    replies = [each for each in messages if type(each) is dict and each.get("role") == "assistant"]
+    cleaned = {id(reply): clean for reply in replies if reply.get("content") and (clean := _clean(reply)) is not reply}
     return request | {key: [cleaned.get(id(message), message) for message in messages]} if cleaned else request
 
 

@@ -1,7 +1,6 @@
 """What the plugin makes of one turn: its hits, the notes it gave, and what is due on a card."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 
@@ -21,18 +20,15 @@ from .surfaces import takes_cards
 MOST_NAMES = 1_000
 
 
-@dataclass
 class TurnReport:
-    turn: Turn
-    home: Path
-    surface: str
-    hooks_seen: int = 0
-    card_given: bool = False
-    post_failed: bool = False
-    overflow: list[Hit] = field(default_factory=list)  # counted on the card, without a bullet
-    appended: tuple[str, list[Hit]] | None = None  # a card in the reply, not yet known to have survived
-    _hits: dict[Finding, Hit] = field(default_factory=dict)
-    _notes: dict[str, tuple[Finding, str]] = field(default_factory=dict)  # by cause
+    def __init__(self, turn: Turn, home: Path, surface: str) -> None:
+        self.turn, self.home, self.surface = turn, home, surface
+        self.hooks_seen = 0
+        self.card_given = self.post_failed = False
+        self.overflow: list[Hit] = []  # counted on the card, without a bullet
+        self.appended: tuple[str, list[Hit]] | None = None  # a card in the reply, not yet known to have survived
+        self._hits: dict[Finding, Hit] = {}
+        self._notes: dict[str, tuple[Finding, str]] = {}  # by cause
 
     @cached_property
     def settings(self) -> Settings:

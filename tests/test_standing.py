@@ -1,5 +1,3 @@
-from dataclasses import replace
-
 import pytest
 
 from offcuts.conformance.evidence import BuildEvidence, Cell, Evidence, Verdict, load_evidence, render_evidence
@@ -52,7 +50,7 @@ def test_an_unknown_version_takes_the_newest_as_nearest():
 
 
 @pytest.mark.parametrize(
-    "shipped", ["it is missing", replace(SHIPPED, detectors={"rule": "other"}), evidence(v10="absent")]
+    "shipped", ["it is missing", SHIPPED._replace(detectors={"rule": "other"}), evidence(v10="absent")]
 )
 def test_evidence_that_is_missing_foreign_or_empty_promotes_nothing(shipped):
     assert standing("0.10.0", "unseen", shipped).name == "untested"

@@ -1,9 +1,8 @@
-"""Compares a conversation with how it stood at the last hook. Only sizes and names are kept in between."""
+"""Compares a conversation with how it stood at the last hook. Only sizes and names outlast a turn."""
 
 import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from ..events import Hook
@@ -39,15 +38,15 @@ class Message(NamedTuple):
     elisions: tuple[str, ...] = ()  # the markers in a summary
 
 
-@dataclass
 class History:
     """The conversation as last seen."""
 
-    marks: list[object] = field(default_factory=list)
-    messages: list[Message] = field(default_factory=list)
-    calls: dict[str, Call] = field(default_factory=dict)
-    rows: dict[str, Message] = field(default_factory=dict)
-    compacted: bool = False
+    def __init__(self) -> None:
+        self.marks: list[object] = []
+        self.messages: list[Message] = []
+        self.calls: dict[str, Call] = {}
+        self.rows: dict[str, Message] = {}
+        self.compacted = False
 
     def holds(self, elision: str) -> bool:
         """Whether a compaction has left this marker where the model can read it."""
@@ -57,15 +56,16 @@ class History:
         )
 
 
-@dataclass
 class Change:
-    now: History
-    whole: bool  # False for stored history, which comes one turn at a time
-    fresh: list[Mapping[str, Any]] = field(default_factory=list)  # messages that are new or were rewritten
-    summary: str = ""  # one that has just been written
-    removed: list[Message] = field(default_factory=list)  # what it stands for, as far as that was seen
-    replaced: dict[str, int] = field(default_factory=dict)  # the earlier size of each result that is now a stub
-    clipped: dict[str, int] = field(default_factory=dict)  # the earlier size of each call's arguments
+    def __init__(self, now: History, *, whole: bool) -> None:
+        self.now = now
+        self.whole = whole  # False where no hook showed how the turn began
+        self.rewritten = False
+        self.fresh: list[Mapping[str, Any]] = []  # messages that are new or were rewritten
+        self.summary = ""  # one that has just been written
+        self.removed: list[Message] = []  # what it stands for, as far as that was seen
+        self.replaced: dict[str, int] = {}  # the earlier size of each result that is now a stub
+        self.clipped: dict[str, int] = {}  # the earlier size of each call's arguments
 
 
 def on_change(detect: Callable[[Change, Hook], Iterable[Cut]]) -> list[Check]:
@@ -74,6 +74,12 @@ def on_change(detect: Callable[[Change, Hook], Iterable[Cut]]) -> list[Check]:
 
 def on_compaction(detect: Callable[[Change, Hook], Iterable[Cut]]) -> list[Check]:
     return on_found(_compaction, detect, *HOOKS)
+
+
+def only_grew(hook: Hook) -> bool:
+    """Whether nothing was rewritten or removed since the last hook."""
+    change = _change(hook)
+    return bool(change and not change.rewritten)
 
 
 def history_in(memory: Mapping[str, Any]) -> History:
@@ -116,8 +122,9 @@ def _compare(hook: Hook) -> Change | None:
         if hook.name == "post_llm_call":
             change.summary = _newest_summary(change.fresh[:-1])
     else:
-        known = set(before.marks)
-        change.now = History(before.marks[:same] + marks, compacted=before.compacted)
+        known, change.rewritten = set(before.marks), True
+        change.now = History()
+        change.now.marks, change.now.compacted = before.marks[:same] + marks, before.compacted
         change.fresh = [message for message, mark in zip(rest, marks, strict=True) if mark not in known]
         _extend(change.now, [mapping(message) for message in given])
         _find_losses(before, change)

@@ -4,7 +4,6 @@ Several limits take images away, and most leave no marker. One count a hook serv
 gets one cause. Only numbers and call ids outlast a turn.
 """
 
-from dataclasses import dataclass, field
 from typing import Any
 
 from ..events import Hook, ToolResult
@@ -22,24 +21,24 @@ HOOKS = ("pre_llm_call", "pre_api_request", "api_request_error", "post_llm_call"
 LIST_REJECTED = "multimodal_tool_content_unsupported"
 
 
-@dataclass
 class Session:
-    held: Held = field(default_factory=Held)
-    rejecting: str | None = None  # the model for which images were stripped
-    reported: dict[str, object] = field(default_factory=dict)
+    def __init__(self) -> None:
+        self.held = Held()
+        self.rejecting: str | None = None  # the model for which images were stripped
+        self.reported: dict[str, object] = {}
 
 
-@dataclass
 class ThisTurn:
-    earlier_calls: set[str] = field(default_factory=set)
-    attempt: object = None  # the number of the last request; a retry repeats it
-    model: str = ""
-    retried: bool = False
-    reason: str = ""  # Hermes's word for why the last request failed, where it gave one
-    compacted: int = 0
-    sent: Sent = field(default_factory=Sent)
-    carriers: list[Carrier] = field(default_factory=list)
-    losses: dict[str, list[Cut]] = field(default_factory=dict)  # by cause, found at this hook
+    def __init__(self) -> None:
+        self.earlier_calls: set[str] = set()
+        self.attempt: object = None  # the number of the last request; a retry repeats it
+        self.model = ""
+        self.retried = False
+        self.reason = ""  # Hermes's word for why the last request failed, where it gave one
+        self.compacted = 0
+        self.sent = Sent()
+        self.carriers: list[Carrier] = []
+        self.losses: dict[str, list[Cut]] = {}  # by cause, found at this hook
 
 
 def lost_by(cause: str) -> list[Check]:

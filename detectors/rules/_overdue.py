@@ -7,7 +7,7 @@ from ..events import Hook
 from ..findings import Cut
 from ..rule import Check, nothing, on_found
 from ..values import items, mapping, string, whole_number
-from ._growth import unchanged_messages
+from ._histories import only_grew
 
 LAST_REQUEST, LAST_PROMPT, SETTINGS = "overdue request", "overdue prompt", "overdue settings"
 FEWEST_ROWS = 8  # a shorter conversation has no middle to summarise
@@ -62,9 +62,8 @@ def _at_reply(hook: Hook) -> None:
 
 
 def _at_request(hook: Hook) -> Prompt | None:
-    history = items(hook.payload.get("conversation_history"))
     rows = hook.turn_memory.get(LAST_REQUEST, 0)
-    hook.turn_memory[LAST_REQUEST] = len(history)
+    hook.turn_memory[LAST_REQUEST] = now = len(items(hook.payload.get("conversation_history")))
     prompt: Prompt | None = hook.turn_memory.pop(LAST_PROMPT, None)
-    only_grew = unchanged_messages(hook, history) >= rows and FEWEST_ROWS <= rows < len(history)
-    return prompt if prompt and only_grew and prompt.settings.compacts else None
+    went_on = only_grew(hook) and FEWEST_ROWS <= rows < now
+    return prompt if prompt and went_on and prompt.settings.compacts else None

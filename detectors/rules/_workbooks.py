@@ -1,7 +1,6 @@
 """Counts what a workbook holds."""
 
 import posixpath
-from dataclasses import dataclass, field
 
 from ..values import whole_number
 from ._office import Package, Unreadable
@@ -9,12 +8,12 @@ from ._office import Package, Unreadable
 MOST_SHEETS, MOST_REMEMBERED = 500, 16
 
 
-@dataclass
 class Sheet:
-    hidden: bool
-    lines: list[int] = field(default_factory=list)  # how many lines of text each row makes; 0 if it is empty
-    columns: int = 0
-    whole: bool = True  # False if counting stopped early
+    def __init__(self, hidden: bool) -> None:
+        self.hidden = hidden
+        self.lines: list[int] = []  # how many lines of text each row makes; 0 if it is empty
+        self.columns = 0
+        self.whole = True  # False if counting stopped early
 
 
 _counted: dict[int, list[Sheet]] = {}

@@ -195,7 +195,7 @@ def test_on_a_hermes_with_one_line_changed_rules_are_carried(hermes, installed, 
             shutil.copytree(entry, tmp_path / entry.name) if entry.is_dir() else shutil.copy2(entry, tmp_path)
     with (tmp_path / "toolsets.py").open("a") as module:
         module.write("CHANGED = True\n")
-    with ScriptedHermes(replace(hermes.build, source=tmp_path)) as changed:
+    with ScriptedHermes(hermes.build._replace(source=tmp_path)) as changed:
         session = changed.run([READY, Ask(), READ, Ask("/limits self-test")], plugins=[installed], files=FILES)
     assert "Unchecked on this build" in cards_in(session)[0]
     self_test = flat(session.shown[-1]["reply"])
