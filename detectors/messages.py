@@ -46,7 +46,8 @@ def arguments_of(function: Mapping[str, Any]) -> Mapping[str, Any]:
 
 
 def row_text(row: Mapping[str, Any]) -> str:
-    return unwrapped(text_in(row.get("content")))
+    content = row.get("content")
+    return unwrapped(content if type(content) is str else text_in(content))
 
 
 def unwrapped(text: str) -> str:

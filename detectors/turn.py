@@ -15,6 +15,7 @@ from .rule import RESULT, ROW, Rule
 from .values import items, mapping, string
 
 TOOL_HOOKS = ("transform_tool_result", "post_tool_call")
+NOT_HOOKED = ("", None)
 
 
 class Conversation:
@@ -120,28 +121,26 @@ class Turn:
         self.findings.append(Finding(rule_id, self.session_id, tool, call_id, cut, result.arguments))
 
     def _take_rows(self, messages: Sequence[Any], *, newest_only: bool) -> None:
-        steps = []
+        steps, pending, committed = [], self._pending, self._committed
         for step in steps_newest_first(messages):
             ids = [string(row.get("tool_call_id")) for row in step.rows]
-            if any(call_id in self._pending or call_id not in self._committed for call_id in ids):
-                steps.append((step, [self._pending.pop(call_id, ("", None))[1] for call_id in ids]))
+            if not committed.issuperset(ids) or not pending.keys().isdisjoint(ids):
+                steps.append((step, ids, [pending.pop(call_id, NOT_HOOKED)[1] for call_id in ids]))
             if newest_only:
                 break
-        for step, results in reversed(steps):
-            self._commit(step, results)
+        for step, ids, results in reversed(steps):
+            self._commit(step, ids, results)
 
-    def _commit(self, step: Step, hooked: list[ToolResult | None]) -> None:
-        calls, texts, rows = step.calls(), [row_text(row) for row in step.rows], []
-        for message, text, result in zip(step.rows, texts, hooked, strict=True):
-            call_id = string(message.get("tool_call_id"))
-            self._committed.add(call_id)
-            function = calls.get(call_id, {})
-            tool = string(function.get("name") or message.get("name") or message.get("tool_name"))
-            row = Row(text, result or self._result(tool, call_id, arguments_of(function), text), bool(result), texts)
-            rows.append(row)
-            if not row.hooked:
-                self._examine(row.result)
-            if found := self._dispatcher.detect(ROW, row, row.tool):
+    def _commit(self, step: Step, ids: list[str], hooked: list[ToolResult | None]) -> None:
+        calls, texts, rows = {} if all(hooked) else step.calls(), list(map(row_text, step.rows)), []
+        self._committed.update(ids)
+        for message, call_id, text, handlers in zip(step.rows, ids, texts, hooked, strict=True):
+            if (result := handlers) is None:
+                function = calls.get(call_id, {})
+                tool = string(function.get("name") or message.get("name") or message.get("tool_name"))
+                self._examine(result := self._result(tool, call_id, arguments_of(function), text))
+            rows.append(row := Row(text, result, handlers is not None, texts))
+            if found := self._dispatcher.detect(ROW, row, result.tool):
                 self._add_row_cuts(row, found)
         self._steps.append(rows)
 

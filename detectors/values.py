@@ -16,7 +16,7 @@ def number(printed: str) -> int:
 
 def whole_number(value: Any) -> int | None:
     """Models send `"50"` and `50.0` as often as `50`, and Hermes accepts them all."""
-    if isinstance(value, bool) or not isinstance(value, NUMERIC):
+    if type(value) not in NUMERIC:
         return None
     try:
         found = int(value)
@@ -39,12 +39,11 @@ def items(value: Any) -> list[Any]:
 
 def leading_object(text: str) -> Mapping[str, Any]:
     """The JSON object that `text` starts with. Hermes appends hints, warnings and rules files after it."""
-    if not text.startswith("{"):
-        return {}
     try:
-        return mapping(_decode(text)[0])
+        found: Mapping[str, Any] = _decode(text)[0] if text.startswith("{") else {}
     except (ValueError, RecursionError):
         return {}
+    return found
 
 
 def text_in(content: Any) -> str:

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
-from ..detectors.values import items, mapping, string, whole_number
+from ..detectors.values import mapping, string, whole_number
 from .stored import Message, Selection, StoredSession
 
 Record = Mapping[str, Any]  # a row of `sessions`, or a session in an export
@@ -57,7 +57,7 @@ def originals(parts: Iterable[Iterable[Message]], since: float) -> Iterator[Mess
         live: set[tuple[Any, str]] = set()
         for message in messages:
             role = message.get("role")
-            call = message.get("tool_call_id") if role == "tool" else _first_call_id(message)
+            call = message.get("tool_call_id") if role == "tool" else _first_call_id(message.get("tool_calls"))
             if call:
                 if (key := (role, str(call))) in retired:
                     continue
@@ -72,6 +72,5 @@ def time_of(record: Record, key: str) -> float:
     return value if isinstance(value, int | float) else 0
 
 
-def _first_call_id(message: Message) -> Any:
-    calls = items(message.get("tool_calls"))
-    return mapping(calls[0]).get("id") if calls else None
+def _first_call_id(calls: Any) -> Any:
+    return mapping(calls[0]).get("id") if calls and isinstance(calls, list) else None

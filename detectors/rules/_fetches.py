@@ -12,6 +12,10 @@ def pages_of(result: ToolResult) -> list[Mapping[str, Any]]:
     return [mapping(page) for page in items(result.data.get("results"))]
 
 
+def urls_asked_for(result: ToolResult) -> list[str]:
+    return [string(url) or string(mapping(url).get("url")) for url in items(result.arguments.get("urls"))]
+
+
 def fetched_later(finding: Finding, later: ToolResult) -> bool:
     missing = finding.cut.facts["missing"]
     if later.tool == "web_extract":

@@ -83,7 +83,7 @@ def extracted_package(result: ToolResult) -> Iterator[Package]:
 
 
 def is_extraction(result: ToolResult, suffix: str) -> bool:
-    return path_of(result).lower().endswith(suffix) and result.data.get("extracted_document") is True
+    return result.data.get("extracted_document") is True and path_of(result).lower().endswith(suffix)
 
 
 def opened_by_a_program(finding: Finding, later: ToolResult) -> bool:

@@ -37,8 +37,7 @@ class Paragraphs:
 
 
 def detect(result: ToolResult) -> Iterator[Cut]:
-    extracted = result.count("total_lines")
-    if not is_extraction(result, ".docx") or extracted is None:
+    if not is_extraction(result, ".docx") or (extracted := result.count("total_lines")) is None:
         return
     try:
         with extracted_package(result) as package:

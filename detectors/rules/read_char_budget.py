@@ -12,6 +12,8 @@ GUTTER = 8  # at most, for each line's number
 
 
 def detect(result: ToolResult) -> Iterator[Cut]:
+    if "error" not in result.data and "truncated_by" not in result.data:
+        return
     total = result.count("total_lines")
     if refusal := REFUSAL.match(result.text("error")):
         kind, size = "refused", number(refusal[1])

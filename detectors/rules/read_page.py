@@ -9,10 +9,9 @@ SMALLEST_DEFAULT_PAGE = 500
 
 
 def detect(result: ToolResult) -> Iterator[Cut]:
-    total = result.count("total_lines")
-    if result.data.get("truncated") is not True or "truncated_by" in result.data or not total:
+    if result.data.get("truncated") is not True or "truncated_by" in result.data:
         return
-    lines, asked = lines_shown(result), result.asked("limit")
+    lines, asked, total = lines_shown(result), result.asked("limit"), result.count("total_lines") or 0
     got_what_it_asked = asked is not None and len(lines) >= asked
     if not lines or lines.stop > total or (got_what_it_asked and len(lines) < SMALLEST_DEFAULT_PAGE):
         return
@@ -38,7 +37,7 @@ RULE = Rule(
     happens="Without a `limit`, read_file stops after its default page, and a large `limit` is lowered to the largest "
     "page. The result says `truncated` and where to go on. A shorter range that the model chose is not a cut.",
     fix="ask the agent to read the rest of the file.",
-    gaps="Older builds drop a last line that has no line ending and lies just past the page, and set no flag.",
+    gaps="A last line that older builds drop without setting a flag is left to `read-last-line`.",
     checks=[on_result(detect, "read_file")],
     tell=lambda cut: f"the model saw {share(cut)}; the read stopped at the end of a page",
     deserves_card=lambda cut: cut.kind == "imposed",

@@ -16,10 +16,12 @@ MOST_MASKS = 50
 
 def detect(result: ToolResult) -> Iterator[Cut]:
     content = result.text("content")
-    masks = Counter((found[0], found[1]) for found in LABELLED.finditer(content))
-    masks.update((found[1] + found[0], found[1]) for found in SHORTENED.finditer(content))
-    if not masks:
+    labelled = list(LABELLED.finditer(content)) if "«" in content else []
+    shortened = list(SHORTENED.finditer(content))
+    if not labelled and not shortened:
         return
+    masks = Counter((found[0], found[1]) for found in labelled)
+    masks.update((found[1] + found[0], found[1]) for found in shortened)
     text = text_on_disk(result)
     # A mask that the file itself holds is only a quote.
     masked = sum(count for (mask, start), count in masks.most_common(MOST_MASKS) if start in text and mask not in text)

@@ -1,28 +1,24 @@
 from collections.abc import Iterator
 
 from ..events import ToolResult
-from ..findings import Cut, Finding, Told
+from ..findings import Cut, Told
 from ..rule import Rule, on_result
-from ..values import items, mapping, string
+from ..values import string
+from ._fetches import fetched_later, pages_of, urls_asked_for
 
 CAP = 5
 
 
 def detect(result: ToolResult) -> Iterator[Cut]:
-    asked = [string(url) or string(mapping(url).get("url")) for url in items(result.arguments.get("urls"))]
+    asked = urls_asked_for(result)
     if len(asked) <= CAP:
         return
-    pages = items(result.data.get("results"))
-    taken = {*asked[:CAP], *(string(mapping(page).get("url")) for page in pages), ""}
+    pages = pages_of(result)
+    taken = {*asked[:CAP], *(string(page.get("url")) for page in pages), ""}
     dropped = [url for url in dict.fromkeys(asked[CAP:]) if url not in taken]
     if dropped and 0 < len(pages) <= CAP:
         total = len(set(asked) - {""})
-        yield Cut(total - len(dropped), total, "urls", subject=dropped[0], facts={"dropped": dropped})
-
-
-def made_good_by(finding: Finding, later: ToolResult) -> bool:
-    pages = map(mapping, items(later.data.get("results")))
-    return any(page.get("url") in finding.cut.facts["dropped"] and page.get("content") for page in pages)
+        yield Cut(total - len(dropped), total, "urls", subject=dropped[0], facts={"missing": dropped})
 
 
 RULE = Rule(
@@ -37,11 +33,11 @@ RULE = Rule(
     gaps="A call that fails as a whole is not examined.",
     checks=[on_result(detect, "web_extract")],
     tell=lambda cut: f"only {cut.seen} of {cut.total} URLs were fetched; the rest were dropped",
-    made_good_by=made_good_by,
+    made_good_by=fetched_later,
     note=lambda cut: (
-        f"Only the first {CAP} URLs of this call were fetched. The other {len(cut.facts['dropped'])} were dropped: "
+        f"Only the first {CAP} URLs of this call were fetched. The other {len(cut.facts['missing'])} were dropped: "
         "fetch them in another call before you rely on them."
     ),
-    rest=lambda finding: f"Also fetch {', '.join(finding.cut.facts['dropped'][:CAP])}.",
+    rest=lambda finding: f"Also fetch {', '.join(finding.cut.facts['missing'][:CAP])}.",
     sheet="web_extract fetches only the first {threshold} of a call.",
 )

@@ -3,14 +3,13 @@ from collections.abc import Iterator
 from ..events import ToolResult
 from ..findings import Cut, Told
 from ..rule import Rule, on_result
-from ..values import items, mapping, string
-from ._fetches import fetch_singly, fetched_later, pages_of
+from ..values import string
+from ._fetches import fetch_singly, fetched_later, pages_of, urls_asked_for
 from .web_url_cap import CAP
 
 
 def detect(result: ToolResult) -> Iterator[Cut]:
-    sent = (string(url) or string(mapping(url).get("url")) for url in items(result.arguments.get("urls"))[:CAP])
-    asked = [url for url in dict.fromkeys(sent) if url]
+    asked = [url for url in dict.fromkeys(urls_asked_for(result)[:CAP]) if url]
     answered = [string(page.get("url")) for page in pages_of(result)]
     if 0 < len(answered) < len(asked):
         missing = [url for url in asked if url not in answered]

@@ -13,8 +13,7 @@ COLUMN_CAP = 256
 
 
 def detect(result: ToolResult) -> Iterator[Cut]:
-    extracted = result.count("total_lines")
-    if not is_extraction(result, ".xlsx") or extracted is None:
+    if not is_extraction(result, ".xlsx") or (extracted := result.count("total_lines")) is None:
         return
     try:
         with extracted_package(result) as package:
