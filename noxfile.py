@@ -14,7 +14,14 @@ BUILDS = [
     nox.param(pin, id=pin["version"], tags=["ci"] if pin["version"] in (RELEASES[0], RELEASES[-1]) else [])
     for pin in PINS
 ]
-ADVERSARIAL = "conformance/tests/test_adversarial.py"
+ADVERSARIAL = ("conformance/tests/test_adversarial.py", "conformance/tests/look_alikes")
+SNAPSHOTS = ("conformance/tests/test_shapes.py", "conformance/tests/test_findings.py")
+PROPERTIES = (
+    "tests/test_properties.py",
+    "tests/test_hostile_input.py",
+    "tests/test_images_headers.py",
+    "tests/test_storage.py",
+)
 SIDE_BY_SIDE = ("--numprocesses=2", "--dist=loadfile")
 # Long enough for the harness to end its Hermes processes and remove its sandboxes after a Ctrl-C.
 CLEAN_UP_SECONDS = 20.0
@@ -57,14 +64,14 @@ def tests(session: nox.Session) -> None:
 def conformance(session: nox.Session) -> None:
     """Judge every build from its recordings, and check that nothing generated is stale."""
     install(session, "test")
-    session.run("pytest", "-q", "conformance/tests", "--ignore", ADVERSARIAL, *session.posargs)
+    session.run("pytest", "-q", "conformance/tests", *(f"--ignore={path}" for path in ADVERSARIAL), *session.posargs)
 
 
 @nox.session(tags=["ci"])
 def adversarial(session: nox.Session) -> None:
-    """Quote every marker in every tool's content."""
+    """Quote every marker in every tool's content, and forge look-alikes of each cut."""
     install(session, "test")
-    session.run("pytest", "-q", "--numprocesses=2", ADVERSARIAL, *session.posargs)
+    session.run("pytest", "-q", "--numprocesses=2", *ADVERSARIAL, *session.posargs)
 
 
 @nox.session(default=False)
@@ -110,7 +117,14 @@ def bench(session: nox.Session) -> None:
 def fuzz(session: nox.Session) -> None:
     """Run the property tests at length, with new random inputs."""
     install(session, "test")
-    session.run("pytest", "-q", "tests/test_properties.py", "--hypothesis-profile=long", *session.posargs)
+    session.run("pytest", "-q", *PROPERTIES, "--hypothesis-profile=long", *session.posargs)
+
+
+@nox.session(default=False)
+def damage(session: nox.Session) -> None:
+    """Damage each anchor and each check of each rule in turn; a test must fail. `-- MODULE` takes one rule file."""
+    install(session, "test")
+    session.run("python", "tests/damage/run.py", *session.posargs)
 
 
 @nox.session(name="regen-fixtures", default=False)
@@ -120,7 +134,7 @@ def regen_fixtures(session: nox.Session) -> None:
     session.run(
         "python", "-P", "-m", "offcuts.conformance.regenerate", *session.posargs, interrupt_timeout=CLEAN_UP_SECONDS
     )
-    update_shapes(session)
+    update_snapshots(session)
 
 
 @nox.session(default=False)
@@ -128,7 +142,7 @@ def repin(session: nox.Session) -> None:
     """Adopt a new release: `-- BUILD`. Prints the text of its pull request."""
     install(session, "test")
     session.run("python", "-P", "-m", "offcuts.conformance.repin", *session.posargs, interrupt_timeout=CLEAN_UP_SECONDS)
-    update_shapes(session)
+    update_snapshots(session)
 
 
 @nox.session(name="new-tags", default=False)
@@ -138,6 +152,6 @@ def new_tags(session: nox.Session) -> None:
     session.run("python", "-P", "-m", "offcuts.fixture_gen.new_tags", *session.posargs)
 
 
-def update_shapes(session: nox.Session) -> None:
+def update_snapshots(session: nox.Session) -> None:
     if not {"-h", "--help"} & set(session.posargs):
-        session.run("pytest", "-q", "conformance/tests/test_shapes.py", "--snapshot-update", silent=True)
+        session.run("pytest", "-q", *SNAPSHOTS, "--snapshot-update", silent=True)

@@ -28,7 +28,7 @@ def judge_matrix(
 ) -> Evidence:
     """`untested` says, by rule and build, why a scenario could not be recorded."""
     rows = {
-        rule_id: _judge_row(scenario, pins, recordings.get(rule_id, {}), untested or {})
+        rule_id: judge_row(scenario, pins, recordings.get(rule_id, {}), untested or {})
         for rule_id, scenario in all_scenarios().items()
         if rule_id in all_rules()
     }
@@ -46,7 +46,7 @@ def judge_matrix(
     return Evidence(rule_digests(), builds)
 
 
-def _judge_row(
+def judge_row(
     scenario: Scenario, pins: Sequence[Pin], recorded: Mapping[str, Recording], untested: Mapping[tuple[str, str], str]
 ) -> dict[str, Cell]:
     rules, digest, row = all_rules(), scenario_digest(scenario), {}

@@ -45,6 +45,11 @@ def arguments_of(function: Mapping[str, Any]) -> Mapping[str, Any]:
     return leading_object(arguments.lstrip()) if isinstance(arguments, str) else mapping(arguments)
 
 
+def subject_of(arguments: Mapping[str, Any]) -> str:
+    """The file or the first URL that a call names."""
+    return string(arguments.get("path")) or string(next(iter(items(arguments.get("urls"))), ""))
+
+
 def row_text(row: Mapping[str, Any]) -> str:
     content = row.get("content")
     return unwrapped(content if type(content) is str else text_in(content))

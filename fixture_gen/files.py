@@ -1,7 +1,11 @@
 """Writes a file so that a reader, or a kill, finds either all of the old content or all of the new."""
 
+import contextlib
 import os
+import time
 from pathlib import Path
+
+ABANDONED_AFTER_SECONDS = 3_600  # a younger one may be another process's, in mid-write
 
 
 def write_whole(path: Path, text: str) -> bool:
@@ -10,6 +14,7 @@ def write_whole(path: Path, text: str) -> bool:
     if path.is_file() and path.read_bytes() == content:
         return False
     path.parent.mkdir(parents=True, exist_ok=True)
+    _remove_leftovers(path)
     partial = path.with_name(f"{path.name}.{os.getpid()}.partial")
     try:
         with partial.open("wb") as file:
@@ -20,3 +25,10 @@ def write_whole(path: Path, text: str) -> bool:
     finally:
         partial.unlink(missing_ok=True)
     return True
+
+
+def _remove_leftovers(path: Path) -> None:
+    for leftover in path.parent.glob("*.partial"):
+        with contextlib.suppress(OSError):
+            if time.time() - leftover.stat().st_mtime > ABANDONED_AFTER_SECONDS:
+                leftover.unlink()

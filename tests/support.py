@@ -13,7 +13,8 @@ from pathlib import Path
 
 from offcuts.conformance.evidence import load_evidence
 from offcuts.conformance.replay import CaseMachine, replay
-from offcuts.detectors.machine import Machine
+from offcuts.conformance.shapes import example_of
+from offcuts.detectors.machine import Disk, Machine
 from offcuts.detectors.registry import all_rules
 from offcuts.fixture_gen.recordings import load_recordings
 from offcuts.fixture_gen.scenarios import all_scenarios
@@ -70,6 +71,22 @@ def turn_of(*calls, machine=None):
     played = replay(turn_hooks(*calls), all_rules().values(), machine or Machine())
     assert played.errors == {}
     return played.turns[0]
+
+
+def findings_in_extraction(path, size):
+    """What is found when Hermes says that it made one line of the workbook or document at `path`."""
+    result = {"content": "1|x", "total_lines": 1, "file_size": size, "extracted_document": True}
+    return turn_of(("read_file", {"path": path.name}, result), machine=Disk(path.parent)).findings
+
+
+@functools.cache
+def example_markers():
+    """A short real hit of each format."""
+    forms = [
+        (form, recordings_of(rule_id)) for rule_id, scenario in all_scenarios().items() for form in scenario.formats
+    ]
+    examples = (example_of(form, recorded[build]) for form, recorded in forms for build in (NEWEST, REPACKAGED))
+    return sorted({example.replace("\\n", "\n")[:1_200] for example in examples} - {""})
 
 
 def copy_checkout(destination):

@@ -115,6 +115,13 @@ def test_lost_skills_are_named_with_or_without_a_marker(version):
     assert not any(map(played.turns[-1].followed_up, played.turns[-1].findings))
 
 
+def test_a_skill_that_no_compaction_took_is_loaded():
+    hooks = hooks_of("skill-pruned", TWO_SKILLS, "0.19.0")
+    first_load = next(at for at, (hook, _) in enumerate(hooks) if hook == "transform_tool_result")
+    played = play("skill-pruned", TWO_SKILLS, hooks[: first_load + 1])
+    assert list(played.turns[-1].conversation.memory["skill-pruned"].values()) == ["loaded"]
+
+
 @pytest.mark.parametrize("version", ["0.19.0", "0.20.6", "0.22.2"])
 def test_a_reload_is_the_follow_up_and_leftover_signs_are_ignored(version):
     turn = play("skill-pruned", RELOAD, hooks_of("skill-pruned", RELOAD, version)).turns[-1]

@@ -45,6 +45,11 @@ def test_a_file_of_another_length_is_not_the_one_that_hermes_read():
     assert size_of_file(io.BytesIO(data), len(data) + 1) is None
 
 
+@pytest.mark.parametrize("data", [b"\xff\xd8\0" + FRAME[1:], b"RIFF\0\0\0\0WAVEfmt" + HEADERS["lossy webp"][15:]])
+def test_what_only_resembles_a_header_has_no_size(data):
+    assert size_of_data(url(data)) is None
+
+
 def test_the_search_for_a_frame_is_bounded():
     assert size_of_data(url(b"\xff\xd8" + segment(b"") * (MOST_SEGMENTS - 1) + FRAME)) == (640, 480)
     assert size_of_data(url(b"\xff\xd8" + segment(b"") * MOST_SEGMENTS + FRAME)) is None

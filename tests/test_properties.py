@@ -2,8 +2,6 @@
 
 import io
 import json
-import os
-import time
 import zipfile
 
 import pytest
@@ -12,17 +10,26 @@ from hypothesis import strategies as st
 
 from offcuts.commands.history_options import Source
 from offcuts.conformance.replay import replay
-from offcuts.conformance.shapes import example_of
 from offcuts.detectors.errors import OffcutsError
 from offcuts.detectors.labels import label_of
-from offcuts.detectors.machine import Disk, Machine
+from offcuts.detectors.machine import Machine
 from offcuts.detectors.registry import all_rules
 from offcuts.fixture_gen.dye import Dye
 from offcuts.fixture_gen.office import Document, Sheet, Workbook
 from offcuts.fixture_gen.scenarios import all_scenarios
 from offcuts.history.audit import make_audit
 from offcuts.history.report import make_report
-from support import NEWEST, OLDEST, REPACKAGED, history_of, recordings_of, result_of, turn_hooks, turn_of
+from support import (
+    NEWEST,
+    OLDEST,
+    REPACKAGED,
+    example_markers,
+    findings_in_extraction,
+    history_of,
+    recordings_of,
+    result_of,
+    turn_of,
+)
 
 junk = st.recursive(
     st.none() | st.booleans() | st.integers() | st.floats() | st.text(max_size=12),
@@ -30,10 +37,6 @@ junk = st.recursive(
     max_leaves=5,
 )
 CASES = [(rule_id, key) for rule_id, scenario in all_scenarios().items() for key in scenario.cases]
-MARKERS = sorted({
-    example_of(form, recordings_of(rule_id)[build]).replace("\\n", "\n")[:1_200]
-    for rule_id, scenario in all_scenarios().items() for form in scenario.formats for build in (NEWEST, REPACKAGED)
-} - {""})  # fmt: skip
 
 
 def damaged(value, data):
@@ -65,7 +68,7 @@ def test_no_detector_raises_on_any_payload(case, build, data):
     assert played.errors == {}
 
 
-@given(st.sampled_from(MARKERS), st.text(max_size=300), st.text(max_size=300))
+@given(st.sampled_from(example_markers()), st.text(max_size=300), st.text(max_size=300))
 def test_a_marker_anywhere_in_whole_content_raises_nothing_certain(marker, before, after):
     text = before + marker + after
     numbered = "\n".join(f"{number}|{line}" for number, line in enumerate(text.split("\n"), 1))
@@ -110,11 +113,6 @@ def test_a_label_holds_nothing_that_a_terminal_or_a_chat_acts_on(text):
     assert (label.isprintable(), len(label) <= 48, set(label) & set("<>[]`*@")) == (True, True, set())
 
 
-def read_of(path, size):
-    result = {"content": "1|x", "total_lines": 1, "file_size": size, "extracted_document": True}
-    return turn_of(("read_file", {"path": path.name}, result), machine=Disk(path.parent)).findings
-
-
 @pytest.mark.parametrize(
     "recipe", [Workbook((Sheet(Dye(9)), Sheet(Dye(2), hidden=True))), Document(Dye(9), aside=2)], ids=["xlsx", "docx"]
 )
@@ -133,47 +131,4 @@ def test_a_damaged_office_file_raises_nothing(tmp_path_factory, recipe, at, nois
         content = content[: at % len(content)] + noise + content[at % len(content) + len(noise) :]
     path = tmp_path_factory.mktemp("office") / ("a.xlsx" if isinstance(recipe, Workbook) else "a.docx")
     path.write_bytes(content)
-    assert all(finding.cut.seen <= finding.cut.total for finding in read_of(path, len(content)))
-
-
-def test_a_zip_bomb_a_pipe_and_a_missing_file_are_given_up(tmp_path):
-    with (
-        zipfile.ZipFile(io.BytesIO(Workbook((Sheet(Dye(1)),)).content())) as small,
-        zipfile.ZipFile(tmp_path / "bomb.xlsx", "w", zipfile.ZIP_DEFLATED, compresslevel=1) as bomb,
-    ):
-        for name in small.namelist():
-            with bomb.open(name, "w") as part:
-                blocks = [b"<worksheet>", *[b"<row><c><v>1</v></c></row>".ljust(100) * 10_000] * 200]
-                part.writelines(blocks if "sheet1" in name else [small.read(name)])
-    os.mkfifo(tmp_path / "pipe.xlsx")
-    (finding,) = read_of(tmp_path / "bomb.xlsx", (tmp_path / "bomb.xlsx").stat().st_size)
-    assert finding.cut.total is None  # it stopped counting
-    assert read_of(tmp_path / "pipe.xlsx", 0) == read_of(tmp_path / "gone.xlsx", 0) == []
-
-
-@pytest.mark.parametrize(
-    "tool", sorted({"other", *(tool for rule in all_rules().values() for check in rule.checks for tool in check.tools)})
-)
-def test_time_grows_linearly_with_near_markers(tool):
-    def seconds(size):
-        near = "".join(marker[: len(marker) * 2 // 3] + "9" * 40 + " " * 40 for marker in MARKERS)
-        text = (near * (size // len(near) + 1))[:size]
-        pages = [{"url": "u", "content": text + "\n" + "─" * 29, "summary": text[:1000]}]
-        result = {
-            "output": text,
-            "output_total_chars": 1,
-            "content": text,
-            "results": pages,
-            "matches_text": text,
-            "total_count": 50,
-        }
-        hooks = turn_hooks((tool, {}, result), (tool, {}, text))
-        started = time.process_time()
-        assert replay(hooks, all_rules().values(), Machine()).errors == {}
-        return time.process_time() - started
-
-    # Quadratic time would make it a hundred times as long.
-    assert (
-        seconds(10_000_000 if tool in ("terminal", "other") else 1_000_000)
-        < 40 * seconds(1_000_000 if tool in ("terminal", "other") else 100_000) + 0.1
-    )
+    assert all(finding.cut.seen <= finding.cut.total for finding in findings_in_extraction(path, len(content)))

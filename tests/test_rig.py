@@ -10,8 +10,10 @@ from pathlib import Path
 
 import pytest
 
+from offcuts.conformance.local import local_folder
 from offcuts.fixture_gen import recorder
 from offcuts.fixture_gen.builds import Build, fingerprint
+from offcuts.fixture_gen.files import write_whole
 from offcuts.fixture_gen.processes import end_tree
 from offcuts.fixture_gen.recorder import record
 from offcuts.fixture_gen.rig import HarnessError, Rig
@@ -34,6 +36,8 @@ DAEMON = """
 sleeper = [sys.executable, "-c", "import time; time.sleep(120)", __file__]
 subprocess.run([sys.executable, "-c", f"import subprocess; subprocess.Popen({sleeper}, start_new_session=True)"])
 """
+# A job in the background inherits SIGINT as ignored.
+AS_IN_A_TERMINAL = "import signal; signal.signal(signal.SIGINT, signal.default_int_handler)"
 SILENT = Case("a turn", [Ask()], [])
 
 
@@ -142,6 +146,22 @@ def test_the_search_finds_the_exact_threshold(true_threshold):
     assert find_threshold(ladder, dict.fromkeys(known, False), lambda case: True) is None
 
 
+def test_ctrl_c_ends_a_verify_and_keeps_earlier_evidence(tmp_path, home):
+    (tmp_path / "hermes/hermes_cli").mkdir(parents=True)
+    (tmp_path / "hermes/hermes_cli/__init__.py").touch()
+    build = stand_in(tmp_path / "hermes", DAEMON + "time.sleep(120)")
+    write_whole(earlier := local_folder(home, build.fingerprint) / "evidence.json", "earlier")
+    script = f"import sys; from offcuts.commands.main import main; {AS_IN_A_TERMINAL}; sys.exit(main())"
+    command = [sys.executable, "-P", "-c", script, "verify", "--hermes", build.source, "--python", sys.executable]
+    process = subprocess.Popen(command, env=os.environ | {"TMPDIR": str(tmp_path)}, stderr=subprocess.PIPE, text=True)
+    wait_until(lambda: processes_naming(build.source / "run_agent.py"))
+    process.send_signal(signal.SIGINT)
+    assert "interrupted; nothing was changed" in process.communicate(timeout=60)[1]
+    assert (process.returncode, earlier.read_text()) == (2, "earlier")
+    wait_until(lambda: not processes_naming(build.source))
+    assert list(tmp_path.glob("offcuts-*")) == []
+
+
 class TestRegenerating:
     """On a copy of the checkout."""
 
@@ -161,8 +181,7 @@ class TestRegenerating:
         )
         script = "\n".join([
             "import sys; from pathlib import Path; from offcuts.fixture_gen.builds import Build",
-            # As in a terminal. A job in the background inherits SIGINT as ignored.
-            "import signal; signal.signal(signal.SIGINT, signal.default_int_handler)",
+            AS_IN_A_TERMINAL,
             "from offcuts.conformance import regenerate as r", patch if hermes else "", "sys.exit(r.main())",
         ])  # fmt: skip
         environment = os.environ | {"OFFCUTS_CACHE": str(checkout.parent / "cache"), "UV_OFFLINE": "1", **environment}

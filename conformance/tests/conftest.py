@@ -4,15 +4,15 @@ import pytest
 
 from offcuts.conformance.matrix import REGENERATE, judge_matrix
 from offcuts.fixture_gen.pins import load_pins
-from offcuts.fixture_gen.recordings import load_recordings
 from offcuts.fixture_gen.scenarios import all_scenarios
 from offcuts.fixture_gen.smoke import SMOKE
+from support import recordings_of
 
 
 @pytest.fixture(scope="session")
 def recordings():
     gc.disable()  # it would walk these millions of objects again and again
-    loaded = {name: load_recordings(name) for name in (SMOKE.rule, *all_scenarios())}
+    loaded = {name: recordings_of(name) for name in (SMOKE.rule, *all_scenarios())}
     gc.freeze()
     gc.enable()
     return loaded

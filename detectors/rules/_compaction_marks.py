@@ -11,7 +11,7 @@ END = "--- END OF CONTEXT SUMMARY"
 JOINED = "[PRIOR CONTEXT — "  # opens a kept message that the summary was put after
 PLAIN_ELISION, COUNTED_ELISION = ELISIONS = "...[truncated]", "⟪HERMES-CONTEXT-COMPRESSION:"
 # A model reads its earlier arguments as JSON, and may copy the brackets as their escapes.
-COUNTED_ENDING = re.compile(r"(?:⟪|\\u27ea)HERMES-CONTEXT-COMPRESSION: [0-9][^\n]*(?:⟫|\\u27eb)\Z")
+COUNTED_ENDING = re.compile(r"(?:⟪|\\u27ea)HERMES-CONTEXT-COMPRESSION: [0-9][^\n]{0,400}(?:⟫|\\u27eb)\Z")
 LONGEST_ELISION = 400
 BARE_NOTICE = re.compile(r"[^\n]*\nSummary generation was unavailable\. [0-9]{1,9} message")
 SKELETON_GOAL = "\n## Goal\nRecovered from a deterministic fallback"
@@ -38,7 +38,7 @@ def around_summary(message: Mapping[str, Any]) -> str:
 def is_fallback(summary: str) -> bool:
     """A model that updates a fallback may repeat a line of it, so the skeleton must show in two places."""
     goal = summary.find("\n## Goal\n")
-    is_skeleton = goal >= 0 and summary.startswith(SKELETON_GOAL, goal) and SKELETON_ORIGIN in summary
+    is_skeleton = summary.startswith(SKELETON_GOAL, goal) and SKELETON_ORIGIN in summary
     return is_skeleton or bool(BARE_NOTICE.match(summary))
 
 

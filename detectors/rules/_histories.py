@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 from ..events import Hook
 from ..findings import Cut
-from ..messages import arguments_of, calls_in
+from ..messages import arguments_of, calls_in, subject_of
 from ..rule import Check, on_found
 from ..values import items, mapping, string, text_in
 from ._compaction_marks import ELISIONS, around_summary, elision_ending, summary_in
@@ -57,14 +57,13 @@ class History:
 
 
 class Change:
-    def __init__(self, now: History, *, whole: bool) -> None:
+    def __init__(self, now: History) -> None:
         self.now = now
-        self.whole = whole  # False where no hook showed how the turn began
         self.rewritten = False
         self.fresh: list[Mapping[str, Any]] = []  # messages that are new or were rewritten
         self.summary = ""  # one that has just been written
         self.removed: list[Message] = []  # what it stands for, as far as that was seen
-        self.replaced: dict[str, int] = {}  # the earlier size of each result that is now a stub
+        self.replaced: dict[str, int] = {}  # the earlier size of each result that is now shorter
         self.clipped: dict[str, int] = {}  # the earlier size of each call's arguments
 
 
@@ -106,11 +105,8 @@ def _change(hook: Hook) -> Change | None:
 def _compare(hook: Hook) -> Change | None:
     given = hook.payload.get("conversation_history")
     if not isinstance(given, list):
-        if hook.name == "pre_llm_call":
-            hook.memory.pop(KEY, None)
         return None
-    watched, before = KEY in hook.memory, history_in(hook.memory)
-    change = Change(before, whole=watched or hook.name != "post_llm_call")
+    change = Change(before := history_in(hook.memory))
     same = min(unchanged_messages(hook, given), len(before.marks))
     rest = [mapping(message) for message in given[same:]]
     marks, seen_before = [_mark(message) for message in rest], len(before.marks) - same
@@ -159,8 +155,10 @@ def _describe(message: Mapping[str, Any], call_id: str | None) -> Message:
     name = text[:OPENING] if call_id is None else call_id
     if summary := summary_in(message):
         return Message(role, name, len(text), "summary", tuple(each for each in ELISIONS if each in summary))
-    form = "parts" if isinstance(content, list) else "text"
-    if role == "tool" and form == "text":
+    form = "text"
+    if isinstance(content, list):
+        form = "parts"
+    elif role == "tool":
         form = "demoted" if DEMOTED.match(text) else "stub" if STUB.match(text) else form
     return Message(role, name, len(text), form)
 
@@ -174,8 +172,7 @@ def _describe_call(function: Mapping[str, Any]) -> Call:
             chars, elision = chars + end, elision or marker
         elif len(values) < MOST_VALUES:
             values += mapping(value).values() or items(value)
-    subject = string(arguments.get("path")) or string(next(iter(items(arguments.get("urls"))), ""))
-    return Call(tool, subject[:LONGEST_SUBJECT], skill_asked_for(tool, arguments), chars, elision)
+    return Call(tool, subject_of(arguments)[:LONGEST_SUBJECT], skill_asked_for(tool, arguments), chars, elision)
 
 
 def _newest_summary(messages: Sequence[Mapping[str, Any]]) -> str:
@@ -187,7 +184,7 @@ def _find_losses(before: History, change: Change) -> None:
     for message in change.fresh:
         call_id = string(message.get("tool_call_id"))
         old, new = before.rows.get(call_id), now.rows.get(call_id)
-        if old and new and new.form in ("stub", "demoted") and old.form != "parts" and new.chars < old.chars:
+        if old and new and old.form != "parts" and new.chars < old.chars:
             change.replaced[call_id] = old.chars
     for call_id, call in now.calls.items():
         if call.elision and call.chars < (chars := before.calls.get(call_id, call).chars):
@@ -205,7 +202,7 @@ def _removed(before: History, change: Change) -> list[Message]:
         if left[message.role, message.name]:
             left[message.role, message.name] -= 1
         elif message.form != "summary" and message.role != "system":
-            has_id = message.role == "tool" or message.name in before.calls
+            has_id = message.name in before.calls
             if has_id or not any(text.startswith(message.name) for text in joined):
                 removed.append(message)
     return removed[::-1]

@@ -94,5 +94,5 @@ def sent_in(request: list[Any]) -> Sent:
 
 def plain_rows(request: list[Any]) -> set[str]:
     """The calls whose result is a string, on the chat wire."""
-    rows = (message for message in map(mapping, request) if message.get("role") == "tool")
-    return {string(row.get("tool_call_id")) for row in rows if isinstance(row.get("content"), str)}
+    rows = (message for message in map(mapping, request) if isinstance(message.get("content"), str))
+    return {string(row.get("tool_call_id")) for row in rows}

@@ -15,6 +15,7 @@ if TYPE_CHECKING:
 
 MOST_XML_BYTES = 16_000_000  # for one file, all parts together
 MOST_FILE_BYTES = 100_000_000
+MOST_DEPTH = 200
 BLOCK = 1 << 16
 
 
@@ -43,11 +44,22 @@ class Package:
         def refuse(*_: object) -> None:
             raise Unreadable  # a DOCTYPE, whose entities could expand without end
 
-        parser = expat.ParserCreate()
+        def opened(tag: str, attributes: dict[str, str]) -> None:
+            nonlocal depth
+            if (depth := depth + 1) > MOST_DEPTH:
+                raise Unreadable
+            start(tag.rpartition(":")[2], attributes)
+
+        def closed(tag: str) -> None:
+            nonlocal depth
+            depth -= 1
+            if end:
+                end(tag.rpartition(":")[2])
+
+        parser, depth = expat.ParserCreate(), 0
         parser.buffer_text = True
         parser.StartDoctypeDeclHandler = refuse
-        parser.StartElementHandler = lambda tag, attributes: start(tag.rpartition(":")[2], attributes)
-        parser.EndElementHandler = end and (lambda tag: end(tag.rpartition(":")[2]))
+        parser.StartElementHandler, parser.EndElementHandler = opened, closed
         parser.CharacterDataHandler = text
         floor = self.allowance * (1 - share)
         try:

@@ -12,6 +12,7 @@ from ..values import items, mapping, text_in
 SOUL = "SOUL.md"  # it opens the prompt, under no heading
 LAST_PROMPT = "system prompt"
 MOST_BYTES = 2_000_000
+TRIMMED = 100_000  # room for the white space and carriage returns that reading drops
 MOST_REMEMBERED = 200
 SUBFOLDER = re.compile(r"\n\n\[Subdirectory context discovered: ([^\n]{1,1000})\]\n")
 PROMPT_GAP = (
@@ -66,6 +67,11 @@ def _subfolder_files(row: Row) -> list[tuple[str, str]] | None:
 
 def read_rules(machine: Machine, path: str) -> str:
     return (machine.read(path, MOST_BYTES) or "").replace("\r\n", "\n").removeprefix("\ufeff").strip()
+
+
+def size_of(rules: str) -> int | None:
+    """Not known of a file that could not be read, or only in part."""
+    return len(rules) if 0 < len(rules.encode()) < MOST_BYTES - TRIMMED else None
 
 
 def path_of(name: str, machine: Machine) -> str:

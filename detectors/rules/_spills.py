@@ -5,9 +5,9 @@ from collections.abc import Callable, Iterable
 
 from ..events import Row
 from ..findings import Cut, Finding, share
-from ..messages import WRAPPER_START
+from ..messages import WRAPPER_START, subject_of
 from ..rule import ROW, Check, on_found
-from ..values import NUMBER, items, number, string
+from ..values import NUMBER, number
 
 OPENING = re.compile(
     rf"<persisted-output>\nThis tool result was too large \(({NUMBER}) characters, [^\n]{{1,20}}\)\.\n"
@@ -46,10 +46,7 @@ def _spill_in(row: Row) -> Cut | None:
         return None
     # The turn's budget applies after the wrapper is put on, which then takes up part of the preview.
     wrapper = preview.find("\n\n") + 2 if preview.startswith(WRAPPER_START) else 0
-    subject = string(row.result.arguments.get("path")) or string(
-        next(iter(items(row.result.arguments.get("urls"))), "")
-    )
-    kind = "saved" if saved else "not saved"
+    kind, subject = "saved" if saved else "not saved", subject_of(row.result.arguments)
     return Cut(len(preview) - wrapper, total - wrapper, "chars", kind=kind, subject=subject, saved=saved, kept=preview)
 
 

@@ -5,7 +5,7 @@ from ..findings import Cut, Told
 from ..follow_ups import read_the_subject
 from ..machine import Machine
 from ..rule import Rule
-from ._rules_files import PROMPT_GAP, SOUL, on_prompt, on_subfolder_files, path_of, read_rules
+from ._rules_files import PROMPT_GAP, SOUL, on_prompt, on_subfolder_files, path_of, read_rules, size_of
 
 NOTICE = re.compile(r"\[BLOCKED: ([^\n]{1,300}?) contained potential prompt injection \([^\n]{1,2000}")
 
@@ -13,7 +13,7 @@ NOTICE = re.compile(r"\[BLOCKED: ([^\n]{1,300}?) contained potential prompt inje
 def withheld(path: str, notice: re.Match[str], machine: Machine) -> Iterator[Cut]:
     text = read_rules(machine, path)
     if not text.startswith(notice[0]):  # or the file only opens with a copy of the notice
-        yield Cut(0, len(text) or None, "chars", subject=path)
+        yield Cut(0, size_of(text), "chars", subject=path)
 
 
 def in_prompt(prompt: str, machine: Machine) -> Iterator[Cut]:

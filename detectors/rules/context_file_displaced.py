@@ -4,7 +4,7 @@ from ..findings import Cut, Told
 from ..follow_ups import read_the_subject
 from ..machine import Machine
 from ..rule import Rule, never
-from ._rules_files import PROMPT_GAP, on_prompt, read_rules
+from ._rules_files import PROMPT_GAP, on_prompt, read_rules, size_of
 
 # In the order in which Hermes looks for them.
 NAMES = (
@@ -28,7 +28,7 @@ def detect(prompt: str, machine: Machine) -> Iterator[Cut]:
     # Unless the loaded file is found here, this is not the folder that Hermes read.
     loaded = read_rules(machine, name)
     body = loaded.partition("\n---")[2].lstrip() if loaded.startswith("---") else loaded
-    if not loaded or not any(f"## {name}\n\n{text[:OPENING]}" in prompt for text in (loaded, body)):
+    if not any(text and f"## {name}\n\n{text[:OPENING]}" in prompt for text in (loaded, body)):
         return
     seen = {loaded}  # a link, a copy, or the same file on a disk that ignores case
     for other in NAMES[NAMES.index(name) + 1 :]:
@@ -36,7 +36,12 @@ def detect(prompt: str, machine: Machine) -> Iterator[Cut]:
         only_points = len(text) <= LONGEST_POINTER and name in text
         if text not in seen and text not in prompt and not only_points:
             seen.add(text)
-            yield Cut(0, len(text), "chars", subject=other)
+            yield Cut(0, size_of(text), "chars", subject=other)
+
+
+def tell(cut: Cut) -> str:
+    size = f" ({cut.total:,} chars)" if cut.total else ""
+    return f"this rules file{size} was ignored, because one of another name was loaded"
 
 
 RULE = Rule(
@@ -51,7 +56,7 @@ RULE = Rule(
     gaps=f"{PROMPT_GAP} Only the working folder is looked at, and only if the loaded file is there too. A copy of "
     "that file, or a few words that point to it, is no loss.",
     checks=on_prompt("context-file-displaced", detect),
-    tell=lambda cut: f"this rules file ({cut.total:,} chars) was ignored, because one of another name was loaded",
+    tell=tell,
     deserves_card=never,  # many projects keep one file for each agent on purpose
     made_good_by=read_the_subject,
     rest=lambda finding: f"Read {finding.cut.subject} and follow it as well.",

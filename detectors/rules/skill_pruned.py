@@ -51,11 +51,11 @@ def detect(change: Change, hook: Hook) -> Iterator[Cut]:
     named = dict(sign for message in change.fresh for sign in signs_in(message, change, hook.memory))
     for name, load in list(loads.items()):
         row = change.now.rows.get(load.call_id)
-        if row.form in ("stub", "demoted") if row else name in named or (change.whole and change.summary):
+        if row.form in ("stub", "demoted") if row else name in named or change.summary:
             states[name] = LOST
             del loads[name]
             yield Cut(0, load.chars, "chars", subject=name, tool="skill_view", call_id=load.call_id)
-        elif not row and change.whole:  # the user took the turn back
+        elif not row:  # the user took the turn back
             del loads[name], states[name]
         elif load.after:
             loads[name] = load._replace(after="")

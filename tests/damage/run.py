@@ -1,0 +1,93 @@
+"""Damages each anchor and each check of each rule in turn, and asks that a test fail: `nox -s damage -- [MODULE...]`.
+
+The suites run once on whole code, to learn which tests reach each site. Then each site is damaged in a process of its
+own, which runs those tests until one fails.
+"""
+
+import gc
+import multiprocessing
+import sys
+import tomllib
+from collections import Counter, defaultdict
+from pathlib import Path
+
+import pytest
+from _pytest.runner import runtestprotocol
+from switchboard import PACKAGE, Switchboard
+
+CONFORMANCE, ADVERSARIAL, UNIT = "conformance", "the adversarial suite", "a rule's own tests"
+SUITES = {
+    "conformance/tests/test_findings.py": CONFORMANCE,
+    "tests/damage/test_verdicts.py": CONFORMANCE,
+    "conformance/tests/look_alikes": ADVERSARIAL,
+    **{f"tests/{path.name}": UNIT for path in sorted(Path("tests").glob("test_*_rules.py"))},
+    "tests/test_field_reports.py": UNIT,
+    "tests/test_formats_of_0_23.py": UNIT,
+    "tests/test_images_headers.py": UNIT,
+    "tests/test_growth.py": UNIT,
+    "conformance/tests/test_adversarial.py": ADVERSARIAL,
+}
+# For one site. These tests are slow, and past the first few they are other rules' and notice nothing.
+MOST_TESTS = {"tests/damage/test_verdicts.py": 12, "conformance/tests/test_adversarial.py": 4}
+HARMLESS = tomllib.loads(Path(__file__).with_name("harmless.toml").read_text(encoding="utf-8"))
+EXCUSED = {name for names in HARMLESS.values() for name in names}
+
+board = Switchboard()
+tests_of = defaultdict(list)
+
+
+def passes(test):
+    sys.modules[f"{PACKAGE}._workbooks"]._counted.clear()
+    return not any(report.failed for report in runtestprotocol(test, log=False))
+
+
+def noticed_by(number):
+    """The first suite with a test that fails. In each, tests named after a rule that uses the site go first."""
+    board.damaged, users = number, board.rules_using(board.sites[number].module)
+    for path, suite in SUITES.items():
+        tests = [test for test in tests_of[number] if test.nodeid.startswith(path)]
+        tests.sort(key=lambda test: not any(rule_id in test.name for rule_id in users))
+        if not all(map(passes, tests[: MOST_TESTS.get(path)])):
+            return suite
+    return ""
+
+
+class Damage:
+    def __init__(self, names):
+        chosen = [at for at, site in enumerate(board.sites) if not names or {site.module, site.name} & set(names)]
+        self.numbers = [at for at in chosen if board.sites[at].name not in EXCUSED]
+        self.tally = Counter({"nothing, and listed as harmless": len(chosen) - len(self.numbers)})
+        self.complaints = [f"no longer there: {name}" for name in EXCUSED - {site.name for site in board.sites}]
+
+    def pytest_runtestloop(self, session):
+        for test in session.items:
+            board.reached.clear()
+            if not passes(test):
+                pytest.exit(f"{test.nodeid} fails on whole code", 2)
+            for number in board.reached:
+                tests_of[number].append(test)
+        gc.freeze()
+        with multiprocessing.get_context("fork").Pool(maxtasksperchild=1) as pool:
+            for done, (number, suite) in enumerate(
+                zip(self.numbers, pool.imap(noticed_by, self.numbers), strict=True), 1
+            ):
+                self.tally[suite or "nothing"] += 1
+                site = board.sites[number]
+                self.complaints += [] if suite else [f"not noticed, line {site.line}: {site.name}"]
+                print(f"{done}/{len(self.numbers)} sites", end="\r", file=sys.__stderr__, flush=True)
+        return True
+
+
+def main():
+    if unknown := set(sys.argv[1:]) - {site.module for site in board.sites} - {site.name for site in board.sites}:
+        return f"no such file in detectors/rules, or none with a site: {', '.join(sorted(unknown))}"
+    damage = Damage(sys.argv[1:])
+    status = pytest.main(["-qq", "--capture=sys", "--tb=no", "-p", "no:cacheprovider", *SUITES], plugins=[damage])
+    print(
+        *sorted(damage.complaints), *(f"{count} noticed by {suite}" for suite, count in damage.tally.items()), sep="\n"
+    )
+    return status or bool(damage.complaints)
+
+
+if __name__ == "__main__":
+    sys.exit(main())
