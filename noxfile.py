@@ -92,7 +92,6 @@ def live(session: nox.Session, pin: dict[str, str]) -> None:
         "-m",
         "live",
         "tests/live",
-        "tests/test_model_rules.py",
         *arguments,
         env=environment,
         interrupt_timeout=CLEAN_UP_SECONDS,
@@ -117,7 +116,7 @@ def bench(session: nox.Session) -> None:
 def fuzz(session: nox.Session) -> None:
     """Run the property tests at length, with new random inputs."""
     install(session, "test")
-    session.run("pytest", "-q", *PROPERTIES, "--hypothesis-profile=long", *session.posargs)
+    session.run("pytest", "-q", "--numprocesses=2", *PROPERTIES, "--hypothesis-profile=long", *session.posargs)
 
 
 @nox.session(default=False)

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 from .values import items, leading_object, mapping, string, text_in
 
 WRAPPER_START, WRAPPER_END = '<untrusted_tool_result source="', "\n</untrusted_tool_result>"
+SUMMARY_START = "[CONTEXT COMPACTION"
 
 
 class Step(NamedTuple):

@@ -7,11 +7,11 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Any
 
+from ..detectors.messages import SUMMARY_START
 from ..detectors.values import items, mapping, string, text_in
 from .stored import Message, StoredSession
 
 OVERSIZED_BYTES = 50_000  # of one call's arguments
-SUMMARY_START = "[CONTEXT COMPACTION"
 BYTES_A_TOKEN = 4
 MOST_SESSIONS = 5
 CONVERSATION = ""  # stands for what is no tool's: the user's and the model's own words, and summaries

@@ -1,7 +1,6 @@
 """What the matrix does not judge about the rules for model calls: repeats, cards, causes and odd payloads."""
 
 import functools
-from dataclasses import replace
 from types import SimpleNamespace
 
 import pytest
@@ -10,8 +9,6 @@ from offcuts.conformance.replay import CaseMachine, replay
 from offcuts.detectors.registry import all_rules
 from offcuts.detectors.rules._causes import FIXES, cause_of
 from offcuts.fixture_gen.recordings import load_recordings
-from offcuts.fixture_gen.rig import Rig
-from offcuts.fixture_gen.sandbox import PROBE
 from offcuts.fixture_gen.scenarios import all_scenarios
 
 IDS = (
@@ -165,45 +162,3 @@ def test_the_text_of_a_reply_rules_out_markup():
     hooks = changed(hooks_of(MARKUP), "post_api_request", assistant_message=SimpleNamespace(content="No tags."))
     assert stories(MARKUP, hooks_of(MARKUP)) == [("tool-markup-stripped", "", 0, False)]
     assert stories(MARKUP, hooks) == []
-
-
-@pytest.fixture(scope="module")
-def rig(hermes):
-    if hermes.build.version != "0.19.0":
-        pytest.skip("these are about how this one release behaves")
-    with Rig(hermes.build) as rig:
-        yield rig
-
-
-@pytest.mark.live
-@pytest.mark.parametrize("wire", ["chat", "anthropic"])
-def test_hermes_takes_an_unstreamed_answer(rig, wire):
-    """Recordings do not keep whether a request was streamed. On the Responses wire Hermes always streams."""
-    run = rig.run(all_scenarios()["hidden-retries"].cases[f"{wire}: an answer in the end"])
-    first, *_, last = run.received.bodies()
-    assert (bool(first.get("stream")), bool(last.get("stream"))) == (True, False)
-    assert run.received.returned == {"answers": ["Done."]}
-
-
-READER = """
-import os, pathlib
-
-def register(ctx):
-    def keep(assistant_message, **_):
-        path = pathlib.Path(os.environ["HERMES_HOME"], "reply.txt")
-        if not path.exists():
-            path.write_text(assistant_message.content)
-
-    ctx.register_hook("post_api_request", keep)
-"""
-
-
-@pytest.mark.live
-def test_the_text_that_hermes_hands_a_plugin_makes_the_markup_certain(rig):
-    home = {"plugins/reader/plugin.yaml": "name: reader\n", "plugins/reader/__init__.py": READER}
-    case = all_scenarios()[MARKUP[0]].cases[MARKUP[1]]
-    run = rig.run(replace(case, home=home, config={"plugins.enabled": [PROBE, "reader"]}, fresh=True))
-    reply = SimpleNamespace(content=(rig.sandbox.home / "reply.txt").read_text())
-    hooks = changed(up_to_first("on_session_end", run.hooks), "post_api_request", assistant_message=reply)
-    assert stories(MARKUP, hooks) == [("tool-markup-stripped", "", 0, True)]
-    assert cards(MARKUP, hooks) == ["chars"]

@@ -5,7 +5,8 @@ from collections.abc import Iterator
 from ..events import ToolResult
 from ..findings import Cut, Finding
 from ..follow_ups import read_the_subject
-from ._histories import Call, Change
+from ._histories import Change
+from ._outlines import Call
 
 SEEN_BY_COMPARING = (
     "It is found by comparing the conversation from hook to hook, so what no hook had shown before the compaction is "

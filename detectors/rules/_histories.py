@@ -1,59 +1,20 @@
-"""Compares a conversation with how it stood at the last hook. Only sizes and names outlast a turn."""
+"""Compares a conversation with how it stood at the last hook."""
 
-import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from typing import Any, NamedTuple
+from typing import Any
 
 from ..events import Hook
 from ..findings import Cut
-from ..messages import arguments_of, calls_in, subject_of
+from ..messages import calls_in
 from ..rule import Check, on_found
-from ..values import items, mapping, string, text_in
-from ._compaction_marks import ELISIONS, around_summary, elision_ending, summary_in
+from ..values import items, mapping, string
+from ._compaction_marks import around_summary, summary_in
 from ._growth import unchanged_messages
+from ._outlines import History, Message
 
 KEY = "histories"
 HOOKS = ("pre_llm_call", "pre_api_request", "post_llm_call")
-OPENING = 64  # characters by which a message without a call id is recognised
-LONGEST_SUBJECT = 500
-MOST_VALUES = 1_000
-STUB = re.compile(r"\[(?:[\w.:-]{1,100}\]|Old tool output cleared)")
-DEMOTED = re.compile(r"\[[\w.:-]{1,100} output demoted at compaction — [0-9]")
-
-
-class Call(NamedTuple):
-    tool: str = ""
-    subject: str = ""
-    skill: str = ""  # the skill whose instructions it asks for
-    chars: int = 0  # of all the text in its arguments, without markers
-    elision: str = ""  # the marker that one of them ends in
-
-
-class Message(NamedTuple):
-    role: str
-    name: str  # its call id, or else how it opens
-    chars: int
-    form: str  # "text", "parts", "stub", "demoted" or "summary"
-    elisions: tuple[str, ...] = ()  # the markers in a summary
-
-
-class History:
-    """The conversation as last seen."""
-
-    def __init__(self) -> None:
-        self.marks: list[object] = []
-        self.messages: list[Message] = []
-        self.calls: dict[str, Call] = {}
-        self.rows: dict[str, Message] = {}
-        self.compacted = False
-
-    def holds(self, elision: str) -> bool:
-        """Whether a compaction has left this marker where the model can read it."""
-        return self.compacted and (
-            any(call.elision == elision for call in self.calls.values())
-            or any(elision in message.elisions for message in self.messages)
-        )
 
 
 class Change:
@@ -85,11 +46,6 @@ def history_in(memory: Mapping[str, Any]) -> History:
     return memory.get(KEY) or History()
 
 
-def skill_asked_for(tool: str, arguments: Mapping[str, Any]) -> str:
-    wants_instructions = tool == "skill_view" and not arguments.get("file_path")
-    return string(arguments.get("name"))[:LONGEST_SUBJECT] if wants_instructions else ""
-
-
 def _compaction(hook: Hook) -> Change | None:
     change = _change(hook)
     return change if change and (change.summary or change.replaced or change.clipped) else None
@@ -113,7 +69,7 @@ def _compare(hook: Hook) -> Change | None:
     if marks[:seen_before] == before.marks[same:]:
         change.fresh = rest[seen_before:]
         before.marks += marks[seen_before:]
-        _extend(before, change.fresh)
+        before.extend(change.fresh)
         # Where no hook showed what it replaced. A summary is never the last word of a turn.
         if hook.name == "post_llm_call":
             change.summary = _newest_summary(change.fresh[:-1])
@@ -122,7 +78,7 @@ def _compare(hook: Hook) -> Change | None:
         change.now = History()
         change.now.marks, change.now.compacted = before.marks[:same] + marks, before.compacted
         change.fresh = [message for message, mark in zip(rest, marks, strict=True) if mark not in known]
-        _extend(change.now, [mapping(message) for message in given])
+        change.now.extend([mapping(message) for message in given])
         _find_losses(before, change)
     hook.memory[KEY] = change.now
     return change
@@ -135,44 +91,6 @@ def _mark(message: Mapping[str, Any]) -> object:
     if not message.get("tool_calls"):
         return mark
     return mark, *[(call_id, len(string(call.get("arguments")))) for call_id, call in calls_in(message).items()]
-
-
-def _extend(history: History, messages: Sequence[Mapping[str, Any]]) -> None:
-    for message in messages:
-        calls = calls_in(message)
-        described = _describe(message, string(message.get("tool_call_id")) or next(iter(calls), None))
-        history.messages.append(described)
-        for call_id, function in calls.items():
-            history.calls[call_id] = _describe_call(function)
-        history.compacted |= described.form == "summary"
-        if described.role == "tool":
-            history.rows[described.name] = described
-
-
-def _describe(message: Mapping[str, Any], call_id: str | None) -> Message:
-    role, content = string(message.get("role")), message.get("content")
-    text = text_in(content)
-    name = text[:OPENING] if call_id is None else call_id
-    if summary := summary_in(message):
-        return Message(role, name, len(text), "summary", tuple(each for each in ELISIONS if each in summary))
-    form = "text"
-    if isinstance(content, list):
-        form = "parts"
-    elif role == "tool":
-        form = "demoted" if DEMOTED.match(text) else "stub" if STUB.match(text) else form
-    return Message(role, name, len(text), form)
-
-
-def _describe_call(function: Mapping[str, Any]) -> Call:
-    tool, arguments = string(function.get("name")), arguments_of(function)
-    chars, elision, values = 0, "", list(arguments.values())
-    for value in values:
-        if isinstance(value, str):
-            marker, end = elision_ending(value)
-            chars, elision = chars + end, elision or marker
-        elif len(values) < MOST_VALUES:
-            values += mapping(value).values() or items(value)
-    return Call(tool, subject_of(arguments)[:LONGEST_SUBJECT], skill_asked_for(tool, arguments), chars, elision)
 
 
 def _newest_summary(messages: Sequence[Mapping[str, Any]]) -> str:

@@ -3,10 +3,10 @@
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, NamedTuple
 
+from ..messages import SUMMARY_START
 from ..values import mapping, string
 from ._pixels import IMAGE_PARTS, Size, data_of_part, images_in, parts_of, size_of_data
 
-SUMMARY = "[CONTEXT COMPACTION"
 PLACEHOLDERS = ("[screenshot removed", "[Attached image — stripped")
 MOST_SIZES = 128
 
@@ -70,7 +70,7 @@ def held_by(carriers: Iterable[Carrier]) -> Held:
 
 
 def _trace(message: Mapping[str, Any], text: str) -> int:
-    if text.startswith(SUMMARY) or message.get("_compressed_summary"):
+    if text.startswith(SUMMARY_START) or message.get("_compressed_summary"):
         return hash(text)
     return text.startswith(PLACEHOLDERS)
 

@@ -41,6 +41,8 @@ class Package:
         """Stream one part, with prefixes taken off its tags. Returns False if its share of the allowance ran out."""
         from xml.parsers import expat
 
+        depth = 0
+
         def refuse(*_: object) -> None:
             raise Unreadable  # a DOCTYPE, whose entities could expand without end
 
@@ -56,7 +58,7 @@ class Package:
             if end:
                 end(tag.rpartition(":")[2])
 
-        parser, depth = expat.ParserCreate(), 0
+        parser = expat.ParserCreate()
         parser.buffer_text = True
         parser.StartDoctypeDeclHandler = refuse
         parser.StartElementHandler, parser.EndElementHandler = opened, closed

@@ -4,7 +4,7 @@ from typing import Any
 
 from ..events import Hook, ToolResult
 from ..findings import Cut, Finding, Told
-from ..messages import steps_newest_first
+from ..messages import SUMMARY_START, steps_newest_first
 from ..rule import Rule, on_hook
 from ..values import items, string, whole_number
 
@@ -38,7 +38,7 @@ def _replies_newest_first(hook: Hook) -> Iterator[dict[str, Mapping[str, Any]]]:
 
 
 def _is_summary(message: Any) -> bool:
-    return isinstance(message, dict) and string(message.get("content")).startswith("[CONTEXT COMPACTION")
+    return isinstance(message, dict) and string(message.get("content")).startswith(SUMMARY_START)
 
 
 def _caps(hook: Hook) -> tuple[int, ...]:

@@ -7,7 +7,8 @@ from ..findings import Cut, Finding, Told
 from ..rule import Rule, on_result
 from ..values import leading_object, string, text_in
 from ._compaction_marks import summary_in
-from ._histories import Call, Change, on_change, skill_asked_for
+from ._histories import Change, on_change
+from ._outlines import Call, skill_asked_for
 
 STATES, LOADS = "skill-pruned", "skill-pruned loads"
 LOADED, LOST, RELOADED = "loaded", "lost", "reloaded"

@@ -6,9 +6,9 @@ from ..follow_ups import read_the_copy
 from ..rule import Rule, on_row
 from ._reads import path_of
 from ._spills import ask_for_the_rest, on_spill
+from .long_line_clamp import MARKER
 
 ID = "spill-dead-end"
-MARKER = "... [truncated]"
 MOST_COPIES = 64
 
 

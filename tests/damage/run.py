@@ -54,9 +54,8 @@ def noticed_by(number):
 
 class Damage:
     def __init__(self, names):
-        chosen = [at for at, site in enumerate(board.sites) if not names or {site.module, site.name} & set(names)]
-        self.numbers = [at for at in chosen if board.sites[at].name not in EXCUSED]
-        self.tally = Counter({"nothing, and listed as harmless": len(chosen) - len(self.numbers)})
+        self.numbers = [at for at, site in enumerate(board.sites) if not names or {site.module, site.name} & set(names)]
+        self.tally = Counter()
         self.complaints = [f"no longer there: {name}" for name in EXCUSED - {site.name for site in board.sites}]
 
     def pytest_runtestloop(self, session):
@@ -68,14 +67,17 @@ class Damage:
                 tests_of[number].append(test)
         gc.freeze()
         with multiprocessing.get_context("fork").Pool(maxtasksperchild=1) as pool:
-            for done, (number, suite) in enumerate(
-                zip(self.numbers, pool.imap(noticed_by, self.numbers), strict=True), 1
-            ):
-                self.tally[suite or "nothing"] += 1
-                site = board.sites[number]
-                self.complaints += [] if suite else [f"not noticed, line {site.line}: {site.name}"]
-                print(f"{done}/{len(self.numbers)} sites", end="\r", file=sys.__stderr__, flush=True)
+            for number, suite in zip(self.numbers, pool.imap(noticed_by, self.numbers), strict=True):
+                self.count(board.sites[number], suite)
+                print(f"{self.tally.total()}/{len(self.numbers)} sites", end="\r", file=sys.__stderr__, flush=True)
         return True
+
+    def count(self, site, suite):
+        excused = site.name in EXCUSED
+        self.tally[f"noticed by {suite}" if suite else "listed as harmless" if excused else "not noticed"] += 1
+        if bool(suite) == excused:
+            fault = "listed as harmless, but noticed" if excused else "not noticed"
+            self.complaints.append(f"{fault}, line {site.line}: {site.name}")
 
 
 def main():
@@ -83,9 +85,7 @@ def main():
         return f"no such file in detectors/rules, or none with a site: {', '.join(sorted(unknown))}"
     damage = Damage(sys.argv[1:])
     status = pytest.main(["-qq", "--capture=sys", "--tb=no", "-p", "no:cacheprovider", *SUITES], plugins=[damage])
-    print(
-        *sorted(damage.complaints), *(f"{count} noticed by {suite}" for suite, count in damage.tally.items()), sep="\n"
-    )
+    print(*sorted(damage.complaints), *(f"{count} {outcome}" for outcome, count in damage.tally.items()), sep="\n")
     return status or bool(damage.complaints)
 
 
