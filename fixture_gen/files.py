@@ -1,6 +1,7 @@
 """Writes a file so that a reader, or a kill, finds either all of the old content or all of the new."""
 
 import contextlib
+import glob
 import os
 import time
 from pathlib import Path
@@ -28,7 +29,8 @@ def write_whole(path: Path, text: str) -> bool:
 
 
 def _remove_leftovers(path: Path) -> None:
-    for leftover in path.parent.glob("*.partial"):
+    """Only this file's own: the folder may be the user's."""
+    for leftover in path.parent.glob(f"{glob.escape(path.name)}.[0-9]*.partial"):
         with contextlib.suppress(OSError):
             if time.time() - leftover.stat().st_mtime > ABANDONED_AFTER_SECONDS:
                 leftover.unlink()

@@ -82,8 +82,8 @@ def test_fixtures(whole_files, tmp_path):
 
 
 def test_what_a_kill_left_behind_is_removed_once_it_is_old(tmp_path):
-    for name in ("old.partial", "young.partial"):
+    for name in ("file.1.partial", "file.2.partial", "a download.partial"):
         (tmp_path / name).touch()
-    os.utime(tmp_path / "old.partial", (0, 0))
+        os.utime(tmp_path / name, None if name == "file.2.partial" else (0, 0))
     write_whole(tmp_path / "file", "text")
-    assert sorted(path.name for path in tmp_path.iterdir() if path.is_file()) == ["file", "young.partial"]
+    assert sorted(path.name for path in tmp_path.glob("*.partial")) == ["a download.partial", "file.2.partial"]
