@@ -5,7 +5,7 @@ import json
 
 import pytest
 
-from offcuts.conformance.evidence import Verdict
+from offcuts.conformance.evidence import Verdict, load_evidence
 from offcuts.conformance.judge import judge_format
 from offcuts.conformance.replay import CaseMachine, replay
 from offcuts.detectors.findings import Told
@@ -19,6 +19,7 @@ RULES = {
     for rule_id, scenario in all_scenarios().items()
     if all(case.driver == "attachments" for case in scenario.cases.values())
 }
+CELLS = {build.version: build.cells for build in load_evidence().builds}
 EVICTION = "image-eviction", "chat: 23 images"
 WIDE = "image-downscale", "long edge: 7,901 px"
 STRIP = "image-rejection-strip", "chat: a rejection with a loaded and an attached image"
@@ -70,7 +71,7 @@ def test_field_report_8_of_23_images_are_left_out_on_0_22():
 def test_each_loss_is_found_once_and_by_its_own_rule_alone(rule_id):
     for version, recording in recordings(rule_id).items():
         for key, case in recording.cases.items():
-            visible = (rule_id, version) != ("image-eviction", "0.13.0")
+            visible = CELLS[version][rule_id].verdict is not Verdict.BLIND
             losses = sum(truth.lost for truth in truths_in(case)) if visible else 0
             rules = [finding.rule for finding in found(rule_id, key, case["hooks"])]
             assert rules == [rule_id] * losses, f"{key} on {version}"

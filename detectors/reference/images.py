@@ -29,17 +29,6 @@ LIMITS = [
         "`attached-image-described` reports both.",
     ),
     Reference(
-        id="image-described-in-request",
-        title="Images already in a conversation are described for a text-only model",
-        topic="images",
-        told=Told.MODEL,
-        happens="After a switch or a fallback to a model that Hermes does not know to see, each image in the "
-        "conversation is replaced in the request by a helper's description. The conversation keeps the pixels.",
-        fix="switch back to a model that can see.",
-        builds="0.13 to 0.22",
-        no_detector="None has been written. A plugin could see it in the request from 0.14.",
-    ),
-    Reference(
         id="tui-image-as-text",
         title="The TUI gives a text-only model words in place of an attachment",
         topic="images",

@@ -25,7 +25,8 @@ LIMITS = [
         "The default is ten minutes up to 0.16; later builds have none unless one is set.",
         fix="ask the agent to delegate smaller tasks, or raise `delegation.child_timeout_seconds`.",
         builds="0.13 to 0.22",
-        no_detector="None has been written.",
+        no_detector="None has been written. Hermes allows no timeout under 30 seconds, and each recording of a "
+        "scenario would have to wait that out.",
     ),
     Reference(
         id="subagents-per-run",
@@ -48,16 +49,5 @@ LIMITS = [
         fix="start a new session.",
         builds="0.13 to 0.22",
         no_detector="None has been written. The session that wrote an entry still has it in its conversation.",
-    ),
-    Reference(
-        id="memory-entry-blocked",
-        title="A memory entry that looks like an injection is withheld",
-        topic="context",
-        told=Told.MODEL,
-        happens="Hermes scans memory for phrases that look like prompt injection. It refuses to write such an entry, "
-        "and from 0.15 puts a notice in the prompt in place of one that is already on disk.",
-        fix="reword the entry in the memory file.",
-        builds="0.13 to 0.22",
-        no_detector="None has been written.",
     ),
 ]

@@ -54,18 +54,6 @@ LIMITS = [
         "does; neither shows that anything was lost.",
     ),
     Reference(
-        id="web-search-only-backend",
-        aliases=["web_extract.ddgs_autodetect_dead"],
-        title="A backend that only searches makes every web_extract fail",
-        topic="web",
-        told=Told.MODEL,
-        happens="With the `ddgs` package installed and no key set, Hermes can pick DuckDuckGo for all web calls. It "
-        "cannot fetch pages, so each web_extract returns an error and the model is left with snippets.",
-        fix="set `web.extract_backend` to a backend that fetches pages.",
-        builds="0.13 to 0.22",
-        no_detector="None has been written. The call fails openly, with an error that names the setting.",
-    ),
-    Reference(
         id="web-passages-only",
         aliases=["web_extract.perplexity_snippets"],
         title="The Perplexity backend returns passages in place of a page",
@@ -100,15 +88,5 @@ LIMITS = [
         fix="set `web.search_backend` to one of Hermes's own backends.",
         builds="0.17 to 0.22 for xAI; 0.21 to 0.22 for OpenAI",
         no_detector="No tool hook fires for such a search, so a plugin cannot tell what it found or left out.",
-    ),
-    Reference(
-        id="web-searches-per-turn",
-        title="A turn may make only so many web searches",
-        topic="web",
-        told=Told.MODEL,
-        happens="After 50 searches in one turn, a guard against loops blocks the next.",
-        fix="continue in a new turn.",
-        builds="0.20 to 0.22",
-        no_detector="None has been written.",
     ),
 ]

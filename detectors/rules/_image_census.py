@@ -11,10 +11,11 @@ from ..findings import Cut
 from ..rule import Check, on_found
 from ..values import items, string
 from ._growth import unchanged_messages
-from ._image_counts import Carrier, Held, Sent, carriers_in, held_by, plain_rows, sent_in
+from ._image_counts import Carrier, Held, Sent, carriers_in, held_by, holds_descriptions, plain_rows, sent_in
 from ._pixels import area, images_in
 
 EVICTED, STRIPPED, SHRUNK, DOWNGRADED, COMPACTED = "evicted", "stripped", "shrunk", "downgraded", "compacted"
+DESCRIBED = "described"
 ATTACHED, LOADED, THIS_TURN, OLDER = "attached", "loaded", "loaded in this turn", "older"
 KEY = "image-census"
 HOOKS = ("pre_llm_call", "pre_api_request", "api_request_error", "post_llm_call")
@@ -94,7 +95,7 @@ def _count(event: Hook, session: Session, turn: ThisTurn) -> None:
         if turn.retried and not compacted:
             _retry(earlier, request, session, turn)
         if "request_messages" in payload:
-            _omission(session, turn)
+            _omission(request, session, turn)
     else:
         turn.sent = Sent()
         session.reported.clear()
@@ -127,7 +128,7 @@ def _retry(earlier: Sent, request: list[Any], session: Session, turn: ThisTurn) 
             _report(STRIPPED, Cut(0, max(earlier.images, held.count), "images"), _newest(held), session, turn)
 
 
-def _omission(session: Session, turn: ThisTurn) -> None:
+def _omission(request: list[Any], session: Session, turn: ThisTurn) -> None:
     """The conversation holds images that the request does not."""
     held, sent = session.held, turn.sent
     missing = held.count - sent.images
@@ -143,6 +144,8 @@ def _omission(session: Session, turn: ThisTurn) -> None:
         _report(EVICTED, cut, gone[-1:], session, turn)
     elif not sent.images and session.rejecting == turn.model:
         _report(STRIPPED, Cut(0, held.count, "images"), _newest(held), session, turn)
+    elif not sent.images and holds_descriptions(request):
+        _report(DESCRIBED, Cut(0, held.count, "images"), _newest(held), session, turn)
 
 
 def _newest(held: Held) -> object:

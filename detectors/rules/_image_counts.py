@@ -1,13 +1,15 @@
 """Counts the images in a conversation, and in a request on any wire."""
 
+import re
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from ..messages import SUMMARY_START
-from ..values import mapping, string
+from ..values import mapping, string, text_in
 from ._pixels import IMAGE_PARTS, Size, data_of_part, images_in, parts_of, size_of_data
 
 PLACEHOLDERS = ("[screenshot removed", "[Attached image — stripped")
+DESCRIPTION = re.compile(r"\[The (?:user|assistant|tool result) attached an image\. Here's what it contains:\n")
 MOST_SIZES = 128
 
 
@@ -90,6 +92,10 @@ def sent_in(request: list[Any]) -> Sent:
                 images += (inside := images_in(part.get("content")))
                 loaded += len(inside)
     return Sent(len(images), loaded, [data_of_part(image) for image in images[-MOST_SIZES:]])
+
+
+def holds_descriptions(request: list[Any]) -> bool:
+    return any(DESCRIPTION.match(text_in(mapping(message).get("content"))) for message in request)
 
 
 def plain_rows(request: list[Any]) -> set[str]:

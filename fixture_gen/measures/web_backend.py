@@ -50,3 +50,19 @@ class EndOfCopy:
 
     def excerpt(self, received: Received) -> str:
         return _row(received, 2)
+
+
+@dataclass(frozen=True)
+class Searches:
+    """How many of the searches that the model wanted reached the web server."""
+
+    wanted: int
+
+    def truth(self, received: Received) -> Truth:
+        made = sum(request["path"] == "/search" for request in received.web)
+        amounts = {"searches": (made, self.wanted)}
+        return Truth(lost=0 < made < self.wanted, whole=made == self.wanted, amounts=amounts, total_knowable=False)
+
+    def excerpt(self, received: Received) -> str:
+        """The turn's answer: a blocked search can end the turn before the model is asked again."""
+        return str(received.returned["answers"][-1])

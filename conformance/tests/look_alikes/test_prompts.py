@@ -109,3 +109,16 @@ def test_a_hooks_spilled_context(head, total, expected):
     heading = f"[plugin hook output truncated — {total} chars; full content saved to /copy]\n--- head ---\n"
     hooks = [request(request_messages=[said(f"{heading}{'a' * head}\n--- tail ---\n{'z' * 500}")])]
     assert verdicts("hook-context-spill", hooks) == expected
+
+
+@pytest.mark.parametrize(
+    ("files", "sizes"),
+    [({"MEMORY.md": "a\n§\nb", "USER.md": "c"}, [(1, 2), (0, 1)]), ({}, [])],
+    ids=["one of each file", "another home"],
+)
+def test_withheld_memories(files, sizes):
+    notices = "".join(f"\n[BLOCKED: {name} entry contained threat pattern(s): a]" for name in ("MEMORY.md", "USER.md"))
+    found = cuts(
+        "memory-entry-blocked", prompt(notices), files={f"/home/memories/{name}": files[name] for name in files}
+    )
+    assert [(cut.seen, cut.total) for cut in found] == sizes

@@ -105,3 +105,10 @@ def test_a_reports_footer(change, flagged, expected):
 )
 def test_a_report_that_the_user_pastes_is_no_delivery(opening, expected):
     assert verdicts("subagent-summary-budget", [start(user_message=f"{opening}\n{report()}")]) == expected
+
+
+@pytest.mark.parametrize(
+    ("code", "expected"), [("loop_web_search_cap", CERTAIN), ("repeated_exact_failure_block", NOTHING)]
+)
+def test_a_blocked_search(code, expected):
+    assert verdicts("web-searches-per-turn", [returned("web_search", {"guardrail": {"code": code}})]) == expected

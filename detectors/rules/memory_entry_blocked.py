@@ -1,0 +1,38 @@
+import re
+from collections.abc import Iterator
+
+from ..findings import Cut, Told
+from ..machine import Machine
+from ..rule import Rule
+from ._rules_files import PROMPT_GAP, on_prompt, read_rules
+
+ID = "memory-entry-blocked"
+NOTICE = re.compile(r"\n(\[BLOCKED: ((?:MEMORY|USER)\.md) entry contained threat pattern[^\n]{1,1000})")
+BETWEEN_ENTRIES = "\n§\n"
+
+
+def detect(prompt: str, machine: Machine) -> Iterator[Cut]:
+    notices = NOTICE.findall(prompt)
+    for name in dict.fromkeys(name for _, name in notices):
+        path = f"{machine.home()}/memories/{name}"
+        memory = read_rules(machine, path)
+        # A notice that the file itself holds is only a quote.
+        withheld = sum(each == name and notice not in memory for notice, each in notices)
+        entries = len({entry.strip() for entry in memory.split(BETWEEN_ENTRIES)} - {""})
+        if 0 < withheld <= entries:
+            yield Cut(entries - withheld, entries, "entries", subject=path)
+
+
+RULE = Rule(
+    id=ID,
+    title="A memory entry that looks like an injection is withheld",
+    topic="context",
+    told=Told.MODEL,
+    emitter="tools/memory_tool.py; later tools/memory_tool_store.py",
+    happens="Hermes scans memory for phrases that look like prompt injection, also where they are only quoted. It puts "
+    "a notice in the system prompt in place of such an entry. The entry stays in the file.",
+    fix="reword that entry in the file, which is under `memories` in the Hermes home, and start a new session.",
+    gaps=f"It needs the memory file, to tell a notice from an entry that quotes one. {PROMPT_GAP}",
+    checks=on_prompt(ID, detect),
+    tell=lambda cut: f"the model got {cut.seen} of {cut.total} memories; Hermes took the rest for a prompt injection",
+)
