@@ -49,11 +49,14 @@ BASE_CONFIG: Mapping[str, Any] = {
     "updates.check": False,
     "cli.expose_on_path": False,
 }
+# 0.20 skips a hook while its thread still runs for another call, so what it records would be a matter of luck.
+HOOKS_INLINE = {"plugins.hook_callback_timeout": 0}
 
 
 def config_of(case: Case) -> dict[str, Any]:
     nested: dict[str, Any] = {}
-    for key, value in {**BASE_CONFIG, **case.config}.items():
+    steadying = HOOKS_INLINE if case.measures and case.calls_side_by_side else {}
+    for key, value in {**BASE_CONFIG, **steadying, **case.config}.items():
         *parents, leaf = key.split(".")
         section = nested
         for parent in parents:

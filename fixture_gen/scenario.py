@@ -63,6 +63,11 @@ class Case:
                 answers.append(DONE)
         return answers
 
+    @property
+    def calls_side_by_side(self) -> bool:
+        steps = [*self.script, *(step for script in self.subagents.values() for step in script)]
+        return any(isinstance(step, Reply) and len(step.calls) > 1 for step in steps)
+
     def named(self, name: str, role: Role = Role.PLAIN, **changes: Any) -> "Case":
         return replace(self, name=name, role=role, **changes)
 
