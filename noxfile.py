@@ -83,19 +83,10 @@ def live(session: nox.Session, pin: dict[str, str]) -> None:
     if pin["kind"] == "repackaged" and not named and "--all" not in session.posargs:
         session.skip("a third party's copy is installed only on request: name it, or add `-- --all`")
     install(session, "test")
-    environment = {"OFFCUTS_BUILD": pin["version"]}
-    session.run(
-        "pytest",
-        "-q",
-        "-rs",
-        *SIDE_BY_SIDE,
-        "-m",
-        "live",
-        "tests/live",
-        *arguments,
-        env=environment,
-        interrupt_timeout=CLEAN_UP_SECONDS,
-    )
+    if pin["version"] == RELEASES[0] and session._runner.global_config.tags:
+        arguments.append("--ignore=tests/live/test_repository.py")  # minutes on this build; CI has it on the newest
+    command = ["pytest", "-q", "-rs", *SIDE_BY_SIDE, "-m", "live", "tests/live", *arguments]
+    session.run(*command, env={"OFFCUTS_BUILD": pin["version"]}, interrupt_timeout=CLEAN_UP_SECONDS)
 
 
 @nox.session(default=False)

@@ -7,6 +7,7 @@ from offcuts.conformance.testing import Ask, ScriptedHermes, call
 from offcuts.fixture_gen.locate import resolve_build
 from support import NEWEST, ROOT, copy_checkout
 
+RUNS = 5
 # Stands in for the plugin's entry point, and adds up the time inside its import, `register` and callbacks.
 STOPWATCH = """
 import os, time
@@ -43,11 +44,13 @@ def test_fifty_calls(tmp_path):
     ]
     with ScriptedHermes(resolve_build(NEWEST)) as hermes:
         hermes.run(calls[:1], plugins=[plugin], files=files)
-        started = time.perf_counter()
-        session = hermes.run([Ask(), *calls, Ask("/spent")], plugins=[plugin], files=files, fresh=True)
-        whole = time.perf_counter() - started
-    first, rest = map(float, session.shown[-1]["reply"].split())
-    print(
-        f"\nthe run {whole:.1f} s; loading {first * 1000:.0f} ms, hooks {rest * 1000:.0f} ms: {(first + rest) / whole:.1%}"
-    )
-    assert len(session.rows) == 50
+        for _ in range(RUNS):
+            started = time.perf_counter()
+            session = hermes.run([Ask(), *calls, Ask("/spent")], plugins=[plugin], files=files, fresh=True)
+            whole = time.perf_counter() - started
+            first, rest = map(float, session.shown[-1]["reply"].split())
+            print(
+                f"\nthe run {whole:.1f} s; loading {first:.3f} s, hooks {rest:.3f} s: {(first + rest) / whole:.1%}",
+                end="",
+            )
+            assert len(session.rows) == 50
