@@ -1,5 +1,6 @@
 """What a report costs, beside merely reading the same rows. `nox -s bench`; nothing here fails on a time."""
 
+import contextlib
 import itertools
 import json
 import sqlite3
@@ -10,6 +11,14 @@ import time
 from offcuts.commands.history_options import Source
 from offcuts.commands.report import report_on
 from support import result_for, result_of, turn_hooks, write_state_db
+
+ROUNDS = 5
+MEASURED_REPORT = """
+import resource, sys, time
+from offcuts.commands.main import main
+main(["report", "--json"])
+print(time.process_time(), resource.getrusage(resource.RUSAGE_SELF).ru_maxrss, file=sys.stderr)
+"""
 
 
 def history(folder, results):
@@ -26,36 +35,32 @@ def history(folder, results):
     return write_state_db(folder, ((f"s{number}", messages) for number in range(results // 100)))
 
 
-def test_a_report_over_100_000_results(home):
-    path = history(home, 100_000)
-
-    def floor():
-        for content, calls in sqlite3.connect(path).execute(
-            "SELECT content, tool_calls FROM messages WHERE role = 'tool' OR tool_calls IS NOT NULL"
-        ):
+def read_and_parse(path):
+    query = "SELECT content, tool_calls FROM messages WHERE role = 'tool' OR tool_calls IS NOT NULL"
+    with contextlib.closing(sqlite3.connect(path)) as database:
+        for content, calls in database.execute(query):
             json.loads(calls or content)
 
-    times = {
-        name: min(seconds_of(work) for _ in range(2))
-        for name, work in {"floor": floor, "report": lambda: report_on(Source(path))}.items()
-    }
-    print(
-        f"\nreading and parsing {times['floor']:.1f} s, report {times['report']:.1f} s: {times['report'] / times['floor']:.2f} times"
-    )
-    path.unlink()
 
-
-def seconds_of(work):
+def seconds_of(work, *arguments):
     started = time.process_time()
-    work()
+    work(*arguments)
     return time.process_time() - started
+
+
+def test_a_report_over_100_000_results(home):
+    path = history(home, 100_000)
+    rounds = [(seconds_of(read_and_parse, path), seconds_of(report_on, Source(path))) for _ in range(ROUNDS)]
+    path.unlink()
+    for floor, report in rounds:
+        print(f"\nreading and parsing {floor:.1f} s, report {report:.1f} s: {report / floor:.2f} times", end="")
 
 
 def test_a_report_over_a_million_results(home):
     path = history(home, 1_000_000)
-    script = "import resource, sys, time; from offcuts.commands.main import main; main(['report', '--json']); print(time.process_time(), resource.getrusage(0).ru_maxrss, file=sys.stderr)"
-    done = subprocess.run([sys.executable, "-P", "-c", script], capture_output=True, text=True, check=True)
+    floor = seconds_of(read_and_parse, path)
+    done = subprocess.run([sys.executable, "-P", "-c", MEASURED_REPORT], capture_output=True, text=True, check=True)
     path.unlink()
-    seconds, kilobytes = done.stderr.splitlines()[-1].split()
-    print(f"\n{float(seconds):.0f} s, at most {int(kilobytes) // 1024} MB")
+    seconds, kilobytes = map(float, done.stderr.splitlines()[-1].split())
+    print(f"\nreading and parsing {floor:.0f} s, report {seconds:.0f} s, in at most {kilobytes / 1024:.0f} MB")
     assert json.loads(done.stdout)["tool_results"] == 1_000_000
