@@ -2,6 +2,7 @@
 
 import functools
 import io
+import itertools
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, BinaryIO
@@ -19,12 +20,18 @@ _bytes_of: Callable[[Any], bytes] = functools.lru_cache(maxsize=32)(bytes_of)
 
 
 class CaseMachine(Machine):
-    """The config and the files that a case began with."""
+    """The config and the files of a case, as they were when a turn began."""
 
     def __init__(self, case: Case) -> None:
         self._config = config_of(case)
-        self._files = {f"{WORK}/{name}": recipe for name, recipe in case.files.items()}
-        self._files |= {f"{HOME}/{name}": recipe for name, recipe in case.home.items()}
+        self._first_files = {f"{WORK}/{name}": recipe for name, recipe in case.files.items()}
+        self._first_files |= {f"{HOME}/{name}": recipe for name, recipe in case.home.items()}
+        self._files, self._asks = self._first_files, case.asks
+
+    def go_to_turn(self, number: int) -> None:
+        self._files = dict(self._first_files)
+        for ask in self._asks[:number]:
+            self._files |= ask.options.get("write", {})
 
     def config(self) -> Mapping[str, Any]:
         return self._config
@@ -50,7 +57,10 @@ class Replay:
 def replay(hooks: Iterable[Sequence[Any]], rules: Iterable[Rule], machine: Machine) -> Replay:
     turns: list[Turn] = []
     observer = Observer(rules, machine, turns.append)
+    numbers = itertools.count(1)
     for hook, payload in hooks:
+        if hook == "pre_llm_call" and isinstance(machine, CaseMachine):
+            machine.go_to_turn(next(numbers))
         observer.feed(hook, payload)
     observer.close_all()
     return Replay(turns, observer.dispatcher.last_error)

@@ -39,7 +39,7 @@ def normalise(run: Run, case: Case, places: Mapping[str, str]) -> dict[str, Any]
     files = (PurePosixPath(path).name for path in (*case.files, *case.home))
     names = {name for name in files if "." in name}  # a bare word could stand anywhere in Hermes's prose
     hooks = [[hook, _without(payload, DROPPED_ARGUMENTS)] for hook, payload in run.hooks]
-    requests = [entry | {"body": _kept(entry["body"])} for entry in run.received.model]
+    requests = [entry | {"body": _kept(entry["body"], case)} for entry in run.received.model]
     recording = {
         # Calls and helper requests that run side by side finish in any order.
         "hooks": _sort_runs(hooks, lambda event: event[0] in TOOL_HOOKS, _call_order),
@@ -64,8 +64,9 @@ def _without(payload: dict[str, Any], keys: frozenset[str]) -> dict[str, Any]:
     return {key: value for key, value in payload.items() if key not in keys}
 
 
-def _kept(body: dict[str, Any]) -> dict[str, Any]:
-    return {key: body[key] for key in KEPT_OF_A_REQUEST if key in body}
+def _kept(body: dict[str, Any], case: Case) -> dict[str, Any]:
+    configured = ["max_tokens"] if "model.max_tokens" in case.config else []
+    return {key: body[key] for key in (*KEPT_OF_A_REQUEST, *configured) if key in body}
 
 
 def _call_order(event: list[Any]) -> tuple[int, str]:

@@ -1,6 +1,7 @@
 """Made-up hooks, for the look-alikes that no Hermes would produce on request. They are never evidence."""
 
 import io
+import itertools
 import json
 
 from offcuts.conformance.replay import replay
@@ -14,7 +15,7 @@ ANSWER = {"role": "assistant", "content": "Done."}
 
 class Place(Machine):
     def __init__(self, config=None, files=None):
-        self._config, self._files = config or {}, files or {}
+        self._config, self._files = config or {}, {} if files is None else files
 
     def config(self):
         return self._config
@@ -29,7 +30,8 @@ class Place(Machine):
 
 def cuts(rule_id, hooks, **place):
     """What one rule finds. A turn begins by itself, unless the hooks begin one."""
-    hooks = hooks if hooks[0][0] == "pre_llm_call" else [start(), *hooks]
+    first = next(rest := iter(hooks))
+    hooks = itertools.chain([first] if first[0] == "pre_llm_call" else [start(), first], rest)
     played = replay(
         ((hook, {"session_id": "s"} | payload) for hook, payload in hooks), [all_rules()[rule_id]], Place(**place)
     )

@@ -7,19 +7,6 @@ EVERY_BUILD = "0.13.0 to 0.22.2"
 
 LIMITS = [
     Reference(
-        id="cron-input-clip",
-        aliases=["cron-context-from-8000-clip"],
-        title="A scheduled job gets only part of an earlier job's output",
-        topic="context",
-        told=Told.MODEL,
-        happens="Output that one job hands to another through `context_from` is cut to 8,000 characters. Up to 0.20 "
-        "the start is kept, and from 0.21 both ends.",
-        fix="have the first job write a file, and the second one read it.",
-        builds=EVERY_BUILD,
-        no_detector="None has been written. The marker is in the job's prompt, which a plugin can read, but the "
-        "harness does not run the scheduler.",
-    ),
-    Reference(
         id="cron-without-rules",
         aliases=["cron-no-project-context-without-workdir"],
         title="A scheduled job without a working folder loads no rules file",
@@ -41,19 +28,6 @@ LIMITS = [
         builds=f"{EVERY_BUILD}; the list of words grows",
         no_detector="Nothing of the user's is lost, so there is nothing to measure, and a plugin cannot know whether "
         "this model needed the guidance.",
-    ),
-    Reference(
-        id="stale-system-prompt",
-        aliases=["stale-system-prompt-and-pinned-tools-on-resume"],
-        title="A running or resumed session keeps its old system prompt",
-        topic="context",
-        told=Told.NOBODY,
-        happens="The system prompt is built once and stored with the session. Later edits to rules files or to the "
-        "persona file do not reach that session, even after a restart, until a compaction builds the prompt again.",
-        fix="start a new session after editing those files.",
-        builds=f"{EVERY_BUILD}; that the list of tools is kept too is reported of 0.23, and was not checked",
-        no_detector="None has been written. It would compare the prompt with the files as they are now, and a "
-        "recording is replayed against the files that its case began with.",
     ),
     Reference(
         id="duplicate-result-stub",

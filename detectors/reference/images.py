@@ -3,19 +3,6 @@ from ..rule import Reference
 
 LIMITS = [
     Reference(
-        id="image-too-large-request",
-        aliases=["413-triggers-compaction-not-shrink"],
-        title="An oversized request is compacted, and its images are not shrunk",
-        topic="images",
-        told=Told.USER,
-        happens="Hermes answers HTTP 413 by compacting the conversation, even when one heavy attachment is the cause. "
-        "From 0.18 it then removes the tools' images. The attachment stays as it is, so the turn can still fail.",
-        fix="make the image smaller, and send it again in a new session.",
-        builds="0.13 to 0.22",
-        no_detector="None has been written for the removal of tool images at this point. Images that the compaction "
-        "itself removes belong to `image-compaction-loss`.",
-    ),
-    Reference(
         id="image-routing-fallback",
         aliases=["cli-image-routing-exception-text-fallback"],
         title="The CLI has an image described when its routing fails",

@@ -28,26 +28,4 @@ LIMITS = [
         no_detector="None has been written. Hermes allows no timeout under 30 seconds, and each recording of a "
         "scenario would have to wait that out.",
     ),
-    Reference(
-        id="subagents-per-run",
-        title="A one-shot run may start only two subagents",
-        topic="tools",
-        told=Told.MODEL,
-        happens="In a run that ends after one query, further delegations are refused and the model is told to do the "
-        "work itself.",
-        fix="raise `delegation.oneshot_max_children`.",
-        builds="0.21 to 0.22",
-        no_detector="None has been written. The call fails openly, with an error that names the setting.",
-    ),
-    Reference(
-        id="memory-frozen-snapshot",
-        title="What is saved to memory reaches the prompt only in a later session",
-        topic="context",
-        told=Told.NOBODY,
-        happens="Memory is copied into the system prompt when a session starts. An entry that is written afterwards, "
-        "by this session or another, is on disk but not in that copy.",
-        fix="start a new session.",
-        builds="0.13 to 0.22",
-        no_detector="None has been written. The session that wrote an entry still has it in its conversation.",
-    ),
 ]

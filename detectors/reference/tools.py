@@ -51,18 +51,6 @@ LIMITS = [
         no_detector="The model loses nothing, so there is nothing to measure.",
     ),
     Reference(
-        id="mcp-image-cap",
-        aliases=["mcp-native-image-cap"],
-        title="Only four images of one MCP result are shown to the model",
-        topic="images",
-        told=Told.NOBODY,
-        happens="The first four images of an MCP result are attached. The others appear only as `MEDIA:` paths, with "
-        "no word that they were left out. Earlier builds attach none.",
-        fix="ask the agent to load the other paths with vision_analyze.",
-        builds="0.22.2 and 0.23.0",
-        no_detector="None has been written. The result lists both paths and images, so a plugin could compare them.",
-    ),
-    Reference(
         id="mcp-hard-cap",
         title="A huge MCP result loses its middle before it is saved",
         topic="tools",
@@ -85,17 +73,6 @@ LIMITS = [
         fix="restart Hermes, or its gateway, after changing them.",
         builds="0.16.0 to 0.23.0",
         no_detector="No hook carries the limits in force. The cuts that they cause have rules of their own.",
-    ),
-    Reference(
-        id="saved-output-capped",
-        title="The saved copy of a huge output is itself cut",
-        topic="tools",
-        told=Told.NOBODY,
-        happens="Where a long output of the terminal or of execute_code is saved, the copy stops at 5,000,000 "
-        "characters. The result still offers it as the full output.",
-        fix="have the command write its output to a file of your own.",
-        builds="0.20.6 to 0.22.2; for execute_code, from 0.21.5",
-        no_detector="None has been written. The first cut is reported, by `terminal-head-tail` or `script-stdout-cut`.",
     ),
     Reference(
         id="script-stderr-dropped",

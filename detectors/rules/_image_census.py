@@ -15,11 +15,11 @@ from ._image_counts import Carrier, Held, Sent, carriers_in, held_by, holds_desc
 from ._pixels import area, images_in
 
 EVICTED, STRIPPED, SHRUNK, DOWNGRADED, COMPACTED = "evicted", "stripped", "shrunk", "downgraded", "compacted"
-DESCRIBED = "described"
+DESCRIBED, OVERSIZED = "described", "oversized"
 ATTACHED, LOADED, THIS_TURN, OLDER = "attached", "loaded", "loaded in this turn", "older"
 KEY = "image-census"
 HOOKS = ("pre_llm_call", "pre_api_request", "api_request_error", "post_llm_call")
-LIST_REJECTED = "multimodal_tool_content_unsupported"
+LIST_REJECTED, TOO_LARGE = "multimodal_tool_content_unsupported", "payload_too_large"
 
 
 class Session:
@@ -123,6 +123,8 @@ def _retry(earlier: Sent, request: list[Any], session: Session, turn: ThisTurn) 
         made_plain = bool(held.loaded) and {call for call, _ in held.loaded} <= plain_rows(request)
         if turn.reason == LIST_REJECTED or (made_plain and not turn.reason):
             _report(DOWNGRADED, Cut(sent.images, earlier.images, "images"), held.loaded[-1:], session, turn)
+        elif turn.reason == TOO_LARGE:
+            _report(OVERSIZED, Cut(sent.images, earlier.images, "images"), held.loaded[-1:], session, turn)
         elif not sent.images and not turn.reason:
             session.rejecting = turn.model
             _report(STRIPPED, Cut(0, max(earlier.images, held.count), "images"), _newest(held), session, turn)

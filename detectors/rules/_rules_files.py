@@ -9,6 +9,18 @@ from ..machine import Machine
 from ..rule import ROW, Check, on_found
 from ..values import items, mapping, text_in
 
+# In the order in which Hermes looks for them.
+NAMES = (
+    ".hermes.md",
+    "HERMES.md",
+    "AGENTS.override.md",
+    "AGENTS.md",
+    "agents.md",
+    "CLAUDE.md",
+    "claude.md",
+    ".cursorrules",
+)
+BETWEEN_ENTRIES = "\n§\n"  # of a memory file
 SOUL = "SOUL.md"  # it opens the prompt, under no heading
 LAST_PROMPT = "system prompt"
 MOST_BYTES = 2_000_000
@@ -31,7 +43,7 @@ def on_prompt(key: str, detect: Callable[[str, Machine], Iterable[Cut]]) -> list
                 reported.add(cut.subject)
                 yield cut
 
-    return on_found(_new_prompt, check, "pre_api_request")
+    return on_found(new_prompt, check, "pre_api_request")
 
 
 def on_subfolder_files(detect: Callable[[str, str, Machine], Iterable[Cut]]) -> list[Check]:
@@ -44,7 +56,7 @@ def on_subfolder_files(detect: Callable[[str, str, Machine], Iterable[Cut]]) -> 
     return on_found(_subfolder_files, check, ROW)
 
 
-def _new_prompt(hook: Hook) -> str | None:
+def new_prompt(hook: Hook) -> str | None:
     first = mapping(next(iter(items(hook.payload.get("request_messages"))), None))
     content = first.get("content") if first.get("role") in ("system", "developer") else None
     prompt = text_in(hook.payload.get("system_prompt") or content)

@@ -4,19 +4,8 @@ from ..findings import Cut, Told
 from ..follow_ups import read_the_subject
 from ..machine import Machine
 from ..rule import Rule, never
-from ._rules_files import PROMPT_GAP, on_prompt, read_rules, size_of
+from ._rules_files import NAMES, PROMPT_GAP, on_prompt, read_rules, size_of
 
-# In the order in which Hermes looks for them.
-NAMES = (
-    ".hermes.md",
-    "HERMES.md",
-    "AGENTS.override.md",
-    "AGENTS.md",
-    "agents.md",
-    "CLAUDE.md",
-    "claude.md",
-    ".cursorrules",
-)
 OPENING = 200
 LONGEST_POINTER = 200
 

@@ -4,11 +4,10 @@ from collections.abc import Iterator
 from ..findings import Cut, Told
 from ..machine import Machine
 from ..rule import Rule
-from ._rules_files import PROMPT_GAP, on_prompt, read_rules
+from ._rules_files import BETWEEN_ENTRIES, PROMPT_GAP, on_prompt, read_rules
 
 ID = "memory-entry-blocked"
 NOTICE = re.compile(r"\n(\[BLOCKED: ((?:MEMORY|USER)\.md) entry contained threat pattern[^\n]{1,1000})")
-BETWEEN_ENTRIES = "\n§\n"
 
 
 def detect(prompt: str, machine: Machine) -> Iterator[Cut]:

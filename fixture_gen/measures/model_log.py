@@ -120,3 +120,17 @@ class Premature:
 
     def excerpt(self, received: Received) -> str:
         return f"a summary request after a prompt of {self.tokens:,} tokens, in a window of {self.listed:,}"
+
+
+@dataclass(frozen=True)
+class CapSent:
+    """Whether the request asked for the cap on a reply that the config sets, if it sets one."""
+
+    cap: int | None
+
+    def truth(self, received: Received) -> Truth:
+        ignored = self.cap and received.bodies()[-1].get("max_tokens") != self.cap
+        return _loss({"tokens of reply": (None, self.cap)}) if ignored else WHOLE
+
+    def excerpt(self, received: Received) -> str:
+        return f"max_tokens in the request: {received.bodies()[-1].get('max_tokens', 'none')}"

@@ -1,18 +1,15 @@
 from ..dye import Text
 from ..measures.count import Count
-from ..sandbox import PYTHON, WORK
 from ..scenario import Case, Format, Role, Scenario
 from ..script import call
+from ._mcp import SERVER, TOOL, TOOLSET
 from ._spill import BLOCK
-
-SERVER = {"mcp_servers.dye": {"command": PYTHON, "args": ["-I", "-S", f"{WORK}/stdio_server.py"]}}
 
 
 def serving(text: Text) -> Case:
-    # Older builds name the tool `mcp_dye_read`, and correct a near miss themselves.
-    script = [call("mcp__dye__read", path="result")]
+    script = [call(TOOL, path="result")]
     measures = [Count(text, ["end"])]
-    return Case("", script, measures, files={"result": text}, config=SERVER, toolsets=["mcp-dye"], driver="with_mcp")
+    return Case("", script, measures, files={"result": text}, config=SERVER, toolsets=[TOOLSET], driver="with_mcp")
 
 
 SCENARIO = Scenario(

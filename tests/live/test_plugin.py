@@ -11,6 +11,7 @@ import pytest
 
 from offcuts.conformance.testing import Ask, Dye, Fail, Lines, Reply, ScriptedHermes, Text, Web, call, together
 from offcuts.fixture_gen.builds import PACKAGES, ROOT_MODULES
+from offcuts.fixture_gen.sandbox import WORK
 from offcuts.plugin.ledger import Ledger
 from support import offcuts
 
@@ -87,6 +88,14 @@ def test_parallel_calls_are_each_seen_once(chat):
     (card,) = cards_in(session)
     assert card.startswith("2 limits hit")
     assert Ledger(session.home).size() == 2
+
+
+def test_a_rules_file_that_is_edited_between_two_turns(chat):
+    edit = Ask(options={"write": {f"{WORK}/AGENTS.md": "Use tabs.\nNever push."}})
+    session = chat(READY, Ask(), Reply("One."), edit, Reply("Two."), Ask(), files={"AGENTS.md": "Use tabs."})
+    (card,) = cards_in(session)
+    assert "AGENTS.md: this file was edited, and the model has only 1 of its 2 lines" in card
+    assert "Never push." not in json.dumps(session.requests)
 
 
 def test_a_turn_that_dies_without_its_end_hook(chat):

@@ -84,3 +84,20 @@ def test_an_evicted_image_matters_if_this_turn_asked_for_it(tool, earlier, kind)
 @pytest.mark.parametrize(("tool", "expected"), [("vision_analyze", CERTAIN), ("terminal", NOTHING)])
 def test_a_placeholder_in_a_resumed_result(tool, expected):
     assert verdicts("image-resume-loss", [start(*step("call", tool, "a\n[screenshot]"), USER), request()]) == expected
+
+
+@pytest.mark.parametrize(("reason", "expected"), [("payload_too_large", CERTAIN), ("rate_limit", NOTHING)])
+def test_a_retry_without_a_tools_image_after_an_oversized_request(reason, expected):
+    history = step("call", "vision_analyze", [IMAGE])
+    first, second = (request(*history, request_messages=sent, api_call_count=1) for sent in (list(history), [USER]))
+    assert verdicts("image-too-large-request", [first, error(reason=reason), second]) == expected
+
+
+@pytest.mark.parametrize(
+    ("tool", "folder", "expected"),
+    [("mcp_a_b", "/home", CERTAIN), ("terminal", "/home", NOTHING), ("mcp_a_b", "/elsewhere", NOTHING)],
+    ids=["real", "another tool", "another folder"],
+)
+def test_a_path_in_place_of_an_image(tool, folder, expected):
+    result = {"result": f"MEDIA:{folder}/cache/images/img_0123456789ab.png"}
+    assert verdicts("mcp-image-cap", [returned(tool, result)]) == expected

@@ -2,7 +2,7 @@
 
 import pytest
 
-from forgery import CERTAIN, NOTHING, cuts, end, request, said, step, verdicts
+from forgery import CERTAIN, NOTHING, cuts, end, request, said, start, step, verdicts
 
 
 def prompt(text):
@@ -122,3 +122,25 @@ def test_withheld_memories(files, sizes):
         "memory-entry-blocked", prompt(notices), files={f"/home/memories/{name}": files[name] for name in files}
     )
     assert [(cut.seen, cut.total) for cut in found] == sizes
+
+
+def handed_over(block, platform="cron"):
+    return [start(user_message=f"## Output from job 'a'\nUse it.\n\n```\n{block}\n```", platform=platform)]
+
+
+def both_ends(head=4_000, tail=4_000):
+    return f"{'a' * head}\n\n[... 900 chars omitted ...]\n\n{'z' * tail}"
+
+
+@pytest.mark.parametrize(
+    ("hooks", "expected"),
+    [
+        (handed_over(both_ends()), CERTAIN),
+        (handed_over(both_ends(head=3_000)), NOTHING),
+        (handed_over(both_ends(tail=3_000)), NOTHING),
+        (handed_over(both_ends(), platform="cli"), NOTHING),
+    ],
+    ids=["real", "short head", "short tail", "pasted into a chat"],
+)
+def test_an_earlier_jobs_output(hooks, expected):
+    assert verdicts("cron-input-clip", hooks) == expected

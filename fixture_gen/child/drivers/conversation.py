@@ -10,12 +10,13 @@ import threading
 import time
 from typing import Any
 
-from .turns import new_agent
+from .turns import new_agent, write_files
 
 
 def run(job: dict[str, Any]) -> list[dict[str, str]]:
     agent, history, shown = new_agent(job), None, []
     for ask in job["asks"]:
+        write_files(ask)
         if ask.get("inline"):
             getattr(importlib.import_module("gateway.session_context"), "declare_stateless_channel", lambda: None)()
         with contextlib.redirect_stderr(io.StringIO()) as errors:

@@ -2,9 +2,11 @@
 
 Newer builds detach a subagent unless the channel says that it cannot deliver a result later, as the API server does.
 With the option `detached` the channel can, and the result opens a second turn, as it does in the CLI.
+The option `one_shot` marks the run as `hermes chat -q` does.
 """
 
 import inspect
+import os
 import threading
 from typing import Any
 
@@ -16,6 +18,8 @@ SECONDS = 60
 def run(job: dict[str, Any]) -> dict[str, Any] | None:
     from gateway.session_context import set_session_vars
 
+    if job["asks"][0].get("one_shot"):
+        os.environ["HERMES_SINGLE_QUERY_SESSION"] = "1"
     if "async_delivery" in inspect.signature(set_session_vars).parameters:
         if job["asks"][0].get("detached"):
             _run_detached(job)

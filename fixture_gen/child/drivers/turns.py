@@ -1,6 +1,10 @@
-"""Runs real turns through `run_agent.AIAgent`, Hermes's documented library API."""
+"""Runs real turns through `run_agent.AIAgent`, Hermes's documented library API.
+
+An ask's option `write` gives the text, by path, of files that change just before its turn.
+"""
 
 import inspect
+from pathlib import Path
 from typing import Any
 
 API_MODES = {"chat": "chat_completions", "anthropic": "anthropic_messages", "responses": "codex_responses"}
@@ -11,10 +15,16 @@ def run(job: dict[str, Any]) -> dict[str, Any]:
     history = None
     answers = []
     for ask in job["asks"]:
+        write_files(ask)
         outcome = agent.run_conversation(ask["text"], conversation_history=history, task_id="task")
         history = outcome.get("messages")
         answers.append(outcome.get("final_response"))
     return {"answers": answers}
+
+
+def write_files(ask: dict[str, Any]) -> None:
+    for path, text in ask.get("write", {}).items():
+        Path(path).write_bytes(text.encode())
 
 
 def new_agent(job: dict[str, Any], **changes: Any) -> Any:
