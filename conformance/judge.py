@@ -70,7 +70,7 @@ def _why_unseeable(form: Format, hit: str, recorded: Cases) -> str:
     for key, case in form.cases.items():
         # A look-alike at the threshold is no excuse: both may be called `possible`.
         is_control = case.role is not Role.AT_THRESHOLD and not any(truth.lost for truth in truths_in(recorded[key]))
-        if is_control and recorded[key]["hooks"] == hooks:
+        if is_control and recorded[key]["hooks"] == hooks and case.config == form.cases[hit].config:
             return "a plugin is handed exactly the same with and without the loss"
     return ""
 

@@ -149,7 +149,7 @@ def test_an_unusable_file_is_never_an_all_clear(command, content, cause, run, tm
 
 
 ROW_RULES = [rule.id for rule in all_rules().values() if {check.event for check in rule.checks} <= {RESULT, ROW}]
-ROW_RULES.remove("image-downscale")  # Hermes stores no pixels
+ROW_RULES = [each for each in ROW_RULES if each not in ("image-downscale", "mcp-image-cap")]  # Hermes stores no pixels
 
 
 @pytest.mark.parametrize("rule_id", ROW_RULES)

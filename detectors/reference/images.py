@@ -16,6 +16,17 @@ LIMITS = [
         "`attached-image-described` reports both.",
     ),
     Reference(
+        id="mcp-images-as-paths",
+        title="Images in an MCP result reach the model only as paths",
+        topic="images",
+        told=Told.NOBODY,
+        happens="Hermes saves each image and puts a `MEDIA:` line with its path into the result's text. The model gets "
+        "no pixels. Later builds attach some: see `mcp-image-cap`.",
+        fix="ask the agent to look at those paths with vision_analyze.",
+        builds="0.13 to 0.21",
+        no_detector="A plugin gets one text, where such a line looks the same whether Hermes or the server wrote it.",
+    ),
+    Reference(
         id="tui-image-as-text",
         title="The TUI gives a text-only model words in place of an attachment",
         topic="images",

@@ -7,7 +7,7 @@ import base64
 import re
 import struct
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from ..images import Png
@@ -62,6 +62,14 @@ class Images(_InRequest):
             return UNANSWERED
         seen = sum((image.width, image.height) in sizes for image in self.images)
         return self._share("images", seen, len(self.images), lost=seen < len(self.images))
+
+
+class SomeImages(Images):
+    """The same, where it is some other loss if none did."""
+
+    def truth(self, received: Received) -> Truth:
+        truth = super().truth(received)
+        return replace(truth, lost=truth.lost and bool(truth.amounts["images"][0]))
 
 
 @dataclass(frozen=True)

@@ -2,19 +2,20 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from ..images import Png
-from ..measures.pictures import Images
+from ..measures.pictures import SomeImages
+from ..sandbox import HOME
 from ..scenario import Case, Format, Role, Scenario
 from ..script import call
 from ._mcp import SERVER, TOOL, TOOLSET
 from ._vision import HEADERS_ONLY, PACKAGES, seeing
 
-QUOTE = "MEDIA:/home/someone/.hermes/cache/images/img_0123456789ab.png"
+QUOTE = f"MEDIA:{HOME}/cache/images/img_0123456789ab.png"
 IMAGE_NAME = (r"img_[0-9a-f]{12}", "img_000000000000")
 
 
 def serving(images: Sequence[Png], words: str) -> Case:
     script = [call(TOOL, path="words", images=[image.name for image in images])]
-    case = seeing(images, script, [Images(images, call=1)], config=SERVER, toolsets=[TOOLSET], driver="with_mcp")
+    case = seeing(images, script, [SomeImages(images, call=1)], config=SERVER, toolsets=[TOOLSET], driver="with_mcp")
     return replace(case, files={**case.files, "words": words}, scrub=[*HEADERS_ONLY, IMAGE_NAME])
 
 
@@ -29,7 +30,7 @@ SCENARIO = Scenario(
             "stdio server",
             extra=[
                 serving([], "No picture.").named("words alone", Role.WITNESS),
-                serving([], QUOTE).named("words that quote a path", Role.QUOTE),
+                serving([Png(40)], QUOTE).named("words that quote a path", Role.QUOTE),
                 pictures(4).named("4 images"),
                 pictures(16).named("16 images", Role.FAR_OVER),
             ],

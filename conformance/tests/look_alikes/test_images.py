@@ -1,6 +1,7 @@
 """Images that go for the less usual reasons, and those that only seem to."""
 
 import base64
+import json
 
 import pytest
 
@@ -98,6 +99,7 @@ def test_a_retry_without_a_tools_image_after_an_oversized_request(reason, expect
     [("mcp_a_b", "/home", CERTAIN), ("terminal", "/home", NOTHING), ("mcp_a_b", "/elsewhere", NOTHING)],
     ids=["real", "another tool", "another folder"],
 )
-def test_a_path_in_place_of_an_image(tool, folder, expected):
-    result = {"result": f"MEDIA:{folder}/cache/images/img_0123456789ab.png"}
+def test_more_paths_than_images(tool, folder, expected):
+    summary = json.dumps({"result": f"MEDIA:{folder}/cache/images/img_0123456789ab.png\n" * 5})
+    result = {"_multimodal": True, "content": [IMAGE] * 4, "text_summary": summary}
     assert verdicts("mcp-image-cap", [returned(tool, result)]) == expected
