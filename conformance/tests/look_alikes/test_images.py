@@ -95,11 +95,16 @@ def test_a_retry_without_a_tools_image_after_an_oversized_request(reason, expect
 
 
 @pytest.mark.parametrize(
-    ("tool", "folder", "expected"),
-    [("mcp_a_b", "/home", CERTAIN), ("terminal", "/home", NOTHING), ("mcp_a_b", "/elsewhere", NOTHING)],
-    ids=["real", "another tool", "another folder"],
+    ("tool", "folder", "attached", "expected"),
+    [
+        ("mcp_a_b", "/home", 4, CERTAIN),
+        ("terminal", "/home", 4, NOTHING),
+        ("mcp_a_b", "/elsewhere", 4, NOTHING),
+        ("mcp_a_b", "/home", 1, NOTHING),
+    ],
+    ids=["real", "another tool", "another folder", "under the cap"],
 )
-def test_more_paths_than_images(tool, folder, expected):
+def test_more_paths_than_images(tool, folder, attached, expected):
     summary = json.dumps({"result": f"MEDIA:{folder}/cache/images/img_0123456789ab.png\n" * 5})
-    result = {"_multimodal": True, "content": [IMAGE] * 4, "text_summary": summary}
+    result = {"_multimodal": True, "content": [IMAGE] * attached, "text_summary": summary}
     assert verdicts("mcp-image-cap", [returned(tool, result)]) == expected

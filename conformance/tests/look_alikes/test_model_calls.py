@@ -148,3 +148,8 @@ def test_a_turn_that_goes_on_past_the_threshold(rows, compression, config, expec
     hooks = [start(), request(*[USER] * rows), replied, request(*[USER] * rows, ANSWER)]
     config |= {"compression": {"threshold": 0.3} | compression}
     assert verdicts("compaction-threshold-floor", hooks, config=config) == expected
+
+
+def test_an_ignored_output_cap_is_said_once_in_a_session():
+    hooks = [request(max_tokens=None), request(max_tokens=None)]
+    assert verdicts("output-cap-setting-ignored", hooks, config={"model": {"max_tokens": 1_000}}) == CERTAIN

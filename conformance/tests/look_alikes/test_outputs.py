@@ -75,3 +75,9 @@ def test_no_setting_for_memory_is_offered_for_a_full_user_profile():
         for target in ("memory", "user")
     )
     assert (bool(memory.needs), profile.needs) == (True, None)
+
+
+@pytest.mark.parametrize(("copy", "expected"), [({"full_output_path": "/copy"}, CERTAIN), ({}, NOTHING)])
+def test_only_a_saved_copy_is_capped(copy, expected):
+    result = {"output": "a", "output_total_chars": 6_000_000} | copy
+    assert verdicts("saved-output-capped", [returned("terminal", result)]) == expected
