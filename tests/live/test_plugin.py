@@ -90,9 +90,12 @@ def test_parallel_calls_are_each_seen_once(chat):
     assert Ledger(session.home).size() == 2
 
 
-def test_a_rules_file_that_is_edited_between_two_turns(chat):
+def test_a_rules_file_that_is_edited_between_two_turns(chat, evidence):
+    if (cell := evidence.cells["stale-system-prompt"]).verdict == "blind":
+        pytest.skip(cell.reason)
     edit = Ask(options={"write": {f"{WORK}/AGENTS.md": "Use tabs.\nNever push."}})
-    session = chat(READY, Ask(), Reply("One."), edit, Reply("Two."), Ask(), files={"AGENTS.md": "Use tabs."})
+    script = READY, Ask(), Reply("One."), edit, Reply("Two."), Ask(), Reply("Three.")
+    session = chat(*script, files={"AGENTS.md": "Use tabs."})
     (card,) = cards_in(session)
     assert "AGENTS.md: this file was edited, and the model has only 1 of its 2 lines" in card
     assert "Never push." not in json.dumps(session.requests)
