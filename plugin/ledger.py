@@ -67,7 +67,9 @@ class Ledger:
         try:
             if writing:
                 self.path.parent.mkdir(parents=True, exist_ok=True)
-            with contextlib.closing(sqlite3.connect(self.path, self._patience, isolation_level=None)) as database:
+            with contextlib.closing(
+                sqlite3.connect(self.path, timeout=self._patience, isolation_level=None)
+            ) as database:
                 database.execute("PRAGMA secure_delete = ON")
                 database.execute("BEGIN IMMEDIATE" if writing else "BEGIN")
                 if _version(database) > SCHEMA_VERSION:
