@@ -121,9 +121,7 @@ def damage(session: nox.Session) -> None:
 def regen_fixtures(session: nox.Session) -> None:
     """Install, record and judge; rewrite the fixtures, the evidence and FORMATS.md. See `-- --help`."""
     install(session, "test")
-    session.run(
-        "python", "-P", "-m", "offcuts.conformance.regenerate", *session.posargs, interrupt_timeout=CLEAN_UP_SECONDS
-    )
+    run_module(session, "conformance.regenerate")
     update_snapshots(session)
 
 
@@ -131,7 +129,7 @@ def regen_fixtures(session: nox.Session) -> None:
 def repin(session: nox.Session) -> None:
     """Adopt a new release: `-- BUILD`. Prints the text of its pull request."""
     install(session, "test")
-    session.run("python", "-P", "-m", "offcuts.conformance.repin", *session.posargs, interrupt_timeout=CLEAN_UP_SECONDS)
+    run_module(session, "conformance.repin")
     update_snapshots(session)
 
 
@@ -139,7 +137,13 @@ def repin(session: nox.Session) -> None:
 def new_tags(session: nox.Session) -> None:
     """Print the tags of a Hermes repository that are newer than every official pin: `-- URL`."""
     install(session, "test")
-    session.run("python", "-P", "-m", "offcuts.fixture_gen.new_tags", *session.posargs)
+    run_module(session, "fixture_gen.new_tags")
+
+
+def run_module(session: nox.Session, module: str) -> None:
+    # Nox would merge the two streams, and progress would land in a pull request's text.
+    command = ["python", "-P", "-m", f"offcuts.{module}", *session.posargs]
+    session.run(*command, stderr=None, interrupt_timeout=CLEAN_UP_SECONDS)
 
 
 def update_snapshots(session: nox.Session) -> None:
