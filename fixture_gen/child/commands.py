@@ -16,4 +16,4 @@ def main(arguments: list[str]) -> None:
     source, module, *rest = arguments
     confine(source)
     sys.argv = ["hermes", *rest]
-    runpy.run_module(module, run_name="__main__")
+    runpy.run_module(module, run_name="__main__", alter_sys=True)
