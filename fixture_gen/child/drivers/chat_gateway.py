@@ -8,6 +8,7 @@ from typing import Any
 
 def run(job: dict[str, Any]) -> list[dict[str, str]]:
     os.environ.update(GATEWAY_ALLOW_ALL_USERS="true", TELEGRAM_HOME_CHANNEL="home")
+    importlib.import_module("cron")  # on 0.17, loading an adapter hides it behind a plugin of that name
     return asyncio.run(_converse(job["asks"]))
 
 
