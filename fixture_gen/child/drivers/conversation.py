@@ -5,12 +5,12 @@ An ask may set `inline`, to keep subagents inside the turn, and `linger`, to wai
 
 import contextlib
 import importlib
-import inspect
 import io
 import threading
 import time
 from typing import Any
 
+from .delegation import keep_subagents_inline
 from .turns import new_agent, write_files
 
 
@@ -19,7 +19,7 @@ def run(job: dict[str, Any]) -> list[dict[str, str]]:
     for ask in job["asks"]:
         write_files(ask)
         if ask.get("inline"):
-            _keep_subagents_inline()
+            keep_subagents_inline()
         with contextlib.redirect_stderr(io.StringIO()) as errors:
             if ask["text"].startswith("/"):
                 reply = _slash_command(ask["text"])
@@ -30,14 +30,6 @@ def run(job: dict[str, Any]) -> list[dict[str, str]]:
                 time.sleep(ask.get("linger", 0))
         shown.append({"reply": reply or "", "stderr": errors.getvalue()})
     return shown
-
-
-def _keep_subagents_inline() -> None:
-    context = importlib.import_module("gateway.session_context")
-    if hasattr(context, "declare_stateless_channel"):
-        context.declare_stateless_channel()
-    elif "async_delivery" in inspect.signature(context.set_session_vars).parameters:
-        context.set_session_vars(async_delivery=False)
 
 
 def _slash_command(text: str) -> str:

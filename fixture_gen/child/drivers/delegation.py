@@ -16,16 +16,26 @@ SECONDS = 60
 
 
 def run(job: dict[str, Any]) -> dict[str, Any] | None:
-    from gateway.session_context import set_session_vars
-
     if job["asks"][0].get("one_shot"):
         os.environ["HERMES_SINGLE_QUERY_SESSION"] = "1"
-    if "async_delivery" in inspect.signature(set_session_vars).parameters:
-        if job["asks"][0].get("detached"):
-            _run_detached(job)
-            return None
-        set_session_vars(async_delivery=False)
+    if job["asks"][0].get("detached") and _can_detach():
+        _run_detached(job)
+        return None
+    keep_subagents_inline()
     return turns.run(job)
+
+
+def keep_subagents_inline() -> None:
+    from gateway.session_context import set_session_vars
+
+    if _can_detach():
+        set_session_vars(async_delivery=False)
+
+
+def _can_detach() -> bool:
+    from gateway.session_context import set_session_vars
+
+    return "async_delivery" in inspect.signature(set_session_vars).parameters
 
 
 def _run_detached(job: dict[str, Any]) -> None:
