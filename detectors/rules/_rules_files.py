@@ -56,6 +56,10 @@ def on_subfolder_files(detect: Callable[[str, str, Machine], Iterable[Cut]]) -> 
     return on_found(_subfolder_files, check, ROW)
 
 
+def memory_path(name: str, machine: Machine) -> str:
+    return f"{machine.home()}/memories/{name}"
+
+
 def new_prompt(hook: Hook) -> str | None:
     first = mapping(next(iter(items(hook.payload.get("request_messages"))), None))
     content = first.get("content") if first.get("role") in ("system", "developer") else None

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from ..findings import Cut, Told
 from ..machine import Machine
 from ..rule import Rule
-from ._rules_files import BETWEEN_ENTRIES, PROMPT_GAP, on_prompt, read_rules
+from ._rules_files import BETWEEN_ENTRIES, PROMPT_GAP, memory_path, on_prompt, read_rules
 
 ID = "memory-entry-blocked"
 NOTICE = re.compile(r"\n(\[BLOCKED: ((?:MEMORY|USER)\.md) entry contained threat pattern[^\n]{1,1000})")
@@ -13,7 +13,7 @@ NOTICE = re.compile(r"\n(\[BLOCKED: ((?:MEMORY|USER)\.md) entry contained threat
 def detect(prompt: str, machine: Machine) -> Iterator[Cut]:
     notices = NOTICE.findall(prompt)
     for name in dict.fromkeys(name for _, name in notices):
-        path = f"{machine.home()}/memories/{name}"
+        path = memory_path(name, machine)
         memory = read_rules(machine, path)
         # A notice that the file itself holds is only a quote.
         withheld = sum(each == name and notice not in memory for notice, each in notices)

@@ -2,13 +2,13 @@ from ..findings import Told
 from ..machine import Machine
 from ..rule import Rule, never
 from ._edited_since import on_additions
-from ._rules_files import BETWEEN_ENTRIES, PROMPT_GAP
+from ._rules_files import BETWEEN_ENTRIES, PROMPT_GAP, memory_path
 
 ID = "memory-frozen-snapshot"
 
 
 def paths(prompt: str, machine: Machine) -> list[str]:
-    return [f"{machine.home()}/memories/{name}" for name in ("MEMORY.md", "USER.md")]
+    return [memory_path(name, machine) for name in ("MEMORY.md", "USER.md")]
 
 
 RULE = Rule(
