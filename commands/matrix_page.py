@@ -78,6 +78,9 @@ def _panel(rule_id: str, build: BuildEvidence, recordings: dict[str, Recording],
 
 def _cases(rule_id: str, recording: Recording) -> Iterator[str]:
     for key, case in all_scenarios()[rule_id].cases.items():
+        if key in recording.unrun:
+            yield f"<tr><td>{escape(key)}</td><td colspan=2>did not run: {escape(recording.unrun[key])}</td></tr>"
+            continue
         truths = truths_in(recording.cases[key])
         otherwise = "whole" if all(truth.whole for truth in truths) else "lost in another way"
         measured = "; ".join(describe(truth) for truth in truths if truth.lost) or otherwise

@@ -54,7 +54,7 @@ def drift(one: Side, other: Side) -> Drift:
 
 
 def _usable(scenario: Scenario, recording: Recording) -> bool:
-    if recording.scenario != scenario_digest(scenario):
+    if recording.scenario != scenario_digest(scenario) or recording.unrun:
         return False
     witnesses = [key for key, case in scenario.cases.items() if case.role is Role.WITNESS]
     return all(truth.whole for key in witnesses for truth in truths_in(recording.cases[key]))

@@ -18,11 +18,18 @@ def judge(rule: Rule, scenario: Scenario, recording: Recording, beside: Sequence
     """`beside` are the other rules. They run too, as they do in the plugin, and can change this rule's findings."""
     findings, rules = {}, [*(other for other in beside if other.id != rule.id), rule]
     for key, case in scenario.cases.items():
+        if key in recording.unrun:
+            continue
         played = replay(recording.cases[key]["hooks"], rules, CaseMachine(case))
         if rule.id in played.errors:
             return Cell(Verdict.FAILING, f"{key}: the detector raised {played.errors[rule.id]!r}", recording.scenario)
         findings[key] = [finding for finding in played.findings if finding.rule == rule.id]
-    by_format = {form.name: judge_format(form, recording.cases, findings) for form in scenario.formats}
+    by_format = {
+        form.name: (Verdict.UNTESTED, cause)
+        if (cause := recording.why_unrun(form.cases))
+        else judge_format(form, recording.cases, findings)
+        for form in scenario.formats
+    }
     verdict = min((verdict for verdict, _ in by_format.values()), key=list(Verdict).index)
     reasons = {name: reason for name, (each, reason) in by_format.items() if each is verdict}
     if verdict is Verdict.VERIFIED:
@@ -85,7 +92,8 @@ def _proved_fixes(
 ) -> dict[str, Any]:
     """A setting is proved where the dye arrives with it, at a value no lower than the rule asked for without it."""
     for key, case in scenario.cases.items():
-        if rule.setting and case.role is Role.FIX and rule.setting.key in case.config:
+        ran = not recording.why_unrun([key, key + UNFIXED])
+        if rule.setting and case.role is Role.FIX and rule.setting.key in case.config and ran:
             value = case.config[rule.setting.key]
             asked = [finding.cut.needs for finding in findings[key + UNFIXED]]
             arrived = all(truth.whole for truth in truths_in(recording.cases[key]))

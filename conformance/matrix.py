@@ -54,7 +54,7 @@ def judge_row(
     for pin in pins:
         if is_current(recorded.get(pin.version), digest, pin):
             recording = recorded[pin.version]
-            key = id(recording.cases), repr(recording.thresholds)
+            key = id(recording.cases), repr((recording.thresholds, recording.unrun))
             if key not in judged:
                 judged[key] = judge(rules[scenario.rule], scenario, recording, list(rules.values()))
             row[pin.version] = judged[key]

@@ -16,10 +16,12 @@ def fault_on_sample(rule: Rule, version: str) -> str:
     except OffcutsError:
         return "its sample is damaged"
     scenario = all_scenarios().get(rule.id)
-    if recording is None or scenario is None or recording.cases.keys() != scenario.cases.keys():
+    if recording is None or scenario is None or {*recording.cases, *recording.unrun} != scenario.cases.keys():
         return "its sample is missing"
     reported = False
     for key, case in scenario.cases.items():
+        if key in recording.unrun:
+            continue
         truths = truths_in(recording.cases[key])
         if case.role is Role.QUOTE or (not reported and any(truth.lost for truth in truths)):
             played = replay(recording.cases[key]["hooks"], [rule], CaseMachine(case))

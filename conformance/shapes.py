@@ -45,7 +45,8 @@ def skeleton(text: str) -> str:
 
 def excerpt_of(form: Format, recording: Recording) -> str:
     for key, case in sorted(form.cases.items(), key=lambda item: item[1].role is not Role.FAR_OVER):
-        recorded = recording.cases[key]
+        if (recorded := recording.cases.get(key)) is None:
+            continue
         for measure, truth in zip(case.measures, truths_in(recorded), strict=True):
             if truth.lost:
                 return unwrapped(measure.excerpt(received_in(recorded)))

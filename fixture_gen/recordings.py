@@ -2,8 +2,8 @@
 
 import functools
 import json
-from collections.abc import Mapping
-from dataclasses import dataclass
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -25,6 +25,11 @@ class Recording:
     cases: Mapping[str, Mapping[str, Any]]
     thresholds: Mapping[str, int]  # by format, the largest size that lost nothing
     pin: str = ""  # the digest of the pin that the build was installed from
+    unrun: Mapping[str, str] = field(default_factory=dict)  # why a case did not run as scripted; it is not in `cases`
+
+    def why_unrun(self, keys: Iterable[str]) -> str:
+        """The cause for the first of these cases that did not run as scripted. Empty if there is none."""
+        return next((self.unrun[key] for key in keys if key in self.unrun), "")
 
 
 def received_in(case: Mapping[str, Any]) -> Received:
@@ -62,7 +67,7 @@ def load_recordings(name: str, folder: Path = FIXTURES, *, only: str | None = No
 def render_recordings(recordings: Mapping[str, Recording]) -> str:
     """One line a build and one a value, so that a diff shows just what changed."""
     packer = Packer()
-    builds = {build: vars(each) | {"cases": _pack_cases(each.cases, packer)} for build, each in recordings.items()}
+    builds = {build: _entry(each, packer) for build, each in recordings.items()}
     sections = [
         f'"{name}":{{\n' + ",\n".join(f"{compact(key)}:{compact(value)}" for key, value in entries) + "\n}"
         for name, entries in (("builds", builds.items()), ("values", sorted(packer.values.items())))
@@ -70,8 +75,13 @@ def render_recordings(recordings: Mapping[str, Recording]) -> str:
     return f'{{"format":{FORMAT},\n' + ",\n".join(sections) + "}\n"
 
 
+def _entry(recording: Recording, packer: Packer) -> dict[str, Any]:
+    fields = {name: value for name, value in vars(recording).items() if name != "unrun" or value}
+    return fields | {"cases": _pack_cases(recording.cases, packer)}
+
+
 def _pack_cases(cases: Mapping[str, Mapping[str, Any]], packer: Packer) -> Any:
-    frames, fillings = zip(*map(split, cases.values()), strict=True)
+    frames, fillings = zip(*map(split, cases.values()), strict=True) if cases else ((), ())
     return packer.pack({"names": list(cases), "frames": frames, "fillings": fillings})
 
 
