@@ -3,13 +3,13 @@
 import difflib
 import re
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from ..detectors.values import leading_object
 from ..fixture_gen.recordings import Recording, truths_in
 from ..fixture_gen.scenario import Format, Role, Scenario
-from ..fixture_gen.scenarios import all_scenarios, scenario_digest
+from ..fixture_gen.scenarios import all_scenarios
 from ..fixture_gen.smoke import SMOKE
 from .shapes import excerpt_of, skeleton
 
@@ -44,7 +44,7 @@ def drift(one: Side, other: Side) -> Drift:
     for rule_id, scenario in all_scenarios().items():
         before, after = one.recording_of(rule_id), other.recording_of(rule_id)
         if before and after and _usable(scenario, before) and _usable(scenario, after):
-            changes += _rule_changes(scenario, before, after)
+            changes += _rule_changes(scenario, _held_by_both(before, after), _held_by_both(after, before))
         else:
             not_compared.append(rule_id)
     before, after = one.recording_of(SMOKE.rule), other.recording_of(SMOKE.rule)
@@ -54,14 +54,20 @@ def drift(one: Side, other: Side) -> Drift:
 
 
 def _usable(scenario: Scenario, recording: Recording) -> bool:
-    if recording.scenario != scenario_digest(scenario) or recording.unrun:
+    needed = [key for key, case in scenario.cases.items() if case.role in (Role.WITNESS, Role.FAR_OVER)]
+    if recording.unrun or not all(key in recording.cases for key in needed):
         return False
     witnesses = [key for key, case in scenario.cases.items() if case.role is Role.WITNESS]
     return all(truth.whole for key in witnesses for truth in truths_in(recording.cases[key]))
 
 
+def _held_by_both(recording: Recording, other: Recording) -> Recording:
+    """A loss in a case that only one side has run is no change."""
+    return replace(recording, cases={key: case for key, case in recording.cases.items() if key in other.cases})
+
+
 def _loses(form: Format, recording: Recording) -> bool:
-    return any(truth.lost for key in form.cases for truth in truths_in(recording.cases[key]))
+    return any(truth.lost for key in form.cases.keys() & recording.cases for truth in truths_in(recording.cases[key]))
 
 
 def _rule_changes(scenario: Scenario, before: Recording, after: Recording) -> Iterator[Change]:

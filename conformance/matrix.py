@@ -1,12 +1,16 @@
 """Judges every rule on every pinned build."""
 
+import contextlib
 from collections.abc import Mapping, Sequence
+from typing import Any
 
 from ..detectors.registry import all_rules, rule_digests
+from ..fixture_gen.carry_over import measured
+from ..fixture_gen.case_digests import case_digests
 from ..fixture_gen.pins import Pin
-from ..fixture_gen.recordings import Recording
+from ..fixture_gen.recordings import Recording, received_in
 from ..fixture_gen.scenario import Scenario
-from ..fixture_gen.scenarios import all_scenarios, scenario_digest
+from ..fixture_gen.scenarios import all_scenarios
 from ..fixture_gen.smoke import SMOKE
 from .evidence import BuildEvidence, Cell, Evidence, Verdict
 from .judge import judge
@@ -15,8 +19,27 @@ REGENERATE = "python3 dev.py -s regen-fixtures"
 Recordings = Mapping[str, Mapping[str, Recording]]  # by scenario, then by build
 
 
-def is_current(recording: Recording | None, digest: str, pin: Pin) -> bool:
-    return recording is not None and recording.scenario == digest and recording.pin == pin.digest
+def is_current(recording: Recording | None, digests: Mapping[str, str], pin: Pin) -> bool:
+    return recording is not None and recording.digests == digests and recording.pin == pin.digest
+
+
+def current_builds(scenario: Scenario, pins: Sequence[Pin], recorded: Mapping[str, Recording]) -> set[str]:
+    """Those that need no new run: the same cases on the same pin, whose measures still find the stored truth."""
+    digests, cases = case_digests(scenario), scenario.cases
+    confirmed: list[object] = []  # most builds agree, and comparing is quicker than measuring
+
+    def truth_stands(key: str, case: Mapping[str, Any]) -> bool:
+        if (identity := (key, case["truth"], received_in(case))) not in confirmed:
+            with contextlib.suppress(LookupError):
+                confirmed.extend([identity] if measured(cases[key], case) == case["truth"] else [])
+        return identity in confirmed
+
+    return {
+        pin.version
+        for pin in pins
+        if is_current(recorded.get(pin.version), digests, pin)
+        and all(truth_stands(*item) for item in recorded[pin.version].cases.items())
+    }
 
 
 def command_for(pin: Pin) -> str:
@@ -49,10 +72,10 @@ def judge_matrix(
 def judge_row(
     scenario: Scenario, pins: Sequence[Pin], recorded: Mapping[str, Recording], untested: Mapping[tuple[str, str], str]
 ) -> dict[str, Cell]:
-    rules, digest, row = all_rules(), scenario_digest(scenario), {}
+    rules, digests, row = all_rules(), case_digests(scenario), {}
     judged: dict[tuple[int, str], Cell] = {}  # builds that behaved alike share one recording
     for pin in pins:
-        if is_current(recorded.get(pin.version), digest, pin):
+        if is_current(recorded.get(pin.version), digests, pin):
             recording = recorded[pin.version]
             key = id(recording.cases), repr((recording.thresholds, recording.unrun))
             if key not in judged:

@@ -17,11 +17,11 @@ from ..fixture_gen.pins import Pin, load_pins, select_pins
 from ..fixture_gen.recorder import missing_program, record
 from ..fixture_gen.recordings import FIXTURES, Recording, load_recordings, recordings_file, render_recordings
 from ..fixture_gen.scenario import Scenario
-from ..fixture_gen.scenarios import all_scenarios, scenario_digest
+from ..fixture_gen.scenarios import all_scenarios
 from ..fixture_gen.smoke import SMOKE
 from .evidence import SHIPPED, Evidence, Verdict, render_evidence
 from .formats_page import FORMATS_PAGE, render_formats
-from .matrix import Recordings, is_current, judge_matrix
+from .matrix import Recordings, current_builds, judge_matrix
 
 Untested = dict[tuple[str, str], str]
 
@@ -55,13 +55,12 @@ def regenerate(options: argparse.Namespace) -> int:
     untested: Untested = {
         (each.rule, pin.version): reason for each in scenarios if (reason := missing_program(each)) for pin in chosen
     }
-    digests = {each.rule: scenario_digest(each) for each in scenarios}
+    current = {each.rule: current_builds(each, chosen, recordings[each.rule]) for each in scenarios}
     plan = {
         pin.version: [
             each
             for each in scenarios
-            if (each.rule, pin.version) not in untested
-            and (options.force or not is_current(recordings[each.rule].get(pin.version), digests[each.rule], pin))
+            if (each.rule, pin.version) not in untested and (options.force or pin.version not in current[each.rule])
         ]
         for pin in chosen
     }

@@ -8,10 +8,11 @@ from pathlib import Path
 from ..detectors.errors import OffcutsError
 from ..detectors.registry import all_rules, rule_digests
 from ..fixture_gen.builds import Build, fingerprint
+from ..fixture_gen.carry_over import carry_over
 from ..fixture_gen.files import write_whole
 from ..fixture_gen.recorder import record
 from ..fixture_gen.recordings import Recording, load_recordings, recordings_file, render_recordings
-from ..fixture_gen.scenarios import all_scenarios, scenario_digest
+from ..fixture_gen.scenarios import all_scenarios
 from .evidence import FORMAT, BuildEvidence, Cell, Evidence, Verdict, render_evidence
 from .judge import judge
 from .local import EVIDENCE_NAME, RECORDED_AS, load_local, local_folder
@@ -52,14 +53,16 @@ def local_recording(folder: Path, name: str) -> Recording | None:
         recording = load_recordings(name, folder).get(RECORDED_AS)
     except OffcutsError:
         return None
-    return recording if recording and recording.fingerprint == folder.name else None
+    if not recording or recording.fingerprint != folder.name:
+        return None
+    return carry_over(all_scenarios()[name], recording) if name in all_scenarios() else recording
 
 
 def _judge_folder(folder: Path, fresh: Mapping[str, Recording]) -> dict[str, Cell]:
     cells = {}
     for rule_id, scenario in all_scenarios().items():
         recording = fresh.get(rule_id) or local_recording(folder, rule_id)
-        if recording and recording.scenario == scenario_digest(scenario):
+        if recording and recording.digests:
             cells[rule_id] = judge(all_rules()[rule_id], scenario, recording, list(all_rules().values()))
         else:
             cells[rule_id] = Cell(Verdict.UNTESTED, NOT_RUN)

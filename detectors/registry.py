@@ -2,34 +2,39 @@
 
 import functools
 import importlib
-import re
 from pathlib import Path
+from types import ModuleType
 
-from .digests import digest_files
+from . import observer
 from .rule import Rule
+from .source_digests import Sources
 
 ROOT = Path(__file__).parent
-SIBLING_IMPORT = re.compile(r"\nfrom \.([a-z]\w*) import")
+ENGINE = observer  # it runs the rules, and whatever takes part in that is reached through its imports
 
 
-def _rule_files() -> list[Path]:
-    return sorted((ROOT / "rules").glob("[!_]*.py"), key=str)
+@functools.cache
+def _rule_modules() -> dict[str, ModuleType]:
+    files = sorted((ROOT / "rules").rglob("[!_]*.py"), key=lambda path: path.name)
+    names = ["." + ".".join(path.parts[len(ROOT.parts) :]).removesuffix(".py") for path in files]
+    return {module.RULE.id: module for module in (importlib.import_module(name, __package__) for name in names)}
 
 
 @functools.cache
 def all_rules() -> dict[str, Rule]:
-    modules = [importlib.import_module(f"{__package__}.rules.{path.stem}") for path in _rule_files()]
-    return {module.RULE.id: module.RULE for module in modules}
+    return {rule_id: module.RULE for rule_id, module in _rule_modules().items()}
 
 
 @functools.cache
 def rule_digests() -> dict[str, str]:
-    """A rule's digest covers its own file, any rule that it builds on, and the shared detector code."""
-    own = _rule_files()
-    shared = digest_files(ROOT, set(ROOT.rglob("*.py")) - set(own))
-    return {path.stem.replace("_", "-"): digest_files(ROOT, _with_imported_rules(path), salt=shared) for path in own}
-
-
-def _with_imported_rules(path: Path) -> set[Path]:
-    imported = SIBLING_IMPORT.findall(path.read_text(encoding="utf-8"))
-    return {path}.union(*(_with_imported_rules(path.with_stem(name)) for name in imported))
+    """A rule's digest covers its code, the engine's, that of the rules that can overrule it, and what those import."""
+    sources, rules = Sources(), all_rules().values()
+    files = {rule_id: str(module.__file__) for rule_id, module in _rule_modules().items()}
+    replacing = [files[rule.id] for rule in rules if rule.replaces_result]  # they withdraw any rule's finding
+    superseding = [rule for rule in rules if rule.supersedes]
+    shared = sources.reached_from([str(ENGINE.__file__), *replacing])
+    shared_digest, digests = sources.digest(shared), {}
+    for rule_id, file in files.items():
+        own = [file, *(files[rule.id] for rule in superseding if rule_id in rule.supersedes)]
+        digests[rule_id] = sources.digest(sources.reached_from(own, beyond=shared), salt=shared_digest)
+    return digests

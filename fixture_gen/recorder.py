@@ -11,12 +11,12 @@ from dataclasses import asdict, dataclass, field, replace
 from typing import Any
 
 from .builds import Build
+from .case_digests import case_digests
 from .normalise import normalise
 from .progress import Progress
 from .recordings import Recording, received_in
 from .rig import CASE_SECONDS, HarnessError, Lacking, Rig, Run
 from .scenario import Case, Format, Scenario
-from .scenarios import scenario_digest
 from .smoke import SMOKE, plugin_api, smoke_turn
 from .thresholds import find_threshold
 
@@ -100,7 +100,7 @@ class _Job:
         recordings = {
             scenario.rule: Recording(
                 self.build.fingerprint,
-                scenario_digest(scenario),
+                case_digests(scenario),
                 {key: self.done[scenario.rule, key] for key in scenario.cases},
                 self.thresholds[scenario.rule],
             )

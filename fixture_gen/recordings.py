@@ -12,8 +12,10 @@ from .frames import fill, split
 from .measures import Received, Truth
 from .packing import Packer, Unpacker, compact
 
-FORMAT = 1
+FORMAT = 2
 FIXTURES = Path(__file__).parent.with_name("fixtures")
+# Format 1 had one digest for a whole scenario. This gives, for each that was released, the digests of its cases.
+FORMAT_1_CASES = Path(__file__).with_name("format_1_cases.json")
 
 
 @dataclass(frozen=True)
@@ -21,7 +23,7 @@ class Recording:
     """One scenario on one build. A case has `hooks`, `model`, `web`, `returned` and `truth`."""
 
     fingerprint: str
-    scenario: str  # its digest
+    digests: Mapping[str, str]  # of each case, as the scenario had it then
     cases: Mapping[str, Mapping[str, Any]]
     thresholds: Mapping[str, int]  # by format, the largest size that lost nothing
     pin: str = ""  # the digest of the pin that the build was installed from
@@ -47,21 +49,32 @@ def recordings_file(name: str, folder: Path = FIXTURES) -> Path:
 def load_recordings(name: str, folder: Path = FIXTURES, *, only: str | None = None) -> dict[str, Recording]:
     """A scenario's recordings by build."""
     path = recordings_file(name, folder)
-    if not path.exists():
-        return {}
+    return read_recordings(path, only=only) if path.exists() else {}
+
+
+def read_recordings(path: Path, *, only: str | None = None) -> dict[str, Recording]:
     try:
         stored = json.loads(path.read_text(encoding="utf-8"))
-        if stored["format"] != FORMAT:
+        if stored["format"] not in (1, FORMAT):
             raise OffcutsError(f"{path} has format {stored['format']}, and this Offcuts reads {FORMAT}; update Offcuts")
-        unpacker = Unpacker(stored["values"])
+        unpacker, recordings = Unpacker(stored["values"]), {}
         unpack_cases = functools.cache(lambda packed: _unpack_cases(json.loads(packed), unpacker))  # builds often agree
-        return {
-            build: Recording(**entry | {"cases": unpack_cases(compact(entry["cases"]))})
-            for build, entry in stored["builds"].items()
-            if only in (None, build)
-        }
-    except (OSError, ValueError, LookupError, TypeError, AttributeError) as error:
+        for build, entry in stored["builds"].items():
+            if only in (None, build):
+                cases = unpack_cases(compact(entry["cases"]))
+                if stored["format"] == 1:
+                    digests = dict(zip(cases, _format_1_cases().get(entry.pop("scenario"), ()), strict=False))
+                else:
+                    digests = dict(unpacker.unpack(entry["digests"]))
+                recordings[build] = Recording(**entry | {"cases": cases, "digests": digests})
+        return recordings
+    except (OSError, ValueError, LookupError, TypeError, AttributeError, RecursionError) as error:
         raise OffcutsError(f"{path} is damaged ({error!r}); restore it, or delete it and record again") from error
+
+
+@functools.cache
+def _format_1_cases() -> dict[str, list[str]]:
+    return dict(json.loads(FORMAT_1_CASES.read_text(encoding="utf-8")))
 
 
 def render_recordings(recordings: Mapping[str, Recording]) -> str:
@@ -77,7 +90,7 @@ def render_recordings(recordings: Mapping[str, Recording]) -> str:
 
 def _entry(recording: Recording, packer: Packer) -> dict[str, Any]:
     fields = {name: value for name, value in vars(recording).items() if name != "unrun" or value}
-    return fields | {"cases": _pack_cases(recording.cases, packer)}
+    return fields | {"cases": _pack_cases(recording.cases, packer), "digests": packer.pack(dict(recording.digests))}
 
 
 def _pack_cases(cases: Mapping[str, Mapping[str, Any]], packer: Packer) -> Any:

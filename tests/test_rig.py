@@ -220,7 +220,7 @@ class TestRegenerating:
     def test_editing_a_detector_needs_no_hermes_and_missing_ripgrep_keeps_recordings(self, checkout):
         before = self.generated(checkout)
         with (checkout / "detectors/rules/read_page.py").open("a") as rule:
-            rule.write("# edited\n")
+            rule.write("EDITED = True\n")
         output = self.start(checkout, PATH="").communicate()[0]
         assert "read-page: kept" in output
         assert "search-page-cap: kept; untested here, as ripgrep is not installed" in output

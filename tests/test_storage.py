@@ -41,7 +41,10 @@ def test_dye_folds_to_almost_nothing_even_inside_json(recipe):
 
 @given(st.dictionaries(st.text(max_size=5), st.dictionaries(st.text(max_size=5), values), min_size=1, max_size=3))
 def test_a_stored_recording_comes_back_equal(tmp_path_factory, cases):
-    folder, recordings = tmp_path_factory.mktemp("fixtures"), {"1.0": Recording("f", "s", cases, {"form": 1})}
+    folder, recordings = (
+        tmp_path_factory.mktemp("fixtures"),
+        {"1.0": Recording("f", dict.fromkeys(cases, "d"), cases, {"form": 1})},
+    )
     (folder / "rule.json").write_text(render_recordings(recordings), encoding="utf-8")
     assert load_recordings("rule", folder) == recordings
 

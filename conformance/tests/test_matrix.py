@@ -2,18 +2,18 @@
 
 import json
 import re
-from dataclasses import asdict
 
 import pytest
 
 from offcuts.conformance.evidence import SHIPPED, Verdict, render_evidence
 from offcuts.conformance.formats_page import FORMATS_PAGE, render_formats
-from offcuts.conformance.matrix import REGENERATE, command_for, is_current
+from offcuts.conformance.matrix import REGENERATE, command_for, current_builds, is_current
 from offcuts.detectors.registry import all_rules
+from offcuts.fixture_gen.case_digests import case_digests
 from offcuts.fixture_gen.packing import reference_to
 from offcuts.fixture_gen.pins import load_pins
-from offcuts.fixture_gen.recordings import FIXTURES, received_in, recordings_file
-from offcuts.fixture_gen.scenarios import all_scenarios, scenario_digest
+from offcuts.fixture_gen.recordings import FIXTURES, recordings_file
+from offcuts.fixture_gen.scenarios import all_scenarios
 
 PINS = load_pins()
 by_rule = pytest.mark.parametrize("rule_id", all_scenarios())
@@ -21,12 +21,12 @@ by_rule = pytest.mark.parametrize("rule_id", all_scenarios())
 
 @by_rule
 def test_recordings_are_those_of_this_scenario_and_these_pins(rule_id, recordings):
-    digest = scenario_digest(all_scenarios()[rule_id])
+    digests = case_digests(all_scenarios()[rule_id])
     for pin in PINS:
         recording = recordings[rule_id].get(pin.version)
         # Nobody has to install a third party's copy to add a rule. But what is committed must be current.
         if recording or pin.kind != "repackaged":
-            assert is_current(recording, digest, pin), f"stale or missing on {pin.version}: run `{command_for(pin)}`"
+            assert is_current(recording, digests, pin), f"stale or missing on {pin.version}: run `{command_for(pin)}`"
             assert recording.fingerprint == recordings["smoke"][pin.version].fingerprint
 
 
@@ -47,15 +47,8 @@ def test_a_setting_that_the_rule_offers_was_shown_to_work(rule_id, judged):
 
 @by_rule
 def test_stored_truth_is_what_the_servers_received(rule_id, recordings):
-    distinct = []
-    for version, recording in recordings[rule_id].items():
-        for key, case in all_scenarios()[rule_id].cases.items():
-            recorded = recording.cases[key]
-            if (identity := (key, recorded["truth"], received_in(recorded))) not in distinct:
-                distinct.append(identity)
-                measured = [asdict(measure.truth(received_in(recorded))) for measure in case.measures]
-                hint = f"{key} on {version}: run `{REGENERATE} -- --force --rule {rule_id}`"
-                assert json.loads(json.dumps(measured)) == recorded["truth"], hint
+    recorded = recordings[rule_id]
+    assert current_builds(all_scenarios()[rule_id], PINS, recorded) == set(recorded), f"run `{REGENERATE}`"
 
 
 @by_rule

@@ -8,7 +8,7 @@ from collections import Counter
 import pytest
 
 from offcuts.detectors.catalogue import all_limits
-from offcuts.detectors.registry import ROOT, SIBLING_IMPORT, all_rules, rule_digests
+from offcuts.detectors.registry import all_rules, rule_digests
 from offcuts.detectors.rule import RESULT, ROW, Topic, never
 from offcuts.fixture_gen import probe
 from offcuts.fixture_gen.scenario import Role
@@ -17,12 +17,12 @@ from offcuts.fixture_gen.scenarios import all_scenarios
 
 def test_each_rule_has_a_scenario_and_both_files_bear_its_name():
     assert set(all_rules()) == set(all_scenarios()) == set(rule_digests())
-    for rule_id, scenario in all_scenarios().items():
-        assert sys.modules[f"offcuts.fixture_gen.scenarios.{rule_id.replace('-', '_')}"].SCENARIO is scenario
-
-
-def test_shared_code_imports_no_rule_which_its_digest_would_not_cover():
-    assert [path.name for path in (ROOT / "rules").glob("_*.py") if SIBLING_IMPORT.search(path.read_text())] == []
+    modules = {name: module for name, module in sys.modules.items() if name.startswith("offcuts.")}
+    for attribute, found in (("RULE", all_rules()), ("SCENARIO", all_scenarios())):
+        by_file = {
+            name.rpartition(".")[2]: vars(each)[attribute] for name, each in modules.items() if attribute in vars(each)
+        }
+        assert all(by_file[rule_id.replace("-", "_")] is each for rule_id, each in found.items())
 
 
 def test_no_name_stands_for_two_limits():
@@ -65,4 +65,3 @@ def test_a_scenario_straddles_its_limit(scenario):
     roles = {case.role for case in scenario.cases.values()}
     assert Role.QUOTE in roles
     assert (Role.FIX in roles) == bool(all_rules()[scenario.rule].setting)
-    assert " at 0x" not in repr(scenario.cases), "a case is plain data, or its digest changes from run to run"

@@ -182,7 +182,7 @@ def test_no_sentinel_is_stored(chat):
     [
         ("conformance/evidence.json", None, "evidence.json is missing"),
         ("conformance/evidence.json", lambda text: text[: len(text) // 2], "evidence.json is damaged"),
-        ("detectors/rules/long_line_clamp.py", lambda text: text + "# edited\n", "made for other detector code"),
+        ("detectors/rules/long_line_clamp.py", lambda text: text + "EDITED = True\n", "made for other detector code"),
     ],
     ids=["removed", "damaged", "for other code"],
 )
