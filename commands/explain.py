@@ -9,6 +9,7 @@ from ..conformance.evidence import Evidence, load_evidence
 from ..conformance.wording import history_of
 from ..detectors.catalogue import all_limits, find_limit
 from ..detectors.rule import Limit, Reference, Rule
+from .matrix import formats_as_json
 from .output import Output, columns, wrapped
 
 HELP = "explain one limit: what happens, its threshold by build, who is told, and the fix"
@@ -77,7 +78,13 @@ def _as_json(limit: Limit, evidence: Evidence) -> dict[str, Any]:
     if isinstance(limit, Reference):
         return data | {"read_in": limit.builds, "no_detector": limit.no_detector}
     builds = [
-        {"version": build.version, "kind": build.kind, "verdict": cell.verdict.value, "thresholds": cell.thresholds}
+        {
+            "version": build.version,
+            "kind": build.kind,
+            "verdict": cell.verdict.value,
+            "formats": formats_as_json(cell),
+            "thresholds": dict(cell.thresholds),
+        }
         for build in evidence.builds
         if (cell := build.cells.get(limit.id))
     ]

@@ -1,14 +1,15 @@
 """`offcuts matrix`."""
 
 import argparse
+from collections.abc import Sequence
 from pathlib import Path
 
-from ..conformance.evidence import BuildEvidence, Evidence, Verdict, load_evidence
-from ..conformance.wording import MEANINGS, REPACKAGED, SIGNS
+from ..conformance.evidence import BuildEvidence, Cell, Evidence, Verdict, load_evidence
+from ..conformance.wording import MEANINGS, REPACKAGED, SIGNS, format_rows, shown_as
 from .output import Output, coloured, wrapped
 
 HELP = "show each rule's verdict on each build"
-COLOUR_OF = {Verdict.VERIFIED: "green", Verdict.FAILING: "red", Verdict.ABSENT: "dim"}
+COLOUR_OF: dict[str, str] = {Verdict.VERIFIED: "green", Verdict.FAILING: "red", Verdict.ABSENT: "dim"}
 KIND_MARKS = {"repackaged": "r", "git": "g", "local": "l"}
 
 
@@ -35,7 +36,13 @@ def build_as_json(build: BuildEvidence) -> dict[str, object]:
         "fingerprint": build.fingerprint,
         "verdicts": {rule: cell.verdict.value for rule, cell in build.cells.items()},
         "reasons": {rule: cell.reason for rule, cell in build.cells.items()},
+        "formats": {rule: formats_as_json(cell) for rule, cell in build.cells.items()},
+        "partial": [rule for rule, cell in build.cells.items() if cell.partial],
     }
+
+
+def formats_as_json(cell: Cell) -> dict[str, str]:
+    return {name: outcome.verdict.value for name, outcome in cell.formats.items()}
 
 
 def _table(evidence: Evidence) -> str:
@@ -48,8 +55,12 @@ def _table(evidence: Evidence) -> str:
         for at, title in enumerate(("major", "minor", "patch", ""))
     ]
     for rule in rules:
-        verdicts = [build.cells[rule].verdict if rule in build.cells else Verdict.UNTESTED for build in evidence.builds]
-        signs = [coloured(SIGNS[verdict], COLOUR_OF.get(verdict, "yellow")) for verdict in verdicts]
-        lines.append(f"{rule:{width}}" + "".join(f"  {sign}" for sign in signs))
+        lines.append(_row(rule, width, [shown_as(build.cells.get(rule)) for build in evidence.builds]))
+        lines += [_row(f"  {name}", width, verdicts) for name, verdicts in format_rows(rule, evidence).items()]
     legend = [wrapped(meaning, f"{SIGNS[verdict]} {verdict:9}") for verdict, meaning in MEANINGS.items()]
     return "\n".join([*lines, "", *legend, wrapped(REPACKAGED, "r ")])
+
+
+def _row(title: str, width: int, verdicts: Sequence[str]) -> str:
+    signs = [coloured(SIGNS[verdict], COLOUR_OF.get(verdict, "yellow")) for verdict in verdicts]
+    return f"{title[:width]:{width}}" + "".join(f"  {sign}" for sign in signs)

@@ -5,9 +5,9 @@ from html import escape
 
 from ..conformance.comparison import describe
 from ..conformance.evidence import BuildEvidence, Evidence
-from ..conformance.replay import CaseMachine, replay
+from ..conformance.judge import findings_of
 from ..conformance.shapes import example_of
-from ..conformance.wording import MEANINGS, REPACKAGED, SIGNS, thresholds_in
+from ..conformance.wording import MEANINGS, REPACKAGED, SIGNS, shown_as, thresholds_in, verdict_in_words
 from ..detectors.findings import share
 from ..detectors.registry import all_rules
 from ..fixture_gen.recordings import Recording, load_recordings, truths_in
@@ -23,7 +23,8 @@ STYLE = """
 .grid button { all: unset; cursor: pointer; width: 2.3rem; line-height: 2rem; font-weight: 600; }
 .grid button:hover, .grid button:focus-visible { background: var(--well); outline: 1px solid var(--bar); }
 .verified, .grid .verified { color: var(--good); } .failing, .grid .failing { color: var(--bad); }
-.blind, .untested, .grid .blind, .grid .untested { color: var(--warn); } .absent, .grid .absent { color: var(--faint); }
+.partial, .blind, .untested, .grid :is(.partial, .blind, .untested) { color: var(--warn); }
+.absent, .grid .absent { color: var(--faint); }
 [popover] { z-index: 2; box-sizing: border-box; width: min(52rem, 94vw); max-height: 88vh; padding: 0 1rem 1rem;
   color: inherit;
   background: var(--paper); border: 1px solid var(--line); border-radius: 8px; overflow-wrap: anywhere; }
@@ -39,7 +40,7 @@ def matrix_page(evidence: Evidence) -> str:
     for rule in sorted(all_rules().values(), key=lambda rule: (rule.topic, rule.id)):
         recordings, cells = load_recordings(rule.id), ""
         for number, build in enumerate(evidence.builds):
-            verdict, name = build.cells[rule.id].verdict, f"{rule.id}-{number}"
+            verdict, name = shown_as(build.cells[rule.id]), f"{rule.id}-{number}"
             label = escape(f"{rule.id} on {build.label}: {verdict}")
             cells += (
                 f'<td><button class={verdict} popovertarget={name} aria-label="{label}">{SIGNS[verdict]}</button></td>'
@@ -62,8 +63,13 @@ def matrix_page(evidence: Evidence) -> str:
 def _panel(rule_id: str, build: BuildEvidence, recordings: dict[str, Recording], evidence: Evidence) -> Iterator[str]:
     cell = build.cells[rule_id]
     yield f"<h2>{rule_id} on {escape(build.label)}</h2>"
-    yield f"<p><b class={cell.verdict}>{cell.verdict}</b>: {escape(cell.reason)}."
+    yield f"<p><b class={shown_as(cell)}>{verdict_in_words(cell)}</b>: {escape(cell.reason)}."
     yield f" Whole up to {escape(thresholds_in(cell))}.</p>" if cell.thresholds else "</p>"
+    if len(cell.formats) > 1:
+        yield "<ul>"
+        for name, (verdict, reason) in cell.formats.items():
+            yield f"<li>{escape(name)}: <b class={verdict}>{verdict}</b>, {escape(reason)}.</li>"
+        yield "</ul>"
     if cell.scenario:
         cases = "".join(_cases(rule_id, recordings[build.version]))
         yield f"<table><tr><th>Case</th><th>Measured</th><th>Reported</th></tr>{cases}</table>"
@@ -84,8 +90,8 @@ def _cases(rule_id: str, recording: Recording) -> Iterator[str]:
         truths = truths_in(recording.cases[key])
         otherwise = "whole" if all(truth.whole for truth in truths) else "lost in another way"
         measured = "; ".join(describe(truth) for truth in truths if truth.lost) or otherwise
-        findings = replay(recording.cases[key]["hooks"], all_rules().values(), CaseMachine(case)).findings
-        cuts = [finding.cut for finding in findings if finding.rule == rule_id]
+        findings, _ = findings_of(all_rules()[rule_id], case, recording.cases[key], all_rules().values())
+        cuts = [finding.cut for finding in findings]
         reported = (
             "; ".join(dict.fromkeys(("" if cut.certain else "possibly ") + share(cut) for cut in cuts)) or "nothing"
         )

@@ -1,5 +1,6 @@
-"""Writes FORMATS.md."""
+"""Writes FORMATS.md, which is the matrix and an index, and a page for each topic."""
 
+import itertools
 import re
 import textwrap
 from collections.abc import Iterator, Mapping
@@ -14,19 +15,27 @@ from .comparison import TOLERANCE
 from .evidence import BuildEvidence, Evidence, Verdict
 from .matrix import REGENERATE, Recordings
 from .shapes import example_of, skeleton_of
-from .wording import MEANINGS, REPACKAGED, SIGNS, history_of
+from .wording import MEANINGS, REPACKAGED, SIGNS, format_rows, history_of, shown_as
 
 FORMATS_PAGE = Path(__file__).parent.with_name("FORMATS.md")
+TOPIC_PAGES = FORMATS_PAGE.parent / "docs" / "formats"
+GENERATED = f"Generated from the recordings in `fixtures/` by `{REGENERATE}`. Do not edit it."
 WIDTH, MOST_LINES = 110, 24
 
 
-def render_formats(evidence: Evidence, recordings: Recordings) -> str:
+def render_formats(evidence: Evidence, recordings: Recordings) -> dict[Path, str]:
     rules = sorted(all_rules().values(), key=lambda rule: (rule.topic, rule.id))
     rules = [rule for rule in rules if rule.id in all_scenarios()]
-    blocks = [*_matrix(rules, evidence)]
-    for rule in rules:
-        blocks += _rule_section(rule, all_scenarios()[rule.id], evidence, recordings.get(rule.id, {}))
-    return "\n\n".join(blocks) + "\n"
+    pages = {FORMATS_PAGE: [*_matrix(rules, evidence), "## The limits, by topic"]}
+    for topic, group in itertools.groupby(rules, lambda rule: rule.topic):
+        pages[FORMATS_PAGE].append(f"### [{topic.capitalize()}]({_link(topic)})")
+        blocks = pages[TOPIC_PAGES / f"{topic}.md"] = [*_topic_opening(topic)]
+        index = []
+        for rule in group:
+            index.append(f"- [{rule.id}]({_link(topic)}#{rule.id}): {rule.title}.")
+            blocks += _rule_section(rule, all_scenarios()[rule.id], evidence, recordings.get(rule.id, {}))
+        pages[FORMATS_PAGE].append("\n".join(index))
+    return {path: "\n\n".join(blocks) + "\n" for path, blocks in pages.items()}
 
 
 def shapes_by_range(
@@ -44,17 +53,31 @@ def shapes_by_range(
 
 def _matrix(rules: list[Rule], evidence: Evidence) -> Iterator[str]:
     yield "# What Hermes cuts, build by build"
-    yield f"Generated from the recordings in `fixtures/` by `{REGENERATE}`. Do not edit it."
-    header = ["Rule", *(build.label.replace(" (", "<br>(") for build in evidence.builds)]
-    rows = [
-        [f"[{rule.id}](#{rule.id})", *(SIGNS[build.cells[rule.id].verdict] for build in evidence.builds)]
-        for rule in rules
-    ]
-    yield _table(header, rows, centred=True)
+    yield GENERATED
     yield "\n".join(f"- {SIGNS[verdict]} `{verdict}`: {meaning}." for verdict, meaning in MEANINGS.items())
     yield f"{REPACKAGED} No other build was run. The right numbers means {TOLERANCE}."
     yield (
-        "Below, a shape is what the model received, with `<text>` for the input and `N` for a number. An example is "
+        "A format is one form that a limit takes. Where a rule is partial on any build, each of its formats has a row "
+        "below it. `offcuts show RULE BUILD` prints the [recording](docs/recordings.md) behind a cell."
+    )
+    header, rows = ["Rule", *(build.label.replace(" (", "<br>(") for build in evidence.builds)], []
+    for rule in rules:
+        signs = (SIGNS[shown_as(build.cells[rule.id])] for build in evidence.builds)
+        rows.append([f"[{rule.id}]({_link(rule.topic)}#{rule.id})", *signs])
+        for name, verdicts in format_rows(rule.id, evidence).items():
+            rows.append([f"↳ {name}", *(SIGNS[verdict] for verdict in verdicts)])
+    yield _table(header, rows, centred=True)
+
+
+def _link(topic: str) -> str:
+    return (TOPIC_PAGES / f"{topic}.md").relative_to(FORMATS_PAGE.parent).as_posix()
+
+
+def _topic_opening(topic: str) -> Iterator[str]:
+    yield f"# What Hermes cuts: {topic}"
+    yield f"{GENERATED} [The matrix](../../{FORMATS_PAGE.name}) explains the verdicts."
+    yield (
+        "A shape is what the model received, with `<text>` for the input and `N` for a number. An example is "
         "the same with its real numbers. Inputs are numbered tokens, and `red000000 ⋯ red000099` is a run of them. "
         "Long lines are wrapped, and the wrapper that Hermes puts around untrusted results is left out. "
         '"Whole up to" was searched for on each build, with default settings and a window of 200,000 tokens.'

@@ -1,15 +1,15 @@
-"""Gives a rule its verdict on one build, from that build's recording alone."""
+"""Gives each format of a rule its verdict on one build, from that build's recording alone."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 from ..detectors.findings import Finding
 from ..detectors.rule import Rule
 from ..fixture_gen.case_digests import digest_of_all
 from ..fixture_gen.recordings import Recording, truths_in
-from ..fixture_gen.scenario import UNFIXED, Format, Role, Scenario
+from ..fixture_gen.scenario import UNFIXED, Case, Format, Role, Scenario
 from .comparison import compare, describe
-from .evidence import Cell, Verdict
+from .evidence import Cell, Outcome, Verdict, cell_of
 from .replay import CaseMachine, replay
 
 Cases = Mapping[str, Mapping[str, Any]]
@@ -18,44 +18,41 @@ NOT_HELD = "the recording lacks this format's present {} case; run verify again"
 
 def judge(rule: Rule, scenario: Scenario, recording: Recording, beside: Sequence[Rule]) -> Cell:
     """`beside` are the other rules. They run too, as they do in the plugin, and can change this rule's findings."""
-    findings, rules = {}, [*(other for other in beside if other.id != rule.id), rule]
-    for key, case in scenario.cases.items():
-        if key not in recording.cases:
-            continue
-        played = replay(recording.cases[key]["hooks"], rules, CaseMachine(case))
-        if rule.id in played.errors:
-            return Cell(
-                Verdict.FAILING,
-                f"{key}: the detector raised {played.errors[rule.id]!r}",
-                digest_of_all(recording.digests),
-            )
-        findings[key] = [finding for finding in played.findings if finding.rule == rule.id]
-    by_format = {
-        form.name: (Verdict.UNTESTED, cause)
-        if (cause := recording.why_unrun(form.cases))
-        else judge_format(form, recording.cases, findings)
-        for form in scenario.formats
-    }
-    verdict = min((verdict for verdict, _ in by_format.values()), key=list(Verdict).index)
-    reasons = {name: reason for name, (each, reason) in by_format.items() if each is verdict}
-    if verdict is Verdict.VERIFIED:
-        reason = _tally(recording.cases)
-        unseen = [f"{name}: {why}" for name, (each, why) in by_format.items() if each is Verdict.BLIND]
-        reason += f"; blind to {'; '.join(unseen)}" if unseen else ""
-    else:
-        reason = "; ".join(dict.fromkeys(reasons.values()))
+    findings: dict[str, list[Finding]] = {}
+    formats = {}
+    for form in scenario.formats:
+        errors = []
+        for key, case in form.cases.items():
+            if key in recording.cases:
+                findings[key], error = findings_of(rule, case, recording.cases[key], beside)
+                errors += [f"{key}: the detector raised {error!r}"] if error else []
+        if errors:
+            formats[form.name] = Outcome(Verdict.FAILING, errors[0])
+        elif cause := recording.why_unrun(form.cases):
+            formats[form.name] = Outcome(Verdict.UNTESTED, cause)
+        else:
+            formats[form.name] = Outcome(*judge_format(form, recording.cases, findings))
     thresholds = {
         form.name: [recording.thresholds[form.name], form.ladder.unit]
         for form in scenario.formats
         if form.ladder and form.name in recording.thresholds
     }
-    return Cell(
-        verdict,
-        reason,
-        digest_of_all(recording.digests),
-        thresholds,
-        _proved_fixes(rule, scenario, recording, findings),
-    )
+    fixes = _proved_fixes(rule, scenario, recording, findings)
+    return cell_of(formats, digest_of_all(recording.digests), thresholds, fixes)
+
+
+def untested_cell(scenario: Scenario, reason: str) -> Cell:
+    """For a scenario of which there is no recording."""
+    return cell_of({form.name: Outcome(Verdict.UNTESTED, reason) for form in scenario.formats})
+
+
+def findings_of(
+    rule: Rule, case: Case, recorded: Mapping[str, Any], beside: Iterable[Rule]
+) -> tuple[list[Finding], Exception | None]:
+    """What the rule reports of one recorded case, and what it raised, if anything."""
+    rules = [*(other for other in beside if other.id != rule.id), rule]
+    played = replay(recorded["hooks"], rules, CaseMachine(case))
+    return [finding for finding in played.findings if finding.rule == rule.id], played.errors.get(rule.id)
 
 
 def judge_format(form: Format, recorded: Cases, findings: Mapping[str, Sequence[Finding]]) -> tuple[Verdict, str]:
@@ -76,11 +73,12 @@ def judge_format(form: Format, recorded: Cases, findings: Mapping[str, Sequence[
         if comparison.missed and not (unseeable := _why_unseeable(form, key, recorded)):
             return Verdict.FAILING, f"{key}: did not report {describe(comparison.missed[0])}"
         reported += comparison.reported
-    controls = {held[key].role for key in held if not any(truth.lost for truth in truths[key])}
-    if reported and lacking & {Role.QUOTE, Role.AT_THRESHOLD} and controls <= {Role.WITNESS}:
+    controls = [held[key].role for key in held if not any(truth.lost for truth in truths[key])]
+    if reported and lacking & {Role.QUOTE, Role.AT_THRESHOLD} and set(controls) <= {Role.WITNESS}:
         return Verdict.UNTESTED, NOT_HELD.format("control")
     if reported:
-        return Verdict.VERIFIED, ""
+        tally = f"{len(held) - len(controls)} of {len(held)} cases lost something, and the rest are controls"
+        return Verdict.VERIFIED, tally + (f"; one loss could not be seen, as {unseeable}" if unseeable else "")
     if unseeable:
         return Verdict.BLIND, unseeable
     if Role.FAR_OVER in lacking:
@@ -103,11 +101,6 @@ def _why_unseeable(form: Format, hit: str, recorded: Cases) -> str:
         if is_control and recorded[key]["hooks"] == hooks and case.config == form.cases[hit].config:
             return "a plugin is handed exactly the same with and without the loss"
     return ""
-
-
-def _tally(recorded: Cases) -> str:
-    hits = sum(any(truth.lost for truth in truths_in(case)) for case in recorded.values())
-    return f"{hits} of {len(recorded)} cases lost something, and the rest are controls"
 
 
 def _proved_fixes(

@@ -12,8 +12,8 @@ from ..fixture_gen.recordings import Recording, received_in
 from ..fixture_gen.scenario import Scenario
 from ..fixture_gen.scenarios import all_scenarios
 from ..fixture_gen.smoke import SMOKE
-from .evidence import BuildEvidence, Cell, Evidence, Verdict
-from .judge import judge
+from .evidence import BuildEvidence, Cell, Evidence
+from .judge import judge, untested_cell
 
 REGENERATE = "python3 dev.py -s regen-fixtures"
 Recordings = Mapping[str, Mapping[str, Recording]]  # by scenario, then by build
@@ -83,5 +83,5 @@ def judge_row(
             row[pin.version] = judged[key]
         else:
             reason = untested.get((scenario.rule, pin.version), f"not recorded yet; run `{command_for(pin)}`")
-            row[pin.version] = Cell(Verdict.UNTESTED, reason)
+            row[pin.version] = untested_cell(scenario, reason)
     return row

@@ -20,7 +20,7 @@ from ..fixture_gen.scenario import Scenario
 from ..fixture_gen.scenarios import all_scenarios
 from ..fixture_gen.smoke import SMOKE
 from .evidence import SHIPPED, Evidence, Verdict, render_evidence
-from .formats_page import FORMATS_PAGE, render_formats
+from .formats_page import TOPIC_PAGES, render_formats
 from .matrix import Recordings, current_builds, judge_matrix
 
 Untested = dict[tuple[str, str], str]
@@ -114,10 +114,11 @@ def write_generated(
         for name, each in pinned.items()
         if each and (name in recorded or each.keys() != recordings[name].keys())
     }
-    texts |= {SHIPPED: render_evidence(evidence), FORMATS_PAGE: render_formats(evidence, recordings)}
+    texts |= {SHIPPED: render_evidence(evidence), **render_formats(evidence, recordings)}
     for interruption in (signal.SIGINT, signal.SIGTERM):
         signal.signal(interruption, signal.SIG_IGN)
     unused = [path for path in FIXTURES.glob("*.json") if not pinned.get(path.stem)]
+    unused += [path for path in TOPIC_PAGES.glob("*.md") if path not in texts]
     for path in unused:
         path.unlink()
     return unused + [path for path, text in texts.items() if write_whole(path, text)]

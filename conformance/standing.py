@@ -5,7 +5,7 @@ import re
 from collections.abc import Mapping
 from typing import NamedTuple
 
-from .evidence import BuildEvidence, Cell, Evidence, Verdict
+from .evidence import BuildEvidence, Cell, Evidence, Verdict, cell_of, unproved_in
 
 VERIFIED, CARRIED, DISABLED = "verified", "carried", "disabled"
 RELEASE_NUMBER = re.compile(r"v?([0-9]{1,4})\.([0-9]{1,4})(?:\.([0-9]{1,4}))?")
@@ -17,6 +17,11 @@ class Standing(NamedTuple):
     # Where this build's thresholds and fixes come from: its own evidence, or the nearest build's.
     cell: Cell | None = None
     measured_on: str = ""
+
+    @property
+    def partial(self) -> bool:
+        """Whether the evidence that it rests on leaves some formats unproved. `source` then says so."""
+        return self.cell is not None and self.cell.partial
 
     def may_speak(self, *, strict: bool) -> bool:
         return self.name == VERIFIED or (self.name == CARRIED and not strict)
@@ -45,19 +50,31 @@ def standings(
     digests: Mapping[str, str], shipped: Evidence | str, local: Evidence | None, version: str, fingerprint: str | None
 ) -> dict[str, Standing]:
     """`shipped` is the reason, where that evidence could not be read. `fingerprint` is None until it is known."""
+    own = build_with(local, fingerprint)
+    pinned = None if isinstance(shipped, str) else build_with(shipped, fingerprint)
     return {
-        rule_id: _local_standing(rule_id, digest, local, fingerprint)
+        rule_id: _local_standing(_cell(rule_id, digest, local, own), _cell(rule_id, digest, shipped, pinned))
         or _shipped_standing(rule_id, digest, shipped, version, fingerprint)
         for rule_id, digest in digests.items()
     }
 
 
-def _local_standing(rule_id: str, digest: str, local: Evidence | None, fingerprint: str | None) -> Standing | None:
-    build = build_with(local, fingerprint)
-    cell = build.cells.get(rule_id) if build and local and local.detectors.get(rule_id) == digest else None
-    if not build or not cell or cell.verdict is Verdict.UNTESTED:
+def _cell(rule_id: str, digest: str, evidence: Evidence | str | None, build: BuildEvidence | None) -> Cell | None:
+    current = isinstance(evidence, Evidence) and evidence.detectors.get(rule_id) == digest
+    return build.cells.get(rule_id) if build and current else None
+
+
+def _local_standing(own: Cell | None, shipped: Cell | None) -> Standing | None:
+    """A format that the user's run could not test has the shipped verdict, where there is one for the same source."""
+    if own is None or all(each.verdict is Verdict.UNTESTED for each in own.formats.values() or [own]):
         return None
-    return _of_this_build(cell, "your own verify run", "this install")
+    source = "your own verify run"
+    untested = [name for name, outcome in own.formats.items() if outcome.verdict is Verdict.UNTESTED]
+    if shipped and (filled := {name: shipped.formats[name] for name in untested if name in shipped.formats}):
+        formats, thresholds = {**own.formats, **filled}, {**shipped.thresholds, **own.thresholds}
+        own = cell_of(formats, own.scenario, thresholds, own.fixes or shipped.fixes)
+        source += " and the shipped evidence"
+    return None if own.verdict is Verdict.UNTESTED else _of_this_build(own, source, "this install")
 
 
 def _shipped_standing(
@@ -74,16 +91,22 @@ def _shipped_standing(
     if nearest and cell and cell.verdict is Verdict.FAILING:
         return Standing(Verdict.FAILING, f"failing on the nearest checked build, {nearest.label}")
     if nearest and cell and cell.verdict is Verdict.VERIFIED:
-        return Standing(CARRIED, f"verified on {nearest.label}", cell, f"Hermes {nearest.label}")
+        return Standing(CARRIED, _verified_on(nearest, rule_id), cell, f"Hermes {nearest.label}")
     proved = [
         each for each in shipped.builds if rule_id in each.cells and each.cells[rule_id].verdict is Verdict.VERIFIED
     ]
     if proved:
-        return Standing(CARRIED, f"verified on {proved[-1].label}")
+        return Standing(CARRIED, _verified_on(proved[-1], rule_id))
     return Standing(Verdict.UNTESTED, "verified on no build")
 
 
+def _verified_on(build: BuildEvidence, rule_id: str) -> str:
+    return f"verified {'in part ' if build.cells[rule_id].partial else ''}on {build.label}"
+
+
 def _of_this_build(cell: Cell, source: str, measured_on: str) -> Standing:
+    if cell.partial:
+        return Standing(VERIFIED, "; ".join([source, *unproved_in(cell.formats)]), cell, measured_on)
     if cell.verdict is Verdict.VERIFIED:
         return Standing(VERIFIED, source, cell, measured_on)
     return Standing(cell.verdict, source if cell.verdict is Verdict.ABSENT else f"{source}: {cell.reason}")

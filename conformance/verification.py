@@ -13,8 +13,8 @@ from ..fixture_gen.files import write_whole
 from ..fixture_gen.recorder import record
 from ..fixture_gen.recordings import Recording, load_recordings, recordings_file, render_recordings
 from ..fixture_gen.scenarios import all_scenarios
-from .evidence import FORMAT, BuildEvidence, Cell, Evidence, Verdict, render_evidence
-from .judge import judge
+from .evidence import FORMAT, BuildEvidence, Cell, Evidence, render_evidence
+from .judge import judge, untested_cell
 from .local import EVIDENCE_NAME, RECORDED_AS, load_local, local_folder
 
 NOT_RUN = "verify has not run this rule's present scenario on this build"
@@ -36,7 +36,7 @@ def verify(build: Build, rule_ids: Sequence[str], home: Path) -> BuildEvidence:
         _save(folder, evidence)
     except OSError as error:
         raise OffcutsError(f"the evidence was not saved in {folder} ({error.strerror}); check that folder") from error
-    untested = {rule_id: Cell(Verdict.UNTESTED, reason) for rule_id, reason in recorded.untested.items()}
+    untested = {name: untested_cell(all_scenarios()[name], why) for name, why in recorded.untested.items()}
     return evidence._replace(cells={rule_id: untested.get(rule_id, cells[rule_id]) for rule_id in rule_ids})
 
 
@@ -65,7 +65,7 @@ def _judge_folder(folder: Path, fresh: Mapping[str, Recording]) -> dict[str, Cel
         if recording and recording.digests:
             cells[rule_id] = judge(all_rules()[rule_id], scenario, recording, list(all_rules().values()))
         else:
-            cells[rule_id] = Cell(Verdict.UNTESTED, NOT_RUN)
+            cells[rule_id] = untested_cell(scenario, NOT_RUN)
     return cells
 
 

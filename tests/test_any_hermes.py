@@ -128,10 +128,10 @@ class TestLocalEvidence:
         assert (evidence.detectors, evidence.builds[0].cells["read-page"].verdict) == (rule_digests(), Verdict.VERIFIED)
 
     def test_evidence_of_a_newer_format_is_left_untouched(self, verify, home):
-        script_at(path := local_folder(home, self.build.fingerprint) / "evidence.json", '{"format": 2}')
+        script_at(path := local_folder(home, self.build.fingerprint) / "evidence.json", '{"format": 99}')
         with pytest.raises(OffcutsError, match="newer Offcuts"):
             verify("read-page")
-        assert path.read_text() == '{"format": 2}'
+        assert path.read_text() == '{"format": 99}'
 
     def test_diff_reads_it(self, verify):
         assert "run `offcuts verify --hermes" in offcuts("diff", NEWEST, self.build.source).stderr

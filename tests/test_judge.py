@@ -139,3 +139,30 @@ def test_a_setting_is_not_proved_if_the_rule_would_offer_more_than_was_tried():
     assert verdict_of(rule).fixes == {"web.extract_char_limit": 91_000}
     assert verdict_of(changed(rule, lambda cut: replace(cut, needs=500_000))).fixes == {}
     assert verdict_of(rule, OLDEST).fixes == {}
+
+
+def test_each_format_is_judged_by_itself():
+    rule, recording = all_rules()["workbook-loss"], recordings_of("workbook-loss")[NEWEST]
+
+    def by_format(cell):
+        return [outcome.verdict for outcome in cell.formats.values()]
+
+    key = next(key for key in recording.cases if key.startswith("columns"))
+    cases = {name: case for name, case in recording.cases.items() if name != key}
+    cell = verdict_of(rule, recording=replace(recording, cases=cases, unrun={key: "no such tool"}))
+    assert (by_format(cell), cell.verdict, cell.partial) == (["verified", "untested", "verified"], "verified", True)
+    assert "untested on columns: no such tool" in cell.reason
+
+    cell = verdict_of(changed(rule, lambda cut: replace(cut, seen=1) if cut.unit == "columns" else cut))
+    assert (by_format(cell), cell.verdict) == (["verified", "failing", "verified"], "failing")
+
+    cell = verdict_of(changed(rule, lambda cut: 1 / 0 if cut.unit == "sheets" else cut))
+    assert (by_format(cell), "raised" in cell.reason) == (["verified", "verified", "failing"], True)
+
+
+def test_a_verified_format_owns_up_to_a_loss_that_nobody_could_see():
+    def make_alike(key, case, cases):
+        case["hooks"] = cases["first five: 2 URLs" if key.endswith(" 6 URLs") else key]["hooks"]
+
+    cell = verdict_of(all_rules()["web-url-cap"], recording=edited_recording("web-url-cap", make_alike))
+    assert (cell.verdict, "could not be seen" in cell.reason) == (Verdict.VERIFIED, True)

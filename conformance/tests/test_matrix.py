@@ -6,7 +6,7 @@ import re
 import pytest
 
 from offcuts.conformance.evidence import SHIPPED, Verdict, render_evidence
-from offcuts.conformance.formats_page import FORMATS_PAGE, render_formats
+from offcuts.conformance.formats_page import FORMATS_PAGE, TOPIC_PAGES, render_formats
 from offcuts.conformance.matrix import REGENERATE, command_for, current_builds, is_current
 from offcuts.detectors.registry import all_rules
 from offcuts.fixture_gen.case_digests import case_digests
@@ -63,9 +63,17 @@ def test_the_shipped_evidence_is_current(judged):
     assert current, f"conformance/evidence.json is stale: run `{REGENERATE}`"
 
 
-def test_formats_md_is_current(judged, recordings):
-    current = FORMATS_PAGE.read_text(encoding="utf-8") == render_formats(judged, recordings)
-    assert current, f"FORMATS.md is stale: run `{REGENERATE}`"
+def test_formats_md_and_the_topic_pages_are_current(judged, recordings):
+    kept = {path: path.read_text(encoding="utf-8") for path in (FORMATS_PAGE, *TOPIC_PAGES.iterdir())}
+    current = kept == render_formats(judged, recordings)
+    assert current, f"FORMATS.md or docs/formats is stale: run `{REGENERATE}`"
+
+
+def test_each_rule_in_the_matrix_links_to_its_section():
+    links = set(re.findall(r"\]\(([\w/.]+)#([\w-]+)\)", FORMATS_PAGE.read_text(encoding="utf-8")))
+    assert {rule_id for _, rule_id in links} == set(all_rules())
+    for page, rule_id in links:
+        assert f"\n## {rule_id}\n" in (FORMATS_PAGE.parent / page).read_text(encoding="utf-8")
 
 
 def test_every_pinned_build_was_recorded_and_has_its_own_fingerprint(judged):

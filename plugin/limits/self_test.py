@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from ...commands.output import columns, counted, wrapped
 from ...conformance.evidence import Evidence, Verdict
 from ...conformance.standing import CARRIED, VERIFIED, build_with, release_of
+from ...conformance.wording import IN_PART
 from ...detectors.errors import OffcutsError
 from ...detectors.labels import printable
 from ...detectors.registry import all_rules
@@ -100,10 +101,11 @@ def _health(asking: Asking) -> Iterator[tuple[str, str]]:
 def _standings(asking: Asking) -> list[str]:
     groups: dict[tuple[str, str], list[str]] = defaultdict(list)
     for rule_id, standing in asking.standings.items():
-        groups[standing.name, standing.source].append(rule_id)
+        in_part = standing.name == VERIFIED and standing.partial
+        groups[IN_PART if in_part else standing.name, standing.source].append(rule_id)
     lines = []
     for (name, source), rules in sorted(
-        groups.items(), key=lambda group: (group[0][0] not in (VERIFIED, CARRIED), group[0])
+        groups.items(), key=lambda group: (group[0][0] not in (VERIFIED, IN_PART, CARRIED), group[0])
     ):
         lines += [
             wrapped(f"{name} ({len(rules)}), {printable(source, 400)}:", rest="    "),

@@ -37,7 +37,7 @@ def files(tmp_path_factory):
         elif len(rest := rest + text) > 2 * SMALL:
             chosen[f"joined-{len(chosen)}.txt"], rest = rest, ""
     # In pieces too, so that each tool also meets its markers in a text short enough to arrive whole.
-    page = (ROOT / "FORMATS.md").read_text()
+    page = "".join(path.read_text() for path in sorted(ROOT.glob("docs/formats/*.md")))
     pieces = [page[at : at + BUNDLE] for at in range(0, len(page), BUNDLE)]
     marked = [piece for piece in pieces if "TRUNCATED" in piece or "persisted-output" in piece]
     return chosen | {"joined-last.txt": rest or "x"} | {f"formats-{at}.txt": piece for at, piece in enumerate(marked)}
