@@ -49,17 +49,18 @@ class Source:
 
     def coverage(self, playback: Playback | None = None) -> str:
         reasons = ", ".join(f"{count:,} {reason}" for reason, count in self.reading.skipped.items())
-        skipped = f"{self.reading.skipped.total():,} could not be ({reasons})" if reasons else "none was skipped"
+        skipped = f"{self.reading.skipped.total():,} skipped ({reasons})" if reasons else "none was skipped"
         faulty = sorted(playback.dispatcher.errors) if playback else []
         faults = f" These rules raised, and may have missed cuts: {', '.join(faulty)}." if faulty else ""
-        return f"{counted(self.reading.rows, 'row')} read; {skipped}.{faults}"
+        return f"{counted(self.reading.rows, 'row')} read; {skipped}.{faults} {self.reading.doubt}".strip()
 
     def as_json(self) -> dict[str, Any]:
-        return {"days": self.days, "rows": self.reading.rows, "skipped": self.reading.skipped.total()}
+        counts = {"days": self.days, "rows": self.reading.rows, "skipped": self.reading.skipped.total()}
+        return counts | {"warnings": [self.reading.doubt] if self.reading.doubt else []}
 
 
 def add_history_options(parser: argparse.ArgumentParser, *, rule: bool = True) -> None:
-    text = "a state.db, a Hermes home, an export, or a JSON or JSON Lines transcript (default: this profile's history)"
+    text = "a state.db, a Hermes home, an export, a transcript, or - for standard input (default: this profile's own)"
     parser.add_argument("path", nargs="?", type=Path, metavar="PATH", help=text)
     parser.add_argument("--days", metavar="N", help="only the last N days")
     parser.add_argument("--session", metavar="ID", default="", help="only this session; the start of its id will do")

@@ -1,6 +1,7 @@
 """The parser behind `offcuts` and `hermes limits`. Exit 0 is success, 1 a failed check, 2 "could not run"."""
 
 import argparse
+import io
 import json
 import os
 import signal
@@ -34,13 +35,17 @@ def execute(options: argparse.Namespace) -> int:
     except OffcutsError as error:
         print(f"offcuts: {printable(str(error), 1000)}", file=sys.stderr)
         return 2
+    except MemoryError:
+        print("offcuts: there is not enough memory for this input; give a smaller part of it", file=sys.stderr)
+        return 2
     except KeyboardInterrupt:
         print("\noffcuts: interrupted; nothing was changed", file=sys.stderr)
         return 2
     text = json.dumps(output.data, indent=2) if options.json else output.text
-    encoding = sys.stdout.encoding or "utf-8"
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="replace")
     try:
-        print(text.encode(encoding, "replace").decode(encoding), flush=True)
+        print(text, flush=True)
     except BrokenPipeError:
         # Or Python reports the same pipe again as it exits.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())

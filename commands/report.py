@@ -11,7 +11,7 @@ from ..detectors.registry import all_rules
 from ..history.report import Report, RuleTotals, make_report
 from .history_options import UNSEEN, Source, add_history_options, chosen_rule, source_of
 from .output import Output, columns, counted, percent, wrapped
-from .pages import page, save_page
+from .pages import check_page_path, page, save_page
 
 HELP = "total what your past sessions lost, limit by limit"
 ESTIMATE = "Cards are an estimate: the plugin's own policy, with nothing muted and every card delivered."
@@ -34,11 +34,14 @@ def run(options: argparse.Namespace) -> Output:
 
 
 def report_on(source: Source, only_rule: str = "", html: Path | None = None) -> Output:
+    title = f"What Hermes cut: {source.period}"
+    if html:
+        check_page_path(html, page(title, ""))  # before the reading, which may take a minute
     playback = source.playback()
     report = make_report(source.sessions(), playback, only_rule)
     limits = f"{source.coverage(playback)} {ESTIMATE} {UNSEEN}"
     if html:
-        text = save_page(html, page(f"What Hermes cut: {source.period}", "\n".join(_html(report, limits)), STYLE))
+        text = save_page(html, page(title, "\n".join(_html(report, limits)), STYLE))
     else:
         text = "\n\n".join([f"Offcuts · what was cut: {source.period}", *_paragraphs(report), wrapped(limits)])
     return Output(text, _as_json(report) | source.as_json())

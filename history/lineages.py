@@ -1,9 +1,9 @@
-"""Compaction copies rows: into a new session on older builds, and within the same one on newer. Each counts once."""
+"""Older builds open a new session at each compaction. A lineage is a session with those that continue it."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any
 
-from ..detectors.values import mapping, string, whole_number
+from ..detectors.values import string, whole_number
 from .stored import Message, Selection, StoredSession
 
 Record = Mapping[str, Any]  # a row of `sessions`, or a session in an export
@@ -32,45 +32,24 @@ def is_selected(lineage: Sequence[Record], selection: Selection) -> bool:
     return any(string(record.get("id")).startswith(selection.session) for record in lineage)
 
 
-def session_of(lineage: Sequence[Record], parts: Iterable[Iterable[Message]], since: float) -> StoredSession:
+def session_of(
+    lineage: Sequence[Record], messages: Iterable[Message], read_present: Callable[[], list[Message]] | None
+) -> StoredSession:
     def total(*keys: str) -> int:
         return sum(whole_number(record.get(key)) or 0 for record in lineage for key in keys)
 
     return StoredSession(
         string(lineage[0].get("id")),
-        originals(parts, since),
+        messages,
         cwd=string(lineage[0].get("cwd")),
         system_prompt_bytes=max(whole_number(record.get("system_prompt_bytes")) or 0 for record in lineage),
         input_tokens=total(*INPUT_COUNTS),
         output_tokens=total("output_tokens"),
         started_at=time_of(lineage[0], "started_at"),
+        read_present=read_present,
     )
-
-
-def originals(parts: Iterable[Iterable[Message]], since: float) -> Iterator[Message]:
-    """The messages of a lineage's sessions, without the copies of calls and results.
-
-    A repeated id is a copy only if a compaction retired the first: some providers use one id for every call.
-    """
-    retired: set[tuple[Any, str]] = set()
-    for messages in parts:
-        live: set[tuple[Any, str]] = set()
-        for message in messages:
-            role = message.get("role")
-            call = message.get("tool_call_id") if role == "tool" else _first_call_id(message.get("tool_calls"))
-            if call:
-                if (key := (role, str(call))) in retired:
-                    continue
-                (retired if message.get("active") == 0 else live).add(key)
-            if not since or (time_of(message, "timestamp") or since) >= since:
-                yield message
-        retired |= live
 
 
 def time_of(record: Record, key: str) -> float:
     value = record.get(key)
     return value if isinstance(value, int | float) else 0
-
-
-def _first_call_id(calls: Any) -> Any:
-    return mapping(calls[0]).get("id") if calls and isinstance(calls, list) else None

@@ -1,20 +1,18 @@
-"""Reads a `state.db` of any schema: read-only, and in reads so short that a running Hermes never waits."""
+"""Finds the sessions of a `state.db`: all of them, one by its id, or the newest."""
 
 import contextlib
-import json
-import sqlite3
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from pathlib import Path
-from typing import Any
 
-from ..detectors.errors import OffcutsError
+from .homes import current_home
 from .lineages import INPUT_COUNTS, Record, is_selected, lineages, session_of
-from .session_index import open_read_only
-from .stored import MOST_ROW_BYTES, TOO_LARGE, UNREADABLE, Message, Reading, Selection, StoredSession
+from .message_rows import BATCH, MessageRows
+from .read_only import ReadOnlyDatabase
+from .stored import Reading, Selection, StoredSession
+from .tables import Tables
 
-BATCH = 100
 BUSY_SECONDS = 10
-STRUCTURED = "\x00json:"
 SESSION_COLUMNS = (
     "id",
     "parent_session_id",
@@ -25,87 +23,99 @@ SESSION_COLUMNS = (
     "output_tokens",
     *INPUT_COUNTS,
 )
-MESSAGE_COLUMNS = ("role", "content", "tool_call_id", "tool_calls", "tool_name", "timestamp", "active")
+# Every session that is linked to this one by a compaction, up or down. `lineages` then tells subagents apart.
+RELATIVES = """
+    WITH RECURSIVE older(id) AS (
+        SELECT ?1 UNION SELECT parent.id FROM older JOIN sessions child USING (id)
+        JOIN sessions parent ON parent.id = child.parent_session_id AND parent.end_reason = 'compression'
+    ), relatives(id) AS (
+        SELECT id FROM older UNION SELECT child.id FROM relatives JOIN sessions parent USING (id)
+        JOIN sessions child ON child.parent_session_id = parent.id AND parent.end_reason = 'compression'
+    ) SELECT id FROM relatives"""
+# A session that the user began from another, by branching or starting afresh, has a parent as a subagent has.
+BEGUN_BY_THE_USER = """
+    SELECT 1 FROM sessions child LEFT JOIN sessions parent ON parent.id = child.parent_session_id
+    WHERE child.id = ? AND (
+        instr(child.model_config, '"_branched_from"') OR instr(child.model_config, '"_reset_from"')
+        OR parent.end_reason IN ('branched', 'session_reset') AND child.started_at >= parent.ended_at)"""
 
 
-def read_state_db(path: Path, selection: Selection, reading: Reading) -> Iterator[StoredSession]:
-    with _errors_of(path), contextlib.closing(open_read_only(path, BUSY_SECONDS)) as database:
-        reader = _Reader(path, database, reading)
-        for lineage in lineages(reader.sessions()):
-            if is_selected(lineage, selection) and reader.active_since(lineage, selection.since):
-                yield session_of(lineage, (reader.messages(record["id"]) for record in lineage), selection.since)
+def read_state_db(path: Path, name: Path, selection: Selection, reading: Reading) -> Iterator[StoredSession]:
+    with ReadOnlyDatabase(path, BUSY_SECONDS) as database:
+        tables = Tables(name, database)
+        # Nothing in the file tells a stale copy from one that was closed cleanly, as the profile's own will have been.
+        is_own = path.resolve() == (current_home() / "state.db").resolve()
+        if not is_own or not tables.ask("SELECT 1 FROM messages LIMIT 1"):
+            reading.doubt = tables.missing_log()
+        for lineage in lineages(_all_records(tables)):
+            if is_selected(lineage, selection) and _active_since(tables, lineage, selection.since):
+                yield _session(tables, lineage, reading, selection.since)
+
+
+def stored_session(home: Path, session_id: str, patience: float = BUSY_SECONDS) -> StoredSession | None:
+    """The lineage that holds exactly this id, read whole. No other session's rows are touched."""
+    with _tables_of(home, patience) as tables:
+        if not tables or not (lineage := _lineage_of(tables, session_id)):
+            return None
+        session = _session(tables, lineage, Reading(), 0)
+        present = session.present_context()
+        return replace(session, messages=list(session.messages), read_present=lambda: present)
+
+
+def newest_session_id(home: Path, patience: float = BUSY_SECONDS) -> str:
+    """Of the session that was last written to, leaving out subagents. Empty if there is none."""
+    with _tables_of(home, patience) as tables:
+        query = "SELECT id FROM sessions ORDER BY (SELECT max(id) FROM messages WHERE session_id = sessions.id) DESC"
+        if tables:
+            return next((each for (each,) in tables.ask(query) if _is_top_level(tables, each)), "")
+    return ""
 
 
 @contextlib.contextmanager
-def _errors_of(path: Path) -> Iterator[None]:
-    try:
-        yield
-    except sqlite3.Error as error:
-        advice = "try again" if "locked" in str(error) else "`hermes doctor` may repair it"
-        raise OffcutsError(f"cannot read the database {path} ({error}); {advice}") from error
+def _tables_of(home: Path, patience: float) -> Iterator[Tables | None]:
+    path = home / "state.db"
+    with ReadOnlyDatabase(path, patience) as database:
+        yield Tables(path, database) if path.is_file() else None
 
 
-class _Reader:
-    def __init__(self, path: Path, database: sqlite3.Connection, reading: Reading) -> None:
-        self._path, self._database, self._reading = path, database, reading
-        self._session_columns, present = self._columns("sessions"), self._columns("messages")
-        if "id" not in self._session_columns or not {"id", "session_id", "role", "content"} <= present:
-            raise OffcutsError(f"{path} is a database without Hermes's sessions and messages; expected a state.db")
-        self._fields = ", ".join(name if name in present else "NULL" for name in MESSAGE_COLUMNS)
-        self._has_times = "timestamp" in present
+def _session(tables: Tables, lineage: Sequence[Record], reading: Reading, since: float) -> StoredSession:
+    rows = MessageRows(tables, [record["id"] for record in lineage])
+    return session_of(lineage, rows.originals(reading, since), rows.present)
 
-    def sessions(self) -> Iterator[Record]:
-        names = [name for name in SESSION_COLUMNS if name in self._session_columns]
-        prompts = ["system_prompt"] if "system_prompt" in self._session_columns else []
-        if "system_prompt_hash" in self._session_columns and self._columns("system_prompts"):
-            prompts.append("(SELECT prompt FROM system_prompts WHERE hash = system_prompt_hash)")
-        size = f"length(CAST(coalesce({', '.join([*prompts, 'NULL', 'NULL'])}) AS BLOB))"
-        query = f"SELECT rowid, {', '.join(names)}, {size} FROM sessions WHERE rowid > ? ORDER BY rowid LIMIT {BATCH}"
-        after = 0
-        while rows := self._database.execute(query, [after]).fetchall():
-            after = rows[-1][0]
-            yield from (dict(zip([*names, "system_prompt_bytes"], row[1:], strict=True)) for row in rows)
 
-    def active_since(self, lineage: Sequence[Record], since: float) -> bool:
-        query = "SELECT 1 FROM messages WHERE session_id = ? AND timestamp >= ? LIMIT 1"
-        if not since or not self._has_times:
-            return True
-        return any(self._database.execute(query, [record["id"], since]).fetchall() for record in lineage)
+def _lineage_of(tables: Tables, session_id: str) -> list[Record]:
+    linked = {"parent_session_id", "end_reason"} <= tables.session_columns
+    found = lineages(_records(tables, f"id IN ({RELATIVES if linked else '?'}) ORDER BY rowid", session_id))
+    return next((lineage for lineage in found if any(record["id"] == session_id for record in lineage)), [])
 
-    def messages(self, session_id: str) -> Iterator[Message]:
-        with _errors_of(self._path):
-            ids = sorted(
-                row for (row,) in self._database.execute("SELECT id FROM messages WHERE session_id = ?", [session_id])
-            )
-            self._database.setlimit(sqlite3.SQLITE_LIMIT_LENGTH, MOST_ROW_BYTES)
-            for at in range(0, len(ids), BATCH):
-                for role, content, call_id, calls, tool, time, active in self._rows(ids[at : at + BATCH]):
-                    try:
-                        if isinstance(content, str) and content.startswith(STRUCTURED):
-                            content = json.loads(content[len(STRUCTURED) :])
-                        calls = json.loads(calls) if calls else None
-                    except (ValueError, TypeError, RecursionError):
-                        self._reading.skipped[UNREADABLE] += 1
-                        continue
-                    self._reading.rows += 1
-                    yield {
-                        "role": role, "content": content, "tool_call_id": call_id, "tool_calls": calls,
-                        "tool_name": tool, "timestamp": time, "active": active,
-                    }  # fmt: skip
-                self._reading.on_progress(self._reading.rows)
 
-    def _rows(self, ids: Sequence[int]) -> list[Any]:
-        query = f"SELECT {self._fields} FROM messages WHERE id IN ({', '.join('?' * len(ids))}) ORDER BY id"
-        try:
-            return self._database.execute(query, ids).fetchall()
-        except (sqlite3.DataError, sqlite3.OperationalError) as error:
-            too_large = isinstance(error, sqlite3.DataError)
-            if not too_large and "decode" not in str(error):
-                raise
-        if len(ids) == 1:
-            self._reading.skipped[TOO_LARGE if too_large else UNREADABLE] += 1
-            return []
-        return [row for one in ids for row in self._rows([one])]
+def _is_top_level(tables: Tables, session_id: str) -> bool:
+    return any(
+        not first.get("parent_session_id")
+        or ("model_config" in tables.session_columns and tables.ask(BEGUN_BY_THE_USER, [first["id"]]))
+        for first in _lineage_of(tables, session_id)[:1]
+    )
 
-    def _columns(self, table: str) -> set[str]:
-        return {row[1] for row in self._database.execute(f"PRAGMA table_info({table})").fetchall()}
+
+def _active_since(tables: Tables, lineage: Sequence[Record], since: float) -> bool:
+    query = "SELECT 1 FROM messages WHERE session_id = ? AND timestamp >= ? LIMIT 1"
+    if not since or "timestamp" not in tables.message_columns:
+        return True
+    return any(tables.ask(query, [record["id"], since]) for record in lineage)
+
+
+def _all_records(tables: Tables) -> Iterator[Record]:
+    after = 0
+    while records := _records(tables, f"rowid > ? ORDER BY rowid LIMIT {BATCH}", after):
+        after = records[-1]["rowid"]
+        yield from records
+
+
+def _records(tables: Tables, condition: str, value: object) -> list[Record]:
+    names = ["rowid", *(name for name in SESSION_COLUMNS if name in tables.session_columns)]
+    prompts = ["system_prompt"] if "system_prompt" in tables.session_columns else []
+    if "system_prompt_hash" in tables.session_columns and tables.columns("system_prompts"):
+        prompts.append("(SELECT prompt FROM system_prompts WHERE hash = system_prompt_hash)")
+    size = f"length(CAST(coalesce({', '.join([*prompts, 'NULL', 'NULL'])}) AS BLOB))"
+    rows = tables.ask(f"SELECT {', '.join(names)}, {size} FROM sessions WHERE {condition}", [value])
+    return [dict(zip([*names, "system_prompt_bytes"], row, strict=True)) for row in rows]

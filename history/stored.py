@@ -7,7 +7,11 @@ from typing import Any
 
 MOST_ROW_BYTES = 20_000_000
 TOO_LARGE, UNREADABLE = f"over {MOST_ROW_BYTES // 1_000_000} MB", "not a readable message"
+UNMATCHED = "from an unknown tool"
+STRUCTURED = "\x00json:"  # how Hermes stores content that is not a string
 
+# In Hermes's own (chat) shape. A tool's row has `tool_name`. `in_context` says whether the model still has this very
+# message, unchanged; it is false for one that was summarised, replaced by a stub, or undone.
 Message = Mapping[str, Any]
 
 
@@ -22,13 +26,21 @@ class StoredSession:
     """A session, with those that continue it after a compaction."""
 
     id: str
-    messages: Iterable[Message]  # in Hermes's own (chat) shape, oldest first; read them before the next session
+    messages: Iterable[Message]  # as first written, oldest first; read them before the next session
     cwd: str = ""
     system_prompt_bytes: int = 0
     # As the provider counted them, over the whole session. Zero where Hermes stored none.
     input_tokens: int = 0
     output_tokens: int = 0
     started_at: float = 0
+    read_present: Callable[[], list[Message]] | None = None  # None where `messages` is itself the present context
+
+    def present_context(self) -> list[Message]:
+        """What a resume would load, with its stubs and its summary. Ask before you read `messages`."""
+        if self.read_present:
+            return self.read_present()
+        self.messages = list(self.messages)
+        return self.messages
 
 
 @dataclass
@@ -37,4 +49,5 @@ class Reading:
 
     rows: int = 0
     skipped: Counter[str] = field(default_factory=Counter)
+    doubt: str = ""  # why the source may be incomplete
     on_progress: Callable[[int], None] = lambda rows: None

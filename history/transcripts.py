@@ -1,111 +1,130 @@
-"""Reads a JSON or JSON Lines transcript, or a `hermes sessions export` file."""
+"""Finds the sessions in a transcript: an export, a trace, trajectories, request dumps, or bare messages."""
 
+import io
 import itertools
-import json
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
-from typing import Any, TextIO
+from typing import Any
 
 from ..detectors.errors import OffcutsError
-from ..detectors.values import mapping, string, text_in
+from ..detectors.values import items, mapping, string, text_in
+from .chat_messages import chat_messages, is_message
+from .json_values import EXPECTED, json_values
 from .lineages import Record, is_selected, lineages, session_of
-from .shapes import chat_messages, is_message
-from .stored import UNREADABLE, Reading, Selection, StoredSession
-
-MOST_DOCUMENT_CHARS = 500_000_000  # for one JSON value, which has to be held whole
-EXPECTED = "expected a state.db, or chat messages as JSON or JSON Lines"
-
-_decode = json.JSONDecoder(strict=False).raw_decode
+from .originals import Draft, Outline, call_ids_of, marked_against, original_numbers, with_tool_names
+from .stored import Reading, Selection, StoredSession
+from .trajectories import trajectory_messages
 
 
-def read_transcript(path: Path, selection: Selection, reading: Reading) -> Iterator[StoredSession]:
+def read_transcript(
+    stream: io.BufferedReader, name: Path, selection: Selection, reading: Reading
+) -> Iterator[StoredSession]:
     linked: list[Record] = []  # an export lists the sessions of a lineage in any order
-    try:
-        with path.open(encoding=_encoding_of(path), errors="replace") as file:
-            for holds_session, values in itertools.groupby(_values(file, path, reading), _holds_session):
-                for record in map(_record, values) if holds_session else [{"messages": values}]:
-                    if record.get("id") and (
-                        record.get("parent_session_id") or record.get("end_reason") == "compression"
-                    ):
-                        linked.append(record)
-                    else:
-                        yield from _selected([record], selection, reading)
-    except OSError as error:
-        raise OffcutsError(f"cannot read {path} ({error.strerror}); check the path and its permissions") from error
+    for record in _records(json_values(stream, name, _is_record)):
+        if record.get("id") and (record.get("parent_session_id") or record.get("end_reason") == "compression"):
+            linked.append(record)
+        elif is_selected([record], selection):
+            yield _session([record], selection, reading)
     for lineage in lineages(linked):
-        yield from _selected(lineage, selection, reading)
+        if is_selected(lineage, selection):
+            yield _session(lineage, selection, reading)
     if not reading.rows and not selection.session:
-        raise OffcutsError(f"{path} holds no message; {EXPECTED}")
-
-
-def _selected(lineage: list[Record], selection: Selection, reading: Reading) -> Iterator[StoredSession]:
-    if is_selected(lineage, selection):
-        parts = (chat_messages(_messages_of(record), reading) for record in lineage)
-        yield session_of(lineage, parts, selection.since)
-
-
-def _encoding_of(path: Path) -> str:
-    with path.open("rb") as file:
-        start = file.read(4)
-    return json.detect_encoding(start)
-
-
-def _values(file: TextIO, path: Path, reading: Reading) -> Iterator[Any]:
-    """The file's top-level values, with a list's items in its place."""
-    lines = (line for line in iter(lambda: file.readline(MOST_DOCUMENT_CHARS), "") if line.strip())
-    opening = list(itertools.islice(lines, 2))
-    if not opening:
-        raise OffcutsError(f"{path} is empty; {EXPECTED}")
-    # Two lines are tried, so that one bad row at the top does not hide that the rest is JSON Lines.
-    if opening[0].strip() not in ("[", "{") and any(_is_record(_parse(line)) for line in opening):
-        values: Iterator[Any] = map(_parse, itertools.chain(opening, lines))
-    else:
-        values = _documents("".join(opening) + file.read(MOST_DOCUMENT_CHARS), path, reading)
-    for value in values:
-        yield from value if isinstance(value, list) else [value]
-
-
-def _parse(line: str) -> Any:
-    try:
-        return json.loads(line, strict=False)
-    except (ValueError, RecursionError):
-        return None
+        raise OffcutsError(f"{name} holds no message; {EXPECTED}")
 
 
 def _is_record(value: Any) -> bool:
-    return is_message(value) or _holds_session(value) or (isinstance(value, list) and bool(value))
-
-
-def _documents(text: str, path: Path, reading: Reading) -> Iterator[Any]:
-    """JSON values one after another, however they are indented."""
-    at = 0
-    while (at := _past_spaces(text, at)) < len(text):
-        try:
-            value, at = _decode(text, at)
-        except (ValueError, RecursionError) as error:
-            if reading.rows:
-                reading.skipped[UNREADABLE] += 1
-                return
-            cause = "is nested too deeply" if isinstance(error, RecursionError) else f"is not JSON ({error})"
-            raise OffcutsError(f"{path} {cause}; {EXPECTED}") from error
-        yield value
-
-
-def _past_spaces(text: str, at: int) -> int:
-    while at < len(text) and text[at].isspace():
-        at += 1
-    return at
-
-
-def _messages_of(value: Any) -> Any:
-    return mapping(value).get("messages", mapping(value).get("input"))
+    return is_message(value) or is_message(mapping(value).get("message")) or _holds_session(value)
 
 
 def _holds_session(value: Any) -> bool:
-    return not is_message(value) and isinstance(_messages_of(value), list)
+    held = _body_of(value)
+    lists = (held.get("messages"), held.get("input"), held.get("conversations"))
+    return not is_message(value) and any(isinstance(each, list) for each in lists)
+
+
+def _body_of(value: Any) -> Record:
+    """A request dump wraps the request that it is about."""
+    return mapping(mapping(mapping(value).get("request")).get("body") or value)
+
+
+def _records(values: Iterable[Any]) -> Iterator[Record]:
+    trace_id = ""
+
+    def owner(value: Any) -> str | None:
+        """The session of a loose message. A line of a trace names it, and an unreadable line does not end it."""
+        nonlocal trace_id
+        trace_id = string(mapping(value).get("sessionId")) or trace_id
+        return None if _holds_session(value) else trace_id
+
+    for session_id, group in itertools.groupby(values, owner):
+        if session_id is None:
+            yield from _without_earlier_snapshots(map(_record, group))
+        else:
+            first = next(group)
+            loose = map(_without_trace_envelope, itertools.chain([first], group))  # noqa: B031
+            yield {"id": session_id, "cwd": mapping(first).get("cwd"), "messages": loose}
+
+
+def _without_trace_envelope(value: Any) -> Any:
+    return value if is_message(value) else mapping(value).get("message")
 
 
 def _record(value: dict[str, Any]) -> Record:
-    prompt = text_in(value.get("system_prompt") or value.get("system") or value.get("instructions"))
-    session_id = string(value.get("session_id") or value.get("id"))
-    return value | {"id": session_id, "system_prompt_bytes": len(prompt.encode(errors="replace"))}
+    held = _body_of(value)
+    messages = items(held.get("messages", held.get("input"))) or [
+        *trajectory_messages(items(held.get("conversations")))
+    ]
+    prompt = text_in(held.get("system_prompt") or held.get("system") or held.get("instructions"))
+    return value | {
+        "id": string(value.get("session_id") or value.get("id")),
+        "messages": messages,
+        "system_prompt_bytes": len(prompt.encode(errors="replace")),
+    }
+
+
+def _without_earlier_snapshots(records: Iterable[Record]) -> Iterator[Record]:
+    """Hermes saves the whole conversation again, in a trajectory after each turn and in a dump at each failure."""
+    for record, following in itertools.pairwise(itertools.chain(records, [{}])):
+        is_snapshot = "conversations" in record or "request" in record
+        if not (is_snapshot and record["id"] == following.get("id") and _is_continued(record, following)):
+            yield record
+
+
+def _is_continued(record: Record, following: Record) -> bool:
+    def steps(messages: list[Any]) -> list[tuple[Any, ...]]:
+        # Not the user's words, because a trajectory puts the newest question in the place of the first.
+        return [
+            (message["role"], message.get("tool_call_id"), text_in(message.get("content")))
+            for message in chat_messages(messages, Reading())
+            if message["role"] in ("assistant", "tool")
+        ]
+
+    earlier, later = steps(record["messages"]), steps(following["messages"])
+    return earlier == later[: len(earlier)] and (len(later) > len(earlier) or bool(record["id"]))
+
+
+def _session(lineage: list[Record], selection: Selection, reading: Reading) -> StoredSession:
+    parts = [chat_messages(record["messages"], reading) for record in lineage]
+    opening = list(itertools.islice(parts[0], 1))
+    parts[0] = itertools.chain(opening, parts[0])
+    if len(parts) == 1 and not any("active" in message for message in opening) and not selection.since:
+        whole = (message | {"in_context": True} for message in parts[0])  # and so it need not be held in memory
+        return session_of(lineage, with_tool_names(whole, reading), None)
+    held = [messages for part in parts if (messages := list(part))] or [[]]
+    active = [message | {"in_context": True} for message in held[-1] if _is_active(message)]
+    present = list(with_tool_names(active, Reading()))
+    rows, numbers = [message for part in held for message in part], itertools.count()
+    chosen = original_numbers([_outline(next(numbers), message) for message in part] for part in held)
+    originals = marked_against(present, map(rows.__getitem__, chosen))
+    return session_of(lineage, with_tool_names(originals, reading, selection.since), lambda: present)
+
+
+def _is_active(message: Draft) -> bool:
+    return message.get("active") != 0 and message["role"] != "session_meta"
+
+
+def _outline(number: int, message: Draft) -> Outline:
+    role, calls, time = message["role"], message.get("tool_calls"), message.get("timestamp")
+    size = len(text_in(message.get("content"))) + len(str(calls or ""))
+    ids = call_ids_of(role, message.get("tool_call_id"), calls)
+    return Outline(number, role, ids, _is_active(message), bool(message.get("compacted")), time, size)

@@ -117,8 +117,9 @@ def write_state_db(home, sessions, **records):
             CREATE TABLE sessions (id TEXT PRIMARY KEY, parent_session_id, end_reason, started_at, system_prompt,
                                    input_tokens, output_tokens, cache_read_tokens, later);
             CREATE TABLE messages (id INTEGER PRIMARY KEY, session_id, later, role, content, tool_call_id, tool_calls,
-                                   timestamp, active);
-            CREATE INDEX by_session ON messages (session_id, timestamp);""")
+                                   timestamp, active, compacted);
+            CREATE INDEX by_session ON messages (session_id, timestamp);
+            CREATE INDEX by_activity ON messages (session_id, active, timestamp);""")
         now = time.time()
         for name, messages in sessions.items() if isinstance(sessions, dict) else sessions:
             record = {"id": name, "started_at": now, **records.get(name, {})}
@@ -128,10 +129,10 @@ def write_state_db(home, sessions, **records):
             )
             rows = [
                 [name, row["role"], row.get("content"), row.get("tool_call_id"), row.get("tool_calls") and json.dumps(row["tool_calls"]),
-                 row.get("timestamp", now), row.get("active", 1)]
+                 row.get("timestamp", now), row.get("active", 1), row.get("compacted", 0)]
                 for row in messages
             ]  # fmt: skip
-            database.executemany("INSERT INTO messages VALUES (NULL, ?, 0, ?, ?, ?, ?, ?, ?)", rows)
+            database.executemany("INSERT INTO messages VALUES (NULL, ?, 0, ?, ?, ?, ?, ?, ?, ?)", rows)
     return home / "state.db"
 
 

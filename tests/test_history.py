@@ -14,7 +14,7 @@ from offcuts.detectors.registry import all_rules
 from offcuts.detectors.rule import RESULT, ROW
 from offcuts.fixture_gen.inputs import bytes_of
 from offcuts.fixture_gen.scenarios import all_scenarios
-from offcuts.history import state_db
+from offcuts.history import message_rows
 from offcuts.history.playback import Playback
 from offcuts.history.stored import StoredSession
 from offcuts.plugin.limits import history as limits_history
@@ -234,7 +234,7 @@ class TestDatabase:
         assert "above zero" in run("report", "--days", "-1", status=2)
 
     def test_bad_rows_are_counted(self, run, home, monkeypatch):
-        monkeypatch.setattr(state_db, "MOST_ROW_BYTES", 100_000)
+        monkeypatch.setattr(message_rows, "MOST_ROW_BYTES", 100_000)
         bad = [{"role": "tool", "content": "x" * 100_001}, {"role": "tool", "content": "\0json:{"}]
         write_state_db(home, {"one": bad + CHAT})
         data = run("scan", "--json")

@@ -1,20 +1,24 @@
 """Turns a message of the chat, Anthropic or Responses shape into messages of the chat shape."""
 
+import json
 from collections.abc import Iterable, Iterator
 from typing import Any
 
 from ..detectors.values import items, mapping, string
-from .stored import MOST_ROW_BYTES, TOO_LARGE, UNREADABLE, Message, Reading
+from .originals import Draft
+from .stored import MOST_ROW_BYTES, STRUCTURED, TOO_LARGE, UNREADABLE, Message, Reading
 
 ROLES = ("system", "developer", "user", "assistant", "tool", "session_meta")
 
 
 def is_message(value: Any) -> bool:
     item = mapping(value)
+    if item.get("role") in ("user", "tool"):  # one that keeps its words under another key is of a shape unknown to us
+        return "content" in item
     return item.get("role") in ROLES or item.get("type") in ("function_call", "function_call_output", "reasoning")
 
 
-def chat_messages(values: Iterable[Any], reading: Reading) -> Iterator[Message]:
+def chat_messages(values: Iterable[Any], reading: Reading) -> Iterator[Draft]:
     calls: list[dict[str, Any]] = []  # Responses lists each call of a step as an item of its own
     for value in values:
         if not is_message(value):
@@ -22,6 +26,11 @@ def chat_messages(values: Iterable[Any], reading: Reading) -> Iterator[Message]:
             continue
         if len(string(value.get("content") or value.get("output"))) > MOST_ROW_BYTES:
             reading.skipped[TOO_LARGE] += 1
+            continue
+        try:
+            message = _decoded(value)
+        except (ValueError, RecursionError):
+            reading.skipped[UNREADABLE] += 1
             continue
         reading.rows += 1
         if not reading.rows % 1_000:
@@ -35,10 +44,22 @@ def chat_messages(values: Iterable[Any], reading: Reading) -> Iterator[Message]:
         if value.get("type") == "function_call_output":
             yield {"role": "tool", "tool_call_id": value.get("call_id"), "content": value.get("output")}
         elif "role" in value:
-            yield from _split_blocks(value)
+            yield from _split_blocks(message)
+    if calls:
+        yield {"role": "assistant", "tool_calls": calls}
 
 
-def _split_blocks(message: Message) -> Iterator[Message]:
+def _decoded(message: Message) -> Draft:
+    """Rows that were dumped from a table hold JSON as text, and some programs parse a tool's JSON result."""
+    content, calls = message.get("content"), message.get("tool_calls")
+    if string(content).startswith(STRUCTURED):
+        content = json.loads(string(content).removeprefix(STRUCTURED))
+    elif isinstance(content, dict) and not content.get("_multimodal"):
+        content = json.dumps(content, ensure_ascii=False)
+    return {**message, "content": content, "tool_calls": json.loads(calls) if calls and string(calls) else calls}
+
+
+def _split_blocks(message: Draft) -> Iterator[Draft]:
     """Anthropic keeps calls and results among a message's content."""
     blocks = [mapping(block) for block in items(message.get("content"))]
     uses = [block for block in blocks if block.get("type") == "tool_use"]
