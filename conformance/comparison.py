@@ -52,7 +52,11 @@ def agrees(finding: Finding, truth: Truth) -> bool:
 def describe(truth: Truth) -> str:
     unit = "chars" if "chars" in truth.amounts else next(iter(truth.amounts))
     seen, total = truth.amounts[unit]
-    return f"{seen} of {total} {unit} arriving" + (f" for {truth.call_id}" if truth.call_id else "")
+    if seen is None:
+        amount = f"part of {total:,} {unit}" if total else f"part of the {unit}"
+    else:
+        amount = f"{seen:,} {unit}" if total is None else f"{seen:,} of {total:,} {unit} arriving"
+    return amount + (f" for {truth.call_id}" if truth.call_id else "")
 
 
 def _close(reported: int | None, measured: int | None, unit: str) -> bool:

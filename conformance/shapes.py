@@ -20,11 +20,12 @@ SAME_ON_MANY_BUILDS = 1_024  # texts worth remembering
 
 def example_of(form: Format, recording: Recording) -> str:
     """The largest hit as it arrived, with each run of dye shortened to its ends. Empty if nothing was lost."""
-    return _shortened(excerpt_of(form, recording))
+    return shortened(excerpt_of(form, recording))
 
 
 @functools.lru_cache(maxsize=SAME_ON_MANY_BUILDS)
-def _shortened(text: str) -> str:
+def shortened(text: str) -> str:
+    """With each run of dye shortened to its ends."""
     return "".join(part if isinstance(part, str) else _ends(part) for part in _runs(text))
 
 
