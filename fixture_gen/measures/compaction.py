@@ -12,7 +12,7 @@ from .count import Count, Shape, shape_of_loss
 
 
 @dataclass(frozen=True)
-class InRow:
+class LeftInRow:
     """How much of an input is in the result of one call. Nothing is lost in this way once that result is gone."""
 
     source: Text

@@ -9,7 +9,7 @@ from .count import Count
 
 
 @dataclass(frozen=True)
-class InRow(Count):
+class CountInRow(Count):
     """Counts only in the result of `call`, for dye that an earlier result holds too."""
 
     def truth(self, received: Received) -> Truth:

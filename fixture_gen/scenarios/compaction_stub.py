@@ -1,5 +1,5 @@
 from ..dye import Text
-from ..measures.compaction import InRow
+from ..measures.compaction import LeftInRow
 from ..scenario import Case, Format, Role, Scenario
 from ..script import Step, call
 from ._compaction import conversation, two_turns
@@ -10,7 +10,7 @@ LOOKALIKE = Text(190, before="[read_file] read notes.txt from line 1 (15,121 cha
 
 
 def reading(script: list[Step], text: Text, wire: str) -> Case:
-    return conversation(script, [InRow(text, ["all"], row=1, call=1)], {"result": text}, wire=wire)
+    return conversation(script, [LeftInRow(text, ["all"], row=1, call=1)], {"result": text}, wire=wire)
 
 
 def on(wire: str, *more: Case) -> Format:

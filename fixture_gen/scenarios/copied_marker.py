@@ -1,5 +1,5 @@
 from ..dye import Text
-from ..measures.compaction import InRow
+from ..measures.compaction import LeftInRow
 from ..probe import TOOLSET
 from ..scenario import Case, Format, Role, Scenario
 from ..script import DONE, Ask, Found, call, together
@@ -16,7 +16,7 @@ def copying(text: Text, *, compact: bool) -> Case:
     write = call("write_file", path="a.txt", content=text)
     script = [*two_turns(write), DONE, Ask("Copy it."), COPY] if compact else [write, COPY]
     copy = 4 if compact else 2
-    measure = InRow(text, ["end"], row=copy + 1, call=copy, total_knowable=False)
+    measure = LeftInRow(text, ["end"], row=copy + 1, call=copy, total_knowable=False)
     return conversation(script, [measure], toolsets=("file", TOOLSET))
 
 

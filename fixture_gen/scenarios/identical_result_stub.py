@@ -1,5 +1,5 @@
 from ..dye import Text
-from ..measures.tool_losses import InRow
+from ..measures.tool_losses import CountInRow
 from ..probe import TOOLSET
 from ..scenario import Case, Format, Role, Scenario
 from ..script import call
@@ -9,7 +9,7 @@ STUB = '[hermes note: this result is byte-identical to the probe_read result ear
 
 def twice(text: Text) -> Case:
     script = [call("probe_read", path="status.txt")] * 2
-    return Case("", script, [InRow(text, ["all"], call=2)], files={"status.txt": text}, toolsets=[TOOLSET])
+    return Case("", script, [CountInRow(text, ["all"], call=2)], files={"status.txt": text}, toolsets=[TOOLSET])
 
 
 SCENARIO = Scenario(

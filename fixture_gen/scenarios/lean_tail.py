@@ -1,5 +1,5 @@
 from ..dye import Text
-from ..measures.compaction import InRow
+from ..measures.compaction import LeftInRow
 from ..scenario import Case, Format, Role, Scenario
 from ..script import Reply, Step, call
 from ._compaction import conversation, full, glance
@@ -10,7 +10,7 @@ POINTER = "[read_file output demoted at compaction — 2,176 chars preserved in 
 
 
 def reading(script: list[Step], text: Text, number: int) -> Case:
-    return conversation(script, [InRow(text, ["all"], row=number, call=number)], {"result": text}, config={})
+    return conversation(script, [LeftInRow(text, ["all"], row=number, call=number)], {"result": text}, config={})
 
 
 # The long message just fills what a lean compaction keeps. So the read is among the recent messages, six steps back.

@@ -1,5 +1,5 @@
 from ..dye import Dye, Joined, Lines
-from ..measures.tool_losses import InRow
+from ..measures.tool_losses import CountInRow
 from ..scenario import Case, Format, Role, Scenario
 from ..script import call
 
@@ -9,7 +9,7 @@ DYE = Dye(20)
 
 def reading(*limits: int, opening: str = "") -> Case:
     script = [call("read_file", path="notes.txt", limit=limit) for limit in limits]
-    measures = [InRow(DYE, ["all"], "lines", at, total_knowable=False) for at in range(1, len(limits) + 1)]
+    measures = [CountInRow(DYE, ["all"], "lines", at, total_knowable=False) for at in range(1, len(limits) + 1)]
     return Case("", script, measures, files={"notes.txt": Joined((opening, Lines(DYE)))})
 
 

@@ -1,6 +1,6 @@
 from ..dye import Joined, Text
 from ..inputs import Input
-from ..measures.tool_losses import InRow
+from ..measures.tool_losses import CountInRow
 from ..probe import TOOLSET
 from ..scenario import Case, Format, Role, Scenario
 from ..script import Found, call, together
@@ -14,7 +14,7 @@ def paging(first_line: Text, result: Input) -> Case:
         together(call("terminal", command="true"), call("probe_read", path="result")),
         call("read_file", path=Found(r"Full output saved to: (.+)"), limit=2),
     ]
-    measure = InRow(first_line, ["end"], call=3)
+    measure = CountInRow(first_line, ["end"], call=3)
     return Case("", script, [measure], files={"result": result}, toolsets=("terminal", "file", TOOLSET))
 
 
