@@ -11,7 +11,7 @@ if TYPE_CHECKING:
 
 
 def pytest_addoption(parser: pytest.Parser) -> None:
-    text = "the Hermes that the `hermes` fixture runs: a pinned version, git:URL@REF or a path (default: your own)"
+    text = "the `hermes` fixture's build: a pinned version, NAME==VERSION, git:URL@REF or a path (default: your own)"
     parser.addoption("--hermes", metavar="BUILD", default=os.environ.get("OFFCUTS_BUILD"), help=text)
 
 

@@ -3,7 +3,6 @@
 import os
 import shutil
 import subprocess
-import tempfile
 from pathlib import Path
 
 import uv
@@ -11,6 +10,7 @@ import uv
 from ..detectors.errors import OffcutsError
 from .builds import interpreter_in
 from .processes import end_tree
+from .scratch import scratch_folder
 
 UV_SECONDS = 900
 
@@ -27,16 +27,24 @@ def create_environment(folder: Path, name: str, python: str, requirements: str, 
     try:
         folder.parent.mkdir(parents=True, exist_ok=True)
         # Built aside and then renamed, so a folder with the final name is always whole.
-        with tempfile.TemporaryDirectory(dir=folder.parent, prefix="partial-") as scratch:
+        with scratch_folder(folder.parent, "partial-") as scratch:
             environment = Path(scratch, "environment")
             run_uv(name, "venv", "--relocatable", "--no-project", "--python", python, str(environment))
             target = ("--python", str(interpreter_in(environment)))
             run_uv(name, "pip", "install", *target, "--compile-bytecode", *options, "-r", "-", given=requirements)
-            if not interpreter_in(folder).exists():  # unless another run finished first
+            if folder.exists() and not interpreter_in(folder).exists():
                 shutil.rmtree(folder, ignore_errors=True)  # left over from a Python that has since gone
-                environment.rename(folder)
+            move_into_place(environment, folder)
     except OSError as error:
         raise OffcutsError(f"could not install Hermes {name} ({error}); check OFFCUTS_CACHE") from error
+
+
+def move_into_place(made: Path, folder: Path) -> None:
+    try:
+        made.rename(folder)
+    except OSError:
+        if not folder.is_dir():  # or else another run finished first
+            raise
 
 
 def run_uv(name: str, *arguments: str, given: str = "") -> str:

@@ -4,7 +4,6 @@ import hashlib
 import re
 import shutil
 import subprocess
-import tempfile
 import tomllib
 from pathlib import Path
 from typing import Any
@@ -14,7 +13,9 @@ from packaging.specifiers import InvalidSpecifier, SpecifierSet
 
 from ..detectors.errors import OffcutsError
 from .builds import Build, fingerprint, interpreter_in, version_of
-from .environments import cache_folder, create_environment
+from .environments import cache_folder, create_environment, move_into_place
+from .scratch import scratch_folder
+from .upstream import kind_of_repository
 
 EXTRAS = ("anthropic", "mcp")
 PYTHONS = ("3.11", "3.12", "3.13", "3.14", "3.15")
@@ -29,7 +30,8 @@ def split_name(name: str) -> tuple[str, str]:
 
 
 def install_git(name: str) -> Build:
-    return install_checkout(fetch(*split_name(name))[0], "git")
+    url, ref = split_name(name)
+    return install_checkout(fetch(url, ref)[0], kind_of_repository(url, ref))
 
 
 def install_checkout(checkout: Path, kind: str = "local") -> Build:
@@ -46,7 +48,7 @@ def fetch(url: str, ref: str) -> tuple[Path, str]:
     cache_folder().mkdir(parents=True, exist_ok=True)
     if (cached := cache_folder() / f"git-{ref}").is_dir():
         return cached, ref
-    with tempfile.TemporaryDirectory(dir=cache_folder(), prefix="partial-") as scratch:
+    with scratch_folder(cache_folder(), "partial-") as scratch:
         tree = Path(scratch, "tree")
         git("init", "--quiet", str(tree))
         source = str(Path(url).resolve()) if Path(url).exists() else url
@@ -62,7 +64,7 @@ def fetch(url: str, ref: str) -> tuple[Path, str]:
         folder = cache_folder() / f"git-{commit}"
         if not folder.is_dir():
             shutil.rmtree(tree / ".git", ignore_errors=True)
-            tree.rename(folder)
+            move_into_place(tree, folder)
     return folder, commit
 
 

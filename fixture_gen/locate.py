@@ -19,6 +19,7 @@ from ..history.homes import default_root
 from .builds import Build, fingerprint, interpreter_in, version_of
 
 VERSION = re.compile(r"v?[0-9]+(\.\w+)+")
+REQUIREMENT = re.compile(r"[\w.-]+ *(?:\[[\w., -]*\])? *(?:[=<>]|[!~]=)[^/\\]*")
 PATH_START = r"(?:[A-Za-z]:)?[/\\]"
 PATH_IN_A_LAUNCHER = re.compile(rf"""(?<=["']){PATH_START}[^"'\n]{{2,400}}|{PATH_START}[^\s"'`$;]{{2,400}}""")
 # `find_spec` runs none of Hermes's code.
@@ -34,11 +35,12 @@ def resolve_build(name: str | None, python: Path | None = None) -> Build:
         return _build(python.absolute(), Path(name).resolve())
     if not name:
         return _own_build()
-    if name.startswith("git:") or (VERSION.fullmatch(name) and not Path(name).exists()):
+    is_on_pypi = (VERSION.fullmatch(name) or REQUIREMENT.fullmatch(name)) and not os.path.lexists(name)
+    if is_on_pypi or name.startswith("git:"):
         return _installed_build(name)
     path = Path(name).expanduser().absolute()  # not resolved: a venv's python is a link out of the venv
     if not path.exists():
-        raise OffcutsError(f"{name} does not exist; give a pinned version, git:URL@REF or a path")
+        raise OffcutsError(f"{name} does not exist; give a pinned version, NAME==VERSION, git:URL@REF or a path")
     if build := _build_at(path):
         return build
     if is_checkout(path):
@@ -52,15 +54,20 @@ def _installed_build(name: str) -> Build:
         from .git_builds import install_checkout, install_git
         from .installs import install
         from .pins import find_pin, load_pins
+        from .pypi_builds import find_release, install_release
     except ImportError as error:
         raise OffcutsError(f"installing {name} needs uv and packaging: pip install uv packaging") from error
     if name.startswith("git:"):
         return install_git(name)
-    return (
-        install(find_pin(load_pins(), name.removeprefix("v")))
-        if VERSION.fullmatch(name)
-        else install_checkout(Path(name))
-    )
+    if VERSION.fullmatch(name):
+        return install(find_pin(load_pins(), name.removeprefix("v")))
+    if not REQUIREMENT.fullmatch(name):
+        return install_checkout(Path(name))
+    release = find_release(name)
+    for pin in load_pins():
+        if (pin.distribution, pin.version) == release[:2] and set(release.extras) <= set(pin.extras):
+            return install(pin)
+    return install_release(release)
 
 
 def _own_build() -> Build:

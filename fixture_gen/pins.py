@@ -31,7 +31,7 @@ class Pin:
 
     def requirements(self) -> str:
         wheel = f"{self.distribution}=={self.version} --hash=sha256:{self.sha256}"
-        return "\n".join([f"# {self.commit}" if self.kind == "git" else wheel, *self.dependencies, ""])
+        return "\n".join([f"# {self.commit}" if self.commit else wheel, *self.dependencies, ""])
 
 
 def load_pins(path: Path = PINS_FILE) -> list[Pin]:
