@@ -50,24 +50,41 @@ jobs:
     if: needs.record.outputs.tag != ''
     runs-on: ubuntu-latest
     permissions:
+      actions: write
       contents: write
       pull-requests: write
     env:
       TAG: ${{ needs.record.outputs.tag }}
-      GH_TOKEN: ${{ github.token }}
+      GH_TOKEN: ${{ secrets.REPIN_TOKEN || github.token }}
+      HAS_OWN_TOKEN: ${{ secrets.REPIN_TOKEN != '' }}
     steps:
       - uses: actions/checkout@v4
       - uses: actions/download-artifact@v4
         with:
           name: repin
           path: ${{ runner.temp }}/repin
-      - run: |
-          if git ls-remote --exit-code --heads origin "repin/$TAG"; then
+      - name: Open the pull request
+        shell: bash
+        run: |
+          branch="repin/$TAG"
+          # Only a pull request shows that the work is done. A branch may be left from a run that failed.
+          proposed=$(gh pr list --head "$branch" --state all --json isCrossRepository \
+            --jq 'map(select(.isCrossRepository | not)) | length')
+          if [ "$proposed" != 0 ]; then
             exit 0
           fi
-          git switch --create "repin/$TAG"
-          git apply --index "$RUNNER_TEMP/repin/change.patch"
-          git -c user.name="github-actions[bot]" -c user.email="github-actions[bot]@users.noreply.github.com" \
-            commit --message "Pin Hermes $TAG"
-          git push origin "repin/$TAG"
-          gh pr create --title "Pin Hermes $TAG" --body-file "$RUNNER_TEMP/repin/body.md"
+          if ! git ls-remote --exit-code --heads origin "$branch"; then
+            git switch --create "$branch"
+            git apply --index --exclude='.github/*' "$RUNNER_TEMP/repin/change.patch"
+            git -c user.name="github-actions[bot]" -c user.email="github-actions[bot]@users.noreply.github.com" \
+              commit --message "Pin Hermes $TAG"
+            git push origin "$branch"
+          fi
+          if ! gh pr create --head "$branch" --title "Pin Hermes $TAG" --body-file "$RUNNER_TEMP/repin/body.md"; then
+            echo "::error::No pull request was opened for $branch. Add the secret REPIN_TOKEN; see docs/repinning.md."
+            exit 1
+          fi
+          # A pull request that the default token opens starts no workflow.
+          if [ "$HAS_OWN_TOKEN" != true ]; then
+            gh workflow run ci.yml --ref "$branch"
+          fi
