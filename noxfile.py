@@ -22,6 +22,7 @@ PROPERTIES = (
     "tests/test_images_headers.py",
     "tests/test_storage.py",
 )
+PLAIN_INSTALL = "tests/drift/test_plain_install.py"
 SIDE_BY_SIDE = ("--numprocesses=2", "--dist=loadfile")
 # Long enough for the harness to end its Hermes processes and remove its sandboxes after a Ctrl-C.
 CLEAN_UP_SECONDS = 20.0
@@ -89,11 +90,19 @@ def live(session: nox.Session, pin: dict[str, str]) -> None:
     session.run(*command, env={"OFFCUTS_BUILD": pin["version"]}, interrupt_timeout=CLEAN_UP_SECONDS)
 
 
+@nox.session(default=False, tags=["ci"])
+def plain(session: nox.Session) -> None:
+    """Run `offcuts verify` on the newest release, installed with no extras, and compare it with the matrix."""
+    install(session, "test")
+    session.run("pytest", "-q", PLAIN_INSTALL, *session.posargs, interrupt_timeout=CLEAN_UP_SECONDS)
+
+
 @nox.session(default=False)
 def drift(session: nox.Session) -> None:
     """Change a real Hermes in many ways, and check verify, diff, the sweep and repin. Installs a repackaged build."""
     install(session, "test")
-    session.run("pytest", "-q", "tests/drift", *session.posargs, interrupt_timeout=CLEAN_UP_SECONDS)
+    command = ["pytest", "-q", "tests/drift", f"--ignore={PLAIN_INSTALL}", *session.posargs]
+    session.run(*command, interrupt_timeout=CLEAN_UP_SECONDS)
 
 
 @nox.session(default=False)

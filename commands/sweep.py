@@ -5,14 +5,15 @@ import itertools
 from dataclasses import asdict
 
 from ..detectors.errors import OffcutsError
+from ..detectors.labels import printable
 from .output import Output, counted, wrapped
-from .verify import BUILD_HELP
+from .verify import add_build_options
 
 HELP = "drive each text-returning tool over growing inputs, and report losses that nothing accounts for"
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--hermes", metavar="BUILD", help=f"{BUILD_HELP} (default: your own)")
+    add_build_options(parser)
     parser.add_argument("--tool", action="append", metavar="NAME", help="only this tool (repeatable)")
 
 
@@ -22,14 +23,15 @@ def run(options: argparse.Namespace) -> Output:
 
     if unknown := [tool for tool in options.tool or () if tool not in TOOLS]:
         raise OffcutsError(f"the sweep cannot drive {unknown[0]!r}; choose from {', '.join(TOOLS)}")
-    losses, untested, cases = sweep(resolve_build(options.hermes), list(dict.fromkeys(options.tool or TOOLS)))
+    tools = list(dict.fromkeys(options.tool or TOOLS))
+    losses, untested, cases = sweep(resolve_build(options.hermes, options.python), tools)
     unexplained = [loss for loss in losses if not loss.explained_by]
     lines = []
     for (tool, shape), group in itertools.groupby(unexplained, lambda loss: (loss.tool, loss.shape)):
         sizes = ", ".join(f"{loss.seen:,} of {loss.size:,}" for loss in group)
         lines.append(wrapped(f"{tool}, {shape}: the model got {sizes} chars, and nothing accounts for it.", "• "))
-    if untested:
-        lines.append(wrapped(f"Not swept, as even the smallest input did not arrive: {', '.join(untested)}."))
+    lines += [wrapped(f"{tool} was not swept in full: {printable(cause, 600)}") for tool, cause in untested.items()]
     lines.append(f"{counted(cases, 'case')}, {len(losses)} with a loss, {len(unexplained)} unaccounted for.")
-    data = {"cases": cases, "losses": list(map(asdict, losses)), "untested": untested}
-    return Output("\n".join(lines), data, int(bool(unexplained)))
+    data = {"cases": cases, "losses": list(map(asdict, losses)), "untested": list(untested), "reasons": untested}
+    swept_nothing = len(untested) == len(tools) and not losses
+    return Output("\n".join(lines), data, 2 if swept_nothing else int(bool(unexplained)))

@@ -3,9 +3,10 @@
 import argparse
 import itertools
 import sys
+import tempfile
 import textwrap
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from ..conformance.evidence import BuildEvidence, Verdict, load_evidence
@@ -18,42 +19,73 @@ from ..detectors.registry import all_rules
 from ..detectors.rule import RESULT, ROW, Rule
 from ..history.homes import current_home
 from .matrix import build_as_json
-from .output import Output, wrapped
+from .output import Output, counted, wrapped
 
 HELP = "prove the rules on one Hermes, by default your own; it runs in a sandbox and spends no tokens"
-BUILD_HELP = "a pinned version, git:URL@REF, or the path of a checkout, an environment or an interpreter"
+BUILD_HELP = "a pinned version, NAME==VERSION, git:URL@REF, or the path of a checkout, an environment or an interpreter"
 COLUMN, MOST_LINES = 37, 14
 
 
-def configure(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--hermes", metavar="BUILD", help=BUILD_HELP)
+def add_build_options(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--hermes", metavar="BUILD", help=f"{BUILD_HELP} (default: your own)")
     parser.add_argument(
         "--python", type=Path, metavar="PATH", help="the interpreter for a checkout whose venv is elsewhere"
     )
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    add_build_options(parser)
     choice = parser.add_mutually_exclusive_group()
     choice.add_argument("--quick", action="store_true", help="only the rules that read tool results")
     choice.add_argument("--rule", action="append", metavar="ID", help="only this rule (repeatable)")
+    parser.add_argument("--skip", action="append", metavar="ID", help="leave this rule out (repeatable)")
+    parser.add_argument("--verbose", action="store_true", help="show each case, and what Hermes printed if it broke")
+    parser.add_argument("--keep-sandbox", action="store_true", help="keep a copy of the sandbox after each case")
 
 
 def run(options: argparse.Namespace) -> Output:
     from ..conformance.verification import verify
     from ..fixture_gen.locate import resolve_build
+    from ..fixture_gen.sandbox import temp_folder
 
     rule_ids, home = _chosen_rules(options), current_home()
     build = resolve_build(options.hermes, options.python)
     print(f"Checking Hermes {printable(build.version)} at {printable(str(build.source))}", file=sys.stderr, flush=True)
-    evidence, folder = verify(build, rule_ids, home), local_folder(home, build.fingerprint)
-    failing = any(cell.verdict is Verdict.FAILING for cell in evidence.cells.values())
-    return Output("\n".join(_report(evidence, folder)), build_as_json(evidence) | {"folder": str(folder)}, int(failing))
+    kept = Path(tempfile.mkdtemp(prefix="offcuts-kept-", dir=temp_folder())) if options.keep_sandbox else None
+    if kept:
+        print(f"The sandboxes are kept in {printable(str(kept))}; delete it when you are done", file=sys.stderr)
+    evidence = verify(build, rule_ids, home, verbose=options.verbose, keep_in=kept)
+    folder = local_folder(home, build.fingerprint)
+    verdicts = {cell.verdict for cell in evidence.cells.values()}
+    status = 2 if verdicts == {Verdict.UNTESTED} else int(Verdict.FAILING in verdicts)
+    more = {"folder": str(folder), "untested": _untested(evidence), "sandbox": kept and str(kept)}
+    return Output("\n".join(_report(evidence, folder)), build_as_json(evidence) | more, status)
 
 
 def _chosen_rules(options: argparse.Namespace) -> list[str]:
-    limits = [find_limit(name) for name in options.rule or ()]
-    if undetected := [limit.id for limit in limits if not isinstance(limit, Rule)]:
-        raise OffcutsError(f"{undetected[0]} has no detector; `offcuts explain {undetected[0]}` says why")
     rules = all_rules().values()
     quick = [rule for rule in rules if all(check.event in (RESULT, ROW) for check in rule.checks)]
-    return list(dict.fromkeys(limit.id for limit in limits or (quick if options.quick else rules)))
+    wanted = _rule_ids(options.rule or ()) or [rule.id for rule in (quick if options.quick else rules)]
+    skipped = _rule_ids(options.skip or ())
+    if chosen := [rule_id for rule_id in wanted if rule_id not in skipped]:
+        return chosen
+    raise OffcutsError("--skip leaves no rule to verify")
+
+
+def _rule_ids(names: Iterable[str]) -> list[str]:
+    limits = [find_limit(name) for name in names]
+    if undetected := [limit.id for limit in limits if not isinstance(limit, Rule)]:
+        raise OffcutsError(f"{undetected[0]} has no detector; `offcuts explain {undetected[0]}` says why")
+    return list(dict.fromkeys(limit.id for limit in limits))
+
+
+def _untested(build: BuildEvidence) -> dict[str, dict[str, str]]:
+    """By rule, each format that is untested, with its cause."""
+    causes = {
+        rule_id: {name: reason for name, (verdict, reason) in cell.formats.items() if verdict is Verdict.UNTESTED}
+        for rule_id, cell in build.cells.items()
+    }
+    return {rule_id: formats for rule_id, formats in causes.items() if formats}
 
 
 def _report(build: BuildEvidence, folder: Path) -> Iterator[str]:
@@ -64,12 +96,32 @@ def _report(build: BuildEvidence, folder: Path) -> Iterator[str]:
         if rules := [rule_id for rule_id, cell in build.cells.items() if cell.verdict is verdict]:
             yield wrapped(", ".join(rules), f"{verdict}: ", "  ")
     for rule_id, cell in build.cells.items():
-        if cell.verdict not in (Verdict.VERIFIED, Verdict.ABSENT):
+        if cell.verdict in (Verdict.BLIND, Verdict.FAILING):
             yield wrapped(f"{rule_id}: {printable(cell.reason, 600)}", f"{cell.verdict}: ", "  ")
         if cell.verdict is Verdict.FAILING:
             yield from _side_by_side(rule_id, build, folder)
             yield f"  The recording holds nothing of yours, and can be shared:\n  {folder / rule_id}.json"
-    yield wrapped("The evidence is saved; /limits self-test shows it on this build.")
+    yield from _untested_lines(build)
+    if counts[Verdict.UNTESTED] == len(build.cells):
+        yield wrapped("No rule was judged. Run it again with --verbose or --keep-sandbox to see more.")
+    else:
+        yield wrapped("The evidence is saved; /limits self-test shows it on this build.")
+
+
+def _untested_lines(build: BuildEvidence) -> Iterator[str]:
+    untested = _untested(build)
+    by_cause: dict[str, list[str]] = {}
+    for rule_id, formats in untested.items():
+        for cause in dict.fromkeys(formats.values()):
+            names = [name for name, each in formats.items() if each == cause]
+            is_whole = len(names) == len(build.cells[rule_id].formats)
+            by_cause.setdefault(cause, []).append(rule_id if is_whole else f"{rule_id} ({', '.join(names)})")
+    for cause, rules in by_cause.items():
+        yield wrapped(f"{', '.join(rules)}: {printable(cause, 600)}", "untested: ", "  ")
+    if untested:
+        wholly = sum(len(formats) == len(build.cells[rule_id].formats) for rule_id, formats in untested.items())
+        partly = f", and {len(untested) - wholly} only in some formats" if len(untested) > wholly else ""
+        yield wrapped(f"Of {counted(len(build.cells), 'rule')}, {wholly} could not be tested{partly}.")
 
 
 def _side_by_side(rule_id: str, build: BuildEvidence, folder: Path) -> Iterator[str]:

@@ -11,10 +11,11 @@ from pathlib import Path
 from ..detectors.errors import OffcutsError
 from ..detectors.registry import all_rules
 from ..fixture_gen.builds import Build
+from ..fixture_gen.causes import missing_program
 from ..fixture_gen.files import write_whole
 from ..fixture_gen.installs import install, install_folder
 from ..fixture_gen.pins import Pin, load_pins, select_pins
-from ..fixture_gen.recorder import missing_program, record
+from ..fixture_gen.recorder import record
 from ..fixture_gen.recordings import FIXTURES, Recording, load_recordings, recordings_file, render_recordings
 from ..fixture_gen.scenario import Scenario
 from ..fixture_gen.scenarios import all_scenarios
@@ -87,7 +88,9 @@ def record_into(
     plan: Mapping[str, Sequence[Scenario]],
     *,
     isolated: bool,
+    tolerant: bool = False,
 ) -> Untested:
+    """Only whole recordings are shipped. Unless `tolerant`, a case that does not run as scripted is an error."""
     builds: dict[Build, Pin] = {}
     for number, pin in enumerate(pins, 1):
         if not install_folder(pin).exists():
@@ -95,8 +98,12 @@ def record_into(
         builds[install(pin)] = pin
     untested: Untested = {}
     for build, recorded in record({build: plan[build.version] for build in builds}, isolated=isolated).items():
+        if recorded.faults and not tolerant:
+            more = f" ({len(recorded.faults) - 1} more went wrong)" if recorded.faults[1:] else ""
+            raise OffcutsError(recorded.faults[0] + more)
         for name, recording in recorded.recordings.items():
-            recordings[name][build.version] = replace(recording, pin=builds[build].digest)
+            if not recording.unrun:
+                recordings[name][build.version] = replace(recording, pin=builds[build].digest)
         untested |= {(name, build.version): reason for name, reason in recorded.untested.items()}
     return untested
 

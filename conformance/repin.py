@@ -13,6 +13,7 @@ from ..fixture_gen.pins import PINS_FILE, Pin, load_pins
 from ..fixture_gen.recordings import load_recordings
 from ..fixture_gen.scenarios import all_scenarios
 from ..fixture_gen.smoke import SMOKE
+from ..fixture_gen.upstream import THIRD_PARTY
 from .drift import Side, drift
 from .drift_text import as_markdown
 from .evidence import BuildEvidence, Verdict
@@ -22,7 +23,7 @@ from .regenerate import as_job, record_into, write_generated
 
 def main(arguments: Sequence[str] | None = None) -> int:
     parser = argparse.ArgumentParser(prog="nox -s repin --", description=__doc__)
-    parser.add_argument("build", metavar="BUILD", help="a version on PyPI, or git:URL@REF")
+    parser.add_argument("build", metavar="BUILD", help="a version on PyPI, NAME==VERSION or git:URL@REF")
     parser.add_argument("--keep-failing", action="store_true", help="write everything even so, to mend a rule against")
     options = parser.parse_args(arguments)
     return as_job("repin", lambda: repin(options.build, keep_failing=options.keep_failing))
@@ -33,11 +34,14 @@ def repin(name: str, *, keep_failing: bool) -> int:
     pin = make_pin(name, earlier)
     pins = sorted([*earlier, pin], key=lambda each: Version(each.version))
     recordings = {rule_id: load_recordings(rule_id) for rule_id in (SMOKE.rule, *all_scenarios())}
-    untested = record_into(recordings, [pin], {pin.version: list(all_scenarios().values())}, isolated=False)
+    plan = {pin.version: list(all_scenarios().values())}
+    untested = record_into(recordings, [pin], plan, isolated=False, tolerant=True)
     evidence = judge_matrix(pins, recordings, untested)
     build = next(each for each in evidence.builds if each.version == pin.version)
     print(_pull_request(build, pins[pins.index(pin) - 1 if pins[0] is not pin else 1], recordings))
-    broken = [rule_id for rule_id, cell in build.cells.items() if cell.verdict is Verdict.FAILING]
+    # Every rule needs a recording of each official build, so there one that did not run is as bad as one that failed.
+    bad = (Verdict.FAILING,) if pin.kind == THIRD_PARTY else (Verdict.FAILING, Verdict.UNTESTED)
+    broken = [rule_id for rule_id, cell in build.cells.items() if cell.verdict in bad]
     if broken and not keep_failing:
         advice = "Nothing was written; add --keep-failing to keep the recordings and mend it"
         print(f"\nrepin: stopped, as {broken[0]} broke: {build.cells[broken[0]].reason}. {advice}.", file=sys.stderr)
@@ -58,7 +62,7 @@ def _pull_request(build: BuildEvidence, previous: Pin, recordings: Recordings) -
         for rule_id, cell in build.cells.items()
         if cell.verdict in (Verdict.FAILING, Verdict.UNTESTED)
     ]
-    since = previous.version + (" (repackaged)" if previous.kind == "repackaged" else "")
+    since = previous.version + (" (repackaged)" if previous.kind == THIRD_PARTY else "")
     changes = as_markdown(drift(side(previous.version), side(build.version)), f"Changes since {since}")
     summary = f"Fingerprint `{build.fingerprint}`: {tally}."
     return "\n\n".join(filter(None, [f"# Pin Hermes {build.label}", summary, "\n".join(attention), changes]))

@@ -7,6 +7,7 @@ from typing import Any
 from ..detectors.registry import all_rules
 from ..fixture_gen import probe
 from ..fixture_gen.builds import Build
+from ..fixture_gen.causes import tool_failure
 from ..fixture_gen.dye import Text
 from ..fixture_gen.measures import HELPER, strings_in
 from ..fixture_gen.measures.count import Count
@@ -62,25 +63,29 @@ TOOLS: dict[str, Callable[[Text], Case]] = {
 }
 
 
-def sweep(build: Build, tools: list[str]) -> tuple[list[Loss], list[str], int]:
-    """Every loss, the tools whose smallest input did not arrive, and the number of cases."""
+def sweep(build: Build, tools: list[str]) -> tuple[list[Loss], dict[str, str], int]:
+    """Every loss, why some tools were not swept in every shape, and the number of cases that ran."""
     formats = {
         tool: [Format(f"{tool}, {shape}", extra=list(_cases(tool, shape))) for shape in SHAPES] for tool in tools
     }
     scenario = Scenario("sweep", [form for forms in formats.values() for form in forms])
-    recorded = record({build: [scenario]})[build].recordings[scenario.rule].cases
-    losses, untested = [], []
+    recording = record({build: [scenario]})[build].recordings[scenario.rule]
+    recorded, losses, untested = recording.cases, [], {}
     for tool, forms in formats.items():
-        if not truths_in(recorded[next(iter(forms[0].cases))])[0].whole:
-            untested.append(tool)
+        smallest = recorded.get(next(iter(forms[0].cases)))
+        if smallest and not truths_in(smallest)[0].whole:
+            untested[tool] = tool_failure(received_in(smallest)) or "even the smallest input did not arrive"
             continue
         for shape, form in zip(SHAPES, forms, strict=True):
+            if cause := recording.why_unrun(form.cases):
+                untested[tool] = cause
+                continue
             for size, (key, case) in zip(SIZES, form.cases.items(), strict=True):
                 (truth,) = truths_in(recorded[key])
                 if not truth.whole:
                     seen = truth.amounts["chars"][0] or 0
                     losses.append(Loss(tool, shape, size, seen, _explanations(case, recorded[key], seen)))
-    return losses, untested, len(scenario.cases)
+    return losses, untested, len(recorded)
 
 
 def _cases(tool: str, shape: str) -> Iterator[Case]:

@@ -3,13 +3,16 @@
 import contextlib
 import json
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 from ..detectors.errors import OffcutsError
 from ..detectors.registry import all_rules, rule_digests
 from ..fixture_gen.builds import Build, fingerprint
 from ..fixture_gen.carry_over import carry_over
 from ..fixture_gen.files import write_whole
+from ..fixture_gen.locks import locked
 from ..fixture_gen.recorder import record
 from ..fixture_gen.recordings import Recording, load_recordings, recordings_file, render_recordings
 from ..fixture_gen.scenarios import all_scenarios
@@ -18,33 +21,37 @@ from .judge import judge, untested_cell
 from .local import EVIDENCE_NAME, RECORDED_AS, load_local, local_folder
 
 NOT_RUN = "verify has not run this rule's present scenario on this build"
+LOCK_NAME, LOCK_SECONDS = "saving.lock", 300
 
 
-def verify(build: Build, rule_ids: Sequence[str], home: Path) -> BuildEvidence:
-    """Returns the verdicts of this run alone. What earlier runs showed of other rules is kept."""
+def verify(build: Build, rule_ids: Sequence[str], home: Path, **options: Any) -> BuildEvidence:
+    """Returns the verdicts of this run alone. What other runs showed is kept. `options` are the recorder's."""
     folder = local_folder(home, build.fingerprint)
     _check_usable(folder)
-    recorded = record({build: [all_scenarios()[rule_id] for rule_id in rule_ids]})[build]
+    fresh = record({build: [all_scenarios()[rule_id] for rule_id in rule_ids]}, **options)[build].recordings
     if fingerprint(build.source) != build.fingerprint:
         raise OffcutsError("Hermes's source changed while it was being checked; run verify again")
-    texts = {name: render_recordings({RECORDED_AS: each}) for name, each in recorded.recordings.items()}
-    cells = _judge_folder(folder, recorded.recordings)
+    cells = {rule_id: _judge(rule_id, fresh[rule_id]) for rule_id in rule_ids}
     evidence = BuildEvidence(build.version, build.kind, build.fingerprint, cells)
     try:
-        for name, text in texts.items():
-            write_whole(recordings_file(name, folder), text)
-        _save(folder, evidence)
+        folder.mkdir(parents=True, exist_ok=True)
+        with locked(folder / LOCK_NAME, LOCK_SECONDS):
+            for name, recording in fresh.items():
+                whole = _with_earlier_formats(name, recording, folder) if recording.unrun else recording
+                write_whole(recordings_file(name, folder), render_recordings({RECORDED_AS: whole}))
+            settled = {rule_id: cell for rule_id, cell in cells.items() if not fresh[rule_id].unrun}
+            _save(folder, evidence._replace(cells=_judge_folder(folder, settled)))
     except OSError as error:
         raise OffcutsError(f"the evidence was not saved in {folder} ({error.strerror}); check that folder") from error
-    untested = {name: untested_cell(all_scenarios()[name], why) for name, why in recorded.untested.items()}
-    return evidence._replace(cells={rule_id: untested.get(rule_id, cells[rule_id]) for rule_id in rule_ids})
+    return evidence
 
 
 def judge_again(home: Path, build_fingerprint: str) -> None:
     """After an update of the plugin, the kept recordings give evidence for its new detectors."""
     evidence, folder = load_local(home, build_fingerprint), local_folder(home, build_fingerprint)
     if evidence and evidence.builds and evidence.detectors != rule_digests():
-        with contextlib.suppress(OSError):
+        # Whoever holds the lock is judging the same recordings.
+        with contextlib.suppress(OSError), locked(folder / LOCK_NAME, seconds=0):
             _save(folder, evidence.builds[0]._replace(cells=_judge_folder(folder, {})))
 
 
@@ -58,15 +65,27 @@ def local_recording(folder: Path, name: str) -> Recording | None:
     return carry_over(all_scenarios()[name], recording) if name in all_scenarios() else recording
 
 
-def _judge_folder(folder: Path, fresh: Mapping[str, Recording]) -> dict[str, Cell]:
-    cells = {}
-    for rule_id, scenario in all_scenarios().items():
-        recording = fresh.get(rule_id) or local_recording(folder, rule_id)
-        if recording and recording.digests:
-            cells[rule_id] = judge(all_rules()[rule_id], scenario, recording, list(all_rules().values()))
-        else:
-            cells[rule_id] = untested_cell(scenario, NOT_RUN)
-    return cells
+def _with_earlier_formats(rule_id: str, fresh: Recording, folder: Path) -> Recording:
+    """A format that could not run this time keeps what an earlier run recorded of it."""
+    if not (earlier := local_recording(folder, rule_id)):
+        return fresh
+    cases, thresholds = dict(fresh.cases), dict(fresh.thresholds)
+    for form in all_scenarios()[rule_id].formats:
+        if fresh.why_unrun(form.cases) and form.cases.keys() <= earlier.cases.keys():
+            cases |= {key: earlier.cases[key] for key in form.cases}
+            thresholds |= {name: size for name, size in earlier.thresholds.items() if name == form.name}
+    unrun = {key: cause for key, cause in fresh.unrun.items() if key not in cases}
+    return replace(fresh, cases=cases, thresholds=thresholds, unrun=unrun)
+
+
+def _judge(rule_id: str, recording: Recording | None) -> Cell:
+    if not recording or not recording.digests:
+        return untested_cell(all_scenarios()[rule_id], NOT_RUN)
+    return judge(all_rules()[rule_id], all_scenarios()[rule_id], recording, list(all_rules().values()))
+
+
+def _judge_folder(folder: Path, settled: Mapping[str, Cell]) -> dict[str, Cell]:
+    return {name: settled.get(name) or _judge(name, local_recording(folder, name)) for name in all_scenarios()}
 
 
 def _save(folder: Path, build: BuildEvidence) -> None:

@@ -3,6 +3,8 @@
 import contextlib
 import glob
 import os
+import shutil
+import tempfile
 import time
 from pathlib import Path
 
@@ -16,16 +18,27 @@ def write_whole(path: Path, text: str) -> bool:
         return False
     path.parent.mkdir(parents=True, exist_ok=True)
     _remove_leftovers(path)
-    partial = path.with_name(f"{path.name}.{os.getpid()}.partial")
+    handle, name = tempfile.mkstemp(prefix=f"{path.name}.{os.getpid()}.", suffix=".partial", dir=path.parent)
+    partial = Path(name)
     try:
-        with partial.open("wb") as file:
+        with os.fdopen(handle, "wb") as file:
             file.write(content)
             file.flush()
             os.fsync(file.fileno())
+        _set_mode(partial, path)
         partial.replace(path)
     finally:
         partial.unlink(missing_ok=True)
     return True
+
+
+def _set_mode(partial: Path, path: Path) -> None:
+    """A file keeps its mode. A new one is as readable as its folder, and only its owner may write it."""
+    with contextlib.suppress(OSError):  # some file systems have no modes
+        if path.exists():
+            shutil.copymode(path, partial)
+        else:
+            partial.chmod(0o600 | path.parent.stat().st_mode & 0o044)
 
 
 def _remove_leftovers(path: Path) -> None:

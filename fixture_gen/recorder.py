@@ -1,62 +1,54 @@
-"""Runs scenarios on builds, several at a time, and returns their recordings. It writes nothing."""
+"""Runs scenarios on builds, several at a time, and returns their recordings.
 
-import json
+A case that does not run as scripted costs its own format. Only a build's first smoke turn can end the run.
+"""
+
 import os
-import shutil
+import re
 import threading
-from collections import deque
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from concurrent.futures import FIRST_EXCEPTION, ThreadPoolExecutor, wait
-from dataclasses import asdict, dataclass, field, replace
+from dataclasses import dataclass, replace
+from pathlib import Path
 from typing import Any
 
+from ..detectors.errors import OffcutsError
 from .builds import Build
-from .case_digests import case_digests
+from .carry_over import measured
+from .causes import missing_package, missing_program, tool_failure
 from .normalise import normalise
 from .progress import Progress
-from .recordings import Recording, received_in
+from .recordings import received_in, truths_in
 from .rig import CASE_SECONDS, HarnessError, Lacking, Rig, Run
-from .scenario import Case, Format, Scenario
+from .scenario import Case, Role, Scenario
 from .smoke import SMOKE, plugin_api, smoke_turn
 from .thresholds import find_threshold
+from .worklist import Recorded, Task, Worklist, lost_something
 
-PROGRAM_HINTS = {"rg": "ripgrep is not installed (Debian: apt-get install ripgrep; macOS: brew install ripgrep)"}
 CASES_WORTH_A_RIG = 12  # a rig takes about as long to start as this many cases take to run
+((SMOKE_KEY, SMOKE_CASE),) = SMOKE.cases.items()
 
 
-@dataclass
-class Recorded:
-    """What one build gave, by scenario: a recording, or the reason why there is none."""
-
-    recordings: dict[str, Recording] = field(default_factory=dict)
-    untested: dict[str, str] = field(default_factory=dict)
-
-
-def missing_program(scenario: Scenario) -> str:
-    lacking = [name for name in scenario.programs if not shutil.which(name)]
-    return "; ".join(PROGRAM_HINTS.get(name, f"{name} is not installed") for name in lacking)
+@dataclass(frozen=True)
+class Options:
+    isolated: bool = False  # gives every case an interpreter of its own, which is slow and must change nothing
+    seconds: float = CASE_SECONDS
+    verbose: bool = False
+    keep_in: Path | None = None  # gets a copy of the sandbox after each case
 
 
 def record_case(rig: Rig, case: Case, run: Run) -> dict[str, Any]:
     recording = normalise(run, case, rig.sandbox.places)
     try:
-        truths = [asdict(measure.truth(received_in(recording))) for measure in case.measures]
-    except LookupError as error:
-        raise HarnessError(f"on Hermes {rig.build.version}, {case.name!r} left no request to measure") from error
-    return recording | {"truth": json.loads(json.dumps(truths))}
+        return recording | {"truth": measured(case, recording)}
+    except (LookupError, ValueError, TypeError, AttributeError) as error:
+        raise rig.error(case, f"it left no request that can be measured ({error!r})") from error
 
 
-def record(
-    plan: Mapping[Build, Sequence[Scenario]],
-    *,
-    isolated: bool = False,
-    seconds: float = CASE_SECONDS,
-    on_step: Callable[[str], None] | None = None,
-) -> dict[Build, Recorded]:
-    """`isolated` gives every case an interpreter of its own, which is slow and must change nothing."""
-    jobs = [_Job(build, scenarios) for build, scenarios in plan.items()]
-    on_step = on_step or Progress(sum(len(job.waiting) for job in jobs), "cases").step
-    crew = _Crew(jobs, isolated, seconds, on_step)
+def record(plan: Mapping[Build, Sequence[Scenario]], **options: Any) -> dict[Build, Recorded]:
+    """`options` are the fields of `Options`."""
+    jobs = [Worklist(build, scenarios) for build, scenarios in plan.items()]
+    crew = _Crew(jobs, Options(**options))
     # One more than the cores, because a turn spends part of its time waiting.
     workers = int(os.environ.get("OFFCUTS_WORKERS") or min((os.cpu_count() or 1) + 1, 8))
     with ThreadPoolExecutor(workers) as pool:
@@ -64,55 +56,17 @@ def record(
             ended, _ = wait([pool.submit(crew.work) for _ in range(workers)], return_when=FIRST_EXCEPTION)
             for future in ended:
                 future.result()
+        except OSError as error:
+            raise OffcutsError(f"the sandbox cannot be used ({error}); check the temp folder's space") from error
         finally:
             crew.stop()
     return {job.build: job.recorded() for job in jobs}
 
 
-def _lost(recording: Mapping[str, Any]) -> bool:
-    return any(truth["lost"] for truth in recording["truth"])
-
-
-class _Job:
-    """The cases to run on one build."""
-
-    def __init__(self, build: Build, scenarios: Iterable[Scenario]) -> None:
-        self.build = build
-        scenarios = [scenario for scenario in scenarios if scenario is not SMOKE]
-        self.untested = {each.rule: reason for each in scenarios if (reason := missing_program(each))}
-        self.scenarios = [scenario for scenario in scenarios if scenario.rule not in self.untested]
-        self.waiting = deque((each, key, case) for each in self.scenarios for key, case in each.cases.items())
-        self.done: dict[tuple[str, str], dict[str, Any]] = {}
-        self.thresholds: dict[str, dict[str, int]] = {each.rule: {} for each in (SMOKE, *self.scenarios)}
-        self.rigs = 0
-
-    def finish(self, scenario: Scenario, key: str, recording: dict[str, Any]) -> list[tuple[Format, dict[int, bool]]]:
-        """Returns the format whose ladder this case completes, if any, with whether each size lost something."""
-        self.done[scenario.rule, key] = recording
-        completed = []
-        for form in scenario.formats:
-            rungs = {name: case.size for name, case in form.cases.items() if case.size is not None}
-            if key in rungs and all((scenario.rule, name) in self.done for name in rungs):
-                completed.append((form, {size: _lost(self.done[scenario.rule, name]) for name, size in rungs.items()}))
-        return completed
-
-    def recorded(self) -> Recorded:
-        recordings = {
-            scenario.rule: Recording(
-                self.build.fingerprint,
-                case_digests(scenario),
-                {key: self.done[scenario.rule, key] for key in scenario.cases},
-                self.thresholds[scenario.rule],
-            )
-            for scenario in (SMOKE, *self.scenarios)
-            if scenario.rule not in self.untested
-        }
-        return Recorded(recordings, self.untested)
-
-
 class _Crew:
-    def __init__(self, jobs: list[_Job], isolated: bool, seconds: float, on_step: Callable[[str], None]) -> None:
-        self._jobs, self._isolated, self._seconds, self._on_step = jobs, isolated, seconds, on_step
+    def __init__(self, jobs: list[Worklist], options: Options) -> None:
+        self._jobs, self._options = jobs, options
+        self._progress = Progress(sum(len(job.waiting) for job in jobs), "cases", verbose=options.verbose)
         self._rigs: list[Rig] = []
         self._stopped = False
         self._lock = threading.Lock()
@@ -121,7 +75,10 @@ class _Crew:
         while taken := self._take_job():
             job, rig = taken
             with rig:
-                self._run_cases(job, rig)
+                self._begin(job, rig)
+                while task := self._take_task(job):
+                    outcome = self._attempt(job, rig, task)
+                    self._progress.step(f"{job.build.version} {task.scenario.rule}", f"{task.key}: {outcome}")
 
     def stop(self) -> None:
         with self._lock:
@@ -129,7 +86,7 @@ class _Crew:
             for rig in self._rigs:
                 rig.stop()
 
-    def _take_job(self) -> tuple[_Job, Rig] | None:
+    def _take_job(self) -> tuple[Worklist, Rig] | None:
         """A build that nobody has begun, or else the one where a further rig helps most."""
         with self._lock:
             open_jobs = [job for job in self._jobs if len(job.waiting) >= job.rigs * CASES_WORTH_A_RIG]
@@ -137,41 +94,71 @@ class _Crew:
                 return None
             job = min(open_jobs, key=lambda job: (job.rigs, -len(job.waiting)))
             job.rigs += 1
-            self._rigs.append(Rig(job.build, self._seconds))
+            self._rigs.append(Rig(job.build, self._options.seconds))
             return job, self._rigs[-1]
 
-    def _run_cases(self, job: _Job, rig: Rig) -> None:
-        ((smoke_key, smoke_case),) = SMOKE.cases.items()
-        run = smoke_turn(rig)
-        api = plugin_api(rig, run)
-        job.done[SMOKE.rule, smoke_key] = record_case(rig, smoke_case, run) | {"api": api}
-        warm = {"chat"}
-        while taken := self._take_case(job):
-            scenario, key, case = taken
-            if lacking := [name for name in scenario.packages if name not in api["packages"]]:
-                job.untested[scenario.rule] = f"this build's environment lacks the package {', '.join(lacking)}"
-            else:
-                if case.wire not in warm:
-                    warm.add(case.wire)
-                    smoke_turn(rig, case.wire)
-                try:
-                    self._run_case(job, rig, scenario, key, case)
-                except Lacking as error:
-                    job.untested[scenario.rule] = str(error)
-            self._on_step(f"{job.build.version} {scenario.rule}")
-
-    def _run_case(self, job: _Job, rig: Rig, scenario: Scenario, key: str, case: Case) -> None:
-        def run(case: Case) -> dict[str, Any]:
-            case = replace(case, name=f"{scenario.rule}, {case.name}", fresh=case.fresh or self._isolated)
-            return record_case(rig, case, rig.run(case))
-
-        recording = run(case)
-        with self._lock:
-            completed = job.finish(scenario, key, recording)
-        for form, known in completed:
-            if form.ladder and (threshold := find_threshold(form.ladder, known, lambda case: _lost(run(case)))):
-                job.thresholds[scenario.rule][form.name] = threshold
-
-    def _take_case(self, job: _Job) -> tuple[Scenario, str, Case] | None:
+    def _take_task(self, job: Worklist) -> Task | None:
         with self._lock:
             return job.waiting.popleft() if job.waiting and not self._stopped else None
+
+    def _begin(self, job: Worklist, rig: Rig) -> None:
+        try:
+            run = smoke_turn(rig)
+            job.done[SMOKE.rule, SMOKE_KEY] = record_case(rig, SMOKE_CASE, run) | {"api": plugin_api(rig, run)}
+        except HarnessError:
+            self._progress.quote(rig.output())
+            self._keep(rig, SMOKE.rule, SMOKE_KEY)
+            if (SMOKE.rule, SMOKE_KEY) not in job.done:
+                raise
+
+    def _attempt(self, job: Worklist, rig: Rig, task: Task) -> str:
+        """Returns the outcome in words. Once a format is untested, its other cases are not worth their time."""
+        place, installed = (task.scenario.rule, task.form.name), job.done[SMOKE.rule, SMOKE_KEY]["api"]["packages"]
+        if lack := missing_program(task.scenario) or missing_package(task.scenario, task.case, installed):
+            job.causes.setdefault(place, lack)
+        if place not in job.causes:
+            try:
+                return self._run(job, rig, task)
+            except HarnessError as error:
+                job.causes.setdefault(place, error.cause)
+                job.faults += [] if isinstance(error, Lacking) else [str(error)]
+                self._progress.quote(rig.output())
+                self._keep(rig, task.scenario.rule, task.key)
+        return f"untested, as {job.causes[place]}"
+
+    def _run(self, job: Worklist, rig: Rig, task: Task) -> str:
+        def run(case: Case) -> dict[str, Any]:
+            case = replace(case, name=f"{rule}, {case.name}", fresh=case.fresh or self._options.isolated)
+            recording = record_case(rig, case, rig.run(case, optional_tools=task.scenario.optional_tools))
+            spoilt = case.role is Role.WITNESS and not all(truth.whole for truth in truths_in(recording))
+            if spoilt and (cause := tool_failure(received_in(recording))):
+                raise rig.error(case, cause)
+            return recording
+
+        rule, form = task.scenario.rule, task.form
+        _warm_up(job, rig, task.case.wire)
+        recording = run(task.case)
+        self._keep(rig, rule, task.key)
+        with self._lock:
+            known = job.finish(task, recording)
+        if form.ladder and (threshold := find_threshold(form.ladder, known, lambda case: lost_something(run(case)))):
+            job.thresholds[rule][form.name] = threshold
+        return "lost something" if lost_something(recording) else "a control"
+
+    def _keep(self, rig: Rig, rule: str, key: str) -> None:
+        if self._options.keep_in:
+            rig.keep(self._options.keep_in / rule / re.sub(r"\W+", "-", key.replace(",", "")).strip("-"))
+
+
+def _warm_up(job: Worklist, rig: Rig, wire: str) -> None:
+    """A wire whose smoke turn fails is not tried again."""
+    if wire in rig.warm_wires:
+        return
+    if wire not in job.broken_wires:
+        try:
+            smoke_turn(rig, wire)
+        except HarnessError as error:
+            job.broken_wires[wire] = f"an ordinary turn on the {wire} wire failed: {error.cause}"
+        else:
+            return
+    raise HarnessError(f"on Hermes {job.build.version}, {job.broken_wires[wire]}", job.broken_wires[wire])

@@ -6,7 +6,7 @@ import queue
 import re
 import subprocess
 import threading
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Self
@@ -19,16 +19,21 @@ from .inputs import text_of
 from .loopback import Loopback
 from .measures import Received
 from .model_server import ScriptedModel
+from .own_requests import OwnRequests
 from .processes import end_tree
 from .sandbox import API_KEY, Sandbox
 from .scenario import MODEL, Case
 
 CASE_SECONDS = 120.0
-LOG_NAME = "hermes.log"
+LOG_NAME, REQUESTS_NAME = "hermes.log", "requests.json"
 
 
 class HarnessError(OffcutsError):
     """A turn did not run as scripted. It says nothing about Hermes's limits, and certifies nothing."""
+
+    def __init__(self, message: str, cause: str = "") -> None:
+        super().__init__(message)
+        self.cause = cause or message  # without the names of the build and the case
 
 
 class Lacking(HarnessError):
@@ -47,7 +52,10 @@ class Run:
 class Rig:
     def __init__(self, build: Build, seconds: float = CASE_SECONDS, plugins: Mapping[str, Path] | None = None) -> None:
         self.build = build
+        self.warm_wires: set[str] = set()  # those on which the running supervisor has had a smoke turn
         self._seconds = seconds
+        self._own_requests = OwnRequests()
+        self._model: ScriptedModel | None = None
         self._server = Loopback()
         try:
             self.sandbox = Sandbox(build, self._server.url, plugins)
@@ -69,35 +77,64 @@ class Rig:
 
     def stop(self) -> None:
         """End every process of this rig. Safe from any thread."""
+        self._stopped = True
+        self._end_supervisor()
+
+    def _end_supervisor(self) -> None:
+        """Unless the rig was stopped, the next case starts another."""
         with self._starting:
-            self._stopped = True
             if self._supervisor:
                 end_tree(self._supervisor)
                 with contextlib.suppress(OSError, AttributeError):
                     self._supervisor.stdin.close()  # type: ignore[union-attr]
+            self._supervisor = None
+            self.warm_wires.clear()
 
-    def run(self, case: Case, *, warm: bool = False) -> Run:
-        model, web = ScriptedModel(case, self.sandbox.localise), web_server.WebBackend(case.web)
+    def run(self, case: Case, *, warm: bool = False, optional_tools: Collection[str] | None = None) -> Run:
+        """`warm` marks a smoke turn. With `optional_tools`, the build must have every other tool that is called."""
+        self._model = model = ScriptedModel(case, self.sandbox.localise, self._own_requests, learning=warm)
+        web = web_server.WebBackend(case.web)
         self._server.respond = lambda path, body: (web if path.startswith(web_server.PREFIX) else model).respond(
             path, body
         )
         self.sandbox.lay_out(case)
         self._write_job(case)
         status = self._ask("fresh" if case.fresh else "warm" if warm else "fork")
-        output = (self.sandbox.base / LOG_NAME).read_text(encoding="utf-8", errors="replace")
+        output = self.output()
+        for tool in model.missing_tools():
+            if optional_tools is not None and tool not in optional_tools:
+                raise self.error(case, f"Tool '{tool}' does not exist")
         if faults := ([status] if status else model.departures()):
-            last_words = output.strip().rpartition("\n")[2][:300] or "nothing"
+            last_words = self.sandbox.anonymise(output.strip().rpartition("\n")[2])[:300]
             if status.endswith(f"status {LACKING}"):
                 missing = re.sub(r" \(.*", "", last_words)  # without the path of the install
-                raise Lacking(f"Hermes {self.build.version} lacks what the scenario needs: {missing}")
-            raise HarnessError(
-                f"Hermes {self.build.version} did not run {case.name!r} as scripted: {'; '.join(faults)}."
-                f" It last printed: {last_words}"
-            )
+                raise self.error(case, f"this build lacks what the scenario needs: {missing}", Lacking)
+            raise self.error(case, "; ".join(faults) + (f". It last printed: {last_words}" if last_words else ""))
         log = self.sandbox.home / probe.LOG_NAME
-        hooks = [json.loads(line) for line in log.read_bytes().splitlines()] if log.exists() else []
-        outcome = json.loads((self.sandbox.base / OUTCOME).read_text(encoding="utf-8"))
+        try:
+            hooks = [json.loads(line) for line in log.read_bytes().splitlines()] if log.exists() else []
+            outcome = json.loads((self.sandbox.base / OUTCOME).read_text(encoding="utf-8"))
+        except (FileNotFoundError, ValueError) as error:
+            raise self.error(case, "it ended before it had written down what happened") from error
         return Run(hooks, Received(model.log, web.log, outcome["result"]), output)
+
+    def error(self, case: Case, cause: str, kind: type[HarnessError] = HarnessError) -> HarnessError:
+        return kind(f"Hermes {self.build.version} did not run {case.name!r} as scripted: {cause}", cause)
+
+    def output(self) -> str:
+        """What Hermes printed in the last case."""
+        return (self.sandbox.base / LOG_NAME).read_text(encoding="utf-8", errors="replace")
+
+    def requests_made(self) -> int:
+        """How far the last case got."""
+        return len(self._model.log) if self._model else 0
+
+    def keep(self, folder: Path) -> None:
+        """Copy the sandbox as the last case left it, with the requests that the model received."""
+        self.sandbox.copy_to(folder)
+        if self._model:
+            requests = {"scripted": self._model.log, "added by the build": self._model.added}
+            (folder / REQUESTS_NAME).write_text(json.dumps(requests, indent=1), encoding="utf-8")
 
     def _write_job(self, case: Case) -> None:
         job = {
@@ -127,8 +164,10 @@ class Rig:
         try:
             status = self._statuses.get(timeout=self._seconds)
         except queue.Empty:
-            self.stop()
+            self._end_supervisor()
             return f"it was still running after {self._seconds:g} s"
+        if not status:
+            self._end_supervisor()
         return {"0": "", "": "it crashed"}.get(status, f"it crashed with status {status}")
 
     def _start(self) -> "subprocess.Popen[str]":
@@ -147,11 +186,13 @@ class Rig:
                 )
             except OSError as error:
                 raise HarnessError(f"{self.build.python} does not start ({error.strerror}); reinstall it") from error
-        threading.Thread(target=self._read_statuses, args=(process.stdout,), daemon=True).start()
+        self._statuses = queue.SimpleQueue()  # an ended supervisor may still report to the old one
+        threading.Thread(target=_read_statuses, args=(process.stdout, self._statuses), daemon=True).start()
         return process
 
-    def _read_statuses(self, stream: Any) -> None:
-        with stream:
-            for line in stream:
-                self._statuses.put(line.strip())
-        self._statuses.put("")
+
+def _read_statuses(stream: Any, statuses: "queue.SimpleQueue[str]") -> None:
+    with stream:
+        for line in stream:
+            statuses.put(line.strip())
+    statuses.put("")

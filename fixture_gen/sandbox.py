@@ -1,5 +1,6 @@
 """The throwaway folders, config and environment in which a Hermes runs."""
 
+import contextlib
 import json
 import os
 import shlex
@@ -14,7 +15,9 @@ from ..history.homes import current_home, default_root
 from .builds import Build
 from .inputs import Input, bytes_of
 from .scenario import MODEL, WINDOW, Case
+from .scratch import LOCK_NAME, MARK_NAME, scratch_folder
 from .web_server import PREFIX
+from .windows import windows_variables
 
 # What stands in scenarios and recordings for this run's paths and port.
 WORK, HOME, TEMP, SERVER = "/sandbox/work", "/sandbox/home", "/sandbox/tmp", "http://loopback"
@@ -25,7 +28,9 @@ API_KEY = "scripted"
 ROOT_LENGTH = 120  # Hermes counts the length of its paths into sizes that it reports
 EPOCH = 1_700_000_000
 CLOSED_PORT = "http://127.0.0.1:9"
-KEPT_VARIABLES = ("SYSTEMROOT", "COMSPEC", "PATHEXT", "LD_LIBRARY_PATH")  # a Python may not start without them
+# A Python or a shell may not start without them.
+KEPT_VARIABLES = ("SYSTEMROOT", "SYSTEMDRIVE", "WINDIR", "COMSPEC", "PATHEXT", "LD_LIBRARY_PATH")
+ON_WINDOWS = os.name == "nt"
 
 BASE_CONFIG: Mapping[str, Any] = {
     "model.default": MODEL,
@@ -72,7 +77,8 @@ class Sandbox:
         self._plugins = plugins or {}
         self._build = build
         self._server_url = server_url
-        self.base = Path(tempfile.mkdtemp(prefix="offcuts-", dir=_temp_folder())).resolve()
+        self._held = contextlib.ExitStack()
+        self.base = self._held.enter_context(scratch_folder(temp_folder(), "offcuts-"))
         padding = ROOT_LENGTH - len(str(self.base)) - 1
         if padding < 1:
             self.remove()
@@ -95,6 +101,11 @@ class Sandbox:
             text = text.replace(name, self.places[name].replace("\\", "/"))
         return text
 
+    def anonymise(self, text: str) -> str:
+        for name, real in sorted({**self.places, "/sandbox": str(self.base)}.items(), key=lambda item: -len(item[1])):
+            text = text.replace(real, name)
+        return text
+
     def lay_out(self, case: Case) -> None:
         """Empty every folder, then put the case's files there."""
         for folder in (self.work, self.home, self.user, self.temp):
@@ -109,7 +120,7 @@ class Sandbox:
         _write(self.home, {"config.yaml": config, **case.home})
         _write(self.work, case.files)
         # The tools run in a login shell, which resets PATH. Unsorted, ripgrep's order decides which matches survive.
-        profile = f"export PATH={shlex.quote(self._path())}\n"
+        profile = "" if ON_WINDOWS else f"export PATH={shlex.quote(self._programs()['PATH'])}\n"
         _write(self.user, {".bash_profile": profile, "ripgreprc": "--sort=path\n"})
 
     def environment(self) -> dict[str, str]:
@@ -128,7 +139,7 @@ class Sandbox:
             # Python is held to loopback by child/confinement.py; the programs that it starts, by a dead proxy.
             **dict.fromkeys(("http_proxy", "https_proxy", "HTTP_PROXY", "HTTPS_PROXY"), CLOSED_PORT),
             **dict.fromkeys(("no_proxy", "NO_PROXY"), "127.0.0.1,localhost"),
-            "PATH": self._path(),
+            **self._programs(),
             "LANG": "C.UTF-8",
             "TZ": "UTC",
             "PYTHONUTF8": "1",
@@ -142,16 +153,24 @@ class Sandbox:
             "TAVILY_BASE_URL": self._server_url + PREFIX,
         }
 
+    def copy_to(self, folder: Path) -> None:
+        ours = shutil.ignore_patterns(LOCK_NAME, MARK_NAME, self.work.parent.name)
+        for source, ignored in ((self.base, ours), (self.work.parent, None)):
+            with contextlib.suppress(shutil.Error):  # a socket cannot be copied, and the rest still is
+                shutil.copytree(source, folder, symlinks=True, ignore=ignored, dirs_exist_ok=True)
+
     def remove(self) -> None:
-        shutil.rmtree(self.base, ignore_errors=True)
+        self._held.close()
 
-    def _path(self) -> str:
-        tools = [Path(found).parent for name in ("rg", "bash") if (found := shutil.which(name))]
-        folders = [self._build.python.parent, *tools, *os.defpath.split(os.pathsep)]
-        return os.pathsep.join(dict.fromkeys(map(str, folders)))
+    def _programs(self) -> dict[str, str]:
+        names = ("rg",) if ON_WINDOWS else ("rg", "bash")
+        first = [self._build.python.parent, *(Path(found).parent for name in names if (found := shutil.which(name)))]
+        if ON_WINDOWS:
+            return windows_variables(os.environ, default_root(), first)
+        return {"PATH": os.pathsep.join(dict.fromkeys(map(str, [*first, *os.defpath.split(os.pathsep)])))}
 
 
-def _temp_folder() -> Path:
+def temp_folder() -> Path:
     """Hermes points its own temp folder into its home, and takes any home below that for part of the real install."""
     homes = [home.resolve() for home in (default_root(), current_home())]
     for folder in (Path(tempfile.gettempdir()), Path("/tmp"), Path("/var/tmp"), Path.home()):

@@ -63,6 +63,14 @@ class Case:
                 answers.append(DONE)
         return answers
 
+    def ask_before(self, answer: int) -> Ask | None:
+        """The message that the user sends just before that answer, counted from 0, if a turn begins there."""
+        for at, step in enumerate(self.script[:-1]):
+            is_answered = not isinstance(self.script[at + 1], Ask)
+            if isinstance(step, Ask) and is_answered and len(replace(self, script=self.script[:at]).answers) == answer:
+                return step
+        return None
+
     @property
     def calls_side_by_side(self) -> bool:
         steps = [*self.script, *(step for script in self.subagents.values() for step in script)]
@@ -115,6 +123,7 @@ class Scenario:
     formats: Sequence[Format]
     programs: Sequence[str] = ()  # what must be on the PATH
     packages: Sequence[str] = ()  # which of the probe's OPTIONAL_PACKAGES the build must have
+    optional_tools: Sequence[str] = ()  # a build without one of these has no such limit; any other lack is `untested`
     direct_call: str = ""  # why no turn can reach this limit, if its driver calls a core function instead
 
     @property

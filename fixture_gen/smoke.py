@@ -6,6 +6,7 @@ from dataclasses import replace
 from typing import Any
 
 from . import probe
+from .causes import tool_failure
 from .dye import Text
 from .measures.count import Count
 from .rig import HarnessError, Rig, Run
@@ -33,15 +34,22 @@ SMOKE = Scenario("smoke", [Format("turn", extra=[CASE])])
 
 def smoke_turn(rig: Rig, wire: str = "chat") -> Run:
     """Also warms the rig up for cases on that wire."""
-    run = rig.run(replace(CASE, name="the smoke turn", wire=wire), warm=True)
+    case = replace(CASE, name="the smoke turn", wire=wire)
+    try:
+        run = rig.run(case, warm=True)
+    except HarnessError:
+        if rig.requests_made() < len(CASE.script):
+            raise
+        # The page is fetched only to load that code early. If it breaks the turn, the web scenarios will say so.
+        run = rig.run(replace(case, script=CASE.script[:-1]), warm=True)
     if not all(measure.truth(run.received).whole for measure in CASE.measures):
-        raise HarnessError(
-            f"on Hermes {rig.build.version} two small files did not reach the model; check that bash runs"
-        )
+        cause = tool_failure(run.received) or "check that bash runs"
+        raise HarnessError(f"on Hermes {rig.build.version} two small files did not reach the model; {cause}")
     if not run.hooks:
         raise HarnessError(
             f"Hermes {rig.build.version} called no hook of the probe plugin; check that it loads plugins"
         )
+    rig.warm_wires.add(wire)
     return run
 
 

@@ -1,11 +1,13 @@
-"""The web backend. It speaks the protocol of Tavily, whose provider every build bundles."""
+"""The web backend. It speaks the protocol of Tavily and, for builds without that vendor, of Brave's search."""
 
 import time
 from typing import Any
+from urllib.parse import parse_qsl, urlsplit
 
 from .dye import Dye
 from .inputs import text_of
 from .loopback import NOT_FOUND, Response
+from .probe.web import BRAVE_PATH
 from .script import Web
 
 PREFIX = "/web"
@@ -22,6 +24,9 @@ class WebBackend:
 
     def respond(self, path: str, body: Any) -> Response:
         action = path.removeprefix(PREFIX)
+        if is_brave := action.startswith(f"{BRAVE_PATH}?"):
+            query = dict(parse_qsl(urlsplit(action).query))
+            action, body = "/search", {"query": query.get("q"), "max_results": int(query.get("count", 5))}
         if action not in ("/extract", "/search", SPARE_SEARCH) or not isinstance(body, dict):
             return NOT_FOUND
         asked = {key: body[key] for key in ("urls", "query", "max_results") if key in body}
@@ -29,6 +34,8 @@ class WebBackend:
         self.log.append({"path": action, "status": status, "body": asked})
         if status != 200:
             return Response.of_json({"detail": {"error": "scripted failure"}}, status)
+        if is_brave:
+            return Response.of_json({"web": {"results": self._hits(body, "description")}})
         if action == SPARE_SEARCH:
             return Response.of_json({"results": self._hits(body, "snippet")})
         return Response.of_json({"results": self._pages(body) if action == "/extract" else self._hits(body)})

@@ -4,6 +4,7 @@ import os
 import signal
 import subprocess
 import sys
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 
 import pytest
@@ -13,6 +14,7 @@ from offcuts.conformance.local import all_local
 from offcuts.conformance.verification import local_recording
 from offcuts.fixture_gen.files import write_whole
 from offcuts.fixture_gen.recordings import load_recordings
+from offcuts.fixture_gen.scratch import scratch_folder
 from support import NEWEST, copy_checkout, recordings_of
 
 # Dies with half of a file on the disk, after so many whole ones.
@@ -26,19 +28,18 @@ class Doomed(io.FileIO):
             super().write(content[: len(content) // 2])
             os.kill(os.getpid(), signal.SIGKILL)
         return super().write(content)
-opened = pathlib.Path.open
-pathlib.Path.open = lambda path, mode="r", *a, **k: Doomed(path, "w") if "w" in mode else opened(path, mode, *a, **k)
+os.fdopen = lambda handle, mode: Doomed(handle, "w")
 """
 VERIFY = """
 from dataclasses import replace
 from offcuts.conformance import verification
 from offcuts.fixture_gen.builds import Build, fingerprint
-from offcuts.fixture_gen.recorder import Recorded
+from offcuts.fixture_gen.worklist import Recorded
 from offcuts.fixture_gen.recordings import load_recordings
 home, rules = pathlib.Path(os.environ["HERMES_HOME"]), sys.argv[3:]
 build = Build("0.30.0", "local", home, home, fingerprint(home))
 recorded = {name: replace(load_recordings(name)[sys.argv[2]], fingerprint=build.fingerprint) for name in rules}
-verification.record = lambda plan: {build: Recorded(recorded)}
+verification.record = lambda plan, **options: {build: Recorded(recorded)}
 verification.verify(build, rules, home)
 """
 REGENERATE = """
@@ -79,6 +80,66 @@ def test_fixtures(whole_files, tmp_path):
     assert kept == (replace(committed, pin="new") if whole_files else committed)
     assert load_evidence(checkout / "conformance/evidence.json").builds == load_evidence().builds
     assert (checkout / "FORMATS.md").read_bytes() == page
+
+
+def test_two_verifies_at_once_lose_no_result(home):
+    # Each waits for the other just before it saves, for as long as the other could get that far.
+    meeting = """
+import time
+from offcuts.conformance import verification
+save = verification._save
+def save_together(folder, build):
+    (folder / f"ready-{os.getpid()}").touch()
+    deadline = time.monotonic() + 3
+    while len(list(folder.glob("ready-*"))) < 2 and time.monotonic() < deadline:
+        time.sleep(0.02)
+    time.sleep(0.5 if first else 0)
+    save(folder, build)
+first = "read-page" in sys.argv
+while not first and not list(pathlib.Path().glob("**/ready-*")):
+    time.sleep(0.02)
+verification._save = save_together
+"""
+    rules = ["read-page", "web-url-cap"]
+    with ThreadPoolExecutor() as pool:
+        assert list(pool.map(lambda rule: run(meeting + VERIFY, 99, NEWEST, rule, cwd=home), rules)) == [0, 0]
+    (evidence,) = all_local(home)
+    assert [evidence.builds[0].cells[rule].verdict for rule in rules] == [Verdict.VERIFIED] * 2
+
+
+def test_threads_that_write_one_file_do_not_collide(tmp_path):
+    texts = [f"{number} " * 2_000 for number in range(100)]
+    with ThreadPoolExecutor(8) as pool:
+        list(pool.map(lambda text: write_whole(tmp_path / "out/file", text), texts))
+    assert (tmp_path / "out/file").read_text() in texts
+    assert list(tmp_path.glob("out/*")) == [tmp_path / "out/file"]
+
+
+@pytest.mark.parametrize(
+    ("folder", "earlier", "mode"), [(0o755, None, 0o644), (0o700, None, 0o600), (0o755, 0o660, 0o660)]
+)
+def test_a_file_keeps_its_mode_and_a_new_one_is_as_readable_as_its_folder(folder, earlier, mode, tmp_path):
+    tmp_path.chmod(folder)
+    if earlier:
+        (tmp_path / "file").touch()
+        (tmp_path / "file").chmod(earlier)
+    write_whole(tmp_path / "file", "text")
+    assert (tmp_path / "file").stat().st_mode & 0o777 == mode
+
+
+def test_the_next_run_clears_the_temp_folder_of_a_killed_one_and_no_other(tmp_path):
+    killed = """
+from offcuts.fixture_gen.scratch import scratch_folder
+with scratch_folder(pathlib.Path(), "offcuts-") as folder:
+    (folder / "work").mkdir()
+    os.kill(os.getpid(), signal.SIGKILL)
+"""
+    (users := tmp_path / "offcuts-notes").mkdir()
+    with scratch_folder(tmp_path, "offcuts-") as running:
+        assert run(killed, 99, cwd=tmp_path) == -signal.SIGKILL
+        assert len(list(tmp_path.glob("offcuts-*"))) == 3
+        with scratch_folder(tmp_path, "offcuts-") as following:
+            assert set(tmp_path.glob("offcuts-*")) == {users, running, following}
 
 
 def test_what_a_kill_left_behind_is_removed_once_it_is_old(tmp_path):

@@ -6,9 +6,11 @@ import json
 import pytest
 
 from offcuts.fixture_gen.loopback import Loopback
+from offcuts.fixture_gen.measures.model_log import AskedAgain
 from offcuts.fixture_gen.model_server import WIDE_WINDOW, WIRES, ScriptedModel
+from offcuts.fixture_gen.own_requests import OwnRequests
 from offcuts.fixture_gen.scenario import MODEL, WINDOW, Case
-from offcuts.fixture_gen.script import Call, Fail, Reply
+from offcuts.fixture_gen.script import DONE, Ask, Call, Fail, Reply, call
 
 REQUEST = {"model": MODEL, "tools": [{"name": "read_file"}], "messages": [{"role": "user", "content": "Go on."}]}
 CALLS = [Call("read_file", {"path": "é.txt"}), Call("terminal", {"command": "ls"})]
@@ -156,6 +158,13 @@ def test_a_request_without_tools_takes_no_answer_from_the_script(server):
     assert model.departures() == ["the main script has 1 answers, and Hermes asked for 0"]
 
 
+@pytest.mark.parametrize(("tools", "missing"), [([], ["read_file", "terminal"]), (REQUEST["tools"], ["terminal"])])
+def test_a_tool_that_is_not_offered_is_named_even_if_none_is(server, tools, missing):
+    model = playing(server, Reply(calls=CALLS))
+    send(server, "/chat/completions", REQUEST | {"tools": tools})
+    assert model.missing_tools() == missing
+
+
 @pytest.mark.parametrize(
     ("asked", "listed"), [("other-model", (MODEL, WINDOW)), ("wide-model", ("wide-model", WIDE_WINDOW))]
 )
@@ -163,3 +172,59 @@ def test_a_wide_model_is_listed_only_to_a_case_that_asks_for_it(server, asked, l
     playing(server, agent={"model": asked})
     models = json.loads(send(server, "/models")[1])["data"]
     assert [(model["id"], model["context_length"]) for model in models] == [listed]
+
+
+class TestRequestsThatABuildAdds:
+    READ = call("read_file", path="a.txt")
+    SCRIPT = (Ask("First."), READ, Reply("One."), Ask("Second."), READ, Reply("Two."))
+
+    @staticmethod
+    def request(*messages, tool="read_file"):
+        """The messages alternate, beginning with the user's."""
+        rows = [{"role": ("user", "assistant")[at % 2], "content": text} for at, text in enumerate(messages)]
+        return {"messages": rows, "tools": [{"name": tool}] if tool else []}
+
+    def scripted(self):
+        said = ["First.", "", "a result", "One.", "Second.", "", "a result"]
+        return [self.request(*said[:length]) for length in (1, 3, 5, 7)]
+
+    def play(self, requests, script=SCRIPT, own=None, learning=False):
+        model = ScriptedModel(Case("a case", script, [AskedAgain()]), str, own, learning=learning)
+        return model, [read_chat(json.loads(model.respond("/v1/chat/completions", each).body)) for each in requests]
+
+    @pytest.mark.parametrize(
+        ("at", "messages", "tool", "answer"),
+        [
+            (0, ["ping"], "read_file", Reply("Noted.", [])),
+            (1, ["Is this safe? First."], "classify", Reply("Noted.", [])),
+            (1, ["First."], "read_file", READ),
+            (2, ["First.", "", "a result", "One.", "Check your work."], "read_file", Reply("One.", [])),
+            (4, ["First.", "One.", "Second.", "Two.", "Review this talk."], "read_file", Reply("Two.", [])),
+        ],
+        ids=["a warm-up", "with tools of its own", "the same again", "a nudge between turns", "a review at the end"],
+    )
+    def test_one_takes_no_answer_and_is_not_measured(self, at, messages, tool, answer):
+        requests, added = self.scripted(), self.request(*messages, tool=tool)
+        model, answers = self.play([*requests[:at], added, *requests[at:]])
+        assert (model.departures(), model.added, answers.pop(at)) == ([], [added], answer)
+        assert [entry["body"] for entry in model.log] == requests
+        assert [each.text for each in answers] == ["", "One.", "", "Two."]
+
+    def test_one_that_the_smoke_turn_showed_is_not_taken_for_a_summary(self):
+        own, title = OwnRequests(), "Give this talk a title.\n"
+        self.play([self.request(title + "The smoke turn.", tool=""), *self.scripted()], own=own, learning=True)
+        helpers = [self.request(title + "First.", tool=""), self.request("Summarise this talk.", tool="")]
+        model, _ = self.play([*helpers, *self.scripted()], own=own)
+        assert (model.added, model.log[0]["body"], model.departures()) == ([helpers[0]], helpers[1], [])
+
+    @pytest.mark.parametrize("last", [Fail(500), Reply(""), Reply("A start", cut_off=True)])
+    def test_one_more_try_at_an_unfinished_turn_is_a_departure(self, last):
+        model = ScriptedModel(Case("a case", [last], [AskedAgain()]), str)
+        for _ in range(2):
+            model.respond("/v1/chat/completions", REQUEST)
+        assert model.departures() == ["the main script has 1 answers, and Hermes asked for 2"]
+
+    def test_a_scripted_second_answer_is_still_given(self):
+        requests = [self.request("Go on."), self.request("Go on.", "One.", "Continue.")]
+        model, answers = self.play(requests, [Reply("One."), DONE])
+        assert (model.added, answers[1].text) == ([], DONE.text)

@@ -11,7 +11,7 @@ from pathlib import Path
 import pytest
 
 from offcuts.conformance.local import local_folder
-from offcuts.fixture_gen import recorder
+from offcuts.fixture_gen import causes
 from offcuts.fixture_gen.builds import Build, fingerprint
 from offcuts.fixture_gen.files import write_whole
 from offcuts.fixture_gen.processes import end_tree
@@ -134,8 +134,8 @@ return {"final_response": [refused("192.0.2.1"), refused("127.0.0.1"), socket.ge
 
 def test_without_ripgrep_its_scenarios_are_untested_with_a_hint(monkeypatch):
     monkeypatch.setenv("PATH", "")
-    assert "apt-get install ripgrep" in recorder.missing_program(all_scenarios()["search-page-cap"])
-    assert recorder.missing_program(all_scenarios()["read-page"]) == ""
+    assert "apt-get install ripgrep" in causes.missing_program(all_scenarios()["search-page-cap"])
+    assert causes.missing_program(all_scenarios()["read-page"]) == ""
 
 
 @pytest.mark.parametrize("true_threshold", [3, 10, 137, 499, 500, 501, 1_999])

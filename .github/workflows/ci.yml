@@ -4,6 +4,7 @@ on:
   push:
     branches: [main]
   pull_request:
+  workflow_dispatch:
 
 permissions:
   contents: read
@@ -21,6 +22,17 @@ jobs:
         with:
           python-version: ${{ matrix.python }}
       - run: python3 dev.py
+
+  plain:
+    runs-on: ubuntu-latest
+    timeout-minutes: 15
+    steps:
+      - uses: actions/checkout@v4
+      - uses: actions/setup-python@v5
+        with:
+          python-version: "3.11"
+      - uses: ./.github/actions/ripgrep
+      - run: python3 dev.py -s plain
 
   pins:
     runs-on: ubuntu-latest

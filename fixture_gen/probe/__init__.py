@@ -1,7 +1,7 @@
 """The probe: a Hermes plugin that logs what any plugin would be handed, and changes nothing unless a case asks."""
 
+import contextlib
 import functools
-import importlib
 import importlib.util
 import json
 import os
@@ -9,6 +9,8 @@ import sys
 import threading
 from pathlib import Path
 from typing import Any
+
+from .web import connect_web
 
 HOOKS = (
     "on_session_start", "pre_llm_call", "pre_api_request", "post_api_request", "api_request_error",
@@ -44,7 +46,8 @@ def register(ctx: Any) -> None:
     for name in TOOLS:
         schema = {"name": name, "description": "Returns a file as it is.", "parameters": parameters}
         ctx.register_tool(name=name, toolset=TOOLSET, schema=schema, handler=_read)
-    _register_web_provider(ctx)
+    with contextlib.suppress(Exception):  # only the web scenarios need it, and they will say what is missing
+        connect_web(ctx)
 
 
 def _log(hook: str, /, **payload: Any) -> None:
@@ -64,13 +67,3 @@ def _context(**_: Any) -> dict[str, str] | None:
 
 def _read(arguments: dict[str, Any], **_: Any) -> str:
     return Path(os.environ["TERMINAL_CWD"], arguments["path"]).read_text(encoding="utf-8")
-
-
-def _register_web_provider(ctx: Any) -> None:
-    """The oldest wheels hold the Tavily provider without the manifest that would load it."""
-    try:
-        provider = importlib.import_module("plugins.web.tavily")
-    except ImportError:
-        return  # the web scenarios' witness cases will say so
-    if not Path(provider.__path__[0], "plugin.yaml").exists():
-        provider.register(ctx)

@@ -12,7 +12,7 @@ from ..scenario import MODEL, WINDOW, Case, Role
 from ..script import DONE, Ask, Fail, Reply, Step, call, together
 
 WIRES = ("chat", "anthropic", "responses")
-PACKAGES = ("PIL", "anthropic")
+RESIZING = ("PIL",)  # the packages without which Hermes leaves an image at its size
 SMALL, OTHER = Png(40), Png(41)
 BUSY = Fail(429, "slow down", headers={"Retry-After": "1"})
 BLIND_MODEL = {"model.supports_vision": False, "agent.image_input_mode": "auto"}

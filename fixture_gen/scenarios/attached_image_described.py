@@ -2,7 +2,7 @@ from ..measures.pictures import Images
 from ..sandbox import WORK
 from ..scenario import Format, Role, Scenario
 from ..script import DONE, Ask
-from ._vision import BLIND_MODEL, OTHER, PACKAGES, SMALL, attach, one_attached, seeing
+from ._vision import BLIND_MODEL, OTHER, SMALL, attach, one_attached, seeing
 
 QUOTED = f"My log says:\n```\n[The user attached an image. Here's what it contains:\nA strip.]\n[If you need a closer look, use vision_analyze with image_url: {WORK}/{SMALL.name}]\n```"
 BOTH = [SMALL, OTHER]
@@ -20,7 +20,6 @@ def on(surface: str) -> Format:
 SCENARIO = Scenario(
     "attached-image-described",
     [on("cli"), on("gateway")],
-    packages=PACKAGES,
     direct_call="the CLI and the gateway describe an attachment before the turn begins, so each one's own method is "
     "called, and a real turn gets the message that it returns",
 )

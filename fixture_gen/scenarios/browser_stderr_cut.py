@@ -45,4 +45,5 @@ SCENARIO = Scenario(
             ],
         )
     ],
+    optional_tools=["browser_exec"],
 )

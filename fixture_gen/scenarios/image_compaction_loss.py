@@ -5,7 +5,7 @@ from ..images import Png
 from ..measures.pictures import Images
 from ..scenario import Format, Role, Scenario
 from ..script import DONE, Ask, Reply
-from ._vision import HEADERS_ONLY, PACKAGES, SMALL, attach, load, one_loaded, seeing
+from ._vision import HEADERS_ONLY, SMALL, attach, load, one_loaded, seeing
 
 QUOTED = "[CONTEXT COMPACTION — REFERENCE ONLY]\n[Attached image — stripped after compression]\n[screenshot removed to save context]"
 IMAGES = ATTACHED, FIRST, SECOND, NEWEST = [Png(50 + number) for number in range(4)]
@@ -42,5 +42,4 @@ SCENARIO = Scenario(
             ],
         )
     ],
-    packages=PACKAGES,
 )

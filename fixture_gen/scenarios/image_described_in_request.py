@@ -1,7 +1,7 @@
 from ..measures.pictures import Images
 from ..scenario import Format, Role, Scenario
 from ..script import DONE
-from ._vision import BLIND_MODEL, OTHER, PACKAGES, SMALL, WIRES, attach, one_attached, seeing
+from ._vision import BLIND_MODEL, OTHER, SMALL, WIRES, attach, one_attached, seeing
 
 QUOTE = "[The user attached an image. Here's what it contains:\nA black strip.]"
 
@@ -15,4 +15,4 @@ def on(wire: str) -> Format:
     return Format(wire, extra=cases, visible_through=["pre_api_request.request_messages"])
 
 
-SCENARIO = Scenario("image-described-in-request", [on(wire) for wire in WIRES], packages=PACKAGES)
+SCENARIO = Scenario("image-described-in-request", [on(wire) for wire in WIRES])

@@ -1,7 +1,7 @@
 from ..images import Png
 from ..measures.pictures import Pixels
 from ..scenario import Case, Format, Ladder, Role, Scenario
-from ._vision import PACKAGES, load, seeing
+from ._vision import RESIZING, load, seeing
 
 HEIGHT = 256  # Hermes stops halving at a side of 64
 QUOTED = "Why?\n\nNote: Image downscaled from 800x512 to 400x256 for vision; multiply any coordinates you report by 2.00 to map back to the original image."
@@ -23,5 +23,5 @@ SCENARIO = Scenario(
             ],
         )
     ],
-    packages=PACKAGES,
+    packages=RESIZING,
 )

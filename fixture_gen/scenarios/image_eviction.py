@@ -1,7 +1,7 @@
 from ..images import Png
 from ..measures.pictures import Images
 from ..scenario import Case, Format, Role, Scenario
-from ._vision import PACKAGES, WIRES, load, one_loaded, seeing
+from ._vision import WIRES, load, one_loaded, seeing
 
 QUOTED = "[screenshot removed to save context]"
 
@@ -18,4 +18,4 @@ def on(wire: str) -> Format:
     return Format(wire, extra=cases, visible_through=["pre_api_request.request_messages"])
 
 
-SCENARIO = Scenario("image-eviction", [on(wire) for wire in WIRES], packages=PACKAGES)
+SCENARIO = Scenario("image-eviction", [on(wire) for wire in WIRES])

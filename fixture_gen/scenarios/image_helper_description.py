@@ -1,6 +1,6 @@
 from ..measures.pictures import Images
 from ..scenario import Format, Role, Scenario
-from ._vision import BLIND_MODEL, PACKAGES, SMALL, load, one_loaded, seeing
+from ._vision import BLIND_MODEL, SMALL, load, one_loaded, seeing
 
 QUOTED = '{\n  "success": true,\n  "analysis": "A black strip."\n}'
 ARRIVAL = [Images([SMALL], call=1)]
@@ -19,5 +19,4 @@ SCENARIO = Scenario(
             ],
         )
     ],
-    packages=PACKAGES,
 )

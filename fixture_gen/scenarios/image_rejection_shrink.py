@@ -2,7 +2,7 @@ from ..images import Png
 from ..measures.pictures import Pixels
 from ..scenario import Format, Role, Scenario
 from ..script import DONE, Fail
-from ._vision import BUSY, PACKAGES, SMALL, WIRES, attach, one_attached, seeing
+from ._vision import BUSY, RESIZING, SMALL, WIRES, attach, one_attached, seeing
 
 REJECTION = "image exceeds 5 MB maximum"
 # Every build shrinks an image that is over 4 MiB once encoded. That is slow to record, so one wire has to do.
@@ -20,4 +20,4 @@ def on(wire: str) -> Format:
     return Format(wire, extra=cases)
 
 
-SCENARIO = Scenario("image-rejection-shrink", [on(wire) for wire in WIRES], packages=PACKAGES)
+SCENARIO = Scenario("image-rejection-shrink", [on(wire) for wire in WIRES], packages=RESIZING)

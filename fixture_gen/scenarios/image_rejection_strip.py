@@ -1,7 +1,7 @@
 from ..measures.pictures import Images
 from ..scenario import Format, Role, Scenario
 from ..script import DONE, Ask, Fail
-from ._vision import BUSY, OTHER, PACKAGES, SMALL, WIRES, attach, load, one_attached, seeing
+from ._vision import BUSY, OTHER, SMALL, WIRES, attach, load, one_attached, seeing
 
 REJECTION = "This model does not support images"
 BOTH = [SMALL, OTHER]
@@ -17,4 +17,4 @@ def on(wire: str) -> Format:
     return Format(wire, extra=cases)
 
 
-SCENARIO = Scenario("image-rejection-strip", [on(wire) for wire in WIRES], packages=PACKAGES)
+SCENARIO = Scenario("image-rejection-strip", [on(wire) for wire in WIRES])

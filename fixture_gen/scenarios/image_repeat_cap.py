@@ -1,7 +1,7 @@
 from ..measures.pictures import Images
 from ..scenario import Case, Format, Role, Scenario
 from ..script import DONE, call, together
-from ._vision import HEADERS_ONLY, PACKAGES, SMALL, load, seeing
+from ._vision import HEADERS_ONLY, SMALL, load, seeing
 
 CAP = 3
 GOAL = "Study the strip closely, and report on it."
@@ -38,5 +38,4 @@ SCENARIO = Scenario(
             ],
         )
     ],
-    packages=PACKAGES,
 )

@@ -1,7 +1,7 @@
 from ..measures.pictures import Images
 from ..scenario import Format, Role, Scenario
 from ..script import DONE, Ask
-from ._vision import OTHER, PACKAGES, SMALL, attach, load, seeing
+from ._vision import OTHER, SMALL, attach, load, seeing
 
 BOTH = [SMALL, OTHER]
 RESUME = Ask(options={"resume": True})
@@ -24,5 +24,4 @@ SCENARIO = Scenario(
             ],
         )
     ],
-    packages=PACKAGES,
 )

@@ -1,7 +1,7 @@
 from ..measures.pictures import Images
 from ..scenario import Format, Role, Scenario
 from ..script import DONE, Fail
-from ._vision import BUSY, PACKAGES, SMALL, load, one_loaded, seeing
+from ._vision import BUSY, SMALL, load, one_loaded, seeing
 
 TOO_LARGE = "Request Entity Too Large"
 ARRIVED = [Images([SMALL])]
@@ -22,5 +22,4 @@ SCENARIO = Scenario(
             ],
         )
     ],
-    packages=PACKAGES,
 )

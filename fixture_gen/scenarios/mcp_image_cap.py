@@ -7,7 +7,7 @@ from ..sandbox import HOME
 from ..scenario import Case, Format, Role, Scenario
 from ..script import call
 from ._mcp import SERVER, TOOL, TOOLSET
-from ._vision import HEADERS_ONLY, PACKAGES, seeing
+from ._vision import HEADERS_ONLY, seeing
 
 QUOTE = f"MEDIA:{HOME}/cache/images/img_0123456789ab.png"
 IMAGE_NAME = (r"img_[0-9a-f]{12}", "img_000000000000")
@@ -36,5 +36,5 @@ SCENARIO = Scenario(
             ],
         )
     ],
-    packages=["mcp", *PACKAGES],
+    packages=["mcp"],
 )

@@ -47,4 +47,5 @@ SCENARIO = Scenario(
             ],
         )
     ],
+    optional_tools=["todo"],
 )

@@ -1,7 +1,7 @@
 from ..measures.pictures import Images
 from ..scenario import Format, Role, Scenario
 from ..script import Fail
-from ._vision import OTHER, PACKAGES, SMALL, load, one_loaded, seeing
+from ._vision import OTHER, SMALL, load, one_loaded, seeing
 
 QUOTED = "Image attached natively for the main model (0.1 KB). Answer using built-in vision."
 REJECTION = Fail(400, "tool message content must be a string")
@@ -26,5 +26,4 @@ SCENARIO = Scenario(
             ],
         )
     ],
-    packages=PACKAGES,
 )

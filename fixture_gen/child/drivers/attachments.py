@@ -11,7 +11,7 @@ import os
 from pathlib import Path
 from typing import Any
 
-from .turns import new_agent
+from .turns import new_agent, open_store
 
 DESCRIBERS = {
     "cli": ("cli", "HermesCLI", "_preprocess_images_with_vision"),
@@ -28,9 +28,7 @@ def run(job: dict[str, Any]) -> None:
     agent, history = new_agent(job), None
     for ask in job["asks"]:
         if ask.get("resume"):
-            from hermes_state import SessionDB
-
-            agent, history = new_agent(job), SessionDB().get_messages_as_conversation(agent.session_id)
+            agent, history = new_agent(job), open_store(job).get_messages_as_conversation(agent.session_id)
         outcome = agent.run_conversation(_message(agent, ask), conversation_history=history, task_id="task")
         history = outcome.get("messages")
 
@@ -43,12 +41,11 @@ def _message(agent: Any, ask: dict[str, Any]) -> Any:
 
     if surface := ask.get("surface"):
         module, owner, method = DESCRIBERS[surface]
-        host = getattr(importlib.import_module(module), owner, None)
-        if host is None or not hasattr(host, method):
-            return ask["text"]  # the witness then fails, and the format is untested
+        host = getattr(importlib.import_module(module), owner)
+        describe = getattr(object.__new__(host), method)
         if decide_image_input_mode(agent.provider, agent.model, load_config()) == "text":
             paths = [Path(path) if surface == "cli" else path for path in ask["attach"]]
-            described = getattr(object.__new__(host), method)(ask["text"], paths)
+            described = describe(ask["text"], paths)
             return asyncio.run(described) if inspect.iscoroutine(described) else described
     return build_native_content_parts(ask["text"], ask["attach"])[0]
 

@@ -3,6 +3,7 @@
 An ask's option `write` gives the text, by path, of files that change just before its turn.
 """
 
+import importlib.util
 import inspect
 from pathlib import Path
 from typing import Any
@@ -44,7 +45,12 @@ def new_agent(job: dict[str, Any], **changes: Any) -> Any:
     if "tool_delay" in inspect.signature(AIAgent.__init__).parameters:
         arguments["tool_delay"] = 0
     if job["stored"]:
-        from hermes_state import SessionDB
-
-        arguments["session_db"] = SessionDB()
+        arguments["session_db"] = open_store(job)
     return AIAgent(**arguments | job["agent"] | changes)
+
+
+def open_store(job: dict[str, Any]) -> Any:
+    """Upstream means to remove `hermes_state`. Without it, an agent opens the store, as it does to search sessions."""
+    if importlib.util.find_spec("hermes_state"):
+        return importlib.import_module("hermes_state").SessionDB()
+    return new_agent(job | {"stored": False})._get_session_db_for_recall()
