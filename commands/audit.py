@@ -34,11 +34,15 @@ METHOD = (
 
 def configure(parser: argparse.ArgumentParser) -> None:
     add_history_options(parser, rule=False)
-    parser.add_argument("--limit", metavar="N", default=str(DEFAULT_LIMIT), help="how many tools to rank")
+    parser.add_argument("--limit", metavar="N", help=f"how many tools to rank (default: {DEFAULT_LIMIT})")
 
 
 def run(options: argparse.Namespace) -> Output:
-    return audit_of(source_of(options), max(int(positive(options.limit, "--limit")), 1))
+    return audit_of(source_of(options), limit_of(options.limit, "--limit"))
+
+
+def limit_of(text: str | None, what: str) -> int:
+    return DEFAULT_LIMIT if text is None else max(int(positive(text, what)), 1)
 
 
 def audit_of(source: Source, limit: int) -> Output:

@@ -304,6 +304,12 @@ class TestReport:
         assert "only there" in " ".join(ctx.limits("report html", session_id="busy", platform="telegram").split())
         assert ctx.limits("report html 5").endswith("limits-report.html")
 
+    def test_the_page_in_the_cache_replaces_nothing_else(self, load_plugin, home):
+        (home / "cache/offcuts").mkdir(parents=True)
+        (home / "cache/offcuts/limits-report.html").symlink_to(home / "state.db")
+        assert "left as it is" in " ".join(load_plugin().limits("report html").split())
+        assert (home / "state.db").read_bytes().startswith(b"SQLite")
+
     def test_a_long_report_does_not_stall_the_chat_and_is_never_partial(self, load_plugin, monkeypatch):
         real = limits_history.report_on
         monkeypatch.setattr(limits_history, "WAIT_SECONDS", 0)

@@ -2,8 +2,10 @@
 
 import json
 from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import NamedTuple
 
-from ...commands.audit import DEFAULT_LIMIT, audit_of
+from ...commands.audit import DEFAULT_LIMIT, audit_of, limit_of
 from ...commands.history_options import Source, positive
 from ...commands.output import wrapped
 from ...commands.report import report_on
@@ -28,30 +30,52 @@ class Job:
             self.outcome = error
 
 
+class Request(NamedTuple):
+    days: float
+    html: Path | None = None
+    limit: int = DEFAULT_LIMIT
+    as_json: bool = False
+
+
+def report_request(words: Sequence[str], home: Path) -> Request:
+    words = [word.lower() for word in words]
+    html = home / "cache" / "offcuts" / "limits-report.html" if "html" in words else None
+    return Request(_days([word for word in words if word != "html"], REPORT_DAYS), html)
+
+
+def audit_request(words: Sequence[str], home: Path) -> Request:
+    words = [word.lower() for word in words]
+    limits = [word.removeprefix("limit=") for word in words if word.startswith("limit=")]
+    days = _days([word for word in words if word != "json" and not word.startswith("limit=")], AUDIT_DAYS)
+    return Request(days, limit=limit_of(limits[-1] if limits else None, "the limit"), as_json="json" in words)
+
+
 def report(asking: Asking, words: Sequence[str]) -> str:
-    source = _source(asking, [word for word in words if word != "html"], REPORT_DAYS)
-    if "html" in words and not asking.caller.is_local:
+    request = report_request(words, asking.home)
+    source = _source(asking, request)
+    if request.html and not asking.caller.is_local:
         raise OffcutsError("the page is written to the machine's disk, so it can be asked for only there.")
-    html = asking.home / "cache" / "offcuts" / "limits-report.html" if "html" in words else None
-    return _answer(asking, ("report", *words), source, lambda: report_on(source, html=html).text)
+    return _answer(asking, ("report", *words), source, lambda: report_on(source, html=request.html).text)
 
 
 def audit(asking: Asking, words: Sequence[str]) -> str:
-    limits = [word.removeprefix("limit=") for word in words if word.startswith("limit=")]
-    limit = max(int(positive(limits[-1], "the limit")), 1) if limits else DEFAULT_LIMIT
-    source = _source(asking, [word for word in words if word != "json" and not word.startswith("limit=")], AUDIT_DAYS)
+    request = audit_request(words, asking.home)
+    source = _source(asking, request)
 
     def work() -> str:
-        output = audit_of(source, limit)
-        return json.dumps(output.data, indent=2) if "json" in words else output.text
+        output = audit_of(source, request.limit)
+        return json.dumps(output.data, indent=2) if request.as_json else output.text
 
     return _answer(asking, ("audit", *words), source, work)
 
 
-def _source(asking: Asking, words: Sequence[str], default_days: int) -> Source:
+def _days(words: Sequence[str], default: int) -> float:
+    return positive(" ".join(words), "the number of days") if words else default
+
+
+def _source(asking: Asking, request: Request) -> Source:
     """Somebody in a chat sees their own session only."""
-    days = positive(" ".join(words), "the number of days") if words else default_days
-    return Source(asking.home, days, "" if asking.caller.is_local else asking.own_session())
+    return Source(asking.home, request.days, "" if asking.caller.is_local else asking.own_session())
 
 
 def _answer(asking: Asking, words: Sequence[str], source: Source, work: Callable[[], str]) -> str:
