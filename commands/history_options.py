@@ -48,7 +48,7 @@ class Source:
         return f"session {printable(self.session, 40)}, {span}" if self.session else span
 
     def coverage(self, playback: Playback | None = None) -> str:
-        reasons = ", ".join(f"{count:,} {reason}" for reason, count in self.reading.skipped.items())
+        reasons = self.reading.skipped_rows()
         skipped = f"{self.reading.skipped.total():,} skipped ({reasons})" if reasons else "none was skipped"
         faulty = sorted(playback.dispatcher.errors) if playback else []
         faults = f" These rules raised, and may have missed cuts: {', '.join(faulty)}." if faulty else ""

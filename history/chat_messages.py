@@ -1,5 +1,6 @@
 """Turns a message of the chat, Anthropic or Responses shape into messages of the chat shape."""
 
+import itertools
 import json
 from collections.abc import Iterable, Iterator
 from typing import Any
@@ -47,6 +48,21 @@ def chat_messages(values: Iterable[Any], reading: Reading) -> Iterator[Draft]:
             yield from _split_blocks(message)
     if calls:
         yield {"role": "assistant", "tool_calls": calls}
+
+
+def with_call_ids(messages: Iterable[Draft]) -> Iterator[Draft]:
+    """Where calls have no ids, their results follow in the same order."""
+    made_up = (f"call {number}" for number in itertools.count(1))
+    waiting: list[str] = []
+    for message in messages:
+        if message["role"] == "assistant":
+            calls = [mapping(call) for call in items(message.get("tool_calls"))]
+            waiting = [] if any(call.get("id") for call in calls) else [next(made_up) for _ in calls]
+            if waiting:
+                message["tool_calls"] = [{**call, "id": each} for call, each in zip(calls, waiting, strict=True)]
+        elif message["role"] == "tool" and waiting and not message.get("tool_call_id"):
+            message["tool_call_id"] = waiting.pop(0)
+        yield message
 
 
 def _decoded(message: Message) -> Draft:

@@ -10,6 +10,7 @@ from pathlib import Path
 
 from ..detectors.errors import OffcutsError
 from ..detectors.machine import database_behind, is_database, is_open_for_writing
+from .json_values import EXPECTED
 from .state_db import read_state_db
 from .stored import Reading, Selection, StoredSession
 from .transcripts import read_transcript
@@ -31,8 +32,9 @@ def read_sessions(path: Path, selection: Selection, reading: Reading) -> Iterato
     if selection.session and not found:
         problem = f"{name} has no session {selection.session!r} in that time; see `hermes sessions list`."
         raise OffcutsError(f"{problem} {reading.doubt}".strip())
-    if not reading.rows and (not selection.since or reading.skipped):
-        raise OffcutsError(f"{name} holds no readable message, so there is nothing to check. {reading.doubt}".strip())
+    if not reading.rows and (reading.skipped or not reading.may_be_empty):
+        why = f" ({reading.skipped_rows()})" if reading.skipped else ""
+        raise OffcutsError(f"{name} holds no message that can be checked{why}; {EXPECTED}. {reading.doubt}".strip())
 
 
 def _sessions_in(path: Path, name: Path, selection: Selection, reading: Reading) -> Iterator[StoredSession]:

@@ -49,5 +49,9 @@ class Reading:
 
     rows: int = 0
     skipped: Counter[str] = field(default_factory=Counter)
+    may_be_empty: bool = False  # a database need not hold anything from the period
     doubt: str = ""  # why the source may be incomplete
     on_progress: Callable[[int], None] = lambda rows: None
+
+    def skipped_rows(self) -> str:
+        return ", ".join(f"{count:,} {reason}" for reason, count in self.skipped.items())

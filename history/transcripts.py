@@ -6,10 +6,9 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
-from ..detectors.errors import OffcutsError
 from ..detectors.values import items, mapping, string, text_in
-from .chat_messages import chat_messages, is_message
-from .json_values import EXPECTED, json_values
+from .chat_messages import chat_messages, is_message, with_call_ids
+from .json_values import json_values
 from .lineages import Record, is_selected, lineages, session_of
 from .originals import Draft, Outline, call_ids_of, marked_against, original_numbers, with_tool_names
 from .stored import Reading, Selection, StoredSession
@@ -28,8 +27,6 @@ def read_transcript(
     for lineage in lineages(linked):
         if is_selected(lineage, selection):
             yield _session(lineage, selection, reading)
-    if not reading.rows and not selection.session:
-        raise OffcutsError(f"{name} holds no message; {EXPECTED}")
 
 
 def _is_record(value: Any) -> bool:
@@ -48,13 +45,15 @@ def _body_of(value: Any) -> Record:
 
 
 def _records(values: Iterable[Any]) -> Iterator[Record]:
-    trace_id = ""
+    named = ""
 
     def owner(value: Any) -> str | None:
-        """The session of a loose message. A line of a trace names it, and an unreadable line does not end it."""
-        nonlocal trace_id
-        trace_id = string(mapping(value).get("sessionId")) or trace_id
-        return None if _holds_session(value) else trace_id
+        """The session of a loose message. A trace or a dumped table names it; an unreadable line does not end it."""
+        nonlocal named
+        if _holds_session(value):
+            return None
+        named = string(mapping(value).get("sessionId") or mapping(value).get("session_id")) or named
+        return named
 
     for session_id, group in itertools.groupby(values, owner):
         if session_id is None:
@@ -104,7 +103,7 @@ def _is_continued(record: Record, following: Record) -> bool:
 
 
 def _session(lineage: list[Record], selection: Selection, reading: Reading) -> StoredSession:
-    parts = [chat_messages(record["messages"], reading) for record in lineage]
+    parts = [with_call_ids(chat_messages(record["messages"], reading)) for record in lineage]
     opening = list(itertools.islice(parts[0], 1))
     parts[0] = itertools.chain(opening, parts[0])
     if len(parts) == 1 and not any("active" in message for message in opening) and not selection.since:
