@@ -14,9 +14,9 @@ ROLES = ("system", "developer", "user", "assistant", "tool", "session_meta")
 
 def is_message(value: Any) -> bool:
     item = mapping(value)
-    if item.get("role") in ("user", "tool"):  # one that keeps its words under another key is of a shape unknown to us
+    if _role_of(item) in ("user", "tool"):  # one that keeps its words under another key is of a shape unknown to us
         return "content" in item
-    return item.get("role") in ROLES or item.get("type") in ("function_call", "function_call_output", "reasoning")
+    return _role_of(item) in ROLES or item.get("type") in ("function_call", "function_call_output", "reasoning")
 
 
 def chat_messages(values: Iterable[Any], reading: Reading) -> Iterator[Draft]:
@@ -44,7 +44,7 @@ def chat_messages(values: Iterable[Any], reading: Reading) -> Iterator[Draft]:
             calls = []
         if value.get("type") == "function_call_output":
             yield {"role": "tool", "tool_call_id": value.get("call_id"), "content": value.get("output")}
-        elif "role" in value:
+        elif message["role"]:
             yield from _split_blocks(message)
     if calls:
         yield {"role": "assistant", "tool_calls": calls}
@@ -65,6 +65,10 @@ def with_call_ids(messages: Iterable[Draft]) -> Iterator[Draft]:
         yield message
 
 
+def _role_of(message: Message) -> str:
+    return string(message.get("role")).strip().lower()
+
+
 def _decoded(message: Message) -> Draft:
     """Rows that were dumped from a table hold JSON as text, and some programs parse a tool's JSON result."""
     content, calls = message.get("content"), message.get("tool_calls")
@@ -72,7 +76,8 @@ def _decoded(message: Message) -> Draft:
         content = json.loads(string(content).removeprefix(STRUCTURED))
     elif isinstance(content, dict) and not content.get("_multimodal"):
         content = json.dumps(content, ensure_ascii=False)
-    return {**message, "content": content, "tool_calls": json.loads(calls) if calls and string(calls) else calls}
+    calls = json.loads(calls) if calls and string(calls) else calls
+    return {**message, "role": _role_of(message), "content": content, "tool_calls": calls}
 
 
 def _split_blocks(message: Draft) -> Iterator[Draft]:

@@ -3,6 +3,7 @@
 import io
 import itertools
 import json
+import re
 from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 from typing import Any
@@ -12,6 +13,7 @@ from ..detectors.errors import OffcutsError
 MOST_DOCUMENT_CHARS = 500_000_000  # for one JSON value, which has to be held whole
 EXPECTED = "expected a state.db, or chat messages as JSON or JSON Lines"
 EXPORTS_FOR_PEOPLE = {"---": "Markdown", "<!doctype html": "HTML"}
+FENCE = re.compile(r"```\w*\s*")  # around what was copied out of a chat or a bug report
 
 _decode = json.JSONDecoder(strict=False).raw_decode
 
@@ -19,7 +21,7 @@ _decode = json.JSONDecoder(strict=False).raw_decode
 def json_values(stream: io.BufferedReader, name: Path, is_record: Callable[[Any], bool]) -> Iterator[Any]:
     """The top-level values, with a list's items in its place, and None for each that cannot be read."""
     file = io.TextIOWrapper(stream, json.detect_encoding(stream.peek(4)[:4]), errors="replace")
-    lines = iter(lambda: file.readline(MOST_DOCUMENT_CHARS), "")
+    lines = itertools.filterfalse(FENCE.fullmatch, iter(lambda: file.readline(MOST_DOCUMENT_CHARS), ""))
     opening = list(itertools.islice(filter(str.strip, lines), 2))
     if not opening:
         raise OffcutsError(f"{name} is empty; {EXPECTED}")

@@ -13,6 +13,8 @@ BATCH = 100
 COLUMNS = ("id", "role", "content", "tool_call_id", "tool_calls", "tool_name", "timestamp")
 OUTLINE_COLUMNS = ("id", "role", "tool_call_id", "tool_calls", "timestamp", "compacted")
 
+_decode = json.JSONDecoder().raw_decode  # in half the time of `loads`
+
 
 class MessageRows:
     def __init__(self, tables: Tables, session_ids: Sequence[str]) -> None:
@@ -72,9 +74,15 @@ class MessageRows:
             yield from filter(None, map(messages.get, batch))
 
     def _rows(self, fields: str, numbers: Sequence[int], reading: Reading) -> list[Any]:
-        query = f"SELECT {fields} FROM messages WHERE id IN ({', '.join('?' * len(numbers))})"
+        first, last = min(numbers), max(numbers)
+        if last - first < len(numbers):  # no other session wrote in between
+            chosen, values = "BETWEEN ? AND ?", [first, last]
+        else:
+            chosen, values = f"IN ({', '.join('?' * len(numbers))})", list(numbers)
         try:
-            return self._tables.database.rows(query, numbers, MOST_ROW_BYTES)
+            return self._tables.database.rows(
+                f"SELECT {fields} FROM messages WHERE id {chosen}", values, MOST_ROW_BYTES
+            )
         except sqlite3.Error as error:
             too_large = isinstance(error, sqlite3.DataError)
             if not too_large and "decode" not in str(error):
@@ -86,5 +94,5 @@ class MessageRows:
 
 
 def _calls_in(stored: Any) -> Any:
-    calls = json.loads(stored)
+    calls = _decode(stored.lstrip())[0] if type(stored) is str else json.loads(stored)
     return json.loads(calls) if type(calls) is str else calls  # an import may have encoded them twice

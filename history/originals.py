@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, NamedTuple
 
-from ..detectors.values import items, mapping, string, text_in
+from ..detectors.values import items, mapping, text_in
 from .lineages import time_of
 from .stored import UNMATCHED, Message, Reading
 
@@ -70,35 +70,38 @@ def marked_against(present: Iterable[Message], originals: Iterable[Draft]) -> It
 
 def _identity(message: Message) -> tuple[Any, ...]:
     content = message.get("content")
-    calls = [(call.get("id"), mapping(call.get("function")).get("arguments")) for call in _calls_of(message)]
+    made = map(mapping, items(message.get("tool_calls")))
+    calls = [(call.get("id"), mapping(call.get("function")).get("arguments")) for call in made]
     head = repr((message.get("role"), message.get("tool_call_id"), calls))
     return head, text_in(content).strip(), max(len(items(content)), 1)  # parts, for the images among them
 
 
 def with_tool_names(messages: Iterable[Draft], reading: Reading, since: float = 0) -> Iterator[Message]:
     """The messages of the period. A result whose tool nothing names cannot be checked, so it counts as skipped."""
-    names: dict[str, Any] = {}
+    names: dict[Any, Any] = {}
     answered = False
+    # Every stored row passes here, so the usual shape is tried without first checking each type.
     for message in messages:
-        if is_result := message["role"] == "tool":
+        is_known = True
+        if message["role"] == "tool":
             answered = True
-            name = names.get(string(message.get("tool_call_id"))) or message.get("tool_name") or message.get("name")
-            message["tool_name"] = name
-        elif message.get("tool_calls"):
+            call_id = message.get("tool_call_id")
+            name = (type(call_id) is str and names.get(call_id)) or message.get("tool_name") or message.get("name")
+            message["tool_name"], is_known = name, type(name) is str and name != ""
+        elif type(calls := message.get("tool_calls")) is list:
             if answered:
                 names, answered = {}, False
-            for call in _calls_of(message):
-                call_id, name = string(call.get("id")), mapping(call.get("function")).get("name")
-                if names.setdefault(call_id, name) != name:
-                    names[call_id] = None  # two tools under one id
+            for call in calls:
+                try:
+                    name = call["function"]["name"]
+                    if names.setdefault(call["id"], name) != name:
+                        names[call["id"]] = None  # two tools under one id
+                except (KeyError, TypeError):
+                    continue
         if since and (time_of(message, "timestamp") or since) < since:
             continue
-        if is_result and not string(name):
+        if is_known:
+            yield message
+        else:
             reading.rows -= 1
             reading.skipped[UNMATCHED] += 1
-        else:
-            yield message
-
-
-def _calls_of(message: Message) -> list[Message]:
-    return [call for call in items(message.get("tool_calls")) if isinstance(call, dict)]

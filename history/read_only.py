@@ -1,14 +1,15 @@
 """Asks a SQLite database questions without changing it, leaving a file beside it, or disturbing whoever has it open."""
 
 import contextlib
-import shutil
 import sqlite3
+import subprocess
+import sys
 import tempfile
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, Self
 
-from ..detectors.machine import is_open_for_writing
+COPY = "import shutil, sys; [shutil.copyfile(sys.argv[1] + end, sys.argv[2] + end) for end in ('', '-wal')]"
 
 
 class ReadOnlyDatabase:
@@ -18,8 +19,9 @@ class ReadOnlyDatabase:
     the files are still as they were; if Hermes has opened them meanwhile, the question is asked again in the usual way.
     """
 
-    def __init__(self, path: Path, patience: float) -> None:
-        self._path, self._patience = path.resolve(), patience
+    def __init__(self, path: Path, patience: float, *, may_copy: bool = False) -> None:
+        """`may_copy` is for a caller that has time for a temporary copy, if that is what it takes to leave no file."""
+        self._path, self._patience, self._may_copy = path.resolve(), patience, may_copy
         self._log, self._index, self._journal = (Path(f"{self._path}-{end}") for end in ("wal", "shm", "journal"))
         self._resources = contextlib.ExitStack()
         self._connection: sqlite3.Connection | None = None
@@ -36,9 +38,9 @@ class ReadOnlyDatabase:
     def rows(self, query: str, values: Sequence[object] = (), most_bytes: int = 1_000_000_000) -> list[Any]:
         """Holds no lock once it has returned. A value of over `most_bytes` raises `sqlite3.DataError`."""
         while True:
-            connection = self._connection = self._connection or self._open()
-            connection.setlimit(sqlite3.SQLITE_LIMIT_LENGTH, most_bytes)
             try:
+                connection = self._connection = self._connection or self._open()
+                connection.setlimit(sqlite3.SQLITE_LIMIT_LENGTH, most_bytes)
                 rows = connection.execute(query, values).fetchall()
                 if not self._was_disturbed():
                     return rows
@@ -48,13 +50,13 @@ class ReadOnlyDatabase:
             self.__exit__()
 
     def _open(self) -> sqlite3.Connection:
-        before = self._state()
+        self._unlocked_since = self._state()
         has_log = self._log.exists()
         self.lacks_log = not has_log and not self._journal.exists() and self._needs_log()
         if self.lacks_log:
-            self._unlocked_since, path, options = before, self._path, "&immutable=1"
-        elif has_log and not self._index.exists() and not is_open_for_writing(self._path):
-            self._unlocked_since, path, options = before, self._copy(), ""
+            path, options = self._path, "&immutable=1"
+        elif has_log and not self._index.exists() and self._may_copy:
+            path, options = self._copy(), ""
         else:
             self._unlocked_since, path, options = None, self._path, ""
         return self._resources.enter_context(self._connect(path, options))
@@ -75,12 +77,10 @@ class ReadOnlyDatabase:
     def _copy(self) -> Path:
         """Of a backup that has its log but no index. SQLite can read that only by writing an index beside it."""
         copy = Path(self._resources.enter_context(tempfile.TemporaryDirectory(prefix="offcuts-history-")), "copy")
-        try:
-            shutil.copyfile(self._path, copy)
-            shutil.copyfile(self._log, f"{copy}-wal")
-        except OSError as error:
-            if self._log.exists():  # or else it was being closed, and the caller will see that and begin again
-                raise sqlite3.OperationalError(f"no temporary copy could be made: {error.strerror}") from error
+        # In another process, because closing the file here would drop the locks of a thread that opens it meanwhile.
+        command = [sys.executable, "-I", "-S", "-c", COPY, str(self._path), str(copy)]
+        if failure := subprocess.run(command, capture_output=True, text=True, check=False).stderr.strip():
+            raise sqlite3.OperationalError(f"no temporary copy could be made: {failure.splitlines()[-1]}")
         return copy
 
     def _was_disturbed(self) -> bool:

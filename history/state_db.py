@@ -41,7 +41,7 @@ BEGUN_BY_THE_USER = """
 
 
 def read_state_db(path: Path, name: Path, selection: Selection, reading: Reading) -> Iterator[StoredSession]:
-    with ReadOnlyDatabase(path, BUSY_SECONDS) as database:
+    with ReadOnlyDatabase(path, BUSY_SECONDS, may_copy=True) as database:
         tables = Tables(name, database)
         # Nothing in the file tells a stale copy from one that was closed cleanly, as the profile's own will have been.
         is_own = path.resolve() == (current_home() / "state.db").resolve()

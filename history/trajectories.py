@@ -16,17 +16,21 @@ RESPONSE = re.compile(r"^<tool_response>\n(.*)\n</tool_response>$", re.MULTILINE
 def trajectory_messages(entries: list[Any]) -> Iterator[Any]:
     """Yields None for what cannot be read. The system entry is left out: it is not the prompt that the model had."""
     for entry, following in zip(map(mapping, entries), map(mapping, [*entries[1:], None]), strict=False):
-        role, text = ROLES.get(string(entry.get("from"))), string(entry.get("value"))
+        role, text = ROLES.get(_speaker(entry)), string(entry.get("value"))
         if role == "tool":
             yield from _responses(entry) or [None]
         elif role == "assistant":
             yield {"role": role, "content": CALL.sub("", text).strip(), "tool_calls": _calls(text, following)}
-        elif entry.get("from") != "system":
+        elif _speaker(entry) != "system":
             yield role and {"role": role, "content": entry.get("value")}
 
 
+def _speaker(entry: Any) -> str:
+    return string(entry.get("from")).strip().lower()
+
+
 def _responses(entry: Any) -> list[Any]:
-    found = map(_parse, RESPONSE.findall(string(entry.get("value")))) if entry.get("from") == "tool" else ()
+    found = map(_parse, RESPONSE.findall(string(entry.get("value")))) if _speaker(entry) == "tool" else ()
     return [response | {"role": "tool"} if isinstance(response, dict) else None for response in found]
 
 

@@ -11,6 +11,7 @@ from .chat_messages import chat_messages, is_message, with_call_ids
 from .json_values import json_values
 from .lineages import Record, is_selected, lineages, session_of
 from .originals import Draft, Outline, call_ids_of, marked_against, original_numbers, with_tool_names
+from .snapshots import EARLIER, joined_snapshots
 from .stored import Reading, Selection, StoredSession
 from .trajectories import trajectory_messages
 
@@ -23,7 +24,7 @@ def read_transcript(
         if record.get("id") and (record.get("parent_session_id") or record.get("end_reason") == "compression"):
             linked.append(record)
         elif is_selected([record], selection):
-            yield _session([record], selection, reading)
+            yield _session([*record.get(EARLIER, ()), record], selection, reading)
     for lineage in lineages(linked):
         if is_selected(lineage, selection):
             yield _session(lineage, selection, reading)
@@ -57,7 +58,7 @@ def _records(values: Iterable[Any]) -> Iterator[Record]:
 
     for session_id, group in itertools.groupby(values, owner):
         if session_id is None:
-            yield from _without_earlier_snapshots(map(_record, group))
+            yield from joined_snapshots(map(_record, group))
         else:
             first = next(group)
             loose = map(_without_trace_envelope, itertools.chain([first], group))  # noqa: B031
@@ -79,27 +80,6 @@ def _record(value: dict[str, Any]) -> Record:
         "messages": messages,
         "system_prompt_bytes": len(prompt.encode(errors="replace")),
     }
-
-
-def _without_earlier_snapshots(records: Iterable[Record]) -> Iterator[Record]:
-    """Hermes saves the whole conversation again, in a trajectory after each turn and in a dump at each failure."""
-    for record, following in itertools.pairwise(itertools.chain(records, [{}])):
-        is_snapshot = "conversations" in record or "request" in record
-        if not (is_snapshot and record["id"] == following.get("id") and _is_continued(record, following)):
-            yield record
-
-
-def _is_continued(record: Record, following: Record) -> bool:
-    def steps(messages: list[Any]) -> list[tuple[Any, ...]]:
-        # Not the user's words, because a trajectory puts the newest question in the place of the first.
-        return [
-            (message["role"], message.get("tool_call_id"), text_in(message.get("content")))
-            for message in chat_messages(messages, Reading())
-            if message["role"] in ("assistant", "tool")
-        ]
-
-    earlier, later = steps(record["messages"]), steps(following["messages"])
-    return earlier == later[: len(earlier)] and (len(later) > len(earlier) or bool(record["id"]))
 
 
 def _session(lineage: list[Record], selection: Selection, reading: Reading) -> StoredSession:

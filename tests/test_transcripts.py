@@ -55,6 +55,18 @@ def test_two_conversations_count_twice_and_two_dumps_of_one_count_once(name, tim
     assert len(scan(sample(name) * 2)[0]) == times * len(RULES)
 
 
+def test_a_result_that_a_compaction_kept_or_took_out_counts_once(scan):
+    first, second = map(json.loads, sample("trajectories.jsonl").splitlines())
+    second["conversations"][2:4] = [{"from": "human", "value": "[CONTEXT COMPACTION] Two files were read."}]
+    assert scan([first, second]) == scan(sample("export.jsonl"))
+
+
+@pytest.mark.parametrize("name", ["export.jsonl", "trajectories.jsonl", "dump-chat.json"])
+def test_a_code_fence_and_the_case_of_a_role_change_nothing(name, scan):
+    retyped = sample(name).replace('"tool"', '" Tool"').replace('"assistant"', '"ASSISTANT"').replace('"gpt"', '"GPT"')
+    assert scan(f"```json\n{retyped}```\n") == scan(sample(name))
+
+
 def test_traces_of_several_sessions_stay_apart(tmp_path, capsys):
     lines = list(map(json.loads, sample("trace.jsonl").splitlines()))
     text = "".join(json.dumps(line | {"sessionId": name}) + "\n" for name in ("one", "two") for line in lines)

@@ -1,5 +1,6 @@
 """What a report costs, beside merely reading the same rows. `nox -s bench`; nothing here fails on a time."""
 
+import collections
 import contextlib
 import itertools
 import json
@@ -42,10 +43,22 @@ def read_and_parse(path):
             json.loads(calls or content)
 
 
+def read_messages(path):
+    for session in Source(path).sessions():
+        collections.deque(session.messages, maxlen=0)
+
+
 def seconds_of(work, *arguments):
     started = time.process_time()
     work(*arguments)
     return time.process_time() - started
+
+
+def test_reading_100_000_results_as_messages(home):
+    path = history(home, 100_000)
+    floor, ours = (min(seconds_of(work, path) for _ in range(ROUNDS)) for work in (read_and_parse, read_messages))
+    path.unlink()
+    print(f"\nreading and parsing {floor:.1f} s, as messages {ours:.1f} s: {ours / floor:.2f} times", end="")
 
 
 def test_a_report_over_100_000_results(home):
