@@ -120,8 +120,10 @@ def _untested_lines(build: BuildEvidence) -> Iterator[str]:
         yield wrapped(f"{', '.join(rules)}: {printable(cause, 600)}", "untested: ", "  ")
     if untested:
         wholly = sum(len(formats) == len(build.cells[rule_id].formats) for rule_id, formats in untested.items())
-        partly = f", and {len(untested) - wholly} only in some formats" if len(untested) > wholly else ""
-        yield wrapped(f"Of {counted(len(build.cells), 'rule')}, {wholly} could not be tested{partly}.")
+        formats_in_all = counted(sum(len(cell.formats) for cell in build.cells.values()), "format")
+        shares = {"all": wholly, "a part": len(untested) - wholly}
+        rules_hit = " and ".join(f"{share} of {counted(count, 'rule')}" for share, count in shares.items() if count)
+        yield wrapped(f"Untested: {sum(map(len, untested.values()))} of {formats_in_all}, which is {rules_hit}.")
 
 
 def _side_by_side(rule_id: str, build: BuildEvidence, folder: Path) -> Iterator[str]:

@@ -7,9 +7,10 @@ from pathlib import Path
 
 import pytest
 
-from offcuts.conformance import regenerate
+from offcuts.conformance import regenerate, verification
 from offcuts.conformance.local import load_local
 from offcuts.detectors.errors import OffcutsError
+from offcuts.fixture_gen import recorder
 from offcuts.fixture_gen.builds import Build, fingerprint
 from offcuts.fixture_gen.dye import Text
 from offcuts.fixture_gen.measures.count import Count
@@ -127,8 +128,19 @@ class TestVerify:
         done = verify("--rule", "web-url-cap", "--rule", "read-page", "--skip", "read-page")
         assert done.returncode == 2
         assert "untested: web-url-cap: Tool 'web_extract' does not exist" in done.stdout
-        assert "Of 1 rule, 1 could not be tested." in done.stdout
+        assert "Untested: 1 of 1 format, which is all of 1 rule." in done.stdout
         assert "does not exist" in load_local(home, build.fingerprint).builds[0].cells["web-url-cap"].reason
+
+    def test_a_format_that_cannot_run_keeps_what_an_earlier_run_showed(self, build, home, monkeypatch):
+        def verdicts():
+            fresh = verification.verify(build, ["error-text-clip"], home)
+            return [
+                each.cells["error-text-clip"].verdict for each in (fresh, *load_local(home, build.fingerprint).builds)
+            ]
+
+        assert verdicts() == ["blind", "blind"]
+        monkeypatch.setattr(recorder, "missing_program", lambda scenario: "a program has gone")
+        assert verdicts() == ["untested", "blind"]
 
     def test_one_judged_rule_is_enough_and_each_case_can_be_seen(self, verify, tmp_path):
         done = verify("--rule", "web-url-cap", "--rule", "error-text-clip", "--verbose", "--keep-sandbox", "--json")
@@ -145,6 +157,14 @@ class TestVerify:
     def test_a_bad_skip_is_named(self, verify, skipped, said):
         done = verify("--rule", "read-page", "--skip", skipped)
         assert (done.returncode, said in done.stderr) == (2, True)
+
+
+def test_a_sweep_takes_an_interpreter_and_exits_2_if_it_swept_nothing(build):
+    done = offcuts("sweep", "--hermes", build.source, "--python", sys.executable, "--tool", "web_extract", "--json")
+    assert (done.returncode, json.loads(done.stdout)["reasons"]) == (
+        2,
+        {"web_extract": "Tool 'web_extract' does not exist"},
+    )
 
 
 class TestAsUpstreamIsDocumentedFrom023:
