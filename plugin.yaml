@@ -5,6 +5,8 @@ kind: standalone
 license: MIT
 requires_hermes: ">=0.13.0"
 python_runtime: external
+# On a Hermes that knows them, the first turn also registers post_compaction and on_session_delete. They are not
+# listed, because `hermes plugins doctor` on 0.20 to 0.22 fails on a name that it does not know.
 provides_hooks:
   - pre_llm_call
   - pre_api_request
@@ -22,4 +24,4 @@ provides_hooks:
   - on_session_finalize
   - pre_gateway_dispatch
 provides_middleware:
-  - llm_request
+  - llm_execution

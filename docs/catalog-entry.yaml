@@ -4,12 +4,14 @@ repo: ""
 sha: ""
 maintainer: ""
 description: >-
-  Tells you when Hermes cut what the model saw, with the numbers and the fix. Disclosures, in full in docs/privacy.md:
+  Tells you when Hermes cut what the model saw, with the numbers and the fix. Disclosures, in full in the README:
   adds a note to some tool results and a short sheet to the prompt; uses middleware to keep its cards out of requests;
-  reads state.db and files that a tool read; starts a sandboxed subprocess only for verify and sweep. No network.
+  reads state.db and files that a tool read; only for verify and sweep, which the user starts, runs a sandboxed Hermes
+  whose scripted model runs fixed commands without approval prompts. No network.
 tier: community
 category: tools
 requires_hermes: ">=0.13.0"
+platforms: [linux]  # the only one that was tried
 capabilities:
   provides_tools: []
   requires_env: []
@@ -29,5 +31,8 @@ capabilities:
     - on_session_end
     - on_session_finalize
     - pre_gateway_dispatch
+    # Registered at the first turn, and only on a Hermes that knows them, so plugin.yaml does not list them.
+    - post_compaction
+    - on_session_delete
   provides_middleware:
-    - llm_request
+    - llm_execution

@@ -1,6 +1,7 @@
 """A finding, reduced to what may be kept."""
 
 import hashlib
+import json
 import os
 import re
 import time
@@ -13,6 +14,7 @@ from ..detectors.policy import cause_of
 # What became of a hit. Any other outcome says why there was no card.
 SHOWN, UNCONFIRMED, WAITING = "shown", "posted, not confirmed", "not delivered"
 NOTE_GIVEN, NOTE_DISPLACED = "given", "displaced"
+NOTE_KEY = "_offcuts"
 PLAIN_NAME = re.compile(r"[A-Za-z0-9_.:-]{0,80}")
 
 
@@ -73,3 +75,8 @@ def hashed(text: str) -> str:
 def name_hash(subject: str) -> str:
     name = name_of(subject).casefold()
     return hashed(name) if name else ""
+
+
+def note_entry(note: str) -> str:
+    """A note as it stands in a result."""
+    return f"{json.dumps(NOTE_KEY)}: {json.dumps(note, ensure_ascii=False)}"

@@ -1,17 +1,20 @@
-"""What the plugin asks of the Hermes that it runs in."""
+"""What the plugin asks of the Hermes that it runs in. No other file names a module of Hermes's."""
 
 import contextlib
 import importlib
 import importlib.util
 import os
 import sys
-from collections.abc import Mapping
+from collections.abc import Callable, Collection, Mapping
 from pathlib import Path
 from typing import Any
 
 from ..detectors.machine import Disk
 from ..detectors.values import mapping, string
 from ..history.homes import current_home
+
+# A process that has imported one of these is about to run turns, or to wait for them.
+RUNS_TURNS = ("run_agent", "cli", "gateway.run", "tui_gateway.server")
 
 
 def hermes_home() -> Path:
@@ -27,6 +30,36 @@ def hermes_version() -> str:
 def hermes_source() -> Path | None:
     spec = importlib.util.find_spec("hermes_cli")
     return Path(spec.origin).resolve().parents[1] if spec and spec.origin else None
+
+
+def will_run_turns() -> bool:
+    return is_isolated() or any(name in sys.modules for name in RUNS_TURNS)
+
+
+def is_gateway() -> bool:
+    return "gateway.run" in sys.modules
+
+
+def is_isolated() -> bool:
+    """Under `plugins.isolation: host`, plugins run in a process of their own."""
+    return os.environ.get("HERMES_PLUGIN_HOST_PROCESS") == "1"
+
+
+def known_hooks() -> Collection[str] | None:
+    return getattr(sys.modules.get("hermes_cli.plugins"), "VALID_HOOKS", None)
+
+
+def callbacks_of(hook: str) -> tuple[Callable[..., Any], ...]:
+    """Every plugin's, in the order in which they run. Empty on a build that does not show them."""
+    listing = getattr(sys.modules.get("hermes_cli.plugins"), "iter_hook_callbacks", None)
+    return tuple(listing(hook)) if listing else ()
+
+
+def plugin_with_command(name: str) -> str:
+    """Empty if the slash command is free, or if that cannot be asked."""
+    with contextlib.suppress(Exception):
+        return str(sys.modules["hermes_cli.plugins"].get_plugin_commands()[name]["plugin"])
+    return ""
 
 
 class HostMachine(Disk):

@@ -47,6 +47,15 @@ class Ledger:
     def size(self) -> int:
         return sum(count for (count,) in self._read("SELECT count(*) FROM hits"))
 
+    def prove_writable(self) -> None:
+        with self._open(writing=True) as database:
+            database.execute(f"PRAGMA user_version = {SCHEMA_VERSION}")
+
+    def forget(self, sessions: Collection[str]) -> None:
+        if self.path.exists():
+            with self._open(writing=True) as database:
+                database.executemany("DELETE FROM hits WHERE session = ?", [[session] for session in sessions])
+
     def purge(self, keep: Collection[str] = ()) -> None:
         """Forget old hits, and those of sessions that Hermes has deleted. `keep` may not be stored yet."""
         sessions = {session for (session,) in self._read("SELECT DISTINCT session FROM hits")}

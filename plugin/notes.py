@@ -1,28 +1,43 @@
 """The note to the model, for cuts that Hermes tells nobody about."""
 
-import json
+from collections.abc import Mapping
 
+from ..conformance.standing import Standing
 from ..detectors.events import ToolResult
+from ..detectors.findings import Told
+from ..detectors.policy import cause_of, told_of, worst_first
+from ..detectors.registry import all_rules
+from ..detectors.turn import Turn
+from .hits import NOTE_KEY, note_entry
+from .states import TurnState
+from .turn_hits import why_silent
 
-KEY = "_offcuts"
 MOST_A_TURN, MOST_CHARS = 2, 200
 WRITING_TOOLS = frozenset({"write_file", "patch", "skill_manage", "memory"})
 
 
-def takes_a_note(result: ToolResult) -> bool:
+def give_note(turn: Turn, state: TurnState, call_id: str, standings: Mapping[str, Standing]) -> str | None:
+    """The call's result with a note in front, if one is due."""
+    result = turn.result_of(call_id)
+    if not result or not state.settings.notes or len(state.notes) >= MOST_A_TURN:
+        return None
+    for finding in worst_first(finding for finding in turn.findings if finding.call_id == call_id):
+        rule = all_rules()[finding.rule]
+        untold = told_of(rule, finding.cut) is Told.NOBODY and not why_silent(rule.id, state.settings, standings)
+        if rule.note and untold and _takes_a_note(result):
+            note = _clipped(rule.note(finding.cut))
+            if (key := cause_of(finding) + note) not in state.notes:
+                state.notes[key] = finding, note
+                # First, so that it survives a spill. The rest of the result stays byte for byte as it was.
+                return f"{{{note_entry(note)}, {result.raw[1:]}"
+    return None
+
+
+def _takes_a_note(result: ToolResult) -> bool:
     """A result with images is an object, not a string, and replacing it would drop them."""
     is_json_text = isinstance(result.raw, str) and bool(result.data)
-    return is_json_text and KEY not in result.data and not result.failed and result.tool not in WRITING_TOOLS
+    return is_json_text and NOTE_KEY not in result.data and not result.failed and result.tool not in WRITING_TOOLS
 
 
-def clipped(note: str) -> str:
+def _clipped(note: str) -> str:
     return note if len(note) <= MOST_CHARS else note[: MOST_CHARS - 1] + "…"
-
-
-def note_entry(note: str) -> str:
-    return f"{json.dumps(KEY)}: {json.dumps(note, ensure_ascii=False)}"
-
-
-def with_note(raw: str, note: str) -> str:
-    """First, so that it survives a spill. The rest of the result stays byte for byte as it was."""
-    return f"{{{note_entry(note)}, {raw[1:]}"

@@ -1,117 +1,123 @@
-"""Hands our callbacks to Hermes. Each loads the plugin on first use, and none lets a fault through."""
+"""Hands our callbacks to Hermes. None of them waits for the plugin to load, and none lets a fault through."""
 
-import logging
+import atexit
 import sys
-import threading
-from collections import Counter
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
+
+from .connection import HOOKS, NEWEST_HOOKS, Connection
+from .host import known_hooks, will_run_turns
+from .loading import Loader
+from .senders import saw_message
+from .stored_cards import without_cards
 
 if TYPE_CHECKING:
     from .runtime import Runtime
 
-HOOKS = (
-    "pre_llm_call", "pre_api_request", "post_api_request", "api_request_error", "transform_tool_result",
-    "post_tool_call", "subagent_start", "subagent_stop", "pre_auxiliary_call", "post_auxiliary_call",
-    "transform_llm_output", "post_llm_call", "on_session_end", "on_session_finalize", "pre_gateway_dispatch",
-)  # fmt: skip
 DESCRIPTION = "What Hermes cut from what the model saw"
-MOST_LOGGED_FAULTS = 3
+EXIT_SECONDS = 2.0
+LOADING_SECONDS = 20.0
 
 
 class Registration:
     def __init__(self, ctx: Any) -> None:
-        self.ctx = ctx
-        self.hooks: list[str] = []
-        self.has_middleware = self.has_prompt_section = False
-        self.fired: Counter[str] = Counter()
-        self.faults: Counter[str] = Counter()
-        self._runtime: Runtime | None = None
-        self._loading = threading.Lock()
+        self.connection = Connection(ctx)
+        self.loader: Loader[Runtime] = Loader(self._load)
+        self._hooks_to_come = list(NEWEST_HOOKS)
 
     def register(self) -> None:
-        # An unknown hook would cost a warning at every start.
-        known = getattr(sys.modules.get("hermes_cli.plugins"), "VALID_HOOKS", HOOKS)
+        connection = self.connection
         for hook in HOOKS:
-            if hook in known and self._offer("register_hook", hook, self._hook_callback(hook)):
-                self.hooks.append(hook)
-        self.has_prompt_section = self._offer("register_system_prompt_section", "offcuts", self._prompt_section)
-        self.has_middleware = self._offer("register_middleware", "llm_request", self._llm_request)
-        for name in ("offcuts", "limits"):
-            if self._owner_of(name) is None:
-                self._offer("register_command", name, self.slash_command, description=DESCRIPTION, args_hint="[help]")
-        self._offer("register_cli_command", "limits", DESCRIPTION, self._set_up_shell, self._shell_command)
+            self._register_hook(hook)
+        connection.has_prompt_section = connection.offer("register_system_prompt_section", "offcuts", self._section)
+        # Unlike `llm_request`, this kind chains with other plugins' on every build, and makes Hermes copy nothing.
+        # It cannot cross into an isolated host.
+        if (connection.stores_cards or not connection.has_prompt_section) and not connection.is_isolated:
+            connection.has_middleware = connection.offer("register_middleware", "llm_execution", self._llm_execution)
+        for name in filter(connection.may_use_command, ("offcuts", "limits")):
+            connection.offer("register_command", name, self._slash_command, description=DESCRIPTION, args_hint="[help]")
+        if not connection.is_isolated:
+            connection.offer("register_cli_command", "limits", DESCRIPTION, self._set_up_shell, self._shell_command)
+        connection.offer("on_unload", self.finish)
+        atexit.register(self.finish)
+        self.loader.start_when(will_run_turns)
 
     @property
     def runtime(self) -> "Runtime":
-        if self._runtime is None:
-            with self._loading:
-                from .runtime import Runtime
+        """Waits for the loading, so it is for commands only."""
+        return self.loader.start().result()
 
-                self._runtime = self._runtime or Runtime(self)
-        return self._runtime
+    def finish(self) -> None:
+        self.loader.catch_up(LOADING_SECONDS)
+        if runtime := self.loader.loaded:
+            self.connection.guarded("exit", lambda: runtime.finish(EXIT_SECONDS))
 
-    @property
-    def command(self) -> str:
-        """The slash command that reaches us."""
-        return "/limits" if self._owner_of("limits") in (None, self.slash_command) else "/offcuts"
+    def _load(self) -> "Runtime":
+        from .runtime import Runtime
 
-    def guarded(self, name: str, action: Callable[[], Any]) -> Any:
-        try:
-            return action()
-        except Exception:
-            self.faults[name] += 1
-            if self.faults[name] <= MOST_LOGGED_FAULTS:
-                logging.getLogger(__name__).info("Offcuts ignored a fault of its own in %s", name, exc_info=True)
+        return Runtime(self.connection)
+
+    def _register_hook(self, hook: str) -> None:
+        def callback(**payload: Any) -> Any:
+            self.connection.fired[hook] += 1
+            return self.connection.guarded(hook, lambda: self._on_hook(hook, payload))
+
+        # An unknown hook would cost a warning at every start.
+        if hook in (known_hooks() or HOOKS) and self.connection.offer("register_hook", hook, callback):
+            self.connection.hooks[hook] = callback
+
+    def _on_hook(self, hook: str, payload: dict[str, Any]) -> Any:
+        if hook == "pre_gateway_dispatch":
+            return None if self.connection.is_isolated else saw_message(payload.get("event"))
+        if self.connection.in_a_fork():
             return None
+        if hook == "pre_llm_call":
+            while self._hooks_to_come:
+                self._register_hook(self._hooks_to_come.pop(0))
+        if self.loader.loaded:
+            return self.loader.loaded.on_hook(hook, payload, in_time=True)
+        if hook == "on_session_finalize":
+            self.loader.catch_up(EXIT_SECONDS)  # some commands now exit without running `atexit`
+        # Hermes goes on adding to its lists.
+        kept = {key: list(value) if isinstance(value, list) else value for key, value in payload.items()}
+        return self._once_loaded(hook, lambda runtime, in_time: runtime.on_hook(hook, kept, in_time=in_time))
 
-    def slash_command(
+    def _once_loaded(self, name: str, action: Callable[["Runtime", bool], Any]) -> Any:
+        guarded = self.connection.guarded
+        return guarded(name, lambda: self.loader.call(lambda *given: guarded(name, lambda: action(*given))))
+
+    def _section(self, session: Any = None, *_: Any, **__: Any) -> str:
+        sheet = self._once_loaded("the sheet", lambda runtime, in_time: runtime.section(session, in_time=in_time))
+        return str(sheet or "")
+
+    def _llm_execution(self, request: Any, next_call: Callable[[Any], Any], session_id: str = "", **_: Any) -> Any:
+        def changed() -> Any:
+            clean = without_cards(request) if self.connection.stores_cards else request
+            return self.loader.loaded.with_sheet(clean, session_id) if self.loader.loaded else clean
+
+        # The call itself is not guarded: the provider's errors are Hermes's to handle.
+        return next_call(self.connection.guarded("llm_execution", changed) or request)
+
+    def _slash_command(
         self, raw: str = "", session_id: str = "", session_key: str = "", platform: str = "", **others: Any
     ) -> str:
         def answer() -> str:
+            runtime = self.runtime  # first, so that two threads never import our modules at once
             from .limits import answer_slash_command
 
             stored_id = others.get("stored_session_id") or session_id
-            return answer_slash_command(
-                self.runtime, raw or "", stored_id, session_key, others.get("surface") or platform
-            )
+            surface = platform if platform == "local" else others.get("surface") or platform
+            return answer_slash_command(runtime, raw or "", stored_id, session_key, surface)
 
-        text = self.guarded("/limits", answer)
-        return str(text or "Offcuts could not answer. The cause is in Hermes's logs/agent.log.")
-
-    def _offer(self, method: str, *arguments: Any, **options: Any) -> bool:
-        """Older builds lack some methods, and an isolated plugin host has methods that it then refuses."""
-        try:
-            getattr(self.ctx, method)(*arguments, **options)
-        except Exception:
-            return False
-        return True
-
-    def _owner_of(self, command: str) -> Any:
-        try:
-            entry = self.ctx._manager._plugin_commands[command]  # Hermes has no public way to ask while loading
-            return None if entry["plugin"] == "offcuts" else entry["handler"]
-        except Exception:
-            return None
-
-    def _hook_callback(self, hook: str) -> Callable[..., Any]:
-        def callback(**payload: Any) -> Any:
-            self.fired[hook] += 1
-            return self.guarded(hook, lambda: self.runtime.on_hook(hook, payload))
-
-        return callback
-
-    def _prompt_section(self, *_: Any, **__: Any) -> str:
-        return str(self.guarded("the limits sheet", lambda: self.runtime.sheet()) or "")
-
-    def _llm_request(self, request: Any = None, session_id: str = "", **_: Any) -> Any:
-        return self.guarded("llm_request", lambda: self.runtime.on_request(request, session_id))
+        text = self.connection.guarded("/limits", answer)
+        return str(text or "Offcuts could not answer. The cause is in Hermes's agent log.")
 
     def _set_up_shell(self, parser: Any) -> None:
         # Hermes builds every command's parser at each start, so ours is built only when it is used.
         parser.add_argument("words", nargs="...", help="what to show; `hermes limits help` lists the choices")
 
     def _shell_command(self, options: Any) -> None:
+        runtime = self.runtime
         from .limits.shell import run_in_shell
 
-        sys.exit(run_in_shell(self.runtime, options.words))  # older builds ignore a returned status
+        sys.exit(run_in_shell(runtime, options.words))  # older builds ignore a returned status

@@ -1,142 +1,208 @@
 """The plugin while it runs: every hook arrives here."""
 
-import atexit
-import threading
 import time
 from collections.abc import Mapping
-from typing import TYPE_CHECKING, Any
+from concurrent.futures import wait
+from typing import Any
 
 from ..detectors.observer import Observer
-from ..detectors.policy import MOST_BULLETS
 from ..detectors.registry import all_rules
 from ..detectors.turn import Turn
-from ..detectors.values import string
-from .background import briefly
-from .callers import Callers, saw_message
-from .certification import Certification
-from .courier import Courier
-from .hits import WAITING
+from ..detectors.values import items, string
+from .background import Chores, in_background
+from .callers import Callers
+from .card_sender import CardSender
+from .connection import Connection
+from .hits import WAITING, Hit
 from .host import HostMachine, hermes_home
-from .journal import Journal, memory_of
-from .requests import with_sheet, without_cards
+from .last_word import LastWord
+from .ledger_writer import LedgerWriter
+from .notes import give_note
+from .running_build import RunningBuild
 from .settings import settings_in_force
-from .sheet import make_sheet
-from .surfaces import surface_of
-from .turn_report import TurnReport
+from .sheet import make_sheet, with_sheet
+from .silence import is_silence
+from .states import States, TurnState
+from .turn_hits import hits_in, names_read_in
 
-if TYPE_CHECKING:
-    from .registration import Registration
-
-REVIEW_THREAD = "bg-review"
 DEAD_AFTER_SECONDS = 1.5  # of silence after a request has failed for good
+FIRST_WRITE_SECONDS = 0.025
+FINALIZE_SECONDS = 0.25
+LEDGER_SECONDS = 5.0  # away from any turn
+MOST_NAMES = 1_000
 
 
 class Runtime:
-    def __init__(self, registration: "Registration") -> None:
-        self.registration = registration
-        self.machine = HostMachine(registration.ctx)
+    def __init__(self, connection: Connection) -> None:
+        self.connection = connection
+        self.machine = HostMachine(connection.ctx)
         self.observer = Observer(all_rules().values(), self.machine, self._on_close)
-        self.certification = Certification(self.observer.dispatcher)
-        self.journal = Journal(self.observer.session_ids)
+        self.build = RunningBuild(self.observer.dispatcher)
+        self.chores = Chores()
+        self.ledger = LedgerWriter(self.chores, self.observer.session_ids)
+        self.states = States()
         self.jobs: dict[object, Any] = {}  # what /limits left running in the background
         self.callers = Callers()
-        self.courier = Courier(registration, self.certification, self.journal, self.machine)
-        atexit.register(registration.guarded, "exit", self.observer.close_all)
+        self._cards = CardSender(connection, self.build, self.machine, self.chores)
+        self._last_word = LastWord(connection)
+        self._missed_the_prompt: set[str] = set()  # sessions
+        self._has_settled_a_turn = False
 
-    def on_hook(self, hook: str, payload: Mapping[str, Any]) -> Any:
-        if threading.current_thread().name == REVIEW_THREAD:
-            return None
-        if hook == "pre_gateway_dispatch":
-            saw_message(payload.get("event"))
-            return None
+    def on_hook(self, hook: str, payload: Mapping[str, Any], *, in_time: bool) -> Any:
+        """A hook is not `in_time` if it came during the loading. Hermes has then gone on without our answer."""
         if hook == "on_session_finalize":
-            self.observer.close_all(string(payload.get("session_id")))
-            self.callers.saw_end(string(payload.get("session_id")))
-            return None
+            return self._finalize(string(payload.get("session_id")))
+        if hook == "on_session_delete":
+            return self._forget(payload)
         turn = self.observer.feed(hook, payload)
         if turn is None or hook == "on_session_end":
             return None
         with turn.lock:
-            report = self.report_of(turn)
-            report.hooks_seen += 1
-            if hook == "transform_tool_result" and turn.findings and payload.get("session_id"):
-                return report.noted_result(
-                    string(payload.get("tool_call_id")), self.certification.standings(report.home)
-                )
+            state = self._state_of(turn)
+            state.hooks_seen += 1
             if hook == "pre_llm_call":
-                return self._begin(report, first=bool(payload.get("is_first_turn")))
+                return self._begin(turn, state, first=bool(payload.get("is_first_turn")), in_time=in_time)
             if hook == "transform_llm_output":
-                return self.courier.with_reply(report, string(payload.get("response_text")))
+                state.silent = is_silence(string(payload.get("response_text")))
+                return self._transform(hook, payload, turn, state) if in_time else None
+            if hook == "transform_tool_result" and turn.findings and payload.get("session_id"):
+                return self._transform(hook, payload, turn, state) if in_time else None
             if hook == "post_llm_call":
-                self.courier.confirm(report, string(payload.get("assistant_response")))
+                reply = string(payload.get("assistant_response"))
+                state.silent |= is_silence(reply)  # another plugin may have made it so
+                self._cards.confirm(state, reply)
                 # Not only at the end hook: by then a background review may have silenced standard error.
-                self.courier.without_reply(report, self.courier.hits_of(report))
+                self._cards.without_reply(turn, state)
             elif hook == "api_request_error" and turn.findings:
-                self._watch_for_death(report)
+                self._watch_for_death(turn, state)
         return None
-
-    def on_request(self, request: Any, session_id: str) -> dict[str, Any] | None:
-        if not isinstance(request, dict):
-            return None
-        changed = without_cards(request)
-        conversation = self.observer.conversation(session_id)
-        if conversation and not self.registration.has_prompt_section and (sheet := memory_of(conversation).sheet):
-            changed = with_sheet(changed, sheet)
-        return None if changed is request else {"request": changed}
 
     def sheet(self) -> str:
         home = hermes_home()
         settings = settings_in_force(home)
-        return make_sheet(self.certification.standings(home), settings, self.machine) if settings.sheet else ""
+        return make_sheet(self.build.standings(home), settings, self.machine) if settings.sheet else ""
 
-    def report_of(self, turn: Turn) -> TurnReport:
-        if "offcuts" not in turn.memory:
-            turn.memory["offcuts"] = TurnReport(turn, hermes_home(), surface_of(self.registration.ctx, turn.platform))
-        report: TurnReport = turn.memory["offcuts"]
-        return report
+    def section(self, session: Any, *, in_time: bool) -> str:
+        """Our part of the system prompt."""
+        if not in_time and isinstance(session, Mapping):
+            self._missed_the_prompt.add(string(session.get("session_id")))
+        return self.sheet() if in_time else ""
 
-    def _begin(self, report: TurnReport, *, first: bool) -> dict[str, str] | None:
-        if not report.turn.conversation.is_subagent:
-            self.callers.saw_turn(report.turn.session_id, report.surface)
-        if report.memory.sheet is not None:
+    def with_sheet(self, request: dict[str, Any], session_id: str) -> dict[str, Any]:
+        conversation = None if self.connection.has_prompt_section else self.observer.conversation(session_id)
+        sheet = self.states.of_session(conversation).sheet if conversation else ""
+        return with_sheet(request, sheet) if sheet else request
+
+    def hits_so_far(self, turn: Turn) -> list[Hit]:
+        """Those of a turn that is still running, or has died."""
+        with turn.lock:
+            state = self._state_of(turn)
+            hits = hits_in(turn, state, self.build.standings(state.home))
+            for hit in hits:
+                if state.card and hit.outcome == WAITING and hit.cause in state.card.causes:
+                    hit.outcome = state.card.outcome_for(hit, state.card.outcome_so_far)
+            return hits
+
+    def finish(self, seconds: float) -> None:
+        self.observer.close_all()
+        self.chores.wait(seconds)
+
+    def _state_of(self, turn: Turn) -> TurnState:
+        if (state := self.states.turns.get(turn)) is None:
+            surface = self.connection.ask("session_surface") or turn.platform
+            state = TurnState(self.states.of_session(turn.conversation), hermes_home(), surface)
+            self.states.turns[turn] = state
+        return state
+
+    def _begin(self, turn: Turn, state: TurnState, *, first: bool, in_time: bool) -> dict[str, str] | None:
+        session = state.session
+        if not turn.conversation.is_subagent:
+            self.callers.saw_turn(turn.session_id, state.surface)
+        if session.sheet is None:
+            # Made once a session, so that the provider's cache of the prompt stays valid.
+            session.sheet = self.sheet()
+            session.sheet_owed = first and not (self.connection.has_prompt_section or self.connection.has_middleware)
+            session.recalled = in_background(
+                lambda: session.recall(self.ledger.read(state.home, turn.session_id, LEDGER_SECONDS))
+            )
+        if turn.session_id in self._missed_the_prompt:
+            self._missed_the_prompt.discard(turn.session_id)
+            session.sheet_owed = True
+        if not (session.sheet_owed and session.sheet and in_time):
             return None
-        # Made once a session, so that the provider's cache of the prompt stays valid.
-        report.memory.sheet = sheet = self.sheet()
-        if self.registration.has_prompt_section or self.registration.has_middleware:
-            return None
-        return {"context": sheet} if sheet and first else None
+        session.sheet_owed = False
+        return {"context": session.sheet}
 
-    def _watch_for_death(self, report: TurnReport) -> None:
+    def _transform(self, hook: str, payload: Mapping[str, Any], turn: Turn, state: TurnState) -> str | None:
+        if not self._last_word.can_speak(hook):
+            return None
+        if hook == "transform_tool_result":
+            text = give_note(turn, state, string(payload.get("tool_call_id")), self.build.standings(state.home))
+        else:  # a build that stores the changed reply also names its turn
+            reply, is_stored = string(payload.get("response_text")), "turn_id" in payload
+            text = self._cards.with_reply(turn, state, reply, is_stored=is_stored)
+        return self._last_word.say(hook, payload, text) if text else None
+
+    def _watch_for_death(self, turn: Turn, state: TurnState) -> None:
         """A turn that fails for good fires no further hook. Any hook that does come shows it to be alive."""
-        hooks_seen = report.hooks_seen
+        hooks_seen = state.hooks_seen
 
         def check() -> None:
             time.sleep(DEAD_AFTER_SECONDS)
-            with report.turn.lock:
-                alive = report.hooks_seen != hooks_seen or report.turn.conversation.turn is not report.turn
-                if not alive and any(finding.rule == "reply-failed" for finding in report.turn.findings):
-                    hits = self.courier.hits_of(report)
-                    self.courier.without_reply(report, hits)
+            with turn.lock:
+                alive = state.hooks_seen != hooks_seen or turn.conversation.turn is not turn
+                if not alive and any(finding.rule == "reply-failed" for finding in turn.findings):
+                    self._cards.without_reply(turn, state)
 
-        briefly(lambda: self.registration.guarded("a failed turn", check), 0)
+        in_background(lambda: self.connection.guarded("a failed turn", check), "offcuts-idle")
+
+    def _finalize(self, session_id: str) -> None:
+        self.observer.close_all(session_id)
+        self.callers.saw_end(session_id)
+        self.chores.wait(FINALIZE_SECONDS)  # some commands now exit without running `atexit`
+
+    def _forget(self, payload: Mapping[str, Any]) -> None:
+        if payload.get("reason") == "archive":
+            return  # the transcript is kept
+        deleted = set(map(string, [payload.get("session_id"), *items(payload.get("deleted_ids"))])) - {""}
+        for session_id in deleted:
+            self.observer.forget(session_id)
+        home = hermes_home()
+        self.chores.start(lambda: self.ledger.purge(home, LEDGER_SECONDS, deleted))
 
     def _on_close(self, turn: Turn) -> None:
-        self.registration.guarded("the end of a turn", lambda: self._finish(turn))
+        self.connection.guarded("the end of a turn", lambda: self._settle(turn))
 
-    def _finish(self, turn: Turn) -> None:
+    def _settle(self, turn: Turn) -> None:
+        """The one place where a turn's hits join the session and the ledger."""
+        self._last_word.forget(turn.session_id)
         with turn.lock:
-            report = self.report_of(turn)
-            hits, memory = self.courier.hits_of(report), report.memory
+            state = self._state_of(turn)
+            hits = hits_in(turn, state, self.build.standings(state.home)) if turn.findings else []
             # A turn found dead may be closed from another session's hook, where a post would go astray.
-            if turn.ended or report.surface == "cli":
-                self.courier.without_reply(report, hits)
-            report.count_reads()
-            memory.hits.extend(hits)
-            carried_over = []
-            if not turn.conversation.is_subagent:
-                for hit in report.overflow:
-                    hit.outcome = "the card was full"
-                carried_over = memory.waiting
-                memory.waiting = [hit for hit in hits if hit.outcome == WAITING][:MOST_BULLETS]
-            del turn.memory["offcuts"]  # it refers back to the turn, which holds every result
-        self.journal.save(report.home, [*carried_over, *hits])
+            if turn.ended or (state.surface == "cli" and not self.connection.can_post):
+                self._cards.without_reply(turn, state, hits)
+            if len(state.session.reads) < MOST_NAMES:
+                state.session.reads.update(names_read_in(turn))
+            del self.states.turns[turn]
+        session, card, is_users = state.session, state.card, not turn.conversation.is_subagent
+        with session.lock:
+            late = [hit for hit in session.waiting if card and hit.cause in card.causes]
+            due = [*(hit for hit in hits if hit.outcome == WAITING), *late]
+            session.hits.extend(hits)
+            session.record(due, card, outcome := card.outcome_so_far if card else WAITING)
+            session.of_last_turn = {hit.id for hit in hits} if is_users else session.of_last_turn
+        written = self.ledger.save(state.home, [*late, *hits])
+
+        def amend(final: str) -> None:
+            if card and final != outcome:
+                session.record(due, card, final)
+                self.ledger.save(state.home, due)
+
+        if card:
+            card.outcome.add_done_callback(lambda posted: amend(posted.result()))
+        # A process's first turn may be its only one, and `hermes -z` then exits without any further hook.
+        if is_users and not self._has_settled_a_turn:
+            self._has_settled_a_turn = True
+            if written and (hits or late):
+                wait([written], FIRST_WRITE_SECONDS)

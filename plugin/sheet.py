@@ -1,13 +1,14 @@
 """The limits sheet: what a model cannot learn from any one result, with the numbers that were measured."""
 
 from collections.abc import Mapping
+from typing import Any
 
 from ..conformance.standing import Standing
 from ..detectors.findings import Told
 from ..detectors.machine import Machine
 from ..detectors.registry import all_rules
 from ..detectors.rule import Rule
-from ..detectors.values import whole_number
+from ..detectors.values import items, mapping, whole_number
 from .settings import Settings
 
 MOST_CHARS = 999
@@ -38,3 +39,21 @@ def _threshold(rule: Rule, standing: Standing, machine: Machine) -> str:
     if rule.setting and rule.setting.key in standing.cell.fixes:
         size = whole_number(machine.setting(rule.setting.key)) or size
     return f"{size:,} {unit}"
+
+
+def with_sheet(request: dict[str, Any], sheet: str) -> dict[str, Any]:
+    """For builds that have middleware but no way to add to the system prompt."""
+    for key in ("instructions", "system"):
+        if request.get(key):
+            return request | {key: _extended(request[key], sheet)}
+    messages = items(request.get("messages"))
+    if messages and mapping(messages[0]).get("role") in ("system", "developer"):
+        first = messages[0] | {"content": _extended(messages[0].get("content"), sheet)}
+        return request | {"messages": [first, *messages[1:]]}
+    return request
+
+
+def _extended(prompt: Any, sheet: str) -> Any:
+    if isinstance(prompt, list):
+        return [*prompt, {"type": "text", "text": sheet}]
+    return f"{prompt}\n\n{sheet}" if isinstance(prompt, str) else prompt

@@ -1,17 +1,8 @@
 """Where a turn's user is, and whether a card may go there."""
 
-import contextlib
-from typing import Any
-
 LOCAL = frozenset({"cli", "tui", "desktop"})
 # A program reads these replies, or nobody does.
 UNATTENDED = frozenset({"", "api_server", "cron", "subagent", "webhook"})
-
-
-def surface_of(ctx: Any, platform: str) -> str:
-    with contextlib.suppress(Exception):
-        return str(ctx.session_surface() or platform)
-    return platform
 
 
 def takes_cards(surface: str, mode: str) -> bool:

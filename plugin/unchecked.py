@@ -5,26 +5,26 @@ from pathlib import Path
 
 from ..commands.output import wrapped
 from ..conformance.standing import build_with
-from ..fixture_gen.files import write_whole
 from ..history.homes import data_folder
-from .cards import HEADER_START
-from .certification import Certification
+from .running_build import RunningBuild
+from .stored_cards import HEADER_START
 
 
 class UncheckedNotice:
-    def __init__(self, certification: Certification) -> None:
-        self._certification = certification
+    def __init__(self, build: RunningBuild) -> None:
+        self._build = build
         self._settled: set[Path] = set()  # the homes that need no notice any more
 
-    def text(self, home: Path, command: str, *, wrap: bool) -> str:
-        """Empty unless it is due."""
-        known, shipped = self._certification.fingerprint, self._certification.shipped
+    def is_due(self, home: Path) -> bool:
+        known, shipped = self._build.fingerprint, self._build.shipped
         if known is None or home in self._settled:
-            return ""
-        covered = isinstance(shipped, str) or build_with(shipped, known) or self._certification.local(home)
+            return False
+        covered = isinstance(shipped, str) or build_with(shipped, known) or self._build.local(home)
         if covered or self._marker(home).exists():
             self._settled.add(home)
-            return ""
+        return home not in self._settled
+
+    def text(self, command: str, *, wrap: bool) -> str:
         body = (
             "No recording covers this very build, so Offcuts goes by what it proved on others, and marks its cards "
             f"as unchecked. To prove it here, run `{command} verify`: a few minutes, no tokens."
@@ -36,7 +36,8 @@ class UncheckedNotice:
     def given(self, home: Path) -> None:
         self._settled.add(home)
         with contextlib.suppress(OSError):
-            write_whole(self._marker(home), "")
+            self._marker(home).parent.mkdir(parents=True, exist_ok=True)
+            self._marker(home).touch()
 
     def _marker(self, home: Path) -> Path:
-        return data_folder(home) / "announced" / str(self._certification.fingerprint)
+        return data_folder(home) / "announced" / str(self._build.fingerprint)

@@ -6,7 +6,7 @@ from hypothesis import HealthCheck, settings
 from offcuts.conformance.evidence import load_evidence
 from offcuts.conformance.matrix import REGENERATE
 from offcuts.detectors.registry import rule_digests
-from offcuts.plugin import certification
+from offcuts.plugin import card_sender, connection, running_build
 from offcuts.plugin.registration import Registration
 from support import NEWEST, NewerContext
 
@@ -32,20 +32,23 @@ def load_plugin(monkeypatch, tmp_path):
     """Registers the plugin as if on a recorded build, or with `fingerprint` on one that nobody has seen."""
     assert load_evidence().detectors == rule_digests(), f"the evidence is stale: run `{REGENERATE}`"
     loaded = []
+    monkeypatch.setattr(card_sender, "RECALL_SECONDS", 10)  # a played turn is over before any thread has run
 
-    def load(ctx=None, build=NEWEST, fingerprint=None):
+    def load(ctx=None, build=NEWEST, fingerprint=None, *, wait=True):
         known = {each.version: each.fingerprint for each in load_evidence().builds}
-        monkeypatch.setattr(certification, "hermes_version", lambda: build)
-        monkeypatch.setattr(certification, "hermes_source", lambda: tmp_path)
-        monkeypatch.setattr(certification, "fingerprint", lambda source: fingerprint or known[build])
+        monkeypatch.setattr(running_build, "hermes_version", lambda: build)
+        monkeypatch.setattr(connection, "hermes_version", lambda: build)
+        monkeypatch.setattr(running_build, "hermes_source", lambda: tmp_path)
+        monkeypatch.setattr(running_build, "fingerprint", lambda source: fingerprint or known[build])
         ctx = ctx or NewerContext()
         ctx.registration = Registration(ctx)
         ctx.registration.register()
-        ctx.registration.runtime.certification.wait()
+        if wait:
+            ctx.registration.loader.start().result()
         loaded.append(ctx)
         return ctx
 
     yield load
     for ctx in loaded:
-        atexit.unregister(ctx.registration.guarded)
-        assert ctx.registration.faults == {} or getattr(ctx, "faults_expected", False)
+        atexit.unregister(ctx.registration.finish)
+        assert ctx.registration.connection.faults == {} or getattr(ctx, "faults_expected", False)

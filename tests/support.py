@@ -1,6 +1,7 @@
 """What the tests share: recorded cases, copies of the checkout, and a stand-in for the `ctx` that Hermes hands a plugin."""
 
 import contextlib
+import contextvars
 import functools
 import json
 import os
@@ -8,8 +9,10 @@ import shutil
 import sqlite3
 import subprocess
 import sys
+import threading
 import time
 from pathlib import Path
+from types import SimpleNamespace
 
 from offcuts.conformance.evidence import load_evidence
 from offcuts.conformance.replay import CaseMachine, replay
@@ -142,6 +145,14 @@ def processes_naming(text):
     return [line for line in lines if str(text) in line and not line.lstrip().startswith("Z")]
 
 
+class Callbacks(list):
+    """As Hermes runs them: all, even one that is added meanwhile, and the first answer wins."""
+
+    def __call__(self, **payload):
+        answers = [callback(**payload) for callback in self]
+        return next(filter(None, answers), None)
+
+
 class Context:
     """Takes a plugin's callbacks as the oldest Hermes does, and calls them."""
 
@@ -149,7 +160,7 @@ class Context:
         self.hooks, self.commands, self.shell = {}, {}, {}
 
     def register_hook(self, name, callback):
-        self.hooks[name] = callback
+        self.hooks.setdefault(name, Callbacks()).append(callback)
 
     def register_command(self, name, handler, description="", args_hint=""):
         self.commands[name] = handler
@@ -157,34 +168,81 @@ class Context:
     def register_cli_command(self, name, help, setup_fn, handler_fn):
         self.shell[name] = setup_fn, handler_fn
 
-    def play(self, hooks, displaced=()):
-        """Returns the reply that the user got, and the tool results that the model got. `displaced` hooks lose."""
-        reply, results = "Done.", {}
+    def play(self, hooks, reply="Done.", *, settle=True):
+        """Returns the reply that the user got and the results that the model got. `settle` waits for the ledger."""
+        results = {}
         for hook, payload in hooks:
             if hook == "post_llm_call":
-                ids = {key: payload[key] for key in ("session_id", "turn_id", "platform") if key in payload}
-                changed = self.hooks["transform_llm_output"](response_text=reply, **ids)
-                reply = changed if changed and "transform_llm_output" not in displaced else reply
+                ids = {key: payload[key] for key in ("session_id", "platform") if key in payload}
+                reply = self.hooks["transform_llm_output"](response_text=reply, **ids) or reply
                 payload = payload | {"assistant_response": reply}
             if "conversation_history" in payload:
                 rows = [row | {"content": results[row["tool_call_id"]]} if row.get("tool_call_id") in results else row
                         for row in payload["conversation_history"]]  # fmt: skip
                 payload = payload | {"conversation_history": rows}
             changed = self.hooks[hook](**payload) if hook in self.hooks else None
-            if hook == "transform_tool_result" and changed and hook not in displaced:
+            if hook == "transform_tool_result" and changed:
                 results[payload["tool_call_id"]] = changed
+        if settle:
+            self.registration.runtime.chores.wait(10)
         return reply, results
 
     def limits(self, words="", **caller):
         return self.commands["limits"](words, **caller)
 
 
-class NewerContext(Context):
+class MiddlewareContext(Context):
+    middleware = None
+
     def register_middleware(self, kind, callback):
+        assert kind == "llm_execution"
         self.middleware = callback
 
+    def send(self, request, session_id="session"):
+        """The request as the provider gets it."""
+        return self.middleware(request=request, next_call=lambda sent: sent, session_id=session_id)
+
+
+class NewerContext(MiddlewareContext):
     def register_system_prompt_section(self, id, content):
         self.section = content
+
+
+BOUND = contextvars.ContextVar("session", default="")
+
+
+class DaemonContext(NewerContext):
+    """Hermes 0.23's calls, written from its documentation. They were never run for real, and this is no evidence."""
+
+    def __init__(self, surface="tui", error=None, delivered=True, source=""):
+        super().__init__()
+        self.surface, self.error, self.delivered, self.source = surface, error, delivered, source
+        self.posts, self.origin, self.may_land = [], "", threading.Event()
+        self.may_land.set()
+
+    def session_surface(self):
+        return self.surface
+
+    def session_source(self):
+        return self.source
+
+    def fork_origin(self):
+        return self.origin
+
+    def post_message(self, text):
+        self.posts.append(text)
+        self.may_land.wait(30)
+        if isinstance(self.error, Exception):
+            raise self.error
+        return self.handle(self.error if BOUND.get() else "no_conversation")
+
+    async def apost_message(self, text):
+        return self.handle(None)
+
+    def handle(self, error):
+        return SimpleNamespace(
+            ok=not error, error=error, pending=False, result={} if error else {"delivered": self.delivered}
+        )
 
 
 def text_of(size):

@@ -1,15 +1,8 @@
 """When a card is due, what it says, and how it reaches the user."""
 
-import contextvars
-import threading
-import time
-from types import SimpleNamespace
-
 import pytest
 
-from offcuts.plugin import delivery
-from offcuts.plugin.ledger import Ledger
-from support import OLDEST, Context, NewerContext, recorded, result_of, turn_hooks
+from support import OLDEST, REPACKAGED, Context, recorded, result_of, turn_hooks
 
 PAGE = result_of("web-head-tail", "60,000 chars")
 SEARCH = result_of("search-page-cap", "120 matches")
@@ -109,7 +102,7 @@ def test_a_turn_that_dies_is_closed_by_the_next(load_plugin, capsys):
 
 class TestAppending:
     def test_the_tui_gets_it_in_the_reply_and_the_model_never_does(self, load_plugin, capsys):
-        ctx = load_plugin()
+        ctx = load_plugin(build=REPACKAGED)
         reply, _ = ctx.play(turn_hooks(PAGE, platform="tui"))
         assert reply.startswith("Done.\n\nOffcuts · 1 limit hit this turn\n• web_extract")
         assert capsys.readouterr().err == ""
@@ -120,15 +113,15 @@ class TestAppending:
         ]:
             pasted = {"role": "user", "content": content}
             request = {key: [{"role": "assistant", "content": content}, pasted]}
-            assert ctx.middleware(request=request) == {
-                "request": {key: [{"role": "assistant", "content": clean}, pasted]}
-            }
+            assert ctx.send(request) == {key: [{"role": "assistant", "content": clean}, pasted]}
             assert request[key][0]["content"] == content
-        assert ctx.middleware(request={"messages": [{"role": "assistant", "content": "Done."}]}) is None
+        assert ctx.send(plain := {"messages": [{"role": "assistant", "content": "Done."}]}) is plain
 
     def test_a_card_that_another_plugin_displaced_is_not_counted_and_comes_next_turn(self, load_plugin):
         ctx = load_plugin()
-        ctx.play(turn_hooks(PAGE, platform="tui"), displaced=["transform_llm_output"])
+        answers = iter(["Masked."])
+        ctx.register_hook("transform_llm_output", lambda **_: next(answers, None))
+        assert ctx.play(turn_hooks(PAGE, platform="tui"))[0] == "Masked."
         assert "no card delivered" in " ".join(ctx.limits().split())
         assert "1 limit hit last turn" in ctx.play(turn_hooks(platform="tui", turn="second"))[0]
         assert "shown on a card" in " ".join(ctx.limits().split())
@@ -143,101 +136,39 @@ class TestAppending:
             assert ctx.play(turn_hooks(PAGE, platform=platform, session=platform or "library"))[0] == "Done."
 
 
-BOUND = contextvars.ContextVar("session", default="")
+SILENCES = ["NO_REPLY", " no reply\n", "[SILENT]", "silent", "*NO_REPLY*", ".NO_REPLY", "【静默】", "沉默。", "(empty)", "…",
+            "[SILENT] Nothing new.", "Checked all three.\n[SILENT]", "_(no response)_", "🔇", "I will say NO_REPLY"]  # fmt: skip
 
 
-class DaemonContext(NewerContext):
-    """Hermes 0.23's calls, written from its documentation. They were never run for real, and this is no evidence."""
-
-    def __init__(self, surface="tui", error=None, delivered=True, delay=0):
-        super().__init__()
-        self.surface, self.error, self.delivered, self.delay, self.posts = surface, error, delivered, delay, []
-
-    def session_surface(self):
-        return self.surface
-
-    def post_message(self, text):
-        self.posts.append(text)
-        time.sleep(self.delay)
-        if isinstance(self.error, Exception):
-            raise self.error
-        return self.handle(self.error if BOUND.get() else "no_conversation")
-
-    async def apost_message(self, text):
-        return self.handle(None)
-
-    def handle(self, error):
-        return SimpleNamespace(
-            ok=not error, error=error, pending=False, result={} if error else {"delivered": self.delivered}
-        )
+@pytest.mark.parametrize("silence", SILENCES)
+@pytest.mark.parametrize("platform", ["telegram", "tui"])
+def test_a_card_waits_for_as_long_as_the_model_stays_silent(silence, platform, load_plugin):
+    ctx = load_plugin()
+    ctx.limits("cards on")
+    assert ctx.play(turn_hooks(PAGE, platform=platform), silence)[0] == silence
+    assert ctx.play(turn_hooks(platform=platform, turn="second"), silence)[0] == silence
+    assert "1 limit hit earlier" in ctx.play(turn_hooks(platform=platform, turn="third"), "It ran silently.")[0]
+    assert ctx.play(turn_hooks(platform=platform, turn="fourth"))[0] == "Done."
 
 
-class TestPosting:
-    @pytest.fixture(autouse=True)
-    def in_a_session(self):
-        token = BOUND.set("session")
-        yield
-        BOUND.reset(token)
+def test_a_waiting_card_outlasts_a_restart(load_plugin):
+    load_plugin().play(turn_hooks(PAGE, platform="tui"), "NO_REPLY")
+    ctx, (begin, *rest) = load_plugin(), turn_hooks(platform="tui", turn="second")
+    ctx.play([begin])
+    runtime = ctx.registration.runtime
+    runtime.states.of_session(runtime.observer.conversation("session")).recalled.result()
+    assert "14,879 of 60,000" in ctx.play(rest)[0]
+    assert "shown on a card" in " ".join(ctx.limits().split())
 
-    @staticmethod
-    def outcomes(home):
-        return [hit.outcome for hit in Ledger(home).hits(["session"])]
 
-    @pytest.mark.parametrize("surface", ["cli", "tui", "desktop"])
-    @pytest.mark.parametrize("error", [None, "on_event_loop"])
-    def test_it_is_posted_once_and_neither_printed_nor_appended(self, surface, error, load_plugin, card_of, home):
-        ctx = load_plugin(DaemonContext(surface, error))
-        assert card_of(ctx, PAGE) == card_of(ctx, PAGE, turn="second") == ""
-        assert len(ctx.posts) == 1
-        assert self.outcomes(home)[0] == "shown"
-
-    FAILURES = [
-        *({"error": name} for name in ("no_conversation", "gateway_unavailable", "adapter_unavailable", "send_failed")),
-        {"error": RuntimeError("PluginHostUnsupported")},
-        {"delivered": False},
-    ]
-
-    @pytest.mark.parametrize("failure", FAILURES, ids=str)
-    def test_after_a_failure_the_tui_gets_it_in_the_reply(self, failure, load_plugin, home):
-        ctx = load_plugin(DaemonContext(**failure))
-        assert "Offcuts ·" in ctx.play(turn_hooks(PAGE))[0]
-        assert (len(ctx.posts), self.outcomes(home)) == (1, ["shown"])
-
-    @pytest.mark.parametrize("failure", FAILURES, ids=str)
-    def test_after_a_failure_in_the_cli_it_is_not_counted_and_is_tried_again(self, failure, load_plugin, card_of, home):
-        ctx = load_plugin(DaemonContext("cli", **failure))
-        assert card_of(ctx, PAGE) == ""
-        assert self.outcomes(home) == ["not delivered"]
-        ctx.error, ctx.delivered = None, True
-        card_of(ctx, turn="second")
-        assert (len(ctx.posts), self.outcomes(home)) == (2, ["shown"])
-
-    def test_a_timeout_is_never_posted_again(self, load_plugin, card_of, home):
-        ctx = load_plugin(DaemonContext(error="timeout"))
-        card_of(ctx, PAGE), card_of(ctx, PAGE, turn="second")
-        assert (len(ctx.posts), self.outcomes(home)[0]) == (1, "posted, not confirmed")
-
-    def test_a_slow_post_does_not_hold_the_turn_and_is_counted_when_it_lands(
-        self, load_plugin, card_of, home, monkeypatch
-    ):
-        monkeypatch.setattr(delivery, "POST_SECONDS", 0.01)
-        card_of(load_plugin(DaemonContext(delay=2)), PAGE)
-        assert self.outcomes(home) == ["posted, not confirmed"]
-        for thread in threading.enumerate():
-            if thread.name == "offcuts":
-                thread.join()
-        assert self.outcomes(home) == ["shown"]
-
-    def test_a_chat_is_posted_to_only_when_switched_on(self, load_plugin, card_of):
-        ctx = load_plugin(DaemonContext("discord"))
-        card_of(ctx, PAGE)
-        assert ctx.posts == []
-
-    def test_a_slash_command_is_about_the_session_that_hermes_names(self, load_plugin, card_of):
-        ctx = load_plugin(DaemonContext())
-        card_of(ctx, PAGE, session="mine"), card_of(ctx, LINE, session="theirs")
-        assert "web_extract" in ctx.limits("last", session_id="mine", platform="tui", source=object())
-        assert "none is shown" in " ".join(ctx.limits("last").split())
+def test_looking_at_a_running_turn_changes_nothing(load_plugin, capsys):
+    ctx, hooks = load_plugin(), turn_hooks(PAGE, LINE)
+    ctx.play(hooks[:-2])
+    assert ctx.limits() == ctx.limits()
+    ctx.play(hooks[-2:-1])
+    assert " ".join(ctx.limits().split()).count("shown on a card") == 2
+    ctx.play(hooks[-1:])
+    assert (capsys.readouterr().err.count("•"), "2 hits" in ctx.limits()) == (2, True)
 
 
 def test_the_oldest_build_finds_a_spill_too_late_for_the_reply_and_tells_it_next_turn(load_plugin):

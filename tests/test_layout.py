@@ -1,6 +1,7 @@
 """Imports point one way, and what a user can reach needs only the standard library."""
 
 import ast
+import graphlib
 import re
 import subprocess
 import sys
@@ -10,7 +11,7 @@ import zipfile
 import pytest
 import uv
 
-from offcuts.plugin.registration import HOOKS
+from offcuts.plugin.connection import HOOKS, NEWEST_HOOKS
 from support import ROOT, NewerContext, copy_checkout
 
 LAYERS = ["plugin", "commands", "conformance", "fixture_gen", "history", "detectors"]
@@ -44,6 +45,57 @@ def test_imports_are_relative_and_point_down(layer):
                 assert relative or parts[0] not in HERMES, (path, parts)
 
 
+def modules_imported_by(path):
+    """The files of ours that it imports anywhere: at the top, for type checking, or inside a function."""
+    for node in ast.walk(ast.parse(path.read_text(encoding="utf-8"))):
+        if isinstance(node, ast.ImportFrom) and node.level:
+            base = path.parents[node.level - 1].joinpath(*(node.module or "").split("."))
+            for alias in node.names:
+                places = [base / f"{alias.name}.py", base.with_suffix(".py"), base / "__init__.py"]
+                yield next(place for place in places if place.exists())
+
+
+def test_the_plugin_has_no_import_circle():
+    graph = {path: set(modules_imported_by(path)) for path in (ROOT / "plugin").rglob("*.py")}
+    assert ROOT / "plugin/runtime.py" in graph[ROOT / "plugin/registration.py"]
+    graphlib.TopologicalSorter(graph).prepare()
+
+
+PUBLIC_MODULES = {"hermes_constants", "hermes_cli", "hermes_cli.config", "hermes_cli.plugins"}
+NAMED_TUPLE_METHODS = {"_replace", "_asdict", "_fields"}
+
+
+def private_uses(source):
+    """Private attributes of anything but `self`, and modules that are reached by a name outside the public ones."""
+    for node in ast.walk(ast.parse(source)):
+        called = ast.unparse(node.func) if isinstance(node, ast.Call) else ""
+        if isinstance(node, ast.Attribute) and ast.unparse(node.value) not in ("self", "cls"):
+            attribute = node.attr
+        else:
+            attribute = ast.unparse(node.args[1]).strip("'") if called in ("getattr", "setattr", "hasattr") else ""
+        if re.fullmatch(r"_[a-z]\w*", attribute) and attribute not in NAMED_TUPLE_METHODS:
+            yield attribute
+        module = node.slice if isinstance(node, ast.Subscript) and ast.unparse(node.value) == "sys.modules" else None
+        if called.endswith(("import_module", "__import__", "find_spec", "sys.modules.get")):
+            module = node.args[0]
+        if module and getattr(module, "value", None) not in PUBLIC_MODULES:
+            yield ast.unparse(module)
+
+
+@pytest.mark.parametrize(
+    "source",
+    ["self.ctx._manager", "getattr(ctx, '_manager', None)", "importlib.import_module('gateway.run')",
+     "import_module(name)", "__import__('tools.registry')", "sys.modules['cli']", "sys.modules.get('run_agent')"],
+)  # fmt: skip
+def test_the_ban_on_private_api_catches(source):
+    assert list(private_uses(source))
+
+
+def test_the_plugin_uses_nothing_private_of_hermes():
+    uses = {path.name: list(private_uses(path.read_text(encoding="utf-8"))) for path in (ROOT / "plugin").rglob("*.py")}
+    assert {name: found for name, found in uses.items() if found} == {}
+
+
 def test_every_command_and_the_plugin_run_without_site_packages(tmp_path):
     (tmp_path / "offcuts").symlink_to(ROOT)
     script = """
@@ -64,11 +116,12 @@ sys.exit(main(["matrix"]))
     assert re.search(r"Samples +(\d+) of \1 detectors", done.stdout)
 
 
-@pytest.mark.parametrize("name", ["plugin.yaml", "docs/catalog-entry.yaml"])
-def test_the_declared_hooks_are_the_registered_ones(name, load_plugin):
-    manifest = (ROOT / name).read_text()
-    declared = re.findall(r"  - (\w+)", manifest.partition("provides_hooks:")[2].partition("provides_middleware")[0])
-    assert declared == list(HOOKS) == list(load_plugin(NewerContext()).hooks)
+@pytest.mark.parametrize(("name", "later"), [("plugin.yaml", ()), ("docs/catalog-entry.yaml", NEWEST_HOOKS)])
+def test_the_declared_hooks_are_the_registered_ones(name, later, load_plugin):
+    hooks, _, middleware = (ROOT / name).read_text().partition("provides_hooks:")[2].partition("provides_middleware")
+    assert re.findall(r"  - (\w+)", hooks) == [*HOOKS, *later]
+    assert re.findall(r"  - (\w+)", middleware) == ["llm_execution"]
+    assert list(load_plugin(NewerContext()).hooks) == list(HOOKS)
 
 
 def test_the_manifest_and_the_package_have_one_version():

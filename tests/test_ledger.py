@@ -11,6 +11,7 @@ from dataclasses import replace
 import pytest
 
 from offcuts.detectors.errors import OffcutsError
+from offcuts.plugin import card_sender, ledger_writer
 from offcuts.plugin import ledger as ledger_module
 from offcuts.plugin.hits import Hit
 from offcuts.plugin.ledger import Ledger
@@ -20,6 +21,7 @@ PAGE = result_of("web-head-tail", "60,000 chars")
 HIT = Hit(
     "id", time.time(), "session", "read-page", "read_file", True, 1, 2, "lines", "", "MODEL", None, "cause", "name"
 )
+FULL = "CREATE TRIGGER full BEFORE INSERT ON hits BEGIN SELECT RAISE(FAIL, 'disk is full'); END"
 WRITER = """
 import sys, threading, time
 from pathlib import Path
@@ -109,7 +111,7 @@ def test_each_profile_has_its_own(load_plugin, home, tmp_path, monkeypatch):
 
 
 @pytest.mark.parametrize("fault", ["locked", "corrupt", "unwritable", "full", "newer"])
-def test_a_faulty_ledger_costs_the_log_and_not_the_card(fault, load_plugin, home, capsys):
+def test_a_faulty_ledger_costs_the_log_and_not_the_card(fault, load_plugin, home, capsys, monkeypatch):
     path = Ledger(home).path
     Ledger(home).save([HIT])
     with contextlib.closing(sqlite3.connect(path, isolation_level=None)) as other:
@@ -120,17 +122,59 @@ def test_a_faulty_ledger_costs_the_log_and_not_the_card(fault, load_plugin, home
         elif fault == "unwritable":
             path.with_name("ledger.db-journal").mkdir()  # permissions would not stop root
         elif fault == "full":
-            other.execute("CREATE TRIGGER full BEFORE INSERT ON hits BEGIN SELECT RAISE(FAIL, 'disk is full'); END")
+            other.execute(FULL)
         else:
             other.execute("PRAGMA user_version = 2")
-        before, ctx, started = path.read_bytes(), load_plugin(), time.monotonic()
+        monkeypatch.setattr(card_sender, "RECALL_SECONDS", 0)
+        monkeypatch.setattr(ledger_writer, "TRIES_SECONDS", (0, 0))
+        before, ctx = path.read_bytes(), load_plugin()
         ctx.play(turn_hooks(PAGE))
-        assert time.monotonic() - started < 10
         assert "Offcuts ·" in capsys.readouterr().err
         summary = " ".join(ctx.limits().split())
         assert "web_extract" in summary
-        assert "Hits may be missing: the ledger" in summary
+        assert "could not log, so hits may be missing: the ledger" in summary
         assert path.read_bytes() == before
+
+
+@pytest.mark.parametrize("session", ["session", "unknown"], ids=["resumed", "in a shell"])
+@pytest.mark.parametrize("words", ["", "last", "saw example.test", "why"])
+def test_after_a_full_disk_a_new_process_says_that_it_could_not_log(words, session, load_plugin, home, monkeypatch):
+    Ledger(home).save([])
+    sql(Ledger(home).path, FULL)
+    load_plugin().play(turn_hooks(PAGE))
+    sql(Ledger(home).path, "DROP TRIGGER full")
+    monkeypatch.setenv("HERMES_SESSION_ID", session)
+    answer = " ".join(load_plugin().limits(words).split())
+    assert ("could not log" in answer, "no hit" in answer.lower()) == (True, False)
+    assert "no hit" in load_plugin().limits(session_id="another", platform="telegram")
+
+
+def test_where_not_even_a_mark_can_be_left_it_tries_the_ledger_itself(load_plugin, home):
+    (home / "plugin-data").touch()
+    load_plugin().play(turn_hooks(PAGE))
+    assert "could not log" in load_plugin().limits()
+
+
+def test_what_could_not_be_logged_is_logged_once_there_is_room(load_plugin, home):
+    Ledger(home).save([])
+    sql(Ledger(home).path, FULL)
+    ctx = load_plugin()
+    ctx.play(turn_hooks(PAGE))
+    sql(Ledger(home).path, "DROP TRIGGER full")
+    ctx.play(turn_hooks(turn="second"))
+    assert (Ledger(home).size(), "could not log" in ctx.limits()) == (1, False)
+
+
+def test_a_turn_ends_while_the_ledger_is_locked_and_its_hit_is_logged_later(load_plugin, home, monkeypatch):
+    monkeypatch.setattr(card_sender, "RECALL_SECONDS", 0)
+    Ledger(home).save([])
+    ctx = load_plugin()
+    with contextlib.closing(sqlite3.connect(Ledger(home).path, isolation_level=None)) as other:
+        other.execute("BEGIN EXCLUSIVE")
+        ctx.play(turn_hooks(PAGE), settle=False)
+    ctx.registration.runtime.finish(30)
+    assert [hit.outcome for hit in Ledger(home).hits(["session"])] == ["shown"]
+    assert "could not log" not in ctx.limits()
 
 
 def test_data_of_format_1_opens_whole(load_plugin, home):

@@ -12,8 +12,8 @@ import pytest
 from offcuts.detectors.dispatch import Dispatcher
 from offcuts.detectors.registry import all_rules
 from offcuts.detectors.rule import on_result
-from offcuts.plugin.courier import Courier
-from offcuts.plugin.registration import HOOKS
+from offcuts.plugin.card_sender import CardSender
+from offcuts.plugin.connection import HOOKS
 from support import NewerContext, result_of, turn_hooks, write_state_db
 
 PAGE = result_of("web-head-tail", "60,000 chars")
@@ -98,13 +98,13 @@ def test_a_rule_that_raises_three_times_is_disabled_and_fails_its_sample(load_pl
     assert "read-page: it raised ZeroDivisionError" in text
 
 
-@pytest.mark.parametrize(("owner", "method"), [(Dispatcher, "detect"), (Courier, "hits_of")])
+@pytest.mark.parametrize(("owner", "method"), [(Dispatcher, "detect"), (CardSender, "with_reply")])
 def test_a_fault_of_the_plugin_never_reaches_hermes(owner, method, load_plugin, monkeypatch):
     ctx = load_plugin()
     ctx.faults_expected = True
-    monkeypatch.setattr(owner, method, lambda *arguments: 1 / 0)
+    monkeypatch.setattr(owner, method, lambda *arguments, **options: 1 / 0)
     assert ctx.play(turn_hooks(PAGE, platform="tui")) == ("Done.", {})
-    assert ctx.registration.faults
+    assert ctx.registration.connection.faults
 
 
 @pytest.mark.parametrize("junk", [None, 7, "text", [None], {"a": object()}])
@@ -135,7 +135,7 @@ def test_in_a_gateway_nobody_sees_another_session(load_plugin, monkeypatch):
     as_user("bob", lambda: ctx.play(turn_hooks(LINE, session="b", platform="telegram")))
     monkeypatch.setenv("HERMES_SESSION_ID", "b")
     monkeypatch.setenv("HERMES_SESSION_KEY", "bob")
-    assert "example.test" in as_user("alice", lambda: ctx.limits("last"))
+    assert "example[.]test" in as_user("alice", lambda: ctx.limits("last"))
     for words in ("", "last", "saw data.json", "why", "skills"):
         assert "8,000" not in as_user("alice", lambda words=words: ctx.limits(words))
         assert "none is shown" in flat(as_user("carol", lambda words=words: ctx.limits(words)))
@@ -144,9 +144,9 @@ def test_in_a_gateway_nobody_sees_another_session(load_plugin, monkeypatch):
     assert "none is shown" in flat(load_plugin().limits())  # a gateway that has only just started
 
 
-def test_where_another_plugin_owns_limits_the_card_points_to_offcuts(load_plugin, capsys):
-    ctx = NewerContext()
-    ctx._manager = SimpleNamespace(_plugin_commands={"limits": {"plugin": "other", "handler": print}})
+def test_where_another_plugin_owns_limits_the_card_points_to_offcuts(load_plugin, capsys, monkeypatch):
+    ctx, commands = NewerContext(), {"limits": {"plugin": "other", "handler": print}}
+    monkeypatch.setitem(sys.modules, "hermes_cli.plugins", SimpleNamespace(get_plugin_commands=lambda: commands))
     load_plugin(ctx).play(turn_hooks(PAGE))
     assert list(ctx.commands) == ["offcuts"]
     assert capsys.readouterr().err.endswith("details: /offcuts\n")

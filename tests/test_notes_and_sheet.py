@@ -7,7 +7,7 @@ import pytest
 from offcuts.detectors.registry import all_rules
 from offcuts.fixture_gen.scenarios import all_scenarios
 from offcuts.plugin.host import HostMachine
-from support import BUILDS, OLDEST, REPACKAGED, Context, findings_in, result_of, turn_hooks
+from support import BUILDS, OLDEST, REPACKAGED, Context, MiddlewareContext, findings_in, result_of, turn_hooks
 
 SEARCH = result_of("search-page-cap", "120 matches")
 URLS = result_of("web-url-cap", "6 URLs")
@@ -66,7 +66,8 @@ def test_switches_stop_notes(switch, load_plugin):
 
 def test_a_displaced_note_is_noticed(load_plugin, capsys):
     ctx = load_plugin()
-    ctx.play(turn_hooks(SEARCH), displaced=["transform_tool_result"])
+    ctx.register_hook("transform_tool_result", lambda result, **_: result + " ")
+    ctx.play(turn_hooks(SEARCH))
     assert "Offcuts told the model" not in " ".join(capsys.readouterr().err.split())
     assert "displaced 1 note" in " ".join(ctx.limits().split())
 
@@ -94,11 +95,7 @@ def test_the_sheet_follows_the_evidence_and_the_users_settings(load_plugin, monk
 
 
 def test_without_a_prompt_section_the_sheet_goes_into_the_system_prompt_of_any_wire(load_plugin):
-    class WithMiddleware(Context):
-        def register_middleware(self, kind, callback):
-            self.middleware = callback
-
-    ctx = load_plugin(WithMiddleware())
+    ctx = load_plugin(MiddlewareContext())
     assert ctx.hooks["pre_llm_call"](session_id="session", is_first_turn=True) is None
     ctx.limits("sheet off")  # a running session keeps its prompt
     for request in (
@@ -106,7 +103,7 @@ def test_without_a_prompt_section_the_sheet_goes_into_the_system_prompt_of_any_w
         {"system": [{"text": "P"}]},
         {"instructions": "P"},
     ):
-        assert "Tool limits" in json.dumps(ctx.middleware(request=request, session_id="session"))
+        assert "Tool limits" in json.dumps(ctx.send(request))
         assert "Tool limits" not in json.dumps(request)
 
 

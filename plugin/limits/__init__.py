@@ -2,17 +2,15 @@
 
 import difflib
 from collections.abc import Callable, Sequence
-from typing import TYPE_CHECKING
 
 from ...commands.output import columns, wrapped
 from ...detectors.catalogue import all_limits
 from ...detectors.errors import OffcutsError
 from ...detectors.labels import printable
-from . import history, reference, self_test, session, switches, verifying
+from ..inert import inert
+from ..runtime import Runtime
+from . import history, reference, self_test, session, switches, verify_job
 from .asking import Asking
-
-if TYPE_CHECKING:
-    from ..runtime import Runtime
 
 Handler = Callable[[Asking, Sequence[str]], str]
 SUBCOMMANDS: dict[str, tuple[Handler, str, str]] = {
@@ -25,7 +23,7 @@ SUBCOMMANDS: dict[str, tuple[Handler, str, str]] = {
     "topics": (reference.topics, "", "the catalogue's topics; name one to list its limits"),
     "explain": (reference.explain, "ID", "one limit: what happens, its threshold, who is told, the fix"),
     "self-test": (self_test.self_test, "", "this build, each rule's standing on it, and a run of each detector"),
-    "verify": (verifying.verify, "[quick|stop]", "prove the rules on this very Hermes, in the background"),
+    "verify": (verify_job.verify, "[quick|stop]", "prove the rules on this very Hermes, in the background"),
     "mute": (switches.mute, "ID", "no card or note for one rule"),
     "unmute": (switches.unmute, "ID|all", "undo that"),
     "cards": (switches.cards, "auto|on|off", "auto is the CLI, TUI and Desktop; on adds the gateways"),
@@ -35,13 +33,13 @@ SUBCOMMANDS: dict[str, tuple[Handler, str, str]] = {
 }
 
 
-def answer_slash_command(runtime: "Runtime", raw: str, session_id: str, session_key: str, surface: str) -> str:
-    in_daemon = hasattr(runtime.registration.ctx, "post_message")
-    caller = runtime.callers.identify(session_id, session_key, surface, in_daemon=in_daemon)
+def answer_slash_command(runtime: Runtime, raw: str, session_id: str, session_key: str, surface: str) -> str:
+    caller = runtime.callers.identify(session_id, session_key, surface, shared=runtime.connection.is_shared)
     try:
-        return answer(Asking(runtime, caller, runtime.registration.command), raw.split())
+        text = answer(Asking(runtime, caller, runtime.connection.command), raw.split())
     except OffcutsError as error:
-        return wrapped(f"Offcuts: {printable(str(error), 600)}")
+        text = wrapped(f"Offcuts: {printable(str(error), 600)}")
+    return text if caller.is_local else inert(text)
 
 
 def answer(asking: Asking, words: Sequence[str]) -> str:

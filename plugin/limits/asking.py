@@ -1,42 +1,47 @@
 """One use of /limits: who asks, in which profile, about which session."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from ...conformance.standing import Standing
 from ...detectors.errors import OffcutsError
 from ...detectors.registry import all_rules
 from ...detectors.turn import Conversation
 from ..callers import Caller
-from ..hits import WAITING, Hit
+from ..hits import UNCONFIRMED, WAITING, Hit
 from ..host import hermes_home
-from ..journal import SessionMemory, memory_of
+from ..ledger import Ledger
+from ..runtime import Runtime
+from ..states import SessionState
+from ..unlogged import had_unlogged, last_unlogged
 
-if TYPE_CHECKING:
-    from ..runtime import Runtime
+LEDGER_SECONDS = 0.25  # in a gateway, every chat waits while a slash command runs
+ISOLATED = (
+    "Hermes runs Offcuts in a process of its own (plugins.isolation is host). There it logs hits and answers this "
+    "command, but gives no card and no note, and `hermes limits` does not exist."
+)
 
 
 @dataclass
 class Asking:
-    runtime: "Runtime"
+    runtime: Runtime
     caller: Caller
     command: str  # as the user types it
     home: Path = field(default_factory=hermes_home)
 
     @cached_property
     def standings(self) -> dict[str, Standing]:
-        self.runtime.certification.wait()
-        return self.runtime.certification.standings(self.home)
+        return self.runtime.build.standings(self.home)
 
     @property
     def conversation(self) -> Conversation | None:
         return self.runtime.observer.conversation(self.caller.session_id) if self.caller.session_id else None
 
     @property
-    def memory(self) -> SessionMemory | None:
-        return memory_of(self.conversation) if self.conversation else None
+    def session(self) -> SessionState | None:
+        return self.runtime.states.of_session(self.conversation) if self.conversation else None
 
     def own_session(self) -> str:
         """Empty if the machine's own user has not begun one."""
@@ -51,18 +56,37 @@ class Asking:
         """Oldest first, with those of a turn that is still running or has died."""
         if not self.own_session():
             return []
-        self.runtime.journal.purge(self.home)
-        hits = self.runtime.journal.hits(self.home, self.caller.session_id, self.memory)
+        self.runtime.chores.wait(LEDGER_SECONDS)
+        self.runtime.ledger.purge(self.home, LEDGER_SECONDS)
+        logged = self.runtime.ledger.read(self.home, self.caller.session_id, LEDGER_SECONDS)
+        newest = {hit.id: hit for hit in [*logged, *(self.session.hits if self.session else ())]}
+        hits = sorted(newest.values(), key=lambda hit: hit.at)
         if self.conversation and (turn := self.conversation.turn):
-            with turn.lock:
-                hits += self.runtime.courier.hits_of(self.runtime.report_of(turn))
+            hits += self.runtime.hits_so_far(turn)
         # A newer or older Offcuts may have logged a rule that this one lacks.
         return [hit for hit in hits if hit.rule in all_rules()]
+
+    def why_hits_may_be_missing(self, hits: Sequence[Hit]) -> str:
+        """Empty if the log is whole, as far as can be known."""
+        if fault := self.runtime.ledger.fault(self.home):
+            return fault
+        # In a shell, the session that could not be logged may be newer than any that the ledger knows.
+        any_session = self.caller.is_local and not self.conversation
+        since = hits[-1].at if hits else 0
+        if had_unlogged(self.home, self.caller.session_id) or (any_session and last_unlogged(self.home) > since):
+            return "the ledger could not be written earlier; the disk may have been full"
+        try:
+            if not hits and not self.conversation:
+                Ledger(self.home, LEDGER_SECONDS).prove_writable()
+        except OffcutsError as error:
+            return str(error)
+        return ""
 
 
 def outcome_of(hit: Hit) -> str:
     return {
         "shown": "shown on a card",
         "followed up": "the model followed up",
+        UNCONFIRMED: "on a card that was posted, but may not have been seen",
         WAITING: "logged; no card delivered",
     }.get(hit.outcome, f"no card: {hit.outcome}")

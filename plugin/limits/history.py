@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Callable, Sequence
+from concurrent.futures import wait
 from pathlib import Path
 from typing import NamedTuple
 
@@ -10,7 +11,7 @@ from ...commands.history_options import Source, positive
 from ...commands.output import wrapped
 from ...commands.report import report_on
 from ...detectors.errors import OffcutsError
-from ..background import briefly
+from ..background import in_background
 from .asking import Asking
 
 REPORT_DAYS, AUDIT_DAYS = 30, 7
@@ -19,15 +20,8 @@ WAIT_SECONDS = 2.0
 
 class Job:
     def __init__(self, source: Source, work: Callable[[], str]) -> None:
-        self.source = source
-        self.outcome: str | Exception | None = None
-        briefly(lambda: self._run(work), WAIT_SECONDS)
-
-    def _run(self, work: Callable[[], str]) -> None:
-        try:
-            self.outcome = work()
-        except Exception as error:
-            self.outcome = error
+        self.source, self.outcome = source, in_background(work)
+        wait([self.outcome], WAIT_SECONDS)
 
 
 class Request(NamedTuple):
@@ -81,10 +75,8 @@ def _source(asking: Asking, request: Request) -> Source:
 def _answer(asking: Asking, words: Sequence[str], source: Source, work: Callable[[], str]) -> str:
     jobs, key = asking.runtime.jobs, (asking.home, source.session, *words)
     job = jobs[key] = jobs.get(key) or Job(source, work)
-    if job.outcome is None:
+    if not job.outcome.done():
         again = f"{asking.command} {' '.join(words)}"
         return wrapped(f"Still reading: {job.source.reading.rows:,} rows so far. Repeat `{again}` for the result.")
     jobs.pop(key, None)
-    if isinstance(job.outcome, Exception):
-        raise job.outcome
-    return str(job.outcome)
+    return str(job.outcome.result())

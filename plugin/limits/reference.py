@@ -34,7 +34,7 @@ def topic(asking: Asking, name: str) -> str:
 def explain(asking: Asking, words: Sequence[str]) -> str:
     if not words:
         raise OffcutsError(f"name a limit; `{asking.command} topics` lists them.")
-    limit, shipped = find_limit(" ".join(words), f"{asking.command} topics"), asking.runtime.certification.shipped
+    limit, shipped = find_limit(" ".join(words), f"{asking.command} topics"), asking.runtime.build.shipped
     text = explanation(limit, Evidence({}, []) if isinstance(shipped, str) else shipped)
     if not isinstance(limit, Rule):
         return text

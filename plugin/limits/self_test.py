@@ -10,56 +10,53 @@ from ...conformance.wording import IN_PART
 from ...detectors.errors import OffcutsError
 from ...detectors.labels import printable
 from ...detectors.registry import all_rules
+from ..connection import HOOKS
 from ..ledger import Ledger
-from ..registration import HOOKS
 from ..settings import load_settings
-from .asking import Asking
+from .asking import ISOLATED, Asking
 
 
 def self_test(asking: Asking, words: Sequence[str]) -> str:
-    standings = _standings(asking)  # first, because it waits for the fingerprint
     rows = [("Build", _build(asking)), *_hooks(asking), *_samples(asking), *_health(asking)]
-    return "\n".join(["Offcuts · self-test", columns(rows), "", *standings])
+    return "\n".join(["Offcuts · self-test", columns(rows), "", *_standings(asking)])
 
 
 def _build(asking: Asking) -> str:
-    certification = asking.runtime.certification
-    version = (
-        f"Hermes {printable(certification.version, 40)}"
-        if release_of(certification.version)
-        else "Hermes, version unknown"
-    )
-    shipped = certification.shipped
-    if certification.fingerprint is None:
+    build = asking.runtime.build
+    version = f"Hermes {printable(build.version, 40)}" if release_of(build.version) else "Hermes, version unknown"
+    shipped = build.shipped
+    if build.fingerprint is None:
         return f"{version}. Its source could not be read, so it is not recognised."
-    named = f"{version}, source fingerprint {certification.fingerprint}"
-    if certification.local(asking.home):
+    named = f"{version}, source fingerprint {build.fingerprint}"
+    if build.local(asking.home):
         return f"{named}: checked on this machine by verify."
     if isinstance(shipped, str):
         return f"{named}: not recognised, as {shipped}."
-    if build := build_with(shipped, certification.fingerprint):
-        return f"{named}: the same source as the recorded build {build.label}."
+    if recorded := build_with(shipped, build.fingerprint):
+        return f"{named}: the same source as the recorded build {recorded.label}."
     return f"{named}: no recorded build has this source. To check it: {asking.command} verify"
 
 
 def _hooks(asking: Asking) -> Iterator[tuple[str, str]]:
-    registration = asking.runtime.registration
-    fired = [f"{hook} ×{registration.fired[hook]}" for hook in registration.hooks if registration.fired[hook]]
+    connection = asking.runtime.connection
+    fired = [f"{hook} ×{connection.fired[hook]}" for hook in connection.hooks if connection.fired[hook]]
     yield "Fired", ", ".join(fired) or "no hook yet, in this process"
-    if fired and (quiet := [hook for hook in registration.hooks if not registration.fired[hook]]):
+    if fired and (quiet := [hook for hook in connection.hooks if not connection.fired[hook]]):
         yield "Not yet", ", ".join(quiet)
-    if lacking := [hook for hook in HOOKS if hook not in registration.hooks]:
+    if lacking := [hook for hook in HOOKS if hook not in connection.hooks]:
         yield "No hook", ", ".join(lacking)
+    if connection.is_isolated:
+        yield "Isolated", ISOLATED
 
 
 def _samples(asking: Asking) -> Iterator[tuple[str, str]]:
     from ...conformance.samples import fault_on_sample
 
-    shipped = asking.runtime.certification.shipped
+    shipped = asking.runtime.build.shipped
     if isinstance(shipped, str):
         yield "Samples", "not run: without the evidence, none can be chosen"
         return
-    fingerprint = asking.runtime.certification.fingerprint
+    fingerprint = asking.runtime.build.fingerprint
     faults = {
         rule.id: fault_on_sample(rule, _sample_build(shipped, rule.id, fingerprint)) for rule in all_rules().values()
     }
@@ -82,11 +79,14 @@ def _sample_build(shipped: Evidence, rule_id: str, fingerprint: str | None) -> s
 
 
 def _health(asking: Asking) -> Iterator[tuple[str, str]]:
-    errors = asking.runtime.observer.dispatcher.errors + asking.runtime.registration.faults
+    errors = asking.runtime.observer.dispatcher.errors + asking.runtime.connection.faults
     yield "Errors", ", ".join(f"{name} ×{count}" for name, count in errors.most_common()) or "0 in every rule and hook"
     try:
         ledger = counted(Ledger(asking.home, patience=1).size(), "hit")
-        yield "Ledger", f"{ledger}; last fault: {fault}" if (fault := asking.runtime.journal.fault) else ledger
+        yield (
+            "Ledger",
+            f"{ledger}; last fault: {fault}" if (fault := asking.runtime.ledger.fault(asking.home)) else ledger,
+        )
     except OffcutsError as error:
         yield "Ledger", str(error)
     try:

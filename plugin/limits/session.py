@@ -11,9 +11,9 @@ from ...detectors.errors import OffcutsError
 from ...detectors.labels import label_of, printable
 from ...detectors.registry import all_rules
 from ...detectors.values import mapping
-from ..cards import fix_for, story_of, who_was_told
+from ..card_text import fix_for, story_of, who_was_told
 from ..hits import NOTE_DISPLACED, NOTE_GIVEN, Hit, name_hash
-from .asking import Asking, outcome_of
+from .asking import ISOLATED, Asking, outcome_of
 
 MOST_LISTED = 12
 FAILURE_RULES = ("reply-failed", "hidden-retries", "model-fallback")
@@ -22,17 +22,22 @@ SKILL_RULE = "skill-pruned"
 
 def summary(asking: Asking) -> str:
     hits = asking.hits()
-    lines = [f"Offcuts · {counted(len(hits), 'hit') if hits else 'no hit'} in this session"]
+    missing = _missing(asking, hits)
+    found = counted(len(hits), "hit") if hits else "could not log the hits" if missing else "no hit"
+    lines = [f"Offcuts · {found} in this session"]
     if len(hits) > MOST_LISTED:
         earlier = Counter(hit.rule for hit in hits[:-MOST_LISTED]).most_common()
         lines.append(wrapped("Earlier: " + ", ".join(f"{rule} ×{count}" for rule, count in earlier) + "."))
     lines += [wrapped(f"{story_of(hit)} ({hit.rule}; {outcome_of(hit)})", "• ") for hit in hits[-MOST_LISTED:]]
-    return "\n".join([*lines, "", *map(wrapped, _additions(asking, hits)), wrapped(_coverage(asking))])
+    return "\n".join([*lines, "", *map(wrapped, [*_additions(asking, hits), *missing]), wrapped(_coverage(asking))])
 
 
 def last(asking: Asking, words: Sequence[str]) -> str:
     hits = asking.hits()
-    return _in_full(asking, hits[-1]) if hits else f"No hit in this session.\n{wrapped(_coverage(asking))}"
+    missing = list(map(wrapped, _missing(asking, hits)))
+    if hits:
+        return "\n".join([_in_full(asking, hits[-1]), *missing])
+    return "\n".join([*(missing or ["No hit in this session."]), wrapped(_coverage(asking))])
 
 
 def saw(asking: Asking, words: Sequence[str]) -> str:
@@ -49,8 +54,10 @@ def saw(asking: Asking, words: Sequence[str]) -> str:
     if hits:
         newest = {hit.cause: hit for hit in hits}
         return "\n\n".join(_in_full(asking, hit) for hit in list(newest.values())[-3:])
+    if missing := _missing(asking, asking.hits()):
+        return wrapped(*missing)
     shown = printable(wanted, 80)
-    if asking.memory and any(asking.memory.reads[name] for name in names):
+    if asking.session and any(asking.session.reads[name] for name in names):
         return wrapped(f"{shown} was read, and no rule saw a cut in it. {_coverage(asking)}")
     return wrapped(
         f"No cut is logged for {shown} in this session, and this process saw no read_file or web_extract of it. "
@@ -60,6 +67,8 @@ def saw(asking: Asking, words: Sequence[str]) -> str:
 
 def why(asking: Asking, words: Sequence[str]) -> str:
     hits = [hit for hit in asking.hits() if hit.rule in FAILURE_RULES]
+    if not hits and (missing := _missing(asking, asking.hits())):
+        return wrapped(*missing)
     if not hits:
         return wrapped(f"No failed request to the model is logged in this session.{_unseen(asking, FAILURE_RULES[0])}")
     lines = []
@@ -94,14 +103,19 @@ def _in_full(asking: Asking, hit: Hit) -> str:
 def _additions(asking: Asking, hits: Sequence[Hit]) -> Iterator[str]:
     given = [hit.note_chars for hit in hits if hit.note == NOTE_GIVEN]
     added = [f"{counted(len(given), 'note')} ({sum(given):,} chars)"] if given else []
-    if asking.memory and asking.memory.sheet:
-        added.append(f"the limits sheet ({len(asking.memory.sheet):,} chars)")
-    if added or asking.memory:
+    if asking.session and asking.session.sheet and not asking.session.sheet_owed:
+        added.append(f"the limits sheet ({len(asking.session.sheet):,} chars)")
+    if added or asking.session:
         yield f"Offcuts added {' and '.join(added) or 'nothing'} to the model's context."
     if displaced := sum(hit.note == NOTE_DISPLACED for hit in hits):
         yield f"Another plugin's version of a result displaced {counted(displaced, 'note')}."
-    if asking.runtime.journal.fault:
-        yield f"Hits may be missing: {asking.runtime.journal.fault}."
+    if asking.runtime.connection.is_isolated:
+        yield ISOLATED
+
+
+def _missing(asking: Asking, hits: Sequence[Hit]) -> list[str]:
+    cause = asking.why_hits_may_be_missing(hits)
+    return [f"Offcuts could not log, so hits may be missing: {cause}."] if cause else []
 
 
 def _coverage(asking: Asking) -> str:

@@ -5,19 +5,16 @@ import os
 import re
 from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from ...commands.main import add_subcommands, execute
 from ...commands.output import Output, wrapped
 from ..callers import Caller
 from ..host import hermes_home
 from ..ledger import Ledger
+from ..runtime import Runtime
 from . import SUBCOMMANDS, answer
 from .asking import Asking
 from .history import Request, audit_request, report_request
-
-if TYPE_CHECKING:
-    from ..runtime import Runtime
 
 COMMAND = "hermes limits"
 REQUESTS: dict[str, Callable[[Sequence[str], Path], Request]] = {"report": report_request, "audit": audit_request}
@@ -28,7 +25,7 @@ NOTHING_TO_STOP = (
 )
 
 
-def run_in_shell(runtime: "Runtime", words: Sequence[str]) -> int:
+def run_in_shell(runtime: Runtime, words: Sequence[str]) -> int:
     subcommands = add_subcommands(argparse.ArgumentParser(prog=COMMAND)).choices
     name, rest = words[0].lower() if words else "", list(words[1:])
     plain = [word for word in words if word != "--json"]
@@ -55,7 +52,7 @@ def run_in_shell(runtime: "Runtime", words: Sequence[str]) -> int:
     return say(lambda: _answer(runtime, plain, list(subcommands)))
 
 
-def _answer(runtime: "Runtime", words: Sequence[str], subcommands: Sequence[str]) -> str:
+def _answer(runtime: Runtime, words: Sequence[str], subcommands: Sequence[str]) -> str:
     name = words[0].lower() if words else ""
     about_a_session = name in ("", "last", "saw", "why")
     session_id = Ledger(hermes_home(), patience=2).newest_session() if about_a_session else ""

@@ -8,7 +8,7 @@ import sys
 import pytest
 
 from offcuts.fixture_gen.images import Png
-from support import result_for, result_of, text_of, turn_hooks
+from support import REPACKAGED, result_for, result_of, text_of, turn_hooks
 
 IDS = {"session_id": "session", "turn_id": "turn", "task_id": "task", "platform": "cli"}
 ROUNDS = 200
@@ -16,7 +16,7 @@ ROUNDS = 200
 
 @pytest.fixture
 def ctx(load_plugin):
-    loaded = load_plugin()
+    loaded = load_plugin(build=REPACKAGED)
     loaded.hooks["pre_llm_call"](**IDS)
     return loaded
 
@@ -68,7 +68,7 @@ def test_a_request(size, results, images, what, ctx, benchmark):
         payload = IDS | {"conversation_history": history, "request_messages": request, "api_call_count": number}
 
         def both_passes():
-            ctx.middleware(request={"messages": request}, session_id="session")
+            ctx.send({"messages": request})
             ctx.hooks["pre_api_request"](**payload)
 
         return both_passes

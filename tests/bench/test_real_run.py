@@ -8,28 +8,36 @@ from offcuts.fixture_gen.locate import resolve_build
 from support import NEWEST, ROOT, copy_checkout
 
 RUNS = 5
-# Stands in for the plugin's entry point, and adds up the time inside its import, `register` and callbacks.
+# Stands in for the plugin's entry point. It adds up the time for which Hermes waits on `register` and on callbacks,
+# and apart from that the processor time of the loading, which runs on a thread of its own.
 STOPWATCH = """
-import os, time
-spent = {"first use": 0.0, "the rest": 0.0}
-def timed(function):
+import importlib, time
+spent = {"register": 0.0, "callbacks": 0.0, "loading": 0.0}
+def timed(function, name="callbacks", clock=time.perf_counter):
     def call(*arguments, **options):
-        started, loaded = time.perf_counter(), __name__ + ".plugin.runtime" in __import__("sys").modules
+        started = clock()
         try:
             return function(*arguments, **options)
         finally:
-            spent["the rest" if loaded else "first use"] += time.perf_counter() - started
+            spent[name] += clock() - started
     return call
 class Context:
     def __init__(self, ctx):
         self.ctx = ctx
+    def __getattr__(self, name):
+        return getattr(self.ctx, name)
     def register_hook(self, name, callback):
         self.ctx.register_hook(name, timed(callback))
     def register_middleware(self, name, callback):
-        self.ctx.register_middleware(name, timed(callback))
+        changed = timed(callback)
+        self.ctx.register_middleware(name, lambda next_call, **rest: next_call(changed(next_call=lambda r: r, **rest)))
+def load(ctx):
+    registration = importlib.import_module(".plugin.registration", __name__).Registration
+    registration._load = timed(registration._load, "loading", time.thread_time)
+    registration(Context(ctx)).register()
 def register(ctx):
-    timed(lambda: __import__("importlib").import_module(".plugin", __name__).register(Context(ctx)))()
-    ctx.register_command("spent", lambda raw: f"{spent['first use']} {spent['the rest']}")
+    timed(load, "register")(ctx)
+    ctx.register_command("spent", lambda raw: " ".join(map(str, spent.values())))
 """
 
 
@@ -48,9 +56,11 @@ def test_fifty_calls(tmp_path):
             started = time.perf_counter()
             session = hermes.run([Ask(), *calls, Ask("/spent")], plugins=[plugin], files=files, fresh=True)
             whole = time.perf_counter() - started
-            first, rest = map(float, session.shown[-1]["reply"].split())
+            registering, callbacks, loading = map(float, session.shown[-1]["reply"].split())
             print(
-                f"\nthe run {whole:.1f} s; loading {first:.3f} s, hooks {rest:.3f} s: {(first + rest) / whole:.1%}",
+                f"\nthe run {whole:.1f} s; register {registering:.3f} s, callbacks {callbacks:.3f} s: "
+                f"{(registering + callbacks) / whole:.2%}; loading, in the background, {loading:.3f} s of processor",
                 end="",
             )
+            assert "Tool limits" in str(session.requests[0]), "the turn began before the plugin had loaded"
             assert len(session.rows) == 50

@@ -20,7 +20,7 @@ READ = call("read_file", path="data.json")
 URLS = {f"https://example.test/{number}": f"page {number} of six" for number in range(6)}
 SIX_URLS = {"web": Web(URLS), "toolsets": ("web", "file")}
 FETCH = call("web_extract", urls=list(URLS))
-READY = Ask("/limits")  # it waits for the fingerprint, which a scripted turn would outrun
+READY = Ask("/limits")  # it waits for the loading, which a scripted turn in a forked Hermes may outrun
 
 
 def flat(text):
@@ -190,7 +190,7 @@ def test_without_fitting_evidence_there_is_no_card(name, change, reason, chat, i
     path, original = installed / name, (installed / name).read_text()
     try:
         path.write_text(change(original)) if change else path.unlink()
-        session = chat(READY, Ask(), READ, Ask("/limits self-test"), files=FILES)
+        session = chat(READY, Ask(), READ, Ask("/limits self-test"), files=FILES, fresh=True)
     finally:
         path.write_text(original)
     assert cards_in(session) == []

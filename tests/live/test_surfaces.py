@@ -1,10 +1,14 @@
 """The card through Hermes's own programs: the `hermes` command and the TUI's backend."""
 
+import contextlib
 import json
+import sqlite3
 
 import pytest
 
+from offcuts.conformance.standing import release_of
 from offcuts.conformance.testing import Ask, Reply, Text, call
+from offcuts.plugin.ledger import Ledger
 
 FILES = {"data.json": Text(8_000, per_line=0)}
 READ = call("read_file", path="data.json")
@@ -44,21 +48,23 @@ def test_the_tui_gets_the_card_and_the_model_does_not(chat, hermes):
     assert "Offcuts ·" not in json.dumps(session.requests, ensure_ascii=False)
 
 
-def test_a_gateway_shows_cards_once_switched_on_and_each_person_only_their_own(chat):
-    def says(user, text="Go on."):
-        return Ask(text, {"user": user})
+@pytest.mark.parametrize("command", [("chat", "-Q", "-q"), ("-z",)], ids=" ".join)
+def test_a_single_short_turn_is_checked_and_logged_and_keeps_its_sheet_under_strict(command, chat, evidence):
+    strict = {"plugin-data/offcuts/settings.json": '{"format": 1, "strict": true}'}
+    session = chat(hermes_command(*command, "Go on."), READ, files=FILES, driver="hermes_command", home=strict)
+    assert all(f"as measured on Hermes {evidence.label}" in json.dumps(request) for request in session.requests)
+    with contextlib.closing(sqlite3.connect(Ledger(session.home).path)) as ledger:
+        ((outcome,),) = ledger.execute("SELECT outcome FROM hits")
+    # Under -z, Hermes discards standard error.
+    assert outcome == ("shown" if "Offcuts · 1 limit hit" in session.shown[0]["stderr"] else "not delivered")
+    assert (outcome == "shown" or command == ("-z",), "nchecked" in session.shown[0]["stderr"]) == (True, False)
 
-    script = [says("ann"), READ, says("ann", "/limits cards on"), says("bob"), call("read_file", path="/sandbox/work/more.json"),
-              says("ann", "/limits"), says("eve", "/limits"), says("bob"), Reply("Bye.")]  # fmt: skip
-    config = {"terminal.cwd": "/sandbox/work", "platform_toolsets.telegram": ["file"], "display.tool_progress": "off"}
-    session = chat(
-        *script, files=FILES | {"more.json": FILES["data.json"]}, driver="chat_gateway", config=config, fresh=True
-    )
-    first, _, second, hers, strangers, last = (shown["reply"] for shown in session.shown)
-    assert (first, second.startswith("Done.\n\nOffcuts · 1 limit hit"), last) == ("Done.", True, "Bye.")
-    assert ("data.json" in hers, "more.json" in hers, "none is shown" in " ".join(strangers.split())) == (
-        True,
-        False,
-        True,
-    )
-    assert "Offcuts ·" not in json.dumps(session.requests, ensure_ascii=False)
+
+def test_an_isolated_host_logs_and_says_why_no_card_came(chat, hermes):
+    if release_of(hermes.build.version) < (0, 22):
+        pytest.skip("this build has no isolated host")
+    script = Ask("/limits"), Ask(), READ, Ask("/limits"), Ask(), Reply("Bye.")
+    session = chat(*script, files=FILES, config={"plugins.isolation": "host"}, fresh=True)
+    summary = " ".join(session.shown[2]["reply"].split())
+    assert ("data.json" in summary, "no card delivered" in summary, "gives no card" in summary) == (True, True, True)
+    assert "Tool limits, as measured" in json.dumps(session.requests[-1])

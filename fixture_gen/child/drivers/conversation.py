@@ -26,9 +26,10 @@ def run(job: dict[str, Any]) -> list[dict[str, str]]:
             else:
                 outcome = agent.run_conversation(ask["text"], conversation_history=history)
                 history, reply = outcome.get("messages"), outcome.get("final_response")
-                _wait_for_reviews()
+                _join_threads("bg-review", None)
                 time.sleep(ask.get("linger", 0))
         shown.append({"reply": reply or "", "stderr": errors.getvalue()})
+    _join_threads("offcuts", 5)  # the rig ends this process without running `atexit`
     return shown
 
 
@@ -37,7 +38,7 @@ def _slash_command(text: str) -> str:
     return str(importlib.import_module("hermes_cli.plugins").get_plugin_command_handler(name)(arguments))
 
 
-def _wait_for_reviews() -> None:
+def _join_threads(name: str, seconds: float | None) -> None:
     for thread in threading.enumerate():
-        if thread.name == "bg-review":
-            thread.join()
+        if thread.name == name:
+            thread.join(seconds)

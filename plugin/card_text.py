@@ -9,9 +9,8 @@ from ..detectors.labels import label_of
 from ..detectors.policy import MOST_BULLETS, fix_of
 from ..detectors.registry import all_rules
 from .hits import NOTE_GIVEN, Hit
+from .stored_cards import HEADER_START
 
-HEADER_START = "Offcuts · "
-FOOTER_STARTS = ("\ndetails: /limits", "\ndetails: /offcuts")
 WHO_WAS_TOLD = {
     Told.NOBODY: "Hermes told nobody.",
     Told.MODEL: "Hermes told the model, not you.",
@@ -20,11 +19,8 @@ WHO_WAS_TOLD = {
 }
 
 
-def render_card(
-    hits: Sequence[Hit], standings: Mapping[str, Standing], command: str, *, wrap: bool, late: Sequence[Hit] = ()
-) -> str:
-    """`wrap` is for a terminal that would otherwise break words. `late` are hits of the turn before."""
-    when = "this turn" if not late else "last turn" if len(late) == len(hits) else "this turn and the last"
+def render_card(hits: Sequence[Hit], standings: Mapping[str, Standing], command: str, when: str, *, wrap: bool) -> str:
+    """`wrap` is for a terminal that would otherwise break words."""
     lines = [f"{HEADER_START}{counted(len(hits), 'limit')} hit {when}"]
     for hit in hits[:MOST_BULLETS]:
         standing = standings[hit.rule]
@@ -33,6 +29,12 @@ def render_card(
         lines += [wrapped(text, lead) if wrap else lead + text for lead, text in parts]
     more = f" ({len(hits) - MOST_BULLETS} more)" if len(hits) > MOST_BULLETS else ""
     return "\n".join([*lines, f"details: {command}{more}"])
+
+
+def as_one_row(card: str) -> str:
+    """For a status bar: the heading, and where to find the rest."""
+    lines = card.split("\n")
+    return f"{lines[0]} · {lines[-1]}"
 
 
 def story_of(hit: Hit) -> str:
@@ -54,10 +56,3 @@ def fix_for(hit: Hit, standing: Standing) -> str:
         restart = " and restart Hermes" if rule.setting.after_restart else ""
         return f"{fix} Or run `hermes config set {rule.setting.key} {hit.needs}`{restart}."
     return fix
-
-
-def without_card(reply: str) -> str:
-    """A stored reply as the model wrote it."""
-    footer = max(reply.rfind(start, -40) for start in FOOTER_STARTS)
-    header = reply.rfind(f"\n\n{HEADER_START}", 0, footer) if footer > 0 else -1
-    return reply[:header] if header >= 0 and "\n" not in reply[footer + 1 :].rstrip() else reply

@@ -18,7 +18,7 @@ from .asking import Asking
 OPTIONS: dict[str, list[str]] = {"": [], "quick": ["--quick"], "--quick": ["--quick"]}
 
 
-class Verification:
+class VerifyJob:
     def __init__(self, home: Path, options: Sequence[str]) -> None:
         build = resolve_build(None)
         self._output = tempfile.TemporaryFile()  # noqa: SIM115
@@ -70,7 +70,7 @@ def verify(asking: Asking, words: Sequence[str]) -> str:
     if key in jobs:
         job = jobs[key] if jobs[key].running else jobs.pop(key)
         return str(job.status())
-    jobs[key] = Verification(asking.home, OPTIONS[choice])
+    jobs[key] = VerifyJob(asking.home, OPTIONS[choice])
     return wrapped(
         "Checking this Hermes in a sandbox, in the background. It takes a few minutes and spends no tokens. "
         f"Repeat `{asking.command} verify` for the progress and the result."

@@ -1,9 +1,11 @@
-"""The two changes that middleware makes to an outgoing request, on any wire. The request given is left as it is."""
+"""Takes cards out of an outgoing request, on any wire. The request given is left as it is."""
 
 from typing import Any
 
 from ..detectors.values import items, mapping
-from .cards import without_card
+
+HEADER_START = "Offcuts · "
+FOOTER_STARTS = ("\ndetails: /limits", "\ndetails: /offcuts")
 
 Request = dict[str, Any]
 
@@ -25,19 +27,8 @@ def _clean(holder: Any, key: str = "content") -> Any:
     return holder if cleaned == content else holder | {key: cleaned}
 
 
-def with_sheet(request: Request, sheet: str) -> Request:
-    """For builds that have middleware but no way to add to the system prompt."""
-    for key in ("instructions", "system"):
-        if request.get(key):
-            return request | {key: _extended(request[key], sheet)}
-    messages = items(request.get("messages"))
-    if messages and mapping(messages[0]).get("role") in ("system", "developer"):
-        first = messages[0] | {"content": _extended(messages[0].get("content"), sheet)}
-        return request | {"messages": [first, *messages[1:]]}
-    return request
-
-
-def _extended(prompt: Any, sheet: str) -> Any:
-    if isinstance(prompt, list):
-        return [*prompt, {"type": "text", "text": sheet}]
-    return f"{prompt}\n\n{sheet}" if isinstance(prompt, str) else prompt
+def without_card(reply: str) -> str:
+    """A stored reply as the model wrote it."""
+    footer = max(reply.rfind(start, -40) for start in FOOTER_STARTS)
+    header = reply.rfind(f"\n\n{HEADER_START}", 0, footer) if footer > 0 else -1
+    return reply[:header] if header >= 0 and "\n" not in reply[footer + 1 :].rstrip() else reply

@@ -1,6 +1,5 @@
-"""Recognises the running Hermes, away from start-up and the hooks, and keeps each rule's standing on it."""
+"""Recognises the running Hermes, and keeps each rule's standing on it."""
 
-import threading
 from pathlib import Path
 
 from ..conformance.evidence import Evidence, load_evidence
@@ -10,22 +9,20 @@ from ..detectors.dispatch import MOST_ERRORS, Dispatcher
 from ..detectors.errors import OffcutsError
 from ..detectors.registry import rule_digests
 from ..fixture_gen.builds import fingerprint
-from .background import briefly
 from .host import hermes_home, hermes_source, hermes_version
 
 
-class Certification:
+class RunningBuild:
+    """Making one reads all of Hermes's source, so it is never done in a hook."""
+
     def __init__(self, dispatcher: Dispatcher) -> None:
         self.version = hermes_version()
         self.fingerprint: str | None = None
         self._dispatcher = dispatcher
-        self._recognised = threading.Event()
         self._shipped: Evidence | str | None = None
         self._cached: tuple[object, dict[str, Standing]] = (None, {})
-        briefly(self._recognise, 0)
-
-    def wait(self, seconds: float = 20) -> None:
-        self._recognised.wait(seconds)
+        self._recognise()
+        self.standings(hermes_home())
 
     @property
     def shipped(self) -> Evidence | str:
@@ -58,8 +55,6 @@ class Certification:
                 self.fingerprint = found
         except (OSError, ValueError):
             pass  # an unknown build: its rules stay `carried`
-        finally:
-            self._recognised.set()
 
     @staticmethod
     def _update_local_evidence(home: Path, found: str) -> None:
