@@ -15,9 +15,6 @@ provides_hooks:
   - transform_tool_result
   - post_tool_call
   - subagent_start
-  - subagent_stop
-  - pre_auxiliary_call
-  - post_auxiliary_call
   - transform_llm_output
   - post_llm_call
   - on_session_end

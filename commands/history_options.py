@@ -23,6 +23,7 @@ UNSEEN = (
     "Stored history does not show what was cut from a request after it was stored: images, compaction, the system "
     "prompt, retries, and calls made by scripts. The plugin sees those live."
 )
+PATH_HELP = "a state.db, a Hermes home, an export, a transcript, or - for standard input (default: this profile's own)"
 PROGRESS_SECONDS = 2
 
 
@@ -60,8 +61,7 @@ class Source:
 
 
 def add_history_options(parser: argparse.ArgumentParser, *, rule: bool = True) -> None:
-    text = "a state.db, a Hermes home, an export, a transcript, or - for standard input (default: this profile's own)"
-    parser.add_argument("path", nargs="?", type=Path, metavar="PATH", help=text)
+    parser.add_argument("path", nargs="?", type=Path, metavar="PATH", help=PATH_HELP)
     parser.add_argument("--days", metavar="N", help="only the last N days")
     parser.add_argument("--session", metavar="ID", default="", help="only this session; the start of its id will do")
     if rule:

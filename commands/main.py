@@ -11,9 +11,9 @@ from collections.abc import Sequence
 
 from ..detectors.errors import OffcutsError
 from ..detectors.labels import printable
-from . import audit, diff, explain, matrix, report, scan, show, sweep, verify
+from . import audit, diff, explain, matrix, report, saw, scan, show, sweep, verify
 
-SUBCOMMANDS = (verify, scan, report, audit, explain, matrix, show, diff, sweep)
+SUBCOMMANDS = (verify, saw, scan, report, audit, explain, matrix, show, diff, sweep)
 
 
 def add_subcommands(parser: argparse.ArgumentParser) -> "argparse._SubParsersAction[argparse.ArgumentParser]":

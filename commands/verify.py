@@ -16,7 +16,7 @@ from ..detectors.catalogue import find_limit
 from ..detectors.errors import OffcutsError
 from ..detectors.labels import printable
 from ..detectors.registry import all_rules
-from ..detectors.rule import RESULT, ROW, Rule
+from ..detectors.rule import Rule
 from ..history.homes import current_home
 from .matrix import build_as_json
 from .output import Output, counted, wrapped
@@ -64,7 +64,7 @@ def run(options: argparse.Namespace) -> Output:
 
 def _chosen_rules(options: argparse.Namespace) -> list[str]:
     rules = all_rules().values()
-    quick = [rule for rule in rules if all(check.event in (RESULT, ROW) for check in rule.checks)]
+    quick = [rule for rule in rules if rule.reads_results_only]
     wanted = _rule_ids(options.rule or ()) or [rule.id for rule in (quick if options.quick else rules)]
     skipped = _rule_ids(options.skip or ())
     if chosen := [rule_id for rule_id in wanted if rule_id not in skipped]:

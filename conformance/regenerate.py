@@ -22,6 +22,7 @@ from ..fixture_gen.scenarios import all_scenarios
 from ..fixture_gen.smoke import SMOKE
 from .evidence import SHIPPED, Evidence, Verdict, render_evidence
 from .formats_page import TOPIC_PAGES, render_formats
+from .manifests import render_manifests
 from .matrix import Recordings, current_builds, judge_matrix
 
 Untested = dict[tuple[str, str], str]
@@ -121,7 +122,7 @@ def write_generated(
         for name, each in pinned.items()
         if each and (name in recorded or each.keys() != recordings[name].keys())
     }
-    texts |= {SHIPPED: render_evidence(evidence), **render_formats(evidence, recordings)}
+    texts |= {SHIPPED: render_evidence(evidence), **render_formats(evidence, recordings), **render_manifests()}
     for interruption in (signal.SIGINT, signal.SIGTERM):
         signal.signal(interruption, signal.SIG_IGN)
     unused = [path for path in FIXTURES.glob("*.json") if not pinned.get(path.stem)]

@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, BinaryIO
 
+from ..detectors.channels import JUDGED_HOOKS
 from ..detectors.findings import Finding
 from ..detectors.machine import Machine
 from ..detectors.observer import Observer
@@ -61,6 +62,7 @@ def replay(hooks: Iterable[Sequence[Any]], rules: Iterable[Rule], machine: Machi
     for hook, payload in hooks:
         if hook == "pre_llm_call" and isinstance(machine, CaseMachine):
             machine.go_to_turn(next(numbers))
-        observer.feed(hook, payload)
+        if hook in JUDGED_HOOKS:  # a rule is judged only on what the plugin listens to
+            observer.feed(hook, payload)
     observer.close_all()
     return Replay(turns, observer.dispatcher.last_error)

@@ -1,6 +1,7 @@
 """Runs a detector, here and now, on a hit and a control from the shipped recordings."""
 
 from ..detectors.errors import OffcutsError
+from ..detectors.registry import all_rules
 from ..detectors.rule import Rule
 from ..fixture_gen.recordings import load_recordings, truths_in
 from ..fixture_gen.scenario import Role
@@ -18,15 +19,19 @@ def fault_on_sample(rule: Rule, version: str) -> str:
     scenario = all_scenarios().get(rule.id)
     if recording is None or scenario is None or {*recording.cases, *recording.unrun} != scenario.cases.keys():
         return "its sample is missing"
-    reported = False
+    reported, beside = False, [each for each in all_rules().values() if each.replaces_result and each.id != rule.id]
     for key, case in scenario.cases.items():
         if key in recording.unrun:
             continue
         truths = truths_in(recording.cases[key])
         if case.role is Role.QUOTE or (not reported and any(truth.lost for truth in truths)):
-            played = replay(recording.cases[key]["hooks"], [rule], CaseMachine(case))
-            comparison = compare(played.findings, truths, case.role)
+            played = replay(recording.cases[key]["hooks"], [*beside, rule], CaseMachine(case))
+            comparison = compare([each for each in played.findings if each.rule == rule.id], truths, case.role)
             if played.errors or comparison.wrong:
-                return f"it raised {played.errors[rule.id]!r}" if played.errors else f"it {comparison.wrong[0]}"
+                return (
+                    f"it raised {next(iter(played.errors.values()))!r}"
+                    if played.errors
+                    else f"it {comparison.wrong[0]}"
+                )
             reported |= bool(comparison.reported)
     return "" if reported else "it missed the loss"

@@ -1,7 +1,7 @@
-"""What detectors are handed. Live hooks, recordings and stored history all become these."""
+"""A tool's result, and its row in the conversation. Live hooks, recordings and stored history all become these."""
 
 from collections.abc import Mapping, Sequence
-from typing import Any, NamedTuple
+from typing import Any
 
 from .machine import Machine
 from .values import leading_object, mapping, whole_number
@@ -10,17 +10,14 @@ from .values import leading_object, mapping, whole_number
 class ToolResult:
     """What a tool's handler returned, before Hermes spilled, wrapped or annotated it."""
 
-    __slots__ = ("arguments", "call_id", "data", "machine", "memory", "raw", "tool")
+    __slots__ = ("arguments", "call_id", "data", "machine", "raw", "tool")
 
-    def __init__(
-        self, tool: str, call_id: str, arguments: Mapping[str, Any], raw: Any, machine: Machine, memory: dict[str, Any]
-    ) -> None:
+    def __init__(self, tool: str, call_id: str, arguments: Mapping[str, Any], raw: Any, machine: Machine) -> None:
         self.tool = tool
         self.call_id = call_id  # empty for a call that a script made
         self.arguments = arguments
         self.raw = raw  # a string, or an object where it holds images
         self.machine = machine
-        self.memory = memory  # lasts as long as the session; a rule keeps what it needs under its own id
         self.data = leading_object(raw) if isinstance(raw, str) else mapping(raw)  # empty for plain text
 
     @property
@@ -57,14 +54,8 @@ class Row:
     @property
     def intact(self) -> bool:
         """Known to hold all that the handler returned."""
-        return self.hooked and isinstance(self.result.raw, str) and self.result.raw in self.text
-
-
-class Hook(NamedTuple):
-    """Any other hook, as Hermes called it. Its payload is Hermes's own, and must not be changed."""
-
-    name: str
-    payload: Mapping[str, Any]
-    machine: Machine
-    memory: dict[str, Any]  # as in `ToolResult`
-    turn_memory: dict[str, Any]  # the same, for this turn alone
+        raw = self.result.raw
+        if not self.hooked or not isinstance(raw, str):
+            return False
+        # A note of ours goes in after the opening brace.
+        return raw is self.text or raw in self.text or (self.text[:1] == raw[:1] == "{" and raw[1:] in self.text)

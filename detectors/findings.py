@@ -1,9 +1,13 @@
 """What a detector reports."""
 
 import enum
-from collections.abc import Mapping
-from dataclasses import dataclass, field
+import json
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from typing import Any
+
+from .tracking.view.lacks import Lack, OnlyEnds
+from .tracking.view.sources import Gap, Kind
 
 
 class Told(enum.Enum):
@@ -27,7 +31,8 @@ class Cut:
     # The rest can hold the user's text. It stays in memory, and `Rule.tell` does not use it.
     subject: str = ""  # the file, URL or name that was cut
     saved: str = ""  # where Hermes put a whole copy
-    kept: str = field(default="", repr=False)  # the text that got through
+    # What is missing, for the view. A later result that brings some of it is a follow-up.
+    lacks: Sequence[Lack] = field(default=(), repr=False)
     facts: Mapping[str, Any] = field(default_factory=dict)  # whatever else the rule wants back
     # For a cut found in a request: the call whose result it hit.
     tool: str = ""
@@ -42,6 +47,19 @@ class Finding:
     call_id: str
     cut: Cut
     arguments: Mapping[str, Any] = field(default_factory=dict, repr=False)
+    gaps: Sequence[Gap] = field(default=(), repr=False)
+
+    @property
+    def followed_up(self) -> bool:
+        """Whether the model has since got some of what was missing."""
+        return any(gap.shrank() for gap in self.gaps)
+
+    @property
+    def source(self) -> str:
+        """What was cut, as the user knows it: the file, the URL, the name, or else the command."""
+        if self.cut.subject:
+            return self.cut.subject
+        return next((gap.source.name.label for gap in self.gaps if gap.source.name.kind is Kind.COMMAND), "")
 
     def as_json(self) -> dict[str, Any]:
         return {
@@ -69,3 +87,21 @@ def share(cut: Cut) -> str:
 
 def under_half(cut: Cut) -> bool:
     return cut.seen is not None and cut.total is not None and 2 * cut.seen < cut.total
+
+
+def as_one_story(earlier: Sequence[Cut], last: Cut) -> Cut:
+    """Of a result that was cut twice: what finally arrived, of all that there was."""
+    sized = [cut for cut in earlier if cut.unit == last.unit and cut.seen and cut.total]
+    if not sized or last.seen is None or last.total is None:
+        return last
+    # What comes before the first cut text is the tool's envelope, and no part of it.
+    opening = json.dumps(_head_of(sized[0])[:12], ensure_ascii=False)[1:-1]
+    envelope = max(_head_of(last).find(opening), 0) if _head_of(last).startswith("{") else 0
+    # Two rules can describe one cut, as of a long page that is also all on one line.
+    by_subject = {cut.subject: (cut.total or 0) - (cut.seen or 0) for cut in sized[::-1]}
+    subject = sized[0].subject or last.subject
+    return replace(last, seen=last.seen - envelope, total=last.total + sum(by_subject.values()), subject=subject)
+
+
+def _head_of(cut: Cut) -> str:
+    return next((lack.head for lack in cut.lacks if isinstance(lack, OnlyEnds)), "")

@@ -1,13 +1,16 @@
 """Makes other people's text safe to show in a terminal or a chat."""
 
+import itertools
 import re
 from urllib.parse import urlsplit
 
-from .follow_ups import file_name
+from .parsing.paths import file_name
 
 LONGEST_LABEL = 48
 # What a terminal, Markdown, HTML or a chat's mentions would act on.
 MARKUP = re.compile(r"[\[\]<>`*|~\\@&$]|__")
+SETTING_UP = re.compile(r"^(?:cd \S+ (?:&&|;) |\w+=\S* )+")
+PLAIN_WORD = re.compile(r"(?!-p.)[\w./:+,-]{1,60}")
 ESCAPE_SEQUENCE = re.compile(r"\x1b(?:\[[0-?]{0,32}[ -/]{0,4}[@-~]|\][^\x07\x1b]{0,512}\x07?)?")
 
 
@@ -31,3 +34,11 @@ def name_of(subject: str) -> str:
 
 def label_of(subject: str) -> str:
     return printable(MARKUP.sub("_", printable(name_of(subject))), LONGEST_LABEL)
+
+
+def command_label(command: str) -> str:
+    """A command's first plain words. It stops before a quotation or an assignment, which is where a secret stands."""
+    words = SETTING_UP.sub("", printable(command, 400)).split()
+    plain = list(itertools.takewhile(PLAIN_WORD.fullmatch, words))
+    label = " ".join(plain) + (" …" if plain and len(plain) < len(words) else "")
+    return printable(MARKUP.sub("_", label), LONGEST_LABEL)

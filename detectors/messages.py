@@ -56,6 +56,11 @@ def row_text(row: Mapping[str, Any]) -> str:
     return unwrapped(content if type(content) is str else text_in(content))
 
 
+def row_size(row: Mapping[str, Any]) -> int:
+    content = row.get("content")
+    return len(content if type(content) is str else text_in(content))
+
+
 def unwrapped(text: str) -> str:
     if text.startswith(WRAPPER_START):
         start, end = text.find("\n\n", 0, 1000), text.rfind(WRAPPER_END)

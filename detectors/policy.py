@@ -1,12 +1,69 @@
-"""Which findings deserve a card. The plugin and the history report share it."""
+"""Which findings get a card. The plugin and the history report share it."""
 
+import enum
 from collections.abc import Iterable
+from typing import NamedTuple
 
 from .findings import Cut, Finding, Told
 from .rule import Rule
-from .turn import Turn
+from .tracking.view.sources import Kind
 
 MOST_BULLETS = 3
+OUTPUTS = (Kind.COMMAND, Kind.SCRIPT, Kind.RESULT)
+
+
+class Outcome(enum.StrEnum):
+    """What became of a finding. The ledger stores these values."""
+
+    # `decide` gives one of these.
+    FOLLOWED_UP = "followed_up"
+    IN_A_SUBAGENT = "in_a_subagent"
+    MINOR = "minor"
+    UNCHECKED = "unchecked"
+    UNPROVED = "unproved"
+    MUTED = "muted"
+    CARDS_OFF = "cards_off"
+    SAME_CAUSE = "same_cause"
+    DUE = "due"
+    # A finding that was due becomes one of these.
+    SHOWN = "shown"
+    UNCONFIRMED = "unconfirmed"
+    CARD_FULL = "card_full"
+
+
+class Circumstances(NamedTuple):
+    """All that bears on a finding's outcome, besides its rule and its numbers."""
+
+    followed_up: bool = False
+    in_a_subagent: bool = False
+    proved_here: bool = True
+    proved_elsewhere: bool = False
+    strict: bool = False
+    muted: bool = False
+    cards_here: bool = True
+    cause_had_a_card: bool = False
+
+    @property
+    def silenced_by(self) -> Outcome | None:
+        """Why the rule gives neither cards nor notes, if it does not."""
+        if not self.proved_here and (self.strict or not self.proved_elsewhere):
+            return Outcome.UNCHECKED if self.proved_elsewhere else Outcome.UNPROVED
+        return Outcome.MUTED if self.muted else None
+
+
+def decide(rule: Rule, cut: Cut, circumstances: Circumstances) -> Outcome:
+    """A card is due if a limit bit, the model did not follow up, and the user can act. The first reason wins."""
+    if circumstances.followed_up:
+        return Outcome.FOLLOWED_UP
+    if circumstances.in_a_subagent:
+        return Outcome.IN_A_SUBAGENT
+    if not rule.deserves_card(cut):
+        return Outcome.MINOR
+    if silenced := circumstances.silenced_by:
+        return silenced
+    if not circumstances.cards_here:
+        return Outcome.CARDS_OFF
+    return Outcome.SAME_CAUSE if circumstances.cause_had_a_card else Outcome.DUE
 
 
 def told_of(rule: Rule, cut: Cut) -> Told:
@@ -18,17 +75,9 @@ def fix_of(rule: Rule, cut: Cut) -> str:
 
 
 def cause_of(finding: Finding) -> str:
-    """Two findings with one cause get one card in a session: the same limit, in the same way, on the same thing."""
-    return "\0".join((finding.rule, finding.cut.unit, finding.cut.subject))
-
-
-def why_no_card(rule: Rule, finding: Finding, turn: Turn) -> str:
-    """Empty if a limit bit, the model did not follow up, and the user can act."""
-    if turn.followed_up(finding):
-        return "followed up"
-    if turn.conversation.is_subagent:
-        return "in a subagent"
-    return "" if rule.deserves_card(finding.cut) else "minor"
+    """Two findings with one cause get one card in a session: the same limit, in the same way, on the same source."""
+    name = next((gap.source.name for gap in finding.gaps if gap.source.name.kind in OUTPUTS), ())
+    return "\0".join((finding.rule, finding.cut.unit, finding.cut.subject or "".join(name)))
 
 
 def worst_first(findings: Iterable[Finding]) -> list[Finding]:

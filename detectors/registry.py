@@ -1,4 +1,4 @@
-"""Every rule, found by its file. Files in `rules/` that start with `_` hold what several rules share."""
+"""Every rule, found by its file. `rules/shared/` holds what several rules have in common."""
 
 import functools
 import importlib
@@ -16,6 +16,7 @@ ENGINE = observer  # it runs the rules, and whatever takes part in that is reach
 @functools.cache
 def _rule_modules() -> dict[str, ModuleType]:
     files = sorted((ROOT / "rules").rglob("[!_]*.py"), key=lambda path: path.name)
+    files = [path for path in files if path.parent.name != "shared"]
     names = ["." + ".".join(path.parts[len(ROOT.parts) :]).removesuffix(".py") for path in files]
     return {module.RULE.id: module for module in (importlib.import_module(name, __package__) for name in names)}
 
@@ -31,10 +32,8 @@ def rule_digests() -> dict[str, str]:
     sources, rules = Sources(), all_rules().values()
     files = {rule_id: str(module.__file__) for rule_id, module in _rule_modules().items()}
     replacing = [files[rule.id] for rule in rules if rule.replaces_result]  # they withdraw any rule's finding
-    superseding = [rule for rule in rules if rule.supersedes]
     shared = sources.reached_from([str(ENGINE.__file__), *replacing])
-    shared_digest, digests = sources.digest(shared), {}
-    for rule_id, file in files.items():
-        own = [file, *(files[rule.id] for rule in superseding if rule_id in rule.supersedes)]
-        digests[rule_id] = sources.digest(sources.reached_from(own, beyond=shared), salt=shared_digest)
-    return digests
+    salt = sources.digest(shared)
+    return {
+        rule_id: sources.digest(sources.reached_from([file], beyond=shared), salt) for rule_id, file in files.items()
+    }

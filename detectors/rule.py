@@ -4,42 +4,51 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal, NamedTuple, TypeVar
 
-from .events import Hook, Row, ToolResult
+from .events import Row, ToolResult
 from .findings import Cut, Finding, Told
+from .tracking.trackers.results import CopyRead
 
 Topic = Literal["context", "files", "images", "model", "settings", "tools", "web"]
-RESULT, ROW = "result", "row"
-Event = TypeVar("Event", ToolResult, Row, Hook)
+Event = TypeVar("Event")
 Found = TypeVar("Found")
 
 
 class Check(NamedTuple):
-    event: str  # RESULT, ROW or the name of a hook
+    event: type
     detect: Callable[..., Iterable[Cut]]
     tools: Sequence[str] = ()  # none means every tool
     find: Callable[[Any], Any] | None = None
+    key: str = ""
+    once: bool = False
+    slow: bool = False
 
 
-def on_result(detect: Callable[[ToolResult], Iterable[Cut]], *tools: str) -> Check:
-    return Check(RESULT, detect, tools)
+def on(event: type[Event], detect: Callable[[Event], Iterable[Cut]], *, once: bool = False) -> Check:
+    """For an event of a tracker. With `once`, each subject is reported once in a session."""
+    return Check(event, detect, once=once)
+
+
+def on_result(detect: Callable[[ToolResult], Iterable[Cut]], *tools: str, key: str = "") -> Check:
+    """With `key`, only for results in which that key has a value that is not empty, false or zero."""
+    return Check(ToolResult, detect, tools, key=key)
 
 
 def on_row(detect: Callable[[Row], Iterable[Cut]], *tools: str) -> Check:
-    return Check(ROW, detect, tools)
-
-
-def on_hook(detect: Callable[[Hook], Iterable[Cut]], hook: str) -> Check:
-    return Check(hook, detect)
+    return Check(Row, detect, tools)
 
 
 def on_found(
+    event: type[Event],
     find: Callable[[Event], Found | None],
     detect: Callable[[Found, Event], Iterable[Cut]],
-    *events: str,
-    tools: Sequence[str] = (),
-) -> list[Check]:
-    """For work that rules share: `find` runs once an event for all of them, and `detect` only if it found something."""
-    return [Check(event, detect, tools, find) for event in events]
+    *tools: str,
+    slow: bool = False,
+) -> Check:
+    """`find` runs once an event for all rules that name it, and `detect` only if it found something.
+
+    A `detect` that opens a file which may be large is `slow`: a turn does not wait long for it.
+    """
+    return Check(event, detect, tools, find, slow=slow)
 
 
 class Setting(NamedTuple):
@@ -51,11 +60,6 @@ class Setting(NamedTuple):
 
 def always(cut: Cut) -> bool:
     return True
-
-
-def nothing(*_: object) -> tuple[()]:
-    """The `detect` of a check that only keeps its `find` up to date."""
-    return ()
 
 
 def never(*_: object) -> bool:
@@ -85,16 +89,18 @@ class Rule(Limit):
     tell: Callable[[Cut], str]  # one clause for the user, from the cut's numbers and `kind` alone
     fix_for: Callable[[Cut], str] | None = None  # where the fix depends on the cut's `kind`
     deserves_card: Callable[[Cut], bool] = always
-    # Whether a later result, as it reached the model, brought some of the missing part.
-    made_good_by: Callable[[Finding, ToolResult], bool] = never
     note: Callable[[Cut], str] | None = None  # for the model, where Hermes tells nobody; 200 characters at most
     rest: Callable[[Finding], str] | None = None  # a sentence to paste that asks for the missing part
     setting: Setting | None = None
     unproved_setting: str = ""  # one that was only read to lift the limit: `explain` names it, and no card does
     sheet: str = ""  # a line for the model's limits sheet; `{threshold}` is filled from this build's evidence
     replaces_result: bool = False  # what earlier cuts had left of the result is gone too
-    # Rules, possibly this one, whose earlier findings in the turn are withdrawn when a hook check of this one fires.
-    supersedes: Sequence[str] = ()
+    is_running_total: bool = False  # what it finds in an event takes the place of its earlier findings in the turn
+    withdrawn_by: Sequence[type] = ()  # events that prove its earlier findings in the turn wrong
+
+    @property
+    def reads_results_only(self) -> bool:
+        return all(check.event in (ToolResult, Row, CopyRead) for check in self.checks)
 
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)

@@ -1,104 +1,86 @@
-"""One turn of one conversation: its results, its rows and the findings in them."""
+"""One turn of one conversation: its hooks become events, and its events findings."""
 
-import json
-import threading
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
 from typing import Any
 
-from .dispatch import Dispatcher
-from .events import Hook, Row, ToolResult
-from .findings import Cut, Finding
-from .machine import Machine
-from .messages import Step, arguments_of, row_text, steps_newest_first
-from .rule import RESULT, ROW, Rule
-from .values import items, mapping, string
+from .conversation import Conversation
+from .dispatch import Dispatcher, Found
+from .events import Row, ToolResult
+from .findings import Cut, Finding, as_one_story
+from .messages import Step, arguments_of, row_size, row_text, steps_newest_first
+from .parsing.reads import path_of
+from .parsing.rules_files import MOST_BYTES, appended_rules
+from .tracking.changes import Change
+from .tracking.outline import EMPTIED, form_of_row
+from .tracking.trackers.results import CopyRead, RulesAppended
+from .tracking.view.filling import Filler
+from .tracking.view.lacks import OnlyEnds
+from .tracking.view.pieces import file_named
+from .tracking.view.view import A_MESSAGE, Carried
+from .values import mapping, string
 
 TOOL_HOOKS = ("transform_tool_result", "post_tool_call")
-NOT_HOOKED = ("", None)
-
-
-class Conversation:
-    """What outlasts a turn. Older builds change the session id at each compaction; `id` stays the first one seen."""
-
-    def __init__(self, first_session_id: str) -> None:
-        self.id = first_session_id
-        self.parent: Conversation | None = None
-        self.is_subagent = False
-        self.memory: dict[str, Any] = {}
-        self.turn: Turn | None = None
+SHOW_THE_CONVERSATION = ("pre_llm_call", "pre_api_request", "post_llm_call")
 
 
 class Turn:
-    def __init__(
-        self, conversation: Conversation, opening: Mapping[str, Any], dispatcher: Dispatcher, machine: Machine
-    ) -> None:
-        self.conversation = conversation
+    def __init__(self, conversation: Conversation, opening: Mapping[str, Any], dispatcher: Dispatcher) -> None:
+        self.conversation, self.lock = conversation, conversation.lock
         self.session_id = string(opening.get("session_id"))
         self.turn_id = string(opening.get("turn_id"))
         self.task_id = string(opening.get("task_id"))
         self.platform = string(opening.get("platform"))
         self.ended = False  # stays so in a turn that died without its end hook
         self.findings: list[Finding] = []
-        self.memory: dict[str, Any] = {}
-        self.lock = threading.RLock()
-        self._dispatcher, self._machine = dispatcher, machine
-        self._pending: dict[str, tuple[str, ToolResult]] = {}  # by call id, with the hook that brought it
-        self._steps: list[list[Row]] = []
-        history = map(mapping, items(opening.get("conversation_history")))
-        self._committed = {string(message.get("tool_call_id")) for message in history} - {""}
+        self.rows: list[Row] = []
+        self._dispatcher = dispatcher
+        self._filler = Filler(conversation.view, conversation.machine)
+        # Results that no hook has shown in the conversation yet, by call id, with the hook that brought each.
+        self._pending: dict[str, tuple[str, ToolResult, Carried]] = {}
+        self._not_in_view: list[ToolResult] | None = None
 
     def feed(self, hook: str, payload: Mapping[str, Any]) -> None:
+        conversation = self.conversation
         with self.lock:
             if hook in TOOL_HOOKS:
                 self._take_result(hook, payload)
                 return
-            if hook in ("pre_api_request", "post_llm_call"):
-                self._take_rows(items(payload.get("conversation_history")), newest_only=hook == "pre_api_request")
-            event = Hook(hook, payload, self._machine, self.conversation.memory, self.memory)
-            found = self._dispatcher.detect(hook, event)
-            if withdrawn := {rule_id for rule, _ in found for rule_id in rule.supersedes}:
-                self.findings = [finding for finding in self.findings if finding.rule not in withdrawn]
-            for rule, cut in found:
-                self.findings.append(Finding(rule.id, self.session_id, cut.tool, cut.call_id, cut))
+            change, messages = None, payload.get("conversation_history")
+            if isinstance(messages, list) and hook in SHOW_THE_CONVERSATION:
+                change = conversation.changes.compare(messages, is_the_answer=hook == "post_llm_call")
+                if change.fresh:
+                    self._take_rows(change, is_earlier=hook == "pre_llm_call")
+            for read in conversation.readers_of(hook):
+                try:
+                    read(payload, change)
+                except Exception as error:
+                    self._dispatcher.failed(read.__qualname__, error)
+            while conversation.events:
+                self.report(conversation.events.pop(0))
+            if conversation.slow_work and conversation.slow_work.unfinished:
+                self.take_slow_findings()
+
+    def take_stored(self, steps: Sequence[Step], *, whole_view: bool) -> None:
+        """Rows that no hook carried. Without `whole_view`, they join the view only if the turn has a finding."""
+        self._not_in_view = None if whole_view or self.findings else []
+        for step in steps:
+            self._commit(step)
+
+    def report(self, event: Any, result: ToolResult | None = None) -> None:
+        """Has the rules read an event, which may be about one result."""
+        found = self._dispatcher.detect(event)
+        withdrawn = self._dispatcher.withdrawn_by.get(type(event))
+        if found or withdrawn:
+            self._withdraw({*(withdrawn or ()), *(rule.id for rule, _, _ in found if rule.is_running_total)})
+            self._add(found, result, in_view=False)
+
+    def take_slow_findings(self) -> None:
+        for result, found in self.conversation.slow_work.finished() if self.conversation.slow_work else ():
+            self._add(found, result, in_view=False)
 
     def result_of(self, call_id: str) -> ToolResult | None:
         """A result that has not reached the conversation yet."""
         return self._pending[call_id][1] if call_id in self._pending else None
-
-    def rows(self) -> list[Row]:
-        return [row for step in self._steps for row in step]
-
-    def row_count(self) -> int:
-        return sum(map(len, self._steps))
-
-    def followed_up(self, finding: Finding) -> bool:
-        """Whether a successful call, in the finding's step or a later one, brought some of what was missing."""
-        steps = [{row.result.call_id for row in step} for step in self._steps]
-        start = next((at for at, ids in enumerate(steps) if finding.call_id in ids), 0)
-        later = [self._as_delivered(row) for step in self._steps[start:] for row in step]
-        # The oldest build shows no row before the turn's end, and a turn that dies never does.
-        waiting = [result for _, result in self._pending.values()]
-        ids = [result.call_id for result in waiting]
-        later = waiting[ids.index(finding.call_id) :] if finding.call_id in ids else later + waiting
-        made_good_by = self._dispatcher.rules[finding.rule].made_good_by
-        try:
-            return any(
-                made_good_by(finding, result)
-                for result in later
-                if result.call_id != finding.call_id and not result.failed
-            )
-        except Exception as error:
-            self._dispatcher.failed(finding.rule, error)
-            return False
-
-    def _result(self, tool: str, call_id: str, arguments: Mapping[str, Any], raw: Any) -> ToolResult:
-        return ToolResult(tool, call_id, arguments, raw, self._machine, self.conversation.memory)
-
-    def _as_delivered(self, row: Row) -> ToolResult:
-        if row.intact or not row.hooked or not isinstance(row.result.raw, str):
-            return row.result
-        return self._result(row.tool, row.result.call_id, row.result.arguments, row.text)
 
     def _take_result(self, hook: str, payload: Mapping[str, Any]) -> None:
         # Both tool hooks carry most results, in an order that differs by build. The first one counts.
@@ -106,61 +88,121 @@ class Turn:
         first_hook = self._pending[call_id][0] if call_id in self._pending else hook
         if hook != (first_hook if call_id else "transform_tool_result"):
             return
-        tool, arguments = string(payload.get("tool_name")), mapping(payload.get("args"))
-        result = self._result(tool, call_id, arguments, payload.get("result"))
-        if call_id:
-            self._pending[call_id] = hook, result
-        self._examine(result)
+        conversation, tool = self.conversation, string(payload.get("tool_name"))
+        result = ToolResult(tool, call_id, mapping(payload.get("args")), payload.get("result"), conversation.machine)
+        carried = self._examine(result)
+        if call_id and carried:
+            self._pending[call_id] = hook, result, carried
+        for read in conversation.readers_of("result"):
+            read(result)
+        while conversation.events:
+            self.report(conversation.events.pop(0), result)
 
-    def _examine(self, result: ToolResult) -> None:
-        for rule, cut in self._dispatcher.detect(RESULT, result, result.tool):
-            self._add(rule.id, result, cut)
+    def _examine(self, result: ToolResult) -> Carried | None:
+        slow_work = self.conversation.slow_work
+        found = self._dispatcher.detect(result, result.tool, slow_work.run if slow_work else None)
+        if not found:
+            if self._not_in_view is None:
+                return self._filler.add_result(result)
+            self._not_in_view.append(result)
+            return None
+        self._catch_up()
+        carried = self._filler.add_result(result, [lack for _, _, cut in found for lack in cut.lacks])
+        self._add(found, result, in_view=True)
+        return carried
 
-    def _add(self, rule_id: str, result: ToolResult, cut: Cut) -> None:
-        tool, call_id = cut.tool or result.tool, cut.call_id or result.call_id
-        self.findings.append(Finding(rule_id, self.session_id, tool, call_id, cut, result.arguments))
+    def _catch_up(self) -> None:
+        results, self._not_in_view = self._not_in_view, None
+        for result in results or ():
+            self._filler.add_result(result)
 
-    def _take_rows(self, messages: Sequence[Any], *, newest_only: bool) -> None:
-        steps, pending, committed = [], self._pending, self._committed
-        for step in steps_newest_first(messages):
-            ids = [string(row.get("tool_call_id")) for row in step.rows]
-            if not committed.issuperset(ids) or not pending.keys().isdisjoint(ids):
-                steps.append((step, ids, [pending.pop(call_id, NOT_HOOKED)[1] for call_id in ids]))
-            if newest_only:
-                break
-        for step, ids, results in reversed(steps):
-            self._commit(step, ids, results)
+    def _take_rows(self, change: Change, *, is_earlier: bool) -> None:
+        if is_earlier:  # rows that came before we were watching, as in a resumed session
+            self.conversation.view.complete &= not any(message.get("role") == "tool" for message in change.fresh)
+            return
+        steps = [
+            step for step in steps_newest_first(change.messages if change.rewritten else change.fresh) if step.rows
+        ]
+        for step in reversed(steps):
+            ids = (string(row.get("tool_call_id")) for row in step.rows)
+            if not change.rewritten or any(each in self._pending or each not in change.before.rows for each in ids):
+                self._commit(step)
 
-    def _commit(self, step: Step, ids: list[str], hooked: list[ToolResult | None]) -> None:
-        calls, texts, rows = {} if all(hooked) else step.calls(), list(map(row_text, step.rows)), []
-        self._committed.update(ids)
-        for message, call_id, text, handlers in zip(step.rows, ids, texts, hooked, strict=True):
-            if (result := handlers) is None:
+    def _commit(self, step: Step) -> None:
+        texts, calls = list(map(row_text, step.rows)), None
+        for message, text in zip(step.rows, texts, strict=True):
+            call_id, carried = string(message.get("tool_call_id")), None
+            if hooked := self._pending.pop(call_id, None):
+                _, result, carried = hooked
+            else:
+                calls = step.calls() if calls is None else calls
                 function = calls.get(call_id, {})
                 tool = string(function.get("name") or message.get("name") or message.get("tool_name"))
-                self._examine(result := self._result(tool, call_id, arguments_of(function), text))
-            rows.append(row := Row(text, result, handlers is not None, texts))
-            if found := self._dispatcher.detect(ROW, row, result.tool):
-                self._add_row_cuts(row, found)
-        self._steps.append(rows)
+                result = ToolResult(tool, call_id, arguments_of(function), text, self.conversation.machine)
+                carried = self._examine(result)
+            self.rows.append(row := Row(text, result, hooked is not None, texts))
+            found = self._dispatcher.detect(row, result.tool)
+            if found or (hooked and not row.intact and isinstance(result.raw, str)):
+                self._settle(row, found, carried)
+            if carried:
+                carried.chars = row_size(message)
+                if result.tool == "read_file" and self.conversation.view.previews:
+                    self._check_for_a_copy(row)
+            for path, appended in appended_rules(row) or ():
+                self._take_rules(path, appended, result)
 
-    def _add_row_cuts(self, row: Row, found: list[tuple[Rule, Cut]]) -> None:
-        call_id = row.result.call_id
-        earlier = [finding.cut for finding in self.findings if finding.call_id == call_id]
-        for rule, cut in found:
+    def _settle(self, row: Row, found: Found, carried: Carried | None) -> None:
+        """The row is not what the handler returned, or a rule has something to say of it."""
+        self._catch_up()
+        carried = carried or self.conversation.view.last_carrier(row.result.call_id)
+        replacing = [cut for rule, _, cut in found if rule.replaces_result]
+        preview = next((lack for cut in replacing for lack in cut.lacks if isinstance(lack, OnlyEnds)), None)
+        if row.hooked and not replacing and form_of_row(row.text) in EMPTIED:
+            self.conversation.view.lose(carried)  # a compaction came before any hook could show the row
+        elif replacing or (not row.intact and isinstance(row.result.raw, str)):
+            self._filler.settle(row, carried, preview, replaced=bool(replacing))
+        self._add(found, row.result, in_view=True)
+
+    def _check_for_a_copy(self, row: Row) -> None:
+        path = path_of(row.result)
+        if chars := self.conversation.view.previews.get(file_named(path).label):
+            self._add(self._dispatcher.detect(CopyRead(row, path, chars)), row.result, in_view=False)
+
+    def _take_rules(self, path: str, appended: str, result: ToolResult) -> None:
+        machine = self.conversation.machine
+        if text := machine.read(path, MOST_BYTES):
+            self._filler.add_file(path, text, {hash(line.strip()) for line in appended.split("\n")}, result.call_id)
+        self.report(RulesAppended(path, appended, machine), result)
+
+    def _add(self, found: Found, result: ToolResult | None, *, in_view: bool) -> None:
+        """`in_view` says that the view knows already what these cuts report."""
+        if not found:
+            return
+        self._catch_up()
+        own_id = result.call_id if result else ""
+        earlier = [each for each in self.findings if each.call_id == own_id] if _replaces(found) else []
+        for rule, check, cut in found:
+            if check.once and not self.conversation.is_news(rule.id, cut.subject):
+                continue
+            call_id = cut.call_id or own_id
+            for lack in () if in_view else cut.lacks:
+                self._filler.add_report(lack, own_id or A_MESSAGE)
+            gaps = [gap for lack in cut.lacks for gap in self._filler.gaps_for(lack, call_id)]
             if rule.replaces_result:
-                self.findings = [finding for finding in self.findings if finding.call_id != call_id]
-            self._add(rule.id, row.result, _as_one_story(earlier, cut) if rule.replaces_result else cut)
+                self.findings = [each for each in self.findings if each.call_id != own_id]
+                gaps += [gap for each in earlier for gap in each.gaps]
+                cut = as_one_story([each.cut for each in earlier], cut)
+            self.findings.append(_finding(rule.id, self.session_id, call_id, cut, result, gaps))
+
+    def _withdraw(self, rule_ids: set[str]) -> None:
+        if rule_ids:
+            self.findings = [finding for finding in self.findings if finding.rule not in rule_ids]
 
 
-def _as_one_story(earlier: list[Cut], last: Cut) -> Cut:
-    """Of a result that was cut twice: what finally arrived, of all that there was."""
-    sized = [cut for cut in earlier if cut.unit == last.unit and cut.seen and cut.total]
-    if not sized or last.seen is None or last.total is None:
-        return last
-    # What comes before the first cut text is the tool's envelope, and no part of it.
-    envelope = max(last.kept.find(json.dumps(sized[0].kept[:12], ensure_ascii=False)[1:-1]), 0)
-    # Two rules can describe one cut, as of a long page that is also all on one line.
-    by_subject = {cut.subject: (cut.total or 0) - (cut.seen or 0) for cut in sized[::-1]}
-    subject = sized[0].subject or last.subject
-    return replace(last, seen=last.seen - envelope, total=last.total + sum(by_subject.values()), subject=subject)
+def _replaces(found: Found) -> bool:
+    return any(rule.replaces_result for rule, _, _ in found)
+
+
+def _finding(rule_id: str, session_id: str, call_id: str, cut: Cut, result: ToolResult | None, gaps: Any) -> Finding:
+    tool, arguments = cut.tool or (result.tool if result else ""), result.arguments if result else {}
+    return Finding(rule_id, session_id, tool, call_id, cut, arguments, gaps)

@@ -10,10 +10,12 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
+from ..detectors.channels import RECORDED_HOOKS
 from ..detectors.errors import OffcutsError
 from ..history.homes import current_home, default_root
 from .builds import Build
 from .inputs import Input, bytes_of
+from .probe import HOOKS_NAME
 from .scenario import MODEL, WINDOW, Case
 from .scratch import LOCK_NAME, MARK_NAME, scratch_folder
 from .web_server import PREFIX
@@ -112,6 +114,7 @@ class Sandbox:
             _empty(folder)
         probe = Path(__file__).with_name("probe")
         shutil.copytree(probe, self.home / "plugins" / PROBE, ignore=shutil.ignore_patterns("__pycache__"))
+        (self.home / "plugins" / PROBE / HOOKS_NAME).write_text(json.dumps(RECORDED_HOOKS), encoding="utf-8")
         settings = config_of(case)
         for name, folder in self._plugins.items():
             (self.home / "plugins" / name).symlink_to(folder, target_is_directory=True)

@@ -1,11 +1,14 @@
-"""Plays stored messages through the observer, turn by turn, as the hooks that Hermes would have called."""
+"""Plays stored messages through the rules, turn by turn."""
 
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
+from ..detectors.conversation import Conversation
+from ..detectors.dispatch import Dispatcher
 from ..detectors.machine import Disk
-from ..detectors.observer import Observer
+from ..detectors.messages import Step
 from ..detectors.rule import Rule
+from ..detectors.tracking.trackers.exchanges import TurnBegan, WrappedUp, was_wrapped_up
 from ..detectors.turn import Turn
 from ..detectors.values import text_in
 from .stored import Message, StoredSession
@@ -16,38 +19,40 @@ class Playback:
         """`folders` are where a file that a call named may be, besides its session's own working folder."""
         self._folders = folders
         self._machine = Disk()
-        self._observer = Observer(filter(_reads_stored_rows, rules), self._machine, lambda turn: None)
-        self.dispatcher = self._observer.dispatcher
+        self.dispatcher = Dispatcher(rules)
 
-    def turns(self, session: StoredSession) -> Iterator[Turn]:
+    def turns(self, session: StoredSession, *, whole_view: bool = False) -> Iterator[Turn]:
+        """Without `whole_view`, which takes longer, the view has only the turns in which something was found."""
         self._machine.start_from(*([Path(session.cwd)] if session.cwd else []), *self._folders)
-        for messages in _split_into_turns(session.messages):
-            opening = messages[0] if messages[0].get("role") == "user" else {}
-            if turn := self._play(session.id, text_in(opening.get("content")), messages):
-                yield turn
-        self._observer.forget(session.id)
-
-    def _play(self, session_id: str, user_message: str, messages: list[Message]) -> Turn | None:
-        payload = {"session_id": session_id, "user_message": user_message}
-        self._observer.feed("pre_llm_call", payload)
-        turn = self._observer.feed("post_llm_call", payload | {"conversation_history": messages})
-        self._observer.close_all()
-        return turn
+        conversation, opening = Conversation(session.id, self._machine), {"session_id": session.id}
+        for messages, steps in _split_into_turns(session.messages):
+            turn = Turn(conversation, opening, self.dispatcher)
+            typed = text_in(messages[0].get("content")) if messages[0].get("role") == "user" else ""
+            turn.report(TurnBegan(typed, "", self._machine))
+            turn.take_stored(steps, whole_view=whole_view)
+            if was_wrapped_up(messages, typed):
+                turn.report(WrappedUp(None, in_subagent=False))
+            yield turn
 
 
-def _reads_stored_rows(rule: Rule) -> bool:
-    """A rule that compares requests, or replies as they came, has nothing to compare here."""
-    events = {check.event for check in rule.checks}
-    return not ({"pre_llm_call", "pre_api_request"} <= events or "post_api_request" in events)
-
-
-def _split_into_turns(messages: Iterable[Message]) -> Iterator[list[Message]]:
+def _split_into_turns(messages: Iterable[Message]) -> Iterator[tuple[list[Message], list[Step]]]:
     """A user message opens a turn only after an answer. Hermes's own nudges stand between calls."""
     turn: list[Message] = []
+    steps: list[Step] = []
+    asking: Message = {}
+    last_role = "tool"
     for message in messages:
-        if message.get("role") == "user" and turn and turn[-1].get("role") != "tool":
-            yield turn
-            turn = []
+        role = message.get("role")
+        if role == "tool":
+            if not steps or steps[-1].message is not asking:
+                steps.append(Step(asking, []))
+            steps[-1].rows.append(message)
+        elif role == "assistant":
+            asking = message
+        elif role == "user" and last_role != "tool":
+            yield turn, steps
+            turn, steps, asking = [], [], {}
         turn.append(message)
+        last_role = role or ""
     if turn:
-        yield turn
+        yield turn, steps

@@ -6,8 +6,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 
 from ..detectors.findings import Finding
-from ..detectors.policy import MOST_BULLETS, cause_of, why_no_card, worst_first
-from ..detectors.turn import Turn
+from ..detectors.policy import MOST_BULLETS, Circumstances, Outcome, cause_of, decide, worst_first
 from .playback import Playback
 from .stored import StoredSession
 
@@ -54,12 +53,12 @@ def make_report(sessions: Iterable[StoredSession], playback: Playback, only_rule
         hits, cards = 0, 0
         carded: set[str] = set()
         for turn in playback.turns(session):
-            results = turn.row_count()
+            results = len(turn.rows)
             report.results += results
             report.turns += bool(results)
             if findings := [finding for finding in turn.findings if only_rule in ("", finding.rule)]:
                 hits += len(findings)
-                cards += _add_turn(report, playback, turn, findings, carded)
+                cards += _add_turn(report, playback, findings, carded)
         report.sessions += 1
         report.carded_turns += cards
         if hits:
@@ -68,13 +67,15 @@ def make_report(sessions: Iterable[StoredSession], playback: Playback, only_rule
     return report
 
 
-def _add_turn(report: Report, playback: Playback, turn: Turn, findings: list[Finding], carded: set[str]) -> bool:
+def _add_turn(report: Report, playback: Playback, findings: list[Finding], carded: set[str]) -> bool:
     """Returns whether the turn would have had a card."""
     due: set[str] = set()
     for finding in worst_first(findings):
-        reason = why_no_card(playback.dispatcher.rules[finding.rule], finding, turn)
-        report.rules.setdefault(finding.rule, RuleTotals()).add(finding, followed_up=reason == "followed up")
-        if not reason and len(due) < MOST_BULLETS and cause_of(finding) not in carded:
-            due.add(cause_of(finding))
+        cause = cause_of(finding)
+        circumstances = Circumstances(finding.followed_up, cause_had_a_card=cause in carded)
+        outcome = decide(playback.dispatcher.rules[finding.rule], finding.cut, circumstances)
+        report.rules.setdefault(finding.rule, RuleTotals()).add(finding, followed_up=outcome is Outcome.FOLLOWED_UP)
+        if outcome is Outcome.DUE and len(due) < MOST_BULLETS:
+            due.add(cause)
     carded |= due
     return bool(due)

@@ -4,23 +4,23 @@ import os
 import sys
 from typing import Any
 
+from ..detectors.policy import Outcome
 from ..detectors.values import mapping
-from .hits import SHOWN, UNCONFIRMED, WAITING
 from .surfaces import LOCAL
 
 
-def print_card(text: str) -> str:
+def print_card(text: str) -> Outcome:
     """On standard error: standard output is the answer itself under `-Q`."""
     try:
         if getattr(sys.stderr, "name", "") == os.devnull:
-            return WAITING
+            return Outcome.DUE
         print(f"\n{text}", file=sys.stderr, flush=True)
     except (OSError, ValueError):
-        return WAITING
-    return SHOWN
+        return Outcome.DUE
+    return Outcome.SHOWN
 
 
-def post_card(ctx: Any, text: str, surface: str) -> str:
+def post_card(ctx: Any, text: str, surface: str) -> Outcome:
     """May take 30 seconds. An unconfirmed post may have landed, and is never repeated."""
     try:
         handle = ctx.post_message(text)
@@ -29,11 +29,11 @@ def post_card(ctx: Any, text: str, surface: str) -> str:
 
             handle = asyncio.run(ctx.apost_message(text))
         if handle.error == "timeout" or (handle.ok and getattr(handle, "pending", False)):
-            return UNCONFIRMED
+            return Outcome.UNCONFIRMED
         # `ok` is true even where no window is open to show it.
         if not handle.ok or not mapping(handle.result).get("delivered", True):
-            return WAITING
+            return Outcome.DUE
     except Exception:
-        return WAITING
+        return Outcome.DUE
     # A chat keeps a message. A local client may show it for a moment, cut it, or drop it.
-    return UNCONFIRMED if surface in LOCAL else SHOWN
+    return Outcome.UNCONFIRMED if surface in LOCAL else Outcome.SHOWN

@@ -5,17 +5,18 @@ from concurrent.futures import wait
 
 from ..conformance.standing import release_of
 from ..detectors.machine import Machine
+from ..detectors.policy import Outcome
 from ..detectors.turn import Turn
 from .background import Chores
 from .card_routes import post_card, print_card
 from .card_text import as_one_row, render_card
 from .connection import Connection
-from .hits import SHOWN, WAITING, Hit
+from .hits import Hit
 from .inert import inert
 from .running_build import RunningBuild
 from .states import Card, TurnState
 from .surfaces import LOCAL, takes_cards
-from .turn_hits import hits_in, why_silent
+from .turn_hits import hits_in, of_rule
 from .unchecked import UncheckedNotice
 
 FIRST_TO_EDIT_A_STREAM = (0, 15)  # nothing but the version tells
@@ -38,7 +39,7 @@ class CardSender:
         """Another plugin's version of the reply may have been used instead of ours."""
         if state.appended and not state.card and state.appended.text in final_reply:
             state.card = state.appended
-            self._record(state, state.card, SHOWN)
+            self._record(state, state.card, Outcome.SHOWN)
 
     def without_reply(self, turn: Turn, state: TurnState, hits: Sequence[Hit] | None = None) -> None:
         """Once the reply is final, or the turn seems to have died. `hits` saves working them out again."""
@@ -50,9 +51,9 @@ class CardSender:
         if not prints:
             state.card = card
             self._chores.start(lambda: self._post(state, card))
-        elif print_card(card.text) == SHOWN:
+        elif print_card(card.text) == Outcome.SHOWN:
             state.card = card
-            self._record(state, card, SHOWN)
+            self._record(state, card, Outcome.SHOWN)
 
     def _is_open(self, turn: Turn, state: TurnState) -> bool:
         # A terminal shows the marker of silence like any other reply.
@@ -89,12 +90,12 @@ class CardSender:
             wait([session.recalled], RECALL_SECONDS)
         standings = self._build.standings(state.home)
         found = hits_in(turn, state, standings) if hits is None else hits
-        due = {hit.cause: hit for hit in found if hit.outcome == WAITING and hit.cause not in session.carded}
+        due = {hit.cause: hit for hit in found if hit.outcome == Outcome.DUE and hit.cause not in session.carded}
         late = {
             hit.cause: hit
             for hit in session.waiting
             if hit.cause not in due and hit.cause not in session.carded
-            if hit.rule in standings and not why_silent(hit.rule, state.settings, standings)
+            if hit.rule in standings and not of_rule(hit.rule, state.settings, standings).silenced_by
         }
         if not due and not late:
             wanted = state.surface in LOCAL and self._notice.is_due(state.home)
@@ -107,11 +108,11 @@ class CardSender:
         # The TUI draws a post as one status row, and Desktop as a toast.
         text = as_one_row(card.text) if state.surface in LOCAL - {"cli"} else card.text
         outcome = post_card(self._connection.ctx, text, state.surface)
-        state.session.post_failed = outcome == WAITING
+        state.session.post_failed = outcome == Outcome.DUE
         self._record(state, card, outcome)
 
-    def _record(self, state: TurnState, card: Card, outcome: str) -> None:
-        if not card.causes and outcome != WAITING:
+    def _record(self, state: TurnState, card: Card, outcome: Outcome) -> None:
+        if not card.causes and outcome != Outcome.DUE:
             self._notice.given(state.home)
         card.outcome.set_result(outcome)
 

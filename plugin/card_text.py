@@ -5,7 +5,6 @@ from collections.abc import Mapping, Sequence
 from ..commands.output import counted, wrapped
 from ..conformance.standing import CARRIED, Standing
 from ..detectors.findings import Told
-from ..detectors.labels import label_of
 from ..detectors.policy import MOST_BULLETS, fix_of
 from ..detectors.registry import all_rules
 from .hits import NOTE_GIVEN, Hit
@@ -38,7 +37,7 @@ def as_one_row(card: str) -> str:
 
 
 def story_of(hit: Hit) -> str:
-    place = " · ".join(filter(None, [hit.tool, label_of(hit.subject)]))
+    place = " · ".join(filter(None, [hit.tool, hit.label]))
     clause = all_rules()[hit.rule].tell(hit.cut)
     return f"{place}: {clause}." if place else f"{clause[:1].upper()}{clause[1:]}."
 

@@ -10,14 +10,6 @@ from typing import Any
 
 from .host import hermes_version, is_isolated, plugin_with_command
 
-HOOKS = (
-    "pre_llm_call", "pre_api_request", "post_api_request", "api_request_error", "transform_tool_result",
-    "post_tool_call", "subagent_start", "subagent_stop", "pre_auxiliary_call", "post_auxiliary_call",
-    "transform_llm_output", "post_llm_call", "on_session_end", "on_session_finalize", "pre_gateway_dispatch",
-)  # fmt: skip
-# Registered at the first turn. No manifest can list these and pass `plugins doctor` on builds that lack them,
-# and `plugins validate` refuses a hook that is registered at loading but not listed.
-NEWEST_HOOKS = ("post_compaction", "on_session_delete")
 STORES_NO_CARD = re.compile(r"v?0\.(?:1[0-9]|20)\b")  # nothing but the version tells, until a reply is made
 REVIEW_THREAD = "bg-review"
 MOST_LOGGED_FAULTS = 3

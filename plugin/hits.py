@@ -8,19 +8,18 @@ import time
 from dataclasses import dataclass, field
 
 from ..detectors.findings import Cut, Finding, Told
-from ..detectors.labels import name_of
-from ..detectors.policy import cause_of
+from ..detectors.labels import command_label, label_of, name_of
+from ..detectors.policy import Outcome, cause_of
 
-# What became of a hit. Any other outcome says why there was no card.
-SHOWN, UNCONFIRMED, WAITING = "shown", "posted, not confirmed", "not delivered"
 NOTE_GIVEN, NOTE_DISPLACED = "given", "displaced"
 NOTE_KEY = "_offcuts"
+CALL_ID = re.compile(r"[A-Za-z0-9_.:|=-]{0,200}")
 PLAIN_NAME = re.compile(r"[A-Za-z0-9_.:-]{0,80}")
 
 
 @dataclass
 class Hit:
-    """Each field but the last two is a column of the ledger."""
+    """Each field but the last three is a column of the ledger."""
 
     id: str
     at: float
@@ -36,10 +35,13 @@ class Hit:
     needs: int | None
     cause: str  # a hash
     name: str  # a hash of the file's name or the site, for `saw`
-    outcome: str = ""
+    outcome: Outcome = Outcome.DUE
     note: str = ""
     note_chars: int = 0
+    call_id: str = ""
+    standing: str = ""  # of its rule, at the time
     subject: str = field(default="", repr=False)
+    label: str = field(default="", repr=False)  # its source, as a card names it
     rest: str = field(default="", repr=False)
 
     @classmethod
@@ -60,7 +62,9 @@ class Hit:
             needs=cut.needs,
             cause=hashed(cause_of(finding)),
             name=name_hash(cut.subject),
+            call_id=finding.call_id if CALL_ID.fullmatch(finding.call_id) else "",
             subject=cut.subject[:2000],
+            label=label_of(cut.subject) if cut.subject else command_label(finding.source),
         )
 
     @property

@@ -7,19 +7,26 @@ from collections.abc import Collection, Iterator, Sequence
 from pathlib import Path
 
 from ..detectors.errors import OffcutsError
+from ..detectors.policy import Outcome
 from ..history.homes import data_folder
 from ..history.session_index import gone_sessions
 from .hits import Hit
 
-SCHEMA_VERSION = 1
+SCHEMA_VERSION = 2
 MOST_DAYS, MOST_ROWS = 90, 20_000
 COLUMNS = {
     "id": "TEXT PRIMARY KEY", "at": "REAL NOT NULL", "session": "TEXT NOT NULL", "rule": "TEXT NOT NULL",
     "tool": "TEXT", "certain": "INTEGER", "seen": "INTEGER", "total": "INTEGER", "unit": "TEXT", "kind": "TEXT",
     "told": "TEXT", "needs": "INTEGER", "cause": "TEXT", "name": "TEXT", "outcome": "TEXT", "note": "TEXT",
-    "note_chars": "INTEGER",
+    "note_chars": "INTEGER", "call_id": "TEXT NOT NULL DEFAULT ''", "standing": "TEXT NOT NULL DEFAULT ''",
 }  # fmt: skip
-SELECT = f"SELECT {', '.join(COLUMNS)} FROM hits"
+# Version 1 had neither of the last two columns, and stored an outcome in words.
+OUTCOMES_OF_VERSION_1 = {
+    "shown": Outcome.SHOWN, "posted, not confirmed": Outcome.UNCONFIRMED, "not delivered": Outcome.DUE,
+    "followed up": Outcome.FOLLOWED_UP, "in a subagent": Outcome.IN_A_SUBAGENT, "minor": Outcome.MINOR,
+    "unchecked, and strict is on": Outcome.UNCHECKED, "muted": Outcome.MUTED, "cards are off here": Outcome.CARDS_OFF,
+    "same cause as another": Outcome.SAME_CAUSE, "the card was full": Outcome.CARD_FULL,
+}  # fmt: skip
 
 
 class Ledger:
@@ -38,7 +45,9 @@ class Ledger:
 
     def hits(self, sessions: Sequence[str]) -> list[Hit]:
         marks = ", ".join("?" * len(sessions))
-        return [Hit(*row) for row in self._read(f"{SELECT} WHERE session IN ({marks}) ORDER BY at", sessions)]
+        return [
+            _hit_of(row) for row in self._read(f"SELECT * FROM hits WHERE session IN ({marks}) ORDER BY at", sessions)
+        ]
 
     def newest_session(self) -> str:
         rows = self._read("SELECT session FROM hits ORDER BY at DESC LIMIT 1")
@@ -85,6 +94,8 @@ class Ledger:
                     raise OffcutsError("the ledger was written by a newer Offcuts and is left as it is; update Offcuts")
                 if writing and not _version(database):
                     _create(database)
+                elif writing and _version(database) == 1:
+                    _migrate(database)
                 yield database
                 database.execute("COMMIT")
         except (sqlite3.Error, OSError) as error:
@@ -100,3 +111,29 @@ def _create(database: sqlite3.Connection) -> None:
     database.execute(f"CREATE TABLE hits ({', '.join(f'{name} {kind}' for name, kind in COLUMNS.items())})")
     database.execute("CREATE INDEX hits_by_session ON hits (session)")
     database.execute(f"PRAGMA user_version = {SCHEMA_VERSION}")
+
+
+def _migrate(database: sqlite3.Connection) -> None:
+    """From version 1, within the transaction of the first write."""
+    for name in ("call_id", "standing"):
+        database.execute(f"ALTER TABLE hits ADD COLUMN {name} {COLUMNS[name]}")
+    for (words,) in database.execute("SELECT DISTINCT outcome FROM hits").fetchall():
+        database.execute("UPDATE hits SET outcome = ?, standing = ? WHERE outcome IS ?", [*_outcome_of(words), words])
+    database.execute(f"PRAGMA user_version = {SCHEMA_VERSION}")
+
+
+def _hit_of(row: sqlite3.Row) -> Hit:
+    """A ledger of version 1 can be read without being written to."""
+    hit = Hit(*row)
+    hit.outcome, standing = _outcome_of(hit.outcome)
+    hit.standing = hit.standing or standing
+    return hit
+
+
+def _outcome_of(stored: str) -> tuple[Outcome, str]:
+    """With the rule's standing, where the words of version 1 name it."""
+    if stored in tuple(Outcome):
+        return Outcome(stored), ""
+    if stored in OUTCOMES_OF_VERSION_1:
+        return OUTCOMES_OF_VERSION_1[stored], ""
+    return Outcome.UNPROVED, str(stored).removeprefix("the rule is ").removesuffix(" here")

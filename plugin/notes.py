@@ -10,7 +10,7 @@ from ..detectors.registry import all_rules
 from ..detectors.turn import Turn
 from .hits import NOTE_KEY, note_entry
 from .states import TurnState
-from .turn_hits import why_silent
+from .turn_hits import of_rule
 
 MOST_A_TURN, MOST_CHARS = 2, 200
 WRITING_TOOLS = frozenset({"write_file", "patch", "skill_manage", "memory"})
@@ -23,7 +23,9 @@ def give_note(turn: Turn, state: TurnState, call_id: str, standings: Mapping[str
         return None
     for finding in worst_first(finding for finding in turn.findings if finding.call_id == call_id):
         rule = all_rules()[finding.rule]
-        untold = told_of(rule, finding.cut) is Told.NOBODY and not why_silent(rule.id, state.settings, standings)
+        untold = (
+            told_of(rule, finding.cut) is Told.NOBODY and not of_rule(rule.id, state.settings, standings).silenced_by
+        )
         if rule.note and untold and _takes_a_note(result):
             note = _clipped(rule.note(finding.cut))
             if (key := cause_of(finding) + note) not in state.notes:

@@ -5,7 +5,8 @@ import sys
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
-from .connection import HOOKS, NEWEST_HOOKS, Connection
+from ..detectors.channels import HOOKS_AT_LOADING, LATE_HOOKS
+from .connection import Connection
 from .host import known_hooks, will_run_turns
 from .loading import Loader
 from .senders import saw_message
@@ -23,11 +24,11 @@ class Registration:
     def __init__(self, ctx: Any) -> None:
         self.connection = Connection(ctx)
         self.loader: Loader[Runtime] = Loader(self._load)
-        self._hooks_to_come = list(NEWEST_HOOKS)
+        self._hooks_to_come = list(LATE_HOOKS)
 
     def register(self) -> None:
         connection = self.connection
-        for hook in HOOKS:
+        for hook in HOOKS_AT_LOADING:
             self._register_hook(hook)
         connection.has_prompt_section = connection.offer("register_system_prompt_section", "offcuts", self._section)
         # Unlike `llm_request`, this kind chains with other plugins' on every build, and makes Hermes copy nothing.
@@ -63,7 +64,7 @@ class Registration:
             return self.connection.guarded(hook, lambda: self._on_hook(hook, payload))
 
         # An unknown hook would cost a warning at every start.
-        if hook in (known_hooks() or HOOKS) and self.connection.offer("register_hook", hook, callback):
+        if hook in (known_hooks() or HOOKS_AT_LOADING) and self.connection.offer("register_hook", hook, callback):
             self.connection.hooks[hook] = callback
 
     def _on_hook(self, hook: str, payload: dict[str, Any]) -> Any:

@@ -6,6 +6,7 @@ from concurrent.futures import wait
 from typing import Any
 
 from ..detectors.observer import Observer
+from ..detectors.policy import Outcome
 from ..detectors.registry import all_rules
 from ..detectors.turn import Turn
 from ..detectors.values import items, string
@@ -13,7 +14,7 @@ from .background import Chores, in_background
 from .callers import Callers
 from .card_sender import CardSender
 from .connection import Connection
-from .hits import WAITING, Hit
+from .hits import Hit
 from .host import HostMachine, hermes_home
 from .last_word import LastWord
 from .ledger_writer import LedgerWriter
@@ -23,20 +24,19 @@ from .settings import settings_in_force
 from .sheet import make_sheet, with_sheet
 from .silence import is_silence
 from .states import States, TurnState
-from .turn_hits import hits_in, names_read_in
+from .turn_hits import hits_in
 
 DEAD_AFTER_SECONDS = 1.5  # of silence after a request has failed for good
 FIRST_WRITE_SECONDS = 0.025
 FINALIZE_SECONDS = 0.25
 LEDGER_SECONDS = 5.0  # away from any turn
-MOST_NAMES = 1_000
 
 
 class Runtime:
     def __init__(self, connection: Connection) -> None:
         self.connection = connection
         self.machine = HostMachine(connection.ctx)
-        self.observer = Observer(all_rules().values(), self.machine, self._on_close)
+        self.observer = Observer(all_rules().values(), self.machine, self._on_close, live=True)
         self.build = RunningBuild(self.observer.dispatcher)
         self.chores = Chores()
         self.ledger = LedgerWriter(self.chores, self.observer.session_ids)
@@ -96,10 +96,11 @@ class Runtime:
     def hits_so_far(self, turn: Turn) -> list[Hit]:
         """Those of a turn that is still running, or has died."""
         with turn.lock:
+            turn.take_slow_findings()
             state = self._state_of(turn)
             hits = hits_in(turn, state, self.build.standings(state.home))
             for hit in hits:
-                if state.card and hit.outcome == WAITING and hit.cause in state.card.causes:
+                if state.card and hit.outcome == Outcome.DUE and hit.cause in state.card.causes:
                     hit.outcome = state.card.outcome_for(hit, state.card.outcome_so_far)
             return hits
 
@@ -150,7 +151,7 @@ class Runtime:
         def check() -> None:
             time.sleep(DEAD_AFTER_SECONDS)
             with turn.lock:
-                alive = state.hooks_seen != hooks_seen or turn.conversation.turn is not turn
+                alive = state.hooks_seen != hooks_seen or self.observer.open_turn(turn.conversation) is not turn
                 if not alive and any(finding.rule == "reply-failed" for finding in turn.findings):
                     self._cards.without_reply(turn, state)
 
@@ -182,19 +183,17 @@ class Runtime:
             # A turn found dead may be closed from another session's hook, where a post would go astray.
             if turn.ended or (state.surface == "cli" and not self.connection.can_post):
                 self._cards.without_reply(turn, state, hits)
-            if len(state.session.reads) < MOST_NAMES:
-                state.session.reads.update(names_read_in(turn))
             del self.states.turns[turn]
         session, card, is_users = state.session, state.card, not turn.conversation.is_subagent
         with session.lock:
             late = [hit for hit in session.waiting if card and hit.cause in card.causes]
-            due = [*(hit for hit in hits if hit.outcome == WAITING), *late]
+            due = [*(hit for hit in hits if hit.outcome == Outcome.DUE), *late]
             session.hits.extend(hits)
-            session.record(due, card, outcome := card.outcome_so_far if card else WAITING)
+            session.record(due, card, outcome := card.outcome_so_far if card else Outcome.DUE)
             session.of_last_turn = {hit.id for hit in hits} if is_users else session.of_last_turn
         written = self.ledger.save(state.home, [*late, *hits])
 
-        def amend(final: str) -> None:
+        def amend(final: Outcome) -> None:
             if card and final != outcome:
                 session.record(due, card, final)
                 self.ledger.save(state.home, due)

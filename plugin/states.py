@@ -1,7 +1,7 @@
 """What the plugin keeps for each turn and each session, beside what the detectors keep."""
 
 import threading
-from collections import Counter, deque
+from collections import deque
 from collections.abc import Sequence
 from concurrent.futures import Future
 from dataclasses import dataclass, field
@@ -9,10 +9,11 @@ from functools import cached_property
 from pathlib import Path
 from weakref import WeakKeyDictionary
 
+from ..detectors.conversation import Conversation
 from ..detectors.findings import Finding
-from ..detectors.policy import MOST_BULLETS
-from ..detectors.turn import Conversation, Turn
-from .hits import SHOWN, UNCONFIRMED, WAITING, Hit
+from ..detectors.policy import MOST_BULLETS, Outcome
+from ..detectors.turn import Turn
+from .hits import Hit
 from .settings import Settings, settings_in_force
 
 MOST_REMEMBERED, MOST_WAITING = 200, 20
@@ -23,15 +24,15 @@ DEEPEST_SUBAGENT = 10
 class Card:
     text: str
     causes: list[str]  # of the hits that it counts, in its order; none for the notice of an unchecked build
-    outcome: Future[str] = field(default_factory=Future)
+    outcome: Future[Outcome] = field(default_factory=Future)
 
     @property
-    def outcome_so_far(self) -> str:
-        return self.outcome.result() if self.outcome.done() else UNCONFIRMED
+    def outcome_so_far(self) -> Outcome:
+        return self.outcome.result() if self.outcome.done() else Outcome.UNCONFIRMED
 
-    def outcome_for(self, hit: Hit, outcome: str) -> str:
+    def outcome_for(self, hit: Hit, outcome: Outcome) -> Outcome:
         has_a_bullet = hit.cause in self.causes[:MOST_BULLETS]
-        return outcome if has_a_bullet or outcome == WAITING else "the card was full"
+        return outcome if has_a_bullet or outcome == Outcome.DUE else Outcome.CARD_FULL
 
 
 class SessionState:
@@ -42,7 +43,6 @@ class SessionState:
         self.of_last_turn: set[str] = set()  # ids
         self.recalled: Future[None] | None = None  # done once `recall` has run
         self.post_failed = False
-        self.reads: Counter[str] = Counter()  # by name hash
         self.sheet: str | None = None
         self.sheet_owed = False  # it is to go with the next message
         self.lock = threading.RLock()
@@ -51,18 +51,20 @@ class SessionState:
         """Take up what an earlier process logged for this session."""
         with self.lock:
             known = {hit.id for hit in self.hits}
-            self.carded = self.carded | {hit.cause for hit in logged if hit.outcome in (SHOWN, UNCONFIRMED)}
-            waiting = [hit for hit in logged if hit.outcome == WAITING and hit.id not in known][-MOST_WAITING:]
+            self.carded = self.carded | {
+                hit.cause for hit in logged if hit.outcome in (Outcome.SHOWN, Outcome.UNCONFIRMED)
+            }
+            waiting = [hit for hit in logged if hit.outcome == Outcome.DUE and hit.id not in known][-MOST_WAITING:]
             self.hits.extend(waiting)
             self.waiting = [*self.waiting, *reversed(waiting)]
 
-    def record(self, hits: Sequence[Hit], card: Card | None, outcome: str) -> None:
+    def record(self, hits: Sequence[Hit], card: Card | None, outcome: Outcome) -> None:
         """What became of hits that were due on a card. A slow post makes this happen a second time."""
         with self.lock:
             for hit in hits:
-                hit.outcome = card.outcome_for(hit, outcome) if card and hit.cause in card.causes else WAITING
-            ids, waiting = {hit.id for hit in hits}, [hit for hit in hits if hit.outcome == WAITING]
-            given = {hit.cause for hit in hits if hit.outcome in (SHOWN, UNCONFIRMED)}
+                hit.outcome = card.outcome_for(hit, outcome) if card and hit.cause in card.causes else Outcome.DUE
+            ids, waiting = {hit.id for hit in hits}, [hit for hit in hits if hit.outcome == Outcome.DUE]
+            given = {hit.cause for hit in hits if hit.outcome in (Outcome.SHOWN, Outcome.UNCONFIRMED)}
             self.carded = self.carded - {hit.cause for hit in waiting} | given
             others = [hit for hit in self.waiting if hit.id not in ids]
             self.waiting = [hit for hit in [*waiting, *others] if hit.cause not in self.carded][:MOST_WAITING]

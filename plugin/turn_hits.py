@@ -1,47 +1,50 @@
 """What a turn's findings come to. Nothing here changes any state."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 
-from ..conformance.standing import CARRIED, Standing
+from ..conformance.standing import CARRIED, VERIFIED, Standing
 from ..detectors.findings import Finding
 from ..detectors.labels import printable
-from ..detectors.policy import told_of, why_no_card, worst_first
+from ..detectors.policy import Circumstances, Outcome, decide, told_of, worst_first
 from ..detectors.registry import all_rules
 from ..detectors.turn import Turn
-from ..detectors.values import items, string
-from .hits import NOTE_DISPLACED, NOTE_GIVEN, WAITING, Hit, name_hash, note_entry
+from .hits import NOTE_DISPLACED, NOTE_GIVEN, Hit, note_entry
 from .settings import Settings
 from .states import TurnState
 from .surfaces import takes_cards
 
 
 def hits_in(turn: Turn, state: TurnState, standings: Mapping[str, Standing]) -> list[Hit]:
-    """A new hit for each finding, worst first. Those whose outcome is `WAITING` are due on a card."""
+    """A new hit for each finding, worst first."""
     hits, causes = [], set(state.session.carded)
-    not_here = "" if takes_cards(state.surface, state.settings.cards) else "cards are off here"
+    cards_here, in_a_subagent = takes_cards(state.surface, state.settings.cards), turn.conversation.is_subagent
+    of_rules = {
+        rule_id: of_rule(rule_id, state.settings, standings) for rule_id in {each.rule for each in turn.findings}
+    }
     for finding in worst_first(turn.findings):
         hits.append(hit := _new_hit(turn, state, finding))
-        reason = why_no_card(all_rules()[finding.rule], finding, turn)
-        reason = reason or why_silent(finding.rule, state.settings, standings) or not_here
-        hit.outcome = reason or ("same cause as another" if hit.cause in causes else WAITING)
-        if hit.outcome == WAITING:
+        circumstances = of_rules[finding.rule]._replace(
+            followed_up=finding.followed_up,
+            in_a_subagent=in_a_subagent,
+            cards_here=cards_here,
+            cause_had_a_card=hit.cause in causes,
+        )
+        hit.outcome = decide(all_rules()[finding.rule], finding.cut, circumstances)
+        hit.standing = str(standings[finding.rule].name)
+        if hit.outcome is Outcome.DUE:
             causes.add(hit.cause)
     return hits
 
 
-def why_silent(rule_id: str, settings: Settings, standings: Mapping[str, Standing]) -> str:
-    standing = standings[rule_id]
-    if not standing.may_speak(strict=settings.strict):
-        return "unchecked, and strict is on" if standing.name == CARRIED else f"the rule is {standing.name} here"
-    return "muted" if rule_id in settings.muted else ""
-
-
-def names_read_in(turn: Turn) -> Iterator[str]:
-    """As hashes. With them `saw` can tell a file that arrived without a cut from one that was never read."""
-    for row in turn.rows():
-        if row.tool in ("read_file", "web_extract") and not row.result.failed:
-            arguments = row.result.arguments
-            yield from map(name_hash, filter(None, map(string, [arguments.get("path"), *items(arguments.get("urls"))])))
+def of_rule(rule_id: str, settings: Settings, standings: Mapping[str, Standing]) -> Circumstances:
+    """The circumstances that hold for every finding of a rule."""
+    standing = standings[rule_id].name
+    return Circumstances(
+        proved_here=standing == VERIFIED,
+        proved_elsewhere=standing == CARRIED,
+        strict=settings.strict,
+        muted=rule_id in settings.muted,
+    )
 
 
 def _new_hit(turn: Turn, state: TurnState, finding: Finding) -> Hit:
@@ -50,7 +53,7 @@ def _new_hit(turn: Turn, state: TurnState, finding: Finding) -> Hit:
     hit.rest = printable(rule.rest(finding), 600) if rule.rest else ""
     for noted, note in state.notes.values():
         if noted is finding:  # another plugin's version of the result comes before ours
-            rows = [row.text for row in turn.rows() if row.result.call_id == finding.call_id]
+            rows = [row.text for row in turn.rows if row.result.call_id == finding.call_id]
             arrived = not rows or note_entry(note) in rows[-1]
             hit.note, hit.note_chars = (NOTE_GIVEN, len(note)) if arrived else (NOTE_DISPLACED, 0)
     return hit

@@ -28,15 +28,17 @@ class Place(Machine):
         return None if content is None else io.BytesIO(content.encode() if isinstance(content, str) else content)
 
 
-def cuts(rule_id, hooks, **place):
+def cuts(rule_id, hooks, beside=(), **place):
     """What one rule finds. A turn begins by itself, unless the hooks begin one."""
     first = next(rest := iter(hooks))
     hooks = itertools.chain([first] if first[0] == "pre_llm_call" else [start(), first], rest)
     played = replay(
-        ((hook, {"session_id": "s"} | payload) for hook, payload in hooks), [all_rules()[rule_id]], Place(**place)
+        ((hook, {"session_id": "s"} | payload) for hook, payload in hooks),
+        [all_rules()[each] for each in (*beside, rule_id)],
+        Place(**place),
     )
     assert played.errors == {}
-    return [finding.cut for finding in played.findings]
+    return [finding.cut for finding in played.findings if finding.rule == rule_id]
 
 
 def verdicts(rule_id, hooks, **place):

@@ -5,6 +5,7 @@ import json
 
 import pytest
 
+from offcuts.commands.extents import skills_in
 from offcuts.conformance.replay import CaseMachine, replay
 from offcuts.detectors.findings import Told
 from offcuts.detectors.machine import Machine
@@ -111,23 +112,23 @@ def test_a_loss_in_the_prompt_is_reported_once_even_if_the_prompt_is_rebuilt(rul
 def test_lost_skills_are_named_with_or_without_a_marker(version):
     played = play("skill-pruned", TWO_SKILLS, hooks_of("skill-pruned", TWO_SKILLS, version))
     assert [each.cut.subject for each in played.findings if each.tool == "skill_view"] == ["large", "small"]
-    assert played.turns[-1].conversation.memory["skill-pruned"] == {"large": "lost", "small": "lost"}
-    assert not any(map(played.turns[-1].followed_up, played.turns[-1].findings))
+    assert skills_in(played.turns[-1].conversation.view) == {"large": "lost", "small": "lost"}
+    assert not any(finding.followed_up for finding in played.turns[-1].findings)
 
 
 def test_a_skill_that_no_compaction_took_is_loaded():
     hooks = hooks_of("skill-pruned", TWO_SKILLS, "0.19.0")
     first_load = next(at for at, (hook, _) in enumerate(hooks) if hook == "transform_tool_result")
     played = play("skill-pruned", TWO_SKILLS, hooks[: first_load + 1])
-    assert list(played.turns[-1].conversation.memory["skill-pruned"].values()) == ["loaded"]
+    assert list(skills_in(played.turns[-1].conversation.view).values()) == ["loaded"]
 
 
 @pytest.mark.parametrize("version", ["0.19.0", "0.20.6", "0.22.2"])
 def test_a_reload_is_the_follow_up_and_leftover_signs_are_ignored(version):
     turn = play("skill-pruned", RELOAD, hooks_of("skill-pruned", RELOAD, version)).turns[-1]
     (finding,) = [each for each in turn.findings if each.rule == "skill-pruned"]
-    assert turn.followed_up(finding)
-    assert turn.conversation.memory["skill-pruned"] == {"large": "reloaded"}
+    assert finding.followed_up
+    assert skills_in(turn.conversation.view) == {"large": "reloaded"}
 
 
 @pytest.mark.parametrize(

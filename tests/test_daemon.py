@@ -5,8 +5,8 @@ from types import SimpleNamespace
 
 import pytest
 
+from offcuts.detectors.channels import HOOKS_AT_LOADING, LATE_HOOKS
 from offcuts.detectors.observer import Observer
-from offcuts.plugin.connection import HOOKS, NEWEST_HOOKS
 from offcuts.plugin.ledger import Ledger
 from support import BOUND, REPACKAGED, DaemonContext, result_of, turn_hooks
 
@@ -27,7 +27,9 @@ def daemon(load_plugin, monkeypatch):
         ctx.limits("cards on")
         return ctx
 
-    monkeypatch.setitem(sys.modules, "hermes_cli.plugins", SimpleNamespace(VALID_HOOKS={*HOOKS, *NEWEST_HOOKS}))
+    monkeypatch.setitem(
+        sys.modules, "hermes_cli.plugins", SimpleNamespace(VALID_HOOKS={*HOOKS_AT_LOADING, *LATE_HOOKS})
+    )
     token = BOUND.set("session")
     yield load
     BOUND.reset(token)
@@ -131,12 +133,12 @@ def test_a_fork_is_not_the_users_turn(daemon, home):
 
 def test_the_newest_hooks_come_with_the_first_turn_and_only_where_they_are_known(daemon, monkeypatch):
     ctx = daemon()
-    assert list(ctx.hooks) == list(HOOKS)
+    assert list(ctx.hooks) == list(HOOKS_AT_LOADING)
     ctx.play(turn_hooks()), ctx.play(turn_hooks(turn="second"))
-    assert [len(ctx.hooks[hook]) for hook in NEWEST_HOOKS] == [1, 1]
-    monkeypatch.setitem(sys.modules, "hermes_cli.plugins", SimpleNamespace(VALID_HOOKS=set(HOOKS)))
+    assert [len(ctx.hooks[hook]) for hook in LATE_HOOKS] == [1, 1]
+    monkeypatch.setitem(sys.modules, "hermes_cli.plugins", SimpleNamespace(VALID_HOOKS=set(HOOKS_AT_LOADING)))
     (older := daemon()).play(turn_hooks())
-    assert list(older.hooks) == list(HOOKS)
+    assert list(older.hooks) == list(HOOKS_AT_LOADING)
 
 
 def test_a_compaction_reaches_the_observer(daemon, monkeypatch):

@@ -1,4 +1,4 @@
-"""A follow-up is a later successful call that brought some of the missing part to the model."""
+"""A follow-up is a gap that shrank: a later result brought some of the missing part to the model."""
 
 import io
 
@@ -23,30 +23,35 @@ def shell(command, output, status=0):
     return "terminal", {"command": command}, {"output": output, "exit_code": status, "error": None}
 
 
-def read(path, text, first=1):
+def read(path, text, first=1, total=750):
     numbered = "\n".join(f"{number}|{line}" for number, line in enumerate(text.split("\n"), first))
-    return "read_file", {"path": path, "offset": first}, {"content": numbered, "total_lines": 750, "truncated": False}
+    page = {"content": numbered if text else "", "total_lines": total, "truncated": False}
+    return "read_file", {"path": path, "offset": first}, page
 
 
 def followed(*calls, machine=None):
     turn = turn_of(*calls, machine=machine)
-    return turn.followed_up(turn.findings[0])
+    return turn.findings[0].followed_up
 
 
 either_way = pytest.mark.parametrize("machine", [WithTheCopy(), Machine()], ids=["copy readable", "copy elsewhere"])
 
 
 @either_way
+def test_a_page_of_the_missing_part_counts(machine):
+    assert followed(PAGE, read(SAVED, MIDDLE, 301), machine=machine)
+
+
 @pytest.mark.parametrize(
     "later",
     [
-        read(SAVED, MIDDLE, 301),
         shell(f"sed -n 301,320p {SAVED}", MIDDLE),
         shell(f"grep -n red002400 {SAVED}", f"301:{LINES[300]}"),
     ],
 )
-def test_reading_the_missing_part_counts(later, machine):
-    assert followed(PAGE, later, machine=machine)
+def test_printing_the_missing_part_counts_where_the_copy_shows_it_to_be_that(later):
+    assert followed(PAGE, later, machine=WithTheCopy())
+    assert not followed(PAGE, later, machine=Machine())
 
 
 @either_way
@@ -74,9 +79,9 @@ def test_a_read_before_the_cut_is_no_follow_up():
 
 def test_the_next_page_follows_up_a_read_and_the_same_page_does_not():
     page = result_of("read-page", "default page: 2,000 lines")
-    assert followed(page, read("./log.txt", MIDDLE, 501))
-    assert not followed(page, read("log.txt", START, 1))
-    assert not followed(page, read("log.txt", "", 2_500))
+    assert followed(page, read("./log.txt", MIDDLE, 501, 2_000))
+    assert not followed(page, read("log.txt", START, 1, 2_000))
+    assert not followed(page, read("log.txt", "", 2_500, 2_000))
 
 
 def test_the_same_search_continued_follows_up_and_another_does_not():

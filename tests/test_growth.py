@@ -2,22 +2,13 @@
 
 import pytest
 
-from offcuts.detectors.events import Hook
-from offcuts.detectors.machine import Machine
-from offcuts.detectors.rules._growth import unchanged_messages
-from offcuts.detectors.rules._histories import only_grew
+from offcuts.detectors.tracking.changes import Changes
 from support import turn_hooks
 
 
 @pytest.fixture
 def messages():
     return turn_hooks(*[("terminal", {"command": "ls"}, "some output")] * 3)[-3][1]["conversation_history"]
-
-
-@pytest.fixture
-def request_with():
-    memory, turn_memory = {}, {}
-    return lambda history: Hook("pre_api_request", {"conversation_history": history}, Machine(), memory, turn_memory)
 
 
 @pytest.mark.parametrize(
@@ -30,16 +21,18 @@ def request_with():
         (lambda messages: messages.pop(), 6),
     ],
 )
-def test_the_first_changed_message_is_found(change, unchanged, messages, request_with):
-    assert unchanged_messages(request_with(messages), messages) == 0
+def test_the_first_changed_message_is_found(change, unchanged, messages):
+    changes = Changes()
+    assert changes.compare(messages).unchanged == 0
     change(messages)
-    assert unchanged_messages(request_with(messages), messages) == unchanged
+    assert changes.compare(messages).unchanged == unchanged
 
 
-def test_the_marks_that_hermes_puts_on_a_stored_message_are_no_rewrite(messages, request_with):
+def test_the_marks_that_hermes_puts_on_a_stored_message_are_no_rewrite(messages):
     """Recordings leave these keys out, so the matrix cannot show it."""
-    only_grew(request_with(messages))
+    changes = Changes()
+    changes.compare(messages)
     messages[-1] |= {"_db_persisted": True, "timestamp": 1.0}
-    assert only_grew(request_with(messages))
+    assert not changes.compare(messages).rewritten
     messages[2]["content"] = "[terminal] ran ls"
-    assert not only_grew(request_with(messages))
+    assert changes.compare(messages).rewritten

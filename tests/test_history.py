@@ -11,7 +11,6 @@ import pytest
 from offcuts.commands.history_options import Source
 from offcuts.commands.main import main
 from offcuts.detectors.registry import all_rules
-from offcuts.detectors.rule import RESULT, ROW
 from offcuts.fixture_gen.inputs import bytes_of
 from offcuts.fixture_gen.scenarios import all_scenarios
 from offcuts.history import message_rows
@@ -148,7 +147,7 @@ def test_an_unusable_file_is_never_an_all_clear(command, content, cause, run, tm
     assert (cause in message, message.count("\n")) == (True, 1)
 
 
-ROW_RULES = [rule.id for rule in all_rules().values() if {check.event for check in rule.checks} <= {RESULT, ROW}]
+ROW_RULES = [rule.id for rule in all_rules().values() if rule.reads_results_only]
 ROW_RULES = [each for each in ROW_RULES if each not in ("image-downscale", "mcp-image-cap")]  # Hermes stores no pixels
 
 

@@ -8,7 +8,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from offcuts.detectors.rules._pixels import MOST_SEGMENTS, size_of_data, size_of_file
+from offcuts.detectors.parsing.pixels import MOST_SEGMENTS, size_of_data, size_of_file
 from offcuts.fixture_gen.images import Png
 
 FRAME = b"\xff\xc2" + struct.pack(">HBHH", 17, 8, 480, 640)

@@ -9,7 +9,8 @@ from offcuts.conformance.evidence import Verdict
 from offcuts.conformance.judge import judge
 from offcuts.detectors.findings import Cut
 from offcuts.detectors.registry import all_rules
-from offcuts.detectors.rule import on_hook, on_row
+from offcuts.detectors.rule import on, on_row
+from offcuts.detectors.tracking.trackers.exchanges import TurnBegan
 from offcuts.fixture_gen.recordings import truths_in
 from offcuts.fixture_gen.scenarios import all_scenarios
 from support import BUILDS, NEWEST, OLDEST, recordings_of
@@ -38,15 +39,15 @@ def a_tenth_more(number):
 @pytest.mark.parametrize("rule", all_rules().values(), ids=all_rules())
 def test_no_broken_detector_is_verified(rule):
     build = a_build_where_verified(rule)
-    always = on_hook(lambda event: [Cut(1, 2, "chars")], "pre_llm_call")
+    always = on(TurnBegan, lambda event: [Cut(1, 2, "chars")])
     broken = {
-        "always fires": replace(rule, checks=[*rule.checks, always], supersedes=()),
+        "always fires": replace(rule, checks=[*rule.checks, always], is_running_total=False, withdrawn_by=()),
         "never fires": replace(rule, checks=[]),
         "is off by a tenth": changed(
             rule, lambda cut: replace(cut, seen=a_tenth_more(cut.seen), total=a_tenth_more(cut.total))
         ),
         "gives no numbers": changed(rule, lambda cut: replace(cut, seen=None, total=None)),
-        "raises": replace(rule, checks=[on_hook(lambda event: 1 / 0, "pre_llm_call")]),
+        "raises": replace(rule, checks=[on(TurnBegan, lambda event: 1 / 0)]),
     }
     truths = [truth for case in recordings_of(rule.id)[build].cases.values() for truth in truths_in(case) if truth.lost]
     numbers = [

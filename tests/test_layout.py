@@ -11,7 +11,7 @@ import zipfile
 import pytest
 import uv
 
-from offcuts.plugin.connection import HOOKS, NEWEST_HOOKS
+from offcuts.detectors.channels import HOOKS_AT_LOADING, LATE_HOOKS
 from support import ROOT, NewerContext, copy_checkout
 
 LAYERS = ["plugin", "commands", "conformance", "fixture_gen", "history", "detectors"]
@@ -116,12 +116,12 @@ sys.exit(main(["matrix"]))
     assert re.search(r"Samples +(\d+) of \1 detectors", done.stdout)
 
 
-@pytest.mark.parametrize(("name", "later"), [("plugin.yaml", ()), ("docs/catalog-entry.yaml", NEWEST_HOOKS)])
+@pytest.mark.parametrize(("name", "later"), [("plugin.yaml", ()), ("docs/catalog-entry.yaml", LATE_HOOKS)])
 def test_the_declared_hooks_are_the_registered_ones(name, later, load_plugin):
     hooks, _, middleware = (ROOT / name).read_text().partition("provides_hooks:")[2].partition("provides_middleware")
-    assert re.findall(r"  - (\w+)", hooks) == [*HOOKS, *later]
+    assert re.findall(r"  - (\w+)", hooks) == [*HOOKS_AT_LOADING, *later]
     assert re.findall(r"  - (\w+)", middleware) == ["llm_execution"]
-    assert list(load_plugin(NewerContext()).hooks) == list(HOOKS)
+    assert list(load_plugin(NewerContext()).hooks) == list(HOOKS_AT_LOADING)
 
 
 def test_the_manifest_and_the_package_have_one_version():

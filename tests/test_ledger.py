@@ -11,10 +11,12 @@ from dataclasses import replace
 import pytest
 
 from offcuts.detectors.errors import OffcutsError
+from offcuts.detectors.policy import Outcome
 from offcuts.plugin import card_sender, ledger_writer
 from offcuts.plugin import ledger as ledger_module
 from offcuts.plugin.hits import Hit
 from offcuts.plugin.ledger import Ledger
+from offcuts.plugin.limits.asking import outcome_of
 from support import ROOT, result_of, turn_hooks
 
 PAGE = result_of("web-head-tail", "60,000 chars")
@@ -188,6 +190,23 @@ def test_data_of_format_1_opens_whole(load_plugin, home):
     assert [ctx.limits(name).split(".")[0] for name in ("cards", "notes", "sheet", "strict", "mute")] == [
         "cards on", "notes off", "sheet on", "strict on", "Muted: read-page",
     ]  # fmt: skip
+
+
+def test_every_outcome_of_format_1_reads_the_same_before_and_after_the_migration(home):
+    """A dump of a ledger that the first release wrote."""
+    ledger = Ledger(home)
+    ledger.path.parent.mkdir(parents=True)
+    with contextlib.closing(sqlite3.connect(ledger.path)) as database:
+        database.executescript((ROOT / "tests/data/ledger-1-outcomes.sql").read_text())
+    written, before = ledger.path.read_bytes(), ledger.hits(["session"])
+    assert ledger.path.read_bytes() == written
+    assert {hit.outcome for hit in before} == set(Outcome)
+    assert "no card: the rule is blind here" in map(outcome_of, before)
+    ledger.save([new := replace(before[0], id="new", at=before[-1].at + 1, call_id="call_7")])
+    assert ledger.hits(["session"]) == [*before, new]
+    with contextlib.closing(sqlite3.connect(ledger.path)) as database:
+        assert database.execute("PRAGMA user_version").fetchone() == (2,)
+        assert {outcome for (outcome,) in database.execute("SELECT outcome FROM hits")} == set(Outcome)
 
 
 @pytest.mark.parametrize(

@@ -9,11 +9,11 @@ from types import SimpleNamespace
 
 import pytest
 
+from offcuts.detectors.channels import HOOKS_AT_LOADING
 from offcuts.detectors.dispatch import Dispatcher
 from offcuts.detectors.registry import all_rules
 from offcuts.detectors.rule import on_result
 from offcuts.plugin.card_sender import CardSender
-from offcuts.plugin.connection import HOOKS
 from support import NewerContext, result_of, turn_hooks, write_state_db
 
 PAGE = result_of("web-head-tail", "60,000 chars")
@@ -121,7 +121,7 @@ def test_hooks_take_any_payload(junk, load_plugin):
         "usage",
         "error",
     ]
-    for hook in HOOKS:
+    for hook in HOOKS_AT_LOADING:
         ctx.hooks[hook](session_id="session", **dict.fromkeys(names, junk))
     assert ctx.registration.runtime.observer.dispatcher.errors == {}
 

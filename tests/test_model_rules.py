@@ -6,8 +6,9 @@ from types import SimpleNamespace
 import pytest
 
 from offcuts.conformance.replay import CaseMachine, replay
+from offcuts.detectors.parsing.causes import cause_of
 from offcuts.detectors.registry import all_rules
-from offcuts.detectors.rules._causes import FIXES, cause_of
+from offcuts.detectors.rules.shared.failures import FIXES
 from offcuts.fixture_gen.recordings import load_recordings
 from offcuts.fixture_gen.scenarios import all_scenarios
 

@@ -63,7 +63,7 @@ def test_no_detector_raises_on_any_payload(case, build, data):
     played = replay(hooks, all_rules().values(), Machine())
     for turn in played.turns:
         for finding in turn.findings:
-            turn.followed_up(finding)
+            assert finding.followed_up in (True, False)
             assert all_rules()[finding.rule].tell(finding.cut)
     assert played.errors == {}
 

@@ -3,13 +3,12 @@
 import pytest
 
 from offcuts.conformance.replay import CaseMachine, replay
-from offcuts.detectors.events import ToolResult
-from offcuts.detectors.machine import Machine
 from offcuts.detectors.registry import all_rules
 from offcuts.fixture_gen.pins import load_pins
 from offcuts.fixture_gen.recordings import load_recordings, truths_in
 from offcuts.fixture_gen.scenario import Role
 from offcuts.fixture_gen.scenarios import all_scenarios
+from support import result_of, turn_of
 
 RULES = all_rules()
 
@@ -84,9 +83,8 @@ def test_a_note_is_short_and_gives_the_number_to_act_on(rule_id):
     ],
 )
 def test_only_running_the_command_again_follows_up_a_timeout(arguments, raw, made_good):
-    (finding,) = findings_by_build("terminal-timeout", "a minute's work")["0.19.0"]
-    later = ToolResult("terminal", "call_2", arguments, raw, Machine(), {})
-    assert RULES["terminal-timeout"].made_good_by(finding, later) is made_good
+    turn = turn_of(result_of("terminal-timeout", "a minute's work"), ("terminal", arguments, raw))
+    assert turn.findings[0].followed_up is made_good
 
 
 @pytest.mark.parametrize(("rule_id", "words"), [("spill-dead-end", "JSON"), ("spilled-mcp-result", "99,000")])

@@ -9,7 +9,6 @@ from offcuts.detectors.dispatch import Dispatcher
 from offcuts.detectors.events import ToolResult
 from offcuts.detectors.machine import Machine
 from offcuts.detectors.registry import all_rules
-from offcuts.detectors.rule import RESULT
 from offcuts.fixture_gen.recordings import load_recordings
 from offcuts.fixture_gen.scenario import Role
 from offcuts.fixture_gen.scenarios import all_scenarios
@@ -29,11 +28,11 @@ def hit(rule_id, version):
 
 
 def result(tool, data, call_id="later", **arguments):
-    return ToolResult(tool, call_id, arguments, json.dumps(data), Machine(), {})
+    return ToolResult(tool, call_id, arguments, json.dumps(data), Machine())
 
 
 def cuts(rule_id, event):
-    return [cut for _, cut in Dispatcher([RULES[rule_id]]).detect(RESULT, event, event.tool)]
+    return [cut for _, _, cut in Dispatcher([RULES[rule_id]]).detect(event, event.tool)]
 
 
 @pytest.mark.parametrize(
@@ -74,34 +73,43 @@ def test_one_iteration_cap_is_not_taken_for_the_other(rule_id, version):
 def test_reading_past_the_end_of_a_saved_copy_is_no_follow_up(version):
     """Field report 16."""
     (turn,) = played("web-one-line-page", version).turns
-    of_the_page = {finding.rule: turn.followed_up(finding) for finding in turn.findings if finding.call_id == "call_1"}
+    of_the_page = {finding.rule: finding.followed_up for finding in turn.findings if finding.call_id == "call_1"}
     assert of_the_page == {"web-head-tail": False, "web-one-line-page": False}
 
 
 def test_a_short_extract_that_the_hook_calls_an_error_is_a_success():
     """Field report 15."""
     (turn,) = played("web-url-omitted", NEWEST, Role.WITNESS).turns
-    (row,) = turn.rows()
     assert turn.findings == []
-    assert RULES["web-url-omitted"].made_good_by(hit("web-url-omitted", NEWEST), row.result)
+    assert [source.whole for source in turn.conversation.view] == [True] * len(turn.rows[0].result.arguments["urls"])
+
+
+def later(turn, tool, data, **arguments):
+    """Whether the turn's first finding is followed up once this call has been made too."""
+    turn.feed(
+        "transform_tool_result",
+        {"tool_name": tool, "args": arguments, "result": json.dumps(data), "tool_call_id": "later"},
+    )
+    return turn.findings[0].followed_up
 
 
 def test_fetching_the_other_pages_again_does_not_bring_the_missing_one():
     (turn,) = played("web-url-omitted", OFFICIAL).turns
-    assert not RULES["web-url-omitted"].made_good_by(turn.findings[0], turn.rows()[0].result)
+    pages = turn.rows[0].result.data
+    assert not later(turn, "web_extract", pages, urls=[page["url"] for page in pages["results"]])
 
 
 def test_only_a_new_delegation_makes_good_a_dropped_one():
     (turn,) = [turn for turn in played("delegate-call-cap", OFFICIAL).turns if turn.findings]
-    assert not turn.followed_up(turn.findings[0])
-    assert RULES["delegate-call-cap"].made_good_by(turn.findings[0], result("delegate_task", {}))
+    assert not turn.findings[0].followed_up
+    assert later(turn, "delegate_task", {"results": []})
 
 
 def test_only_a_write_to_the_same_store_makes_good_a_refused_one():
-    finding, made_good_by = hit("memory-size-cap", OFFICIAL), RULES["memory-size-cap"].made_good_by
-    assert made_good_by(finding, result("memory", {}, action="add", target="memory"))
-    assert not made_good_by(finding, result("memory", {}, action="remove", target="memory"))
-    assert not made_good_by(finding, result("memory", {}, action="add", target="user"))
+    (turn,) = [turn for turn in played("memory-size-cap", OFFICIAL).turns if turn.findings]
+    assert not later(turn, "memory", {"success": True}, action="remove", target="memory")
+    assert not later(turn, "memory", {"success": True}, action="add", target="user")
+    assert later(turn, "memory", {"success": True}, action="add", target="memory")
 
 
 class TestFormsWrittenFromReading:

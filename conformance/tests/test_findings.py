@@ -14,7 +14,7 @@ SHIPPED = load_evidence()
 def words_for(finding):
     cut = finding.cut
     said = {"kind": cut.kind, "told": cut.told and cut.told.value, "subject": cut.subject, "saved": cut.saved}
-    flags = {"possible": not cut.certain, "offers a setting": cut.needs, "keeps its text": cut.kept}
+    flags = {"possible": not cut.certain, "offers a setting": cut.needs, "can be followed up": finding.gaps}
     details = [f"{key} {value}" for key, value in said.items() if value] + [key for key in flags if flags[key]]
     return finding.rule + (f" ({', '.join(details)})" if details else "")
 

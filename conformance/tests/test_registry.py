@@ -8,9 +8,9 @@ from collections import Counter
 import pytest
 
 from offcuts.detectors.catalogue import all_limits
+from offcuts.detectors.events import Row, ToolResult
 from offcuts.detectors.registry import all_rules, rule_digests
-from offcuts.detectors.rule import RESULT, ROW, Topic, never
-from offcuts.fixture_gen import probe
+from offcuts.detectors.rule import Topic, never
 from offcuts.fixture_gen.scenario import Role
 from offcuts.fixture_gen.scenarios import all_scenarios
 
@@ -41,11 +41,11 @@ def test_a_limit_explains_itself(limit):
 
 
 @pytest.mark.parametrize("rule", all_rules().values(), ids=all_rules())
-def test_a_rule_names_its_gaps_and_listens_to_recorded_hooks(rule):
+def test_a_rule_names_its_gaps_and_reads_only_events(rule):
     assert rule.gaps.endswith(".")
     assert ".py" in rule.emitter
     assert rule.checks
-    assert {check.event for check in rule.checks} <= {RESULT, ROW, *probe.HOOKS}
+    assert all(".tracking." in check.event.__module__ or check.event in (ToolResult, Row) for check in rule.checks)
 
 
 @pytest.mark.parametrize(

@@ -1,11 +1,13 @@
 import re
 from collections.abc import Iterator
 
-from ..events import Hook
 from ..findings import Cut, Told
-from ..rule import Rule, on_hook
-from ..values import string
-from ._pixels import size_of_file
+from ..parsing.pixels import size_of_file
+from ..rule import Rule, on
+from ..tracking.trackers.exchanges import TurnBegan
+from ..tracking.view.lacks import Missing
+from ..tracking.view.pieces import named
+from ..tracking.view.sources import Kind
 
 OPENING = re.compile(r"(?:\A|\n\n)\[The user (attached|sent) an image[.~] Here's what [a-zI ]{1,20}:\n")
 CLOSING = re.compile(r"\]\n\[[^\n\]]{0,80}vision_analyze with image_url: ([^\n]{1,1024}?)(?: ~)?\](?=\n\n|\Z)")
@@ -13,8 +15,8 @@ CLI, GATEWAY = "in the CLI", "by a gateway"
 MOST_NOTES = 64
 
 
-def detect(event: Hook) -> Iterator[Cut]:
-    message = string(event.payload.get("user_message"))
+def detect(event: TurnBegan) -> Iterator[Cut]:
+    message = event.message
     paths: list[str] = []
     at, kind = 0, CLI
     while len(paths) < MOST_NOTES and (opening := OPENING.search(message, at)):
@@ -25,7 +27,8 @@ def detect(event: Hook) -> Iterator[Cut]:
     if paths:
         certain = all(size_of_file(event.machine.open(path)) for path in paths)
         # The CLI prints a line for each image that it has described.
-        yield Cut(0, len(paths), "images", certain, kind, Told.BOTH if kind == CLI else Told.MODEL, subject=paths[0])
+        told, lacks = Told.BOTH if kind == CLI else Told.MODEL, [Missing(named(Kind.IMAGE, path), 1) for path in paths]
+        yield Cut(0, len(paths), "images", certain, kind, told, subject=paths[0], lacks=lacks)
 
 
 def tell(cut: Cut) -> str:
@@ -47,9 +50,8 @@ RULE = Rule(
     gaps="A pasted copy of the note, as a paragraph of its own, passes for the real one. The finding is `possible` "
     "where the file that it names is not a readable image. The TUI's wording, and the note for a description that "
     "failed, are not recognised.",
-    checks=[on_hook(detect, "pre_llm_call")],
+    checks=[on(TurnBegan, detect)],
     tell=tell,
     deserves_card=lambda cut: cut.certain and cut.kind == GATEWAY,
-    made_good_by=lambda finding, later: later.arguments.get("image_url") == finding.cut.subject,
     rest=lambda finding: f"Look at {finding.cut.subject} with vision_analyze, and ask it my question.",
 )

@@ -27,7 +27,7 @@ RULE = Rule(
     fix="ask the agent to catch the error in its browser script and print it.",
     gaps="The full length is not known. A result that carries a screenshot is missed. The scenario runs Hermes's tool "
     "against a stand-in for the browser's command.",
-    checks=[on_result(detect, "browser_exec")],
+    checks=[on_result(detect, "browser_exec", key="stderr")],
     tell=lambda cut: f"the model saw only the first {share(cut)} of the browser script's stderr",
     deserves_card=never,
     rest=lambda finding: "Run that browser script again, catch the error, and print its last line.",

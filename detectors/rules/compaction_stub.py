@@ -1,7 +1,7 @@
 from ..findings import Told
-from ..rule import Rule, never
-from ._compaction_losses import SEEN_BY_COMPARING, ask_again, read_it_again, replaced_results
-from ._histories import on_compaction
+from ..rule import Rule, never, on
+from ..tracking.trackers.compactions import Compacted
+from .shared.compactions import SEEN_BY_COMPARING, ask_again, emptied_results
 
 RULE = Rule(
     id="compaction-stub",
@@ -15,9 +15,8 @@ RULE = Rule(
     "the compaction, and not of which results it took.",
     fix="ask the agent to read again what it still needs.",
     gaps=f"{SEEN_BY_COMPARING} A result that is removed altogether is counted by `compaction-summary`.",
-    checks=on_compaction(lambda change, _: replaced_results(change, "stub")),
+    checks=[on(Compacted, lambda event: emptied_results(event, "stub"))],
     tell=lambda cut: f"a compaction replaced this result of {cut.total:,} chars with one line",
     deserves_card=never,
-    made_good_by=read_it_again,
     rest=ask_again,
 )

@@ -1,16 +1,15 @@
 from collections.abc import Iterator
 
-from ..events import Hook
 from ..findings import Cut, Told
-from ..rule import Rule, never
-from ._compaction_losses import SEEN_BY_COMPARING, removed_messages, tell_removed
-from ._compaction_marks import is_fallback
-from ._histories import Change, on_compaction
+from ..parsing.compaction_marks import is_fallback
+from ..rule import Rule, never, on
+from ..tracking.trackers.compactions import Compacted
+from .shared.compactions import SEEN_BY_COMPARING, removed_messages, tell_removed
 
 
-def detect(change: Change, _: Hook) -> Iterator[Cut]:
-    if change.summary and not is_fallback(change.summary):
-        yield removed_messages(change)
+def detect(event: Compacted) -> Iterator[Cut]:
+    if event.summary and not is_fallback(event.summary):
+        yield removed_messages(event)
 
 
 RULE = Rule(
@@ -23,7 +22,7 @@ RULE = Rule(
     "model's summary of them takes their place.",
     fix="say again whatever must hold word for word, or keep it in a file that the agent can read.",
     gaps=f"{SEEN_BY_COMPARING} The count is then too low, or unknown. What the summary left out is not judged.",
-    checks=on_compaction(detect),
+    checks=[on(Compacted, detect)],
     tell=lambda cut: tell_removed(cut, "a summary"),
     deserves_card=never,
 )

@@ -1,27 +1,25 @@
 from collections.abc import Iterator
 
-from ..events import Hook
 from ..findings import Cut, Told
-from ..rule import Rule, never
-from ._overdue import Prompt, uncompacted
+from ..rule import Rule, never, on
+from ..tracking.trackers.windows import WentUncompacted
 
-ID = "compaction-threshold-floor"
 # Above both of these no known floor is the reason.
 HIGHEST_SHARE, FEWEST_TOKENS = 0.85, 64_000
 
 
-def detect(prompt: Prompt, hook: Hook) -> Iterator[Cut]:
+def detect(event: WentUncompacted) -> Iterator[Cut]:
+    prompt = event.prompt
     threshold = prompt.settings.threshold
     window = prompt.window or (prompt.settings.pinned_window if prompt.for_default_model else None)
-    if window and threshold and ID not in hook.memory:
+    if window and threshold:
         asked = int(threshold * window)
         if asked <= prompt.tokens < max(HIGHEST_SHARE * window, FEWEST_TOKENS):
-            hook.memory[ID] = True
             yield Cut(prompt.tokens, asked, "tokens")
 
 
 RULE = Rule(
-    id=ID,
+    id="compaction-threshold-floor",
     aliases=["compaction-trigger-floor-and-codex-autoraise"],
     title="A low compaction threshold is raised",
     topic="settings",
@@ -34,7 +32,7 @@ RULE = Rule(
     gaps="It is seen once a session, when a turn goes on past the threshold. It needs the window, which most builds "
     "do not give a plugin: there `model.context_length` must be set. A compaction that Hermes put off for another "
     "reason looks the same. The raise on the Codex route was read, and not run.",
-    checks=uncompacted(detect),
+    checks=[on(WentUncompacted, detect, once=True)],
     tell=lambda cut: f"Hermes did not compact at {cut.seen:,} tokens, though the threshold comes to {cut.total:,}",
     deserves_card=never,
 )

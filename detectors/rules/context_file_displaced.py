@@ -1,16 +1,19 @@
 from collections.abc import Iterator
 
 from ..findings import Cut, Told
-from ..follow_ups import read_the_subject
-from ..machine import Machine
-from ..rule import Rule, never
-from ._rules_files import NAMES, PROMPT_GAP, on_prompt, read_rules, size_of
+from ..parsing.rules_files import NAMES, read_rules, size_of
+from ..rule import Rule, never, on
+from ..tracking.trackers.prompts import PromptChanged
+from ..tracking.view.lacks import Missing
+from ..tracking.view.pieces import file_named
+from .shared.prompts import PROMPT_GAP
 
 OPENING = 200
 LONGEST_POINTER = 200
 
 
-def detect(prompt: str, machine: Machine) -> Iterator[Cut]:
+def detect(event: PromptChanged) -> Iterator[Cut]:
+    prompt, machine = event
     name = next((name for name in NAMES if f"## {name}\n\n" in prompt), None)
     if name is None:
         return
@@ -25,7 +28,7 @@ def detect(prompt: str, machine: Machine) -> Iterator[Cut]:
         only_points = len(text) <= LONGEST_POINTER and name in text
         if text not in seen and text not in prompt and not only_points:
             seen.add(text)
-            yield Cut(0, size_of(text), "chars", subject=other)
+            yield Cut(0, size_of(text), "chars", subject=other, lacks=[Missing(file_named(other))])
 
 
 def tell(cut: Cut) -> str:
@@ -44,9 +47,8 @@ RULE = Rule(
     fix="move what matters into the file that is loaded, or have that file point to the other.",
     gaps=f"{PROMPT_GAP} Only the working folder is looked at, and only if the loaded file is there too. A copy of "
     "that file, or a few words that point to it, is no loss.",
-    checks=on_prompt("context-file-displaced", detect),
+    checks=[on(PromptChanged, detect, once=True)],
     tell=tell,
     deserves_card=never,  # many projects keep one file for each agent on purpose
-    made_good_by=read_the_subject,
     rest=lambda finding: f"Read {finding.cut.subject} and follow it as well.",
 )

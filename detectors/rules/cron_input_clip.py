@@ -1,10 +1,9 @@
 import re
 from collections.abc import Iterator
 
-from ..events import Hook
 from ..findings import Cut, Told, share
-from ..rule import Rule, never, on_hook
-from ..values import string
+from ..rule import Rule, never, on
+from ..tracking.trackers.exchanges import TurnBegan
 
 CAP = 8_000
 OPENING = re.compile(r"^## (?:Output from job '[^'\n]{1,100}'|Your previous run's output)\n[^\n]{1,400}\n\n```\n", re.M)
@@ -12,8 +11,8 @@ END_CUT = "\n\n[... output truncated ...]\n```"
 MIDDLE_CUT = re.compile(r"\n\n\[\.\.\. ([0-9]{1,12}) chars omitted \.\.\.\]\n\n")
 
 
-def detect(hook: Hook) -> Iterator[Cut]:
-    prompt = string(hook.payload.get("user_message")) if hook.payload.get("platform") == "cron" else ""
+def detect(event: TurnBegan) -> Iterator[Cut]:
+    prompt = event.message if event.surface == "cron" else ""
     for opening in OPENING.finditer(prompt):
         # A real marker stands at a fixed distance from the start of its block.
         middle = MIDDLE_CUT.match(prompt, opening.end() + CAP // 2)
@@ -34,7 +33,7 @@ RULE = Rule(
     "newer ones both ends.",
     fix="have the first job write a file, and the second one read it.",
     gaps="Older builds do not say how long the output was. It is not looked for in stored history.",
-    checks=[on_hook(detect, "pre_llm_call")],
+    checks=[on(TurnBegan, detect)],
     tell=lambda cut: f"the job got only {share(cut)} of an earlier job's output",
     deserves_card=never,  # nobody is there to read one
 )

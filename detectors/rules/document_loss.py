@@ -3,9 +3,11 @@ from collections.abc import Iterator
 
 from ..events import ToolResult
 from ..findings import Cut, Told, share
-from ..rule import Rule, on_result
-from ._office import Package, Unreadable, extracted_package, is_extraction, opened_by_a_program
-from ._reads import path_of
+from ..parsing.office import Package, Unreadable, extracted_from, extracted_package
+from ..parsing.reads import path_of
+from ..rule import Rule, on_found
+from ..tracking.view.lacks import OutOfReach
+from ..tracking.view.pieces import file_named
 
 OUTSIDE_THE_BODY = re.compile(r"word/(footnotes|endnotes|comments|header|footer)[0-9]{0,2}\.xml")
 MARGINS = ("header", "footer")
@@ -36,8 +38,8 @@ class Paragraphs:
             self._depth, self._has_words = self._depth - 1, False
 
 
-def detect(result: ToolResult) -> Iterator[Cut]:
-    if not is_extraction(result, ".docx") or (extracted := result.count("total_lines")) is None:
+def detect(suffix: str, result: ToolResult) -> Iterator[Cut]:
+    if suffix != ".docx" or (extracted := result.count("total_lines")) is None:
         return
     try:
         with extracted_package(result) as package:
@@ -51,7 +53,8 @@ def detect(result: ToolResult) -> Iterator[Cut]:
     if extracted <= body.most_lines:
         kind = "notes" if any(count and part not in MARGINS for part, count in outside) else "margins"
         total = body.with_words + sum(count for _, count in outside)
-        yield Cut(body.with_words, total, "paragraphs", kind=kind, subject=path_of(result))
+        path = path_of(result)
+        yield Cut(body.with_words, total, "paragraphs", kind=kind, subject=path, lacks=[OutOfReach(file_named(path))])
 
 
 def tell(cut: Cut) -> str:
@@ -70,10 +73,9 @@ RULE = Rule(
     fix="ask the agent to read the document's notes and comments with code.",
     gaps="The detector opens the file to count, so it is silent where the file is on a remote backend, has changed, "
     "was named relative to a folder that the agent moved to, or holds over 16 MB of XML.",
-    checks=[on_result(detect, "read_file")],
+    checks=[on_found(ToolResult, extracted_from, detect, "read_file", slow=True)],
     tell=tell,
     deserves_card=lambda cut: cut.kind == "notes",
-    made_good_by=opened_by_a_program,
     note=lambda cut: f"In this document {tell(cut)}. Use code to read them.",
     rest=lambda finding: f"Open {finding.cut.subject} with code and read its footnotes, endnotes and comments too.",
 )

@@ -1,11 +1,10 @@
 from ..findings import Told
 from ..rule import Rule, never
-from ._asked_again import RESPONSES_WIRE, after_a_reply, how_often, is_empty
-
-ID = "empty-reply-retried"
+from ..tracking.trackers.model_calls import Refusal
+from .shared.requests import asked_again, how_often
 
 RULE = Rule(
-    id=ID,
+    id="empty-reply-retried",
     aliases=["empty-response-retries"],
     title="An empty reply is asked for again",
     topic="model",
@@ -17,8 +16,8 @@ RULE = Rule(
     fix="if it keeps happening, run /compress or pick another model with /model.",
     gaps="A reply of only spaces, inline reasoning or markup is retried too, but does not look empty to a plugin. On "
     "the Responses wire, `incomplete-reply-ladder` counts these requests.",
-    checks=after_a_reply(ID, lambda reply: reply.get("api_mode") != RESPONSES_WIRE and is_empty(reply)),
+    checks=[asked_again(Refusal.EMPTY)],
     tell=lambda cut: f"the model's reply was empty, and Hermes asked again {how_often(cut)}",
     deserves_card=never,
-    supersedes=[ID],
+    is_running_total=True,
 )

@@ -24,7 +24,7 @@ RULE = Rule(
     happens="The `error` value of any tool's JSON result is cut at a fixed length, and ends in a marker.",
     fix="look for the whole message in the log of the tool or its server.",
     gaps="The full length is not known. The cut is known by its exact length, so another cap would be missed.",
-    checks=[on_result(detect)],
+    checks=[on_result(detect, key="error")],
     tell=lambda cut: f"the model saw only the first {share(cut)} of the error",
     deserves_card=never,
 )

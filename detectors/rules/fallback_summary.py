@@ -1,16 +1,15 @@
 from collections.abc import Iterator
 
-from ..events import Hook
 from ..findings import Cut, Told
-from ..rule import Rule, never
-from ._compaction_losses import SEEN_BY_COMPARING, removed_messages, tell_removed
-from ._compaction_marks import is_fallback
-from ._histories import Change, on_compaction
+from ..parsing.compaction_marks import is_fallback
+from ..rule import Rule, never, on
+from ..tracking.trackers.compactions import Compacted
+from .shared.compactions import SEEN_BY_COMPARING, removed_messages, tell_removed
 
 
-def detect(change: Change, _: Hook) -> Iterator[Cut]:
-    if is_fallback(change.summary):
-        yield removed_messages(change)
+def detect(event: Compacted) -> Iterator[Cut]:
+    if is_fallback(event.summary):
+        yield removed_messages(event)
 
 
 RULE = Rule(
@@ -25,7 +24,7 @@ RULE = Rule(
     fix="mend the model under `auxiliary.compression`, and say again what the agent must know.",
     gaps=f"{SEEN_BY_COMPARING} The count is then too low, or unknown. The fallback is known by its wording: a "
     "reworded one is reported as `compaction-summary`.",
-    checks=on_compaction(detect),
+    checks=[on(Compacted, detect)],
     tell=lambda cut: tell_removed(cut, "a stopgap, because no summary could be had"),
     deserves_card=never,
 )

@@ -1,16 +1,15 @@
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 
-from ..events import Hook
 from ..findings import Cut, Told
-from ..rule import Rule, never
-from ._attempts import Attempt, by_cause, once_answered
-from ._causes import fix_for, named, times
+from ..rule import Rule, never, on
+from ..tracking.trackers.model_calls import CallSettled
+from .shared.failures import by_cause, cause_in, fix_for, times
 
 
-def detect(attempts: Sequence[Attempt], hook: Hook) -> Iterator[Cut]:
-    *failed, answered = attempts
+def detect(event: CallSettled) -> Iterator[Cut]:
+    failed, answered = event
     # One failure and then a backup is no retry, and `model-fallback` tells all of it.
-    if len(failed) > 1 or (failed and failed[0].route == answered.route):
+    if len(failed) > 1 or failed[0].route == answered.route:
         yield from by_cause(failed)
 
 
@@ -27,9 +26,8 @@ RULE = Rule(
     gaps="Retries inside a provider's client library, or inside Hermes's streaming code, fire no hook. Without the "
     "`api_request_error` hook the cause is unknown. A request that is sent again for another reason, such as a tool "
     "call that was cut off, counts as an attempt with an unknown cause.",
-    checks=once_answered(detect),
-    tell=lambda cut: f"the model answered only after a retry: {named(cut)}{times(cut)}",
+    checks=[on(CallSettled, detect)],
+    tell=lambda cut: f"the model answered only after a retry: {cause_in(cut)}{times(cut)}",
     fix_for=fix_for,
     deserves_card=never,
-    supersedes=["reply-failed"],
 )

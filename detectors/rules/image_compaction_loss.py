@@ -1,6 +1,7 @@
 from ..findings import Told
-from ..rule import Rule, on_result
-from ._image_census import ATTACHED, COMPACTED, expect_images, left_out, lost_by
+from ..rule import Rule
+from ..tracking.trackers.images import ATTACHED, How
+from .shared.images import left_out, lost_by
 
 RULE = Rule(
     id="image-compaction-loss",
@@ -15,8 +16,8 @@ RULE = Rule(
     fix="attach the image again, or ask the agent to load it again.",
     gaps="It knows only images that this process has seen in the conversation. A card is shown for an attachment, "
     "whether or not the answer needed it, and none for an image that the agent can load again by itself.",
-    checks=[*lost_by(COMPACTED), on_result(expect_images)],
+    checks=[lost_by(How.COMPACTED)],
     tell=lambda cut: f"a compaction removed {left_out(cut)} from the conversation",
     deserves_card=lambda cut: cut.kind == ATTACHED,
-    supersedes=["image-compaction-loss"],
+    is_running_total=True,
 )

@@ -1,6 +1,7 @@
 from ..findings import Told
 from ..rule import Rule
-from ._image_census import DESCRIBED, left_out, lost_by
+from ..tracking.trackers.images import How
+from .shared.images import left_out, lost_by
 
 RULE = Rule(
     id="image-described-in-request",
@@ -12,6 +13,6 @@ RULE = Rule(
     "conversation is replaced in the request by a helper's description. The conversation keeps the pixels.",
     fix="switch to a model that can see, with /model.",
     gaps="The scenario starts with such a model; a switch to one was read, and not run.",
-    checks=lost_by(DESCRIBED),
+    checks=[lost_by(How.DESCRIBED)],
     tell=lambda cut: f"the model got a helper's description in place of {left_out(cut)}",
 )

@@ -2,11 +2,13 @@ import re
 from collections.abc import Iterator
 
 from ..events import ToolResult
-from ..findings import Cut, Finding, Told, share, under_half
-from ..follow_ups import same_file
+from ..findings import Cut, Told, share, under_half
+from ..parsing.pixels import Size, area, data_of_part, images_in, name_of_source, size_of_data, size_of_file
 from ..rule import Rule, on_result
+from ..tracking.view.lacks import OutOfReach
+from ..tracking.view.pieces import named
+from ..tracking.view.sources import Kind
 from ..values import mapping, string, text_in, whole_number
-from ._pixels import Size, area, data_of_part, images_in, name_of_source, size_of_data, size_of_file
 
 SIDE = "([0-9]{1,6})"
 NOTE = re.compile(rf"\n\nNote: Image downscaled from {SIDE}x{SIDE} to {SIDE}x{SIDE} for vision;")
@@ -24,7 +26,9 @@ def detect(result: ToolResult) -> Iterator[Cut]:
     else:
         return
     if original and area(arrived) < area(original):
-        yield Cut(area(arrived), area(original), "pixels", told=told, subject=name_of_source(result))
+        source = name_of_source(result)
+        lacks = [OutOfReach(named(Kind.IMAGE, source))]
+        yield Cut(area(arrived), area(original), "pixels", told=told, subject=source, lacks=lacks)
 
 
 def after_the_question(result: ToolResult) -> str:
@@ -43,11 +47,6 @@ def source_size(result: ToolResult) -> Size | None:
     return size_of_file(result.machine.open(source.removeprefix("file://")), length)
 
 
-def zoomed(finding: Finding, later: ToolResult) -> bool:
-    same = same_file(string(later.arguments.get("image_url")), finding.cut.subject)
-    return same and bool(later.arguments.get("region")) and bool(images_in(later.raw))
-
-
 RULE = Rule(
     id="image-downscale",
     aliases=["native-embed-downscale-1568"],
@@ -64,6 +63,5 @@ RULE = Rule(
     checks=[on_result(detect, "vision_analyze")],
     tell=lambda cut: f"the image was downscaled, and the model saw {share(cut)}",
     deserves_card=under_half,
-    made_good_by=zoomed,
     rest=lambda finding: f"Look at {finding.cut.subject or 'that image'} again in parts, each at full size.",
 )

@@ -1,6 +1,7 @@
 from ..findings import Told
 from ..rule import Rule
-from ._image_census import EVICTED, THIS_TURN, left_out, lost_by
+from ..tracking.trackers.images import THIS_TURN, How
+from .shared.images import left_out, lost_by
 
 RULE = Rule(
     id="image-eviction",
@@ -15,9 +16,9 @@ RULE = Rule(
     fix="ask the agent to load a few images at a time, and to write down what it sees before it loads more.",
     gaps="A request that keeps no tool image at all, because attachments fill it, is missed. So is a request in a "
     "shape other than chat completions, Anthropic messages or Responses.",
-    checks=lost_by(EVICTED),
+    checks=[lost_by(How.EVICTED)],
     tell=lambda cut: f"{left_out(cut)} were left out of the request, oldest first",
     deserves_card=lambda cut: cut.kind == THIS_TURN,
     rest=lambda finding: "Load the images that were removed again, three at a time, and note what each one shows.",
-    supersedes=["image-eviction"],
+    is_running_total=True,
 )

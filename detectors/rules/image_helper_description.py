@@ -2,8 +2,8 @@ from collections.abc import Iterator
 
 from ..events import ToolResult
 from ..findings import Cut, Told
+from ..parsing.pixels import name_of_source
 from ..rule import Rule, never, on_result
-from ._pixels import name_of_source
 
 
 def detect(result: ToolResult) -> Iterator[Cut]:

@@ -1,6 +1,7 @@
 from ..findings import Told, share
 from ..rule import Rule, never
-from ._image_census import SHRUNK, lost_by
+from ..tracking.trackers.images import How
+from .shared.images import lost_by
 
 RULE = Rule(
     id="image-rejection-shrink",
@@ -14,7 +15,7 @@ RULE = Rule(
     "for each request.",
     fix="crop the image to the part that matters, and attach it again.",
     gaps="The numbers sum the images that got smaller. A lower quality at the same size is not reported.",
-    checks=lost_by(SHRUNK),
+    checks=[lost_by(How.SHRUNK)],
     tell=lambda cut: f"the provider rejected an image as too large, and the retry carried {share(cut)}",
     deserves_card=never,
 )

@@ -1,6 +1,7 @@
 from ..findings import Told
 from ..rule import Rule, never
-from ._image_census import STRIPPED, left_out, lost_by
+from ..tracking.trackers.images import How
+from .shared.images import left_out, lost_by
 
 RULE = Rule(
     id="image-rejection-strip",
@@ -15,8 +16,8 @@ RULE = Rule(
     fix="switch to a model that can see, and attach the images again.",
     gaps="No hook reports this rejection, so it is inferred from a retry that has lost every image. Where hooks show "
     "no request, an image that was loaded in the same turn is not counted.",
-    checks=lost_by(STRIPPED),
+    checks=[lost_by(How.STRIPPED)],
     tell=lambda cut: f"the provider rejected images, so the model answered without {left_out(cut)}",
     deserves_card=never,
-    supersedes=["image-rejection-strip"],
+    is_running_total=True,
 )

@@ -3,8 +3,8 @@ from collections.abc import Iterator
 
 from ..events import ToolResult
 from ..findings import Cut, Told
+from ..parsing.pixels import name_of_source
 from ..rule import Rule, never, on_result
-from ._pixels import name_of_source
 
 REFUSAL = re.compile(r"vision_analyze refused: this image has already been loaded into context [0-9]{1,9} time")
 
@@ -25,7 +25,7 @@ RULE = Rule(
     "file counts as a load, so the detail that it asked for never arrives.",
     fix="set `vision.max_calls_per_image` to 0, or have the main agent look at the image.",
     gaps="It cannot tell a refused zoom that mattered from a loop that was rightly stopped, so it gets no card.",
-    checks=[on_result(detect, "vision_analyze")],
+    checks=[on_result(detect, "vision_analyze", key="error")],
     tell=lambda cut: "the image had been loaded too often, and this load was refused",
     deserves_card=never,
 )

@@ -1,6 +1,7 @@
 from ..findings import Told
 from ..rule import Rule
-from ._image_census import OVERSIZED, left_out, lost_by
+from ..tracking.trackers.images import How
+from .shared.images import left_out, lost_by
 
 RULE = Rule(
     id="image-too-large-request",
@@ -14,6 +15,6 @@ RULE = Rule(
     fix="make the image smaller, and ask again in a new session.",
     gaps="Images that the compaction itself removes belong to `image-compaction-loss`, and a turn that fails to "
     "`reply-failed`. It was recorded on the chat wire alone.",
-    checks=lost_by(OVERSIZED),
+    checks=[lost_by(How.OVERSIZED)],
     tell=lambda cut: f"the request was too large for the provider, so the model answered without {left_out(cut)}",
 )

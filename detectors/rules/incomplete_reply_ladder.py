@@ -1,20 +1,10 @@
-from collections.abc import Mapping
-from typing import Any
-
 from ..findings import Told
 from ..rule import Rule, never
-from ._asked_again import RESPONSES_WIRE, after_a_reply, how_often, is_empty
-
-ID = "incomplete-reply-ladder"
-
-
-def is_unfinished(reply: Mapping[str, Any]) -> bool:
-    # Builds differ in whether they call a reply of only reasoning `incomplete`. All of them ask again.
-    return reply.get("api_mode") == RESPONSES_WIRE and (reply.get("finish_reason") == "incomplete" or is_empty(reply))
-
+from ..tracking.trackers.model_calls import Refusal
+from .shared.requests import asked_again, how_often
 
 RULE = Rule(
-    id=ID,
+    id="incomplete-reply-ladder",
     aliases=["codex-incomplete-ladder"],
     title="An unfinished reply on the Responses wire is continued",
     topic="model",
@@ -26,8 +16,8 @@ RULE = Rule(
     fix="lower the reasoning effort with /reasoning, or ask for less at once.",
     gaps="The oldest builds resend a reply that stopped at the output limit below their hooks. A wholly empty reply "
     "on this wire is counted here too.",
-    checks=after_a_reply(ID, is_unfinished),
+    checks=[asked_again(Refusal.UNFINISHED)],
     tell=lambda cut: f"the model's reply was unfinished, and Hermes asked again {how_often(cut)}",
     deserves_card=never,
-    supersedes=[ID],
+    is_running_total=True,
 )

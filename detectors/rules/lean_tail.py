@@ -1,7 +1,7 @@
 from ..findings import Told
-from ..rule import Rule, never
-from ._compaction_losses import SEEN_BY_COMPARING, ask_again, read_it_again, replaced_results
-from ._histories import on_compaction
+from ..rule import Rule, never, on
+from ..tracking.trackers.compactions import Compacted
+from .shared.compactions import SEEN_BY_COMPARING, ask_again, emptied_results
 
 RULE = Rule(
     id="lean-tail",
@@ -14,9 +14,8 @@ RULE = Rule(
     "The others become pointers to the session's history, and the summary does not cover them either.",
     fix="ask the agent to read again what it still needs, or set `compression.tail_mode` to `legacy`.",
     gaps=f"{SEEN_BY_COMPARING} That the lean mode also keeps fewer messages shows only under `compaction-summary`.",
-    checks=on_compaction(lambda change, _: replaced_results(change, "demoted")),
+    checks=[on(Compacted, lambda event: emptied_results(event, "demoted"))],
     tell=lambda cut: f"a compaction replaced this recent result of {cut.total:,} chars with a pointer",
     deserves_card=never,
-    made_good_by=read_it_again,
     rest=ask_again,
 )

@@ -2,12 +2,12 @@ from collections.abc import Iterator
 
 from ..events import ToolResult
 from ..findings import Cut, Told, share
-from ..follow_ups import read_the_subject
+from ..parsing.reads import CLAMPED, lines_shown, path_of
 from ..rule import Rule, Setting, on_result
+from ..tracking.view.lacks import Clipped
+from ..tracking.view.pieces import file_named
 from ..values import rounded_up, whole_number
-from ._reads import path_of
 
-MARKER = "... [truncated]"
 SETTING = "tool_output.max_line_length"
 DEFAULT_CAP = 2_000
 SMALLEST_CAP = 100
@@ -16,29 +16,32 @@ ROUND = 500  # the cap in force may not be the one in the config, which Hermes r
 
 def detect(result: ToolResult) -> Iterator[Cut]:
     content = result.text("content")
-    if MARKER not in content:
+    if CLAMPED not in content:
         return
     lines = [row.partition("|")[2] for row in content.split("\n")]
     # No whole line is longer than the cap, so the cut lines are the longest.
     longest = max(map(len, lines))
-    clamped = [line for line in lines if len(line) == longest and line.endswith(MARKER)]
-    cap = longest - len(MARKER)
+    clamped = [line for line in lines if len(line) == longest and line.endswith(CLAMPED)]
+    cap = longest - len(CLAMPED)
     if not clamped or cap < SMALLEST_CAP:
         return
     lost = _bytes_missing(result, lines, len(clamped))
     cap_in_force = whole_number(result.machine.setting(SETTING)) or DEFAULT_CAP
     # More than a quoted marker and carriage returns would account for.
-    shorter_than_file = (lost or 0) > len(lines) + len(clamped) * len(MARKER)
+    shorter_than_file = (lost or 0) > len(lines) + len(clamped) * len(CLAMPED)
     certain = result.data.get("truncated_lines") is True or cap == cap_in_force or shorter_than_file
     if not certain and (lost is not None or cap % ROUND):
         return
     kind = "every line" if len(clamped) == sum(map(bool, lines)) else "some lines"
+    path, first = path_of(result), lines_shown(result).start
+    numbers = [number for number, line in enumerate(lines, first) if len(line) == longest and line.endswith(CLAMPED)]
+    lacks = [Clipped(file_named(path), numbers, cap)]
     if lost and lost > 0:
-        seen = sum(len(line.encode(errors="replace")) - len(MARKER) for line in clamped)
+        seen = sum(len(line.encode(errors="replace")) - len(CLAMPED) for line in clamped)
         sizes, needs = (seen, seen + lost, "bytes"), rounded_up(cap + lost)
-        yield Cut(*sizes, kind=kind, needs=needs, subject=path_of(result), kept=content)
+        yield Cut(*sizes, kind=kind, needs=needs, subject=path, lacks=lacks)
     else:
-        yield Cut(cap * len(clamped), None, "chars", certain, kind, subject=path_of(result), kept=content)
+        yield Cut(cap * len(clamped), None, "chars", certain, kind, subject=path, lacks=lacks)
 
 
 def _bytes_missing(result: ToolResult, lines: list[str], clamped: int) -> int | None:
@@ -47,7 +50,7 @@ def _bytes_missing(result: ToolResult, lines: list[str], clamped: int) -> int | 
     partial = result.data.get("truncated") or result.data.get("extracted_document") or (result.asked("offset") or 1) > 1
     if partial or size is None:
         return None
-    return size - len("\n".join(lines).encode(errors="replace")) + clamped * len(MARKER)
+    return size - len("\n".join(lines).encode(errors="replace")) + clamped * len(CLAMPED)
 
 
 def tell(cut: Cut) -> str:
@@ -70,7 +73,6 @@ RULE = Rule(
     checks=[on_result(detect, "read_file")],
     tell=tell,
     deserves_card=lambda cut: cut.kind == "every line",
-    made_good_by=read_the_subject,
     rest=lambda finding: f"Use the terminal to read the long lines of {finding.cut.subject} in full.",
     setting=Setting(SETTING, after_restart=True),
     sheet="read_file cuts each line at {threshold}; use the terminal for one-line files.",

@@ -2,10 +2,13 @@ import re
 from collections.abc import Iterator
 
 from ..events import ToolResult
-from ..findings import Cut, Finding, Told
+from ..findings import Cut, Told
+from ..parsing.pixels import images_in
 from ..rule import Rule, on_result
+from ..tracking.view.lacks import Missing
+from ..tracking.view.pieces import named
+from ..tracking.view.sources import Kind
 from ..values import leading_object, string
-from ._pixels import images_in
 
 CAP = 4
 SAVED_IMAGE = re.compile(r"^MEDIA:([^\n]{1,1024}[/\\]img_[0-9a-f]{12}\.[a-z]{3,4})$", re.MULTILINE)
@@ -18,11 +21,7 @@ def detect(result: ToolResult) -> Iterator[Cut]:
     # A server's own words can hold such a line too, but do not know where this Hermes keeps its images.
     paths = [path for path in SAVED_IMAGE.findall(text) if path.startswith(result.machine.home())]
     if len(paths) > CAP:
-        yield Cut(CAP, len(paths), "images", facts={"paths": paths[CAP:]})
-
-
-def made_good_by(finding: Finding, later: ToolResult) -> bool:
-    return later.arguments.get("image_url") in finding.cut.facts["paths"]
+        yield Cut(CAP, len(paths), "images", lacks=[Missing(named(Kind.IMAGE, path), 1) for path in paths[CAP:]])
 
 
 RULE = Rule(
@@ -37,8 +36,7 @@ RULE = Rule(
     fix="ask the agent to look at the other paths with vision_analyze.",
     gaps="A server that sends four images, and quotes the path of another in this Hermes's own cache, passes for one "
     "that sent five. Stored history holds no attached image.",
-    checks=[on_result(detect)],
+    checks=[on_result(detect, key="text_summary")],
     tell=lambda cut: f"the model was shown {cut.seen} of {cut.total} images, and got only paths for the rest",
-    made_good_by=made_good_by,
     rest=lambda finding: "Look at each image of that result that you were not shown, with vision_analyze.",
 )

@@ -2,15 +2,16 @@ import re
 from collections.abc import Iterator
 
 from ..findings import Cut, Told
-from ..machine import Machine
-from ..rule import Rule
-from ._rules_files import BETWEEN_ENTRIES, PROMPT_GAP, memory_path, on_prompt, read_rules
+from ..parsing.rules_files import BETWEEN_ENTRIES, memory_path, read_rules
+from ..rule import Rule, on
+from ..tracking.trackers.prompts import PromptChanged
+from .shared.prompts import PROMPT_GAP
 
-ID = "memory-entry-blocked"
 NOTICE = re.compile(r"\n(\[BLOCKED: ((?:MEMORY|USER)\.md) entry contained threat pattern[^\n]{1,1000})")
 
 
-def detect(prompt: str, machine: Machine) -> Iterator[Cut]:
+def detect(event: PromptChanged) -> Iterator[Cut]:
+    prompt, machine = event
     notices = NOTICE.findall(prompt)
     for name in dict.fromkeys(name for _, name in notices):
         path = memory_path(name, machine)
@@ -23,7 +24,7 @@ def detect(prompt: str, machine: Machine) -> Iterator[Cut]:
 
 
 RULE = Rule(
-    id=ID,
+    id="memory-entry-blocked",
     title="A memory entry that looks like an injection is withheld",
     topic="context",
     told=Told.MODEL,
@@ -32,6 +33,6 @@ RULE = Rule(
     "a notice in the system prompt in place of such an entry. The entry stays in the file.",
     fix="reword that entry in the file, which is under `memories` in the Hermes home, and start a new session.",
     gaps=f"It needs the memory file, to tell a notice from an entry that quotes one. {PROMPT_GAP}",
-    checks=on_prompt(ID, detect),
+    checks=[on(PromptChanged, detect, once=True)],
     tell=lambda cut: f"the model got {cut.seen} of {cut.total} memories; Hermes took the rest for a prompt injection",
 )

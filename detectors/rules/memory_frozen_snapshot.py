@@ -1,18 +1,20 @@
-from ..findings import Told
-from ..machine import Machine
-from ..rule import Rule, never
-from ._edited_since import on_additions
-from ._rules_files import BETWEEN_ENTRIES, PROMPT_GAP, memory_path
+from collections.abc import Iterator
 
-ID = "memory-frozen-snapshot"
+from ..findings import Cut, Told
+from ..rule import Rule, never, on
+from ..tracking.trackers.prompts import PromptFileGrew
+from ..tracking.view.lacks import Missing
+from ..tracking.view.pieces import file_named
+from .shared.prompts import PROMPT_GAP
 
 
-def paths(prompt: str, machine: Machine) -> list[str]:
-    return [memory_path(name, machine) for name in ("MEMORY.md", "USER.md")]
+def detect(event: PromptFileGrew) -> Iterator[Cut]:
+    if event.is_memory:
+        yield Cut(event.in_prompt, event.total, "entries", subject=event.path, lacks=[Missing(file_named(event.path))])
 
 
 RULE = Rule(
-    id=ID,
+    id="memory-frozen-snapshot",
     title="What is saved to memory reaches the prompt only in a later session",
     topic="context",
     told=Told.NOBODY,
@@ -22,7 +24,7 @@ RULE = Rule(
     fix="start a new session.",
     gaps=f"{PROMPT_GAP} Only entries that were added between two turns of one process count, and only to a file that "
     "was not empty at the start.",
-    checks=on_additions(ID, paths, BETWEEN_ENTRIES, "entries"),
+    checks=[on(PromptFileGrew, detect)],
     tell=lambda cut: f"the model has {cut.seen} of {cut.total} memories; the rest were saved after the session began",
     deserves_card=never,  # the background review saves some in most long sessions
 )

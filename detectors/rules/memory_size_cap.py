@@ -2,8 +2,10 @@ import re
 from collections.abc import Iterator
 
 from ..events import ToolResult
-from ..findings import Cut, Finding, Told
+from ..findings import Cut, Told
 from ..rule import Rule, Setting, never, on_result
+from ..tracking.view.lacks import Missing
+from ..tracking.view.pieces import write_of
 from ..values import NUMBER, items, mapping, number, rounded_up, string
 
 # Other errors echo the model's own text, always after a quotation mark.
@@ -19,15 +21,11 @@ def detect(result: ToolResult) -> Iterator[Cut]:
     # A refused addition names the size before it, and any other write the size after.
     used, limit = map(number, full.groups())
     needs = rounded_up(used if used > limit else used + size)
+    lacks = [Missing(write_of(result))]
     if result.arguments.get("target") == "user":
-        yield Cut(0, size, "chars", kind="the user profile")
+        yield Cut(0, size, "chars", kind="the user profile", lacks=lacks)
     else:
-        yield Cut(0, size, "chars", kind="memory", needs=needs)
-
-
-def made_good_by(finding: Finding, later: ToolResult) -> bool:
-    same_store = later.arguments.get("target", "memory") == finding.arguments.get("target", "memory")
-    return later.tool == "memory" and same_store and later.arguments.get("action") != "remove"
+        yield Cut(0, size, "chars", kind="memory", needs=needs, lacks=lacks)
 
 
 RULE = Rule(
@@ -42,10 +40,9 @@ RULE = Rule(
     fix="ask the agent to merge or remove old entries and save it again.",
     gaps="What the model drops in order to make room is not counted, nor are the writes of the background review. "
     "Only refused additions were measured; the errors of other writes were read in the source.",
-    checks=[on_result(detect, "memory")],
+    checks=[on_result(detect, "memory", key="error")],
     tell=lambda cut: f"{cut.kind} is full, and a write of {cut.total or 0:,} chars was refused",
     deserves_card=never,
-    made_good_by=made_good_by,
     rest=lambda finding: "Your memory is full. Merge or remove old entries, then save that note again.",
     setting=Setting("memory.memory_char_limit", after_restart=True),
 )

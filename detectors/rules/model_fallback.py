@@ -1,47 +1,28 @@
-from collections.abc import Iterator, Sequence
-from typing import NamedTuple
+from collections.abc import Iterator
 
-from ..events import Hook
 from ..findings import Cut, Told
-from ..rule import Rule
-from ._attempts import Attempt, Route, once_answered
-from ._causes import Cause, fix_for, named
+from ..rule import Rule, on
+from ..tracking.trackers.model_calls import BackupAnswered
+from .shared.failures import cause_in, cut_for, fix_for
 
-ID = "model-fallback"
-REPORTED = f"{ID} reported"
 SWITCHES, LATER_TURNS = "switches", "later turns"
 
 
-class Backup(NamedTuple):
-    route: Route
-    cause: Cause  # what the main model met
-    later_turns: int = 0
-
-
-def detect(attempts: Sequence[Attempt], hook: Hook) -> Iterator[Cut]:
-    main, answered = attempts[0].route, attempts[-1].route
-    backup: Backup | None = hook.memory.get(ID)
-    if answered != main:
-        causes = [attempt.cause for attempt in attempts if attempt.route == main]
-        hook.memory[ID] = backup = Backup(answered, causes[-1] or Cause())
-        hook.turn_memory[REPORTED] = True
-        yield backup.cause.cut(1, SWITCHES, subject=answered[0])
-    elif backup and backup.route != answered:
-        del hook.memory[ID]
-    elif backup and REPORTED not in hook.turn_memory:
-        hook.memory[ID] = backup = backup._replace(later_turns=backup.later_turns + 1)
-        hook.turn_memory[REPORTED] = True
-        yield backup.cause.cut(backup.later_turns, LATER_TURNS, subject=answered[0], told=Told.NOBODY)
+def detect(event: BackupAnswered) -> Iterator[Cut]:
+    if event.later_turns:
+        yield cut_for(event.cause, event.later_turns, LATER_TURNS, subject=event.model, told=Told.NOBODY)
+    else:
+        yield cut_for(event.cause, 1, SWITCHES, subject=event.model)
 
 
 def tell(cut: Cut) -> str:
     if cut.unit.startswith(LATER_TURNS):
-        return f"a backup model is still answering, since the main one failed: {named(cut)}"
-    return f"a backup model answered, because the main one failed: {named(cut)}"
+        return f"a backup model is still answering, since the main one failed: {cause_in(cut)}"
+    return f"a backup model answered, because the main one failed: {cause_in(cut)}"
 
 
 RULE = Rule(
-    id=ID,
+    id="model-fallback",
     aliases=["fallback-switch-sticky"],
     title="A backup model answers, and can stay",
     topic="model",
@@ -54,10 +35,9 @@ RULE = Rule(
     gaps="Without the `api_request_error` hook the cause is unknown. A switch after empty replies is missed, and so "
     "is a backup with the main model's name and provider. Choosing the backup's model with /model right after a "
     "switch passes for staying on it.",
-    checks=once_answered(detect),
+    checks=[on(BackupAnswered, detect)],
     tell=tell,
     fix_for=fix_for,
     # At the switch, where Hermes's own line may lack the cause, and at the first turn that stays.
     deserves_card=lambda cut: cut.seen == 1,
-    supersedes=["reply-failed"],
 )

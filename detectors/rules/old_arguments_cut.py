@@ -1,15 +1,13 @@
 from collections.abc import Iterator
 
-from ..events import Hook
 from ..findings import Cut, Told, share
-from ..rule import Rule, never
-from ._compaction_losses import SEEN_BY_COMPARING
-from ._histories import Change, on_compaction
+from ..rule import Rule, never, on
+from ..tracking.trackers.compactions import Compacted
+from .shared.compactions import SEEN_BY_COMPARING
 
 
-def detect(change: Change, _: Hook) -> Iterator[Cut]:
-    for call_id, chars in change.clipped.items():
-        call = change.now.calls[call_id]
+def detect(event: Compacted) -> Iterator[Cut]:
+    for call_id, call, chars in event.arguments:
         yield Cut(call.chars, chars, "chars", subject=call.subject, tool=call.tool, call_id=call_id)
 
 
@@ -23,7 +21,7 @@ RULE = Rule(
     "text of a file that it wrote. The file itself is untouched.",
     fix="ask the agent to read a file again before it rewrites it.",
     gaps=SEEN_BY_COMPARING,
-    checks=on_compaction(detect),
+    checks=[on(Compacted, detect)],
     tell=lambda cut: f"a compaction left the model {share(cut)} of what it had sent in this call",
     deserves_card=never,
 )

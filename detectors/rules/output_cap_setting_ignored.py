@@ -1,22 +1,18 @@
 from collections.abc import Iterator
 
-from ..events import Hook
 from ..findings import Cut, Told
-from ..rule import Rule, never, on_hook
+from ..rule import Rule, never, on
+from ..tracking.trackers.exchanges import SentWithoutCap
 from ..values import whole_number
 
-ID = "output-cap-setting-ignored"
 
-
-def detect(hook: Hook) -> Iterator[Cut]:
-    if ID not in hook.memory:  # the first request of a session settles it
-        hook.memory[ID] = cap = whole_number(hook.machine.setting("model.max_tokens"))
-        if cap and hook.payload.get("max_tokens", cap) is None:
-            yield Cut(None, cap, "tokens of reply")
+def detect(event: SentWithoutCap) -> Iterator[Cut]:
+    if cap := whole_number(event.machine.setting("model.max_tokens")):
+        yield Cut(None, cap, "tokens of reply")
 
 
 RULE = Rule(
-    id=ID,
+    id="output-cap-setting-ignored",
     title="`model.max_tokens` is not sent",
     topic="settings",
     told=Told.NOBODY,
@@ -25,7 +21,7 @@ RULE = Rule(
     "a reply can be.",
     fix="set the cap on the model's server, where it has such a setting.",
     gaps="It is read from the agent's own cap at a session's first request, and was recorded on the chat wire alone.",
-    checks=[on_hook(detect, "pre_api_request")],
+    checks=[on(SentWithoutCap, detect)],
     tell=lambda cut: f"the configured cap of {cut.total:,} tokens on a reply was not sent to the provider",
     deserves_card=never,  # a reply that it cuts off has one
 )

@@ -3,17 +3,18 @@ from collections.abc import Iterator
 
 from ..events import ToolResult
 from ..findings import Cut, Told, share
+from ..parsing.reads import lines_shown, path_of
 from ..rule import Rule, Setting, on_result
+from ..tracking.view.lacks import Missing
+from ..tracking.view.pieces import file_named
 from ..values import NUMBER, number, rounded_up
-from ._reads import lines_shown, path_of, read_on, read_other_lines
+from .shared.reads import read_on
 
 REFUSAL = re.compile(rf"Read produced ({NUMBER}) characters which exceeds the safety limit")
 GUTTER = 8  # at most, for each line's number
 
 
 def detect(result: ToolResult) -> Iterator[Cut]:
-    if "error" not in result.data and "truncated_by" not in result.data:
-        return
     total = result.count("total_lines")
     if refusal := REFUSAL.match(result.text("error")):
         kind, size = "refused", number(refusal[1])
@@ -30,7 +31,7 @@ def detect(result: ToolResult) -> Iterator[Cut]:
         kind=kind,
         needs=needs,
         subject=path_of(result),
-        kept=content,
+        lacks=[Missing(file_named(path_of(result)), total)],
         facts={"lines": lines},
     )
 
@@ -51,9 +52,8 @@ RULE = Rule(
     "error; newer ones keep the lines that fit and give the next offset.",
     fix="ask the agent to read the rest of the file in smaller pages.",
     gaps="A first line that alone exceeds the budget counts as seen, though only its start arrived.",
-    checks=[on_result(detect, "read_file")],
+    checks=[on_result(detect, "read_file", key="error"), on_result(detect, "read_file", key="truncated_by")],
     tell=tell,
-    made_good_by=read_other_lines,
     rest=read_on,
     setting=Setting("file_read_max_chars", after_restart=True),
 )

@@ -2,9 +2,11 @@ from collections.abc import Iterator
 
 from ..events import ToolResult
 from ..findings import Cut, Told, share
+from ..parsing.reads import path_of, text_on_disk
 from ..rule import Rule, never, on_result
-from ._originals import text_on_disk
-from ._reads import path_of, read_on, read_other_lines
+from ..tracking.view.lacks import Missing
+from ..tracking.view.pieces import file_named
+from .shared.reads import read_on
 
 DEFAULT_PAGE, LARGEST_PAGE = 500, 2_000
 
@@ -17,8 +19,8 @@ def detect(result: ToolResult) -> Iterator[Cut]:
     # Hermes counted line endings, and took that for the number of lines.
     text = text_on_disk(result)
     if text and text.count("\n") == total and not text.endswith("\n"):
-        facts = {"lines": range(first, total + 1)}
-        yield Cut(page, total + 1, "lines", subject=path_of(result), kept=result.text("content"), facts=facts)
+        path, facts = path_of(result), {"lines": range(first, total + 1)}
+        yield Cut(page, total + 1, "lines", subject=path, lacks=[Missing(file_named(path), total + 1)], facts=facts)
 
 
 RULE = Rule(
@@ -34,7 +36,6 @@ RULE = Rule(
     checks=[on_result(detect, "read_file")],
     tell=lambda cut: f"the model saw {share(cut)}, and the last line was left out unannounced",
     deserves_card=never,
-    made_good_by=read_other_lines,
     note=lambda cut: f"This file has one more line, without a line ending. Read it with offset={cut.total}.",
     rest=read_on,
 )

@@ -2,8 +2,11 @@ from collections.abc import Iterator
 
 from ..events import ToolResult
 from ..findings import Cut, Told, share
+from ..parsing.reads import lines_shown, path_of
 from ..rule import Rule, on_result
-from ._reads import lines_shown, path_of, read_on, read_other_lines
+from ..tracking.view.lacks import Missing
+from ..tracking.view.pieces import file_named
+from .shared.reads import read_on
 
 SMALLEST_DEFAULT_PAGE = 500
 
@@ -23,7 +26,7 @@ def detect(result: ToolResult) -> Iterator[Cut]:
         "lines",
         kind=kind,
         subject=path_of(result),
-        kept=result.text("content"),
+        lacks=[Missing(file_named(path_of(result)))],
         facts={"lines": lines},
     )
 
@@ -38,10 +41,9 @@ RULE = Rule(
     "page. The result says `truncated` and where to go on. A shorter range that the model chose is not a cut.",
     fix="ask the agent to read the rest of the file.",
     gaps="A last line that older builds drop without setting a flag is left to `read-last-line`.",
-    checks=[on_result(detect, "read_file")],
+    checks=[on_result(detect, "read_file", key="truncated")],
     tell=lambda cut: f"the model saw {share(cut)}; the read stopped at the end of a page",
     deserves_card=lambda cut: cut.kind == "imposed",
-    made_good_by=read_other_lines,
     rest=read_on,
     sheet="read_file returns {threshold} unless asked for more.",
 )

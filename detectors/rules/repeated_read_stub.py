@@ -2,14 +2,17 @@ from collections.abc import Iterator
 
 from ..events import ToolResult
 from ..findings import Cut, Told
+from ..parsing.reads import path_of
 from ..rule import Rule, never, on_result
-from ._reads import path_of
 
 
-def detect(result: ToolResult) -> Iterator[Cut]:
+def stub(result: ToolResult) -> Iterator[Cut]:
     if result.data.get("dedup") is True and result.data.get("content_returned") is False:
         yield Cut(0, None, "lines", kind="stub", subject=path_of(result))
-    elif result.count("already_read") and result.failed:
+
+
+def refusal(result: ToolResult) -> Iterator[Cut]:
+    if result.count("already_read") and result.failed:
         yield Cut(0, None, "lines", kind="refused", subject=path_of(result))
 
 
@@ -29,7 +32,7 @@ RULE = Rule(
     "third is refused. That is harmless unless the first result never reached the model whole.",
     fix="ask the agent to read the file with another offset or limit.",
     gaps="It does not check whether the first result is still in the context.",
-    checks=[on_result(detect, "read_file")],
+    checks=[on_result(stub, "read_file", key="dedup"), on_result(refusal, "read_file", key="already_read")],
     tell=tell,
     deserves_card=never,
 )

@@ -1,46 +1,45 @@
 from collections.abc import Iterator, Sequence
 
-from ..events import Hook
 from ..findings import Cut, Told
-from ..rule import Rule
+from ..machine import Machine
+from ..parsing.causes import NO_CONNECTION, SERVER_FAULT, TIMED_OUT, TOO_LARGE, Cause
+from ..rule import Rule, on
+from ..tracking.trackers.model_calls import Attempt, AttemptFailed, CallSettled
 from ..values import items, mapping, string, whole_number
-from ._attempts import Attempt, by_cause, once_failed
-from ._causes import NO_CONNECTION, SERVER_FAULT, TIMED_OUT, TOO_LARGE, Cause, fix_for, named, times
+from .shared.failures import by_cause, cause_in, fix_for, times
 
-ID = "reply-failed"
 AGGREGATORS = ("openrouter", "nous")
 
 
-def detect(attempts: Sequence[Attempt], hook: Hook) -> Iterator[Cut]:
+def detect(event: AttemptFailed) -> Iterator[Cut]:
     """A turn that dies fires no further hook, so this is the last chance to say why."""
-    retried, most = whole_number(hook.payload.get("retry_count")), whole_number(hook.payload.get("max_retries"))
-    spent = hook.payload.get("retryable") is False or (retried or 0) + 1 >= (most or 0)
+    attempts, most, spent, machine = event
     kind = (attempts[-1].cause or Cause()).kind
     if kind == TOO_LARGE:  # Hermes compacts and tries again, or gives up at once if that gains nothing
         yield from by_cause(attempts, certain=False)
     elif spent:
         made = sum(attempt.route == attempts[-1].route for attempt in attempts)
-        starts_over = made <= (most or 0) * further_rounds(hook, attempts, kind)
-        yield from by_cause(attempts, certain=not starts_over and not backup_left(hook, attempts))
+        starts_over = made <= most * further_rounds(machine, attempts, kind)
+        yield from by_cause(attempts, certain=not starts_over and not backup_left(machine, attempts))
 
 
-def further_rounds(hook: Hook, attempts: Sequence[Attempt], kind: str) -> int:
+def further_rounds(machine: Machine, attempts: Sequence[Attempt], kind: str) -> int:
     """How often Hermes waits out an outage and spends its retries anew."""
     if kind not in (NO_CONNECTION, TIMED_OUT, SERVER_FAULT):
         return 0
     route = attempts[-1].route
     new_client = kind != SERVER_FAULT and route == attempts[0].route and route[1] not in AGGREGATORS
-    return new_client + (whole_number(hook.machine.setting("agent.auto_recovery_cycles")) or 0)
+    return new_client + (whole_number(machine.setting("agent.auto_recovery_cycles")) or 0)
 
 
-def backup_left(hook: Hook, attempts: Sequence[Attempt]) -> bool:
-    backups = [*items(hook.machine.setting("fallback_providers")), hook.machine.setting("fallback_model")]
+def backup_left(machine: Machine, attempts: Sequence[Attempt]) -> bool:
+    backups = [*items(machine.setting("fallback_providers")), machine.setting("fallback_model")]
     models = {string(mapping(backup).get("model")) for backup in backups} - {""}
     return bool(models - {attempt.route[0] for attempt in attempts})
 
 
 RULE = Rule(
-    id=ID,
+    id="reply-failed",
     title="A reply failed, and the message may not say why",
     topic="model",
     told=Told.USER,
@@ -53,9 +52,10 @@ RULE = Rule(
     "might help, or while Hermes may start over after an outage. "
     "A refused connection looks like a dropped one. The matrix proves the causes dead key, no "
     "credit, model not loaded, rate limit, request too large and lost connection; the others come from reading.",
-    checks=once_failed(detect),
-    tell=lambda cut: f"the reply {'failed' if cut.certain else 'may have failed'}: {named(cut)}{times(cut)}",
+    checks=[on(AttemptFailed, detect)],
+    tell=lambda cut: f"the reply {'failed' if cut.certain else 'may have failed'}: {cause_in(cut)}{times(cut)}",
     fix_for=fix_for,
     deserves_card=lambda cut: cut.certain,
-    supersedes=[ID],
+    is_running_total=True,
+    withdrawn_by=[CallSettled],
 )

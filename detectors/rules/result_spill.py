@@ -2,14 +2,14 @@ from collections.abc import Iterator
 
 from ..events import Row
 from ..findings import Cut, Told
-from ..follow_ups import read_the_copy
-from ..rule import Rule
-from ._spills import ask_for_the_rest, on_spill, tell_preview, was_for_the_step
+from ..parsing.spills import Spill, spill_in, was_for_the_step
+from ..rule import Rule, on_found
+from .shared.previews import ask_for_the_rest, cut_of, tell_preview
 
 
-def detect(cut: Cut, row: Row) -> Iterator[Cut]:
-    if not was_for_the_step(row, cut):
-        yield cut
+def detect(spill: Spill, row: Row) -> Iterator[Cut]:
+    if not was_for_the_step(row, spill):
+        yield cut_of(spill, row)
 
 
 RULE = Rule(
@@ -25,9 +25,8 @@ RULE = Rule(
     fix="ask the agent to search the saved result with the terminal, or to repeat the call in smaller parts.",
     gaps="In stored history, a plain-text result that is itself an exact copy of such a preview passes for one, and a "
     "cut made before the spill is not counted into the total.",
-    checks=on_spill(detect),
+    checks=[on_found(Row, spill_in, detect)],
     tell=tell_preview,
-    made_good_by=read_the_copy,
     rest=ask_for_the_rest,
     replaces_result=True,
     sheet="A result over {threshold} becomes a short preview.",

@@ -3,13 +3,16 @@ from collections.abc import Iterator
 from ..events import ToolResult
 from ..findings import Cut, Told, share
 from ..rule import Rule, never, on_result
+from ..tracking.view.lacks import StopsShort
+from ..tracking.view.pieces import file_named
 
 CAP = 5_000_000
 
 
 def detect(result: ToolResult) -> Iterator[Cut]:
-    if "full_output_path" in result.data and (total := result.count("output_total_chars") or 0) > CAP:
-        yield Cut(CAP, total, "chars", saved=result.text("full_output_path"))
+    if (total := result.count("output_total_chars") or 0) > CAP:
+        saved = result.text("full_output_path")
+        yield Cut(CAP, total, "chars", saved=saved, lacks=[StopsShort(file_named(saved))])
 
 
 RULE = Rule(
@@ -23,7 +26,7 @@ RULE = Rule(
     fix="have the command write its output to a file of your own.",
     gaps="The cut is inferred from the total in the result, and the saved file is not opened. The copy of what "
     "execute_code printed is capped too, but its result does not say how much was printed.",
-    checks=[on_result(detect, "terminal")],
+    checks=[on_result(detect, "terminal", key="full_output_path")],
     tell=lambda cut: f"the saved copy holds only the first {share(cut)}",
     deserves_card=never,  # the cut of the output itself has one
     note=lambda cut: (

@@ -3,8 +3,9 @@ from collections.abc import Iterator
 from ..events import ToolResult
 from ..findings import Cut, Told
 from ..rule import Rule, on_result
+from ..tracking.view.lacks import Unfinished
+from ..tracking.view.pieces import output_of
 from ..values import whole_number
-from ._scripts import ran_another_script
 
 DEFAULT_CAP = 50
 
@@ -12,7 +13,7 @@ DEFAULT_CAP = 50
 def detect(result: ToolResult) -> Iterator[Cut]:
     made = result.count("tool_calls_made")
     if made and made == (whole_number(result.machine.setting("code_execution.max_tool_calls")) or DEFAULT_CAP):
-        yield Cut(made, None, "calls", certain=False)
+        yield Cut(made, None, "calls", certain=False, lacks=[Unfinished(output_of(result))])
 
 
 def note(cut: Cut) -> str:
@@ -34,9 +35,8 @@ RULE = Rule(
     unproved_setting="code_execution.max_tool_calls",
     gaps="Refused calls reach no hook and are not counted, so a script that needed exactly its share looks the same, "
     "and the finding is `possible`. The cap is taken from today's config.",
-    checks=[on_result(detect, "execute_code")],
+    checks=[on_result(detect, "execute_code", key="tool_calls_made")],
     tell=lambda cut: f"the script used all {cut.seen:,} of its tool calls, and may have been refused more",
-    made_good_by=ran_another_script,
     note=note,
     rest=lambda finding: "Check which items that script did not reach, and do those in another script.",
 )

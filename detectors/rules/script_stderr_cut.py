@@ -3,7 +3,8 @@ from collections.abc import Iterator
 from ..events import ToolResult
 from ..findings import Cut, Told, share
 from ..rule import Rule, on_result
-from ._scripts import ran_another_script
+from ..tracking.view.lacks import Unfinished
+from ..tracking.view.pieces import output_of
 
 HEADING = b"\n--- stderr ---\n"
 CAP = 10_000
@@ -13,7 +14,7 @@ SPLIT_CHARACTER = 2  # one that the cut falls in is replaced, by up to this many
 def detect(result: ToolResult) -> Iterator[Cut]:
     output = result.text("output")[-2 * CAP :].encode(errors="replace")
     if HEADING in output[-CAP - SPLIT_CHARACTER - len(HEADING) : -CAP]:
-        yield Cut(CAP, None, "bytes", certain=False)
+        yield Cut(CAP, None, "bytes", certain=False, lacks=[Unfinished(output_of(result))])
 
 
 def note(cut: Cut) -> str:
@@ -36,7 +37,6 @@ RULE = Rule(
     "secrets change that size, and where a kernel adds a traceback or the script's own stderr to it.",
     checks=[on_result(detect, "execute_code")],
     tell=lambda cut: f"the script's stderr stops at {share(cut)}, and the error itself may be missing",
-    made_good_by=ran_another_script,
     note=note,
     rest=lambda finding: "Run that script again with its stderr sent to a file, and read the end of the file.",
 )

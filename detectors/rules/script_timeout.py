@@ -3,12 +3,14 @@ from collections.abc import Iterator
 from ..events import ToolResult
 from ..findings import Cut, Told
 from ..rule import Rule, on_result
-from ._scripts import ran_another_script
+from ..tracking.view.lacks import Unfinished
+from ..tracking.view.pieces import output_of
 
 
 def detect(result: ToolResult) -> Iterator[Cut]:
     if result.text("status") == "timeout":
-        yield Cut(None, None, "output", kind="state lost" if "kernel" in result.data else "script killed")
+        kind = "state lost" if "kernel" in result.data else "script killed"
+        yield Cut(None, None, "output", kind=kind, lacks=[Unfinished(output_of(result))])
 
 
 def tell(cut: Cut) -> str:
@@ -27,9 +29,8 @@ RULE = Rule(
     "run scripts in a lasting kernel, and lose the printed output and every variable with it.",
     fix="ask the agent to work in smaller steps that save their results.",
     unproved_setting="code_execution.timeout",
-    gaps="How much work was left undone cannot be known. Any later script that succeeds counts as a follow-up.",
+    gaps="How much work was left undone cannot be known.",
     checks=[on_result(detect, "execute_code")],
     tell=tell,
-    made_good_by=ran_another_script,
     rest=lambda finding: "Finish that script's work in smaller steps, and save each step's result to a file.",
 )

@@ -2,49 +2,46 @@ import re
 from collections.abc import Iterator
 
 from ..events import ToolResult
-from ..findings import Cut, Finding, Told
-from ..follow_ups import brings_new_text, names
+from ..findings import Cut, Told
+from ..parsing.searches import LONGEST_LINE, SHORTEST_CLIPPED, matches_in
 from ..rule import Rule, on_result
+from ..tracking.view.lacks import Clipped
+from ..tracking.view.pieces import file_named
 from ..values import string
-from ._searches import matched_lines
 
-CAP = 500
-SHORTEST_CLIPPED = 480  # the text form strips the spaces that a cut line may end in
 PLAIN_WORDS = re.compile(r"[\w ,:;=/@#%&'\"<>!~-]{1,200}")
 
 
 def detect(result: ToolResult) -> Iterator[Cut]:
     if isinstance(result.raw, str) and len(result.raw) < SHORTEST_CLIPPED:
         return
-    long = [(path, text) for path, text in matched_lines(result) if SHORTEST_CLIPPED <= len(text) <= CAP]
+    long = [match for match in matches_in(result) if SHORTEST_CLIPPED <= len(match.text) <= LONGEST_LINE]
     # The model's pattern is never run here. Plain words that are missing from a matching line were cut off it.
     pattern = string(result.arguments.get("pattern")).strip().casefold()
     checkable = PLAIN_WORDS.fullmatch(pattern) and not result.asked("context")
-    unmatched = [(path, text) for path, text in long if checkable and pattern not in text.casefold()]
-    clipped = unmatched + [line for line in long if len(line[1]) == CAP and line not in unmatched]
+    unmatched = [match for match in long if checkable and pattern not in match.text.casefold()]
+    clipped = unmatched + [match for match in long if len(match.text) == LONGEST_LINE and match not in unmatched]
     if clipped:
-        paths = list(dict.fromkeys(path for path, _ in clipped))
-        kept = "\n".join(text for _, text in clipped)
-        kind = "match lost" if unmatched else "match shown"
-        facts = {"lines": len(clipped), "paths": paths}
-        seen = sum(len(text) for _, text in clipped)
-        yield Cut(seen, None, "chars", bool(unmatched), kind, subject=paths[0], kept=kept, facts=facts)
-
-
-def made_good_by(finding: Finding, later: ToolResult) -> bool:
-    paths = [path for path in finding.cut.facts["paths"] if names(later, path)]
-    return later.tool != "search_files" and any(brings_new_text(later, finding.cut.kept, path) for path in paths)
+        paths = list(dict.fromkeys(match.path for match in clipped))
+        lacks = [
+            Clipped(file_named(path), [each.line for each in clipped if each.path == path], LONGEST_LINE)
+            for path in paths
+        ]
+        kind, seen = "match lost" if unmatched else "match shown", sum(len(match.text) for match in clipped)
+        facts = {"lines": len(clipped)}
+        yield Cut(seen, None, "chars", bool(unmatched), kind, subject=paths[0], lacks=lacks, facts=facts)
 
 
 def tell(cut: Cut) -> str:
     if cut.certain:
-        return f"matching lines were cut at {CAP} chars, before the match itself"
-    return f"matching lines stop at {CAP} chars, and may have been cut there"
+        return f"matching lines were cut at {LONGEST_LINE} chars, before the match itself"
+    return f"matching lines stop at {LONGEST_LINE} chars, and may have been cut there"
 
 
 def note(cut: Cut) -> str:
     state = "were cut there, in some before the match" if cut.certain else "may have been cut there"
-    return f"{cut.facts['lines']} line(s) here stop at {CAP} chars and {state}. Read the file for the whole line."
+    lines = f"{cut.facts['lines']} line(s) here"
+    return f"{lines} stop at {LONGEST_LINE} chars and {state}. Read the file for the whole line."
 
 
 RULE = Rule(
@@ -61,7 +58,6 @@ RULE = Rule(
     checks=[on_result(detect, "search_files")],
     tell=tell,
     deserves_card=lambda cut: cut.certain,
-    made_good_by=made_good_by,
     note=note,
     rest=lambda finding: f"Use the terminal to show the matching lines of {finding.cut.subject} in full.",
     sheet="search_files cuts each line at {threshold}, unmarked.",

@@ -1,10 +1,12 @@
 from collections.abc import Iterator
 
 from ..events import ToolResult
-from ..findings import Cut, Finding, Told
-from ..follow_ups import content_of, instruction
+from ..findings import Cut, Told
+from ..parsing.searches import entries_in
 from ..rule import Rule, on_result
-from ..values import items, mapping, string
+from ..tracking.view.lacks import Unfinished
+from ..tracking.view.pieces import search_of
+from ..values import string
 
 DEFAULT_LIMIT = 50
 
@@ -15,7 +17,7 @@ def detect(result: ToolResult) -> Iterator[Cut]:
     total, flagged = result.count("total_count"), result.data.get("truncated") is True
     if total is None or total < limit:
         return
-    seen, unit = entries(result)
+    seen, unit = entries_in(result)
     counting = "counts" in result.data  # this mode ignores the offset, and its total sums the matches
     if seen < limit or (counting and seen != limit + offset):
         return
@@ -24,25 +26,8 @@ def detect(result: ToolResult) -> Iterator[Cut]:
     kind = "default page" if limit >= DEFAULT_LIMIT else "chosen page"
     told = Told.MODEL if flagged or more_known else Told.NOBODY
     subject = string(result.arguments.get("path"))
-    yield Cut(seen, None, unit, more_known, kind, told, subject=subject, facts={"next": offset + limit})
-
-
-def entries(result: ToolResult) -> tuple[int, str]:
-    if files := items(result.data.get("files")) or mapping(result.data.get("counts")):
-        return len(files), "files"
-    return len(items(result.data.get("matches"))) or result.text("matches_text").count("\n  "), "matches"
-
-
-def made_good_by(finding: Finding, later: ToolResult) -> bool:
-    pattern = string(finding.arguments.get("pattern"))
-    if later.tool != "search_files":
-        return bool(pattern) and pattern in instruction(later) and bool(content_of(later).strip())
-    if any(later.arguments.get(key) != finding.arguments.get(key) for key in ("pattern", "path")):
-        return False
-    reach = max(later.asked("offset") or 0, 0) + entries(later)[0]
-    # A count of the same matches, or a next page that is empty, settles the doubt as well.
-    counted = "counts" in later.data and finding.cut.unit == "matches"
-    return counted or reach > finding.cut.facts["next"] or later.asked("offset") == finding.cut.facts["next"]
+    lacks = [Unfinished(search_of(result))]
+    yield Cut(seen, None, unit, more_known, kind, told, subject=subject, lacks=lacks, facts={"next": offset + limit})
 
 
 def tell(cut: Cut) -> str:
@@ -70,7 +55,6 @@ RULE = Rule(
     checks=[on_result(detect, "search_files")],
     tell=tell,
     deserves_card=lambda cut: cut.kind == "default page",
-    made_good_by=made_good_by,
     note=note,
     rest=lambda finding: f"Repeat that search with offset={finding.cut.facts['next']}, until a page is not full.",
     sheet="search_files stops at {threshold}, and total_count then means 'at least'.",

@@ -25,7 +25,7 @@ RULE = Rule(
     "when nothing else matched. Otherwise nobody is told.",
     fix="ask the agent to search that file or folder by its path, or with `rg --hidden --no-ignore`.",
     gaps="Only Hermes's own warning shows it, so skipped matches are missed whenever one visible file matches too.",
-    checks=[on_result(detect, "search_files")],
+    checks=[on_result(detect, "search_files", key="warning")],
     tell=lambda cut: f"the model saw {share(cut)}; they are in hidden or ignored files",
     deserves_card=never,
     rest=lambda finding: "Repeat that search in the terminal with rg --hidden --no-ignore.",

@@ -1,31 +1,24 @@
-from collections.abc import Iterator, Mapping
-from typing import Any
+from collections.abc import Iterator
 
 from ..events import ToolResult
-from ..findings import Cut, Finding, Told, share
+from ..findings import Cut, Told, share
+from ..parsing.searches import recalled_messages
 from ..rule import Rule, never, on_result
-from ..values import items, mapping, string, whole_number
-
-LISTS = ("bookend_start", "messages", "bookend_end")
+from ..tracking.view.lacks import OnlyEnds
+from ..tracking.view.pieces import recalled
+from ..values import string, whole_number
 
 
 def detect(result: ToolResult) -> Iterator[Cut]:
-    if cut := [message for message in _messages(result) if message.get("content_truncated") is True]:
-        seen = sum(len(string(message.get("content")).removesuffix("…")) for message in cut)
+    if cut := [message for message in recalled_messages(result) if message.get("content_truncated") is True]:
+        heads = [string(message.get("content")).removesuffix("…") for message in cut]
         totals = [whole_number(message.get("original_content_chars")) or 0 for message in cut]
         ids = [whole_number(message.get("id")) for message in cut]
-        yield Cut(seen, sum(totals) if all(totals) else None, "chars", facts={"ids": ids})
-
-
-def _messages(result: ToolResult) -> Iterator[Mapping[str, Any]]:
-    for session in (result.data, *map(mapping, items(result.data.get("results")))):
-        for name in LISTS:
-            yield from map(mapping, items(session.get(name)))
-
-
-def made_good_by(finding: Finding, later: ToolResult) -> bool:
-    whole = (message for message in _messages(later) if not message.get("content_truncated"))
-    return later.tool == "session_search" and any(message.get("id") in finding.cut.facts["ids"] for message in whole)
+        lacks = [
+            OnlyEnds(recalled(each), head, "", total or None)
+            for each, head, total in zip(cut, heads, totals, strict=True)
+        ]
+        yield Cut(sum(map(len, heads)), sum(totals) if all(totals) else None, "chars", lacks=lacks, facts={"ids": ids})
 
 
 RULE = Rule(
@@ -42,6 +35,5 @@ RULE = Rule(
     checks=[on_result(detect, "session_search")],
     tell=lambda cut: f"the model saw {share(cut)} of the long messages that it recalled",
     deserves_card=never,  # nearly every search meets some long message
-    made_good_by=made_good_by,
     rest=lambda finding: f"Use session_search with around_message_id={finding.cut.facts['ids'][0]} to read it in full.",
 )

@@ -2,16 +2,16 @@ import re
 from collections.abc import Iterator
 
 from ..findings import Cut, Told
-from ..machine import Machine
-from ..rule import Rule, never
-from ._rules_files import PROMPT_GAP, on_prompt
+from ..rule import Rule, never, on
+from ..tracking.trackers.prompts import PromptChanged
+from .shared.prompts import PROMPT_GAP
 
 KEPT = 57
 CLIPPED = re.compile(rf"^ +- ([^\s]{{1,200}}): [^\n]{{{KEPT}}}\.\.\.$", re.MULTILINE)
 
 
-def detect(prompt: str, _: Machine) -> Iterator[Cut]:
-    index, closed, _rest = prompt.partition("<available_skills>\n")[2].partition("</available_skills>")
+def detect(event: PromptChanged) -> Iterator[Cut]:
+    index, closed, _rest = event.prompt.partition("<available_skills>\n")[2].partition("</available_skills>")
     if closed and (names := CLIPPED.findall(index)):
         # One finding for the whole index: many of the skills that Hermes ships are clipped, in every session.
         yield Cut(None, len(names), "descriptions", subject=", ".join(names))
@@ -30,7 +30,7 @@ RULE = Rule(
     fix="say when to use the skill in the first 57 characters of its description.",
     gaps=f"{PROMPT_GAP} Skills that are left out are not detected. A description of exactly 60 characters that ends "
     "in three dots passes for a clipped one.",
-    checks=on_prompt("skill-description-clip", detect),
+    checks=[on(PromptChanged, detect, once=True)],
     tell=lambda cut: f"the skill index shows only the first {KEPT} chars of {cut.total:,} of its descriptions",
     deserves_card=never,
 )

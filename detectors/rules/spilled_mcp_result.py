@@ -2,22 +2,22 @@ from collections.abc import Iterator
 
 from ..events import Row
 from ..findings import Cut, Told
-from ..follow_ups import read_the_copy
-from ..rule import Rule
+from ..parsing.spills import LARGEST_THRESHOLD, Spill, spill_in, was_for_the_step
+from ..rule import Rule, on_found
 from ..values import string, whole_number
-from ._spills import LARGEST_THRESHOLD, ask_for_the_rest, on_spill, tell_preview, was_for_the_step
+from .shared.previews import ask_for_the_rest, cut_of, tell_preview
 
 DEFAULT_CAP = 50_000
 
 
-def detect(cut: Cut, row: Row) -> Iterator[Cut]:
-    if not row.tool.startswith("mcp_") or was_for_the_step(row, cut):
+def detect(spill: Spill, row: Row) -> Iterator[Cut]:
+    if not row.tool.startswith("mcp_") or was_for_the_step(row, spill):
         return
     cap = whole_number(row.result.machine.setting("tool_budget.mcp_result_size_chars")) or DEFAULT_CAP
     # Newer builds weigh the JSON, and then state the size of the text in it.
-    size = len(string(row.result.raw)) if row.hooked else cut.total or 0
+    size = len(string(row.result.raw)) if row.hooked else spill.total - spill.frame
     if cap < size <= LARGEST_THRESHOLD:
-        yield cut
+        yield cut_of(spill, row)
 
 
 RULE = Rule(
@@ -32,9 +32,8 @@ RULE = Rule(
     fix="ask the agent to search the saved result.",
     unproved_setting="tool_budget.mcp_result_size_chars",
     gaps="The preview does not say which threshold applied, so a spill for a small context window passes for this one.",
-    checks=on_spill(detect),
+    checks=[on_found(Row, spill_in, detect)],
     tell=tell_preview,
     replaces_result=True,
-    made_good_by=read_the_copy,
     rest=ask_for_the_rest,
 )

@@ -1,19 +1,20 @@
-from ..findings import Told
-from ..follow_ups import names
-from ..machine import Machine
-from ..rule import Rule
-from ._edited_since import on_additions
-from ._rules_files import NAMES, PROMPT_GAP, SOUL, path_of
+from collections.abc import Iterator
 
-ID = "stale-system-prompt"
+from ..findings import Cut, Told
+from ..rule import Rule, on
+from ..tracking.trackers.prompts import PromptFileGrew
+from ..tracking.view.lacks import Missing
+from ..tracking.view.pieces import file_named
+from .shared.prompts import PROMPT_GAP
 
 
-def paths(prompt: str, machine: Machine) -> list[str]:
-    return [*(name for name in NAMES if f"## {name}\n\n" in prompt), path_of(SOUL, machine)]
+def detect(event: PromptFileGrew) -> Iterator[Cut]:
+    if not event.is_memory:
+        yield Cut(event.in_prompt, event.total, "lines", subject=event.path, lacks=[Missing(file_named(event.path))])
 
 
 RULE = Rule(
-    id=ID,
+    id="stale-system-prompt",
     aliases=["stale-system-prompt-and-pinned-tools-on-resume"],
     title="A session keeps the rules files that it began with",
     topic="context",
@@ -24,8 +25,7 @@ RULE = Rule(
     fix="start a new session, or ask the agent to read the file again.",
     gaps=f"{PROMPT_GAP} Only lines that were added or changed between two turns of one process count: not a deleted "
     "line, a new file, an edit during a turn, or one made before a resume.",
-    checks=on_additions(ID, paths, "\n", "lines"),
+    checks=[on(PromptFileGrew, detect)],
     tell=lambda cut: f"this file was edited, and the model has only {cut.seen} of its {cut.total} lines",
-    made_good_by=lambda finding, later: later.tool == "read_file" and names(later, finding.cut.subject),
     rest=lambda finding: f"I have edited {finding.cut.subject}. Read it again and follow it.",
 )

@@ -1,14 +1,15 @@
-from collections.abc import Iterable
+from collections.abc import Iterator
 
-from ..events import Hook
 from ..findings import Cut, Told
-from ..rule import Rule, never
-from ._wrap_ups import in_subagent, on_wrap_up, stopped
+from ..rule import Rule, never, on
+from ..tracking.trackers.exchanges import WrappedUp
+from .shared.requests import stopped
 
 
-def detect(cut: Cut, hook: Hook) -> Iterable[Cut]:
+def detect(event: WrappedUp) -> Iterator[Cut]:
     # Not the parent's `exit_reason`: older builds give the same one to a subagent that finished on its last step.
-    return [cut] if in_subagent(hook) else ()
+    if event.in_subagent:
+        yield Cut(event.steps, None, "steps")
 
 
 RULE = Rule(
@@ -22,7 +23,7 @@ RULE = Rule(
     fix="ask the agent to delegate smaller tasks, or raise `delegation.max_iterations`.",
     gaps="It is found in the subagent's own turn, where no card can be shown. In stored history, a subagent that "
     "is not marked as one is taken for the main agent.",
-    checks=on_wrap_up(detect),
+    checks=[on(WrappedUp, detect)],
     tell=lambda cut: f"a subagent {stopped(cut)}",
     deserves_card=never,
     rest=lambda finding: "A subagent ran out of iterations. Check what it left undone, and finish that.",

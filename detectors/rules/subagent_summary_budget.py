@@ -1,10 +1,12 @@
 import re
 from collections.abc import Iterator
 
-from ..events import Hook, ToolResult
+from ..events import ToolResult
 from ..findings import Cut, Finding, Told, share
-from ..follow_ups import read_the_copy
-from ..rule import Rule, on_hook, on_result
+from ..rule import Rule, on, on_result
+from ..tracking.trackers.exchanges import TurnBegan
+from ..tracking.view.lacks import OnlyEnds
+from ..tracking.view.sources import Kind, Name
 from ..values import NUMBER, items, mapping, number, string
 
 DELIVERY = "[ASYNC DELEGATION "
@@ -23,11 +25,10 @@ def in_result(result: ToolResult) -> Iterator[Cut]:
             yield from list(_read_footers(string(entry.get("summary"))))[-1:]
 
 
-def in_delivery(hook: Hook) -> Iterator[Cut]:
+def in_delivery(event: TurnBegan) -> Iterator[Cut]:
     """The report of a detached subagent opens a later turn, as if the user had sent it."""
-    message = string(hook.payload.get("user_message"))
-    if DELIVERY in message[:500]:
-        yield from _read_footers(message, tool="delegate_task")
+    if DELIVERY in event.message[:500]:
+        yield from _read_footers(event.message, tool="delegate_task")
 
 
 def _read_footers(text: str, tool: str = "") -> Iterator[Cut]:
@@ -36,8 +37,9 @@ def _read_footers(text: str, tool: str = "") -> Iterator[Cut]:
         gap = footer.start() - tail - len(OMISSION)
         # A quoted footer describes some other text, so the omission is not where it says.
         if LEAST_KEPT <= head + tail < total and gap >= head and text.startswith(OMISSION, gap):
-            kept = text[gap - head : footer.start()]
-            yield Cut(head + tail, total, "chars", saved=footer[4] or "", kept=kept, tool=tool)
+            ends, saved = (text[gap - head : gap], text[footer.start() - tail : footer.start()]), footer[4] or ""
+            lack = OnlyEnds(Name(Kind.MESSAGE, "a subagent's report", saved or str(total)), *ends, total, saved)
+            yield Cut(head + tail, total, "chars", saved=saved, lacks=[lack], tool=tool)
 
 
 def rest(finding: Finding) -> str:
@@ -56,8 +58,7 @@ RULE = Rule(
     "is `delegation.max_summary_chars`, or less when the parent's context is filling up or is shared by a batch.",
     fix="ask the agent to read the rest of the report from its saved copy.",
     gaps="A report that is delivered later has no flag, so one that holds another cut report in full passes for a cut.",
-    checks=[on_result(in_result, "delegate_task"), on_hook(in_delivery, "pre_llm_call")],
+    checks=[on_result(in_result, "delegate_task"), on(TurnBegan, in_delivery)],
     tell=lambda cut: f"the model saw {share(cut)} of a subagent's report; the middle was cut",
-    made_good_by=read_the_copy,
     rest=rest,
 )

@@ -24,7 +24,7 @@ RULE = Rule(
     fix="give the task in an interactive session.",
     unproved_setting="delegation.oneshot_max_children",
     gaps="The scenario marks its run as one-shot with the variable that `hermes chat -q` sets.",
-    checks=[on_result(detect, "delegate_task")],
+    checks=[on_result(detect, "delegate_task", key="error")],
     tell=lambda cut: f"a delegation was refused after {cut.seen} subagents",
     deserves_card=never,  # the model does the work itself
 )

@@ -1,21 +1,20 @@
 from collections.abc import Iterator
 
-from ..events import Hook
 from ..findings import Cut, Told, share
-from ..rule import Rule, never
-from ._compaction_losses import SEEN_BY_COMPARING
-from ._compaction_marks import is_fallback
-from ._histories import Change, on_compaction
+from ..parsing.compaction_marks import is_fallback
+from ..rule import Rule, never, on
+from ..tracking.trackers.compactions import Compacted
+from .shared.compactions import SEEN_BY_COMPARING
 
 LONGEST_WHOLE, KEPT = 6_000, 5_500
 # Under this heading stand digests that further requests made from the uncut messages.
 DIGESTS = "\n## Detailed Session Log (chunked digests"
 
 
-def detect(change: Change, _: Hook) -> Iterator[Cut]:
-    if not change.removed or is_fallback(change.summary) or DIGESTS in change.summary:
+def detect(event: Compacted) -> Iterator[Cut]:
+    if not event.removed or is_fallback(event.summary) or DIGESTS in event.summary:
         return
-    for message in change.removed:
+    for message in event.removed:
         # Most long tool results are stubs by the time that the summariser reads them.
         if message.role != "tool" and message.chars > LONGEST_WHOLE:
             yield Cut(KEPT, message.chars, "chars", certain=False)
@@ -34,7 +33,7 @@ RULE = Rule(
     gaps="The summariser's request is not looked at. The cut is inferred from the length of a message that was "
     "summarised away, so it is only ever `possible`. The cap on the whole input is not detected. "
     f"{SEEN_BY_COMPARING}",
-    checks=on_compaction(detect),
+    checks=[on(Compacted, detect)],
     tell=lambda cut: f"the summary of a long message may rest on only {share(cut)}",
     deserves_card=never,
 )

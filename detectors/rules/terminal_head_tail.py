@@ -3,15 +3,15 @@ from collections.abc import Iterator
 
 from ..events import ToolResult
 from ..findings import Cut, Finding, Told, share, under_half
-from ..follow_ups import brings_new_text, instruction, names, read_the_copy
 from ..rule import Rule, Setting, on_result
-from ..values import NUMBER, number, rounded_up, string
+from ..tracking.view.lacks import OnlyEnds
+from ..tracking.view.pieces import output_of
+from ..values import NUMBER, number, rounded_up
 
 NOTICE = re.compile(rf"\n\n\.\.\. \[OUTPUT TRUNCATED - ({NUMBER}) chars omitted out of ({NUMBER}) total\] \.\.\.\n\n")
 HEAD_SHARE = 0.4
 SLACK = 0.02  # of what was kept: trimmed whitespace, masked secrets, and the trailer that Hermes counts and removes
 SMALLEST_CAP = 500
-FILE_IN_COMMAND = re.compile(r"(?<![\w./-])[\w./-]{1,200}\.[A-Za-z]\w{0,7}\b")
 
 
 def detect(result: ToolResult) -> Iterator[Cut]:
@@ -38,16 +38,8 @@ def _weigh(notice: re.Match[str], result: ToolResult) -> Cut | None:
     if not (fits or shrunk or flagged):
         return None
     saved = result.text("full_output_path")
-    return Cut(kept, total, "chars", certain=fits or flagged, needs=rounded_up(total), saved=saved, kept=output)
-
-
-def made_good_by(finding: Finding, later: ToolResult) -> bool:
-    if read_the_copy(finding, later):
-        return True
-    command = string(finding.arguments.get("command")).strip()
-    run_again = bool(command) and command in instruction(later) and command != instruction(later).strip()
-    same_files = any(names(later, path) for path in FILE_IN_COMMAND.findall(command[:2000]))
-    return (run_again or same_files) and brings_new_text(later, finding.cut.kept, finding.cut.saved)
+    lack = OnlyEnds(output_of(result), output[:head], output[notice.end() :], total, saved)
+    return Cut(kept, total, "chars", certain=fits or flagged, needs=rounded_up(total), saved=saved, lacks=[lack])
 
 
 def rest(finding: Finding) -> str:
@@ -72,7 +64,6 @@ RULE = Rule(
     checks=[on_result(detect, "terminal")],
     tell=lambda cut: f"the model {'saw' if cut.certain else 'may have seen only'} {share(cut)}; the middle was cut",
     deserves_card=under_half,
-    made_good_by=made_good_by,
     rest=rest,
     setting=Setting("tool_output.max_bytes", after_restart=True),
     sheet="terminal output over about {threshold} loses its middle.",

@@ -2,10 +2,10 @@ import re
 from collections.abc import Iterator
 
 from ..events import ToolResult
-from ..findings import Cut, Finding, Told
-from ..follow_ups import instruction
+from ..findings import Cut, Told
 from ..rule import Rule, on_result
-from ..values import string
+from ..tracking.view.lacks import Unfinished
+from ..tracking.view.pieces import output_of
 
 NOTICE = re.compile(r"\[Command timed out after [0-9.]{1,12}s\]\s*\Z")
 TIMED_OUT = 124
@@ -14,12 +14,8 @@ TIMED_OUT = 124
 def detect(result: ToolResult) -> Iterator[Cut]:
     # Not the `hint`: newer builds add that to any command that exits with this code.
     if result.count("exit_code") == TIMED_OUT and NOTICE.search(result.text("output")[-60:]):
-        yield Cut(None, None, "output", kind="asked" if result.asked("timeout") else "imposed")
-
-
-def made_good_by(finding: Finding, later: ToolResult) -> bool:
-    command = string(finding.arguments.get("command")).strip()
-    return bool(command) and command in instruction(later)
+        kind = "asked" if result.asked("timeout") else "imposed"
+        yield Cut(None, None, "output", kind=kind, lacks=[Unfinished(output_of(result))])
 
 
 RULE = Rule(
@@ -34,9 +30,8 @@ RULE = Rule(
     unproved_setting="terminal.timeout",
     gaps="A command that itself prints the notice last and exits 124 passes for a timeout. A backend that raises an "
     "error at its time limit is missed.",
-    checks=[on_result(detect, "terminal")],
+    checks=[on_result(detect, "terminal", key="exit_code")],
     tell=lambda cut: "the command was killed at its time limit, before it had finished",
     deserves_card=lambda cut: cut.kind == "imposed",
-    made_good_by=made_good_by,
     rest=lambda finding: "Run that command again in the background, and wait for it to finish.",
 )

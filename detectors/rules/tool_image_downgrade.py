@@ -2,10 +2,11 @@ from collections.abc import Iterator
 
 from ..events import Row
 from ..findings import Cut, Told
+from ..parsing.pixels import images_in
 from ..rule import Rule, on_row
+from ..tracking.trackers.images import How
 from ..values import text_in
-from ._image_census import DOWNGRADED, left_out, lost_by
-from ._pixels import images_in
+from .shared.images import left_out, lost_by
 
 SUMMARY_ONLY = "summary only"
 
@@ -40,7 +41,7 @@ RULE = Rule(
     gaps="Proved on the chat wire alone, because the other two define results that hold images. A provider that "
     "Hermes already knows to refuse them gets the same line without any rejection, and is reported the same way. "
     "Later images are missed for a tool whose one line is also the text beside its image.",
-    checks=[*lost_by(DOWNGRADED), on_row(detect)],
+    checks=[lost_by(How.DOWNGRADED), on_row(detect)],
     tell=tell,
     deserves_card=lambda cut: cut.kind == SUMMARY_ONLY,
 )

@@ -1,39 +1,22 @@
-import re
 from collections.abc import Iterator
 
-from ..events import Hook
 from ..findings import Cut, Told
-from ..rule import Rule, on_hook
-from ..values import items, mapping, string, whole_number
+from ..rule import Rule, on
+from ..tracking.trackers.exchanges import AnswerShrank
 
-ID = "tool-markup-stripped"
-CLOSING_TAG = re.compile(r"</(?:tool_calls?|tool_result|function(?:_calls?)?)>", re.IGNORECASE)
 SLACK = 60  # trimmed white space, and the tags around inline reasoning
 
 
-def at_reply(hook: Hook) -> tuple[()]:
-    # Where the reply's own text comes with the hook, it can confirm or rule out what the lengths suggest.
-    text = getattr(hook.payload.get("assistant_message"), "content", None)
-    has_markup = bool(CLOSING_TAG.search(text)) if isinstance(text, str) else None
-    hook.turn_memory[ID] = whole_number(hook.payload.get("assistant_content_chars")) or 0, has_markup
-    return ()
-
-
-def at_answer(hook: Hook) -> Iterator[Cut]:
-    written, has_markup = hook.turn_memory.pop(ID, (0, False))
-    answer, history = string(hook.payload.get("assistant_response")), items(hook.payload.get("conversation_history"))
-    if has_markup is False or not history or CLOSING_TAG.search(answer):
-        return
-    # Inline reasoning leaves the answer too, but is kept beside it.
-    row = mapping(history[-1])
-    reasoning = "" if has_markup else string(row.get("reasoning"))
-    missing = written - (len(string(row.get("content"))) or len(answer)) - len(reasoning)
-    if missing > (0 if has_markup else SLACK):
-        yield Cut(0, missing, "chars", certain=bool(has_markup))
+def detect(answer: AnswerShrank) -> Iterator[Cut]:
+    # Where the reply's own text came with a hook, it confirms or rules out what the lengths suggest.
+    if answer.had_markup:
+        yield Cut(0, answer.chars, "chars")
+    elif answer.had_markup is None and (missing := answer.chars - answer.reasoning_chars) > SLACK:
+        yield Cut(0, missing, "chars", certain=False)
 
 
 RULE = Rule(
-    id=ID,
+    id="tool-markup-stripped",
     aliases=["text-tool-call-markup-stripped"],
     title="A tool call written as text is removed, and never runs",
     topic="model",
@@ -45,7 +28,7 @@ RULE = Rule(
     gaps="Only a turn's last reply is examined. Recordings hold the reply's length and not its text, so the matrix "
     "proves the possible finding, which other removed text can also cause. With the text the finding is certain, and "
     "its size includes any inline reasoning.",
-    checks=[on_hook(at_reply, "post_api_request"), on_hook(at_answer, "post_llm_call")],
+    checks=[on(AnswerShrank, detect)],
     tell=lambda cut: (
         f"the model {'wrote' if cut.certain else 'may have written'} a tool call as text, "
         f"and Hermes removed {cut.total:,} chars of the reply without running anything"

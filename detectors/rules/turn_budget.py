@@ -2,14 +2,14 @@ from collections.abc import Iterator
 
 from ..events import Row
 from ..findings import Cut, Told
-from ..follow_ups import read_the_copy
-from ..rule import Rule
-from ._spills import ask_for_the_rest, on_spill, tell_preview, was_for_the_step
+from ..parsing.spills import Spill, spill_in, was_for_the_step
+from ..rule import Rule, on_found
+from .shared.previews import ask_for_the_rest, cut_of, tell_preview
 
 
-def detect(cut: Cut, row: Row) -> Iterator[Cut]:
-    if was_for_the_step(row, cut):
-        yield cut
+def detect(spill: Spill, row: Row) -> Iterator[Cut]:
+    if was_for_the_step(row, spill):
+        yield cut_of(spill, row)
 
 
 RULE = Rule(
@@ -23,9 +23,8 @@ RULE = Rule(
     fix="ask the agent to read the saved results, or to make fewer large calls at once.",
     gaps="The marker is that of `result-spill`, so the two are told apart by the sizes in the step. With a small "
     "context window, a result spilled for its own size can be put down to the step.",
-    checks=on_spill(detect),
+    checks=[on_found(Row, spill_in, detect)],
     tell=lambda cut: f"one step returned too much at once, so {tell_preview(cut)}",
-    made_good_by=read_the_copy,
     rest=ask_for_the_rest,
     replaces_result=True,
 )

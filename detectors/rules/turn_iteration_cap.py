@@ -1,13 +1,14 @@
-from collections.abc import Iterable
+from collections.abc import Iterator
 
-from ..events import Hook
 from ..findings import Cut, Told
-from ..rule import Rule, never
-from ._wrap_ups import in_subagent, on_wrap_up, stopped
+from ..rule import Rule, never, on
+from ..tracking.trackers.exchanges import WrappedUp
+from .shared.requests import stopped
 
 
-def detect(cut: Cut, hook: Hook) -> Iterable[Cut]:
-    return () if in_subagent(hook) else [cut]
+def detect(event: WrappedUp) -> Iterator[Cut]:
+    if not event.in_subagent:
+        yield Cut(event.steps, None, "steps")
 
 
 RULE = Rule(
@@ -21,7 +22,7 @@ RULE = Rule(
     "tools. The answer can read like finished work.",
     fix="tell the agent to carry on, or raise `agent.max_turns`.",
     gaps="How many more steps the work needed is unknown. A turn whose wrap-up brings no answer can be missed.",
-    checks=on_wrap_up(detect),
+    checks=[on(WrappedUp, detect)],
     tell=lambda cut: f"the turn {stopped(cut)}",
     deserves_card=never,
     rest=lambda finding: "Carry on from where the iteration cap stopped you.",

@@ -3,9 +3,10 @@ from collections.abc import Iterator
 
 from ..events import ToolResult
 from ..findings import Cut, Told
+from ..parsing.fetches import pages_of
 from ..rule import Rule, on_result
 from ..values import string
-from ._fetches import fetch_singly, fetched_later, pages_of
+from .shared.pages import fetch_singly, not_fetched
 
 TIMED_OUT = re.compile(r"Extract timed out after [0-9.]{1,12}s\b")
 
@@ -14,7 +15,7 @@ def detect(result: ToolResult) -> Iterator[Cut]:
     pages = pages_of(result)
     if missing := [string(page.get("url")) for page in pages if TIMED_OUT.match(string(page.get("error")))]:
         arrived = sum(bool(page.get("content")) for page in pages)  # from Hermes's cache
-        yield Cut(arrived, arrived + len(missing), "urls", subject=missing[0], facts={"missing": missing})
+        yield not_fetched(arrived, arrived + len(missing), missing)
 
 
 def timed_out(cut: Cut) -> int:
@@ -42,6 +43,5 @@ RULE = Rule(
     checks=[on_result(detect, "web_extract")],
     tell=tell,
     deserves_card=lambda cut: timed_out(cut) > 1,
-    made_good_by=fetched_later,
     rest=fetch_singly,
 )

@@ -1,16 +1,17 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
+from ..events import ToolResult
 from ..findings import Cut, Told, share
-from ..follow_ups import read_the_copy
-from ..rule import Rule, never
-from .web_head_tail import BANNER, OMISSION, on_cut_pages
+from ..parsing.web_footers import CutPage, cut_pages
+from ..rule import Rule, never, on_found
+from .shared.pages import cut_of
 
 
-def detect(page: Cut) -> Iterator[Cut]:
-    shown = page.kept.rpartition(BANNER)[0].replace(OMISSION, "").strip()
-    if page.saved and "\n" not in shown:
-        yield replace(page, certain=False, needs=None)
+def detect(pages: list[CutPage], _: ToolResult) -> Iterator[Cut]:
+    for page in pages:
+        if page.saved and "\n" not in (page.head + page.tail).strip():
+            yield replace(cut_of(page), certain=False)
 
 
 RULE = Rule(
@@ -25,10 +26,9 @@ RULE = Rule(
     fix="ask the agent to read the saved copy with the terminal (fold or cut).",
     gaps="Only the head and the tail can be seen, and the middle may have line breaks. A page of a few very long "
     "lines is missed, and a raised line limit of read_file is not taken into account.",
-    checks=on_cut_pages(detect),
+    checks=[on_found(ToolResult, cut_pages, detect, "web_extract")],
     tell=lambda cut: f"the model saw {share(cut)}, and read_file may not reach the rest: the page looks like one line",
     deserves_card=never,  # the cut of the page itself has one, which a fruitless read does not withdraw
-    made_good_by=read_the_copy,
     note=lambda cut: (
         "This page seems to be one long line, so read_file cannot page its saved copy. "
         "Read the omitted middle with the terminal (fold or cut)."

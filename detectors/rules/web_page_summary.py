@@ -2,11 +2,13 @@ import re
 from collections.abc import Iterator
 
 from ..events import ToolResult
-from ..findings import Cut, Finding, Told, share
-from ..follow_ups import brings_new_text
+from ..findings import Cut, Told, share
+from ..parsing.fetches import pages_of
 from ..rule import Rule, on_result
+from ..tracking.view.lacks import OnlyEnds
+from ..tracking.view.pieces import named
+from ..tracking.view.sources import Kind
 from ..values import NUMBER, number, string
-from ._fetches import pages_of
 
 KEPT = 5_000
 HELPER_FAILED = re.compile(rf"\n\n\[Content truncated — showing first {KEPT:,} of ({NUMBER}) chars\.[^\]]{{0,400}}\]")
@@ -18,20 +20,16 @@ def detect(result: ToolResult) -> Iterator[Cut]:
         content, url = string(page.get("content")), string(page.get("url"))
         # A notice counts only at the very place where Hermes cuts.
         if (notice := HELPER_FAILED.fullmatch(content, KEPT)) and number(notice[1]) > KEPT:
-            yield Cut(KEPT, number(notice[1]), "chars", kind="helper failed", subject=url, kept=content)
+            lack = OnlyEnds(named(Kind.PAGE, url), content[:KEPT], "", number(notice[1]))
+            yield Cut(KEPT, lack.total, "chars", kind="helper failed", subject=url, lacks=[lack])
         elif content[KEPT:] == SUMMARY_CUT:
-            yield Cut(0, None, "chars", kind="summary cut", subject=url, kept=content)
+            yield Cut(0, None, "chars", kind="summary cut", subject=url, lacks=[OnlyEnds(named(Kind.PAGE, url), "")])
 
 
 def tell(cut: Cut) -> str:
     if cut.kind == "summary cut":
         return "the model saw the start of a helper model's summary, and not the page"
     return f"the model saw the first {share(cut)}, because the helper model that summarises pages failed"
-
-
-def made_good_by(finding: Finding, later: ToolResult) -> bool:
-    url, aim = finding.cut.subject, string(later.arguments.get("url") or later.arguments.get("command"))
-    return bool(url) and url in aim and (later.tool != "terminal" or brings_new_text(later, finding.cut.kept))
 
 
 RULE = Rule(
@@ -48,6 +46,5 @@ RULE = Rule(
     "helper's request. A notice is missed too where inline images were removed from the text before it.",
     checks=[on_result(detect, "web_extract")],
     tell=tell,
-    made_good_by=made_good_by,
     rest=lambda finding: f"Download {finding.cut.subject} with the terminal and read the page itself.",
 )

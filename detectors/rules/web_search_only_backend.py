@@ -3,15 +3,19 @@ from collections.abc import Iterator
 
 from ..events import ToolResult
 from ..findings import Cut, Told
+from ..parsing.fetches import urls_asked_for
 from ..rule import Rule, on_result
-from ._fetches import fetched_later, urls_asked_for
+from ..tracking.view.lacks import Missing
+from ..tracking.view.pieces import named
+from ..tracking.view.sources import Kind
 
 REFUSAL = re.compile(r"[\w ()-]{1,60} is a search-only backend")
 
 
 def detect(result: ToolResult) -> Iterator[Cut]:
     if REFUSAL.match(result.text("error")) and (asked := list(dict.fromkeys(urls_asked_for(result)))):
-        yield Cut(0, len(asked), "urls", facts={"missing": asked})
+        # The backend is the cause, and no one URL.
+        yield Cut(0, len(asked), "urls", lacks=[Missing(named(Kind.PAGE, url)) for url in asked])
 
 
 RULE = Rule(
@@ -27,7 +31,6 @@ RULE = Rule(
     unproved_setting="web.extract_backend",
     gaps="The scenario chooses SearXNG. That Hermes can pick DuckDuckGo by itself was read, and not run. "
     "The wheels up to 0.15.1 load none of these backends, so there the scenario's other one fetches.",
-    checks=[on_result(detect, "web_extract")],
+    checks=[on_result(detect, "web_extract", key="error")],
     tell=lambda cut: "no page was fetched, because the web backend can only search",
-    made_good_by=fetched_later,
 )

@@ -22,7 +22,7 @@ RULE = Rule(
     fix="ask the agent to go on, in a new turn.",
     unproved_setting="tool_loop_guardrails.loop_caps.max_web_searches",
     gaps="The scenario lowers the cap to two, so the default of 50 was read and not measured.",
-    checks=[on_result(detect, "web_search")],
+    checks=[on_result(detect, "web_search", key="guardrail")],
     tell=lambda cut: "the turn was stopped at its cap on web searches",
     deserves_card=never,
 )

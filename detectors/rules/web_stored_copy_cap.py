@@ -1,15 +1,20 @@
 from collections.abc import Iterator
 
+from ..events import ToolResult
 from ..findings import Cut, Told, share
-from ..rule import Rule, never
-from .web_head_tail import on_cut_pages
+from ..parsing.web_footers import CutPage, cut_pages
+from ..rule import Rule, never, on_found
+from ..tracking.view.lacks import StopsShort
+from ..tracking.view.pieces import file_named
 
 CAP = 2_000_000
 
 
-def detect(page: Cut) -> Iterator[Cut]:
-    if page.saved and (page.total or 0) > CAP:
-        yield Cut(CAP, page.total, "chars", subject=page.subject, saved=page.saved)
+def detect(pages: list[CutPage], _: ToolResult) -> Iterator[Cut]:
+    for page in pages:
+        if page.saved and page.total > CAP:
+            lacks = [StopsShort(file_named(page.saved))]
+            yield Cut(CAP, page.total, "chars", subject=page.url, saved=page.saved, lacks=lacks)
 
 
 RULE = Rule(
@@ -23,7 +28,7 @@ RULE = Rule(
     "the last line of that file, so a search of the copy misses the rest without a word.",
     fix="ask the agent to download that page with the terminal.",
     gaps="The cut is inferred from the total in the footer, and the saved file is not opened.",
-    checks=on_cut_pages(detect),
+    checks=[on_found(ToolResult, cut_pages, detect, "web_extract")],
     tell=lambda cut: f"the saved copy holds only the first {share(cut)}",
     deserves_card=never,  # the cut of the page itself has one
     note=lambda cut: (

@@ -2,23 +2,22 @@ from collections.abc import Iterator
 
 from ..events import ToolResult
 from ..findings import Cut, Told
+from ..parsing.fetches import MOST_URLS, pages_of, urls_asked_for
 from ..rule import Rule, on_result
 from ..values import string
-from ._fetches import fetched_later, pages_of, urls_asked_for
-
-CAP = 5
+from .shared.pages import not_fetched
 
 
 def detect(result: ToolResult) -> Iterator[Cut]:
     asked = urls_asked_for(result)
-    if len(asked) <= CAP:
+    if len(asked) <= MOST_URLS:
         return
     pages = pages_of(result)
-    taken = {*asked[:CAP], *(string(page.get("url")) for page in pages), ""}
-    dropped = [url for url in dict.fromkeys(asked[CAP:]) if url not in taken]
-    if dropped and 0 < len(pages) <= CAP:
+    taken = {*asked[:MOST_URLS], *(string(page.get("url")) for page in pages), ""}
+    dropped = [url for url in dict.fromkeys(asked[MOST_URLS:]) if url not in taken]
+    if dropped and 0 < len(pages) <= MOST_URLS:
         total = len(set(asked) - {""})
-        yield Cut(total - len(dropped), total, "urls", subject=dropped[0], facts={"missing": dropped})
+        yield not_fetched(total - len(dropped), total, dropped)
 
 
 RULE = Rule(
@@ -33,11 +32,10 @@ RULE = Rule(
     gaps="A call that fails as a whole is not examined.",
     checks=[on_result(detect, "web_extract")],
     tell=lambda cut: f"only {cut.seen} of {cut.total} URLs were fetched; the rest were dropped",
-    made_good_by=fetched_later,
     note=lambda cut: (
-        f"Only the first {CAP} URLs of this call were fetched. The other {len(cut.facts['missing'])} were dropped: "
-        "fetch them in another call before you rely on them."
+        f"Only the first {MOST_URLS} URLs of this call were fetched. "
+        f"The other {len(cut.facts['missing'])} were dropped: fetch them in another call before you rely on them."
     ),
-    rest=lambda finding: f"Also fetch {', '.join(finding.cut.facts['missing'][:CAP])}.",
+    rest=lambda finding: f"Also fetch {', '.join(finding.cut.facts['missing'][:MOST_URLS])}.",
     sheet="web_extract fetches only the first {threshold} of a call.",
 )

@@ -2,20 +2,20 @@ from collections.abc import Iterator
 
 from ..events import ToolResult
 from ..findings import Cut, Told
+from ..parsing.fetches import MOST_URLS, pages_of, urls_asked_for
 from ..rule import Rule, on_result
 from ..values import string
-from ._fetches import fetch_singly, fetched_later, pages_of, urls_asked_for
-from .web_url_cap import CAP
+from .shared.pages import fetch_singly, not_fetched
 
 
 def detect(result: ToolResult) -> Iterator[Cut]:
-    asked = [url for url in dict.fromkeys(urls_asked_for(result)[:CAP]) if url]
+    asked = [url for url in dict.fromkeys(urls_asked_for(result)[:MOST_URLS]) if url]
     answered = [string(page.get("url")) for page in pages_of(result)]
     if 0 < len(answered) < len(asked):
         missing = [url for url in asked if url not in answered]
         # After a redirect, one entry can stand for two URLs.
         certain = set(answered) <= set(asked)
-        yield Cut(len(answered), len(asked), "urls", certain, subject=missing[0], facts={"missing": missing})
+        yield not_fetched(len(answered), len(asked), missing, certain=certain)
 
 
 def tell(cut: Cut) -> str:
@@ -37,7 +37,6 @@ RULE = Rule(
     checks=[on_result(detect, "web_extract")],
     tell=tell,
     deserves_card=lambda cut: cut.certain,
-    made_good_by=fetched_later,
     note=lambda cut: (
         f"This result has entries for only {cut.seen} of {cut.total} URLs. "
         "Check which are missing, and fetch them again before you rely on them."

@@ -1,33 +1,26 @@
 from collections.abc import Iterator
 
-from ..events import Hook
 from ..findings import Cut, Told
-from ..rule import Rule, never, on_hook
-from ._overdue import Prompt, prompt_of, uncompacted
+from ..rule import Rule, never, on
+from ..tracking.trackers.windows import PromptCounted, WentUncompacted
 
-ID = "window-pin-ignored"
 WINDOW = "tokens of window"
 
 
-def by_the_window(hook: Hook) -> Iterator[Cut]:
-    prompt = prompt_of(hook)
+def by_the_window(prompt: PromptCounted) -> Iterator[Cut]:
     if not prompt.window or not (pin := prompt.settings.pinned_window) or prompt.window == pin:
         return
     # The configured model's window also shrinks when its server rejects a prompt.
-    if (prompt.window > pin or not prompt.for_default_model) and is_news(hook, prompt):
+    if prompt.window > pin or not prompt.for_default_model:
         yield Cut(prompt.window, pin, WINDOW, subject=prompt.model)
 
 
-def by_the_prompt(prompt: Prompt, hook: Hook) -> Iterator[Cut]:
+def by_the_prompt(event: WentUncompacted) -> Iterator[Cut]:
     """Where no hook gives the window, a conversation that outgrows the pin shows that it is not in force."""
+    prompt = event.prompt
     pin = None if prompt.window else prompt.settings.pinned_window
-    if pin and prompt.tokens >= pin and not prompt.for_default_model and is_news(hook, prompt):
+    if pin and prompt.tokens >= pin and not prompt.for_default_model:
         yield Cut(prompt.tokens, pin, "tokens", subject=prompt.model)
-
-
-def is_news(hook: Hook, prompt: Prompt) -> bool:
-    reported, hook.memory[ID] = hook.memory.get(ID), prompt.model
-    return bool(reported != prompt.model)
 
 
 def tell(cut: Cut) -> str:
@@ -36,7 +29,7 @@ def tell(cut: Cut) -> str:
 
 
 RULE = Rule(
-    id=ID,
+    id="window-pin-ignored",
     aliases=["context-length-pin-ignored"],
     title="A pinned context window is dropped with another model",
     topic="settings",
@@ -48,7 +41,7 @@ RULE = Rule(
     fix="give that model a `context_length` of its own under `custom_providers`, or make it the default model.",
     gaps="Where no hook gives the window, it is seen only once a turn goes on past the pin with another model. A "
     "window that the user set for the other model is reported too.",
-    checks=[on_hook(by_the_window, "post_api_request"), *uncompacted(by_the_prompt)],
+    checks=[on(PromptCounted, by_the_window, once=True), on(WentUncompacted, by_the_prompt, once=True)],
     tell=tell,
     deserves_card=never,
 )

@@ -4,16 +4,18 @@ from dataclasses import replace
 
 from ..events import ToolResult
 from ..findings import Cut, Told, share
-from ..rule import Rule, on_result
-from ._office import Unreadable, extracted_package, is_extraction, opened_by_a_program
-from ._reads import path_of
-from ._workbooks import Sheet, read_sheets
+from ..parsing.office import Unreadable, extracted_from, extracted_package
+from ..parsing.reads import path_of
+from ..parsing.workbooks import Sheet, read_sheets
+from ..rule import Rule, on_found
+from ..tracking.view.lacks import OutOfReach
+from ..tracking.view.pieces import file_named
 
 COLUMN_CAP = 256
 
 
-def detect(result: ToolResult) -> Iterator[Cut]:
-    if not is_extraction(result, ".xlsx") or (extracted := result.count("total_lines")) is None:
+def detect(suffix: str, result: ToolResult) -> Iterator[Cut]:
+    if suffix != ".xlsx" or (extracted := result.count("total_lines")) is None:
         return
     try:
         with extracted_package(result) as package:
@@ -22,7 +24,8 @@ def detect(result: ToolResult) -> Iterator[Cut]:
         return
     visible = [sheet for sheet in sheets if not sheet.hidden]
     cuts = [_rows(visible, extracted), _columns(visible, result.text("content")), _hidden(sheets, visible, extracted)]
-    yield from (replace(cut, subject=path_of(result)) for cut in cuts if cut)
+    lacks = [OutOfReach(file_named(path_of(result)))]
+    yield from (replace(cut, subject=path_of(result), lacks=lacks) for cut in cuts if cut)
 
 
 def _lines_made(sheets: list[Sheet], cap: int | None = None) -> int:
@@ -79,9 +82,8 @@ RULE = Rule(
     fix="ask the agent to open the workbook with code (openpyxl or pandas).",
     gaps="The detector opens the file to count, so it is silent where the file is on a remote backend, has changed, or "
     "was named relative to a folder that the agent moved to. Past 16 MB of XML it gives no total.",
-    checks=[on_result(detect, "read_file")],
+    checks=[on_found(ToolResult, extracted_from, detect, "read_file", slow=True)],
     tell=tell,
-    made_good_by=opened_by_a_program,
     note=lambda cut: f"In this workbook {tell(cut)}. Use code to read all of it.",
     rest=lambda finding: f"Open {finding.cut.subject} with code and use all of its rows, columns and sheets.",
     sheet="read_file extracts only {threshold} a sheet, and no hidden sheet.",

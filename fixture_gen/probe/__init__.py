@@ -12,11 +12,7 @@ from typing import Any
 
 from .web import connect_web
 
-HOOKS = (
-    "on_session_start", "pre_llm_call", "pre_api_request", "post_api_request", "api_request_error",
-    "transform_tool_result", "post_tool_call", "subagent_start", "subagent_stop", "pre_auxiliary_call",
-    "post_auxiliary_call", "post_compaction", "post_llm_call", "on_session_end",
-)  # fmt: skip
+HOOKS_NAME = "hooks.json"  # the sandbox puts it beside this file
 LOG_NAME = "probe.jsonl"
 API_NAME = "probe-api.json"
 CONTEXT_NAME = "probe-context.txt"  # a case that puts this in the home has it added to each user message
@@ -29,8 +25,9 @@ _lock = threading.Lock()
 
 
 def register(ctx: Any) -> None:
-    known = getattr(sys.modules.get("hermes_cli.plugins"), "VALID_HOOKS", HOOKS)
-    for hook in HOOKS:
+    hooks = json.loads(Path(__file__).with_name(HOOKS_NAME).read_bytes())
+    known = getattr(sys.modules.get("hermes_cli.plugins"), "VALID_HOOKS", hooks)
+    for hook in hooks:
         if hook in known:
             ctx.register_hook(hook, functools.partial(_log, hook))
     api = {

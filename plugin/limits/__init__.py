@@ -9,15 +9,15 @@ from ...detectors.errors import OffcutsError
 from ...detectors.labels import printable
 from ..inert import inert
 from ..runtime import Runtime
-from . import history, reference, self_test, session, switches, verify_job
+from . import history, reference, seen, self_test, session, switches, verify_job
 from .asking import Asking
 
 Handler = Callable[[Asking, Sequence[str]], str]
 SUBCOMMANDS: dict[str, tuple[Handler, str, str]] = {
     "last": (session.last, "", "the newest hit, with its fix"),
-    "saw": (session.saw, "NAME", "what reached the model of a file or URL, and how to get the rest"),
+    "saw": (seen.saw, "NAME", "what reached the model of a file or URL, and how to get the rest"),
     "why": (session.why, "", "what each failed request to the model ran into"),
-    "skills": (session.skills, "", "the skills that are loaded, lost and reloaded"),
+    "skills": (seen.skills, "", "the skills that are loaded, lost and reloaded"),
     "report": (history.report, "[html] [DAYS]", "what past sessions lost (30 days)"),
     "audit": (history.audit, "[DAYS]", "what filled their context (7 days); also takes limit=N and json"),
     "topics": (reference.topics, "", "the catalogue's topics; name one to list its limits"),

@@ -6,11 +6,12 @@ from functools import cached_property
 from pathlib import Path
 
 from ...conformance.standing import Standing
+from ...detectors.conversation import Conversation
 from ...detectors.errors import OffcutsError
+from ...detectors.policy import Outcome
 from ...detectors.registry import all_rules
-from ...detectors.turn import Conversation
 from ..callers import Caller
-from ..hits import UNCONFIRMED, WAITING, Hit
+from ..hits import Hit
 from ..host import hermes_home
 from ..ledger import Ledger
 from ..runtime import Runtime
@@ -18,6 +19,20 @@ from ..states import SessionState
 from ..unlogged import had_unlogged, last_unlogged
 
 LEDGER_SECONDS = 0.25  # in a gateway, every chat waits while a slash command runs
+OUTCOMES = {
+    Outcome.SHOWN: "shown on a card",
+    Outcome.FOLLOWED_UP: "the model followed up",
+    Outcome.UNCONFIRMED: "on a card that was posted, but may not have been seen",
+    Outcome.DUE: "logged; no card delivered",
+    Outcome.IN_A_SUBAGENT: "no card: in a subagent",
+    Outcome.MINOR: "no card: minor",
+    Outcome.UNCHECKED: "no card: unchecked, and strict is on",
+    Outcome.UNPROVED: "no card: the rule is {standing} here",
+    Outcome.MUTED: "no card: muted",
+    Outcome.CARDS_OFF: "no card: cards are off here",
+    Outcome.SAME_CAUSE: "no card: same cause as another",
+    Outcome.CARD_FULL: "no card: the card was full",
+}
 ISOLATED = (
     "Hermes runs Offcuts in a process of its own (plugins.isolation is host). There it logs hits and answers this "
     "command, but gives no card and no note, and `hermes limits` does not exist."
@@ -61,7 +76,7 @@ class Asking:
         logged = self.runtime.ledger.read(self.home, self.caller.session_id, LEDGER_SECONDS)
         newest = {hit.id: hit for hit in [*logged, *(self.session.hits if self.session else ())]}
         hits = sorted(newest.values(), key=lambda hit: hit.at)
-        if self.conversation and (turn := self.conversation.turn):
+        if self.conversation and (turn := self.runtime.observer.open_turn(self.conversation)):
             hits += self.runtime.hits_so_far(turn)
         # A newer or older Offcuts may have logged a rule that this one lacks.
         return [hit for hit in hits if hit.rule in all_rules()]
@@ -84,9 +99,4 @@ class Asking:
 
 
 def outcome_of(hit: Hit) -> str:
-    return {
-        "shown": "shown on a card",
-        "followed up": "the model followed up",
-        UNCONFIRMED: "on a card that was posted, but may not have been seen",
-        WAITING: "logged; no card delivered",
-    }.get(hit.outcome, f"no card: {hit.outcome}")
+    return OUTCOMES[hit.outcome].format(standing=hit.standing)

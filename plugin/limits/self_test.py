@@ -7,10 +7,10 @@ from ...commands.output import columns, counted, wrapped
 from ...conformance.evidence import Evidence, Verdict
 from ...conformance.standing import CARRIED, VERIFIED, build_with, release_of
 from ...conformance.wording import IN_PART
+from ...detectors.channels import HOOKS_AT_LOADING
 from ...detectors.errors import OffcutsError
 from ...detectors.labels import printable
 from ...detectors.registry import all_rules
-from ..connection import HOOKS
 from ..ledger import Ledger
 from ..settings import load_settings
 from .asking import ISOLATED, Asking
@@ -43,7 +43,7 @@ def _hooks(asking: Asking) -> Iterator[tuple[str, str]]:
     yield "Fired", ", ".join(fired) or "no hook yet, in this process"
     if fired and (quiet := [hook for hook in connection.hooks if not connection.fired[hook]]):
         yield "Not yet", ", ".join(quiet)
-    if lacking := [hook for hook in HOOKS if hook not in connection.hooks]:
+    if lacking := [hook for hook in HOOKS_AT_LOADING if hook not in connection.hooks]:
         yield "No hook", ", ".join(lacking)
     if connection.is_isolated:
         yield "Isolated", ISOLATED

@@ -7,22 +7,18 @@ from ...commands.output import columns, counted, wrapped
 from ...conformance.evidence import Verdict
 from ...conformance.standing import CARRIED, VERIFIED
 from ...detectors.catalogue import all_limits
-from ...detectors.errors import OffcutsError
-from ...detectors.labels import label_of, printable
 from ...detectors.registry import all_rules
-from ...detectors.values import mapping
 from ..card_text import fix_for, story_of, who_was_told
-from ..hits import NOTE_DISPLACED, NOTE_GIVEN, Hit, name_hash
+from ..hits import NOTE_DISPLACED, NOTE_GIVEN, Hit
 from .asking import ISOLATED, Asking, outcome_of
 
 MOST_LISTED = 12
 FAILURE_RULES = ("reply-failed", "hidden-retries", "model-fallback")
-SKILL_RULE = "skill-pruned"
 
 
 def summary(asking: Asking) -> str:
     hits = asking.hits()
-    missing = _missing(asking, hits)
+    missing = missing_hits(asking, hits)
     found = counted(len(hits), "hit") if hits else "could not log the hits" if missing else "no hit"
     lines = [f"Offcuts · {found} in this session"]
     if len(hits) > MOST_LISTED:
@@ -34,43 +30,20 @@ def summary(asking: Asking) -> str:
 
 def last(asking: Asking, words: Sequence[str]) -> str:
     hits = asking.hits()
-    missing = list(map(wrapped, _missing(asking, hits)))
+    missing = list(map(wrapped, missing_hits(asking, hits)))
     if hits:
-        return "\n".join([_in_full(asking, hits[-1]), *missing])
+        return "\n".join([in_full(asking, hits[-1]), *missing])
     return "\n".join([*(missing or ["No hit in this session."]), wrapped(_coverage(asking))])
-
-
-def saw(asking: Asking, words: Sequence[str]) -> str:
-    wanted = " ".join(words).strip("'\"`")
-    if not wanted:
-        raise OffcutsError(f"name a file or a URL, as in `{asking.command} saw report.xlsx`.")
-    # `example.com/page` is a site and a page, not a folder and a file.
-    names = {name_hash(wanted), name_hash(f"https://{wanted}")} - {""}
-    hits = [hit for hit in asking.hits() if hit.name in names or (len(wanted) > 3 and wanted in hit.subject)]
-    if "/" in wanted.strip("/"):
-        hits = [
-            hit for hit in hits if not hit.subject or wanted.removeprefix("./") in hit.subject or hit.subject in wanted
-        ]
-    if hits:
-        newest = {hit.cause: hit for hit in hits}
-        return "\n\n".join(_in_full(asking, hit) for hit in list(newest.values())[-3:])
-    if missing := _missing(asking, asking.hits()):
-        return wrapped(*missing)
-    shown = printable(wanted, 80)
-    if asking.session and any(asking.session.reads[name] for name in names):
-        return wrapped(f"{shown} was read, and no rule saw a cut in it. {_coverage(asking)}")
-    return wrapped(
-        f"No cut is logged for {shown} in this session, and this process saw no read_file or web_extract of it. "
-        "A file printed by a command is not known by its name."
-    )
 
 
 def why(asking: Asking, words: Sequence[str]) -> str:
     hits = [hit for hit in asking.hits() if hit.rule in FAILURE_RULES]
-    if not hits and (missing := _missing(asking, asking.hits())):
+    if not hits and (missing := missing_hits(asking, asking.hits())):
         return wrapped(*missing)
     if not hits:
-        return wrapped(f"No failed request to the model is logged in this session.{_unseen(asking, FAILURE_RULES[0])}")
+        return wrapped(
+            f"No failed request to the model is logged in this session.{unseen_by(asking, FAILURE_RULES[0])}"
+        )
     lines = []
     for number, hit in enumerate(hits[-MOST_LISTED:], 1):
         lead = f"{number}. "
@@ -81,17 +54,7 @@ def why(asking: Asking, words: Sequence[str]) -> str:
     return "\n".join(["Offcuts · what the requests ran into, oldest first", *lines])
 
 
-def skills(asking: Asking, words: Sequence[str]) -> str:
-    asking.own_session()
-    states = mapping(asking.conversation.memory.get(SKILL_RULE)) if asking.conversation else {}
-    if not states:
-        return wrapped(f"This process has seen no skill loaded in this session.{_unseen(asking, SKILL_RULE)}")
-    rows = [(str(state), label_of(name)) for name, state in sorted(states.items(), key=lambda item: item[::-1])]
-    advice = "\nTo get one back, ask the agent to load it again." if "lost" in states.values() else ""
-    return f"Offcuts · skills in this session\n{columns(rows, '  ')}{advice}"
-
-
-def _in_full(asking: Asking, hit: Hit) -> str:
+def in_full(asking: Asking, hit: Hit) -> str:
     standing = asking.standings[hit.rule]
     rows = [("Rule", f"{hit.rule}, {standing.name} ({standing.source})"), ("Outcome", outcome_of(hit))]
     rows.append(("Fix", fix_for(hit, standing)))
@@ -113,7 +76,7 @@ def _additions(asking: Asking, hits: Sequence[Hit]) -> Iterator[str]:
         yield ISOLATED
 
 
-def _missing(asking: Asking, hits: Sequence[Hit]) -> list[str]:
+def missing_hits(asking: Asking, hits: Sequence[Hit]) -> list[str]:
     cause = asking.why_hits_may_be_missing(hits)
     return [f"Offcuts could not log, so hits may be missing: {cause}."] if cause else []
 
@@ -132,7 +95,7 @@ def _coverage(asking: Asking) -> str:
     return f"{watching}. They do not see {unseen}what your provider cuts. {more}"
 
 
-def _unseen(asking: Asking, rule_id: str) -> str:
+def unseen_by(asking: Asking, rule_id: str) -> str:
     standing = asking.standings.get(rule_id)
     if standing is None or standing.name in (VERIFIED, CARRIED):
         return ""

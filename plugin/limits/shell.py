@@ -6,8 +6,11 @@ import re
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
+from ...commands.extents import as_json
 from ...commands.main import add_subcommands, execute
 from ...commands.output import Output, wrapped
+from ...commands.saw import heading_for
+from ...history.state_db import newest_session_id
 from ..callers import Caller
 from ..host import hermes_home
 from ..ledger import Ledger
@@ -15,6 +18,7 @@ from ..runtime import Runtime
 from . import SUBCOMMANDS, answer
 from .asking import Asking
 from .history import Request, audit_request, report_request
+from .seen import look_up
 
 COMMAND = "hermes limits"
 REQUESTS: dict[str, Callable[[Sequence[str], Path], Request]] = {"report": report_request, "audit": audit_request}
@@ -47,6 +51,8 @@ def run_in_shell(runtime: Runtime, words: Sequence[str]) -> int:
             subcommands[name].error(f"unrecognized arguments: {' '.join(further)}")
         if name in REQUESTS:
             return _run_on_history(REQUESTS[name], options, further)
+        if name == "saw":
+            return _run_saw(runtime, options, further)
         if not further:
             return execute(options)
     return say(lambda: _answer(runtime, plain, list(subcommands)))
@@ -54,13 +60,41 @@ def run_in_shell(runtime: Runtime, words: Sequence[str]) -> int:
 
 def _answer(runtime: Runtime, words: Sequence[str], subcommands: Sequence[str]) -> str:
     name = words[0].lower() if words else ""
-    about_a_session = name in ("", "last", "saw", "why")
-    session_id = Ledger(hermes_home(), patience=2).newest_session() if about_a_session else ""
+    session_id = _default_session() if name in ("", "last", "why", "skills") else ""
     text = answer(Asking(runtime, Caller(session_id, is_local=True), COMMAND), words)
     if name == "help":
         more = f"In the shell also: {', '.join(subcommands)}. Each has --help."
         text += "\n" + wrapped(f"{more} Here report and audit alone, or with flags only, cover all stored history.")
     return text.replace("this session", "the newest session with a hit", 1) if session_id else text
+
+
+def _default_session() -> str:
+    return Ledger(hermes_home(), patience=2).newest_session()
+
+
+def _run_saw(runtime: Runtime, options: argparse.Namespace, further: Sequence[str]) -> int:
+    """A name may be several words, so the last one is a PATH only if it holds history."""
+    words = [options.name, *([str(options.path)] if options.path else []), *further]
+    options.path = Path(words.pop()) if len(words) > 1 and _holds_history(words) else None
+    options.name = " ".join(words)
+    if options.path or options.session:
+        return execute(options)
+
+    def run(options: argparse.Namespace) -> Output:
+        session_id = _default_session() or newest_session_id(hermes_home())
+        text, sources = look_up(Asking(runtime, Caller(session_id, is_local=True), COMMAND), words)
+        text = "\n\n".join(filter(None, [session_id and heading_for(session_id), text]))
+        return Output(text, {"text": text, "session_id": session_id or None, "sources": list(map(as_json, sources))})
+
+    options.offcuts_command = run
+    return execute(options)
+
+
+def _holds_history(words: Sequence[str]) -> bool:
+    last = Path(words[-1])
+    looks_it = last.suffix in (".db", ".json", ".jsonl") and os.path.isfile(last)  # noqa: PTH113
+    is_a_home = os.path.isfile(last / "state.db")  # noqa: PTH113
+    return (words[-1] == "-" or looks_it or is_a_home) and not os.path.exists(" ".join(words))  # noqa: PTH110
 
 
 def _run_on_history(

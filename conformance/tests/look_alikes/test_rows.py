@@ -78,7 +78,10 @@ def test_a_spill_at_the_lower_cap_for_mcp(tool, total, cap, expected):
 )
 def test_reading_a_saved_copy_of_one_line(line, expected):
     read = step("read", "read_file", json.dumps({"content": f"1|{line}", "total_lines": 1}), path="/copy")
-    assert verdicts("spill-dead-end", [end(*step("call", "terminal", spilled(9_000)), *read)]) == expected
+    assert (
+        verdicts("spill-dead-end", [end(*step("call", "terminal", spilled(9_000)), *read)], beside=["result-spill"])
+        == expected
+    )
 
 
 @pytest.mark.parametrize(

@@ -1,0 +1,18 @@
+"""Compares paths as a model writes them, on any system."""
+
+
+def file_name(path: str) -> str:
+    return path.replace("\\", "/").rstrip("/").rpartition("/")[2]
+
+
+def same_file(one: str, other: str) -> bool:
+    """Either may be relative."""
+    short, long = sorted(map(_parts, (one, other)), key=len)
+    return bool(short) and long[-len(short) :] == short
+
+
+def _parts(path: str) -> list[str]:
+    """An absolute path keeps its empty first part, so that it matches only from the root."""
+    first, *rest = path.replace("\\", "/").split("/")
+    start = [first] if path and first not in (".", "~") else []
+    return start + [part for part in rest if part not in ("", ".")]

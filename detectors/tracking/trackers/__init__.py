@@ -1,0 +1,1 @@
+"""One file a tracker, with the events that it emits."""

@@ -1,0 +1,108 @@
+"""Follows the system prompt, and the files that went into it."""
+
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from ...machine import Machine
+from ...parsing.rules_files import BETWEEN_ENTRIES, MEMORIES, MOST_BYTES, NAMES, SOUL, memory_path, path_of, tidied
+from ...parsing.wires import prompt_in
+from ..changes import Change
+from ..view.filling import Filler
+from ..view.view import PROMPT
+from .tracker import Payload, Tracker
+
+
+class PromptChanged(NamedTuple):
+    prompt: str
+    machine: Machine
+
+
+class PromptFileGrew(NamedTuple):
+    """A file has gained lines, or entries if it is a memory, that the prompt in use was built without."""
+
+    path: str
+    is_memory: bool
+    in_prompt: int
+    total: int
+
+
+class Watched:
+    """Holds hashes, so that no text outlasts a turn."""
+
+    def __init__(self, text: str, *, is_memory: bool) -> None:
+        self.is_memory = is_memory
+        self.version = hash(text)
+        self.known = set(map(hash, self.pieces_of(text)))
+        self.missing: set[int] = set()
+
+    def pieces_of(self, text: str) -> set[str]:
+        return {piece.strip() for piece in tidied(text).split(BETWEEN_ENTRIES if self.is_memory else "\n")} - {""}
+
+
+class PromptTracker(Tracker):
+    def begin_session(self) -> None:
+        self._prompt: int | None = None
+        self._lines: set[int] = set()  # of the files, those that are in the prompt
+        self._watched: dict[str, Watched] = {}
+
+    def begin_turn(self) -> None:
+        self._grown: list[PromptFileGrew] = []
+
+    def pre_llm_call(self, payload: Payload, change: Change | None) -> None:
+        for path, watched, added in self._read_again():
+            if added:
+                watched.missing = (watched.missing | added) & watched.known
+                total = len(watched.known)
+                self._grown.append(PromptFileGrew(path, watched.is_memory, total - len(watched.missing), total))
+
+    def pre_api_request(self, payload: Payload, change: Change | None) -> None:
+        prompt = prompt_in(payload)
+        if prompt and hash(prompt) != self._prompt:
+            self._prompt, self._grown = hash(prompt), []  # a prompt that was built anew has the additions
+            self._watch(prompt)
+            self.emit(PromptChanged(prompt, self.machine))
+
+    def post_api_request(self, payload: Payload, change: Change | None) -> None:
+        """Only now is it sure that the prompt was not built anew."""
+        while self._grown:
+            self.emit(self._grown.pop(0))
+
+    def post_llm_call(self, payload: Payload, change: Change | None) -> None:
+        self._read_again()  # the model knows of what it wrote itself
+
+    def _watch(self, prompt: str) -> None:
+        self.view.take_away(PROMPT)
+        self._watched, self._lines = {}, set()
+        in_prompt, memories = (
+            set(map(str.strip, prompt.split("\n"))),
+            [memory_path(each, self.machine) for each in MEMORIES],
+        )
+        loaded = [name for name in NAMES if f"## {name}\n\n" in prompt]
+        for path in (*loaded, path_of(SOUL, self.machine), *memories):
+            if text := self.machine.read(path, MOST_BYTES):
+                self._lines.update(map(hash, in_prompt.intersection(map(str.strip, tidied(text).split("\n")))))
+                self._show(path, text)
+                watched = Watched(text, is_memory=path in memories)
+                if _most_are_in(watched.pieces_of(text), in_prompt):
+                    self._watched[path] = watched
+
+    def _read_again(self) -> list[tuple[str, Watched, set[int]]]:
+        """Each file that has changed, with the pieces that it has gained."""
+        changed = []
+        for path, watched in self._watched.items():
+            text = self.machine.read(path, MOST_BYTES) or ""
+            if hash(text) != watched.version:
+                now = set(map(hash, watched.pieces_of(text)))
+                changed.append((path, watched, now - watched.known))
+                watched.version, watched.known = hash(text), now
+                self._show(path, text)
+        return changed
+
+    def _show(self, path: str, text: str) -> None:
+        Filler(self.view, self.machine).add_file(path, text, self._lines, PROMPT)
+
+
+def _most_are_in(pieces: Iterable[str], lines: set[str]) -> bool:
+    """Not all: Hermes leaves out a file's front matter."""
+    found = [piece.partition("\n")[0].strip() in lines for piece in pieces]
+    return 2 * sum(found) > len(found)

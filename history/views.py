@@ -1,0 +1,26 @@
+"""Rebuilds the view of a stored session: what its model would have after a resume."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+from ..detectors.messages import row_size
+from ..detectors.tracking.view.view import View
+from ..detectors.values import string
+from .playback import Playback
+from .stored import Message, StoredSession
+
+
+def view_of(session: StoredSession, playback: Playback) -> View:
+    kept: set[tuple[str, int]] = set()
+
+    def noting_what_is_kept() -> Iterator[Message]:
+        for message in session.messages:
+            if message.get("role") == "tool" and message.get("in_context", True):
+                kept.add((string(message.get("tool_call_id")), row_size(message)))
+            yield message
+
+    view = View()
+    for turn in playback.turns(replace(session, messages=noting_what_is_kept()), whole_view=True):
+        view = turn.conversation.view
+    view.keep_only(lambda call_id, chars: (call_id, chars) in kept)
+    return view

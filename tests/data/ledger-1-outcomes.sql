@@ -1,0 +1,17 @@
+BEGIN TRANSACTION;
+CREATE TABLE hits (id TEXT PRIMARY KEY, at REAL NOT NULL, session TEXT NOT NULL, rule TEXT NOT NULL, tool TEXT, certain INTEGER, seen INTEGER, total INTEGER, unit TEXT, kind TEXT, told TEXT, needs INTEGER, cause TEXT, name TEXT, outcome TEXT, note TEXT, note_chars INTEGER);
+INSERT INTO "hits" VALUES('58ba0bdf922be725',1.79827263430835962293e+09,'session','web-head-tail','web_extract',1,14879,60000,'chars','','MODEL',61000,'e644ef7f79acdca4','9b263fbcb5898531','shown','',0);
+INSERT INTO "hits" VALUES('677c1e710d61e9c7',1.79827263430845808982e+09,'session','web-head-tail','web_extract',1,14879,60000,'chars','','MODEL',61000,'e644ef7f79acdca4','9b263fbcb5898531','posted, not confirmed','',0);
+INSERT INTO "hits" VALUES('28966e89dd8c1cc6',1.79827263430847239487e+09,'session','web-head-tail','web_extract',1,14879,60000,'chars','','MODEL',61000,'e644ef7f79acdca4','9b263fbcb5898531','not delivered','',0);
+INSERT INTO "hits" VALUES('045d4d75e6e90850',1.79827263430848288531e+09,'session','web-head-tail','web_extract',1,14879,60000,'chars','','MODEL',61000,'e644ef7f79acdca4','9b263fbcb5898531','followed up','',0);
+INSERT INTO "hits" VALUES('a4c56893acca1c7d',1.79827263430849480633e+09,'session','web-head-tail','web_extract',1,14879,60000,'chars','','MODEL',61000,'e644ef7f79acdca4','9b263fbcb5898531','in a subagent','',0);
+INSERT INTO "hits" VALUES('1ea2492a0ef59327',1.79827263430850553516e+09,'session','web-head-tail','web_extract',1,14879,60000,'chars','','MODEL',61000,'e644ef7f79acdca4','9b263fbcb5898531','minor','',0);
+INSERT INTO "hits" VALUES('1764b76c6e0258db',1.79827263430851554872e+09,'session','web-head-tail','web_extract',1,14879,60000,'chars','','MODEL',61000,'e644ef7f79acdca4','9b263fbcb5898531','unchecked, and strict is on','',0);
+INSERT INTO "hits" VALUES('8cc11b5c0bc8e1d7',1.79827263430852866176e+09,'session','web-head-tail','web_extract',1,14879,60000,'chars','','MODEL',61000,'e644ef7f79acdca4','9b263fbcb5898531','the rule is blind here','',0);
+INSERT INTO "hits" VALUES('a749100d8c416eae',1.79827263430854511257e+09,'session','web-head-tail','web_extract',1,14879,60000,'chars','','MODEL',61000,'e644ef7f79acdca4','9b263fbcb5898531','muted','',0);
+INSERT INTO "hits" VALUES('ccd543570a7b4b1f',1.79827263430855536453e+09,'session','web-head-tail','web_extract',1,14879,60000,'chars','','MODEL',61000,'e644ef7f79acdca4','9b263fbcb5898531','cards are off here','',0);
+INSERT INTO "hits" VALUES('f35e668b423ba441',1.79827263430856466291e+09,'session','web-head-tail','web_extract',1,14879,60000,'chars','','MODEL',61000,'e644ef7f79acdca4','9b263fbcb5898531','same cause as another','',0);
+INSERT INTO "hits" VALUES('4a7b9f757e475d25',1.79827263430857324597e+09,'session','web-head-tail','web_extract',1,14879,60000,'chars','','MODEL',61000,'e644ef7f79acdca4','9b263fbcb5898531','the card was full','',0);
+CREATE INDEX hits_by_session ON hits (session);
+COMMIT;
+PRAGMA user_version = 1;
