@@ -1,6 +1,7 @@
 """Finds the sessions of a `state.db`: all of them, one by its id, or the newest."""
 
 import contextlib
+import sys
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -66,9 +67,13 @@ def stored_session(home: Path, session_id: str, patience: float = BUSY_SECONDS) 
 def newest_session_id(home: Path, patience: float = BUSY_SECONDS) -> str:
     """Of the session that was last written to, leaving out subagents. Empty if there is none."""
     with _tables_of(home, patience) as tables:
-        query = "SELECT id FROM sessions ORDER BY (SELECT max(id) FROM messages WHERE session_id = sessions.id) DESC"
-        if tables:
-            return next((each for (each,) in tables.ask(query) if _is_top_level(tables, each)), "")
+        query = f"SELECT id, session_id FROM messages WHERE id < ? ORDER BY id DESC LIMIT {BATCH}"
+        before = sys.maxsize
+        while tables and (rows := tables.ask(query, [before])):
+            before = rows[-1][0]
+            for session_id in dict.fromkeys(session_id for _, session_id in rows):
+                if _is_top_level(tables, session_id):
+                    return str(session_id)
     return ""
 
 

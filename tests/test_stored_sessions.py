@@ -1,6 +1,8 @@
 """Originals, the present context, and one session by its id. Real compactions are in tests/live/test_history.py."""
 
+import contextlib
 import json
+import sqlite3
 
 import pytest
 
@@ -131,6 +133,15 @@ class TestOneSession:
 
     def test_the_newest_is_the_one_last_written_to_and_no_subagent(self, home, family):
         assert newest_session_id(home) == "new"
+
+    def test_a_branch_is_the_users_own(self, home, family):
+        with contextlib.closing(sqlite3.connect(home / "state.db")) as database, database:
+            database.execute("ALTER TABLE sessions ADD model_config")
+            database.execute("ALTER TABLE sessions ADD ended_at")
+            database.execute(
+                "UPDATE sessions SET model_config = ? WHERE id = 'subagent'", ['{"_branched_from": "new"}']
+            )
+        assert newest_session_id(home) == "subagent"
 
     def test_a_home_without_history(self, home):
         assert (stored_session(home, "one"), newest_session_id(home), list(home.iterdir())) == (None, "", [])
