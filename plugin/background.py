@@ -1,6 +1,7 @@
 """Work that must not hold up a turn."""
 
 import contextvars
+import logging
 import threading
 import time
 from collections.abc import Callable
@@ -46,3 +47,14 @@ class Chores:
         deadline = time.monotonic() + seconds
         while (unfinished := self._unfinished.copy()) and (left := deadline - time.monotonic()) > 0:
             wait(unfinished, left)
+
+
+class BeforeHardExit(logging.Handler):
+    """`hermes -z` skips `atexit`, but does shut logging down, which flushes every handler that exists."""
+
+    def __init__(self, action: Callable[[], None]) -> None:
+        super().__init__()
+        self._action = action
+
+    def flush(self) -> None:
+        self._action()

@@ -20,7 +20,7 @@ from .turn_hits import hits_in, of_rule
 from .unchecked import UncheckedNotice
 
 FIRST_TO_EDIT_A_STREAM = (0, 15)  # nothing but the version tells
-RECALL_SECONDS = 0.015  # the ledger has had the whole turn to say which causes had a card before
+RECALL_SECONDS = 0.004  # the ledger has had the whole turn to say which causes had a card before
 
 
 class CardSender:

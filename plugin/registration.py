@@ -6,6 +6,7 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
 from ..detectors.channels import HOOKS_AT_LOADING, LATE_HOOKS
+from .background import BeforeHardExit
 from .connection import Connection
 from .host import known_hooks, will_run_turns
 from .loading import Loader
@@ -16,7 +17,7 @@ if TYPE_CHECKING:
     from .runtime import Runtime
 
 DESCRIPTION = "What Hermes cut from what the model saw"
-EXIT_SECONDS = 2.0
+EXIT_SECONDS = 1.0
 LOADING_SECONDS = 20.0
 
 
@@ -25,6 +26,7 @@ class Registration:
         self.connection = Connection(ctx)
         self.loader: Loader[Runtime] = Loader(self._load)
         self._hooks_to_come = list(LATE_HOOKS)
+        self._before_hard_exit = BeforeHardExit(self._wait_for_chores)
 
     def register(self) -> None:
         connection = self.connection
@@ -52,6 +54,12 @@ class Registration:
         self.loader.catch_up(LOADING_SECONDS)
         if runtime := self.loader.loaded:
             self.connection.guarded("exit", lambda: runtime.finish(EXIT_SECONDS))
+
+    def _wait_for_chores(self) -> None:
+        """Closes no turn: logging is also shut down whenever a library configures it anew."""
+        self.loader.catch_up(LOADING_SECONDS)
+        if runtime := self.loader.loaded:
+            runtime.chores.wait(EXIT_SECONDS)
 
     def _load(self) -> "Runtime":
         from .runtime import Runtime

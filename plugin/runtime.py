@@ -27,7 +27,7 @@ from .states import States, TurnState
 from .turn_hits import hits_in
 
 DEAD_AFTER_SECONDS = 1.5  # of silence after a request has failed for good
-FIRST_WRITE_SECONDS = 0.025
+FIRST_WRITE_SECONDS = 0.02
 FINALIZE_SECONDS = 0.25
 LEDGER_SECONDS = 5.0  # away from any turn
 
@@ -200,7 +200,7 @@ class Runtime:
 
         if card:
             card.outcome.add_done_callback(lambda posted: amend(posted.result()))
-        # A process's first turn may be its only one, and `hermes -z` then exits without any further hook.
+        # A process's first turn may be its only one, and a script may then be ended without any warning.
         if is_users and not self._has_settled_a_turn:
             self._has_settled_a_turn = True
             if written and (hits or late):

@@ -9,7 +9,7 @@ import pytest
 from offcuts.plugin import running_build
 from offcuts.plugin.ledger import Ledger
 from offcuts.plugin.loading import Loader
-from support import result_of, turn_hooks
+from support import ROOT, result_of, turn_hooks
 
 PAGE = result_of("web-head-tail", "60,000 chars")
 SEARCH = result_of("search-page-cap", "120 matches")
@@ -46,6 +46,23 @@ def test_a_sheet_that_missed_the_prompt_goes_with_the_next_message(slow):
     assert ctx.hooks["pre_llm_call"](**begin[1])["context"].startswith("Tool limits, as measured on Hermes 0.19.0")
     assert "1 limit hit last turn" in ctx.play(rest)[0]
     assert ctx.hooks["pre_llm_call"](**begin[1]) is None
+
+
+def test_a_hard_exit_after_shutting_logging_down_loses_no_hit(home):
+    script = """
+import logging, os, time
+from offcuts.plugin.ledger import Ledger
+from offcuts.plugin.registration import Registration
+from support import Context, result_of, turn_hooks
+save = Ledger.save
+Ledger.save = lambda *arguments: time.sleep(0.1) or save(*arguments)
+Registration(ctx := Context()).register()
+ctx.play(turn_hooks(result_of("web-head-tail", "60,000 chars")), settle=False)
+logging.shutdown()
+os._exit(0)
+"""
+    subprocess.run([sys.executable, "-c", script], cwd=ROOT / "tests", check=True, capture_output=True)
+    assert Ledger(home).size() == 1
 
 
 def test_loading_starts_once_the_process_shows_that_it_will_run_turns():

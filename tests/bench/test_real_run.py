@@ -12,7 +12,7 @@ RUNS = 5
 # and apart from that the processor time of the loading, which runs on a thread of its own.
 STOPWATCH = """
 import importlib, time
-spent = {"register": 0.0, "callbacks": 0.0, "loading": 0.0}
+spent = {"register": 0.0, "callbacks": 0.0, "loading": 0.0, "commands": 0.0}
 def timed(function, name="callbacks", clock=time.perf_counter):
     def call(*arguments, **options):
         started = clock()
@@ -36,6 +36,8 @@ def load(ctx):
     registration._load = timed(registration._load, "loading", time.thread_time)
     registration(Context(ctx)).register()
 def register(ctx):
+    # Hermes imports this for any plugin's slash command. Its CLI and its gateway import it anyway.
+    timed(importlib.import_module, "commands")("hermes_cli.commands")
     timed(load, "register")(ctx)
     ctx.register_command("spent", lambda raw: " ".join(map(str, spent.values())))
 """
@@ -56,10 +58,11 @@ def test_fifty_calls(tmp_path):
             started = time.perf_counter()
             session = hermes.run([Ask(), *calls, Ask("/spent")], plugins=[plugin], files=files, fresh=True)
             whole = time.perf_counter() - started
-            registering, callbacks, loading = map(float, session.shown[-1]["reply"].split())
+            registering, callbacks, loading, commands = map(float, session.shown[-1]["reply"].split())
             print(
                 f"\nthe run {whole:.1f} s; register {registering:.3f} s, callbacks {callbacks:.3f} s: "
-                f"{(registering + callbacks) / whole:.2%}; loading, in the background, {loading:.3f} s of processor",
+                f"{(registering + callbacks) / whole:.2%}; loading, in the background, {loading:.3f} s of processor; "
+                f"Hermes's own import for slash commands {commands:.3f} s",
                 end="",
             )
             assert "Tool limits" in str(session.requests[0]), "the turn began before the plugin had loaded"
