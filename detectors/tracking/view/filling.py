@@ -19,7 +19,7 @@ from .view import Carried, View
 
 CHARS_A_TURN = 24_000_000  # that are read and searched to place what commands print; some 20 ms
 WORD = re.compile(r"""[^\s'"`|;&<>(),=/\\]+""")
-PATH = re.compile(r"""[^\s'"`|;&<>(),=]*[\w-]\.[A-Za-z]\w{0,7}\b""")
+PATH = re.compile(r"""(?<![^\s'"`|;&<>(),=])[^\s'"`|;&<>(),=]*[\w-]\.[A-Za-z]\w{0,7}\b""")
 LONGEST_COMMAND, MOST_PATHS, ENDS = 4_000, 3, 200
 MOST_COUNTED_BYTES = 1_000_000
 PRINTERS = ("terminal", "execute_code")
