@@ -8,7 +8,7 @@ import nox
 from packaging.version import Version
 
 ROOT = Path(__file__).parent
-PINS = tomllib.loads((ROOT / "fixture_gen" / "pins.toml").read_text(encoding="utf-8"))["build"]
+PINS = tomllib.loads((ROOT / "fixture_gen" / "builds" / "pins.toml").read_text(encoding="utf-8"))["build"]
 RELEASES = sorted((pin["version"] for pin in PINS if pin["kind"] == "release"), key=Version)
 BUILDS = [
     nox.param(pin, id=pin["version"], tags=["ci"] if pin["version"] in (RELEASES[0], RELEASES[-1]) else [])
@@ -18,9 +18,9 @@ ADVERSARIAL = ("conformance/tests/test_adversarial.py", "conformance/tests/look_
 SNAPSHOTS = ("conformance/tests/test_shapes.py", "conformance/tests/test_findings.py")
 PROPERTIES = (
     "tests/test_properties.py",
-    "tests/test_hostile_input.py",
-    "tests/test_images_headers.py",
-    "tests/test_storage.py",
+    "tests/detectors/test_hostile_input.py",
+    "tests/detectors/test_images_headers.py",
+    "tests/fixture_gen/test_storage.py",
 )
 PLAIN_INSTALL = "tests/drift/test_plain_install.py"
 SIDE_BY_SIDE = ("--numprocesses=2", "--dist=loadfile")
@@ -130,7 +130,7 @@ def damage(session: nox.Session) -> None:
 def regen_fixtures(session: nox.Session) -> None:
     """Install, record and judge; rewrite the fixtures, the evidence and FORMATS.md. See `-- --help`."""
     install(session, "test")
-    run_module(session, "conformance.regenerate")
+    run_module(session, "conformance.jobs.regenerate")
     update_snapshots(session)
 
 
@@ -138,7 +138,7 @@ def regen_fixtures(session: nox.Session) -> None:
 def repin(session: nox.Session) -> None:
     """Adopt a new release: `-- BUILD`. Prints the text of its pull request."""
     install(session, "test")
-    run_module(session, "conformance.repin")
+    run_module(session, "conformance.jobs.repin")
     update_snapshots(session)
 
 
@@ -146,7 +146,7 @@ def repin(session: nox.Session) -> None:
 def new_tags(session: nox.Session) -> None:
     """Print the tags of a Hermes repository that are newer than every official pin: `-- URL`."""
     install(session, "test")
-    run_module(session, "fixture_gen.new_tags")
+    run_module(session, "fixture_gen.builds.new_tags")
 
 
 def run_module(session: nox.Session, module: str) -> None:

@@ -5,10 +5,10 @@ from collections.abc import Iterator
 from dataclasses import asdict
 from typing import Any
 
-from ..detectors.labels import label_of
+from ..base.labels import label_of
 from ..history.audit import BYTES_A_TOKEN, OVERSIZED_BYTES, Audit, ToolTotals, make_audit
-from .history_options import Source, add_history_options, positive, source_of
-from .output import Output, columns, counted, percent, wrapped
+from .shared.history_options import Source, add_history_options, positive, source_of
+from .shared.output import Output, columns, counted, percent, wrapped
 
 HELP = "rank the tools that filled the context of your past sessions"
 DEFAULT_LIMIT = 5

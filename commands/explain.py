@@ -5,12 +5,12 @@ import itertools
 from collections.abc import Iterable, Iterator
 from typing import Any
 
-from ..conformance.evidence import Evidence, load_evidence
-from ..conformance.wording import history_of
 from ..detectors.catalogue import all_limits, find_limit
 from ..detectors.rule import Limit, Reference, Rule
+from ..evidence.verdicts import Evidence, load_evidence
+from ..evidence.wording import history_of
 from .matrix import formats_as_json
-from .output import Output, columns, wrapped
+from .shared.output import Output, columns, wrapped
 
 HELP = "explain one limit: what happens, its threshold by build, who is told, and the fix"
 

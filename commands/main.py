@@ -9,8 +9,8 @@ import sys
 import threading
 from collections.abc import Sequence
 
-from ..detectors.errors import OffcutsError
-from ..detectors.labels import printable
+from ..base.errors import OffcutsError
+from ..base.labels import printable
 from . import audit, diff, explain, matrix, report, saw, scan, show, sweep, verify
 
 SUBCOMMANDS = (verify, saw, scan, report, audit, explain, matrix, show, diff, sweep)

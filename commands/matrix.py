@@ -4,9 +4,9 @@ import argparse
 from collections.abc import Sequence
 from pathlib import Path
 
-from ..conformance.evidence import BuildEvidence, Cell, Evidence, Verdict, load_evidence
-from ..conformance.wording import MEANINGS, REPACKAGED, SIGNS, format_rows, shown_as
-from .output import Output, coloured, wrapped
+from ..evidence.verdicts import BuildEvidence, Cell, Evidence, Verdict, load_evidence
+from ..evidence.wording import MEANINGS, REPACKAGED, SIGNS, format_rows, shown_as
+from .shared.output import Output, coloured, wrapped
 
 HELP = "show each rule's verdict on each build"
 COLOUR_OF: dict[str, str] = {Verdict.VERIFIED: "green", Verdict.FAILING: "red", Verdict.ABSENT: "dim"}
@@ -22,8 +22,8 @@ def run(options: argparse.Namespace) -> Output:
     failing = any(cell.verdict is Verdict.FAILING for build in evidence.builds for cell in build.cells.values())
     text = _table(evidence)
     if options.html:
-        from .matrix_page import matrix_page
-        from .pages import save_page
+        from .shared.matrix_page import matrix_page
+        from .shared.pages import save_page
 
         text = save_page(options.html, matrix_page(evidence))
     return Output(text, {"builds": [build_as_json(build) for build in evidence.builds]}, int(failing))

@@ -6,12 +6,12 @@ from html import escape
 from pathlib import Path
 from typing import Any
 
-from ..detectors.labels import label_of
+from ..base.labels import label_of
 from ..detectors.registry import all_rules
 from ..history.report import Report, RuleTotals, make_report
-from .history_options import UNSEEN, Source, add_history_options, chosen_rule, source_of
-from .output import Output, columns, counted, percent, wrapped
-from .pages import check_page_path, page, save_page
+from .shared.history_options import UNSEEN, Source, add_history_options, chosen_rule, source_of
+from .shared.output import Output, columns, counted, percent, wrapped
+from .shared.pages import check_page_path, page, save_page
 
 HELP = "total what your past sessions lost, limit by limit"
 ESTIMATE = "Cards are an estimate: the plugin's own policy, with nothing muted and every card delivered."

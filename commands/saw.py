@@ -3,16 +3,16 @@
 import argparse
 from pathlib import Path
 
-from ..detectors.errors import OffcutsError
-from ..detectors.labels import printable
-from ..detectors.machine import Disk
+from ..base.errors import OffcutsError
+from ..base.labels import printable
 from ..detectors.tracking.view import sources
-from ..history.homes import current_home
-from ..history.state_db import newest_session_id
+from ..history.database.state_db import newest_session_id
 from ..history.views import view_of
-from .extents import as_json, how_to_get_the_rest, in_words, sources_called, with_rest
-from .history_options import PATH_HELP, Source
-from .output import Output, wrapped
+from ..host.homes import current_home
+from ..host.machine import Disk
+from .shared.extents import as_json, how_to_get_the_rest, in_words, sources_called, with_rest
+from .shared.history_options import PATH_HELP, Source
+from .shared.output import Output, wrapped
 
 HELP = "show what the model has of a file, a page, a skill or a command's output, and what is missing"
 NOT_STORED = "Stored history does not show the files in the system prompt, or an attached image."

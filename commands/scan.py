@@ -2,11 +2,11 @@
 
 import argparse
 
+from ..base.labels import label_of, printable
 from ..detectors.findings import Finding
-from ..detectors.labels import label_of, printable
 from ..detectors.registry import all_rules
-from .history_options import UNSEEN, add_history_options, chosen_rule, source_of
-from .output import Output, counted, wrapped
+from .shared.history_options import UNSEEN, add_history_options, chosen_rule, source_of
+from .shared.output import Output, counted, wrapped
 
 HELP = "list each cut in a state.db or a transcript"
 

@@ -2,10 +2,10 @@
 
 import argparse
 
+from ..base.errors import OffcutsError
 from ..detectors.catalogue import find_limit
-from ..detectors.errors import OffcutsError
 from ..detectors.rule import Rule
-from .output import Output
+from .shared.output import Output
 from .verify import BUILD_HELP
 
 HELP = "show the recording behind a verdict: the inputs, what the model got, the truth and the findings"
@@ -18,8 +18,8 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(options: argparse.Namespace) -> Output:
-    from .recorded_builds import find_recorded
-    from .shown_cases import shown_cases
+    from .shared.recorded_builds import find_recorded
+    from .shared.shown_cases import shown_cases
 
     rule = find_limit(options.rule)
     if not isinstance(rule, Rule):

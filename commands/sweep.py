@@ -4,9 +4,9 @@ import argparse
 import itertools
 from dataclasses import asdict
 
-from ..detectors.errors import OffcutsError
-from ..detectors.labels import printable
-from .output import Output, counted, wrapped
+from ..base.errors import OffcutsError
+from ..base.labels import printable
+from .shared.output import Output, counted, wrapped
 from .verify import add_build_options
 
 HELP = "drive each text-returning tool over growing inputs, and report losses that nothing accounts for"
@@ -18,7 +18,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(options: argparse.Namespace) -> Output:
-    from ..conformance.sweep import TOOLS, sweep
+    from ..conformance.jobs.sweep import TOOLS, sweep
     from ..fixture_gen.locate import resolve_build
 
     if unknown := [tool for tool in options.tool or () if tool not in TOOLS]:

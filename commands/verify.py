@@ -9,17 +9,17 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
-from ..conformance.evidence import BuildEvidence, Verdict, load_evidence
-from ..conformance.local import local_folder
-from ..conformance.standing import nearest_build
+from ..base.errors import OffcutsError
+from ..base.labels import printable
 from ..detectors.catalogue import find_limit
-from ..detectors.errors import OffcutsError
-from ..detectors.labels import printable
 from ..detectors.registry import all_rules
 from ..detectors.rule import Rule
-from ..history.homes import current_home
+from ..evidence.local import local_folder
+from ..evidence.standing import nearest_build
+from ..evidence.verdicts import BuildEvidence, Verdict, load_evidence
+from ..host.homes import current_home
 from .matrix import build_as_json
-from .output import Output, counted, wrapped
+from .shared.output import Output, counted, wrapped
 
 HELP = "prove the rules on one Hermes, by default your own; it runs in a sandbox and spends no tokens"
 BUILD_HELP = "a pinned version, NAME==VERSION, git:URL@REF, or the path of a checkout, an environment or an interpreter"
@@ -44,9 +44,9 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(options: argparse.Namespace) -> Output:
-    from ..conformance.verification import verify
+    from ..conformance.jobs.verify import verify
     from ..fixture_gen.locate import resolve_build
-    from ..fixture_gen.sandbox import temp_folder
+    from ..fixture_gen.rig.sandbox import temp_folder
 
     rule_ids, home = _chosen_rules(options), current_home()
     build = resolve_build(options.hermes, options.python)
@@ -127,10 +127,10 @@ def _untested_lines(build: BuildEvidence) -> Iterator[str]:
 
 
 def _side_by_side(rule_id: str, build: BuildEvidence, folder: Path) -> Iterator[str]:
-    from ..conformance.shapes import example_of
-    from ..conformance.verification import local_recording
-    from ..fixture_gen.recordings import load_recordings
+    from ..conformance.jobs.verify import local_recording
+    from ..conformance.judging.shapes import example_of
     from ..fixture_gen.scenarios import all_scenarios
+    from ..fixture_gen.storage.recordings import load_recordings
 
     shipped, formats = load_evidence(), all_scenarios()[rule_id].formats
     proved = [

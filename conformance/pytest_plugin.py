@@ -26,7 +26,7 @@ def hermes_results() -> "list[RecordedResult]":
 @pytest.fixture(scope="session")
 def hermes(request: pytest.FixtureRequest) -> "Iterator[ScriptedHermes]":
     """A real Hermes in a sandbox, with a scripted model."""
-    from ..detectors.errors import OffcutsError
+    from ..base.errors import OffcutsError
     from ..fixture_gen.locate import resolve_build
     from .testing import ScriptedHermes
 

@@ -7,16 +7,16 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Self
 
-from ..detectors.errors import OffcutsError
-from ..fixture_gen.builds import Build
-from ..fixture_gen.dye import Dye, Lines, Text
+from ..base.errors import OffcutsError
+from ..fixture_gen.inputs.dye import Dye, Lines, Text
 from ..fixture_gen.measures import tool_rows
-from ..fixture_gen.recordings import load_recordings, received_in, truths_in
-from ..fixture_gen.rig import Rig, Run
+from ..fixture_gen.rig.rig import Rig, Run
+from ..fixture_gen.rig.smoke import smoke_turn
 from ..fixture_gen.scenario import Case
 from ..fixture_gen.scenarios import all_scenarios
 from ..fixture_gen.script import Ask, Fail, Found, Reply, Step, Web, call, together
-from ..fixture_gen.smoke import smoke_turn
+from ..fixture_gen.storage.recordings import load_recordings, received_in, truths_in
+from ..host.builds import Build
 
 __all__ = [
     "Ask", "Dye", "Fail", "Found", "Lines", "RecordedResult", "Reply", "ScriptedHermes", "Session", "Text", "Web",

@@ -5,7 +5,7 @@ import functools
 import importlib
 from pathlib import Path
 
-from .errors import OffcutsError
+from ..base.errors import OffcutsError
 from .registry import all_rules
 from .rule import Limit
 

@@ -3,8 +3,8 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from .machine import Machine
-from .values import leading_object, mapping, whole_number
+from ..base.values import leading_object, mapping, whole_number
+from ..host.machine import Machine
 
 
 class ToolResult:

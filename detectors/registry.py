@@ -5,9 +5,9 @@ import importlib
 from pathlib import Path
 from types import ModuleType
 
-from . import observer
+from ..base.source_digests import Sources
+from .engine import observer
 from .rule import Rule
-from .source_digests import Sources
 
 ROOT = Path(__file__).parent
 ENGINE = observer  # it runs the rules, and whatever takes part in that is reached through its imports

@@ -14,9 +14,9 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from ..detectors.errors import OffcutsError
-from ..history.homes import default_root
-from .builds import Build, fingerprint, interpreter_in, version_of
+from ..base.errors import OffcutsError
+from ..host.builds import Build, fingerprint, interpreter_in, version_of
+from ..host.homes import default_root
 
 VERSION = re.compile(r"v?[0-9]+(\.\w+)+")
 REQUIREMENT = re.compile(r"[\w.-]+ *(?:\[[\w., -]*\])? *(?:[=<>]|[!~]=)[^/\\]*")
@@ -51,10 +51,10 @@ def resolve_build(name: str | None, python: Path | None = None) -> Build:
 def _installed_build(name: str) -> Build:
     """The builds that must be installed first. They alone need more than the standard library."""
     try:
-        from .git_builds import install_checkout, install_git
-        from .installs import install
-        from .pins import find_pin, load_pins
-        from .pypi_builds import find_release, install_release
+        from .builds.git_builds import install_checkout, install_git
+        from .builds.installs import install
+        from .builds.pins import find_pin, load_pins
+        from .builds.pypi_builds import find_release, install_release
     except ImportError as error:
         raise OffcutsError(f"installing {name} needs uv and packaging: pip install uv packaging") from error
     if name.startswith("git:"):

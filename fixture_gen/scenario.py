@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
-from .inputs import Input
+from .inputs.recipes import Input
 from .measures import Measure
 from .script import DONE, Answer, Ask, Reply, Step, Web
 

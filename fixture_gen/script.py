@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from .inputs import Words
+from .inputs.recipes import Words
 
 
 @dataclass(frozen=True)

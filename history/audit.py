@@ -7,8 +7,8 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Any
 
-from ..detectors.messages import SUMMARY_START
-from ..detectors.values import items, mapping, string, text_in
+from ..base.values import items, mapping, string, text_in
+from ..detectors.parsing.messages import SUMMARY_START
 from .stored import Message, StoredSession
 
 OVERSIZED_BYTES = 50_000  # of one call's arguments

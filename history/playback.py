@@ -3,14 +3,14 @@
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
-from ..detectors.conversation import Conversation
-from ..detectors.dispatch import Dispatcher
-from ..detectors.machine import Disk
-from ..detectors.messages import Step
+from ..base.values import text_in
+from ..detectors.engine.conversation import Conversation
+from ..detectors.engine.dispatch import Dispatcher
+from ..detectors.engine.turn import Turn
+from ..detectors.parsing.messages import Step
 from ..detectors.rule import Rule
 from ..detectors.tracking.trackers.exchanges import TurnBegan, WrappedUp, was_wrapped_up
-from ..detectors.turn import Turn
-from ..detectors.values import text_in
+from ..host.machine import Disk
 from .stored import Message, StoredSession
 
 

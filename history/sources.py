@@ -8,12 +8,12 @@ import tempfile
 from collections.abc import Iterator
 from pathlib import Path
 
-from ..detectors.errors import OffcutsError
-from ..detectors.machine import database_behind, is_database, is_open_for_writing
-from .json_values import EXPECTED
-from .state_db import read_state_db
+from ..base.errors import OffcutsError
+from ..host.machine import database_behind, is_database, is_open_for_writing
+from .database.state_db import read_state_db
+from .files.json_values import EXPECTED
+from .files.transcripts import read_transcript
 from .stored import Reading, Selection, StoredSession
-from .transcripts import read_transcript
 
 SQLITE_HEADER = b"SQLite format 3\0"
 STANDARD_INPUT = Path("-")

@@ -3,9 +3,9 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
-from ..detectors.messages import row_size
+from ..base.values import string
+from ..detectors.parsing.messages import row_size
 from ..detectors.tracking.view.view import View
-from ..detectors.values import string
 from .playback import Playback
 from .stored import Message, StoredSession
 

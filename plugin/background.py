@@ -1,33 +1,14 @@
-"""Work that must not hold up a turn."""
+"""Background work that is finished before Hermes exits."""
 
-import contextvars
 import logging
-import threading
 import time
 from collections.abc import Callable
 from concurrent.futures import Future, wait
 from typing import Any, TypeVar
 
+from ..base.threads import in_background
+
 T = TypeVar("T")
-
-
-def in_background(action: Callable[[], T], name: str = "offcuts") -> Future[T]:
-    """Not an executor, whose threads would keep Hermes from exiting for as long as a lock or a post takes."""
-    future: Future[T] = Future()
-
-    def run() -> None:
-        try:
-            future.set_result(action())
-        except Exception as error:
-            future.set_exception(error)
-
-    # Hermes keeps the session and the profile in context variables.
-    thread = threading.Thread(target=contextvars.copy_context().run, args=(run,), name=name, daemon=True)
-    try:
-        thread.start()
-    except RuntimeError:  # Python is exiting
-        run()
-    return future
 
 
 class Chores:

@@ -9,9 +9,9 @@ from collections.abc import Callable, Collection, Mapping
 from pathlib import Path
 from typing import Any
 
-from ..detectors.machine import Disk
-from ..detectors.values import mapping, string
-from ..history.homes import current_home
+from ..base.values import mapping, string
+from ..host.homes import current_home
+from ..host.machine import Disk
 
 # A process that has imported one of these is about to run turns, or to wait for them.
 RUNS_TURNS = ("run_agent", "cli", "gateway.run", "tui_gateway.server")

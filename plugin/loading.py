@@ -9,7 +9,7 @@ from collections.abc import Callable
 from concurrent.futures import Future, wait
 from typing import Any, Generic, TypeVar
 
-from .background import in_background
+from ..base.threads import in_background
 
 T = TypeVar("T")
 MOST_HELD_BACK = 1_000

@@ -5,13 +5,13 @@ import sys
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
-from ..detectors.channels import HOOKS_AT_LOADING, LATE_HOOKS
+from ..host.channels import HOOKS_AT_LOADING, LATE_HOOKS
 from .background import BeforeHardExit
+from .cards.stored_cards import without_cards
 from .connection import Connection
 from .host import known_hooks, will_run_turns
 from .loading import Loader
-from .senders import saw_message
-from .stored_cards import without_cards
+from .sessions.senders import saw_message
 
 if TYPE_CHECKING:
     from .runtime import Runtime

@@ -2,13 +2,13 @@
 
 from pathlib import Path
 
-from ..conformance.evidence import Evidence, load_evidence
-from ..conformance.local import EVIDENCE_NAME, load_local, local_folder
-from ..conformance.standing import DISABLED, Standing, standings
-from ..detectors.dispatch import MOST_ERRORS, Dispatcher
-from ..detectors.errors import OffcutsError
+from ..base.errors import OffcutsError
+from ..detectors.engine.dispatch import MOST_ERRORS, Dispatcher
 from ..detectors.registry import rule_digests
-from ..fixture_gen.builds import fingerprint
+from ..evidence.local import EVIDENCE_NAME, load_local, local_folder
+from ..evidence.standing import DISABLED, Standing, standings
+from ..evidence.verdicts import Evidence, load_evidence
+from ..host.builds import fingerprint
 from .host import hermes_home, hermes_source, hermes_version
 
 
@@ -59,7 +59,7 @@ class RunningBuild:
     @staticmethod
     def _update_local_evidence(home: Path, found: str) -> None:
         if (local := load_local(home, found)) and local.detectors != rule_digests():
-            from ..conformance.verification import judge_again
+            from ..conformance.jobs.verify import judge_again
 
             judge_again(home, found)
 

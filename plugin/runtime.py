@@ -5,26 +5,27 @@ from collections.abc import Mapping
 from concurrent.futures import wait
 from typing import Any
 
-from ..detectors.observer import Observer
+from ..base.threads import in_background
+from ..base.values import items, string
+from ..detectors.engine.observer import Observer
+from ..detectors.engine.turn import Turn
 from ..detectors.policy import Outcome
 from ..detectors.registry import all_rules
-from ..detectors.turn import Turn
-from ..detectors.values import items, string
-from .background import Chores, in_background
-from .callers import Callers
-from .card_sender import CardSender
+from .background import Chores
+from .cards.card_sender import CardSender
+from .cards.silence import is_silence
 from .connection import Connection
-from .hits import Hit
 from .host import HostMachine, hermes_home
 from .last_word import LastWord
-from .ledger_writer import LedgerWriter
-from .notes import give_note
+from .model.notes import give_note
+from .model.sheet import make_sheet, with_sheet
 from .running_build import RunningBuild
-from .settings import settings_in_force
-from .sheet import make_sheet, with_sheet
-from .silence import is_silence
-from .states import States, TurnState
-from .turn_hits import hits_in
+from .sessions.callers import Callers
+from .sessions.states import States, TurnState
+from .sessions.turn_hits import hits_in
+from .store.hits import Hit
+from .store.ledger_writer import LedgerWriter
+from .store.settings import settings_in_force
 
 DEAD_AFTER_SECONDS = 1.5  # of silence after a request has failed for good
 FIRST_WRITE_SECONDS = 0.02

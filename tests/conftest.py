@@ -3,10 +3,11 @@ import atexit
 import pytest
 from hypothesis import HealthCheck, settings
 
-from offcuts.conformance.evidence import load_evidence
-from offcuts.conformance.matrix import REGENERATE
+from offcuts.conformance.judging.matrix import REGENERATE
 from offcuts.detectors.registry import rule_digests
-from offcuts.plugin import card_sender, connection, running_build
+from offcuts.evidence.verdicts import load_evidence
+from offcuts.plugin import connection, running_build
+from offcuts.plugin.cards import card_sender
 from offcuts.plugin.registration import Registration
 from support import NEWEST, NewerContext
 

@@ -4,9 +4,9 @@ import io
 import itertools
 import json
 
-from offcuts.conformance.replay import replay
-from offcuts.detectors.machine import Machine
+from offcuts.conformance.judging.replay import replay
 from offcuts.detectors.registry import all_rules
+from offcuts.host.machine import Machine
 
 CERTAIN, POSSIBLE, NOTHING = ["certain"], ["possible"], []
 USER = {"role": "user", "content": "Go on."}

@@ -14,15 +14,26 @@ import time
 from pathlib import Path
 from types import SimpleNamespace
 
-from offcuts.conformance.evidence import load_evidence
-from offcuts.conformance.replay import CaseMachine, replay
-from offcuts.conformance.shapes import example_of
-from offcuts.detectors.machine import Disk, Machine
+from offcuts.conformance.judging.replay import CaseMachine, replay
+from offcuts.conformance.judging.shapes import example_of
 from offcuts.detectors.registry import all_rules
-from offcuts.fixture_gen.recordings import load_recordings
+from offcuts.evidence.verdicts import load_evidence
 from offcuts.fixture_gen.scenarios import all_scenarios
+from offcuts.fixture_gen.storage.recordings import load_recordings
+from offcuts.host.machine import Disk, Machine
 
 ROOT = Path(__file__).parents[1]
+LAYERS = [
+    "plugin",
+    "commands",
+    "conformance",
+    "fixture_gen",
+    "history",
+    "evidence",
+    "detectors",
+    "host",
+    "base",
+]  # top first
 OLDEST, NEWEST, REPACKAGED = "0.13.0", "0.19.0", "0.22.2.post1"
 BUILDS = [build.version for build in load_evidence().builds]
 recordings_of = functools.cache(load_recordings)
@@ -246,7 +257,7 @@ class DaemonContext(NewerContext):
 
 
 def text_of(size):
-    code = (ROOT / "detectors/turn.py").read_text()
+    code = (ROOT / "detectors/engine/turn.py").read_text()
     return (code * (size // len(code) + 1))[:size]
 
 

@@ -9,14 +9,14 @@ from dataclasses import dataclass, field, make_dataclass, replace
 
 import pytest
 
+from offcuts.base.source_digests import Sources, code_of
 from offcuts.detectors import registry
 from offcuts.detectors.registry import all_rules, rule_digests
-from offcuts.detectors.source_digests import Sources, code_of
-from offcuts.fixture_gen.case_digests import case_digest
-from offcuts.fixture_gen.dye import Dye, Lines, Text
+from offcuts.fixture_gen.inputs.dye import Dye, Lines, Text
 from offcuts.fixture_gen.measures.count import Count
 from offcuts.fixture_gen.scenario import Case, Role
 from offcuts.fixture_gen.script import Ask, Reply, Web, call
+from offcuts.fixture_gen.storage.case_digests import case_digest
 from support import ROOT
 
 CASE = Case("a read", [call("read_file", path="a")], [Count(Text(99), ["end"])], files={"a": Text(99)})
@@ -146,9 +146,6 @@ class TestRules:
 
     def test_the_engine_changes_all(self, changed_by):
         assert changed_by("dispatch.py", "MORE = 1\n") == set(all_rules())
-
-    def test_a_rule_changes_those_that_it_supersedes(self, changed_by):
-        assert changed_by("model_fallback.py", "MORE = 1\n") == {"model-fallback", "reply-failed"}
 
     def test_a_rule_that_replaces_results_changes_all(self, changed_by):
         assert changed_by("turn_budget.py", "MORE = 1\n") == set(all_rules())

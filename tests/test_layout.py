@@ -7,14 +7,15 @@ import subprocess
 import sys
 import tomllib
 import zipfile
+from collections import Counter
 
 import pytest
 import uv
 
-from offcuts.detectors.channels import HOOKS_AT_LOADING, LATE_HOOKS
-from support import ROOT, NewerContext, copy_checkout
+from offcuts.detectors.registry import all_rules
+from offcuts.host.channels import HOOKS_AT_LOADING, LATE_HOOKS
+from support import LAYERS, ROOT, NewerContext, copy_checkout
 
-LAYERS = ["plugin", "commands", "conformance", "fixture_gen", "history", "detectors"]
 SOURCES = [
     path for layer in LAYERS for path in (ROOT / layer).rglob("*.py") if "tests" not in path.relative_to(ROOT).parts
 ]
@@ -38,8 +39,8 @@ def test_imports_are_relative_and_point_down(layer):
             assert parts[0] != "offcuts", path
             assert not relative or LAYERS.index(parts[0]) >= LAYERS.index(layer), (path, parts)
             if "child" in path.relative_to(ROOT).parts:
-                assert not relative or parts[:2] == ["fixture_gen", "child"], (path, parts)
-            elif layer in ("history", "detectors"):
+                assert not relative or parts[:3] == ["fixture_gen", "rig", "child"], (path, parts)
+            elif LAYERS.index(layer) >= LAYERS.index("history"):
                 assert relative or parts[0] in sys.stdlib_module_names, (path, parts)
             else:
                 assert relative or parts[0] not in HERMES, (path, parts)
@@ -55,10 +56,43 @@ def modules_imported_by(path):
                 yield next(place for place in places if place.exists())
 
 
-def test_the_plugin_has_no_import_circle():
-    graph = {path: set(modules_imported_by(path)) for path in (ROOT / "plugin").rglob("*.py")}
+# Each file that imports modules of ours by a computed name, and the files that it can so reach.
+DYNAMIC_IMPORTS = {
+    "commands/standalone.py": "commands/main.py",
+    "detectors/catalogue.py": "detectors/reference/*.py",
+    "detectors/registry.py": "detectors/rules/**/*.py",
+    "fixture_gen/rig/child/start.py": "fixture_gen/rig/child/supervisor.py",
+    "fixture_gen/rig/child/supervisor.py": "fixture_gen/rig/child/drivers/*.py",
+    "fixture_gen/rig/servers/model_server.py": "fixture_gen/rig/servers/wires/*.py",
+    "fixture_gen/scenarios/__init__.py": "fixture_gen/scenarios/*/**/*.py",
+}
+
+
+def test_every_dynamic_import_of_our_own_code_is_listed():
+    call = re.compile(r"import_module\b.*(__package__|offcuts|names)")
+    found = {path.relative_to(ROOT).as_posix() for path in SOURCES if call.search(path.read_text(encoding="utf-8"))}
+    assert found == DYNAMIC_IMPORTS.keys()
+
+
+def test_there_is_no_import_circle():
+    graph = {path: set(modules_imported_by(path)) for path in SOURCES}
+    for importer, pattern in DYNAMIC_IMPORTS.items():
+        reached = set(ROOT.glob(pattern))
+        assert reached
+        graph[ROOT / importer] |= reached
     assert ROOT / "plugin/runtime.py" in graph[ROOT / "plugin/registration.py"]
     graphlib.TopologicalSorter(graph).prepare()
+
+
+def test_no_folder_has_many_more_than_a_dozen_files():
+    sizes = Counter(path.parent for path in SOURCES if not path.name.startswith("__"))
+    assert {folder: size for folder, size in sizes.items() if size > 14} == {}
+
+
+def test_a_rule_and_its_scenario_stand_in_the_folder_of_their_topic():
+    for rule in all_rules().values():
+        (path,) = (ROOT / "detectors/rules" / rule.topic).rglob(f"{rule.id.replace('-', '_')}.py")
+        assert (ROOT / "fixture_gen/scenarios" / path.relative_to(ROOT / "detectors/rules")).exists()
 
 
 PUBLIC_MODULES = {"hermes_constants", "hermes_cli", "hermes_cli.config", "hermes_cli.plugins"}
@@ -106,7 +140,7 @@ class Context:
 offcuts.register(ctx := Context())
 assert not [name for name in sys.modules if name.endswith(("plugin.runtime", ".scenarios", ".rig"))], "loaded too early"
 print(ctx.limits("self-test"), ctx.limits("explain read-page"))
-import offcuts.fixture_gen.recorder, offcuts.fixture_gen.locate, offcuts.conformance.judge
+import offcuts.fixture_gen.rig.recorder, offcuts.fixture_gen.locate, offcuts.conformance.judging.judge
 sys.exit(main(["matrix"]))
 """
     done = subprocess.run(

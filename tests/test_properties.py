@@ -8,17 +8,17 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from offcuts.commands.history_options import Source
-from offcuts.conformance.replay import replay
-from offcuts.detectors.errors import OffcutsError
-from offcuts.detectors.labels import label_of
-from offcuts.detectors.machine import Machine
+from offcuts.base.errors import OffcutsError
+from offcuts.base.labels import label_of
+from offcuts.commands.shared.history_options import Source
+from offcuts.conformance.judging.replay import replay
 from offcuts.detectors.registry import all_rules
-from offcuts.fixture_gen.dye import Dye
-from offcuts.fixture_gen.office import Document, Sheet, Workbook
+from offcuts.fixture_gen.inputs.dye import Dye
+from offcuts.fixture_gen.inputs.office import Document, Sheet, Workbook
 from offcuts.fixture_gen.scenarios import all_scenarios
 from offcuts.history.audit import make_audit
 from offcuts.history.report import make_report
+from offcuts.host.machine import Machine
 from support import (
     NEWEST,
     OLDEST,

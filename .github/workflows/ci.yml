@@ -44,7 +44,7 @@ jobs:
         shell: python3 {0}
         run: |
           import json, os, tomllib
-          with open("fixture_gen/pins.toml", "rb") as pins:
+          with open("fixture_gen/builds/pins.toml", "rb") as pins:
               builds = [pin["version"] for pin in tomllib.load(pins)["build"] if pin["kind"] != "repackaged"]
           with open(os.environ["GITHUB_OUTPUT"], "a") as output:
               print(f"builds={json.dumps(builds)}", file=output)

@@ -2,10 +2,10 @@ import gc
 
 import pytest
 
-from offcuts.conformance.matrix import REGENERATE, judge_matrix
-from offcuts.fixture_gen.pins import load_pins
+from offcuts.conformance.judging.matrix import REGENERATE, judge_matrix
+from offcuts.fixture_gen.builds.pins import load_pins
+from offcuts.fixture_gen.rig.smoke import SMOKE
 from offcuts.fixture_gen.scenarios import all_scenarios
-from offcuts.fixture_gen.smoke import SMOKE
 from support import recordings_of
 
 

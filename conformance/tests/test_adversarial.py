@@ -10,16 +10,16 @@ from dataclasses import dataclass
 
 import pytest
 
-from offcuts.conformance.replay import CaseMachine, replay
-from offcuts.conformance.shapes import example_of
-from offcuts.detectors.messages import unwrapped
+from offcuts.base.values import leading_object
+from offcuts.conformance.judging.replay import CaseMachine, replay
+from offcuts.conformance.judging.shapes import example_of
+from offcuts.detectors.engine.turn import TOOL_HOOKS
+from offcuts.detectors.parsing.messages import unwrapped
 from offcuts.detectors.registry import all_rules
-from offcuts.detectors.turn import TOOL_HOOKS
-from offcuts.detectors.values import leading_object
 from offcuts.fixture_gen.measures import strings_in
-from offcuts.fixture_gen.recordings import load_recordings, truths_in
 from offcuts.fixture_gen.scenario import Case, Role
 from offcuts.fixture_gen.scenarios import all_scenarios
+from offcuts.fixture_gen.storage.recordings import load_recordings, truths_in
 
 RULES = list(all_rules().values())
 RUN = re.compile(r"[a-z]{3}[0-9]{6}(?: ⋯ [a-z]{3}[0-9]{6})?")

@@ -2,9 +2,9 @@
 
 import pytest
 
-from offcuts.conformance.evidence import load_evidence
-from offcuts.conformance.replay import CaseMachine, replay
+from offcuts.conformance.judging.replay import CaseMachine, replay
 from offcuts.detectors.registry import all_rules
+from offcuts.evidence.verdicts import load_evidence
 from offcuts.fixture_gen.scenarios import all_scenarios
 from support import recordings_of
 

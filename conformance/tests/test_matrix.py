@@ -5,15 +5,15 @@ import re
 
 import pytest
 
-from offcuts.conformance.evidence import SHIPPED, Verdict, render_evidence
-from offcuts.conformance.formats_page import FORMATS_PAGE, TOPIC_PAGES, render_formats
-from offcuts.conformance.matrix import REGENERATE, command_for, current_builds, is_current
+from offcuts.conformance.judging.matrix import REGENERATE, command_for, current_builds, is_current
+from offcuts.conformance.reports.formats_page import FORMATS_PAGE, TOPIC_PAGES, render_formats
 from offcuts.detectors.registry import all_rules
-from offcuts.fixture_gen.case_digests import case_digests
-from offcuts.fixture_gen.packing import reference_to
-from offcuts.fixture_gen.pins import load_pins
-from offcuts.fixture_gen.recordings import FIXTURES, recordings_file
+from offcuts.evidence.verdicts import SHIPPED, Verdict, render_evidence
+from offcuts.fixture_gen.builds.pins import load_pins
 from offcuts.fixture_gen.scenarios import all_scenarios
+from offcuts.fixture_gen.storage.case_digests import case_digests
+from offcuts.fixture_gen.storage.packing import reference_to
+from offcuts.fixture_gen.storage.recordings import FIXTURES, recordings_file
 
 PINS = load_pins()
 by_rule = pytest.mark.parametrize("rule_id", all_scenarios())
@@ -60,7 +60,7 @@ def test_no_value_was_edited_by_hand(rule_id):
 
 def test_the_shipped_evidence_is_current(judged):
     current = SHIPPED.read_text(encoding="utf-8") == render_evidence(judged)
-    assert current, f"conformance/evidence.json is stale: run `{REGENERATE}`"
+    assert current, f"evidence/evidence.json is stale: run `{REGENERATE}`"
 
 
 def test_formats_md_and_the_topic_pages_are_current(judged, recordings):

@@ -8,10 +8,10 @@ from dataclasses import replace
 
 import pytest
 
-from offcuts.conformance.evidence import SHIPPED, BuildEvidence, Cell, Evidence, Verdict, render_evidence
-from offcuts.conformance.judge import untested_cell
-from offcuts.fixture_gen.recordings import FIXTURES, recordings_file, render_recordings
+from offcuts.conformance.judging.judge import untested_cell
+from offcuts.evidence.verdicts import SHIPPED, BuildEvidence, Cell, Evidence, Verdict, render_evidence
 from offcuts.fixture_gen.scenarios import all_scenarios
+from offcuts.fixture_gen.storage.recordings import FIXTURES, recordings_file, render_recordings
 from support import NEWEST, OLDEST, REPACKAGED, ROOT, recordings_of
 
 

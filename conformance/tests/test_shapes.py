@@ -4,8 +4,8 @@ import re
 
 import pytest
 
-from offcuts.conformance.evidence import load_evidence
-from offcuts.conformance.formats_page import shapes_by_range
+from offcuts.conformance.reports.formats_page import shapes_by_range
+from offcuts.evidence.verdicts import load_evidence
 from offcuts.fixture_gen.scenarios import all_scenarios
 
 

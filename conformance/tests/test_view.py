@@ -4,11 +4,11 @@ from collections import Counter
 
 import pytest
 
-from offcuts.conformance.evidence import Verdict, load_evidence
-from offcuts.conformance.replay import CaseMachine, replay
-from offcuts.conformance.view_check import agreements
+from offcuts.conformance.judging.replay import CaseMachine, replay
+from offcuts.conformance.judging.view_check import agreements
 from offcuts.detectors.registry import all_rules
 from offcuts.detectors.tracking.view.sources import Kind
+from offcuts.evidence.verdicts import Verdict, load_evidence
 from offcuts.fixture_gen.scenarios import all_scenarios
 from support import NEWEST, REPACKAGED, recorded, recordings_of
 

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
-from ..values import mapping, string, whole_number
+from ...base.values import mapping, string, whole_number
 
 DEAD_KEY, DENIED, NO_CREDIT, RATE_LIMIT = "dead key", "access denied", "no credit", "rate limit"
 NOT_LOADED, WRONG_ADDRESS, TOO_LARGE = "model not loaded", "wrong address", "request too large"

@@ -4,7 +4,7 @@ import re
 from collections.abc import Mapping
 from typing import Any
 
-from ..values import text_in
+from ...base.values import text_in
 
 TAG = "[CONTEXT COMPACTION — REFERENCE ONLY]"
 END = "--- END OF CONTEXT SUMMARY"

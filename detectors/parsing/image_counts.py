@@ -4,10 +4,10 @@ import re
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, NamedTuple
 
-from ..messages import SUMMARY_START, Step, steps_newest_first
-from ..values import mapping, string, text_in
-from .pixels import Size, data_of_part, images_in, parts_of, size_of_data
-from .wires import IMAGE_PARTS
+from ...base.values import mapping, string, text_in
+from ...host.wires import BY_RESULT_KIND, IMAGE_PARTS
+from .files.pixels import Size, data_of_part, images_in, parts_of, size_of_data
+from .messages import SUMMARY_START, Step, steps_newest_first
 
 PLACEHOLDERS = ("[screenshot removed", "[Attached image — stripped")
 DESCRIPTION = re.compile(r"\[The (?:user|assistant|tool result) attached an image\. Here's what it contains:\n")
@@ -91,7 +91,7 @@ def sent_in(request: list[Any]) -> Sent:
             if kind in IMAGE_PARTS:
                 images.append(part)
                 loaded += from_a_tool
-            elif kind == "tool_result":
+            elif isinstance(kind, str) and kind in BY_RESULT_KIND:
                 images += (inside := images_in(part.get("content")))
                 loaded += len(inside)
     return Sent(len(images), loaded, [data_of_part(image) for image in images[-MOST_SIZES:]])

@@ -2,8 +2,8 @@
 
 import re
 
+from ...host.machine import Machine
 from ..events import Row
-from ..machine import Machine
 
 # In the order in which Hermes looks for them.
 NAMES = (

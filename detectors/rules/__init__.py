@@ -1,1 +1,1 @@
-"""One file a rule, named after its id."""
+"""One file a rule, named after its id, in the folder of its topic."""

@@ -6,8 +6,8 @@ from collections.abc import Mapping, Sequence
 from itertools import compress, count
 from typing import Any
 
+from ...base.values import mapping, string
 from ..parsing.compaction_marks import around_summary, summary_in
-from ..values import mapping, string
 from .outline import Message, Outline, mark_of
 
 DEPTH = 4  # a message, its calls or parts, one of those, and its function or image

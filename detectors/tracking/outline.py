@@ -4,10 +4,10 @@ import re
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any, NamedTuple
 
-from ..messages import arguments_of, calls_in, subject_of
+from ...base.values import items, mapping, string, text_in
 from ..parsing.compaction_marks import ELISIONS, elision_ending, summary_in
-from ..parsing.skills import skill_asked_for
-from ..values import items, mapping, string, text_in
+from ..parsing.messages import arguments_of, calls_in, subject_of
+from ..parsing.results.skills import skill_asked_for
 
 OPENING = 64  # characters by which a message without a call id is recognised
 LONGEST_SUBJECT = 500

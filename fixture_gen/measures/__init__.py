@@ -4,6 +4,8 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import Any, Protocol
 
+from ...host.wires import messages_of, results_in
+
 MAIN = "main"
 HELPER = "helper"
 
@@ -47,13 +49,4 @@ def strings_in(value: Any) -> Iterator[str]:
 
 def tool_rows(body: Mapping[str, Any]) -> dict[str, Any]:
     """The content of each tool result in a request of any wire, by call id."""
-    rows = {}
-    for item in body.get("messages") or body.get("input") or ():
-        if item.get("role") == "tool":
-            rows[item["tool_call_id"]] = item["content"]
-        elif item.get("type") == "function_call_output":
-            rows[item["call_id"]] = item["output"]
-        elif isinstance(item.get("content"), list):
-            results = [part for part in item["content"] if part.get("type") == "tool_result"]
-            rows.update({part["tool_use_id"]: part.get("content") for part in results})
-    return rows
+    return dict(results_in(messages_of(body)))

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from ..dye import TOKEN, Text
+from ..inputs.dye import TOKEN, Text
 from ..script import call_id
 from . import HELPER, Received, Truth, strings_in, tool_rows
 from .count import Count, Shape, shape_of_loss

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal
 
-from ..dye import Dye, Text
+from ..inputs.dye import Dye, Text
 from ..script import call_id
 from . import MAIN, Received, Truth, strings_in, tool_rows
 

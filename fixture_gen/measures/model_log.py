@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
+from ...host.wires import messages_of
 from . import HELPER, MAIN, Received, Truth, strings_in
 
 # What the scenarios mean by each status. The rules are not given this: they classify what Hermes hands them.
@@ -82,7 +83,7 @@ class AskedAgain:
 
     def excerpt(self, received: Received) -> str:
         body = received.bodies()[-1]
-        last = (body.get("messages") or body["input"])[-1]
+        last = messages_of(body)[-1]
         return "\n".join(strings_in(last.get("content") or last.get("type")))
 
 

@@ -10,13 +10,14 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
-from ..images import Png
+from ...host.wires import IMAGE_PARTS, messages_of
+from ..inputs.images import Png
 from ..script import call_id
 from . import MAIN, Received, Truth, strings_in, tool_rows
 
 ENCODED = re.compile(r"(?:data:image/\w+;base64,)?((?:iVBORw0KGgo|/9j/)[A-Za-z0-9+/=]+)")
 JPEG_FRAME = b"\xff\xc0\x00"
-WIRE_WORDS = frozenset({"base64", "image", "image/jpeg", "image/png", "image_url", "input_image", "input_text", "text"})
+WIRE_WORDS = frozenset({"base64", "image/jpeg", "image/png", "input_text", "text", *IMAGE_PARTS})
 UNANSWERED = Truth(lost=False, whole=False)  # the turn failed on a rejection, so no answer rests on a loss
 
 
@@ -32,7 +33,7 @@ class _InRequest:
         if self.call or rows:
             content = rows.get(call_id(self.call)) if self.call else next(iter(rows.values()))
         else:
-            content = next(item for item in body.get("messages") or body["input"] if item.get("role") == "user")
+            content = next(item for item in messages_of(body) if item.get("role") == "user")
             content = content["content"]
         texts = [text for text in strings_in(content) if text not in WIRE_WORDS]
         return "\n".join("".join(f"<image {w}x{h}>" for w, h in sizes_in(text)) or text for text in texts)

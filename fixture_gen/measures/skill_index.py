@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from ..dye import Text
+from ..inputs.dye import Text
 from . import Received, Truth, strings_in
 from .count import shape_of_loss
 

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from ..dye import Dye
+from ..inputs.dye import Dye
 from . import Received, Truth, strings_in
 
 

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from ..dye import Dye
+from ..inputs.dye import Dye
 from ..script import call_id
 from . import Received, Truth, strings_in, tool_rows
 from .count import Count

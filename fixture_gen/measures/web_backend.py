@@ -2,9 +2,9 @@
 
 from dataclasses import dataclass
 
-from ..dye import Dye, Text
+from ..inputs.dye import Dye, Text
+from ..rig.servers.web_server import SPARE_SEARCH
 from ..script import call_id
-from ..web_server import SPARE_SEARCH
 from . import Received, Truth, strings_in, tool_rows
 
 

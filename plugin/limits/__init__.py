@@ -3,11 +3,11 @@
 import difflib
 from collections.abc import Callable, Sequence
 
-from ...commands.output import columns, wrapped
+from ...base.errors import OffcutsError
+from ...base.labels import printable
+from ...commands.shared.output import columns, wrapped
 from ...detectors.catalogue import all_limits
-from ...detectors.errors import OffcutsError
-from ...detectors.labels import printable
-from ..inert import inert
+from ..cards.inert import inert
 from ..runtime import Runtime
 from . import history, reference, seen, self_test, session, switches, verify_job
 from .asking import Asking

@@ -5,18 +5,18 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 
-from ...conformance.standing import Standing
-from ...detectors.conversation import Conversation
-from ...detectors.errors import OffcutsError
+from ...base.errors import OffcutsError
+from ...detectors.engine.conversation import Conversation
 from ...detectors.policy import Outcome
 from ...detectors.registry import all_rules
-from ..callers import Caller
-from ..hits import Hit
+from ...evidence.standing import Standing
 from ..host import hermes_home
-from ..ledger import Ledger
 from ..runtime import Runtime
-from ..states import SessionState
-from ..unlogged import had_unlogged, last_unlogged
+from ..sessions.callers import Caller
+from ..sessions.states import SessionState
+from ..store.hits import Hit
+from ..store.ledger import Ledger
+from ..store.unlogged import had_unlogged, last_unlogged
 
 LEDGER_SECONDS = 0.25  # in a gateway, every chat waits while a slash command runs
 OUTCOMES = {

@@ -6,12 +6,12 @@ from concurrent.futures import wait
 from pathlib import Path
 from typing import NamedTuple
 
+from ...base.errors import OffcutsError
+from ...base.threads import in_background
 from ...commands.audit import DEFAULT_LIMIT, audit_of, limit_of
-from ...commands.history_options import Source, positive
-from ...commands.output import wrapped
 from ...commands.report import report_on
-from ...detectors.errors import OffcutsError
-from ..background import in_background
+from ...commands.shared.history_options import Source, positive
+from ...commands.shared.output import wrapped
 from .asking import Asking
 
 REPORT_DAYS, AUDIT_DAYS = 30, 7

@@ -3,13 +3,13 @@
 import itertools
 from collections.abc import Sequence
 
+from ...base.errors import OffcutsError
 from ...commands.explain import explanation
-from ...commands.output import columns, counted, wrapped
-from ...conformance.evidence import Evidence
-from ...conformance.wording import thresholds_in
+from ...commands.shared.output import columns, counted, wrapped
 from ...detectors.catalogue import all_limits, find_limit
-from ...detectors.errors import OffcutsError
 from ...detectors.rule import Rule
+from ...evidence.verdicts import Evidence
+from ...evidence.wording import thresholds_in
 from .asking import Asking
 
 

@@ -3,19 +3,19 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from ...commands.extents import how_to_get_the_rest, in_words, skills_in, sources_called, with_rest
-from ...commands.output import columns, wrapped
-from ...conformance.evidence import Verdict
-from ...detectors.errors import OffcutsError
-from ...detectors.labels import label_of, printable
+from ...base.errors import OffcutsError
+from ...base.labels import label_of, printable
+from ...commands.shared.extents import how_to_get_the_rest, in_words, skills_in, sources_called, with_rest
+from ...commands.shared.output import columns, wrapped
 from ...detectors.registry import all_rules
 from ...detectors.tracking.view.sources import Kind, Source
 from ...detectors.tracking.view.view import PROMPT
+from ...evidence.verdicts import Verdict
+from ...history.database.state_db import stored_session
 from ...history.playback import Playback
-from ...history.state_db import stored_session
 from ...history.views import view_of
-from ..card_text import fix_for
-from ..hits import Hit, name_hash
+from ..cards.card_text import fix_for
+from ..store.hits import Hit, name_hash
 from .asking import Asking
 from .session import in_full, missing_hits, unseen_by
 

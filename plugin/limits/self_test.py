@@ -3,16 +3,16 @@
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
-from ...commands.output import columns, counted, wrapped
-from ...conformance.evidence import Evidence, Verdict
-from ...conformance.standing import CARRIED, VERIFIED, build_with, release_of
-from ...conformance.wording import IN_PART
-from ...detectors.channels import HOOKS_AT_LOADING
-from ...detectors.errors import OffcutsError
-from ...detectors.labels import printable
+from ...base.errors import OffcutsError
+from ...base.labels import printable
+from ...commands.shared.output import columns, counted, wrapped
 from ...detectors.registry import all_rules
-from ..ledger import Ledger
-from ..settings import load_settings
+from ...evidence.standing import CARRIED, VERIFIED, build_with, release_of
+from ...evidence.verdicts import Evidence, Verdict
+from ...evidence.wording import IN_PART
+from ...host.channels import HOOKS_AT_LOADING
+from ..store.ledger import Ledger
+from ..store.settings import load_settings
 from .asking import ISOLATED, Asking
 
 
@@ -50,7 +50,7 @@ def _hooks(asking: Asking) -> Iterator[tuple[str, str]]:
 
 
 def _samples(asking: Asking) -> Iterator[tuple[str, str]]:
-    from ...conformance.samples import fault_on_sample
+    from ...conformance.judging.samples import fault_on_sample
 
     shipped = asking.runtime.build.shipped
     if isinstance(shipped, str):

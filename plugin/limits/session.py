@@ -3,13 +3,13 @@
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
-from ...commands.output import columns, counted, wrapped
-from ...conformance.evidence import Verdict
-from ...conformance.standing import CARRIED, VERIFIED
+from ...commands.shared.output import columns, counted, wrapped
 from ...detectors.catalogue import all_limits
 from ...detectors.registry import all_rules
-from ..card_text import fix_for, story_of, who_was_told
-from ..hits import NOTE_DISPLACED, NOTE_GIVEN, Hit
+from ...evidence.standing import CARRIED, VERIFIED
+from ...evidence.verdicts import Verdict
+from ..cards.card_text import fix_for, story_of, who_was_told
+from ..store.hits import NOTE_DISPLACED, NOTE_GIVEN, Hit
 from .asking import ISOLATED, Asking, outcome_of
 
 MOST_LISTED = 12

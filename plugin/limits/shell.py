@@ -6,15 +6,15 @@ import re
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
-from ...commands.extents import as_json
 from ...commands.main import add_subcommands, execute
-from ...commands.output import Output, wrapped
 from ...commands.saw import heading_for
-from ...history.state_db import newest_session_id
-from ..callers import Caller
+from ...commands.shared.extents import as_json
+from ...commands.shared.output import Output, wrapped
+from ...history.database.state_db import newest_session_id
 from ..host import hermes_home
-from ..ledger import Ledger
 from ..runtime import Runtime
+from ..sessions.callers import Caller
+from ..store.ledger import Ledger
 from . import SUBCOMMANDS, answer
 from .asking import Asking
 from .history import Request, audit_request, report_request

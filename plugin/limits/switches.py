@@ -4,11 +4,11 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
-from ...commands.output import wrapped
+from ...base.errors import OffcutsError
+from ...commands.shared.output import wrapped
 from ...detectors.catalogue import find_limit
-from ...detectors.errors import OffcutsError
 from ...detectors.rule import Rule
-from ..settings import CARD_MODES, load_settings, save_settings
+from ..store.settings import CARD_MODES, load_settings, save_settings
 from .asking import Asking
 
 ON_OFF = {"on": True, "off": False}

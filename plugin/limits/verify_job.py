@@ -8,10 +8,10 @@ import tempfile
 from collections.abc import Sequence
 from pathlib import Path
 
+from ...base.errors import OffcutsError
+from ...base.labels import printable
 from ...commands import standalone
-from ...commands.output import wrapped
-from ...detectors.errors import OffcutsError
-from ...detectors.labels import printable
+from ...commands.shared.output import wrapped
 from ...fixture_gen.locate import resolve_build
 from .asking import Asking
 

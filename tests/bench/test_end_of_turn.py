@@ -7,8 +7,8 @@ import time
 
 import pytest
 
-from offcuts.plugin import card_sender
-from offcuts.plugin.ledger import Ledger
+from offcuts.plugin.cards import card_sender
+from offcuts.plugin.store.ledger import Ledger
 from support import result_of, turn_hooks
 
 PAGE = result_of("web-head-tail", "60,000 chars")

@@ -9,8 +9,8 @@ import subprocess
 import sys
 import time
 
-from offcuts.commands.history_options import Source
 from offcuts.commands.report import report_on
+from offcuts.commands.shared.history_options import Source
 from support import result_for, result_of, turn_hooks, write_state_db
 
 ROUNDS = 5

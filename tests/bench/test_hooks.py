@@ -7,7 +7,7 @@ import sys
 
 import pytest
 
-from offcuts.fixture_gen.images import Png
+from offcuts.fixture_gen.inputs.images import Png
 from support import REPACKAGED, result_for, result_of, text_of, turn_hooks
 
 IDS = {"session_id": "session", "turn_id": "turn", "task_id": "task", "platform": "cli"}

@@ -47,7 +47,7 @@ def test_fifty_calls(tmp_path):
     plugin = copy_checkout(tmp_path / "offcuts")
     (plugin / "__init__.py").write_text(STOPWATCH)
     compileall.compile_dir(plugin, quiet=2)
-    files = {f"f{n}.py": f"# {n}\n" + (ROOT / "detectors/turn.py").read_text() for n in range(50)}
+    files = {f"f{n}.py": f"# {n}\n" + (ROOT / "detectors/engine/turn.py").read_text() for n in range(50)}
     calls = [
         call("read_file", path=name) if n % 2 else call("terminal", command=f"cat {name}")
         for n, name in enumerate(files)

@@ -21,10 +21,10 @@ SUITES = {
     "tests/damage/test_verdicts.py": CONFORMANCE,
     "conformance/tests/look_alikes": ADVERSARIAL,
     **{f"tests/{path.name}": UNIT for path in sorted(Path("tests").glob("test_*_rules.py"))},
-    "tests/test_field_reports.py": UNIT,
-    "tests/test_formats_of_0_23.py": UNIT,
-    "tests/test_images_headers.py": UNIT,
-    "tests/test_growth.py": UNIT,
+    "tests/detectors/rules/test_field_reports.py": UNIT,
+    "tests/detectors/rules/test_formats_of_0_23.py": UNIT,
+    "tests/detectors/test_images_headers.py": UNIT,
+    "tests/detectors/test_growth.py": UNIT,
     "conformance/tests/test_adversarial.py": ADVERSARIAL,
 }
 # For one site. These tests are slow, and past the first few they are other rules' and notice nothing.

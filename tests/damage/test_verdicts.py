@@ -2,9 +2,9 @@
 
 import pytest
 
-from offcuts.conformance.evidence import load_evidence
-from offcuts.conformance.matrix import judge_row
-from offcuts.fixture_gen.pins import load_pins
+from offcuts.conformance.judging.matrix import judge_row
+from offcuts.evidence.verdicts import load_evidence
+from offcuts.fixture_gen.builds.pins import load_pins
 from offcuts.fixture_gen.scenarios import all_scenarios
 from support import recordings_of
 

@@ -8,7 +8,7 @@ import urllib.request
 
 import pytest
 
-from offcuts.fixture_gen.environments import run_uv
+from offcuts.fixture_gen.builds.environments import run_uv
 from support import NEWEST, commit_all
 
 

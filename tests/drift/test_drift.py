@@ -6,8 +6,8 @@ import sys
 
 import pytest
 
-from offcuts.conformance.evidence import load_evidence
-from offcuts.fixture_gen.pins import load_pins
+from offcuts.evidence.verdicts import load_evidence
+from offcuts.fixture_gen.builds.pins import load_pins
 from support import NEWEST, commit_all, copy_checkout, offcuts
 
 # The file, the text in it, and what that becomes.
@@ -122,10 +122,10 @@ def test_repin_stops_for_a_rule_that_broke_and_not_for_a_limit_that_went(name, s
             if path.stem not in ("web_url_cap", "read_char_budget"):
                 path.unlink()
     before = (checkout / "FORMATS.md").read_text()
-    command = [sys.executable, "-m", "offcuts.conformance.repin", f"git:{upstream}@{tag}"]
+    command = [sys.executable, "-m", "offcuts.conformance.jobs.repin", f"git:{upstream}@{tag}"]
     done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, check=False)
     assert (done.returncode, said in done.stdout) == (status, True), done.stdout + done.stderr
-    assert [pin.kind for pin in load_pins(checkout / "fixture_gen/pins.toml") if pin.distribution == str(upstream)] == (
-        [] if status else ["repackaged"]
-    )
+    assert [
+        pin.kind for pin in load_pins(checkout / "fixture_gen/builds/pins.toml") if pin.distribution == str(upstream)
+    ] == ([] if status else ["repackaged"])
     assert ((checkout / "FORMATS.md").read_text() == before) == (status == 1)

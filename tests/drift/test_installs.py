@@ -10,11 +10,11 @@ import time
 
 import pytest
 
-from offcuts.conformance.evidence import load_evidence, render_evidence
-from offcuts.fixture_gen.builds import PACKAGES
-from offcuts.fixture_gen.installs import install
-from offcuts.fixture_gen.pins import find_pin, load_pins
-from offcuts.fixture_gen.recordings import load_recordings, render_recordings
+from offcuts.evidence.verdicts import load_evidence, render_evidence
+from offcuts.fixture_gen.builds.installs import install
+from offcuts.fixture_gen.builds.pins import find_pin, load_pins
+from offcuts.fixture_gen.storage.recordings import load_recordings, render_recordings
+from offcuts.host.builds import PACKAGES
 from support import NEWEST, REPACKAGED, copy_checkout, processes_naming
 
 # Inside Hermes, with its real plugin loader. The answers of /limits are printed, one JSON string a line.
@@ -33,13 +33,13 @@ print(json.dumps([*answers, answer, limits("self-test")]))
 def test_a_held_out_release_reaches_the_same_verdicts(tmp_path):
     checkout, shipped = copy_checkout(tmp_path / "offcuts"), load_evidence()
     python = install(find_pin(load_pins(), NEWEST)).python
-    (checkout / "fixture_gen/pins.toml").unlink()
+    (checkout / "fixture_gen/builds/pins.toml").unlink()
     for path in (checkout / "fixtures").glob("*.json"):
         path.write_text(
             render_recordings({build: each for build, each in load_recordings(path.stem).items() if build != NEWEST})
         )
     held_out = next(build for build in shipped.builds if build.version == NEWEST)
-    (checkout / "conformance/evidence.json").write_text(
+    (checkout / "evidence/evidence.json").write_text(
         render_evidence(type(shipped)(shipped.detectors, [build for build in shipped.builds if build is not held_out]))
     )
     started = time.monotonic()

@@ -2,9 +2,9 @@
 
 import json
 
-from offcuts.conformance.evidence import load_evidence
-from offcuts.fixture_gen.environments import cache_folder, create_environment
-from offcuts.fixture_gen.pins import load_pins
+from offcuts.evidence.verdicts import load_evidence
+from offcuts.fixture_gen.builds.environments import cache_folder, create_environment
+from offcuts.fixture_gen.builds.pins import load_pins
 from offcuts.fixture_gen.scenarios import all_scenarios
 from support import offcuts
 

@@ -6,7 +6,7 @@ import subprocess
 
 import pytest
 
-from offcuts.conformance.evidence import load_evidence
+from offcuts.evidence.verdicts import load_evidence
 from support import NEWEST, offcuts
 
 SHIPPED = next(build for build in load_evidence().builds if build.version == NEWEST).cells

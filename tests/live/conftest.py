@@ -4,8 +4,8 @@ import compileall
 
 import pytest
 
-from offcuts.conformance.evidence import load_evidence
-from support import copy_checkout
+from offcuts.evidence.verdicts import load_evidence
+from support import LAYERS, copy_checkout
 
 
 @pytest.hookimpl(tryfirst=True)
@@ -19,7 +19,7 @@ def pytest_collection_modifyitems(items):
 def installed(tmp_path_factory):
     """The plugin as a clone holds it, outside the checkout."""
     folder = copy_checkout(tmp_path_factory.mktemp("installed") / "offcuts")
-    for layer in ("plugin", "commands", "conformance", "fixture_gen", "history", "detectors"):
+    for layer in LAYERS:
         compileall.compile_dir(folder / layer, quiet=2)
     return folder
 

@@ -5,7 +5,7 @@ import json
 import pytest
 
 from offcuts.conformance.testing import Ask, Reply, Text, call
-from offcuts.fixture_gen.sandbox import WORK
+from offcuts.fixture_gen.rig.sandbox import WORK
 
 CONFIG = {"terminal.cwd": WORK, "platform_toolsets.telegram": ["file"], "display.tool_progress": "off"}
 LONG_LINE = Text(8_000, per_line=0)

@@ -7,12 +7,12 @@ import pytest
 from help_forms import forms_in
 from transcript_samples import RULES, exported, request_dump, trajectories
 
-from offcuts.conformance.replay import replay
+from offcuts.conformance.judging.replay import replay
 from offcuts.conformance.testing import Ask, call
-from offcuts.detectors.machine import Machine
 from offcuts.detectors.registry import all_rules
 from offcuts.fixture_gen.scenarios import all_scenarios
-from offcuts.history.state_db import newest_session_id, stored_session
+from offcuts.history.database.state_db import newest_session_id, stored_session
+from offcuts.host.machine import Machine
 from support import offcuts
 
 COUNT_MESSAGES = """
@@ -74,7 +74,7 @@ def test_later_messages_survive_a_look_at_history(words, chat):
 
 
 def test_hermes_limits_takes_words_and_flags(chat):
-    """Each start of `hermes` takes seconds, so tests/test_shell.py tries the remaining forms of the help."""
+    """Each start of `hermes` takes seconds, so tests/plugin/test_shell.py tries the remaining forms of the help."""
     forms = ["help", "report 7", "report html", "audit 7 limit=3 json", "report /sandbox/home --days 7 --json"]
     asks = [Ask("", {"argv": ["limits", *form.split()]}) for form in forms]
     query = Ask("", {"argv": ["chat", "-Q", "-t", "file", "-q", "Go on."]})

@@ -5,8 +5,8 @@ import subprocess
 import pytest
 import uv
 
-from offcuts.conformance.standing import release_of
 from offcuts.conformance.testing import Ask, Text, call
+from offcuts.evidence.standing import release_of
 from support import commit_all, copy_checkout
 
 FILES = {"data.json": Text(8_000, per_line=0)}

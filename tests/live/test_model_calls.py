@@ -5,12 +5,12 @@ from types import SimpleNamespace
 
 import pytest
 
-from offcuts.conformance.replay import replay
-from offcuts.detectors.machine import Machine
+from offcuts.conformance.judging.replay import replay
 from offcuts.detectors.registry import all_rules
-from offcuts.fixture_gen.rig import Rig
-from offcuts.fixture_gen.sandbox import PROBE
+from offcuts.fixture_gen.rig.rig import Rig
+from offcuts.fixture_gen.rig.sandbox import PROBE
 from offcuts.fixture_gen.scenarios import all_scenarios
+from offcuts.host.machine import Machine
 from support import NEWEST
 
 

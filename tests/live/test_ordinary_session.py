@@ -5,7 +5,7 @@ import shutil
 import pytest
 
 from offcuts.conformance.testing import Ask, Reply, Web, call, together
-from offcuts.plugin.ledger import Ledger
+from offcuts.plugin.store.ledger import Ledger
 
 TURNS = 50
 MODULE = '"""Output is [TRUNCATED] in the log."""\n\n' + "".join(

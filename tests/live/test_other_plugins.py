@@ -4,8 +4,8 @@ import json
 
 import pytest
 
-from offcuts.conformance.standing import release_of
 from offcuts.conformance.testing import Ask, Reply, Text, Web, call
+from offcuts.evidence.standing import release_of
 
 URLS = {f"https://example.test/{number}": f"page {number} holds SECRET" for number in range(6)}
 FETCH = call("web_extract", urls=list(URLS))

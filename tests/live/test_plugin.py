@@ -10,9 +10,9 @@ from dataclasses import replace
 import pytest
 
 from offcuts.conformance.testing import Ask, Dye, Fail, Lines, Reply, ScriptedHermes, Text, Web, call, together
-from offcuts.fixture_gen.builds import PACKAGES, ROOT_MODULES
-from offcuts.fixture_gen.sandbox import WORK
-from offcuts.plugin.ledger import Ledger
+from offcuts.fixture_gen.rig.sandbox import WORK
+from offcuts.host.builds import PACKAGES, ROOT_MODULES
+from offcuts.plugin.store.ledger import Ledger
 from support import offcuts
 
 FILES = {"data.json": Text(8_000, per_line=0), "more.json": Text(9_000, "tan", per_line=0)}
@@ -180,9 +180,13 @@ def test_no_sentinel_is_stored(chat):
 @pytest.mark.parametrize(
     ("name", "change", "reason"),
     [
-        ("conformance/evidence.json", None, "evidence.json is missing"),
-        ("conformance/evidence.json", lambda text: text[: len(text) // 2], "evidence.json is damaged"),
-        ("detectors/rules/long_line_clamp.py", lambda text: text + "EDITED = True\n", "made for other detector code"),
+        ("evidence/evidence.json", None, "evidence.json is missing"),
+        ("evidence/evidence.json", lambda text: text[: len(text) // 2], "evidence.json is damaged"),
+        (
+            "detectors/rules/files/long_line_clamp.py",
+            lambda text: text + "EDITED = True\n",
+            "made for other detector code",
+        ),
     ],
     ids=["removed", "damaged", "for other code"],
 )

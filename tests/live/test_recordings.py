@@ -5,9 +5,9 @@ from dataclasses import replace
 
 import pytest
 
-from offcuts.fixture_gen.causes import missing_program
-from offcuts.fixture_gen.recorder import record, record_case
-from offcuts.fixture_gen.rig import Rig
+from offcuts.fixture_gen.rig.causes import missing_program
+from offcuts.fixture_gen.rig.recorder import record, record_case
+from offcuts.fixture_gen.rig.rig import Rig
 from offcuts.fixture_gen.scenarios import all_scenarios
 from support import recordings_of
 

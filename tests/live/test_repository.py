@@ -9,12 +9,12 @@ import shutil
 
 import pytest
 
-from offcuts.conformance.replay import replay
+from offcuts.conformance.judging.replay import replay
 from offcuts.conformance.testing import Web, call
-from offcuts.detectors.machine import Machine
-from offcuts.detectors.messages import unwrapped
+from offcuts.detectors.parsing.messages import unwrapped
 from offcuts.detectors.registry import all_rules
 from offcuts.fixture_gen.measures import strings_in
+from offcuts.host.machine import Machine
 from support import ROOT, copy_checkout
 
 WORDS = "truncated|TRUNCATED|persisted-output|omitted"

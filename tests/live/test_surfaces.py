@@ -6,9 +6,9 @@ import sqlite3
 
 import pytest
 
-from offcuts.conformance.standing import release_of
 from offcuts.conformance.testing import Ask, Reply, Text, call
-from offcuts.plugin.ledger import Ledger
+from offcuts.evidence.standing import release_of
+from offcuts.plugin.store.ledger import Ledger
 
 FILES = {"data.json": Text(8_000, per_line=0)}
 READ = call("read_file", path="data.json")

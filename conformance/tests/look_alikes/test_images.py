@@ -6,7 +6,7 @@ import json
 import pytest
 
 from forgery import CERTAIN, NOTHING, USER, cuts, error, request, returned, said, start, step, verdicts
-from offcuts.fixture_gen.images import Png
+from offcuts.fixture_gen.inputs.images import Png
 
 LARGE, SMALL = Png(640, 480).content(), Png(64, 48).content()
 

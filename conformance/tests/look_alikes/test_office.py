@@ -6,8 +6,8 @@ import zipfile
 import pytest
 
 from forgery import CERTAIN, NOTHING, POSSIBLE, cuts, returned, verdicts
-from offcuts.fixture_gen.dye import Dye
-from offcuts.fixture_gen.office import Document, Sheet, Workbook
+from offcuts.fixture_gen.inputs.dye import Dye
+from offcuts.fixture_gen.inputs.office import Document, Sheet, Workbook
 
 TEN_ROWS = Workbook((Sheet(Dye(10)),)).content()
 

@@ -5,7 +5,7 @@ import json
 import pytest
 
 from forgery import CERTAIN, NOTHING, cuts, end, returned, step, verdicts
-from offcuts.detectors.messages import WRAPPER_START
+from offcuts.detectors.parsing.messages import WRAPPER_START
 
 MARKER = "... [truncated]"
 

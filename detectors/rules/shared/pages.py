@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from ...findings import Cut, Finding
-from ...parsing.web_footers import CutPage
+from ...parsing.results.web_footers import CutPage
 from ...tracking.view.lacks import Missing, OnlyEnds
 from ...tracking.view.pieces import named
 from ...tracking.view.sources import Kind

@@ -2,8 +2,8 @@
 
 from ...events import Row
 from ...findings import Cut, Finding, share
-from ...messages import subject_of
-from ...parsing.spills import Spill
+from ...parsing.messages import subject_of
+from ...parsing.results.spills import Spill
 from ...tracking.view.lacks import Missing, OnlyEnds
 from ...tracking.view.pieces import names_in, result_of
 

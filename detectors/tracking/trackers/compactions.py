@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from ....base.values import string
 from ...events import ToolResult
 from ...parsing.compaction_marks import elision_ending
-from ...values import string
 from ..changes import Change
 from ..outline import Call, Message, Outline
 from ..view.sources import Name

@@ -4,8 +4,8 @@ import re
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
-from ...machine import Machine
-from ...values import items, mapping, string, text_in, whole_number
+from ....base.values import items, mapping, string, text_in, whole_number
+from ....host.machine import Machine
 from ..changes import Change
 from .tracker import Payload, Tracker
 

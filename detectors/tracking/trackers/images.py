@@ -7,11 +7,11 @@ gets one cause. Only numbers and call ids outlast a turn.
 import enum
 from typing import Any, NamedTuple
 
+from ....base.values import items, string
+from ....host.wires import results_in
 from ...events import ToolResult
+from ...parsing.files.pixels import area, images_in
 from ...parsing.image_counts import Carrier, Held, Sent, carriers_in, flattened_in, held_by, holds_descriptions, sent_in
-from ...parsing.pixels import area, images_in
-from ...parsing.wires import results_in
-from ...values import items, string
 from ..changes import Change
 from .tracker import Payload, Tracker
 

@@ -5,10 +5,10 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from ...machine import Machine
+from ....base.values import mapping, string, whole_number
+from ....host.machine import Machine
+from ....host.wires import RESPONSES
 from ...parsing.causes import Cause, cause_of
-from ...parsing.wires import RESPONSES_MODE
-from ...values import mapping, string, whole_number
 from ..changes import Change
 from .tracker import Payload, Tracker
 
@@ -86,7 +86,7 @@ class ModelCallTracker(Tracker):
         self._open_call = self._open_call if ending == "length" else None
         is_empty = payload.get("assistant_content_chars") == 0 and payload.get("assistant_tool_call_count") == 0
         # Builds differ in whether they call a reply of only reasoning `incomplete`. All of them ask again.
-        if payload.get("api_mode") == RESPONSES_MODE:
+        if payload.get("api_mode") == RESPONSES.api_mode:
             self._refused = Refusal.UNFINISHED if is_empty or ending == "incomplete" else None
         else:
             self._refused = Refusal.EMPTY if is_empty else None

@@ -3,9 +3,10 @@
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from ...machine import Machine
+from ....base.values import mapping, text_in
+from ....host.machine import Machine
+from ....host.wires import PROMPT_ROLES
 from ...parsing.rules_files import BETWEEN_ENTRIES, MEMORIES, MOST_BYTES, NAMES, SOUL, memory_path, path_of, tidied
-from ...parsing.wires import prompt_in
 from ..changes import Change
 from ..view.filling import Filler
 from ..view.view import PROMPT
@@ -106,3 +107,12 @@ def _most_are_in(pieces: Iterable[str], lines: set[str]) -> bool:
     """Not all: Hermes leaves out a file's front matter."""
     found = [piece.partition("\n")[0].strip() in lines for piece in pieces]
     return 2 * sum(found) > len(found)
+
+
+def prompt_in(payload: Payload) -> str:
+    """The system prompt in a request hook's payload, where the build gives it."""
+    if prompt := payload.get("system_prompt"):
+        return text_in(prompt)
+    messages = payload.get("request_messages")
+    first = mapping(messages[0]) if messages and isinstance(messages, list) else {}
+    return text_in(first.get("content")) if first.get("role") in PROMPT_ROLES else ""

@@ -2,8 +2,8 @@
 
 from typing import NamedTuple
 
+from ....host.machine import Machine
 from ...events import Row
-from ...machine import Machine
 
 
 class RulesAppended(NamedTuple):

@@ -3,8 +3,8 @@
 from collections.abc import Iterator, Mapping
 from typing import Any, NamedTuple
 
-from ...parsing.skills import skills_said_to_be_lost
-from ...values import leading_object, string, text_in
+from ....base.values import leading_object, string, text_in
+from ...parsing.results.skills import skills_said_to_be_lost
 from ..changes import Change
 from ..outline import EMPTIED, Call
 from ..view.pieces import CHARS, whole_text

@@ -4,10 +4,10 @@ from collections import deque
 from collections.abc import Mapping
 from typing import NamedTuple
 
+from ....base.values import string, whole_number
+from ....host.machine import Machine
 from ...events import ToolResult
-from ...machine import Machine
-from ...messages import SUMMARY_START, calls_in
-from ...values import string, whole_number
+from ...parsing.messages import SUMMARY_START, calls_in
 from ..changes import Change
 from .tracker import Payload, Tracker
 

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Mapping
 from typing import Any
 
-from ...machine import Machine
+from ....host.machine import Machine
 from ..view.view import View
 
 Payload = Mapping[str, Any]  # Hermes's own, which must not be changed

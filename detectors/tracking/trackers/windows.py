@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
-from ...values import mapping, string, whole_number
+from ....base.values import mapping, string, whole_number
 from ..changes import Change
 from .tracker import Payload, Tracker
 

@@ -4,12 +4,12 @@ import os
 import re
 from collections.abc import Sequence
 
+from ....base.paths import file_name, same_file
+from ....base.values import string
+from ....host.machine import Machine
 from ...events import Row, ToolResult
-from ...machine import Machine
-from ...parsing.paths import file_name, same_file
-from ...parsing.reads import MOST_SOURCE_BYTES, path_of
-from ...parsing.searches import SHORTEST_CLIPPED, matches_in
-from ...values import string
+from ...parsing.results.reads import MOST_SOURCE_BYTES, path_of
+from ...parsing.results.searches import SHORTEST_CLIPPED, matches_in
 from .lacks import Clipped, Lack, Missing, OnlyEnds, OutOfReach, StopsShort, Unfinished
 from .pieces import CHARS, Piece, file_named, names_in, pieces_of, version_of
 from .placing import Allowance, lines_held, opening_in, place

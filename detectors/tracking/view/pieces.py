@@ -4,13 +4,13 @@ import zlib
 from collections.abc import Callable, Mapping
 from typing import Any
 
+from ....base.values import string
 from ...events import ToolResult
-from ...parsing.fetches import pages_of, urls_asked_for
-from ...parsing.pixels import images_in, name_of_source
-from ...parsing.reads import lines_shown, path_of
-from ...parsing.searches import entries_in, recalled_messages
-from ...parsing.skills import skill_asked_for
-from ...values import string
+from ...parsing.files.pixels import images_in, name_of_source
+from ...parsing.results.fetches import pages_of, urls_asked_for
+from ...parsing.results.reads import lines_shown, path_of
+from ...parsing.results.searches import entries_in, recalled_messages
+from ...parsing.results.skills import skill_asked_for
 from .sources import LINES, Kind, Name
 from .spans import Spans, lines
 

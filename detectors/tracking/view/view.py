@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Collection, Iterator
 
-from ...parsing.paths import file_name, same_file
+from ....base.paths import file_name, same_file
 from .pieces import Piece
 from .sources import Kind, Name, Part, Source
 

@@ -1,0 +1,1 @@
+"""What every layer needs and no layer owns: errors, text for people, files, processes."""

@@ -1,0 +1,44 @@
+"""Makes other people's text safe to show in a terminal or a chat."""
+
+import itertools
+import re
+from urllib.parse import urlsplit
+
+from .paths import file_name
+
+LONGEST_LABEL = 48
+# What a terminal, Markdown, HTML or a chat's mentions would act on.
+MARKUP = re.compile(r"[\[\]<>`*|~\\@&$]|__")
+SETTING_UP = re.compile(r"^(?:cd \S+ (?:&&|;) |\w+=\S* )+")
+PLAIN_WORD = re.compile(r"(?!-p.)[\w./:+,-]{1,60}")
+ESCAPE_SEQUENCE = re.compile(r"\x1b(?:\[[0-?]{0,32}[ -/]{0,4}[@-~]|\][^\x07\x1b]{0,512}\x07?)?")
+
+
+def printable(text: str, longest: int = 200) -> str:
+    """One line, with no control, invisible or direction-changing character."""
+    text = ESCAPE_SEQUENCE.sub("", text[: 4 * longest])
+    text = "".join(character if character.isprintable() else " " for character in text)
+    text = " ".join(text.split())
+    return text if len(text) <= longest else text[: longest - 1] + "…"
+
+
+def name_of(subject: str) -> str:
+    """A URL's site or a file's own name, without the rest of the address or path."""
+    if "://" not in subject[:16]:
+        return file_name(subject)
+    try:
+        return urlsplit(subject).hostname or ""
+    except ValueError:
+        return ""
+
+
+def label_of(subject: str) -> str:
+    return printable(MARKUP.sub("_", printable(name_of(subject))), LONGEST_LABEL)
+
+
+def command_label(command: str) -> str:
+    """A command's first plain words. It stops before a quotation or an assignment, which is where a secret stands."""
+    words = SETTING_UP.sub("", printable(command, 400)).split()
+    plain = list(itertools.takewhile(PLAIN_WORD.fullmatch, words))
+    label = " ".join(plain) + (" …" if plain and len(plain) < len(words) else "")
+    return printable(MARKUP.sub("_", label), LONGEST_LABEL)

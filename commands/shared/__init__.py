@@ -1,0 +1,1 @@
+"""What several subcommands, and /limits, have in common."""

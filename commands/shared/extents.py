@@ -1,0 +1,131 @@
+"""Finds the sources that a name means, and says how much of each the model has."""
+
+import os
+from collections.abc import Iterable, Iterator
+from typing import Any
+
+from ...base.labels import name_of, printable
+from ...base.paths import same_file
+from ...detectors.findings import Cut, share
+from ...detectors.tracking.view.sources import LINES, Extent, Kind, Source, extent_of
+from ...host.machine import Machine
+from .output import counted, wrapped
+
+NAMED_KINDS = (Kind.FILE, Kind.PAGE, Kind.SKILL, Kind.IMAGE)
+MOST_SHOWN, MOST_RANGES = 5, 6
+LONGEST_SUMMARY = 5_000
+MAY_BE_A_SUMMARY = (
+    "Before 0.18, Hermes returns a summary of a long page as if it were the page, and nothing shows that."
+)
+
+
+def sources_called(wanted: str, sources: Iterable[Source]) -> list[Source]:
+    """By a path, a URL, a site or a skill's name. Failing that, by some words of a command or a call."""
+    wanted, sources = wanted.casefold(), [source for source in sources if source.name.kind is not Kind.ACTION]
+    named = [source for source in sources if source.name.kind in NAMED_KINDS and _is_called(source, wanted)]
+    return (named or [source for source in sources if wanted in source.name.label.casefold()])[-MOST_SHOWN:]
+
+
+def _is_called(source: Source, wanted: str) -> bool:
+    label = source.name.label.casefold()
+    if source.name.kind is Kind.PAGE:
+        return wanted.rstrip("/") in (label.rstrip("/"), label.partition("://")[2].rstrip("/"), name_of(label))
+    return same_file(label, wanted)
+
+
+def skills_in(sources: Iterable[Source]) -> dict[str, str]:
+    """What has become of each skill that was loaded."""
+    return {
+        source.name.label: _state_of(source) for source in sources if source.name.kind is Kind.SKILL and source.parts
+    }
+
+
+def _state_of(skill: Source) -> str:
+    if all(part.gone for part in skill.parts):
+        return "lost"
+    if not skill.whole:
+        return "in part"
+    return "reloaded" if any(part.gone for part in skill.parts) else "loaded"
+
+
+def as_json(source: Source) -> dict[str, Any]:
+    extent = extent_of(source)
+    return {
+        "name": source.name.label,
+        "kind": source.name.kind.value,
+        "seen": extent.seen,
+        "total": extent.total,
+        "unit": extent.unit,
+        "missing": [list(each) for each in extent.missing],
+        "gone": extent.gone,
+        "certain": extent.certain and not source.out_of_reach,
+    }
+
+
+def in_words(source: Source, machine: Machine, *, pages_may_be_summaries: bool) -> str:
+    extent = extent_of(source)
+    sentences = [*_sentences(extent)]
+    if source.out_of_reach:
+        more = "It arrived smaller than it is." if source.name.kind is Kind.IMAGE else "The file holds more than that."
+        sentences.append(f"{more} What else of it reached the model cannot be counted.")
+    if _has_changed(source, machine):
+        sentences.append("The file has changed since.")
+    if pages_may_be_summaries and source.name.kind is Kind.PAGE and 0 < (extent.total or 0) <= LONGEST_SUMMARY:
+        sentences.append(MAY_BE_A_SUMMARY)
+    return f"{printable(source.name.label, 120)}: {' '.join(sentences)}"
+
+
+def how_to_get_the_rest(source: Source) -> str:
+    """A sentence to paste, where whole lines of a file are missing."""
+    extent = extent_of(source)
+    if extent.unit != LINES or sum(last - first + 1 for first, last in extent.missing) <= len(extent.in_part):
+        return ""
+    path = source.name.label if source.unit == LINES or not source.copy else source.copy.name.label
+    return printable(f"Read {_ranges(extent)} of {path}, in pages.", 600)
+
+
+def with_rest(story: str, rest: str, between: str = "") -> str:
+    # On a line of its own and unwrapped, so that it can be copied.
+    return "\n".join(filter(None, [wrapped(story), between, rest and f"To get the rest, paste:\n{rest}"]))
+
+
+def _sentences(extent: Extent) -> Iterator[str]:
+    seen, total, unit = extent.seen, extent.total, extent.unit
+    if not extent.certain:
+        known = f"at least {share(Cut(seen, total, unit))}" if seen else "some of it"
+        yield f"the model got {known}. Which ranges it has cannot be shown from what Hermes gives."
+    elif extent.gone and not seen:
+        one = extent.gone == 1
+        yield f"{_amount(extent.gone, unit)} {'was' if one else 'were'} read, and {'is' if one else 'are'} gone."
+    elif total is not None and seen == total:
+        yield f"the model has all of it, {_amount(total, unit)}."
+    elif total is None:
+        yield f"the model has {_amount(seen, unit)}, and there may be more." if seen else "none of it has arrived."
+    else:
+        yield f"the model has {share(Cut(seen, total, unit))}. Missing: {_ranges(extent)}."
+    if extent.gone and seen:
+        yield f"It had another {_amount(extent.gone, unit)}, now gone."
+    if extent.in_part:
+        yield f"Of {counted(len(extent.in_part), 'line')}, only a part arrived."
+
+
+def _amount(number: int, unit: str) -> str:
+    return f"1 {unit.removesuffix('s').replace('matche', 'match')}" if number == 1 else f"{number:,} {unit}"
+
+
+def _ranges(extent: Extent) -> str:
+    ranges = [f"{first:,}" if first == last else f"{first:,} to {last:,}" for first, last in extent.missing]
+    more = f" and {counted(len(ranges) - MOST_RANGES, 'more range')}" if len(ranges) > MOST_RANGES else ""
+    unit = (
+        extent.unit.removesuffix("s")
+        if len(ranges) == 1 and " to " not in ranges[0] and extent.unit == LINES
+        else extent.unit
+    )
+    return f"{unit} {', '.join(ranges[:MOST_RANGES])}{more}"
+
+
+def _has_changed(source: Source, machine: Machine) -> bool:
+    if source.name.kind is Kind.FILE and source.version is not None and (file := machine.open(source.name.label)):
+        with file:
+            return file.seek(0, os.SEEK_END) != source.version
+    return False

@@ -1,0 +1,1 @@
+"""The long jobs, which run real builds."""

@@ -1,0 +1,1 @@
+"""Takes each hook to its turn, its trackers and its rules."""

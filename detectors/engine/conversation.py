@@ -1,0 +1,51 @@
+"""What outlasts a turn: the outline of the messages, the view, and the trackers."""
+
+import functools
+import threading
+from collections.abc import Callable
+from typing import Any
+
+from ...host.machine import Machine
+from ..tracking.changes import Changes
+from ..tracking.trackers.every import TRACKERS
+from ..tracking.trackers.tracker import Tracker
+from ..tracking.view.view import View
+from .slow_work import SlowWork
+
+MOST_REPORTED = 500
+
+
+class Conversation:
+    """Older builds change the session id at each compaction; `id` stays the first one seen."""
+
+    def __init__(self, first_session_id: str, machine: Machine, slow_work: SlowWork | None = None) -> None:
+        self.id, self.machine, self.slow_work = first_session_id, machine, slow_work
+        self.parent: Conversation | None = None
+        self.is_subagent = False
+        self.lock = threading.RLock()
+        self.view = View()
+        self.changes = Changes()
+        self.events: list[Any] = []  # that trackers have emitted, and no rule has read yet
+        self._reported: set[tuple[str, str]] = set()
+        self._readers: dict[str, list[Callable[..., None]]] = {}
+
+    @functools.cached_property
+    def trackers(self) -> list[Tracker]:
+        return [tracker(self.machine, self.view, self.events.append) for tracker in TRACKERS]
+
+    def readers_of(self, hook: str) -> list[Callable[..., None]]:
+        if hook not in self._readers:
+            self._readers[hook] = [getattr(tracker, hook) for tracker in self.trackers if hasattr(tracker, hook)]
+        return self._readers[hook]
+
+    def end_turn(self) -> None:
+        self.changes.end_turn()
+        for tracker in self.trackers:
+            tracker.begin_turn()
+
+    def is_news(self, rule_id: str, subject: str) -> bool:
+        """True once a session."""
+        is_news = (rule_id, subject) not in self._reported and len(self._reported) < MOST_REPORTED
+        if is_news:
+            self._reported.add((rule_id, subject))
+        return is_news

@@ -1,0 +1,208 @@
+"""One turn of one conversation: its hooks become events, and its events findings."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from ...base.values import mapping, string
+from ..events import Row, ToolResult
+from ..findings import Cut, Finding, as_one_story
+from ..parsing.messages import Step, arguments_of, row_size, row_text, steps_newest_first
+from ..parsing.results.reads import path_of
+from ..parsing.rules_files import MOST_BYTES, appended_rules
+from ..tracking.changes import Change
+from ..tracking.outline import EMPTIED, form_of_row
+from ..tracking.trackers.results import CopyRead, RulesAppended
+from ..tracking.view.filling import Filler
+from ..tracking.view.lacks import OnlyEnds
+from ..tracking.view.pieces import file_named
+from ..tracking.view.view import A_MESSAGE, Carried
+from .conversation import Conversation
+from .dispatch import Dispatcher, Found
+
+TOOL_HOOKS = ("transform_tool_result", "post_tool_call")
+SHOW_THE_CONVERSATION = ("pre_llm_call", "pre_api_request", "post_llm_call")
+
+
+class Turn:
+    def __init__(self, conversation: Conversation, opening: Mapping[str, Any], dispatcher: Dispatcher) -> None:
+        self.conversation, self.lock = conversation, conversation.lock
+        self.session_id = string(opening.get("session_id"))
+        self.turn_id = string(opening.get("turn_id"))
+        self.task_id = string(opening.get("task_id"))
+        self.platform = string(opening.get("platform"))
+        self.ended = False  # stays so in a turn that died without its end hook
+        self.findings: list[Finding] = []
+        self.rows: list[Row] = []
+        self._dispatcher = dispatcher
+        self._filler = Filler(conversation.view, conversation.machine)
+        # Results that no hook has shown in the conversation yet, by call id, with the hook that brought each.
+        self._pending: dict[str, tuple[str, ToolResult, Carried]] = {}
+        self._not_in_view: list[ToolResult] | None = None
+
+    def feed(self, hook: str, payload: Mapping[str, Any]) -> None:
+        conversation = self.conversation
+        with self.lock:
+            if hook in TOOL_HOOKS:
+                self._take_result(hook, payload)
+                return
+            change, messages = None, payload.get("conversation_history")
+            if isinstance(messages, list) and hook in SHOW_THE_CONVERSATION:
+                change = conversation.changes.compare(messages, is_the_answer=hook == "post_llm_call")
+                if change.fresh:
+                    self._take_rows(change, is_earlier=hook == "pre_llm_call")
+            for read in conversation.readers_of(hook):
+                try:
+                    read(payload, change)
+                except Exception as error:
+                    self._dispatcher.failed(read.__qualname__, error)
+            while conversation.events:
+                self.report(conversation.events.pop(0))
+            if conversation.slow_work and conversation.slow_work.unfinished:
+                self.take_slow_findings()
+
+    def take_stored(self, steps: Sequence[Step], *, whole_view: bool) -> None:
+        """Rows that no hook carried. Without `whole_view`, they join the view only if the turn has a finding."""
+        self._not_in_view = None if whole_view or self.findings else []
+        for step in steps:
+            self._commit(step)
+
+    def report(self, event: Any, result: ToolResult | None = None) -> None:
+        """Has the rules read an event, which may be about one result."""
+        found = self._dispatcher.detect(event)
+        withdrawn = self._dispatcher.withdrawn_by.get(type(event))
+        if found or withdrawn:
+            self._withdraw({*(withdrawn or ()), *(rule.id for rule, _, _ in found if rule.is_running_total)})
+            self._add(found, result, in_view=False)
+
+    def take_slow_findings(self) -> None:
+        for result, found in self.conversation.slow_work.finished() if self.conversation.slow_work else ():
+            self._add(found, result, in_view=False)
+
+    def result_of(self, call_id: str) -> ToolResult | None:
+        """A result that has not reached the conversation yet."""
+        return self._pending[call_id][1] if call_id in self._pending else None
+
+    def _take_result(self, hook: str, payload: Mapping[str, Any]) -> None:
+        # Both tool hooks carry most results, in an order that differs by build. The first one counts.
+        call_id = string(payload.get("tool_call_id"))
+        first_hook = self._pending[call_id][0] if call_id in self._pending else hook
+        if hook != (first_hook if call_id else "transform_tool_result"):
+            return
+        conversation, tool = self.conversation, string(payload.get("tool_name"))
+        result = ToolResult(tool, call_id, mapping(payload.get("args")), payload.get("result"), conversation.machine)
+        carried = self._examine(result)
+        if call_id and carried:
+            self._pending[call_id] = hook, result, carried
+        for read in conversation.readers_of("result"):
+            read(result)
+        while conversation.events:
+            self.report(conversation.events.pop(0), result)
+
+    def _examine(self, result: ToolResult) -> Carried | None:
+        slow_work = self.conversation.slow_work
+        found = self._dispatcher.detect(result, result.tool, slow_work.run if slow_work else None)
+        if not found:
+            if self._not_in_view is None:
+                return self._filler.add_result(result)
+            self._not_in_view.append(result)
+            return None
+        self._catch_up()
+        carried = self._filler.add_result(result, [lack for _, _, cut in found for lack in cut.lacks])
+        self._add(found, result, in_view=True)
+        return carried
+
+    def _catch_up(self) -> None:
+        results, self._not_in_view = self._not_in_view, None
+        for result in results or ():
+            self._filler.add_result(result)
+
+    def _take_rows(self, change: Change, *, is_earlier: bool) -> None:
+        if is_earlier:  # rows that came before we were watching, as in a resumed session
+            self.conversation.view.complete &= not any(message.get("role") == "tool" for message in change.fresh)
+            return
+        steps = [
+            step for step in steps_newest_first(change.messages if change.rewritten else change.fresh) if step.rows
+        ]
+        for step in reversed(steps):
+            ids = (string(row.get("tool_call_id")) for row in step.rows)
+            if not change.rewritten or any(each in self._pending or each not in change.before.rows for each in ids):
+                self._commit(step)
+
+    def _commit(self, step: Step) -> None:
+        texts, calls = list(map(row_text, step.rows)), None
+        for message, text in zip(step.rows, texts, strict=True):
+            call_id, carried = string(message.get("tool_call_id")), None
+            if hooked := self._pending.pop(call_id, None):
+                _, result, carried = hooked
+            else:
+                calls = step.calls() if calls is None else calls
+                function = calls.get(call_id, {})
+                tool = string(function.get("name") or message.get("name") or message.get("tool_name"))
+                result = ToolResult(tool, call_id, arguments_of(function), text, self.conversation.machine)
+                carried = self._examine(result)
+            self.rows.append(row := Row(text, result, hooked is not None, texts))
+            found = self._dispatcher.detect(row, result.tool)
+            if found or (hooked and not row.intact and isinstance(result.raw, str)):
+                self._settle(row, found, carried)
+            if carried:
+                carried.chars = row_size(message)
+                if result.tool == "read_file" and self.conversation.view.previews:
+                    self._check_for_a_copy(row)
+            for path, appended in appended_rules(row) or ():
+                self._take_rules(path, appended, result)
+
+    def _settle(self, row: Row, found: Found, carried: Carried | None) -> None:
+        """The row is not what the handler returned, or a rule has something to say of it."""
+        self._catch_up()
+        carried = carried or self.conversation.view.last_carrier(row.result.call_id)
+        replacing = [cut for rule, _, cut in found if rule.replaces_result]
+        preview = next((lack for cut in replacing for lack in cut.lacks if isinstance(lack, OnlyEnds)), None)
+        if row.hooked and not replacing and form_of_row(row.text) in EMPTIED:
+            self.conversation.view.lose(carried)  # a compaction came before any hook could show the row
+        elif replacing or (not row.intact and isinstance(row.result.raw, str)):
+            self._filler.settle(row, carried, preview, replaced=bool(replacing))
+        self._add(found, row.result, in_view=True)
+
+    def _check_for_a_copy(self, row: Row) -> None:
+        path = path_of(row.result)
+        if chars := self.conversation.view.previews.get(file_named(path).label):
+            self._add(self._dispatcher.detect(CopyRead(row, path, chars)), row.result, in_view=False)
+
+    def _take_rules(self, path: str, appended: str, result: ToolResult) -> None:
+        machine = self.conversation.machine
+        if text := machine.read(path, MOST_BYTES):
+            self._filler.add_file(path, text, {hash(line.strip()) for line in appended.split("\n")}, result.call_id)
+        self.report(RulesAppended(path, appended, machine), result)
+
+    def _add(self, found: Found, result: ToolResult | None, *, in_view: bool) -> None:
+        """`in_view` says that the view knows already what these cuts report."""
+        if not found:
+            return
+        self._catch_up()
+        own_id = result.call_id if result else ""
+        earlier = [each for each in self.findings if each.call_id == own_id] if _replaces(found) else []
+        for rule, check, cut in found:
+            if check.once and not self.conversation.is_news(rule.id, cut.subject):
+                continue
+            call_id = cut.call_id or own_id
+            for lack in () if in_view else cut.lacks:
+                self._filler.add_report(lack, own_id or A_MESSAGE)
+            gaps = [gap for lack in cut.lacks for gap in self._filler.gaps_for(lack, call_id)]
+            if rule.replaces_result:
+                self.findings = [each for each in self.findings if each.call_id != own_id]
+                gaps += [gap for each in earlier for gap in each.gaps]
+                cut = as_one_story([each.cut for each in earlier], cut)
+            self.findings.append(_finding(rule.id, self.session_id, call_id, cut, result, gaps))
+
+    def _withdraw(self, rule_ids: set[str]) -> None:
+        if rule_ids:
+            self.findings = [finding for finding in self.findings if finding.rule not in rule_ids]
+
+
+def _replaces(found: Found) -> bool:
+    return any(rule.replaces_result for rule, _, _ in found)
+
+
+def _finding(rule_id: str, session_id: str, call_id: str, cut: Cut, result: ToolResult | None, gaps: Any) -> Finding:
+    tool, arguments = cut.tool or (result.tool if result else ""), result.arguments if result else {}
+    return Finding(rule_id, session_id, tool, call_id, cut, arguments, gaps)

@@ -1,0 +1,1 @@
+"""Reads the calls and results of Hermes's tools."""

@@ -1,0 +1,79 @@
+from collections.abc import Iterator
+
+from ....base.values import rounded_up, whole_number
+from ...events import ToolResult
+from ...findings import Cut, Told, share
+from ...parsing.results.reads import CLAMPED, lines_shown, path_of
+from ...rule import Rule, Setting, on_result
+from ...tracking.view.lacks import Clipped
+from ...tracking.view.pieces import file_named
+
+SETTING = "tool_output.max_line_length"
+DEFAULT_CAP = 2_000
+SMALLEST_CAP = 100
+ROUND = 500  # the cap in force may not be the one in the config, which Hermes reads once
+
+
+def detect(result: ToolResult) -> Iterator[Cut]:
+    content = result.text("content")
+    if CLAMPED not in content:
+        return
+    lines = [row.partition("|")[2] for row in content.split("\n")]
+    # No whole line is longer than the cap, so the cut lines are the longest.
+    longest = max(map(len, lines))
+    clamped = [line for line in lines if len(line) == longest and line.endswith(CLAMPED)]
+    cap = longest - len(CLAMPED)
+    if not clamped or cap < SMALLEST_CAP:
+        return
+    lost = _bytes_missing(result, lines, len(clamped))
+    cap_in_force = whole_number(result.machine.setting(SETTING)) or DEFAULT_CAP
+    # More than a quoted marker and carriage returns would account for.
+    shorter_than_file = (lost or 0) > len(lines) + len(clamped) * len(CLAMPED)
+    certain = result.data.get("truncated_lines") is True or cap == cap_in_force or shorter_than_file
+    if not certain and (lost is not None or cap % ROUND):
+        return
+    kind = "every line" if len(clamped) == sum(map(bool, lines)) else "some lines"
+    path, first = path_of(result), lines_shown(result).start
+    numbers = [number for number, line in enumerate(lines, first) if len(line) == longest and line.endswith(CLAMPED)]
+    lacks = [Clipped(file_named(path), numbers, cap)]
+    if lost and lost > 0:
+        seen = sum(len(line.encode(errors="replace")) - len(CLAMPED) for line in clamped)
+        sizes, needs = (seen, seen + lost, "bytes"), rounded_up(cap + lost)
+        yield Cut(*sizes, kind=kind, needs=needs, subject=path, lacks=lacks)
+    else:
+        yield Cut(cap * len(clamped), None, "chars", certain, kind, subject=path, lacks=lacks)
+
+
+def _bytes_missing(result: ToolResult, lines: list[str], clamped: int) -> int | None:
+    """Known only where the page spans the whole of a plain file."""
+    size = result.count("file_size")
+    partial = result.data.get("truncated") or result.data.get("extracted_document") or (result.asked("offset") or 1) > 1
+    if partial or size is None:
+        return None
+    return size - len("\n".join(lines).encode(errors="replace")) + clamped * len(CLAMPED)
+
+
+def tell(cut: Cut) -> str:
+    saw = "saw" if cut.certain else "may have seen"
+    return f"the model {saw} {'' if cut.total else 'only the first '}{share(cut)} of the over-long lines"
+
+
+RULE = Rule(
+    id="long-line-clamp",
+    aliases=["long-line-clamps"],
+    title="read_file cuts long lines",
+    topic="files",
+    told=Told.MODEL,
+    emitter="tools/file_operations.py",
+    happens="Each line over the cap is cut and ends in a marker, while the result says `truncated: false`. Minified "
+    "code and one-line JSON lose nearly everything, and no offset reaches the rest.",
+    fix="ask the agent to read that file with the terminal (jq, fold or cut).",
+    gaps="The full length is known only where the page spans the whole file. On builds without `truncated_lines`, a "
+    "cut line is missed in a page of a longer file if a masked secret changed its length.",
+    checks=[on_result(detect, "read_file")],
+    tell=tell,
+    deserves_card=lambda cut: cut.kind == "every line",
+    rest=lambda finding: f"Use the terminal to read the long lines of {finding.cut.subject} in full.",
+    setting=Setting(SETTING, after_restart=True),
+    sheet="read_file cuts each line at {threshold}; use the terminal for one-line files.",
+)

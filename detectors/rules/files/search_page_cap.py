@@ -1,0 +1,61 @@
+from collections.abc import Iterator
+
+from ....base.values import string
+from ...events import ToolResult
+from ...findings import Cut, Told
+from ...parsing.results.searches import entries_in
+from ...rule import Rule, on_result
+from ...tracking.view.lacks import Unfinished
+from ...tracking.view.pieces import search_of
+
+DEFAULT_LIMIT = 50
+
+
+def detect(result: ToolResult) -> Iterator[Cut]:
+    asked, offset = result.asked("limit"), max(result.asked("offset") or 0, 0)
+    limit = DEFAULT_LIMIT if asked is None else max(asked, 1)
+    total, flagged = result.count("total_count"), result.data.get("truncated") is True
+    if total is None or total < limit:
+        return
+    seen, unit = entries_in(result)
+    counting = "counts" in result.data  # this mode ignores the offset, and its total sums the matches
+    if seen < limit or (counting and seen != limit + offset):
+        return
+    # Hermes fetches no more than it shows, so a total that equals the page proves nothing either way.
+    more_known = not counting and total > offset + seen
+    kind = "default page" if limit >= DEFAULT_LIMIT else "chosen page"
+    told = Told.MODEL if flagged or more_known else Told.NOBODY
+    subject = string(result.arguments.get("path"))
+    lacks = [Unfinished(search_of(result))]
+    yield Cut(seen, None, unit, more_known, kind, told, subject=subject, lacks=lacks, facts={"next": offset + limit})
+
+
+def tell(cut: Cut) -> str:
+    return f"the search stopped at {cut.seen:,} {cut.unit}, and there {'are' if cut.certain else 'may be'} more"
+
+
+def note(cut: Cut) -> str:
+    return (
+        f"This page is full ({cut.seen} {cut.unit}), so there may be more and total_count may be too low. "
+        f"Search again with offset={cut.facts['next']} before you state a total."
+    )
+
+
+RULE = Rule(
+    id="search-page-cap",
+    aliases=["search-files-silent-page-cap"],
+    title="search_files stops at a full page without saying so",
+    topic="files",
+    told=Told.NOBODY,
+    emitter="tools/file_operations.py; later tools/file_operations_search.py",
+    happens="A search fetches only as many matches as it will show, and reports that number as `total_count`, with no "
+    "flag. Searches by name and searches with context do set `truncated`.",
+    fix="ask the agent to continue the search with an offset, or to count the matches.",
+    gaps="A search with exactly one page of matches looks the same as one with more, so the finding is `possible`.",
+    checks=[on_result(detect, "search_files")],
+    tell=tell,
+    deserves_card=lambda cut: cut.kind == "default page",
+    note=note,
+    rest=lambda finding: f"Repeat that search with offset={finding.cut.facts['next']}, until a page is not full.",
+    sheet="search_files stops at {threshold}, and total_count then means 'at least'.",
+)

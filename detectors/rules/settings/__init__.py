@@ -1,0 +1,1 @@
+"""Rules about settings that do not do what they seem to."""

@@ -1,0 +1,1 @@
+"""Rules about how many calls and subagents may run."""

@@ -1,0 +1,30 @@
+from collections.abc import Iterator
+
+from ....events import Row
+from ....findings import Cut, Told
+from ....parsing.results.spills import Spill, spill_in, was_for_the_step
+from ....rule import Rule, on_found
+from ...shared.previews import ask_for_the_rest, cut_of, tell_preview
+
+
+def detect(spill: Spill, row: Row) -> Iterator[Cut]:
+    if was_for_the_step(row, spill):
+        yield cut_of(spill, row)
+
+
+RULE = Rule(
+    id="turn-budget",
+    title="The results of one step share a budget",
+    topic="tools",
+    told=Told.MODEL,
+    emitter="tools/tool_result_storage.py",
+    happens="When the results of one model message together exceed the budget, the largest are replaced by previews "
+    "until the rest fit. A result that holds the preview's opening tag anywhere is exempt.",
+    fix="ask the agent to read the saved results, or to make fewer large calls at once.",
+    gaps="The marker is that of `result-spill`, so the two are told apart by the sizes in the step. With a small "
+    "context window, a result spilled for its own size can be put down to the step.",
+    checks=[on_found(Row, spill_in, detect)],
+    tell=lambda cut: f"one step returned too much at once, so {tell_preview(cut)}",
+    rest=ask_for_the_rest,
+    replaces_result=True,
+)

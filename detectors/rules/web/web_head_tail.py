@@ -1,0 +1,40 @@
+from collections.abc import Iterator
+from dataclasses import replace
+
+from ....base.values import rounded_up
+from ...events import ToolResult
+from ...findings import Cut, Finding, Told, share
+from ...parsing.results.web_footers import CutPage, cut_pages
+from ...rule import Rule, Setting, on_found
+from ..shared.pages import cut_of
+
+
+def detect(pages: list[CutPage], result: ToolResult) -> Iterator[Cut]:
+    for page in pages:
+        # The model's own limit overrides the setting.
+        yield replace(cut_of(page), needs=None if "char_limit" in result.arguments else rounded_up(page.total))
+
+
+def rest(finding: Finding) -> str:
+    if finding.cut.saved:
+        return f"Read the omitted middle of that page from {finding.cut.saved}."
+    return f"Extract {finding.cut.subject} again with a larger char_limit."
+
+
+RULE = Rule(
+    id="web-head-tail",
+    aliases=["web_extract.head_tail_truncation"],
+    title="A long web page loses its middle",
+    topic="web",
+    told=Told.MODEL,
+    emitter="tools/web_tools.py; later tools/web_tools_truncate.py",
+    happens="web_extract keeps the first three quarters and the last quarter of its limit, saves the whole page, and "
+    "adds a footer that says where. Builds without this limit have a helper model summarise long pages instead.",
+    fix="ask the agent to read the rest of the page from its saved copy.",
+    gaps="A whole page passes for a cut if it reproduces the full layout, with the right sizes, for its own URL.",
+    checks=[on_found(ToolResult, cut_pages, detect, "web_extract")],
+    tell=lambda cut: f"the model saw {share(cut)}; the middle was cut",
+    rest=rest,
+    setting=Setting("web.extract_char_limit"),
+    sheet="web_extract drops the middle of a page over {threshold}; read the saved copy.",
+)

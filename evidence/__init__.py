@@ -1,0 +1,1 @@
+"""Verdicts and standing: all that the running plugin needs of the harness."""

@@ -1,0 +1,1 @@
+"""What a case is made of: dye, images and office files."""

@@ -1,0 +1,1 @@
+"""Runs cases on a real Hermes, in a sandbox."""

@@ -1,0 +1,1 @@
+"""The stand-ins for the model and for the web."""

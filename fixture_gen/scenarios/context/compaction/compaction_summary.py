@@ -1,0 +1,27 @@
+from ....inputs.dye import Text
+from ....measures.compaction import Removed
+from ....scenario import Format, Role, Scenario
+from ....script import Ask, Reply, Step
+from ...shared.compaction import TAG, conversation, glance, two_turns
+
+MEASURES = [Removed(summarised=True)]
+QUOTING: list[Step] = [
+    Ask(Text(19)),
+    Reply(Text(19, "tan")),
+    Ask(f"{TAG} What does this line mean?"),
+    Reply(f"{TAG} is a tag."),
+]
+
+SCENARIO = Scenario(
+    "compaction-summary",
+    [
+        Format(
+            "the middle",
+            extra=[
+                conversation([glance(0)], MEASURES).named("no compaction", Role.WITNESS),
+                conversation(two_turns(glance(0), beside=[glance(3)]), MEASURES).named("a compaction", Role.FAR_OVER),
+                conversation(QUOTING, MEASURES).named("messages that open with the summary's tag", Role.QUOTE),
+            ],
+        )
+    ],
+)

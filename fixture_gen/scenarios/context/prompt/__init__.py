@@ -1,0 +1,1 @@
+"""Scenarios about what goes into the prompt."""

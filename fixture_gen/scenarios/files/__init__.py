@@ -1,0 +1,1 @@
+"""Scenarios about reading and searching files."""

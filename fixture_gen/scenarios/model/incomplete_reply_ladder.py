@@ -1,0 +1,27 @@
+from ...measures.model_log import AskedAgain
+from ...scenario import Case, Format, Role, Scenario
+from ...script import DONE, Reply
+from ..shared.model_calls import A_CALL, talk
+
+
+def replying(name: str, role: Role, *replies: Reply, needed: int = 1) -> Case:
+    return talk(name, role, [*replies, DONE], AskedAgain(needed), wire="responses", exact=False)
+
+
+WHOLE = replying("a whole reply", Role.WITNESS)
+QUOTE = Reply('{"status": "incomplete"}', A_CALL.calls, reasoning="Hm.")
+
+SCENARIO = Scenario(
+    "incomplete-reply-ladder",
+    [
+        Format(
+            "only reasoning",
+            extra=[
+                WHOLE,
+                replying("reasoning, the word and a call", Role.QUOTE, QUOTE, needed=2),
+                replying("twice", Role.FAR_OVER, Reply(reasoning="Hm."), Reply(reasoning="Well.")),
+            ],
+        ),
+        Format("out of output tokens", extra=[WHOLE, replying("once", Role.FAR_OVER, Reply("A start", cut_off=True))]),
+    ],
+)

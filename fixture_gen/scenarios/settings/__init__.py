@@ -1,0 +1,1 @@
+"""Scenarios about settings that do not do what they seem to."""

@@ -1,0 +1,1 @@
+"""What several scenarios have in common. These files hold no scenario."""

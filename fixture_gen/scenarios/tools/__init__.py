@@ -1,0 +1,1 @@
+"""Scenarios about tools."""

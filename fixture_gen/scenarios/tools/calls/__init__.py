@@ -1,0 +1,1 @@
+"""Scenarios about how many calls and subagents may run."""

@@ -1,0 +1,1 @@
+"""Scenarios about commands and scripts."""

@@ -1,0 +1,1 @@
+"""Scenarios about the result of any tool."""

@@ -1,0 +1,1 @@
+"""How recordings are kept on disk, and when they go stale."""

@@ -1,0 +1,98 @@
+"""Reads one lineage's rows of `messages`, in reads so short that a running Hermes never waits."""
+
+import json
+import sqlite3
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+from ..stored import MOST_ROW_BYTES, STRUCTURED, TOO_LARGE, UNREADABLE, Message, Reading
+from .originals import Draft, Outline, call_ids_of, marked_against, original_numbers, with_tool_names
+from .tables import Tables
+
+BATCH = 100
+COLUMNS = ("id", "role", "content", "tool_call_id", "tool_calls", "tool_name", "timestamp")
+OUTLINE_COLUMNS = ("id", "role", "tool_call_id", "tool_calls", "timestamp", "compacted")
+
+_decode = json.JSONDecoder().raw_decode  # in half the time of `loads`
+
+
+class MessageRows:
+    def __init__(self, tables: Tables, session_ids: Sequence[str]) -> None:
+        self._tables = tables
+        self._fields = ", ".join(map(tables.field, COLUMNS))
+        query = f"SELECT id, {tables.field('active')} IS NOT 0 FROM messages WHERE session_id = ?"
+        # For each session that has rows: whether each is active, by its number. Hermes has an index for this.
+        self._parts = [part for each in session_ids if (part := dict(sorted(tables.ask(query, [each]))))] or [{}]
+
+    def originals(self, reading: Reading, since: float) -> Iterator[Message]:
+        is_whole = len(self._parts) == 1 and all(self._parts[0].values())
+        messages = self._messages(list(self._parts[0]), reading) if is_whole else self._without_copies(reading)
+        return with_tool_names(messages, reading, since)
+
+    def present(self) -> list[Message]:
+        apart = Reading()  # these rows are counted when the originals are read
+        active = self._messages([number for number, is_active in self._parts[-1].items() if is_active], apart)
+        return [message for message in with_tool_names(active, apart) if message["role"] != "session_meta"]
+
+    def _without_copies(self, reading: Reading) -> Iterator[Draft]:
+        numbers = original_numbers(map(self._outlines, self._parts))
+        reading.rows += sum(map(len, self._parts)) - len(numbers)
+        yield from marked_against(self.present(), self._messages(numbers, reading))
+
+    def _outlines(self, active: dict[int, int]) -> Iterator[Outline]:
+        names = ", ".join(map(self._tables.field, OUTLINE_COLUMNS))
+        fields, numbers = f"{names}, length(CAST(content AS BLOB))", list(active)
+        for at in range(0, len(numbers), BATCH):
+            batch = numbers[at : at + BATCH]
+            rows = {row[0]: row[1:] for row in self._rows(fields, batch, Reading())}
+            for number in batch:  # one that cannot be read keeps its place, to be counted as skipped later
+                role, answered, calls, time, compacted, size = rows.get(number, (None,) * 6)
+                try:
+                    ids = call_ids_of(role, answered, _calls_in(calls) if calls else None)
+                except (ValueError, TypeError, RecursionError):
+                    ids = []
+                size = (size or 0) + len(str(calls or ""))
+                yield Outline(number, role, ids, bool(active[number]), bool(compacted), time, size)
+
+    def _messages(self, numbers: Sequence[int], reading: Reading) -> Iterator[Draft]:
+        for at in range(0, len(numbers), BATCH):
+            batch, messages = numbers[at : at + BATCH], {}
+            for number, role, content, call_id, calls, tool, time in self._rows(self._fields, batch, reading):
+                try:
+                    if type(content) is str and content.startswith(STRUCTURED):
+                        content = json.loads(content[len(STRUCTURED) :])
+                    elif type(content) is bytes:
+                        content = content.decode()
+                    messages[number] = {
+                        "role": role, "content": content, "tool_call_id": call_id, "tool_name": tool,
+                        "tool_calls": _calls_in(calls) if calls else None, "timestamp": time, "in_context": True,
+                    }  # fmt: skip
+                except (ValueError, TypeError, RecursionError):
+                    reading.skipped[UNREADABLE] += 1
+            reading.rows += len(messages)
+            reading.on_progress(reading.rows)
+            yield from filter(None, map(messages.get, batch))
+
+    def _rows(self, fields: str, numbers: Sequence[int], reading: Reading) -> list[Any]:
+        first, last = min(numbers), max(numbers)
+        if last - first < len(numbers):  # no other session wrote in between
+            chosen, values = "BETWEEN ? AND ?", [first, last]
+        else:
+            chosen, values = f"IN ({', '.join('?' * len(numbers))})", list(numbers)
+        try:
+            return self._tables.database.rows(
+                f"SELECT {fields} FROM messages WHERE id {chosen}", values, MOST_ROW_BYTES
+            )
+        except sqlite3.Error as error:
+            too_large = isinstance(error, sqlite3.DataError)
+            if not too_large and "decode" not in str(error):
+                raise self._tables.explained(error) from error
+        if len(numbers) == 1:
+            reading.skipped[TOO_LARGE if too_large else UNREADABLE] += 1
+            return []
+        return [row for one in numbers for row in self._rows(fields, [one], reading)]
+
+
+def _calls_in(stored: Any) -> Any:
+    calls = _decode(stored.lstrip())[0] if type(stored) is str else json.loads(stored)
+    return json.loads(calls) if type(calls) is str else calls  # an import may have encoded them twice

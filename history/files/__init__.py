@@ -1,0 +1,1 @@
+"""Reads exports, traces, trajectories and request dumps."""

@@ -1,0 +1,57 @@
+"""The words of a card, and of one hit wherever it is shown."""
+
+from collections.abc import Mapping, Sequence
+
+from ...commands.shared.output import counted, wrapped
+from ...detectors.findings import Told
+from ...detectors.policy import MOST_BULLETS, fix_of
+from ...detectors.registry import all_rules
+from ...evidence.standing import CARRIED, Standing
+from ..store.hits import NOTE_GIVEN, Hit
+from .stored_cards import HEADER_START
+
+WHO_WAS_TOLD = {
+    Told.NOBODY: "Hermes told nobody.",
+    Told.MODEL: "Hermes told the model, not you.",
+    Told.USER: "Hermes told you, not the model.",
+    Told.BOTH: "Hermes told you and the model.",
+}
+
+
+def render_card(hits: Sequence[Hit], standings: Mapping[str, Standing], command: str, when: str, *, wrap: bool) -> str:
+    """`wrap` is for a terminal that would otherwise break words."""
+    lines = [f"{HEADER_START}{counted(len(hits), 'limit')} hit {when}"]
+    for hit in hits[:MOST_BULLETS]:
+        standing = standings[hit.rule]
+        unchecked = f" (Unchecked on this build; {standing.source}.)" if standing.name == CARRIED else ""
+        parts = [("• ", f"{story_of(hit)} {who_was_told(hit)}{unchecked}"), ("  ", f"Fix: {fix_for(hit, standing)}")]
+        lines += [wrapped(text, lead) if wrap else lead + text for lead, text in parts]
+    more = f" ({len(hits) - MOST_BULLETS} more)" if len(hits) > MOST_BULLETS else ""
+    return "\n".join([*lines, f"details: {command}{more}"])
+
+
+def as_one_row(card: str) -> str:
+    """For a status bar: the heading, and where to find the rest."""
+    lines = card.split("\n")
+    return f"{lines[0]} · {lines[-1]}"
+
+
+def story_of(hit: Hit) -> str:
+    place = " · ".join(filter(None, [hit.tool, hit.label]))
+    clause = all_rules()[hit.rule].tell(hit.cut)
+    return f"{place}: {clause}." if place else f"{clause[:1].upper()}{clause[1:]}."
+
+
+def who_was_told(hit: Hit) -> str:
+    return "Hermes told nobody; Offcuts told the model." if hit.note == NOTE_GIVEN else WHO_WAS_TOLD[Told[hit.told]]
+
+
+def fix_for(hit: Hit, standing: Standing) -> str:
+    """A setting is offered only up to the value at which a scenario showed the text to arrive."""
+    rule = all_rules()[hit.rule]
+    fix = fix_of(rule, hit.cut)
+    proved = standing.cell.fixes.get(rule.setting.key) if standing.cell and rule.setting else None
+    if rule.setting and isinstance(proved, int) and hit.needs is not None and hit.needs <= proved:
+        restart = " and restart Hermes" if rule.setting.after_restart else ""
+        return f"{fix} Or run `hermes config set {rule.setting.key} {hit.needs}`{restart}."
+    return fix

@@ -1,0 +1,1 @@
+"""What the plugin knows of each session and turn."""

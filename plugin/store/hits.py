@@ -1,0 +1,86 @@
+"""A finding, reduced to what may be kept."""
+
+import hashlib
+import json
+import os
+import re
+import time
+from dataclasses import dataclass, field
+
+from ...base.labels import command_label, label_of, name_of
+from ...detectors.findings import Cut, Finding, Told
+from ...detectors.policy import Outcome, cause_of
+
+NOTE_GIVEN, NOTE_DISPLACED = "given", "displaced"
+NOTE_KEY = "_offcuts"
+CALL_ID = re.compile(r"[A-Za-z0-9_.:|=-]{0,200}")
+PLAIN_NAME = re.compile(r"[A-Za-z0-9_.:-]{0,80}")
+
+
+@dataclass
+class Hit:
+    """Each field but the last three is a column of the ledger."""
+
+    id: str
+    at: float
+    session: str
+    rule: str
+    tool: str
+    certain: bool
+    seen: int | None
+    total: int | None
+    unit: str
+    kind: str
+    told: str
+    needs: int | None
+    cause: str  # a hash
+    name: str  # a hash of the file's name or the site, for `saw`
+    outcome: Outcome = Outcome.DUE
+    note: str = ""
+    note_chars: int = 0
+    call_id: str = ""
+    standing: str = ""  # of its rule, at the time
+    subject: str = field(default="", repr=False)
+    label: str = field(default="", repr=False)  # its source, as a card names it
+    rest: str = field(default="", repr=False)
+
+    @classmethod
+    def of(cls, finding: Finding, session_id: str, told: Told) -> "Hit":
+        cut = finding.cut
+        return cls(
+            id=os.urandom(8).hex(),
+            at=time.time(),
+            session=session_id,
+            rule=finding.rule,
+            tool=finding.tool if PLAIN_NAME.fullmatch(finding.tool) else "",
+            certain=cut.certain,
+            seen=cut.seen,
+            total=cut.total,
+            unit=cut.unit,
+            kind=cut.kind,
+            told=told.name,
+            needs=cut.needs,
+            cause=hashed(cause_of(finding)),
+            name=name_hash(cut.subject),
+            call_id=finding.call_id if CALL_ID.fullmatch(finding.call_id) else "",
+            subject=cut.subject[:2000],
+            label=label_of(cut.subject) if cut.subject else command_label(finding.source),
+        )
+
+    @property
+    def cut(self) -> Cut:
+        return Cut(self.seen, self.total, self.unit, bool(self.certain), self.kind, Told[self.told], self.needs)
+
+
+def hashed(text: str) -> str:
+    return hashlib.sha256(text.encode(errors="replace")).hexdigest()[:16]
+
+
+def name_hash(subject: str) -> str:
+    name = name_of(subject).casefold()
+    return hashed(name) if name else ""
+
+
+def note_entry(note: str) -> str:
+    """A note as it stands in a result."""
+    return f"{json.dumps(NOTE_KEY)}: {json.dumps(note, ensure_ascii=False)}"

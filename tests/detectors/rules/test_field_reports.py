@@ -1,0 +1,104 @@
+"""Inputs that users reported, or that a careless detector gets wrong, over the real recordings."""
+
+import json
+
+import pytest
+
+from offcuts.detectors.findings import share
+from offcuts.detectors.registry import all_rules
+from offcuts.fixture_gen.inputs.recipes import bytes_of
+from offcuts.host.machine import Disk
+from support import BUILDS, NEWEST, REPACKAGED, findings_in, history_of, offcuts, recorded, result_of, turn_of
+
+every_build = pytest.mark.parametrize("build", BUILDS)
+both_eras = pytest.mark.parametrize("build", [NEWEST, REPACKAGED])
+
+
+def told(finding):
+    return all_rules()[finding.rule].tell(finding.cut)
+
+
+@every_build
+@pytest.mark.parametrize("name", ["120 matches", ": 50 matches"])
+def test_a_full_search_page_is_possible_whether_or_not_there_is_more(build, name):
+    (finding,) = findings_in("search-page-cap", name, build)
+    assert (finding.cut.certain, finding.cut.seen, finding.cut.total) == (False, 50, None)
+    assert told(finding).endswith("may be more")
+
+
+@every_build
+def test_a_word_past_column_500_gives_a_finding_and_a_note(build, load_plugin):
+    (finding,) = findings_in("search-line-clip", "the match stands past the cut", build)
+    assert (finding.rule, finding.cut.certain) == ("search-line-clip", True)
+    _, results = load_plugin(build=build).play(recorded("search-line-clip", "past the cut", build)[0]["hooks"])
+    assert "cut" in json.loads(results["call_1"])["_offcuts"]
+
+
+@every_build
+def test_a_one_line_file_of_8_kb_is_found_with_and_without_the_flag(build):
+    (finding,) = findings_in("long-line-clamp", "8,000 chars", build)
+    assert (finding.cut.certain, finding.cut.seen, finding.cut.total) == (True, 2_000, 8_000)
+
+
+@both_eras
+def test_a_page_cut_and_then_spilled_is_one_story(build):
+    (finding,) = findings_in("result-spill", "cut before it was spilled", build)
+    assert finding.rule == "result-spill"
+    assert finding.cut.seen <= 1_500
+    assert finding.cut.total == pytest.approx(640_000, rel=0.02)
+    assert "(<1%)" in told(finding)
+
+
+@both_eras
+def test_a_workbook_read_by_a_relative_path(build, tmp_path):
+    (tmp_path / "book.xlsx").write_bytes(bytes_of(recorded("workbook-loss", "6,000 rows")[1].files["book.xlsx"]))
+    turn = turn_of(result_of("workbook-loss", "6,000 rows", build), machine=Disk(tmp_path))
+    assert [share(finding.cut) for finding in turn.findings] == ["5,000 of 6,000 rows (83%)"]
+
+
+@pytest.mark.parametrize(
+    "trailer",
+    [
+        "\n\n[Hint: Results truncated. Use offset=5 to see more]",
+        "\n\n[Subdirectory context discovered: sub/rules.md]\n{braces} and text",
+        "\n\n[Tool loop warning: same_tool_failure_warning; count=3; web_extract has failed 3 times this turn.]",
+    ],
+)
+@pytest.mark.parametrize(
+    ("rule_id", "name"),
+    [("search-page-cap", "with context"), ("long-line-clamp", "8,000 chars"), ("web-head-tail", "60,000 chars")],
+)
+def test_text_after_the_json_changes_nothing(rule_id, name, trailer, tmp_path):
+    rows = [
+        row | {"content": row["content"] + trailer} if row["role"] == "tool" else row
+        for row in history_of(rule_id, name)
+    ]
+    (tmp_path / "chat.json").write_text(json.dumps(rows))
+    scanned = json.loads(offcuts("scan", "--json", tmp_path / "chat.json").stdout)["findings"]
+    live = [finding.as_json() | {"session_id": None} for finding in findings_in(rule_id, name)]
+    assert scanned == live != []
+
+
+@every_build
+def test_of_two_notices_the_real_one_counts(build):
+    (finding,) = findings_in("terminal-head-tail", "a long output that quotes the notice", build)
+    assert finding.cut.total == pytest.approx(90_000, abs=200)
+    assert finding.cut.seen == pytest.approx(50_000, abs=200)
+
+
+@every_build
+@pytest.mark.parametrize("form", ["with a saved copy", "without a saved copy"])
+def test_a_whole_page_that_ends_in_the_footer_is_no_finding(build, form):
+    assert findings_in("web-head-tail", f"{form}: a copy of the footer", build) == []
+
+
+def test_a_short_extract_is_a_success_though_the_hook_says_error(load_plugin):
+    hooks = recorded("web-url-cap", "6 URLs", REPACKAGED)[0]["hooks"]
+    assert {payload["status"] for hook, payload in hooks if hook == "transform_tool_result"} == {"error"}
+    _, results = load_plugin(build=REPACKAGED).play(hooks)
+    assert "_offcuts" in json.loads(results["call_1"])
+
+
+@every_build
+def test_results_that_hold_the_tag_are_not_spilled(build):
+    assert findings_in("turn-budget", "six results that hold the tag", build) == []

@@ -1,0 +1,241 @@
+"""What the view makes of made-up turns. conformance/tests/test_view.py holds it to the dye of real ones."""
+
+import json
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from forgery import Place
+from offcuts.commands.shared.extents import how_to_get_the_rest, in_words, sources_called
+from offcuts.conformance.judging.replay import replay
+from offcuts.detectors.policy import cause_of
+from offcuts.detectors.registry import all_rules
+from offcuts.detectors.tracking.view import filling, view
+from offcuts.detectors.tracking.view.placing import Allowance, place
+from offcuts.detectors.tracking.view.sources import extent_of
+from offcuts.detectors.tracking.view.spans import LINE, union, whole_units, within, without
+from offcuts.host.machine import Machine
+from support import NEWEST, REPACKAGED, recorded, result_of, turn_hooks, turn_of
+
+LINES = [f"    value_{number} = compute({number})  # step {number}" if number % 9 else "" for number in range(1, 2_631)]
+TEXT = "\n".join(LINES) + "\n"
+SIZE = len(TEXT)
+HERE = Place(files={"big.py": TEXT})
+
+
+def page(first, count, path="big.py", size=SIZE):
+    rows = LINES[first - 1 : first - 1 + count]
+    content = "\n".join(f"{number}|{row}" for number, row in enumerate(rows, first))
+    result = {
+        "content": content,
+        "total_lines": len(LINES),
+        "file_size": size,
+        "truncated": first + count <= len(LINES),
+    }
+    return "read_file", {"path": path, "offset": first}, result
+
+
+def shell(command, output, status=0):
+    return "terminal", {"command": command}, {"output": output, "exit_code": status, "error": None}
+
+
+def cut_output(command, text):
+    notice = f"\n\n... [OUTPUT TRUNCATED - {len(text) - 50_000} chars omitted out of {len(text)} total] ...\n\n"
+    return shell(command, text[:20_000] + notice + text[-30_000:].rstrip())
+
+
+def saw(name, turn, machine=HERE):
+    (source,) = sources_called(name, turn.conversation.view)
+    return in_words(source, machine, pages_may_be_summaries=False)
+
+
+def missing(name, turn):
+    (source,) = sources_called(name, turn.conversation.view)
+    return extent_of(source).missing
+
+
+def test_a_script_that_prints_one_sentence_does_not_follow_up_one_that_printed_150_kb():
+    """Field report 21."""
+    other = (
+        "execute_code",
+        {"code": "print('The data looks fine to me.')"},
+        {"status": "success", "output": "The data looks fine to me.\n"},
+    )
+    (finding,) = turn_of(result_of("script-stdout-cut", "printed: 200,000 chars"), other).findings
+    assert not finding.followed_up
+
+
+def test_two_commands_are_two_causes_and_one_command_is_one():
+    """Field report 22."""
+    tests, log, again = turn_of(
+        *(cut_output(command, TEXT) for command in ("pytest", "cat app.log", "pytest"))
+    ).findings
+    assert (tests.source, log.source) == ("pytest", "cat app.log")
+    assert cause_of(tests) == cause_of(again) != cause_of(log)
+
+
+def test_pages_add_up():
+    """Field report 23."""
+    pages = [page(1, 1_000), page(1_001, 1_000, "./big.py"), page(2_001, 1_000, "/work/big.py")]
+    two = turn_of(*pages[:2])
+    assert saw("big.py", two) == "big.py: the model has 2,000 of 2,630 lines (76%). Missing: lines 2,001 to 2,630."
+    assert how_to_get_the_rest(*two.conversation.view) == "Read lines 2,001 to 2,630 of big.py, in pages."
+    assert [finding.followed_up for finding in two.findings] == [True, False]
+    three = turn_of(*pages)
+    assert saw("BIG.py", three) == "big.py: the model has all of it, 2,630 lines."
+    assert all(finding.followed_up for finding in three.findings)
+
+
+def test_a_page_that_is_fetched_again_whole_is_whole():
+    """Field report 23."""
+    tool, arguments, _ = cut = result_of("web-head-tail", "with a saved copy: 60,000 chars")
+    text = recorded("web-head-tail", "with a saved copy: 60,000 chars")[1].web.pages[arguments["urls"][0]].text()
+    assert "14,879 of 60,000 chars (25%). Missing: chars 11,201 to 56,321." in saw("example.test", turn_of(cut))
+    turn = turn_of(
+        cut, (tool, arguments | {"char_limit": 70_000}, {"results": [{"url": arguments["urls"][0], "content": text}]})
+    )
+    assert saw("example.test/article", turn).endswith("the model has all of it, 60,000 chars.")
+    assert turn.findings[0].followed_up
+
+
+@pytest.mark.parametrize("stub", [True, False], ids=["emptied", "summarised away"])
+def test_what_a_compaction_took_is_gone(stub):
+    """Field report 24."""
+    hooks = turn_hooks(page(1, 60), shell("ls", "big.py"))
+    history = json.loads(json.dumps(hooks[-2][1]["conversation_history"]))
+    history[2]["content"] = "[read_file] read big.py from line 1 (2,301 chars)"
+    history[1:3] = (
+        history[1:3] if stub else [{"role": "user", "content": "[CONTEXT COMPACTION — REFERENCE ONLY] A summary."}]
+    )
+    later = [["pre_llm_call", hooks[0][1] | {"conversation_history": history, "turn_id": "later"}]]
+    turn = replay([*hooks, *later], all_rules().values(), Machine()).turns[-1]
+    assert saw("big.py", turn) == "big.py: 60 lines were read, and are gone."
+    assert saw("ls", turn) == "ls: the model has all of it, 6 chars."
+
+
+@pytest.mark.parametrize(
+    "change", [page(1, 10, size=len(TEXT) + 1), ("patch", {"path": "big.py"}, {"success": True})], ids=["size", "patch"]
+)
+def test_a_file_that_changes_starts_again(change):
+    turn = turn_of(page(1, 2_000), change, page(1, 10, size=len(TEXT) + 1))
+    assert missing("big.py", turn) == [(11, 2_630)]
+
+
+def test_two_files_of_one_name_are_two_sources():
+    turn = turn_of(page(1, 500, "a/big.py"), page(501, 500, "b/big.py"))
+    assert (missing("a/big.py", turn), missing("b/big.py", turn)) == ([(501, 2_630)], [(1, 500), (1_001, 2_630)])
+
+
+def numbered(first, last, form):
+    return "\n".join(form.format(number, LINES[number - 1]) for number in range(first, last + 1))
+
+
+@pytest.mark.parametrize(
+    ("command", "output"),
+    [
+        ("sed -n 501,700p big.py", numbered(501, 700, "{1}").strip()),
+        ("cat -n big.py | sed -n 501,700p", numbered(501, 700, "{0:6}\t{1}").strip()),
+        ("grep -Hn '' big.py | sed -n 501,700p", numbered(501, 700, "big.py:{0}:{1}")),
+        ("echo A heading; sed -n 501,700p big.py", "A heading\n" + numbered(501, 700, "{1}")),
+    ],
+)
+def test_what_a_command_prints_of_a_file_is_placed_by_its_content(command, output):
+    turn = turn_of(page(1, 500), shell(command, output), machine=HERE)
+    assert missing("big.py", turn) == [(701, 2_630)]
+    assert turn.findings[0].followed_up
+
+
+@pytest.mark.parametrize("output", ["2630 big.py", numbered(1, 50, "{1}"), "compute", ""])
+def test_a_command_that_names_the_file_and_prints_none_of_the_gap_is_no_follow_up(output):
+    turn = turn_of(page(1, 500), shell("sed -n 501,700p big.py", output), machine=HERE)
+    assert missing("big.py", turn) == [(501, 2_630)]
+    assert not turn.findings[0].followed_up
+
+
+def test_a_cut_cat_is_followed_up_by_reading_its_middle():
+    cat = cut_output("cat big.py", TEXT)
+    ((first, last),) = missing("big.py", turn_of(cat, machine=HERE))
+    assert (first, last) == (TEXT[:20_000].count("\n") + 1, TEXT[:-30_000].count("\n") + 1)
+    assert not turn_of(cat, page(1, 100), machine=HERE).findings[0].followed_up
+    assert turn_of(cat, page(first, 100), machine=HERE).findings[0].followed_up
+
+
+def test_work_past_a_turns_allowance_is_left_unknown(monkeypatch):
+    monkeypatch.setattr(filling, "CHARS_A_TURN", len(TEXT) - 1)
+    turn = turn_of(page(1, 500), shell("sed -n 501,700p big.py", numbered(501, 700, "{1}")), machine=HERE)
+    assert "at least 500 of 2,630 lines (19%). Which ranges it has cannot be shown" in saw("big.py", turn)
+    assert not turn.findings[0].followed_up
+
+
+def test_a_large_file_is_read_once_however_many_commands_name_it():
+    text, opened = "".join(f"{number},a row of a large table\n" for number in range(240_000)), []
+
+    class Counting(Place):
+        def open(self, path):
+            opened.append(path)
+            return super().open(path)
+
+    commands = [
+        shell(f"python stats.py {number} big.csv", f"the mean of column {number} is 4.5\n" * 300)
+        for number in range(10)
+    ]
+    turn_of(page(1, 500, "big.csv", len(text)), *commands, machine=Counting(files={"big.csv": text}))
+    assert opened == ["big.csv"]
+    allowance = Allowance(1_000_000)
+    assert place("a line that is not in the table\n" * 300, text, allowance) is None
+    assert allowance.left > -len(text) - 10_000
+
+
+def test_a_result_that_another_plugin_changed_is_not_claimed():
+    hooks = json.loads(json.dumps(turn_hooks(page(1, 60))))
+    for _, payload in hooks:
+        for row in payload.get("conversation_history", [])[2:3]:
+            row["content"] = row["content"].replace("compute", "***")
+    (turn,) = replay(hooks, all_rules().values(), Machine()).turns
+    assert "cannot be shown" in saw("big.py", turn)
+
+
+@pytest.mark.parametrize("build", [NEWEST, REPACKAGED])
+def test_a_line_that_was_cut_is_not_counted_as_seen(build):
+    turn = turn_of(result_of("long-line-clamp", "8,000 chars", build))
+    assert saw("data.json", turn).endswith("Missing: line 1. Of 1 line, only a part arrived.")
+
+
+def test_a_workbook_is_followed_up_by_a_program_and_not_by_a_listing():
+    run, case = recorded("workbook-loss", "rows: 20,000 rows")
+    machine, calls = (
+        Place(files={"book.xlsx": case.files["book.xlsx"].content()}),
+        [result_of("workbook-loss", "rows: 20,000 rows")],
+    )
+    assert run["truth"][0]["lost"]
+    assert (
+        not turn_of(*calls, shell("ls -l book.xlsx", "-rw- 1141220 book.xlsx"), machine=machine).findings[0].followed_up
+    )
+    assert turn_of(*calls, shell("python total.py book.xlsx", "20000 rows"), machine=machine).findings[0].followed_up
+
+
+def test_the_view_is_bounded_and_knows_when_it_has_forgotten(monkeypatch):
+    monkeypatch.setattr(view, "MOST_SOURCES", 5)
+    held = turn_of(*(page(1, 10, f"file{number}.py") for number in range(30))).conversation.view
+    assert ([source.name.label for source in held], held.complete) == ([f"file{n}.py" for n in range(25, 30)], False)
+
+
+spans = st.lists(st.tuples(st.integers(0, 40), st.integers(0, 40)), max_size=6)
+
+
+def positions(some):
+    return {at for start, end in some for at in range(start, end)}
+
+
+@given(spans, spans)
+def test_spans_behave_as_sets(one, other):
+    assert positions(union([*one, *other])) == positions(one) | positions(other)
+    assert positions(without(union(one), union(other))) == positions(one) - positions(other)
+    assert positions(within(union(one), union(other))) == positions(one) & positions(other)
+
+
+@given(st.integers(1, 2_600), st.integers(3, 30))
+def test_any_run_of_lines_is_placed_where_it_stands(first, count):
+    ((start, end),) = whole_units(place(numbered(first, first + count - 1, "{1}"), TEXT, Allowance(10**7)), LINE)
+    assert [row for row in LINES[start:end] if row] == [row for row in LINES[first - 1 : first - 1 + count] if row]
