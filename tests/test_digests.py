@@ -141,8 +141,15 @@ class TestRules:
     def test_the_reference_changes_none(self, changed_by):
         assert changed_by("reference/*.py", "MORE = 1\n") == set()
 
-    def test_a_rule_changes_its_own_and_those_that_import_it(self, changed_by):
-        assert changed_by("web_url_cap.py", "MORE = 1\n") == {"web-url-cap", "web-url-omitted"}
+    def test_a_rule_changes_only_its_own(self, changed_by):
+        assert changed_by("web_url_cap.py", "MORE = 1\n") == {"web-url-cap"}
+
+    def test_a_helper_changes_those_that_import_it(self, changed_by):
+        assert changed_by("web_footers.py", "MORE = 1\n") == {
+            "web-head-tail",
+            "web-one-line-page",
+            "web-stored-copy-cap",
+        }
 
     def test_the_engine_changes_all(self, changed_by):
         assert changed_by("dispatch.py", "MORE = 1\n") == set(all_rules())

@@ -32,7 +32,7 @@ os.fdopen = lambda handle, mode: Doomed(handle, "w")
 """
 VERIFY = """
 from dataclasses import replace
-from offcuts.conformance import verification
+from offcuts.conformance.jobs import verify as verification
 from offcuts.host.builds import Build, fingerprint
 from offcuts.fixture_gen.rig.worklist import Recorded
 from offcuts.fixture_gen.storage.recordings import load_recordings
@@ -44,7 +44,7 @@ verification.verify(build, rules, home)
 """
 REGENERATE = """
 from dataclasses import replace
-from offcuts.conformance import regenerate as r
+from offcuts.conformance.jobs import regenerate as r
 from offcuts.evidence.verdicts import load_evidence
 recordings = {name: r.load_recordings(name) for name in ("smoke", *r.all_scenarios())}
 recordings["read-page"] = {build: replace(each, pin="new") for build, each in recordings["read-page"].items()}
@@ -86,7 +86,7 @@ def test_two_verifies_at_once_lose_no_result(home):
     # Each waits for the other just before it saves, for as long as the other could get that far.
     meeting = """
 import time
-from offcuts.conformance import verification
+from offcuts.conformance.jobs import verify as verification
 save = verification._save
 def save_together(folder, build):
     (folder / f"ready-{os.getpid()}").touch()

@@ -182,7 +182,7 @@ class TestRegenerating:
         script = "\n".join([
             "import sys; from pathlib import Path; from offcuts.host.builds import Build",
             AS_IN_A_TERMINAL,
-            "from offcuts.conformance import regenerate as r", patch if hermes else "", "sys.exit(r.main())",
+            "from offcuts.conformance.jobs import regenerate as r", patch if hermes else "", "sys.exit(r.main())",
         ])  # fmt: skip
         environment = os.environ | {"OFFCUTS_CACHE": str(checkout.parent / "cache"), "UV_OFFLINE": "1", **environment}
         options = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT, "text": True}

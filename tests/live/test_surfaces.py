@@ -56,7 +56,7 @@ def test_a_single_short_turn_is_checked_and_logged_and_keeps_its_sheet_under_str
     with contextlib.closing(sqlite3.connect(Ledger(session.home).path)) as ledger:
         ((outcome,),) = ledger.execute("SELECT outcome FROM hits")
     # Under -z, Hermes discards standard error.
-    assert outcome == ("shown" if "Offcuts · 1 limit hit" in session.shown[0]["stderr"] else "not delivered")
+    assert outcome == ("shown" if "Offcuts · 1 limit hit" in session.shown[0]["stderr"] else "due")
     assert (outcome == "shown" or command == ("-z",), "nchecked" in session.shown[0]["stderr"]) == (True, False)
 
 

@@ -43,7 +43,7 @@ def flat(text):
     return " ".join(text.split())
 
 
-@pytest.mark.parametrize(("surface", "outcome"), [("cli", "posted, not confirmed"), ("discord", "shown")])
+@pytest.mark.parametrize(("surface", "outcome"), [("cli", "unconfirmed"), ("discord", "shown")])
 @pytest.mark.parametrize("error", [None, "on_event_loop"])
 def test_a_card_is_posted_once_and_counts_as_shown_only_in_a_chat(surface, outcome, error, daemon, home, capsys):
     ctx = daemon(surface, error)
@@ -60,32 +60,32 @@ def test_a_window_gets_the_whole_card_in_the_reply_and_else_one_row(surface, dae
     assert (ctx.posts, outcomes(home)) == ([], ["shown"])
     ctx.play([hook for hook in turn_hooks(LINE, turn="interrupted") if hook[0] != "post_llm_call"])
     assert ctx.posts == ["Offcuts · 1 limit hit this turn · details: /limits"]
-    assert outcomes(home)[1] == "posted, not confirmed"
+    assert outcomes(home)[1] == "unconfirmed"
 
 
 def test_a_single_query_may_be_quiet_so_its_card_is_not_counted(daemon, home):
     ctx = daemon("cli", source="oneshot")
-    assert (ctx.play(turn_hooks(PAGE))[0], ctx.posts, outcomes(home)) == ("Done.", [], ["not delivered"])
+    assert (ctx.play(turn_hooks(PAGE))[0], ctx.posts, outcomes(home)) == ("Done.", [], ["due"])
 
 
 @pytest.mark.parametrize("failure", FAILURES, ids=str)
 @pytest.mark.parametrize("surface", ["cli", "discord"])
 def test_a_post_that_failed_is_not_counted_and_comes_next_turn(surface, failure, daemon, home):
     ctx = daemon(surface, **failure)
-    assert (ctx.play(turn_hooks(PAGE))[0], outcomes(home)) == ("Done.", ["not delivered"])
+    assert (ctx.play(turn_hooks(PAGE))[0], outcomes(home)) == ("Done.", ["due"])
     ctx.error, ctx.delivered = None, True
     reply = ctx.play(turn_hooks(turn="second"))[0]
     assert "1 limit hit last turn" in (ctx.posts[1] if surface == "cli" else reply)
-    assert outcomes(home) != ["not delivered"]
+    assert outcomes(home) != ["due"]
 
 
 def test_a_timeout_is_never_posted_again(daemon, home):
     ctx = daemon("discord", "timeout")
     ctx.play(turn_hooks(PAGE)), ctx.play(turn_hooks(PAGE, turn="second"))
-    assert (len(ctx.posts), outcomes(home)[0]) == (1, "posted, not confirmed")
+    assert (len(ctx.posts), outcomes(home)[0]) == (1, "unconfirmed")
 
 
-@pytest.mark.parametrize(("error", "outcome"), [(None, "shown"), ("send_failed", "not delivered")])
+@pytest.mark.parametrize(("error", "outcome"), [(None, "shown"), ("send_failed", "due")])
 def test_the_turn_ends_before_a_slow_post_which_is_counted_when_it_ends(error, outcome, daemon, home):
     ctx = daemon("discord", error)
     ctx.may_land.clear()
@@ -165,6 +165,6 @@ def test_an_isolated_host_logs_changes_nothing_and_says_so(surface, daemon, home
     ctx = daemon(surface)
     assert ctx.play(turn_hooks(SEARCH)) == ("Done.", {})
     assert (capsys.readouterr().err, ctx.posts, ctx.middleware, ctx.shell) == ("", [], None, {})
-    assert outcomes(home) == ["not delivered"]
+    assert outcomes(home) == ["due"]
     for words in ("", "self-test"):
         assert "gives no card and no note" in flat(ctx.limits(words, session_id="session", platform="local"))

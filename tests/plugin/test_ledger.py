@@ -127,7 +127,7 @@ def test_a_faulty_ledger_costs_the_log_and_not_the_card(fault, load_plugin, home
         elif fault == "full":
             other.execute(FULL)
         else:
-            other.execute("PRAGMA user_version = 2")
+            other.execute("PRAGMA user_version = 99")
         monkeypatch.setattr(card_sender, "RECALL_SECONDS", 0)
         monkeypatch.setattr(ledger_writer, "TRIES_SECONDS", (0, 0))
         before, ctx = path.read_bytes(), load_plugin()
@@ -224,6 +224,6 @@ def test_unreadable_settings_are_left_alone_and_add_nothing_to_the_context(conte
 
 
 def test_a_newer_ledger_is_refused_by_name(home):
-    sql(Ledger(home).path, "PRAGMA user_version = 2")
+    sql(Ledger(home).path, "PRAGMA user_version = 99")
     with pytest.raises(OffcutsError, match="newer Offcuts"):
         Ledger(home).save([HIT])

@@ -3,6 +3,7 @@
 import pytest
 
 from offcuts.conformance.judging.replay import CaseMachine, replay
+from offcuts.detectors.policy import cause_of
 from offcuts.detectors.registry import all_rules
 from offcuts.fixture_gen.builds.pins import load_pins
 from offcuts.fixture_gen.scenario import Role
@@ -63,7 +64,7 @@ def test_a_plugin_that_adds_too_much_in_every_turn_gets_one_card():
     case, runs = recorded("hook-context-spill", "chat: 40,000")
     rule = RULES["hook-context-spill"]
     findings = replay(runs["0.19.0"]["hooks"] * 2, [rule], CaseMachine(case)).findings
-    assert [rule.deserves_card(finding.cut) for finding in findings] == [True, False]
+    assert (len(findings), len(set(map(cause_of, findings)))) == (2, 1)
 
 
 @pytest.mark.parametrize("rule_id", ["script-call-cap", "script-stderr-cut", "read-last-line"])
@@ -83,7 +84,7 @@ def test_a_note_is_short_and_gives_the_number_to_act_on(rule_id):
     ],
 )
 def test_only_running_the_command_again_follows_up_a_timeout(arguments, raw, made_good):
-    turn = turn_of(result_of("terminal-timeout", "a minute's work"), ("terminal", arguments, raw))
+    turn = turn_of(result_of("terminal-timeout", "a minute's work with a second allowed"), ("terminal", arguments, raw))
     assert turn.findings[0].followed_up is made_good
 
 
@@ -103,4 +104,5 @@ def test_the_spill_block_of_0_23_is_accepted(rule_id, words):
     case, runs = recorded(rule_id, words)
     hooks = runs["0.22.2.post1"]["hooks"]
     assert reworded(hooks) != hooks
-    assert len(replay(reworded(hooks), [RULES[rule_id]], CaseMachine(case)).findings) == 1
+    findings = replay(reworded(hooks), RULES.values(), CaseMachine(case)).findings
+    assert [finding.rule for finding in findings].count(rule_id) == 1
