@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 from ..host.channels import HOOKS_AT_LOADING, LATE_HOOKS
 from .background import BeforeHardExit
-from .cards.stored_cards import without_cards
+from .cards.stored_cards import CardRemover
 from .connection import Connection
 from .host import known_hooks, will_run_turns
 from .loading import Loader
@@ -25,6 +25,7 @@ class Registration:
     def __init__(self, ctx: Any) -> None:
         self.connection = Connection(ctx)
         self.loader: Loader[Runtime] = Loader(self._load)
+        self._card_remover = CardRemover()
         self._hooks_to_come = list(LATE_HOOKS)
         self._before_hard_exit = BeforeHardExit(self._wait_for_chores)
 
@@ -99,9 +100,11 @@ class Registration:
         sheet = self._once_loaded("the sheet", lambda runtime, in_time: runtime.section(session, in_time=in_time))
         return str(sheet or "")
 
-    def _llm_execution(self, request: Any, next_call: Callable[[Any], Any], session_id: str = "", **_: Any) -> Any:
+    def _llm_execution(
+        self, request: Any, next_call: Callable[[Any], Any], session_id: str = "", turn_id: str = "", **_: Any
+    ) -> Any:
         def changed() -> Any:
-            clean = without_cards(request) if self.connection.stores_cards else request
+            clean = self._card_remover.without_cards(request, turn_id) if self.connection.stores_cards else request
             return self.loader.loaded.with_sheet(clean, session_id) if self.loader.loaded else clean
 
         # The call itself is not guarded: the provider's errors are Hermes's to handle.

@@ -209,9 +209,9 @@ class MiddlewareContext(Context):
         assert kind == "llm_execution"
         self.middleware = callback
 
-    def send(self, request, session_id="session"):
+    def send(self, request, session_id="session", **ids):
         """The request as the provider gets it."""
-        return self.middleware(request=request, next_call=lambda sent: sent, session_id=session_id)
+        return self.middleware(request=request, next_call=lambda sent: sent, session_id=session_id, **ids)
 
 
 class NewerContext(MiddlewareContext):

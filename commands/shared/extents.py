@@ -102,7 +102,8 @@ def _sentences(extent: Extent) -> Iterator[str]:
     elif total is None:
         yield f"the model has {_amount(seen, unit)}, and there may be more." if seen else "none of it has arrived."
     else:
-        yield f"the model has {share(Cut(seen, total, unit))}{' in full' if extent.in_part else ''}. Missing: {_ranges(extent)}."
+        amount = share(Cut(seen, total, unit)) + (" in full" if extent.in_part else "")
+        yield f"the model has {amount}. Missing: {_ranges(extent)}."
     if extent.gone and seen:
         yield f"It had another {_amount(extent.gone, unit)}, now gone."
     if extent.in_part:

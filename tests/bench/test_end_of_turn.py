@@ -41,3 +41,42 @@ def test_the_end_of_a_turn(ledger, load_plugin, home, monkeypatch):
         f"{max(ends[1:]):.1f} ms at most; one commit {commit:.1f} ms"
     )
     assert Ledger(home).size() == TURNS
+
+
+def cut_read(number):
+    page = "".join(f"{line}|{'word ' * 10}\n" for line in range(1, 501))
+    result = {"content": page, "total_lines": 5_000, "file_size": 255_000, "truncated": True}
+    return "read_file", {"path": f"file{number}.py"}, result
+
+
+@pytest.mark.parametrize("reads", [0, 1, 30, 100, 300])
+def test_the_end_of_a_turn_of_cut_reads(reads, load_plugin, home):
+    """Each read stops at the end of a page, and ten commands that name other files follow."""
+    ctx, ends = load_plugin(), []
+    commands = [("terminal", {"command": f"wc other{number}.py"}, {"output": "5000"}) for number in range(10)]
+    for number in range(9):
+        hooks = turn_hooks(*map(cut_read, range(reads)), *commands, platform="tui", session=f"session {number}")
+        ctx.play(hooks[:-2])
+        ends.append(milliseconds(lambda hooks=hooks: ctx.play(hooks[-2:], settle=False)))
+        ctx.registration.runtime.chores.wait(30)
+    print(f"\n{reads} cut reads: {statistics.median(ends[1:]):.1f} ms as a rule, {max(ends):.1f} ms at most", end="")
+    assert Ledger(home).size() == 9 * reads
+
+
+def test_ten_commands_after_a_read_of_a_7_mb_file(load_plugin, tmp_path):
+    """Every hook of the turn, because the commands are compared with the file as they come."""
+    rows = [f"{number},item {number},{number * 7 % 1_000},a line of a large table" for number in range(160_000)]
+    (table := tmp_path / "table.csv").write_text("\n".join(rows) + "\n")
+    page = "".join(f"{number}|{row}\n" for number, row in enumerate(rows[:500], 1))
+    result = {"content": page, "total_lines": len(rows), "file_size": table.stat().st_size, "truncated": True}
+    commands = [
+        ("terminal", {"command": f"grep -n 'item {number}' {table}"}, {"output": "\n".join(rows[number::9_000])})
+        for number in range(600, 610)
+    ]
+    ctx, turns = load_plugin(), []
+    for number in range(9):
+        hooks = turn_hooks(("read_file", {"path": str(table)}, result), *commands, session=f"session {number}")
+        turns.append(milliseconds(lambda hooks=hooks: ctx.play(hooks, settle=False)))
+    reading = milliseconds(table.read_text)
+    print(f"\nthe turn: {statistics.median(turns):.0f} ms, {max(turns):.0f} at most; one read {reading:.0f} ms", end="")
+    assert "of 160,000 lines" in ctx.limits("saw table.csv")

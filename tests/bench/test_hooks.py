@@ -2,6 +2,7 @@
 
 import base64
 import gc
+import itertools
 import json
 import sys
 
@@ -46,47 +47,65 @@ def conversation_of(results, images):
     return messages
 
 
+SIZES = {"40 KB": (8, 0), "800 KB": (200, 0), "7 MB of text": (1_750, 0), "7 MB, mostly 20 images": (50, 20)}
+SYSTEM = {"role": "system", "content": text_of(9_000)}
+
+
+def bare_loop(messages):
+    for message in messages:
+        content = message.get("content")
+        for part in content if isinstance(content, list) else ():
+            part.get("type")
+
+
+def request_of(history, number, ids=IDS):
+    """As Hermes makes it: the conversation's own dictionaries in a new list, and new ones for the wire."""
+    sent = [dict(message) for message in (SYSTEM, *history)]
+    return ids | {"conversation_history": list(history), "request_messages": sent, "api_call_count": number}
+
+
+def send(ctx, payload):
+    ctx.send({"messages": payload["request_messages"]}, payload["session_id"], turn_id=payload["turn_id"])
+    ctx.hooks["pre_api_request"](**payload)
+
+
 @pytest.mark.parametrize("what", ["bare loop", "offcuts"])
-@pytest.mark.parametrize(
-    ("size", "results", "images"),
-    [("40 KB", 8, 0), ("800 KB", 200, 0), ("7 MB of text", 1_750, 0), ("7 MB, mostly 20 images", 50, 20)],
-)
-def test_a_request(size, results, images, what, ctx, benchmark):
+@pytest.mark.parametrize("size", SIZES)
+def test_a_request(size, what, ctx, benchmark):
     """The middleware and the request hook, on a request that is one call and its result longer than the last."""
     benchmark.group = f"a request of {size}"
-    messages, system = conversation_of(results, images), {"role": "system", "content": text_of(9_000)}
+    messages = conversation_of(*SIZES[size])
     last = messages[-1]
-    result = IDS | {
-        "tool_name": "terminal",
-        "args": {},
-        "result": last["content"],
-        "tool_call_id": last["tool_call_id"],
-    }
-
-    def send(history, number):
-        request = [system, *history]
-        payload = IDS | {"conversation_history": history, "request_messages": request, "api_call_count": number}
-
-        def both_passes():
-            ctx.send({"messages": request})
-            ctx.hooks["pre_api_request"](**payload)
-
-        return both_passes
+    result = {"tool_name": "terminal", "args": {}, "result": last["content"], "tool_call_id": last["tool_call_id"]}
 
     def the_turn_so_far():
         ctx.hooks["pre_llm_call"](**IDS, conversation_history=[])
-        send(messages[:-2], 1)()
+        send(ctx, request_of(messages[:-2], 1))
         ctx.hooks["post_api_request"](**IDS, api_call_count=1, assistant_tool_call_count=1)
-        ctx.hooks["transform_tool_result"](**result)
+        ctx.hooks["transform_tool_result"](**IDS, **result)
+        payload = request_of(messages, 2)
+        return ((payload["request_messages"],) if what == "bare loop" else (ctx, payload)), {}
 
-    def bare_loop():
-        for message in messages:
-            content = message.get("content")
-            for part in content if isinstance(content, list) else ():
-                part.get("type")
-
-    benchmark.pedantic(bare_loop if what == "bare loop" else send(messages, 2), setup=the_turn_so_far, rounds=ROUNDS)
+    benchmark.pedantic(bare_loop if what == "bare loop" else send, setup=the_turn_so_far, rounds=ROUNDS)
     assert ctx.registration.runtime.observer.dispatcher.errors == {}
+
+
+@pytest.mark.parametrize("what", ["loading it", "offcuts"])
+@pytest.mark.parametrize("size", SIZES)
+def test_the_first_request_after_a_resume(size, what, ctx, benchmark):
+    """The turn's opening hook and its first request, with strings that nothing has seen or hashed."""
+    benchmark.group = f"the first request after a resume, {size}"
+    stored, sessions = json.dumps(conversation_of(*SIZES[size])), itertools.count()
+
+    def resume(payload):
+        ctx.hooks["pre_llm_call"](**payload)
+        send(ctx, payload)
+
+    def load():
+        name = f"resumed {next(sessions)}"
+        return (request_of(json.loads(stored), 1, IDS | {"session_id": name, "turn_id": name}),), {}
+
+    benchmark.pedantic(resume if what == "offcuts" else lambda _: json.loads(stored), setup=load, rounds=20)
 
 
 def test_memory_over_100_000_turns_in_1_000_sessions(load_plugin):

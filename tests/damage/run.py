@@ -20,11 +20,11 @@ SUITES = {
     "conformance/tests/test_findings.py": CONFORMANCE,
     "tests/damage/test_verdicts.py": CONFORMANCE,
     "conformance/tests/look_alikes": ADVERSARIAL,
-    **{f"tests/{path.name}": UNIT for path in sorted(Path("tests").glob("test_*_rules.py"))},
-    "tests/detectors/rules/test_field_reports.py": UNIT,
-    "tests/detectors/rules/test_formats_of_0_23.py": UNIT,
+    "tests/detectors/rules": UNIT,
     "tests/detectors/test_images_headers.py": UNIT,
     "tests/detectors/test_growth.py": UNIT,
+    "tests/detectors/test_follow_ups.py": UNIT,
+    "tests/detectors/test_view.py": UNIT,
     "conformance/tests/test_adversarial.py": ADVERSARIAL,
 }
 # For one site. These tests are slow, and past the first few they are other rules' and notice nothing.
@@ -37,7 +37,7 @@ tests_of = defaultdict(list)
 
 
 def passes(test):
-    sys.modules[f"{PACKAGE}._workbooks"]._counted.clear()
+    sys.modules[f"{PACKAGE}.parsing.files.workbooks"]._counted.clear()
     return not any(report.failed for report in runtestprotocol(test, log=False))
 
 
@@ -82,7 +82,7 @@ class Damage:
 
 def main():
     if unknown := set(sys.argv[1:]) - {site.module for site in board.sites} - {site.name for site in board.sites}:
-        return f"no such file in detectors/rules, or none with a site: {', '.join(sorted(unknown))}"
+        return f"no such file in detectors/, or none with a site: {', '.join(sorted(unknown))}"
     damage = Damage(sys.argv[1:])
     status = pytest.main(["-qq", "--capture=sys", "--tb=no", "-p", "no:cacheprovider", *SUITES], plugins=[damage])
     print(*sorted(damage.complaints), *(f"{count} {outcome}" for outcome, count in damage.tally.items()), sep="\n")

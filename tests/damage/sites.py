@@ -3,7 +3,9 @@
 import ast
 import re
 from dataclasses import dataclass
+from importlib.util import resolve_name
 
+DETECTING = re.compile(r"\.(rules|parsing|trackers)\.|\.(changes|outline)$")
 LOOKUPS = {"get", "text", "count", "asked", "setting", "startswith", "endswith", "find", "rfind", "partition"}
 SEARCHES = {"match", "fullmatch", "search", "finditer", "findall"}
 TESTS = {"startswith", "endswith"}
@@ -31,16 +33,33 @@ class Site:
         return f"\1{value}" if isinstance(value, str) else tuple(f"\1{each}" for each in value)
 
 
+def short_name(module):
+    """A rule by its own name, and any other module with its folder's."""
+    parts = module.split(".")
+    return parts[-1] if "rules" in parts and "shared" not in parts else ".".join(parts[-2:])
+
+
+def origins_in(module, tree):
+    """The module and the name behind each name that it imports."""
+    return {
+        alias.name: (resolve_name("." * node.level + (node.module or ""), module.rpartition(".")[0]), alias.name)
+        for node in tree.body
+        if isinstance(node, ast.ImportFrom) and node.level
+        for alias in node.names
+    }
+
+
 def detecting_code(trees):
-    """The functions and classes that some rule's `checks` can reach, by module and name."""
+    """The functions and classes that a rule's `checks` or a tracker can reach. The view is tested against the dye."""
     definitions, origins, pending = {}, {}, []
     for module, tree in trees.items():
-        for node in tree.body:
-            if isinstance(node, ast.FunctionDef | ast.ClassDef):
-                definitions[module, node.name] = node
-            elif isinstance(node, ast.ImportFrom) and node.level == 1:
-                origins |= {(module, alias.name): (node.module, alias.name) for alias in node.names}
+        origins |= {(module, name): origin for name, origin in origins_in(module, tree).items()}
+        if DETECTING.search(module):
+            named = [node for node in tree.body if isinstance(node, ast.FunctionDef | ast.ClassDef)]
+            definitions |= {(module, node.name): node for node in named}
         pending += [(module, node) for node in ast.walk(tree) if isinstance(node, ast.keyword) and node.arg == "checks"]
+        if module.endswith(("trackers.every", "engine.conversation", "engine.turn")):
+            pending.append((module, tree))
     reached = {}
     for module, node in pending:
         for name in (each.id for each in ast.walk(node) if isinstance(each, ast.Name)):
@@ -81,8 +100,8 @@ def _is_anchor(node, parent, grandparent, constants):
     if not all(isinstance(text, str) and len(text) > 2 for text in texts):
         return False
     if isinstance(parent, ast.Call) and getattr(parent.func, "attr", "") in LOOKUPS:
-        return node is parent.args[0] and not ast.unparse(parent.func.value).endswith("memory")
-    return isinstance(parent, ast.Compare) and not ast.unparse(parent).endswith("memory")
+        return node is parent.args[0]
+    return isinstance(parent, ast.Compare)
 
 
 def _is_check(node, parent):

@@ -117,6 +117,17 @@ class TestAppending:
             assert request[key][0]["content"] == content
         assert ctx.send(plain := {"messages": [{"role": "assistant", "content": "Done."}]}) is plain
 
+    def test_a_stored_card_is_found_again_when_a_compaction_moves_it(self, load_plugin):
+        ctx = load_plugin(build=REPACKAGED)
+        carded, clean = (
+            {"role": "assistant", "content": text} for text in (ctx.play(turn_hooks(PAGE, platform="tui"))[0], "Done.")
+        )
+        user = {"role": "user", "content": "Go on."}
+        for before in ([user] * 3, [user] * 3, [user], [user, clean, user, user]):
+            assert ctx.send({"messages": [*before, carded, user]}, turn_id="next") == {
+                "messages": [*before, clean, user]
+            }
+
     def test_a_card_that_another_plugin_displaced_is_not_counted_and_comes_next_turn(self, load_plugin):
         ctx = load_plugin()
         answers = iter(["Masked."])
