@@ -16,8 +16,9 @@ ESCAPE_SEQUENCE = re.compile(r"\x1b(?:\[[0-?]{0,32}[ -/]{0,4}[@-~]|\][^\x07\x1b]
 
 def printable(text: str, longest: int = 200) -> str:
     """One line, with no control, invisible or direction-changing character."""
-    text = ESCAPE_SEQUENCE.sub("", text[: 4 * longest])
-    text = "".join(character if character.isprintable() else " " for character in text)
+    text = text[: 4 * longest]
+    if not text.isprintable():
+        text = "".join(character if character.isprintable() else " " for character in ESCAPE_SEQUENCE.sub("", text))
     text = " ".join(text.split())
     return text if len(text) <= longest else text[: longest - 1] + "…"
 

@@ -40,7 +40,7 @@ def items(value: Any) -> list[Any]:
 def leading_object(text: str) -> Mapping[str, Any]:
     """The JSON object that `text` starts with. Hermes appends hints, warnings and rules files after it."""
     try:
-        found: Mapping[str, Any] = _decode(text)[0] if text.startswith("{") else {}
+        found: Mapping[str, Any] = _decode(text)[0] if text[:1] == "{" else {}
     except (ValueError, RecursionError):
         return {}
     return found

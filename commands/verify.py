@@ -95,6 +95,8 @@ def _report(build: BuildEvidence, folder: Path) -> Iterator[str]:
     for verdict in (Verdict.VERIFIED, Verdict.ABSENT):
         if rules := [rule_id for rule_id, cell in build.cells.items() if cell.verdict is verdict]:
             yield wrapped(", ".join(rules), f"{verdict}: ", "  ")
+    if partial := [rule_id for rule_id, cell in build.cells.items() if cell.partial]:
+        yield wrapped(", ".join(partial), "of the verified, only in some formats: ", "  ")
     for rule_id, cell in build.cells.items():
         if cell.verdict in (Verdict.BLIND, Verdict.FAILING):
             yield wrapped(f"{rule_id}: {printable(cell.reason, 600)}", f"{cell.verdict}: ", "  ")

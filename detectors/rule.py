@@ -34,6 +34,7 @@ def on_result(detect: Callable[[ToolResult], Iterable[Cut]], *tools: str, key: s
 
 
 def on_row(detect: Callable[[Row], Iterable[Cut]], *tools: str) -> Check:
+    """Only for a row that may not be what the handler returned."""
     return Check(Row, detect, tools)
 
 

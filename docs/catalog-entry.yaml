@@ -7,7 +7,7 @@ description: >-
   Tells you when Hermes cut what the model saw, with the numbers and the fix. Disclosures, in full in the README:
   adds a note to some tool results and a short sheet to the prompt; uses middleware to keep its cards out of requests;
   reads state.db and files that a tool read; only for verify and sweep, which the user starts, runs a sandboxed Hermes
-  whose scripted model runs fixed commands without approval prompts. No network.
+  whose scripted model runs fixed commands, with approvals left on. No network.
 tier: community
 category: tools
 requires_hermes: ">=0.13.0"

@@ -6,6 +6,7 @@ from collections.abc import Mapping
 from typing import NamedTuple
 
 from .verdicts import BuildEvidence, Cell, Evidence, Verdict, cell_of, unproved_in
+from .wording import IN_PART
 
 VERIFIED, CARRIED, DISABLED = "verified", "carried", "disabled"
 RELEASE_NUMBER = re.compile(r"v?([0-9]{1,4})\.([0-9]{1,4})(?:\.([0-9]{1,4}))?")
@@ -22,6 +23,10 @@ class Standing(NamedTuple):
     def partial(self) -> bool:
         """Whether the evidence that it rests on leaves some formats unproved. `source` then says so."""
         return self.cell is not None and self.cell.partial
+
+    @property
+    def in_words(self) -> str:
+        return IN_PART if self.name == VERIFIED and self.partial else self.name
 
     def may_speak(self, *, strict: bool) -> bool:
         return self.name == VERIFIED or (self.name == CARRIED and not strict)

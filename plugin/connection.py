@@ -62,7 +62,10 @@ class Connection:
         try:
             return action()
         except Exception:
-            self.faults[name] += 1
-            if self.faults[name] <= MOST_LOGGED_FAULTS:
-                logging.getLogger(__name__).info("Offcuts ignored a fault of its own in %s", name, exc_info=True)
+            self.ignore_fault(name)
             return None
+
+    def ignore_fault(self, name: str) -> None:
+        self.faults[name] += 1
+        if self.faults[name] <= MOST_LOGGED_FAULTS:
+            logging.getLogger(__name__).info("Offcuts ignored a fault of its own in %s", name, exc_info=True)

@@ -70,7 +70,11 @@ class Registration:
     def _register_hook(self, hook: str) -> None:
         def callback(**payload: Any) -> Any:
             self.connection.fired[hook] += 1
-            return self.connection.guarded(hook, lambda: self._on_hook(hook, payload))
+            try:
+                return self._on_hook(hook, payload)
+            except Exception:
+                self.connection.ignore_fault(hook)
+                return None
 
         # An unknown hook would cost a warning at every start.
         if hook in (known_hooks() or HOOKS_AT_LOADING) and self.connection.offer("register_hook", hook, callback):

@@ -3,6 +3,7 @@
 from pathlib import Path
 
 from ..base.errors import OffcutsError
+from ..base.threads import in_background
 from ..detectors.engine.dispatch import MOST_ERRORS, Dispatcher
 from ..detectors.registry import rule_digests
 from ..evidence.local import EVIDENCE_NAME, load_local, local_folder
@@ -21,6 +22,7 @@ class RunningBuild:
         self._dispatcher = dispatcher
         self._shipped: Evidence | str | None = None
         self._cached: tuple[object, dict[str, Standing]] = (None, {})
+        self._judged_again = {hermes_home()}
         self._recognise()
         self.standings(hermes_home())
 
@@ -42,7 +44,11 @@ class RunningBuild:
         key = (home, known, _changed_at(local_folder(home, known) / EVIDENCE_NAME) if known else None)
         cached_key, found = self._cached
         if key != cached_key:
-            found = standings(rule_digests(), self.shipped, self.local(home) if known else None, self.version, known)
+            local = self.local(home)
+            if known and local and local.detectors != rule_digests() and home not in self._judged_again:
+                self._judged_again.add(home)  # one process can serve several profiles
+                in_background(lambda: self._update_local_evidence(home, known))
+            found = standings(rule_digests(), self.shipped, local, self.version, known)
             self._cached = key, found
         off = Standing(DISABLED, f"it raised {MOST_ERRORS} times in this process")
         return found | {rule_id: off for rule_id in list(self._dispatcher.errors) if self._dispatcher.disabled(rule_id)}

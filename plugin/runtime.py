@@ -27,6 +27,7 @@ from .store.hits import Hit
 from .store.ledger_writer import LedgerWriter
 from .store.settings import settings_in_force
 
+OWN_HOOKS = {"pre_llm_call", "transform_tool_result", "transform_llm_output", "post_llm_call", "api_request_error"}
 DEAD_AFTER_SECONDS = 1.5  # of silence after a request has failed for good
 FIRST_WRITE_SECONDS = 0.02
 FINALIZE_SECONDS = 0.25
@@ -58,15 +59,16 @@ class Runtime:
         turn = self.observer.feed(hook, payload)
         if turn is None or hook == "on_session_end":
             return None
+        if hook not in OWN_HOOKS or (hook == "transform_tool_result" and not turn.findings):
+            return None
         with turn.lock:
             state = self._state_of(turn)
-            state.hooks_seen += 1
             if hook == "pre_llm_call":
                 return self._begin(turn, state, first=bool(payload.get("is_first_turn")), in_time=in_time)
             if hook == "transform_llm_output":
                 state.silent = is_silence(string(payload.get("response_text")))
                 return self._transform(hook, payload, turn, state) if in_time else None
-            if hook == "transform_tool_result" and turn.findings and payload.get("session_id"):
+            if hook == "transform_tool_result" and payload.get("session_id"):
                 return self._transform(hook, payload, turn, state) if in_time else None
             if hook == "post_llm_call":
                 reply = string(payload.get("assistant_response"))
@@ -147,12 +149,12 @@ class Runtime:
 
     def _watch_for_death(self, turn: Turn, state: TurnState) -> None:
         """A turn that fails for good fires no further hook. Any hook that does come shows it to be alive."""
-        hooks_seen = state.hooks_seen
+        hooks_seen = turn.hooks_seen
 
         def check() -> None:
             time.sleep(DEAD_AFTER_SECONDS)
             with turn.lock:
-                alive = state.hooks_seen != hooks_seen or self.observer.open_turn(turn.conversation) is not turn
+                alive = turn.hooks_seen != hooks_seen or self.observer.open_turn(turn.conversation) is not turn
                 if not alive and any(finding.rule == "reply-failed" for finding in turn.findings):
                     self._cards.without_reply(turn, state)
 

@@ -65,6 +65,8 @@ def as_json(source: Source) -> dict[str, Any]:
 def in_words(source: Source, machine: Machine, *, pages_may_be_summaries: bool) -> str:
     extent = extent_of(source)
     sentences = [*_sentences(extent)]
+    if extent.certain and not extent.gone and source.parts and all(part.gone and part.spans for part in source.parts):
+        sentences = ["a part of it was read, and is gone."]  # less than one whole line
     if source.out_of_reach:
         more = "It arrived smaller than it is." if source.name.kind is Kind.IMAGE else "The file holds more than that."
         sentences.append(f"{more} What else of it reached the model cannot be counted.")

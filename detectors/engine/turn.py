@@ -6,7 +6,7 @@ from typing import Any
 from ...base.values import mapping, string
 from ..events import Row, ToolResult
 from ..findings import Cut, Finding, as_one_story
-from ..parsing.messages import Step, arguments_of, row_size, row_text, steps_newest_first
+from ..parsing.messages import Step, arguments_of, calls_in, row_size, row_text, steps_newest_first
 from ..parsing.results.reads import path_of
 from ..parsing.rules_files import MOST_BYTES, appended_rules
 from ..tracking.changes import Change
@@ -31,6 +31,7 @@ class Turn:
         self.task_id = string(opening.get("task_id"))
         self.platform = string(opening.get("platform"))
         self.ended = False  # stays so in a turn that died without its end hook
+        self.hooks_seen = 0
         self.findings: list[Finding] = []
         self.rows: list[Row] = []
         self._dispatcher = dispatcher
@@ -42,6 +43,7 @@ class Turn:
     def feed(self, hook: str, payload: Mapping[str, Any]) -> None:
         conversation = self.conversation
         with self.lock:
+            self.hooks_seen += 1
             if hook in TOOL_HOOKS:
                 self._take_result(hook, payload)
                 return
@@ -120,35 +122,40 @@ class Turn:
         if is_earlier:  # rows that came before we were watching, as in a resumed session
             self.conversation.view.complete &= not any(message.get("role") == "tool" for message in change.fresh)
             return
-        steps = [
-            step for step in steps_newest_first(change.messages if change.rewritten else change.fresh) if step.rows
-        ]
-        for step in reversed(steps):
-            ids = (string(row.get("tool_call_id")) for row in step.rows)
-            if not change.rewritten or any(each in self._pending or each not in change.before.rows for each in ids):
+        for step in reversed(list(steps_newest_first(change.messages if change.rewritten else change.fresh))):
+            if step.rows and (not change.rewritten or self._is_new(step, change)):
                 self._commit(step)
+
+    def _is_new(self, step: Step, change: Change) -> bool:
+        ids = (string(row.get("tool_call_id")) for row in step.rows)
+        return any(each in self._pending or each not in change.before.rows for each in ids)
 
     def _commit(self, step: Step) -> None:
         texts, calls = list(map(row_text, step.rows)), None
-        for message, text in zip(step.rows, texts, strict=True):
-            call_id, carried = string(message.get("tool_call_id")), None
-            if hooked := self._pending.pop(call_id, None):
+        for message, text in zip(step.rows, texts):  # noqa: B905 - `strict` doubles the cost of a step of one row
+            call_id, carried = message.get("tool_call_id"), None
+            call_id = call_id if type(call_id) is str else ""
+            if self._pending and (hooked := self._pending.pop(call_id, None)):
                 _, result, carried = hooked
+                row, is_plain = Row(text, result, True, texts), text == result.raw
             else:
-                calls = step.calls() if calls is None else calls
+                calls = calls_in(step.message) if calls is None else calls
                 function = calls.get(call_id, {})
                 tool = string(function.get("name") or message.get("name") or message.get("tool_name"))
                 result = ToolResult(tool, call_id, arguments_of(function), text, self.conversation.machine)
                 carried = self._examine(result)
-            self.rows.append(row := Row(text, result, hooked is not None, texts))
-            found = self._dispatcher.detect(row, result.tool)
-            if found or (hooked and not row.intact and isinstance(result.raw, str)):
-                self._settle(row, found, carried)
+                # Whatever Hermes puts in the place of a JSON result, or after it, has a line break.
+                row, is_plain = Row(text, result, False, texts), bool(result.data) and "\n" not in text
+            self.rows.append(row)
+            if not is_plain:
+                found = self._dispatcher.detect(row, result.tool)
+                if found or (row.hooked and not row.intact and isinstance(result.raw, str)):
+                    self._settle(row, found, carried)
             if carried:
                 carried.chars = row_size(message)
                 if result.tool == "read_file" and self.conversation.view.previews:
                     self._check_for_a_copy(row)
-            for path, appended in appended_rules(row) or ():
+            for path, appended in () if is_plain else appended_rules(row) or ():
                 self._take_rules(path, appended, result)
 
     def _settle(self, row: Row, found: Found, carried: Carried | None) -> None:

@@ -12,6 +12,7 @@ JOINED = "[PRIOR CONTEXT — "  # opens a kept message that the summary was put 
 PLAIN_ELISION, COUNTED_ELISION = ELISIONS = "...[truncated]", "⟪HERMES-CONTEXT-COMPRESSION:"
 # A model reads its earlier arguments as JSON, and may copy the brackets as their escapes.
 COUNTED_ENDING = re.compile(r"(?:⟪|\\u27ea)HERMES-CONTEXT-COMPRESSION: [0-9][^\n]{0,400}(?:⟫|\\u27eb)\Z")
+CLOSINGS = ("⟫", "\\u27eb")
 LONGEST_ELISION = 400
 BARE_NOTICE = re.compile(r"[^\n]*\nSummary generation was unavailable\. [0-9]{1,9} message")
 SKELETON_GOAL = "\n## Goal\nRecovered from a deterministic fallback"
@@ -46,6 +47,6 @@ def elision_ending(text: str) -> tuple[str, int]:
     """The marker that the text ends in, if any, and the length of what comes before it."""
     if text.endswith(PLAIN_ELISION):
         return PLAIN_ELISION, len(text) - len(PLAIN_ELISION)
-    if marker := COUNTED_ENDING.search(text, max(len(text) - LONGEST_ELISION, 0)):
+    if text.endswith(CLOSINGS) and (marker := COUNTED_ENDING.search(text, max(len(text) - LONGEST_ELISION, 0))):
         return COUNTED_ELISION, marker.start()
     return "", len(text)

@@ -12,6 +12,7 @@ from .messages import SUMMARY_START, Step, steps_newest_first
 PLACEHOLDERS = ("[screenshot removed", "[Attached image — stripped")
 DESCRIPTION = re.compile(r"\[The (?:user|assistant|tool result) attached an image\. Here's what it contains:\n")
 MOST_SIZES = 128
+RESULT_KINDS = tuple(BY_RESULT_KIND)
 FLATTENED, HANDLE = "\n[screenshot]", "\n[Image attached"
 IMAGE_TOOLS = ("vision_analyze", "browser_vision", "computer_use")
 
@@ -82,19 +83,20 @@ def _trace(message: Mapping[str, Any], text: str) -> int:
 
 def sent_in(request: list[Any]) -> Sent:
     images, loaded = [], 0
-    for message in request:
-        if not isinstance(message, dict) or type(content := message.get("content") or message.get("output")) is str:
+    for message in [each for each in request if type(each) is dict and type(each.get("content")) is not str]:
+        content = message.get("content") or message.get("output")
+        if not content or type(content) is str:
             continue
         from_a_tool = message.get("role") == "tool" or "output" in message
-        for part in parts_of(content) if content else ():
-            kind = part.get("type") if isinstance(part, dict) else None
+        for part in content if type(content) is list else parts_of(content):
+            kind = part.get("type") if type(part) is dict else None
             if kind in IMAGE_PARTS:
                 images.append(part)
                 loaded += from_a_tool
-            elif isinstance(kind, str) and kind in BY_RESULT_KIND:
+            elif kind in RESULT_KINDS:
                 images += (inside := images_in(part.get("content")))
                 loaded += len(inside)
-    return Sent(len(images), loaded, [data_of_part(image) for image in images[-MOST_SIZES:]])
+    return Sent(len(images), loaded, list(map(data_of_part, images[-MOST_SIZES:])))
 
 
 def holds_descriptions(request: list[Any]) -> bool:

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
-from ...base.values import items, leading_object, mapping, string, text_in
+from ...base.values import leading_object, mapping, string, text_in
 
 WRAPPER_START, WRAPPER_END = '<untrusted_tool_result source="', "\n</untrusted_tool_result>"
 SUMMARY_START = "[CONTEXT COMPACTION"
@@ -34,10 +34,12 @@ def steps_newest_first(messages: Sequence[Any]) -> Iterator[Step]:
 
 def calls_in(message: Mapping[str, Any]) -> dict[str, Mapping[str, Any]]:
     """The `function` of each call, by its id."""
-    calls = {}
-    for call in items(message.get("tool_calls")):
+    calls: dict[str, Mapping[str, Any]] = {}
+    made = message.get("tool_calls")
+    for call in made if isinstance(made, list) else ():
         if isinstance(call, dict):
-            calls[string(call.get("id"))] = mapping(call.get("function"))
+            call_id, function = call.get("id"), call.get("function")
+            calls[call_id if isinstance(call_id, str) else ""] = function if isinstance(function, dict) else {}
     return calls
 
 
@@ -48,12 +50,14 @@ def arguments_of(function: Mapping[str, Any]) -> Mapping[str, Any]:
 
 def subject_of(arguments: Mapping[str, Any]) -> str:
     """The file or the first URL that a call names."""
-    return string(arguments.get("path")) or string(next(iter(items(arguments.get("urls"))), ""))
+    path, urls = arguments.get("path"), arguments.get("urls")
+    return path if path and isinstance(path, str) else string(urls[0]) if urls and isinstance(urls, list) else ""
 
 
 def row_text(row: Mapping[str, Any]) -> str:
     content = row.get("content")
-    return unwrapped(content if type(content) is str else text_in(content))
+    text = content if type(content) is str else text_in(content)
+    return unwrapped(text) if text[:1] == "<" else text
 
 
 def row_size(row: Mapping[str, Any]) -> int:

@@ -37,7 +37,8 @@ def appended_rules(row: Row) -> list[tuple[str, str]] | None:
     if not (isinstance(row.result.raw, str) if row.hooked else row.result.data):
         return None
     parts = SUBFOLDER.split(row.text.partition(row.result.raw)[2] if row.intact and row.result.raw else row.text)
-    return list(zip(parts[1::2], parts[2::2], strict=True))
+    quoted = set(SUBFOLDER.findall(row.result.raw)) if row.hooked and not row.intact else set()  # as in a preview
+    return [(path, text) for path, text in zip(parts[1::2], parts[2::2], strict=True) if path not in quoted]
 
 
 def read_rules(machine: Machine, path: str) -> str:

@@ -10,7 +10,7 @@ from ...base.values import mapping, string
 from ..parsing.compaction_marks import around_summary, summary_in
 from .outline import Message, Outline, mark_of
 
-DEPTH = 4  # a message, its calls or parts, one of those, and its function or image
+DEPTH = 3  # a message's parts, one of those, and its image
 
 
 class Change:
@@ -41,8 +41,8 @@ class Changes:
         before = self.outline
         change = Change(messages, self._unchanged(messages), before)
         same = min(change.unchanged, len(before.marks))
-        rest = [mapping(message) for message in messages[same:]]
-        marks, seen_before = [mark_of(message) for message in rest], len(before.marks) - same
+        rest = list(map(mapping, messages[same:]))
+        marks, seen_before = list(map(mark_of, rest)), len(before.marks) - same
         if marks[:seen_before] == before.marks[same:]:
             change.fresh = rest[seen_before:]
             before.marks += marks[seen_before:]
@@ -63,14 +63,27 @@ class Changes:
         # The copies share their strings with Hermes's messages, so comparing reads no text.
         copies = self._copies
         unchanged = len(copies)
-        if messages[:unchanged] != copies:
-            unchanged = next(compress(count(), map(operator.ne, messages, copies)), len(messages))
-        copies[unchanged:] = [_copy(message, DEPTH) for message in messages[unchanged:]]
+        copies += messages[unchanged:]  # which saves cutting `messages` down to their number
+        if messages != copies:
+            unchanged = min(next(compress(count(), map(operator.ne, messages, copies)), len(messages)), unchanged)
+        copies[unchanged:] = map(_copy_of_message, messages[unchanged:])
         return unchanged
 
 
+def _copy_of_message(message: Any) -> Any:
+    """Hermes changes some messages, and the parts of their content, in place.
+
+    The calls are not copied, which would treble the time to compare. A change to one shows when the next turn begins.
+    """
+    if not isinstance(message, dict):
+        return message
+    copy = message.copy()
+    if isinstance(content := copy.get("content"), list | dict):
+        copy["content"] = _copy(content, DEPTH)
+    return copy
+
+
 def _copy(value: Any, depth: int) -> Any:
-    """Hermes changes some messages in place."""
     if depth and isinstance(value, dict):
         return {key: item if type(item) is str else _copy(item, depth - 1) for key, item in value.items()}
     return [_copy(item, depth - 1) for item in value] if depth and isinstance(value, list) else value

@@ -44,15 +44,24 @@ class Outline:
         self.compacted = self.has_skills = False
 
     def extend(self, messages: Sequence[Mapping[str, Any]]) -> None:
+        # Every new message of every request passes here, so the usual shapes take the short way.
         for message in messages:
+            role, content, name = message.get("role"), message.get("content"), message.get("tool_call_id")
+            if role == "tool" and type(content) is str and type(name) is str and name:
+                form = form_of_row(content) if content[:1] == "[" else "text"
+                self.rows[name] = described = Message(role, name, len(content), form)
+                self.messages.append(described)
+                continue
             calls = calls_in(message)
-            described = _describe(message, string(message.get("tool_call_id")) or next(iter(calls), None))
+            described = _describe(message, string(name) or next(iter(calls), None))
             self.messages.append(described)
             for call_id, function in calls.items():
                 self.calls[call_id] = call = _describe_call(function)
-                self.has_skills |= bool(call.skill)
-            self.compacted |= described.form == "summary"
-            if described.role == "tool":
+                if call.skill:
+                    self.has_skills = True
+            if described.form == "summary":
+                self.compacted = True
+            elif role == "tool":
                 self.rows[described.name] = described
 
     def still_has(self) -> Callable[[str, int | None], bool]:
@@ -73,11 +82,14 @@ class Outline:
 
 def mark_of(message: Mapping[str, Any]) -> object:
     """Differs if the message was rewritten. A string keeps its hash, so this does not read the text again."""
-    content = message.get("content")
-    mark = string(message.get("tool_call_id")), hash(content) if isinstance(content, str) else len(items(content))
-    if not message.get("tool_calls"):
-        return mark
-    return mark, *[(call_id, len(string(call.get("arguments")))) for call_id, call in calls_in(message).items()]
+    content, call_id, calls = message.get("content"), message.get("tool_call_id"), message.get("tool_calls")
+    version = hash(content) if isinstance(content, str) else len(items(content))
+    mark: tuple[object, ...] = call_id if type(call_id) is str else "", version
+    if calls:
+        for call_id, call in calls_in(message).items():
+            arguments = call.get("arguments")
+            mark += call_id, len(arguments) if type(arguments) is str else 0
+    return mark
 
 
 def form_of_row(text: str) -> str:
@@ -86,6 +98,8 @@ def form_of_row(text: str) -> str:
 
 def _describe(message: Mapping[str, Any], call_id: str | None) -> Message:
     role, content = string(message.get("role")), message.get("content")
+    if content is None and call_id is not None:
+        return Message(role, call_id, 0, "text")
     text = text_in(content)
     name = text[:OPENING] if call_id is None else call_id
     if summary := summary_in(message):

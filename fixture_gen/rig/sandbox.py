@@ -43,7 +43,6 @@ BASE_CONFIG: Mapping[str, Any] = {
     "plugins.enabled": [PROBE],
     "web.backend": "tavily",
     "web.keyless_fallback": False,
-    "approvals.mode": "off",
     "tools.tool_search.enabled": "off",
     "security.allow_private_urls": True,
     # These would take scripted answers, or reach outside the sandbox.
@@ -58,12 +57,15 @@ BASE_CONFIG: Mapping[str, Any] = {
 }
 # 0.20 skips a hook while its thread still runs for another call, so what it records would be a matter of luck.
 HOOKS_INLINE = {"plugins.hook_callback_timeout": 0}
+# Our scenarios need no approval. A plugin author's script may, and nobody is there to give it.
+ASKING, NOT_ASKING = {"approvals.mode": "manual"}, {"approvals.mode": "off"}
 
 
 def config_of(case: Case) -> dict[str, Any]:
     nested: dict[str, Any] = {}
     steadying = HOOKS_INLINE if case.measures and case.calls_side_by_side else {}
-    for key, value in {**BASE_CONFIG, **steadying, **case.config}.items():
+    approvals = ASKING if case.measures else NOT_ASKING
+    for key, value in {**BASE_CONFIG, **approvals, **steadying, **case.config}.items():
         *parents, leaf = key.split(".")
         section = nested
         for parent in parents:

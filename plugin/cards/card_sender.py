@@ -89,7 +89,7 @@ class CardSender:
             state.waited_for_ledger = True
             wait([session.recalled], RECALL_SECONDS)
         standings = self._build.standings(state.home)
-        found = hits_in(turn, state, standings) if hits is None else hits
+        found = hits_in(turn, state, standings, only_due=True) if hits is None else hits
         due = {hit.cause: hit for hit in found if hit.outcome == Outcome.DUE and hit.cause not in session.carded}
         late = {
             hit.cause: hit

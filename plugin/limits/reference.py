@@ -26,7 +26,7 @@ def topic(asking: Asking, name: str) -> str:
     lines = [f"Offcuts · {name}"]
     for limit in all_limits().values():
         if limit.topic == name:
-            standing = asking.standings[limit.id].name if isinstance(limit, Rule) else "no detector"
+            standing = asking.standings[limit.id].in_words if isinstance(limit, Rule) else "no detector"
             lines.append(wrapped(f"{limit.id} ({standing}): {limit.title}", "• "))
     return "\n".join([*lines, f"More on one: {asking.command} explain ID"])
 

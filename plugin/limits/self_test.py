@@ -101,8 +101,7 @@ def _health(asking: Asking) -> Iterator[tuple[str, str]]:
 def _standings(asking: Asking) -> list[str]:
     groups: dict[tuple[str, str], list[str]] = defaultdict(list)
     for rule_id, standing in asking.standings.items():
-        in_part = standing.name == VERIFIED and standing.partial
-        groups[IN_PART if in_part else standing.name, standing.source].append(rule_id)
+        groups[standing.in_words, standing.source].append(rule_id)
     lines = []
     for (name, source), rules in sorted(
         groups.items(), key=lambda group: (group[0][0] not in (VERIFIED, IN_PART, CARRIED), group[0])

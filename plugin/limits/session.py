@@ -8,6 +8,7 @@ from ...detectors.catalogue import all_limits
 from ...detectors.registry import all_rules
 from ...evidence.standing import CARRIED, VERIFIED
 from ...evidence.verdicts import Verdict
+from ...evidence.wording import IN_PART
 from ..cards.card_text import fix_for, story_of, who_was_told
 from ..store.hits import NOTE_DISPLACED, NOTE_GIVEN, Hit
 from .asking import ISOLATED, Asking, outcome_of
@@ -85,6 +86,8 @@ def _coverage(asking: Asking) -> str:
     """Silence is never an all-clear."""
     counts = Counter(standing.name for standing in asking.standings.values())
     watching = f"{counts[VERIFIED] + counts[CARRIED]} of {len(all_rules())} rules are watching"
+    in_part = sum(standing.in_words == IN_PART for standing in asking.standings.values())
+    watching += f", {in_part} of them only in part" if in_part else ""
     watching += f", {counts[CARRIED]} of them unchecked on this build" if counts[CARRIED] else ""
     watching += f"; {counts[Verdict.ABSENT]} have no limit to watch here" if counts[Verdict.ABSENT] else ""
     unable = counts.total() - counts[VERIFIED] - counts[CARRIED] - counts[Verdict.ABSENT]

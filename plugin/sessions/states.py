@@ -75,7 +75,6 @@ class TurnState:
     session: SessionState
     home: Path
     surface: str
-    hooks_seen: int = 0
     silent: bool = False  # the model chose to say nothing
     waited_for_ledger: bool = False
     notes: dict[str, tuple[Finding, str]] = field(default_factory=dict)  # by cause and text

@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 
 from ...base.labels import command_label, label_of, name_of
 from ...detectors.findings import Cut, Finding, Told
-from ...detectors.policy import Outcome, cause_of
+from ...detectors.policy import Outcome
 
 NOTE_GIVEN, NOTE_DISPLACED = "given", "displaced"
 NOTE_KEY = "_offcuts"
@@ -41,11 +41,11 @@ class Hit:
     call_id: str = ""
     standing: str = ""  # of its rule, at the time
     subject: str = field(default="", repr=False)
-    label: str = field(default="", repr=False)  # its source, as a card names it
+    command: str = field(default="", repr=False)  # whose output was cut, where there is no subject
     rest: str = field(default="", repr=False)
 
     @classmethod
-    def of(cls, finding: Finding, session_id: str, told: Told) -> "Hit":
+    def of(cls, finding: Finding, session_id: str, told: Told, cause: str) -> "Hit":
         cut = finding.cut
         return cls(
             id=os.urandom(8).hex(),
@@ -60,12 +60,17 @@ class Hit:
             kind=cut.kind,
             told=told.name,
             needs=cut.needs,
-            cause=hashed(cause_of(finding)),
+            cause=cause,
             name=name_hash(cut.subject),
             call_id=finding.call_id if CALL_ID.fullmatch(finding.call_id) else "",
             subject=cut.subject[:2000],
-            label=label_of(cut.subject) if cut.subject else command_label(finding.source),
+            command="" if cut.subject else finding.source,
         )
+
+    @property
+    def label(self) -> str:
+        """Its source, as a card names it."""
+        return label_of(self.subject) if self.subject else command_label(self.command)
 
     @property
     def cut(self) -> Cut:

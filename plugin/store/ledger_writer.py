@@ -19,6 +19,7 @@ MOST_UNSAVED = 2_000
 # After the first try fails, the session is marked, in case the process ends during the second.
 TRIES_SECONDS = (0.02, 30)
 PURGE_EVERY_SECONDS = 600
+YIELD_SECONDS = 0.001  # a new thread holds the interpreter, and the hook that started it would wait
 
 
 class LedgerWriter:
@@ -66,6 +67,7 @@ class LedgerWriter:
             Ledger(home, patience).purge(keep=self._live_sessions())
 
     def _work(self, home: Path, written: Future[None], *, purge: bool) -> None:
+        time.sleep(YIELD_SECONDS)
         with self._writing:
             with self._lock:
                 del self._queued[home]

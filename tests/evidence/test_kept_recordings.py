@@ -15,6 +15,7 @@ from offcuts.fixture_gen.scenario import Role
 from offcuts.fixture_gen.scenarios import all_scenarios
 from offcuts.fixture_gen.storage.carry_over import carry_over
 from offcuts.fixture_gen.storage.recordings import load_recordings
+from offcuts.plugin import running_build
 from support import NEWEST, ROOT, recordings_of
 
 # Written by Offcuts 0.1.0: `offcuts verify --hermes 0.19.0 --rule web-url-cap --rule read-last-line`.
@@ -29,6 +30,14 @@ def test_the_plugin_stands_on_what_the_first_release_saved(home, load_plugin):
     text = " ".join(load_plugin(fingerprint=RELEASED.name).limits("self-test").split())
     assert "verified (2), your own verify run: read-last-line, web-url-cap" in text
     assert (folder / "web-url-cap.json").read_bytes() == (RELEASED / "web-url-cap.json").read_bytes()
+
+
+def test_and_so_it_does_in_a_second_profile(tmp_path, load_plugin, monkeypatch):
+    monkeypatch.setattr(running_build, "in_background", lambda work: work())
+    build, other = load_plugin(fingerprint=RELEASED.name).registration.runtime.build, tmp_path / "other profile"
+    shutil.copytree(RELEASED, local_folder(other, RELEASED.name))
+    build.standings(other)
+    assert build.standings(other)[RULE.id].source == "your own verify run"
 
 
 def test_an_old_recording_of_a_scenario_that_was_never_released_counts_for_nothing(tmp_path):

@@ -13,5 +13,5 @@ def test_the_self_test_stands_on_it(hermes, chat):
         pytest.skip("it was saved on another build")
     folder = f"plugin-data/offcuts/verified/{RELEASED.name}"
     home = {f"{folder}/{path.name}": path.read_text(encoding="utf-8") for path in RELEASED.iterdir()}
-    reply = chat(Ask("/limits self-test"), home=home).shown[-1]["reply"]
+    reply = chat(Ask("/limits self-test"), home=home, fresh=True).shown[-1]["reply"]
     assert "verified (2), your own verify run: read-last-line, web-url-cap" in " ".join(reply.split())

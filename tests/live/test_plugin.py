@@ -125,7 +125,7 @@ def test_a_compaction_in_mid_turn_keeps_the_turn_and_its_session(chat):
                    files=FILES | filler, stored=True, config={"compression.protect_last_n": 4})  # fmt: skip
     assert "CONTEXT COMPACTION" in json.dumps(session.requests[-1])
     assert sum("data.json" in card for card in cards_in(session)) == 1
-    assert "2,000 of 8,000" in flat(session.shown[-1]["reply"])
+    assert re.search("part of it was read, and is gone.*Rule long-line-clamp", flat(session.shown[-1]["reply"]))
     # The database that this build wrote holds copies of these calls. History counts each once.
     # The oldest builds store a turn only at its end, and so lose what a compaction in it removed.
     with contextlib.closing(sqlite3.connect(session.home / "state.db")) as database:
@@ -152,7 +152,7 @@ def test_a_subagents_cut_gets_no_card_and_never_reaches_its_parent(chat):
     assert session.shown[-1]["reply"] == "Done."
     assert "Offcuts ·" not in json.dumps(session.requests, ensure_ascii=False)
     with contextlib.closing(sqlite3.connect(Ledger(session.home).path)) as ledger:
-        assert ledger.execute("SELECT rule, outcome FROM hits").fetchall() == [("long-line-clamp", "in a subagent")]
+        assert ledger.execute("SELECT rule, outcome FROM hits").fetchall() == [("long-line-clamp", "in_a_subagent")]
 
 
 def test_no_sentinel_is_stored(chat):

@@ -35,7 +35,8 @@ def name_of_source(result: ToolResult) -> str:
 def data_of_part(part: Mapping[str, Any]) -> str:
     """Its address, which may be a `data:` URL, or its bare base64."""
     holder = part.get("image_url") or part.get("source")
-    return string(holder.get("url") or holder.get("data") if isinstance(holder, dict) else holder)
+    data = holder.get("url") or holder.get("data") if isinstance(holder, dict) else holder
+    return data if isinstance(data, str) else ""
 
 
 def size_of_data(data: str) -> Size | None:

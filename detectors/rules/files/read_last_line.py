@@ -12,7 +12,10 @@ DEFAULT_PAGE, LARGEST_PAGE = 500, 2_000
 
 
 def detect(result: ToolResult) -> Iterator[Cut]:
-    total, first = result.count("total_lines"), max(result.asked("offset") or 1, 1)
+    total, arguments = result.count("total_lines"), result.arguments
+    if "limit" not in arguments and (total or 0) < DEFAULT_PAGE:
+        return
+    first = max(result.asked("offset") or 1, 1)
     page = min(result.asked("limit") or DEFAULT_PAGE, LARGEST_PAGE)
     if result.data.get("truncated") is not False or total != first + page - 1:
         return

@@ -1,6 +1,6 @@
 from collections.abc import Iterator
 
-from ....base.values import string
+from ....base.values import items, string
 from ...events import ToolResult
 from ...findings import Cut, Told
 from ...parsing.results.fetches import MOST_URLS, pages_of, urls_asked_for
@@ -9,6 +9,8 @@ from ..shared.pages import fetch_singly, not_fetched
 
 
 def detect(result: ToolResult) -> Iterator[Cut]:
+    if len(items(result.data.get("results"))) >= len(items(result.arguments.get("urls"))):
+        return
     asked = [url for url in dict.fromkeys(urls_asked_for(result)[:MOST_URLS]) if url]
     answered = [string(page.get("url")) for page in pages_of(result)]
     if 0 < len(answered) < len(asked):

@@ -58,13 +58,14 @@ class ImageTracker(Tracker):
         self._compacted = 0
         self._sent = Sent()
         self._carriers: list[Carrier] = []
+        self._is_counted = False  # whether `_held` is no more than what `_carriers` hold
         self._resumed: ImagesLost | None = None
 
     def result(self, result: ToolResult) -> None:
         """A compaction can take an image before any hook has shown it in the conversation."""
         if isinstance(result.raw, dict) and result.call_id:
             self._held.loaded += [(result.call_id, result.tool)] * len(images_in(result.raw))
-            self._in_view = None
+            self._in_view, self._is_counted = None, False
 
     def pre_llm_call(self, payload: Payload, change: Change | None) -> None:
         history = change.messages if change else []
@@ -98,7 +99,9 @@ class ImageTracker(Tracker):
     def _count(self, payload: Payload, change: Change) -> None:
         before, same = self._held, change.unchanged
         carriers = carriers_in(change.messages, same)
-        if carriers or self._carriers or before.count:
+        is_as_before = not carriers and self._is_counted and (not self._carriers or self._carriers[-1].place < same)
+        if not is_as_before and (carriers or self._carriers or before.count):
+            self._is_counted = True
             self._carriers = [carrier for carrier in self._carriers if carrier.place < same] + carriers
             self._held = held_by(self._carriers)
         if before.count or self._held.count:

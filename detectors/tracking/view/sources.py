@@ -62,8 +62,10 @@ class Source:
 
     @property
     def whole(self) -> bool:
-        if self.total is not None and not self.out_of_reach and not without([(0, self.total * self.scale)], self.seen):
-            return True
+        if self.total is not None and not self.out_of_reach:
+            start, end = self.seen[0] if self.seen else (0, 0)
+            if start <= 0 and end >= self.total * self.scale:
+                return True
         return self.copy is not None and not self.copy.stops_short and self.copy.whole
 
     def add(self, part: Part) -> None:

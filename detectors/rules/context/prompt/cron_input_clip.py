@@ -12,8 +12,8 @@ MIDDLE_CUT = re.compile(r"\n\n\[\.\.\. ([0-9]{1,12}) chars omitted \.\.\.\]\n\n"
 
 
 def detect(event: TurnBegan) -> Iterator[Cut]:
-    prompt = event.message if event.surface == "cron" else ""
-    for opening in OPENING.finditer(prompt):
+    prompt = event.message
+    for opening in OPENING.finditer(prompt) if event.surface == "cron" else ():
         # A real marker stands at a fixed distance from the start of its block.
         middle = MIDDLE_CUT.match(prompt, opening.end() + CAP // 2)
         if middle and prompt.startswith("\n```", middle.end() + CAP // 2):
