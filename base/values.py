@@ -7,7 +7,8 @@ from typing import Any
 NUMBER = r"[0-9][0-9,]{0,14}"  # as Hermes prints one, with or without commas
 NUMERIC = (int, float, str)
 
-_decode = json.JSONDecoder(strict=False).raw_decode
+# What `raw_decode` calls. Every result and every call passes here, and the wrapper costs as much as a small value.
+scan_json = json.JSONDecoder(strict=False).scan_once  # type: ignore[attr-defined]
 
 
 def number(printed: str) -> int:
@@ -40,8 +41,8 @@ def items(value: Any) -> list[Any]:
 def leading_object(text: str) -> Mapping[str, Any]:
     """The JSON object that `text` starts with. Hermes appends hints, warnings and rules files after it."""
     try:
-        found: Mapping[str, Any] = _decode(text)[0] if text[:1] == "{" else {}
-    except (ValueError, RecursionError):
+        found: Mapping[str, Any] = scan_json(text, 0)[0] if text[:1] == "{" else {}
+    except (ValueError, StopIteration, RecursionError):
         return {}
     return found
 

@@ -30,7 +30,8 @@ class ToolResult:
         return value if isinstance(value, str) else ""
 
     def count(self, key: str) -> int | None:
-        return whole_number(self.data[key]) if key in self.data else None
+        value = self.data.get(key)
+        return value if value is None or (type(value) is int and 0 <= value < 10**9) else whole_number(value)
 
     def asked(self, argument: str) -> int | None:
         return whole_number(self.arguments[argument]) if argument in self.arguments else None

@@ -1,6 +1,7 @@
 """One turn of one conversation: its hooks become events, and its events findings."""
 
 from collections.abc import Mapping, Sequence
+from functools import cached_property
 from typing import Any
 
 from ...base.values import mapping, string
@@ -35,10 +36,13 @@ class Turn:
         self.findings: list[Finding] = []
         self.rows: list[Row] = []
         self._dispatcher = dispatcher
-        self._filler = Filler(conversation.view, conversation.machine)
         # Results that no hook has shown in the conversation yet, by call id, with the hook that brought each.
         self._pending: dict[str, tuple[str, ToolResult, Carried]] = {}
         self._not_in_view: list[ToolResult] | None = None
+
+    @cached_property
+    def _filler(self) -> Filler:
+        return Filler(self.conversation.view, self.conversation.machine)
 
     def feed(self, hook: str, payload: Mapping[str, Any]) -> None:
         conversation = self.conversation
@@ -131,17 +135,20 @@ class Turn:
         return any(each in self._pending or each not in change.before.rows for each in ids)
 
     def _commit(self, step: Step) -> None:
-        texts, calls = list(map(row_text, step.rows)), None
-        for message, text in zip(step.rows, texts):  # noqa: B905 - `strict` doubles the cost of a step of one row
+        asking, rows = step
+        texts, calls = [row_text(rows[0])] if len(rows) == 1 else list(map(row_text, rows)), None
+        for at, message in enumerate(rows):
+            text = texts[at]
             call_id, carried = message.get("tool_call_id"), None
             call_id = call_id if type(call_id) is str else ""
             if self._pending and (hooked := self._pending.pop(call_id, None)):
                 _, result, carried = hooked
                 row, is_plain = Row(text, result, True, texts), text == result.raw
             else:
-                calls = calls_in(step.message) if calls is None else calls
+                calls = calls_in(asking) if calls is None else calls
                 function = calls.get(call_id, {})
-                tool = string(function.get("name") or message.get("name") or message.get("tool_name"))
+                tool = function.get("name") or message.get("name") or message.get("tool_name")
+                tool = tool if type(tool) is str else ""
                 result = ToolResult(tool, call_id, arguments_of(function), text, self.conversation.machine)
                 carried = self._examine(result)
                 # Whatever Hermes puts in the place of a JSON result, or after it, has a line break.
@@ -155,8 +162,9 @@ class Turn:
                 carried.chars = row_size(message)
                 if result.tool == "read_file" and self.conversation.view.previews:
                     self._check_for_a_copy(row)
-            for path, appended in () if is_plain else appended_rules(row) or ():
-                self._take_rules(path, appended, result)
+            if not is_plain:
+                for path, appended in appended_rules(row) or ():
+                    self._take_rules(path, appended, result)
 
     def _settle(self, row: Row, found: Found, carried: Carried | None) -> None:
         """The row is not what the handler returned, or a rule has something to say of it."""

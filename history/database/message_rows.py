@@ -5,6 +5,7 @@ import sqlite3
 from collections.abc import Iterator, Sequence
 from typing import Any
 
+from ...base.values import scan_json
 from ..stored import MOST_ROW_BYTES, STRUCTURED, TOO_LARGE, UNREADABLE, Message, Reading
 from .originals import Draft, Outline, call_ids_of, marked_against, original_numbers, with_tool_names
 from .tables import Tables
@@ -12,8 +13,6 @@ from .tables import Tables
 BATCH = 100
 COLUMNS = ("id", "role", "content", "tool_call_id", "tool_calls", "tool_name", "timestamp")
 OUTLINE_COLUMNS = ("id", "role", "tool_call_id", "tool_calls", "timestamp", "compacted")
-
-_decode = json.JSONDecoder().raw_decode  # in half the time of `loads`
 
 
 class MessageRows:
@@ -49,7 +48,7 @@ class MessageRows:
                 role, answered, calls, time, compacted, size = rows.get(number, (None,) * 6)
                 try:
                     ids = call_ids_of(role, answered, _calls_in(calls) if calls else None)
-                except (ValueError, TypeError, RecursionError):
+                except (ValueError, TypeError, StopIteration, RecursionError):
                     ids = []
                 size = (size or 0) + len(str(calls or ""))
                 yield Outline(number, role, ids, bool(active[number]), bool(compacted), time, size)
@@ -67,7 +66,7 @@ class MessageRows:
                         "role": role, "content": content, "tool_call_id": call_id, "tool_name": tool,
                         "tool_calls": _calls_in(calls) if calls else None, "timestamp": time, "in_context": True,
                     }  # fmt: skip
-                except (ValueError, TypeError, RecursionError):
+                except (ValueError, TypeError, StopIteration, RecursionError):
                     reading.skipped[UNREADABLE] += 1
             reading.rows += len(messages)
             reading.on_progress(reading.rows)
@@ -94,5 +93,5 @@ class MessageRows:
 
 
 def _calls_in(stored: Any) -> Any:
-    calls = _decode(stored.lstrip())[0] if type(stored) is str else json.loads(stored)
+    calls = scan_json(stored, 0)[0] if type(stored) is str and stored[:2] == "[{" else json.loads(stored)
     return json.loads(calls) if type(calls) is str else calls  # an import may have encoded them twice

@@ -10,7 +10,7 @@ MOST_URLS = 5  # that one call fetches
 
 
 def pages_of(result: ToolResult) -> list[Mapping[str, Any]]:
-    return [mapping(page) for page in items(result.data.get("results"))]
+    return list(map(mapping, items(result.data.get("results"))))
 
 
 def urls_asked_for(result: ToolResult) -> list[str]:

@@ -27,8 +27,12 @@ class CutPage(NamedTuple):
 
 
 def cut_pages(result: ToolResult) -> list[CutPage]:
-    pages = [(string(page.get("content")), string(page.get("url"))) for page in pages_of(result)]
-    return [cut for text, url in pages if text.endswith(LAST_LINE) and (cut := _read_footer(text, url, result))]
+    cuts = []
+    for page in pages_of(result):
+        text = string(page.get("content"))
+        if text.endswith(LAST_LINE) and (cut := _read_footer(text, string(page.get("url")), result)):
+            cuts.append(cut)
+    return cuts
 
 
 def _read_footer(content: str, url: str, result: ToolResult) -> CutPage | None:

@@ -19,7 +19,7 @@ def masks_in(result: ToolResult) -> Counter[tuple[str, str]] | None:
     """Each mask, with the start of the value that it stands for."""
     content = result.text("content")
     labelled = list(LABELLED.finditer(content)) if "«" in content else []
-    shortened = list(SHORTENED.finditer(content)) if "..." in content else []
+    shortened = list(SHORTENED.finditer(content, dots)) if (dots := content.find("...")) >= 0 else []
     if not labelled and not shortened:
         return None
     masks = Counter((found[0], found[1]) for found in labelled)

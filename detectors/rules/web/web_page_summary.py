@@ -22,7 +22,7 @@ def detect(result: ToolResult) -> Iterator[Cut]:
         if (notice := HELPER_FAILED.fullmatch(content, KEPT)) and number(notice[1]) > KEPT:
             lack = OnlyEnds(named(Kind.PAGE, url), content[:KEPT], "", number(notice[1]))
             yield Cut(KEPT, lack.total, "chars", kind="helper failed", subject=url, lacks=[lack])
-        elif content[KEPT:] == SUMMARY_CUT:
+        elif len(content) == KEPT + len(SUMMARY_CUT) and content.endswith(SUMMARY_CUT):
             yield Cut(0, None, "chars", kind="summary cut", subject=url, lacks=[OnlyEnds(named(Kind.PAGE, url), "")])
 
 

@@ -1,6 +1,6 @@
 from collections.abc import Iterator
 
-from ....base.values import string
+from ....base.values import items, string
 from ...events import ToolResult
 from ...findings import Cut, Told
 from ...parsing.results.fetches import MOST_URLS, pages_of, urls_asked_for
@@ -9,10 +9,9 @@ from ..shared.pages import not_fetched
 
 
 def detect(result: ToolResult) -> Iterator[Cut]:
-    asked = urls_asked_for(result)
-    if len(asked) <= MOST_URLS:
+    if len(items(result.arguments.get("urls"))) <= MOST_URLS:
         return
-    pages = pages_of(result)
+    asked, pages = urls_asked_for(result), pages_of(result)
     taken = {*asked[:MOST_URLS], *(string(page.get("url")) for page in pages), ""}
     dropped = [url for url in dict.fromkeys(asked[MOST_URLS:]) if url not in taken]
     if dropped and 0 < len(pages) <= MOST_URLS:

@@ -96,7 +96,7 @@ class ExchangeTracker(Tracker):
 
 def was_wrapped_up(messages: Sequence[Any], typed: str) -> bool:
     for message in map(mapping, messages[:-4:-1]):
-        if message.get("role") != "assistant":
-            asked = message.get("role") == "user" and text_in(message.get("content")).startswith(WRAP_UP)
+        if (role := message.get("role")) != "assistant":
+            asked = role == "user" and text_in(message.get("content")).startswith(WRAP_UP)
             return asked and not typed.startswith(WRAP_UP)
     return False

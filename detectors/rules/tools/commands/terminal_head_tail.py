@@ -8,6 +8,7 @@ from ....rule import Rule, Setting, on_result
 from ....tracking.view.lacks import OnlyEnds
 from ....tracking.view.pieces import output_of
 
+WORDS = "... [OUTPUT TRUNCATED - "
 NOTICE = re.compile(rf"\n\n\.\.\. \[OUTPUT TRUNCATED - ({NUMBER}) chars omitted out of ({NUMBER}) total\] \.\.\.\n\n")
 HEAD_SHARE = 0.4
 SLACK = 0.02  # of what was kept: trimmed whitespace, masked secrets, and the trailer that Hermes counts and removes
@@ -20,6 +21,8 @@ def detect(result: ToolResult) -> Iterator[Cut]:
         return
     # A real notice stands two fifths of the way in, so only that stretch is searched unless Hermes flags the cut.
     start, end = (0, len(output)) if stated_total else (int(0.3 * len(output)) - 100, int(0.5 * len(output)) + 100)
+    if output.find(WORDS, max(start, 0), end) < 0:
+        return
     cuts = [cut for notice in NOTICE.finditer(output, start, end) if (cut := _weigh(notice, result))]
     if cuts:
         yield max(cuts, key=lambda cut: cut.certain)
