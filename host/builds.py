@@ -50,10 +50,11 @@ def fingerprint(source: Path) -> str:
     return digest_files(source, _source_files(source))
 
 
-def _source_files(source: Path) -> Iterator[Path]:
+def _source_files(source: Path) -> Iterator[str]:
     for pattern in ROOT_MODULES:
-        yield from source.glob(pattern)
+        yield from (path.name for path in source.glob(pattern))
     for package in PACKAGES:
-        for folder, subfolders, names in os.walk(source / package):
+        top = str(source / package)
+        for folder, subfolders, names in os.walk(top):
             subfolders[:] = [name for name in subfolders if name not in ("__pycache__", "node_modules")]
-            yield from (Path(folder, name) for name in names if name.endswith(".py"))
+            yield from (f"{package}{folder[len(top) :]}/{name}" for name in names if name.endswith(".py"))

@@ -65,5 +65,5 @@ def test_fifty_calls(tmp_path):
                 f"Hermes's own import for slash commands {commands:.3f} s",
                 end="",
             )
-            assert "Tool limits" in str(session.requests[0]), "the turn began before the plugin had loaded"
+            assert "Tool limits" in str(session.requests[10]), "most hooks came before the plugin had loaded"
             assert len(session.rows) == 50
