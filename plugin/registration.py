@@ -107,12 +107,20 @@ class Registration:
     def _llm_execution(
         self, request: Any, next_call: Callable[[Any], Any], session_id: str = "", turn_id: str = "", **_: Any
     ) -> Any:
-        def changed() -> Any:
-            clean = self._card_remover.without_cards(request, turn_id) if self.connection.stores_cards else request
-            return self.loader.loaded.with_sheet(clean, session_id) if self.loader.loaded else clean
-
-        # The call itself is not guarded: the provider's errors are Hermes's to handle.
-        return next_call(self.connection.guarded("llm_execution", changed) or request)
+        examine = None
+        try:
+            if self.connection.stores_cards:
+                request = self._card_remover.without_cards(request, turn_id)
+            if runtime := self.loader.loaded:
+                request = runtime.with_sheet(request, session_id)
+                examine = runtime.sending(session_id)
+        except Exception:
+            self.connection.ignore_fault("llm_execution")
+        try:
+            return next_call(request)  # the provider's errors are Hermes's to handle
+        finally:
+            if examine:
+                examine()
 
     def _slash_command(
         self, raw: str = "", session_id: str = "", session_key: str = "", platform: str = "", **others: Any

@@ -1,8 +1,9 @@
 """The plugin while it runs: every hook arrives here."""
 
 import time
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from concurrent.futures import wait
+from functools import partial
 from typing import Any
 
 from ..base.threads import in_background
@@ -17,6 +18,7 @@ from .cards.silence import is_silence
 from .connection import Connection
 from .host import HostMachine, hermes_home
 from .last_word import LastWord
+from .meanwhile import Meanwhile
 from .model.notes import give_note
 from .model.sheet import make_sheet, with_sheet
 from .running_build import RunningBuild
@@ -46,6 +48,7 @@ class Runtime:
         self.jobs: dict[object, Any] = {}  # what /limits left running in the background
         self.callers = Callers()
         self._cards = CardSender(connection, self.build, self.machine, self.chores)
+        self._meanwhile = Meanwhile()
         self._last_word = LastWord(connection)
         self._missed_the_prompt: set[str] = set()  # sessions
         self._has_settled_a_turn = False
@@ -56,7 +59,7 @@ class Runtime:
             return self._finalize(string(payload.get("session_id")))
         if hook == "on_session_delete":
             return self._forget(payload)
-        turn = self.observer.feed(hook, payload)
+        turn = self.observer.feed(hook, payload, later=self.connection.has_middleware)
         if turn is None or hook == "on_session_end":
             return None
         if hook not in OWN_HOOKS or (hook == "transform_tool_result" and not turn.findings):
@@ -96,9 +99,22 @@ class Runtime:
         sheet = self.states.of_session(conversation).sheet if conversation else ""
         return with_sheet(request, sheet) if sheet else request
 
+    def sending(self, session_id: str) -> Callable[[], object] | None:
+        """A request is about to leave. Returns what to call once it is answered or has failed.
+
+        Hermes changes a failed request in place to try it again, so it must have been examined by then.
+        """
+        conversation = self.observer.conversation(session_id)
+        if not conversation or not (turn := self.observer.open_turn(conversation)):
+            return None
+        examine = partial(self.connection.guarded, "pre_api_request", turn.take_request)
+        self._meanwhile.do(examine)
+        return examine
+
     def hits_so_far(self, turn: Turn) -> list[Hit]:
         """Those of a turn that is still running, or has died."""
         with turn.lock:
+            turn.take_request()
             turn.take_slow_findings()
             state = self._state_of(turn)
             hits = hits_in(turn, state, self.build.standings(state.home))

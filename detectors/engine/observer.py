@@ -33,7 +33,7 @@ class Observer:
         self._open: dict[Conversation, Turn] = {}
         self._lock = threading.RLock()
 
-    def feed(self, hook: str, payload: Mapping[str, Any]) -> Turn | None:
+    def feed(self, hook: str, payload: Mapping[str, Any], *, later: bool = False) -> Turn | None:
         """Returns the turn that the hook belongs to, if it belongs to one that is watched."""
         if "user_message" in payload and string(payload["user_message"]).startswith(REVIEW_PROMPTS):
             return None
@@ -46,7 +46,7 @@ class Observer:
                 turn = self._find_parent(payload) if hook == "subagent_start" else self._find(payload)
         if turn is None:
             return None
-        turn.feed(hook, payload)
+        turn.feed(hook, payload, later=later)
         if hook == "on_session_end":
             turn.ended = True
             self._close(turn)
@@ -80,6 +80,7 @@ class Observer:
                 return
             del self._open[turn.conversation]
         with turn.lock:
+            turn.take_request()
             turn.take_slow_findings()
             turn.conversation.end_turn()
         self._on_close(turn)
@@ -150,6 +151,8 @@ class Observer:
                 return None
             self._remember(session_id or conversation.id, known_as=conversation)
         with conversation.lock:
+            if turn := self._open.get(conversation):
+                turn.take_request()
             for read in conversation.readers_of("post_compaction"):
                 read(payload, None)
         return self._open.get(conversation)

@@ -21,7 +21,8 @@ from .conversation import Conversation
 from .dispatch import Dispatcher, Found
 
 TOOL_HOOKS = ("transform_tool_result", "post_tool_call")
-SHOW_THE_CONVERSATION = ("pre_llm_call", "pre_api_request", "post_llm_call")
+REQUEST_HOOK = "pre_api_request"
+SHOW_THE_CONVERSATION = ("pre_llm_call", REQUEST_HOOK, "post_llm_call")
 
 
 class Turn:
@@ -38,33 +39,47 @@ class Turn:
         self._dispatcher = dispatcher
         # Results that no hook has shown in the conversation yet, by call id, with the hook that brought each.
         self._pending: dict[str, tuple[str, ToolResult, Carried]] = {}
+        self._request: Mapping[str, Any] | None = None
         self._not_in_view: list[ToolResult] | None = None
 
     @cached_property
     def _filler(self) -> Filler:
         return Filler(self.conversation.view, self.conversation.machine)
 
-    def feed(self, hook: str, payload: Mapping[str, Any]) -> None:
-        conversation = self.conversation
+    def feed(self, hook: str, payload: Mapping[str, Any], *, later: bool = False) -> None:
+        """With `later`, a request waits for `take_request` or for the next hook. The order of events is the same."""
         with self.lock:
             self.hooks_seen += 1
+            if self._request is not None:
+                self.take_request()
             if hook in TOOL_HOOKS:
                 self._take_result(hook, payload)
-                return
-            change, messages = None, payload.get("conversation_history")
-            if isinstance(messages, list) and hook in SHOW_THE_CONVERSATION:
-                change = conversation.changes.compare(messages, is_the_answer=hook == "post_llm_call")
-                if change.fresh:
-                    self._take_rows(change, is_earlier=hook == "pre_llm_call")
-            for read in conversation.readers_of(hook):
-                try:
-                    read(payload, change)
-                except Exception as error:
-                    self._dispatcher.failed(read.__qualname__, error)
-            while conversation.events:
-                self.report(conversation.events.pop(0))
-            if conversation.slow_work and conversation.slow_work.unfinished:
-                self.take_slow_findings()
+            elif later and hook == REQUEST_HOOK:
+                self._request = payload
+            else:
+                self._take_hook(hook, payload)
+
+    def take_request(self) -> None:
+        with self.lock:
+            request, self._request = self._request, None
+            if request is not None:
+                self._take_hook(REQUEST_HOOK, request)
+
+    def _take_hook(self, hook: str, payload: Mapping[str, Any]) -> None:
+        conversation, change, messages = self.conversation, None, payload.get("conversation_history")
+        if isinstance(messages, list) and hook in SHOW_THE_CONVERSATION:
+            change = conversation.changes.compare(messages, is_the_answer=hook == "post_llm_call")
+            if change.fresh:
+                self._take_rows(change, is_earlier=hook == "pre_llm_call")
+        for read in conversation.readers_of(hook):
+            try:
+                read(payload, change)
+            except Exception as error:
+                self._dispatcher.failed(read.__qualname__, error)
+        while conversation.events:
+            self.report(conversation.events.pop(0))
+        if conversation.slow_work and conversation.slow_work.unfinished:
+            self.take_slow_findings()
 
     def take_stored(self, steps: Sequence[Step], *, whole_view: bool) -> None:
         """Rows that no hook carried. Without `whole_view`, they join the view only if the turn has a finding."""

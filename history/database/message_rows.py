@@ -3,6 +3,7 @@
 import json
 import sqlite3
 from collections.abc import Iterator, Sequence
+from functools import cached_property
 from typing import Any
 
 from ...base.values import scan_json
@@ -19,14 +20,30 @@ class MessageRows:
     def __init__(self, tables: Tables, session_ids: Sequence[str]) -> None:
         self._tables = tables
         self._fields = ", ".join(map(tables.field, COLUMNS))
-        query = f"SELECT id, {tables.field('active')} IS NOT 0 FROM messages WHERE session_id = ?"
-        # For each session that has rows: whether each is active, by its number. Hermes has an index for this.
-        self._parts = [part for each in session_ids if (part := dict(sorted(tables.ask(query, [each]))))] or [{}]
+        self._session_ids = session_ids
+
+    @cached_property
+    def _parts(self) -> list[dict[int, int]]:
+        """For each session that has rows: whether each is active, by its number. Hermes has an index for this."""
+        query = f"SELECT id, {self._tables.field('active')} IS NOT 0 FROM messages WHERE session_id = ?"
+        return [part for each in self._session_ids if (part := dict(sorted(self._tables.ask(query, [each]))))] or [{}]
 
     def originals(self, reading: Reading, since: float) -> Iterator[Message]:
+        if numbers := self._unbroken_run():
+            return with_tool_names(self._messages(numbers, reading), reading, since)
         is_whole = len(self._parts) == 1 and all(self._parts[0].values())
         messages = self._messages(list(self._parts[0]), reading) if is_whole else self._without_copies(reading)
         return with_tool_names(messages, reading, since)
+
+    def _unbroken_run(self) -> range:
+        """The usual session: it was never compacted, and no other wrote in between."""
+        active = self._tables.field("active")
+        query = f"SELECT min(id), max(id), total({active} IS NOT 0) FROM messages WHERE session_id = ?"
+        if len(self._session_ids) == 1:
+            ((first, last, active_rows),) = self._tables.ask(query, self._session_ids)
+            if active_rows and last - first + 1 == active_rows:
+                return range(first, last + 1)
+        return range(0)
 
     def present(self) -> list[Message]:
         apart = Reading()  # these rows are counted when the originals are read
@@ -73,7 +90,7 @@ class MessageRows:
             yield from filter(None, map(messages.get, batch))
 
     def _rows(self, fields: str, numbers: Sequence[int], reading: Reading) -> list[Any]:
-        first, last = min(numbers), max(numbers)
+        first, last = (numbers[0], numbers[-1]) if isinstance(numbers, range) else (min(numbers), max(numbers))
         if last - first < len(numbers):  # no other session wrote in between
             chosen, values = "BETWEEN ? AND ?", [first, last]
         else:

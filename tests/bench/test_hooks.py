@@ -2,9 +2,9 @@
 
 import base64
 import gc
-import itertools
 import json
 import sys
+import time
 
 import pytest
 
@@ -12,7 +12,8 @@ from offcuts.fixture_gen.inputs.images import Png
 from support import REPACKAGED, result_for, result_of, text_of, turn_hooks
 
 IDS = {"session_id": "session", "turn_id": "turn", "task_id": "task", "platform": "cli"}
-ROUNDS = 200
+ROUNDS = 30
+ANSWER_SECONDS = 0.02  # far sooner than any real model
 
 
 @pytest.fixture
@@ -64,48 +65,61 @@ def request_of(history, number, ids=IDS):
     return ids | {"conversation_history": list(history), "request_messages": sent, "api_call_count": number}
 
 
-def send(ctx, payload):
-    ctx.send({"messages": payload["request_messages"]}, payload["session_id"], turn_id=payload["turn_id"])
-    ctx.hooks["pre_api_request"](**payload)
+def microseconds(action, *arguments):
+    started = time.perf_counter()
+    action(*arguments)
+    return (time.perf_counter() - started) * 1e6
 
 
-@pytest.mark.parametrize("what", ["bare loop", "offcuts"])
+def send(ctx, payload, answer_seconds=0):
+    """The request hook and the middleware. Returns the microseconds for which they held Hermes up."""
+    (hook,), answering = ctx.hooks["pre_api_request"], []
+    request = {"messages": payload["request_messages"]}
+
+    def provider(_):
+        answering.append(time.perf_counter())
+        if answer_seconds:
+            time.sleep(answer_seconds)
+        answering.append(time.perf_counter())
+
+    started = time.perf_counter()
+    hook(**payload)
+    ctx.middleware(request=request, next_call=provider, session_id=payload["session_id"], turn_id=payload["turn_id"])
+    return (time.perf_counter() - answering[1] + answering[0] - started) * 1e6
+
+
 @pytest.mark.parametrize("size", SIZES)
-def test_a_request(size, what, ctx, benchmark):
-    """The middleware and the request hook, on a request that is one call and its result longer than the last."""
-    benchmark.group = f"a request of {size}"
+def test_a_request(size, ctx):
+    """It is one call and its result longer than the last. With a provider that answers at once, all work is a wait."""
     messages = conversation_of(*SIZES[size])
     last = messages[-1]
     result = {"tool_name": "terminal", "args": {}, "result": last["content"], "tool_call_id": last["tool_call_id"]}
 
-    def the_turn_so_far():
+    def the_next_request():
         ctx.hooks["pre_llm_call"](**IDS, conversation_history=[])
         send(ctx, request_of(messages[:-2], 1))
         ctx.hooks["post_api_request"](**IDS, api_call_count=1, assistant_tool_call_count=1)
         ctx.hooks["transform_tool_result"](**IDS, **result)
-        payload = request_of(messages, 2)
-        return ((payload["request_messages"],) if what == "bare loop" else (ctx, payload)), {}
+        time.sleep(ANSWER_SECONDS)
+        return request_of(messages, 2)
 
-    benchmark.pedantic(bare_loop if what == "bare loop" else send, setup=the_turn_so_far, rounds=ROUNDS)
+    loop = min(microseconds(bare_loop, the_next_request()["request_messages"]) for _ in range(ROUNDS))
+    wait, work = (min(send(ctx, the_next_request(), each) for _ in range(ROUNDS)) for each in (ANSWER_SECONDS, 0))
+    print(f"\na request of {size}: wait {wait:.0f} µs, work {work:.0f} µs; bare loop {loop:.0f} µs", end="")
     assert ctx.registration.runtime.observer.dispatcher.errors == {}
 
 
-@pytest.mark.parametrize("what", ["loading it", "offcuts"])
 @pytest.mark.parametrize("size", SIZES)
-def test_the_first_request_after_a_resume(size, what, ctx, benchmark):
+def test_the_first_request_after_a_resume(size, ctx):
     """The turn's opening hook and its first request, with strings that nothing has seen or hashed."""
-    benchmark.group = f"the first request after a resume, {size}"
-    stored, sessions = json.dumps(conversation_of(*SIZES[size])), itertools.count()
-
-    def resume(payload):
-        ctx.hooks["pre_llm_call"](**payload)
-        send(ctx, payload)
-
-    def load():
-        name = f"resumed {next(sessions)}"
-        return (request_of(json.loads(stored), 1, IDS | {"session_id": name, "turn_id": name}),), {}
-
-    benchmark.pedantic(resume if what == "offcuts" else lambda _: json.loads(stored), setup=load, rounds=20)
+    stored, waits = json.dumps(conversation_of(*SIZES[size])), []
+    for number in range(10):
+        payload = request_of(json.loads(stored), 1, IDS | {"session_id": f"resumed {number}", "turn_id": f"t{number}"})
+        opening = microseconds(lambda payload=payload: ctx.hooks["pre_llm_call"](**payload))
+        waits.append(opening + send(ctx, payload, ANSWER_SECONDS))
+    loading = min(microseconds(json.loads, stored) for _ in range(10))
+    print(f"\nafter a resume, {size}: wait {min(waits):.0f} µs; parsing the stored messages {loading:.0f} µs", end="")
+    assert ctx.registration.runtime.observer.dispatcher.errors == {}
 
 
 def test_memory_over_100_000_turns_in_1_000_sessions(load_plugin):

@@ -5,14 +5,14 @@ import time
 
 from offcuts.conformance.testing import Ask, ScriptedHermes, call
 from offcuts.fixture_gen.locate import resolve_build
-from support import NEWEST, ROOT, copy_checkout
+from support import NEWEST, copy_checkout, text_of
 
 RUNS = 5
 # Stands in for the plugin's entry point. It adds up the time for which Hermes waits on `register` and on callbacks,
 # and apart from that the processor time of the loading, which runs on a thread of its own.
 STOPWATCH = """
 import importlib, time
-spent = {"register": 0.0, "callbacks": 0.0, "loading": 0.0, "commands": 0.0}
+spent = {"register": 0.0, "callbacks": 0.0, "loading": 0.0, "commands": 0.0, "provider": 0.0}
 def timed(function, name="callbacks", clock=time.perf_counter):
     def call(*arguments, **options):
         started = clock()
@@ -29,8 +29,9 @@ class Context:
     def register_hook(self, name, callback):
         self.ctx.register_hook(name, timed(callback))
     def register_middleware(self, name, callback):
-        changed = timed(callback)
-        self.ctx.register_middleware(name, lambda next_call, **rest: next_call(changed(next_call=lambda r: r, **rest)))
+        def middleware(next_call, **rest):
+            return timed(callback)(next_call=timed(next_call, "provider"), **rest)
+        self.ctx.register_middleware(name, middleware)
 def load(ctx):
     registration = importlib.import_module(".plugin.registration", __name__).Registration
     registration._load = timed(registration._load, "loading", time.thread_time)
@@ -47,7 +48,7 @@ def test_fifty_calls(tmp_path):
     plugin = copy_checkout(tmp_path / "offcuts")
     (plugin / "__init__.py").write_text(STOPWATCH)
     compileall.compile_dir(plugin, quiet=2)
-    files = {f"f{n}.py": f"# {n}\n" + (ROOT / "detectors/engine/turn.py").read_text() for n in range(50)}
+    files = {f"f{n}.py": f"# {n}\n" + text_of(8_000) for n in range(50)}
     calls = [
         call("read_file", path=name) if n % 2 else call("terminal", command=f"cat {name}")
         for n, name in enumerate(files)
@@ -58,7 +59,8 @@ def test_fifty_calls(tmp_path):
             started = time.perf_counter()
             session = hermes.run([Ask(), *calls, Ask("/spent")], plugins=[plugin], files=files, fresh=True)
             whole = time.perf_counter() - started
-            registering, callbacks, loading, commands = map(float, session.shown[-1]["reply"].split())
+            registering, callbacks, loading, commands, provider = map(float, session.shown[-1]["reply"].split())
+            callbacks -= provider
             print(
                 f"\nthe run {whole:.1f} s; register {registering:.3f} s, callbacks {callbacks:.3f} s: "
                 f"{(registering + callbacks) / whole:.2%}; loading, in the background, {loading:.3f} s of processor; "
