@@ -34,7 +34,7 @@ def run(options: argparse.Namespace) -> Output:
     session_id, found, disk = _look_up(wanted, history)
     blocks = [with_rest(in_words(each, disk, pages_may_be_summaries=True), how_to_get_the_rest(each)) for each in found]
     nothing = wrapped(f"No call of this session read {printable(wanted, 80)}. {NOT_STORED}")
-    heading = [heading_for(session_id)] if session_id else []
+    heading = [f"{heading_for(session_id)}, as a resume would load it"] if session_id else []
     doubt = [wrapped(history.coverage())] if history.reading.skipped or history.reading.doubt else []
     text = "\n\n".join([*heading, *(blocks or [nothing]), *doubt])
     return Output(
@@ -48,9 +48,11 @@ def heading_for(session_id: str) -> str:
 
 
 def _look_up(wanted: str, history: Source) -> tuple[str, list[sources.Source], Disk]:
-    """A transcript may hold several sessions and no times, so there the last one that has the source is taken."""
+    """Of a transcript's sessions, the newest that has the source is taken. Without times, that is the last."""
     answers: list[tuple[str, list[sources.Source], Disk]] = []
+    starts: list[float] = []
     for session in history.sessions():
+        starts.append(session.started_at)
         found = sources_called(wanted, view_of(session, history.playback()))
         # Only the session's own folder can say that a relative path is the same file.
         answers.append((session.id, found, Disk(Path(session.cwd)) if session.cwd else Disk()))
@@ -60,6 +62,7 @@ def _look_up(wanted: str, history: Source) -> tuple[str, list[sources.Source], D
         raise OffcutsError(
             f"{len(answers)} sessions begin with {printable(history.session, 40)!r}; give more of the id"
         )
+    answers = [answers[at] for at in sorted(range(len(answers)), key=starts.__getitem__)]
     return next((answer for answer in answers[::-1] if answer[1]), answers[-1] if answers else ("", [], Disk()))
 
 

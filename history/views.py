@@ -6,6 +6,7 @@ from dataclasses import replace
 from ..base.values import string
 from ..detectors.parsing.messages import row_size
 from ..detectors.tracking.view.view import View
+from ..host.machine import Machine
 from .playback import Playback
 from .stored import Message, StoredSession
 
@@ -19,7 +20,7 @@ def view_of(session: StoredSession, playback: Playback) -> View:
                 kept.add((string(message.get("tool_call_id")), row_size(message)))
             yield message
 
-    view = View()
+    view = View(Machine())
     for turn in playback.turns(replace(session, messages=noting_what_is_kept()), whole_view=True):
         view = turn.conversation.view
     view.keep_only(lambda call_id, chars: (call_id, chars) in kept)

@@ -27,6 +27,14 @@ class Machine:
     def open(self, path: str) -> BinaryIO | None:
         return None
 
+    def locate(self, path: str) -> Path | None:
+        """Where the file really is, if it is here."""
+        return None
+
+    def now(self) -> float | None:
+        """None unless the hooks are arriving as they happen."""
+        return None
+
     def setting(self, key: str) -> Any:
         value: Any = self.config()
         for part in key.split("."):
@@ -56,18 +64,20 @@ class Disk(Machine):
         """Where a relative path may start from, likeliest first."""
         return self._folders
 
-    def open(self, path: str) -> BinaryIO | None:
+    def locate(self, path: str) -> Path | None:
         for folder in self.folders():
-            try:
+            with contextlib.suppress(OSError, ValueError, RuntimeError):
                 candidate = folder / Path(path).expanduser()
                 if stat.S_ISREG(candidate.stat().st_mode):
-                    if may_be_locked(candidate):
-                        return None
-                    # Not blocking, in case a named pipe has taken the file's place since.
-                    flags = os.O_RDONLY | getattr(os, "O_NONBLOCK", 0) | getattr(os, "O_BINARY", 0)
-                    return os.fdopen(os.open(candidate, flags), "rb")
-            except (OSError, ValueError, RuntimeError):
-                continue
+                    return candidate.resolve()
+        return None
+
+    def open(self, path: str) -> BinaryIO | None:
+        with contextlib.suppress(OSError, ValueError, RuntimeError):
+            if (found := self.locate(path)) and not may_be_locked(found):
+                # Not blocking, in case a named pipe has taken the file's place since.
+                flags = os.O_RDONLY | getattr(os, "O_NONBLOCK", 0) | getattr(os, "O_BINARY", 0)
+                return os.fdopen(os.open(found, flags), "rb")
         return None
 
 

@@ -5,6 +5,7 @@ import importlib
 import importlib.util
 import os
 import sys
+import time
 from collections.abc import Callable, Collection, Mapping
 from pathlib import Path
 from typing import Any
@@ -76,6 +77,9 @@ class HostMachine(Disk):
 
     def home(self) -> str:
         return str(hermes_home())
+
+    def now(self) -> float:
+        return time.time()
 
     def folders(self) -> tuple[Path, ...]:
         # In a daemon the process's own folder is Hermes's checkout, and only `ctx` knows the session's.

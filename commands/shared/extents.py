@@ -1,5 +1,6 @@
 """Finds the sources that a name means, and says how much of each the model has."""
 
+import contextlib
 import os
 from collections.abc import Iterable, Iterator
 from typing import Any
@@ -13,7 +14,7 @@ from .output import counted, wrapped
 
 NAMED_KINDS = (Kind.FILE, Kind.PAGE, Kind.SKILL, Kind.IMAGE)
 MOST_SHOWN, MOST_RANGES = 5, 6
-LONGEST_SUMMARY = 5_000
+LONGEST_NAME, LONGEST_SUMMARY = 120, 5_000
 MAY_BE_A_SUMMARY = (
     "Before 0.18, Hermes returns a summary of a long page as if it were the page, and nothing shows that."
 )
@@ -48,8 +49,13 @@ def _state_of(skill: Source) -> str:
     return "reloaded" if any(part.gone for part in skill.parts) else "loaded"
 
 
+def as_last_read(source: Source) -> Source:
+    """A file that was edited and not read again is known to the model only as it was."""
+    return source.earlier if source.earlier and not source.parts else source
+
+
 def as_json(source: Source) -> dict[str, Any]:
-    extent = extent_of(source)
+    extent = extent_of(as_last_read(source))
     return {
         "name": source.name.label,
         "kind": source.name.kind.value,
@@ -58,11 +64,13 @@ def as_json(source: Source) -> dict[str, Any]:
         "unit": extent.unit,
         "missing": [list(each) for each in extent.missing],
         "gone": extent.gone,
+        "edited_since": as_last_read(source) is not source,
         "certain": extent.certain and not source.out_of_reach,
     }
 
 
 def in_words(source: Source, machine: Machine, *, pages_may_be_summaries: bool) -> str:
+    edited, source = as_last_read(source) is not source, as_last_read(source)
     extent = extent_of(source)
     sentences = [*_sentences(extent)]
     if extent.certain and not extent.gone and source.parts and all(part.gone and part.spans for part in source.parts):
@@ -70,16 +78,26 @@ def in_words(source: Source, machine: Machine, *, pages_may_be_summaries: bool) 
     if source.out_of_reach:
         more = "It arrived smaller than it is." if source.name.kind is Kind.IMAGE else "The file holds more than that."
         sentences.append(f"{more} What else of it reached the model cannot be counted.")
-    if _has_changed(source, machine):
+    if edited or _has_changed(source, machine):
         sentences.append("The file has changed since.")
+    elif _was_written_to(source, machine):
+        sentences.append("The file has been written to since it was first read.")
     if pages_may_be_summaries and source.name.kind is Kind.PAGE and 0 < (extent.total or 0) <= LONGEST_SUMMARY:
         sentences.append(MAY_BE_A_SUMMARY)
-    return f"{printable(source.name.label, 120)}: {' '.join(sentences)}"
+    return f"{_name_of(source)}: {' '.join(sentences)}"
+
+
+def _name_of(source: Source) -> str:
+    kind, label, _ = source.name
+    if kind in (Kind.COMMAND, Kind.SCRIPT):
+        return f'The output of "{printable(label, LONGEST_NAME)}"'
+    is_long_path = kind is Kind.FILE and len(label) > LONGEST_NAME
+    return printable(f"…{label[1 - LONGEST_NAME :]}" if is_long_path else label, LONGEST_NAME)
 
 
 def how_to_get_the_rest(source: Source) -> str:
     """A sentence to paste, where whole lines of a file are missing."""
-    extent = extent_of(source)
+    extent = extent_of(source := as_last_read(source))
     if extent.unit != LINES or sum(last - first + 1 for first, last in extent.missing) <= len(extent.in_part):
         return ""
     path = source.name.label if source.unit == LINES or not source.copy else source.copy.name.label
@@ -131,4 +149,12 @@ def _has_changed(source: Source, machine: Machine) -> bool:
     if source.name.kind is Kind.FILE and source.version is not None and (file := machine.open(source.name.label)):
         with file:
             return file.seek(0, os.SEEK_END) != source.version
+    return False
+
+
+def _was_written_to(source: Source, machine: Machine) -> bool:
+    """An edit can keep the size. Only a live view knows when the file was read."""
+    if source.name.kind is Kind.FILE and source.since and (path := machine.locate(source.name.label)):
+        with contextlib.suppress(OSError):
+            return path.stat().st_mtime > source.since
     return False

@@ -47,6 +47,8 @@ def save_page(path: Path, html: str) -> str:
 
 def check_page_path(path: Path, html: str) -> None:
     """Refuses a path that holds anything but an earlier page of the same kind as `html`."""
+    if str(path) == "-":
+        raise OffcutsError("a page cannot go to standard output; name a file, such as offcuts.html")
     try:
         if path.is_dir():
             raise OffcutsError(f"{path} is a folder; name a file, such as {path / 'offcuts.html'}")

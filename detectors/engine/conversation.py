@@ -23,7 +23,7 @@ class Conversation:
         self.parent: Conversation | None = None
         self.is_subagent = False
         self.lock = threading.RLock()
-        self.view = View()
+        self.view = View(machine)
         self.changes = Changes()
         self.events: list[Any] = []  # that trackers have emitted, and no rule has read yet
         self._reported: set[tuple[str, str]] = set()

@@ -5,8 +5,9 @@ from pathlib import Path
 
 from ...base.errors import OffcutsError
 from ...base.labels import label_of, printable
-from ...commands.shared.extents import how_to_get_the_rest, in_words, skills_in, sources_called, with_rest
+from ...commands.shared.extents import as_last_read, how_to_get_the_rest, in_words, skills_in, sources_called, with_rest
 from ...commands.shared.output import columns, wrapped
+from ...detectors.policy import Outcome
 from ...detectors.registry import all_rules
 from ...detectors.tracking.view.sources import Kind, Source
 from ...detectors.tracking.view.view import PROMPT
@@ -14,7 +15,7 @@ from ...evidence.verdicts import Verdict
 from ...history.database.state_db import stored_session
 from ...history.playback import Playback
 from ...history.views import view_of
-from ..cards.card_text import fix_for
+from ..cards.card_text import fix_for, story_of
 from ..store.hits import Hit, name_hash
 from .asking import Asking
 from .session import in_full, missing_hits, unseen_by
@@ -81,11 +82,15 @@ def _describe(asking: Asking, source: Source, hits: Sequence[Hit]) -> str:
         in_words(source, asking.runtime.machine, pages_may_be_summaries=summarises),
         how_to_get_the_rest(source),
     )
-    carriers = {part.carrier for part in source.parts}
+    carriers = {part.carrier for part in as_last_read(source).parts}
     label = source.name.label
     causes = [hit for hit in hits if hit.name == name_hash(label) and (not hit.subject or label in hit.subject)]
     causes = causes or [hit for hit in hits if hit.call_id and hit.call_id in carriers and not hit.name]
-    if source.whole or not causes:
+    # Hermes stores some rows before it cuts them.
+    stands = [hit for hit in hits if {hit.call_id} == carriers and hit.outcome != Outcome.FOLLOWED_UP]
+    if source.whole and stands:
+        story += f" That is what a resume would load. In its own turn it was cut: {story_of(stands[-1])}"
+    if as_last_read(source).whole or not causes:
         return with_rest(story, rest)
     hit = causes[-1]
     standing = asking.standings[hit.rule]

@@ -1,6 +1,8 @@
 """What the view makes of made-up turns. conformance/tests/test_view.py holds it to the dye of real ones."""
 
 import json
+import os
+import textwrap
 
 import pytest
 from hypothesis import given
@@ -11,11 +13,11 @@ from offcuts.commands.shared.extents import how_to_get_the_rest, in_words, sourc
 from offcuts.conformance.judging.replay import replay
 from offcuts.detectors.policy import cause_of
 from offcuts.detectors.registry import all_rules
-from offcuts.detectors.tracking.view import filling, view
+from offcuts.detectors.tracking.view import printed, view
 from offcuts.detectors.tracking.view.placing import Allowance, place
 from offcuts.detectors.tracking.view.sources import extent_of
-from offcuts.detectors.tracking.view.spans import LINE, union, whole_units, within, without
-from offcuts.host.machine import Machine
+from offcuts.detectors.tracking.view.spans import LINE, lines, union, whole_units, within, without
+from offcuts.host.machine import Disk, Machine
 from support import NEWEST, REPACKAGED, recorded, result_of, turn_hooks, turn_of
 
 LINES = [f"    value_{number} = compute({number})  # step {number}" if number % 9 else "" for number in range(1, 2_631)]
@@ -111,7 +113,7 @@ def test_what_a_compaction_took_is_gone(stub):
     later = [["pre_llm_call", hooks[0][1] | {"conversation_history": history, "turn_id": "later"}]]
     turn = replay([*hooks, *later], all_rules().values(), Machine()).turns[-1]
     assert saw("big.py", turn) == "big.py: 60 lines were read, and are gone."
-    assert saw("ls", turn) == "ls: the model has all of it, 6 chars."
+    assert saw("ls", turn) == 'The output of "ls": the model has all of it, 6 chars.'
 
 
 @pytest.mark.parametrize(
@@ -125,6 +127,53 @@ def test_a_file_that_changes_starts_again(change):
 def test_two_files_of_one_name_are_two_sources():
     turn = turn_of(page(1, 500, "a/big.py"), page(501, 500, "b/big.py"))
     assert (missing("a/big.py", turn), missing("b/big.py", turn)) == ([(501, 2_630)], [(1, 500), (1_001, 2_630)])
+
+
+@pytest.mark.parametrize("other", ["old/big.py", "FOLDER/old/big.py"])
+def test_a_file_in_a_subfolder_is_another_source(other, tmp_path):
+    (tmp_path / "old").mkdir()
+    for name in ("big.py", "old/big.py"):
+        (tmp_path / name).write_text(TEXT)
+    other = other.replace("FOLDER", str(tmp_path))
+    write = ("write_file", {"path": other}, {"bytes_written": SIZE})
+    turn = turn_of(
+        page(1, 500), write, page(501, 2_130, other), page(1, 9, str(tmp_path / "big.py")), machine=Disk(tmp_path)
+    )
+    assert [extent_of(source).missing for source in sources_called("big.py", turn.conversation.view)] == [
+        [(501, 2_630)],
+        [(1, 500)],
+    ]
+    assert not turn.findings[0].followed_up
+
+
+def test_a_file_that_was_patched_is_told_as_it_was_read():
+    patch = ("patch", {"path": "big.py"}, {"success": True})
+    assert (
+        saw("big.py", turn_of(page(1, 2_630), patch, patch))
+        == "big.py: the model has all of it, 2,630 lines. The file has changed since."
+    )
+
+
+def test_an_edit_that_keeps_the_size_is_told(tmp_path):
+    class Live(Disk):
+        def now(self):
+            return 1_000.0
+
+    (file := tmp_path / "big.py").write_text(TEXT)
+    turn = turn_of(page(1, 2_630), machine=Live(tmp_path))
+    assert "written to since" in saw("big.py", turn, Disk(tmp_path))
+    os.utime(file, (900, 900))
+    assert "written to since" not in saw("big.py", turn, Disk(tmp_path))
+
+
+def test_a_read_past_the_end_gives_no_size():
+    result = {"content": "5000|", "total_lines": 2_630, "file_size": SIZE, "truncated": False}
+    assert missing("big.py", turn_of(("read_file", {"path": "big.py", "offset": 5_000}, result))) == [(1, 2_630)]
+
+
+def test_a_read_that_is_no_longer_json_still_happened():
+    turn = turn_of(("read_file", {"path": "big.py"}, json.dumps(page(1, 500)[2])[:300]))
+    assert "got some of it" in saw("big.py", turn)
 
 
 def numbered(first, last, form):
@@ -153,6 +202,64 @@ def test_a_command_that_names_the_file_and_prints_none_of_the_gap_is_no_follow_u
     assert not turn.findings[0].followed_up
 
 
+@pytest.mark.parametrize(
+    ("name", "command"),
+    [("big (1).py", 'tail "big (1).py"'), ("my big.py", "tail my\\ big.py"), ("big.py", "tail b*.py")],
+)
+def test_a_file_is_named_as_a_shell_would(name, command):
+    turn = turn_of(page(1, 500, name), shell(command, numbered(2_621, 2_630, "{1}")), machine=Place(files={name: TEXT}))
+    assert missing(name, turn) == [(501, 2_620)]
+
+
+def test_a_recursive_search_names_the_file_in_its_output():
+    output = "\n".join(["./other.py:7:something else entirely"] * 5 + [numbered(601, 602, "./big.py:{0}:{1}")])
+    assert missing("big.py", turn_of(page(1, 500), shell("grep -rn step", output), machine=HERE)) == [
+        (501, 600),
+        (603, 2_630),
+    ]
+
+
+def test_what_a_command_printed_before_the_first_read_counts_and_is_no_follow_up():
+    turn = turn_of(shell("head -300 big.py", numbered(1, 300, "{1}")), page(301, 200), machine=HERE)
+    assert (missing("big.py", turn), turn.findings[0].followed_up) == ([(501, 2_630)], False)
+
+
+def test_what_a_command_of_an_earlier_turn_printed_is_left_unknown():
+    hooks = [*turn_hooks(shell("head -300 big.py", numbered(1, 300, "{1}"))), *turn_hooks(page(301, 200), turn="next")]
+    hooks = [
+        [hook, payload] for hook, payload in hooks if "conversation_history" not in payload or hook == "pre_llm_call"
+    ]
+    assert "at least 200 of" in saw("big.py", replay(hooks, all_rules().values(), HERE).turns[-1])
+
+
+@pytest.mark.parametrize(
+    "layout", [lambda line: json.dumps(json.loads(line), indent=2), lambda line: textwrap.fill(line, 50)]
+)
+def test_a_long_line_that_is_printed_in_another_layout_is_a_follow_up_without_ranges(layout):
+    line = json.dumps([{"id": f"user{number}", "active": True} for number in range(1_000, 1_400)])
+    result = {
+        "content": f"1|{line[:2_000]}... [truncated]",
+        "total_lines": 1,
+        "file_size": len(line) + 1,
+        "truncated": False,
+    }
+    read, here = ("read_file", {"path": "data.json"}, result), Place(files={"data.json": line + "\n"})
+    turn = turn_of(read, shell("jq . data.json", layout(line)), machine=here)
+    assert (turn.findings[0].followed_up, "cannot be shown" in saw("data.json", turn, here)) == (True, True)
+    start = json.dumps(json.loads(line)[:20], indent=2)
+    assert not turn_of(read, shell("jq '.[:20]' data.json", start), machine=here).findings[0].followed_up
+
+
+def test_a_line_that_repeats_is_placed_by_its_number_or_not_at_all():
+    text = "".join(f"def step_{number}():\n    return the_result\n" for number in range(10))
+    assert place("8:    return the_result\n14:    return the_result", text, Allowance(10**7)) == (
+        [lines(8, 1), lines(14, 1)],
+        True,
+    )
+    assert place("    return the_result", text, Allowance(10**7)) == ([], False)
+    assert place("a,row,that,repeats\n" * 90, "a,row,that,repeats\n" * 100, Allowance(10**7)) == ([], False)
+
+
 def test_a_cut_cat_is_followed_up_by_reading_its_middle():
     cat = cut_output("cat big.py", TEXT)
     ((first, last),) = missing("big.py", turn_of(cat, machine=HERE))
@@ -162,7 +269,7 @@ def test_a_cut_cat_is_followed_up_by_reading_its_middle():
 
 
 def test_work_past_a_turns_allowance_is_left_unknown(monkeypatch):
-    monkeypatch.setattr(filling, "CHARS_A_TURN", len(TEXT) - 1)
+    monkeypatch.setattr(printed, "CHARS_A_TURN", len(TEXT) - 1)
     turn = turn_of(page(1, 500), shell("sed -n 501,700p big.py", numbered(501, 700, "{1}")), machine=HERE)
     assert "at least 500 of 2,630 lines (19%). Which ranges it has cannot be shown" in saw("big.py", turn)
     assert not turn.findings[0].followed_up
@@ -183,7 +290,7 @@ def test_a_large_file_is_read_once_however_many_commands_name_it():
     turn_of(page(1, 500, "big.csv", len(text)), *commands, machine=Counting(files={"big.csv": text}))
     assert opened == ["big.csv"]
     allowance = Allowance(1_000_000)
-    assert place("a line that is not in the table\n" * 300, text, allowance) is None
+    assert place("a line that is not in the table\n" * 300, text, allowance) == ([], False)
     assert allowance.left > -len(text) - 10_000
 
 
@@ -237,5 +344,5 @@ def test_spans_behave_as_sets(one, other):
 
 @given(st.integers(1, 2_600), st.integers(3, 30))
 def test_any_run_of_lines_is_placed_where_it_stands(first, count):
-    ((start, end),) = whole_units(place(numbered(first, first + count - 1, "{1}"), TEXT, Allowance(10**7)), LINE)
+    ((start, end),) = whole_units(place(numbered(first, first + count - 1, "{1}"), TEXT, Allowance(10**7)).spans, LINE)
     assert [row for row in LINES[start:end] if row] == [row for row in LINES[first - 1 : first - 1 + count] if row]

@@ -30,6 +30,7 @@ def test_nothing_active_is_left(text):
     ("text", "said"),
     [
         ("Read /srv/my-data/notes.md from line 5.", "Read `/srv/my-data/notes.md` from line 5."),
+        ("Read /srv/My Documents/sales.csv from line 5.", "Read `/srv/My Documents/sales.csv` from line 5."),
         ("Also fetch https://example.com/a.html.", "Also fetch `https[:]//example[.]com/a.html`."),
         ("web_extract · docs.example.photography: cut", "web_extract · `docs[.]example[.]photography`: cut"),
         ("10.0.0.1 and (data.json)", "`10[.]0[.]0[.]1` and (`data.json`)"),

@@ -1,38 +1,30 @@
 """Brings results, and what rules report of them, into the view."""
 
-import os
-import re
 from collections.abc import Sequence
 
-from ....base.paths import file_name, same_file
-from ....base.values import string
 from ....host.machine import Machine
 from ...events import Row, ToolResult
-from ...parsing.results.reads import MOST_SOURCE_BYTES, path_of
+from ...parsing.results.reads import path_of
 from ...parsing.results.searches import SHORTEST_CLIPPED, matches_in
 from .lacks import Clipped, Lack, Missing, OnlyEnds, OutOfReach, StopsShort, Unfinished
 from .pieces import CHARS, Piece, file_named, names_in, pieces_of, version_of
-from .placing import Allowance, lines_held, opening_in, place
+from .placing import lines_held, opening_in
+from .printed import PrintedFiles, code_of
 from .sources import LINES, Gap, Kind, Name, Part, Source
 from .spans import LINE, Spans, end_of, lines, union, within, without
 from .view import Carried, View
 
-CHARS_A_TURN = 24_000_000  # that are read and searched to place what commands print; some 20 ms
-WORD = re.compile(r"""[^\s'"`|;&<>(),=/\\]+""")
-PATH = re.compile(r"""(?<![^\s'"`|;&<>(),=])[^\s'"`|;&<>(),=]*[\w-]\.[A-Za-z]\w{0,7}\b""")
-LONGEST_COMMAND, MOST_PATHS, ENDS = 4_000, 3, 200
-MOST_COUNTED_BYTES = 1_000_000
+MOST_COPIES = 3
 PRINTERS = ("terminal", "execute_code")
 UNITS = {Kind.FILE: LINES, Kind.IMAGE: "images", Kind.SEARCH: "matches", Kind.ACTION: "calls"}
 
 
 class Filler:
-    """One for each turn, because each turn has its own allowance."""
+    """One for each turn."""
 
     def __init__(self, view: View, machine: Machine) -> None:
-        self._view, self._machine = view, machine
-        self._allowance = Allowance(CHARS_A_TURN)
-        self._texts: dict[Source, str | None] = {}
+        self._view = view
+        self._printed = PrintedFiles(view, machine)
 
     def add_result(self, result: ToolResult, lacks: Sequence[Lack] = ()) -> Carried:
         """As its handler returned it. What a script's own calls return never reaches the model."""
@@ -42,11 +34,15 @@ class Filler:
         if lacks:
             pieces = _amended(pieces, lacks)
         for piece in pieces:
+            if result.tool == "read_file":
+                self._look_back(piece)
             view.add(piece, carrier, carried)
-        if carrier and view.has_files:
-            self._reach_other_files(result, lacks, carried)
+        if carrier and result.tool in PRINTERS:
+            self._printed.add_command(result, lacks, carried)
+        elif carrier and view.has_files:
+            self._reach_other_files(result, carried)
         for lack in lacks:
-            self._note(lack, carrier, carried, _code_of(result))
+            self._note(lack, carrier, carried, code_of(result))
         return carried
 
     def add_report(self, lack: Lack, carrier: str) -> None:
@@ -102,7 +98,7 @@ class Filler:
         elif isinstance(lack, OutOfReach):
             bounds = []
         gaps: list[Gap] = []
-        while source and len(gaps) < MOST_PATHS:
+        while source and len(gaps) < MOST_COPIES:
             gaps.append(Gap(source, _parts_until(source, call_id), bounds))
             source, bounds = source.copy, None
         if isinstance(lack, OnlyEnds) and lack.source.kind is Kind.RESULT and len(gaps) > 1:
@@ -126,7 +122,7 @@ class Filler:
             self._view.start_again(source.name)  # an earlier write is not the one that failed
         elif isinstance(lack, OnlyEnds) and carrier:
             copies = [self._view.source(file_named(lack.copy), LINES)] if lack.copy else []
-            for copy in [*copies, *self._files_that_are(lack, code)]:
+            for copy in [*copies, *self._printed.files_that_are(lack, code)]:
                 if not any(each is copy for each, _ in carried.parts) or not copy.seen:
                     part = Part(carrier, [(0, end_of(lack.head))])
                     part.last_lines = lack.tail.strip("\n").count("\n")
@@ -135,67 +131,19 @@ class Filler:
                 if not copy.leads_to(source):
                     source.copy, source = copy, copy
 
-    def _files_that_are(self, output: OnlyEnds, code: str) -> list[Source]:
-        """A file that the command names, and that has the output's size, start and end, is that output."""
-        for path in PATH.findall(code)[:MOST_PATHS] if output.total else ():
-            if file := self._machine.open(path):
-                with file:
-                    size = file.seek(0, os.SEEK_END)
-                    file.seek(max(size - 4 * ENDS, 0))
-                    ending = file.read(4 * ENDS).decode(errors="replace").rstrip()
-                    file.seek(0)
-                    opening = file.read(4 * ENDS).decode(errors="replace")
-                fits = output.total and 0.9 * output.total <= size <= 4 * output.total
-                if fits and opening.startswith(output.head[:ENDS]) and ending.endswith(output.tail.rstrip()[-ENDS:]):
-                    source = self._view.source(file_named(path), LINES, size)
-                    if size <= MOST_COUNTED_BYTES:
-                        self._text_of(source)  # which counts its lines
-                    return [source]
-        return []
+    def _look_back(self, piece: Piece) -> None:
+        """Before its own part joins, so that what came earlier is not taken for a follow-up."""
+        is_whole = piece.spans == [lines(1, piece.total or 0)]
+        if piece.name.kind is Kind.FILE and piece.total and not is_whole and not self._view.find(piece.name):
+            source = self._view.source(piece.name, piece.unit, piece.version)
+            source.measure(piece.total)
+            self._printed.catch_up(source)
 
-    def _reach_other_files(self, result: ToolResult, lacks: Sequence[Lack], carried: Carried) -> None:
-        if result.tool in PRINTERS:
-            code = _code_of(result)
-            for word in dict.fromkeys(WORD.findall(code)):
-                for source in self._view.files_called(word):
-                    if not source.whole and file_name(source.name.label) in code:
-                        self._place_output(result, lacks, source, carried)
-        elif result.tool == "search_files":
+    def _reach_other_files(self, result: ToolResult, carried: Carried) -> None:
+        if result.tool == "search_files":
             self._place_matches(result, carried)
         elif result.tool in ("write_file", "patch") and not result.failed:
             self._view.start_again(file_named(path_of(result)))
-
-    def _place_output(self, result: ToolResult, lacks: Sequence[Lack], source: Source, carried: Carried) -> None:
-        """The command's text only says which file to compare with. What counts is the content."""
-        output = result.text("output")
-        if source.out_of_reach:
-            # No comparison can look into a packed file. A listing of it, though, gives itself away by its name.
-            if output.strip() and not result.failed and file_name(source.name.label) not in output:
-                self._view.add_part(source, Part(result.call_id, None, goes_further=True), carried)
-            return
-        ends = next(((each.head, each.tail) for each in lacks if isinstance(each, OnlyEnds)), (output,))
-        text = self._text_of(source) if output.strip() else ""
-        placed = [None if text is None else place(each, text, self._allowance) for each in ends]
-        if any(placed) or None in placed:
-            spans = union(span for each in placed for span in each or ()) if any(placed) else None
-            self._view.add_part(source, Part(result.call_id, spans), carried)
-
-    def _text_of(self, source: Source) -> str | None:
-        """None unless the file here can be the one that the view knows, and the allowance covers it."""
-        if source not in self._texts and self._allowance.left > 0:
-            self._texts[source] = None
-            if file := self._machine.open(source.name.label):
-                with file:
-                    size = file.seek(0, os.SEEK_END)
-                    if source.version in (None, size) and size <= min(MOST_SOURCE_BYTES, self._allowance.left):
-                        file.seek(0)
-                        self._texts[source] = text = file.read(size).decode(errors="replace")
-                        self._allowance.left -= size
-                        if source.total is None:
-                            self._allowance.left -= size
-                            source.version = size
-                            source.measure(text.count("\n") + (not text.endswith("\n")))
-        return self._texts.get(source)
 
     def _place_matches(self, result: ToolResult, carried: Carried) -> None:
         by_path: dict[str, list[int]] = {}
@@ -204,13 +152,9 @@ class Filler:
                 by_path.setdefault(match.path, []).append(match.line)
         for path, numbers in by_path.items():
             source = self._view.find(file_named(path))
-            if source and not source.whole and same_file(source.name.label, path):
+            if source and not source.whole:
                 spans = union(lines(number, 1) for number in numbers)
                 self._view.add_part(source, Part(result.call_id, spans), carried)
-
-
-def _code_of(result: ToolResult) -> str:
-    return string(result.arguments.get("command") or result.arguments.get("code"))[:LONGEST_COMMAND]
 
 
 def _amended(pieces: list[Piece], lacks: Sequence[Lack]) -> list[Piece]:

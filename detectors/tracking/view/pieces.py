@@ -73,6 +73,9 @@ def write_of(result: ToolResult) -> Name:
 
 
 def pieces_of(result: ToolResult) -> list[Piece]:
+    if not result.data and result.tool in READERS and string(result.raw).startswith("{"):
+        # Something cut it so that it is no longer JSON.
+        return [Piece(name, LINES if name.kind is Kind.FILE else CHARS, None, None) for name in names_in(result)]
     return READERS.get(result.tool, _any_result)(result)
 
 
@@ -106,6 +109,8 @@ def _read(result: ToolResult) -> list[Piece]:
     if total is None or "error" in result.data:
         return []
     shown = lines_shown(result)
+    if shown.start > total + 1:  # a read past the end returns one empty row
+        shown = range(0)
     # Older builds leave a last line without an ending out of their total.
     total = max(total, shown.stop - 1)
     spans = [lines(shown.start, len(shown))] if shown else []

@@ -5,14 +5,17 @@ import os
 import re
 from collections import Counter
 from collections.abc import Iterator
+from typing import NamedTuple
 
-from .spans import LINE, Span, Spans, lines, union
+from .spans import LINE, Span, Spans, lines, union, without
 
 # What grep -n, cat -n and their like put in front of a line.
-LINE_NUMBER = re.compile(r"(?:[^\s:]{1,300}[:-])? *[0-9]{1,9}[:\t|-]")
+LINE_NUMBER = re.compile(r"(?:[^\s:]{1,300}[:-])? *([0-9]{1,9})[:\t|-]")
 SHORTEST_TEXT, SHORTEST_FRAGMENT = 8, 60
 MOST_MISSES = 3  # in a row, each of which costs a search of the whole file
-COST_OF_A_LINE = 3_000  # in characters searched
+COST_OF_A_LINE, COST_OF_A_WORD = 3_000, 30  # in characters searched; the second for each character split into words
+WORD = re.compile(r"\w{3,40}")
+SAMPLE, FEWEST_NEW_WORDS = 30, 3
 
 
 class Allowance:
@@ -22,48 +25,94 @@ class Allowance:
         self.left = chars
 
 
-def place(carried: str, text: str, allowance: Allowance) -> Spans | None:
-    """The ranges of `text` that `carried` repeats. None if the allowance ran out before any was found."""
+class Placed(NamedTuple):
+    spans: Spans
+    is_all: bool  # False if more of the file may be there: in rows that repeat, are too short, or were not searched for
+
+
+def place(carried: str, text: str, allowance: Allowance) -> Placed:
+    """The ranges of `text` that `carried` repeats."""
+    search = _Search(text, allowance)
     found: list[Span] = []
-    for span in _stretches(carried, text, allowance):
+    for span in search.stretches(carried):
         if found and 0 <= span[0] - found[-1][1] < SHORTEST_TEXT and not text[found[-1][1] : span[0]].strip():
             span = found.pop()[0], span[1]  # only blank lines lie between them
         found.append(span)
-    if not found:
-        return None if allowance.left <= 0 else []
-    allowance.left -= max(end for _, end in found)
-    return union(_positions(union(found), text))
+    allowance.left -= max((end for _, end in found), default=0)
+    return Placed(union(_positions(union(found), text)), not (search.in_doubt or (found and search.passed_over)))
 
 
-def _stretches(carried: str, text: str, allowance: Allowance) -> Iterator[Span]:
-    def find(needle: str, start: int) -> int:
-        at = text.find(needle, start)
-        allowance.left -= (len(text) if at < 0 else at) - start + COST_OF_A_LINE
+def has_words_beyond(carried: str, text: str, seen: Spans, allowance: Allowance) -> bool:
+    """Whether it is made of the file's words, several of which first stand outside the ranges that were `seen`."""
+    allowance.left -= COST_OF_A_WORD * len(carried)
+    words = list(dict.fromkeys(WORD.findall(carried))) if allowance.left > 0 else []
+    search, sample = _Search(text, allowance), words[:: len(words) // SAMPLE + 1]
+    places: list[Span] = []
+    for tried, word in enumerate(sample, 1):
+        if (at := search.find(word, 0)) >= 0:
+            places.append((at, at + 1))
+        if tried - len(places) > len(sample) // 5 or allowance.left <= 0:
+            return False
+    return len(without(union(_positions(union(places), text)), seen)) >= FEWEST_NEW_WORDS
+
+
+class _Search:
+    def __init__(self, text: str, allowance: Allowance) -> None:
+        self._text, self._allowance = text, allowance
+        self._counted, self._line = 0, 1  # the number of the line at that offset
+        self.in_doubt = self.passed_over = False
+
+    def find(self, needle: str, start: int, end: int | None = None) -> int:
+        at = self._text.find(needle, start, end)
+        self._allowance.left -= ((end or len(self._text)) if at < 0 else at) - start + COST_OF_A_LINE
         return at
 
-    block = carried.strip()
-    if len(block) >= SHORTEST_FRAGMENT and allowance.left > 0 and (at := find(block, 0)) >= 0:
-        yield _to_line_ends(text, at, at + len(block))
-        return
-    cursor = misses = 0
-    for row in carried.split("\n"):
-        number = LINE_NUMBER.match(row)
-        needle = row[number.end() if number else 0 :].strip()
-        follows = cursor and text[cursor : cursor + len(row) + 200].lstrip().startswith(needle)
-        if not needle or (len(needle) < SHORTEST_TEXT and not follows):
-            continue
-        if allowance.left <= 0 or misses >= MOST_MISSES:
+    def stretches(self, carried: str) -> Iterator[Span]:
+        text, block = self._text, carried.strip()
+        if len(block) >= SHORTEST_FRAGMENT and self._allowance.left > 0 and (at := self.find(block, 0)) >= 0:
+            self.in_doubt = self.find(block, at + 1) >= 0
+            if not self.in_doubt:
+                yield _to_line_ends(text, at, at + len(block))
             return
-        at = find(needle, cursor)
-        if number and at >= 0 and text.endswith(row[: number.end()], 0, at):  # the number is the line's own
-            needle, at = row.rstrip(), at - number.end()
-        start, end = _to_line_ends(text, at, at + len(needle)) if at >= 0 else (0, 0)
-        is_a_line = at >= 0 and text[start - 1 : start] in ("", "\n") and (end == len(text) or text[end - 1] == "\n")
-        if is_a_line or (at >= 0 and len(needle) >= SHORTEST_FRAGMENT):
-            cursor, misses = end, 0
-            yield start, end
-        else:
-            misses += 1
+        cursor = misses = 0
+        for row in carried.split("\n"):
+            number = LINE_NUMBER.match(row)
+            needle = row[number.end() if number else 0 :].strip()
+            follows = bool(cursor) and text[cursor : cursor + len(row) + 200].lstrip().startswith(needle)
+            if not needle or (len(needle) < SHORTEST_TEXT and not follows):
+                self.passed_over |= bool(needle)
+                continue
+            if self._allowance.left <= 0 or misses >= MOST_MISSES:
+                self.in_doubt |= self._allowance.left <= 0
+                self.passed_over = True
+                return
+            if (at := self.find(needle, cursor)) < 0:
+                misses += 1
+                continue
+            if number and text.endswith(number[0], 0, at):  # the number is the line's own
+                needle, at = row.rstrip(), at - number.end()
+            elif number and (numbered := self._in_line(int(number[1]), needle, at)) >= 0:
+                at, follows = numbered, True
+            start, end = _to_line_ends(text, at, at + len(needle))
+            is_a_line = text[start - 1 : start] in ("", "\n") and (end == len(text) or text[end - 1] == "\n")
+            if not is_a_line and len(needle) < SHORTEST_FRAGMENT:
+                self.passed_over, misses = True, misses + 1
+            elif not follows and (self.find(needle, at + 1) >= 0 or (cursor and self.find(needle, 0, cursor) >= 0)):
+                self.in_doubt = True
+            else:
+                cursor, misses = end, 0
+                yield start, end
+
+    def _in_line(self, number: int, needle: str, at: int) -> int:
+        """Where that line has the needle, which also stands `at`. Negative if it does not."""
+        counted, line = self._counted, self._line
+        while at >= counted and line <= number and self._allowance.left > 0:
+            line, self._allowance.left = line + self._text.count("\n", counted, at), self._allowance.left - at + counted
+            if line == number:
+                self._counted, self._line = at, line
+                return at
+            counted, at = at, self.find(needle, at + 1) if line < number else -1
+        return -1
 
 
 def _to_line_ends(text: str, start: int, end: int) -> Span:

@@ -43,7 +43,10 @@ class Part:
 
 
 class Source:
-    __slots__ = ("copy", "name", "newest", "out_of_reach", "parts", "seen", "stops_short", "total", "unit", "version")
+    __slots__ = (
+        "copy", "earlier", "name", "newest", "out_of_reach", "parts", "seen", "since", "stops_short", "total", "unit",
+        "version",
+    )  # fmt: skip
 
     def __init__(self, name: Name, unit: str, version: object = None) -> None:
         self.name, self.unit = name, unit
@@ -54,6 +57,8 @@ class Source:
         self.out_of_reach = False  # it has more than its ranges show, as a workbook has beyond its extracted text
         self.stops_short = False  # it is a copy, and lacks the original's end
         self.copy: Source | None = None  # a file that holds the same text
+        self.since: float | None = None  # when it joined a live view
+        self.earlier: Source | None = None  # the last version of which anything arrived
         self.newest: list[Source] | None = None  # once it has changed: one slot, which all its versions share
 
     @property

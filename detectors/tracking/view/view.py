@@ -1,8 +1,10 @@
 """The sources of one conversation, and the messages that carry parts of them."""
 
+from collections import deque
 from collections.abc import Callable, Collection, Iterator
 
-from ....base.paths import file_name, same_file
+from ....base.paths import WORD, file_name, is_one_path, same_file
+from ....host.machine import Machine
 from .pieces import Piece
 from .sources import Kind, Name, Part, Source
 
@@ -10,23 +12,27 @@ PROMPT = "the system prompt"  # as a carrier; any other is the id of a call
 A_MESSAGE = "a message"
 MOST_SOURCES = 1_000
 MOST_PARTS = 1_000  # of one source
+MOST_COMMANDS = 50
 
 
 class Carried:
     """The parts that one result brought."""
 
-    __slots__ = ("chars", "parts")
+    __slots__ = ("chars", "is_lost", "parts")
 
     def __init__(self) -> None:
         self.chars: int | None = None  # of its row, once a hook has shown that
+        self.is_lost = False
         self.parts: list[tuple[Source, Part]] = []
 
 
 class View:
-    def __init__(self) -> None:
+    def __init__(self, machine: Machine) -> None:
+        self._machine = machine
         self.complete = True  # False once it is known to lack sources that stored history may have
         self.skills: dict[str, Source] = {}
         self.previews: dict[str, int] = {}  # the size of each result that became a preview, by its copy's path
+        self.commands: deque[tuple[str, str, Carried]] = deque(maxlen=MOST_COMMANDS)  # the newest, with their calls
         self._sources: dict[Name, Source] = {}
         self._files: dict[str, list[Name]] = {}  # by the last word of the file's own name
         self._carried: dict[str, list[Carried]] = {}  # some providers use one id for every call
@@ -35,13 +41,19 @@ class View:
         return iter(list(self._sources.values()))
 
     def find(self, name: Name, version: object = None) -> Source | None:
-        """A file is found by a longer or a shorter path too, unless it then has another size."""
+        """A file is found by another path to it too, unless it then has another size."""
         source = self._sources.get(name)
         if source or name.kind is not Kind.FILE:
             return source
         others = [self._sources[each] for each in self._files.get(_word_of(name.label), ())]
-        alike = (each for each in others[::-1] if same_file(each.name.label, name.label))
+        alike = (each for each in others[::-1] if self._are_one_file(each.name.label, name.label))
         return next((each for each in alike if version is None or each.version in (None, version)), None)
+
+    def _are_one_file(self, one: str, other: str) -> bool:
+        if not same_file(one, other):
+            return False
+        places = self._machine.locate(one), self._machine.locate(other)
+        return places[0] == places[1] if all(places) else is_one_path(one, other)
 
     def files_called(self, word: str) -> list[Source]:
         return [self._sources[name] for name in self._files.get(word, ())]
@@ -67,6 +79,7 @@ class View:
         new = Source(old.name, unit, version)
         old.newest = new.newest = old.newest or [new]
         new.newest[0] = new
+        new.earlier, old.earlier = old if old.parts else old.earlier, None
         return self._enter(new)
 
     def add(self, piece: Piece, carrier: str, carried: Carried | None = None) -> Source:
@@ -112,6 +125,7 @@ class View:
         return taken
 
     def lose(self, carried: Carried) -> None:
+        carried.is_lost = True
         for source, part in carried.parts:
             part.gone = True
             source.recount()
@@ -151,7 +165,7 @@ class View:
                 del self._files[_word_of(name.label)]
 
     def _enter(self, source: Source) -> Source:
-        name = source.name
+        name, source.since = source.name, self._machine.now()
         if name.kind is Kind.SKILL:
             self.skills[name.label] = source
         elif name.kind is Kind.FILE and name not in self._sources:
@@ -173,4 +187,4 @@ class View:
 
 
 def _word_of(path: str) -> str:
-    return file_name(path).rpartition(" ")[2]
+    return str((WORD.findall(file_name(path)) or [""])[-1])
