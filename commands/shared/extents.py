@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 from typing import Any
 
 from ...base.labels import name_of, printable
-from ...base.paths import same_file
+from ...base.paths import is_one_path, same_file
 from ...detectors.findings import Cut, share
 from ...detectors.tracking.view.sources import LINES, Extent, Kind, Source, extent_of
 from ...host.machine import Machine
@@ -31,7 +31,7 @@ def _is_called(source: Source, wanted: str) -> bool:
     label = source.name.label.casefold()
     if source.name.kind is Kind.PAGE:
         return wanted.rstrip("/") in (label.rstrip("/"), label.partition("://")[2].rstrip("/"), name_of(label))
-    return same_file(label, wanted)
+    return is_one_path(label, wanted) or (len(wanted) < len(label) and same_file(label, wanted))
 
 
 def skills_in(sources: Iterable[Source]) -> dict[str, str]:

@@ -144,6 +144,7 @@ def test_a_file_in_a_subfolder_is_another_source(other, tmp_path):
         [(1, 500)],
     ]
     assert not turn.findings[0].followed_up
+    assert len(sources_called("old/big.py", turn.conversation.view)) == 1
 
 
 def test_a_file_that_was_patched_is_told_as_it_was_read():
@@ -256,6 +257,11 @@ def test_a_line_that_repeats_is_placed_by_its_number_or_not_at_all():
         [lines(8, 1), lines(14, 1)],
         True,
     )
+    assert place("14:    return the_result\n8:    return the_result", text, Allowance(10**7)) == (
+        [lines(8, 1), lines(14, 1)],
+        True,
+    )
+    assert place("def step_7():\ndef step_1():", text, Allowance(10**7)) == ([lines(3, 1), lines(15, 1)], True)
     assert place("    return the_result", text, Allowance(10**7)) == ([], False)
     assert place("a,row,that,repeats\n" * 90, "a,row,that,repeats\n" * 100, Allowance(10**7)) == ([], False)
 

@@ -86,7 +86,11 @@ class _Search:
                 self.in_doubt |= self._allowance.left <= 0
                 self.passed_over = True
                 return
-            if (at := self.find(needle, cursor)) < 0:
+            if number and int(number[1]) < self._line:  # rows may come in any order
+                cursor, follows, self._counted, self._line = 0, False, 0, 1
+            if (at := self.find(needle, cursor)) < 0 and cursor:
+                at, cursor = self.find(needle, 0, cursor + len(needle)), 0
+            if at < 0:
                 misses += 1
                 continue
             if number and text.endswith(number[0], 0, at):  # the number is the line's own
