@@ -126,7 +126,7 @@ def _sentences(extent: Extent) -> Iterator[str]:
         yield f"the model has {amount}. Missing: {_ranges(extent)}."
     if extent.gone and seen:
         yield f"It had another {_amount(extent.gone, unit)}, now gone."
-    if extent.in_part:
+    if extent.in_part and extent.certain:
         yield f"Of {counted(len(extent.in_part), 'line')}, only a part arrived."
 
 
