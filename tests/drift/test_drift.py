@@ -118,8 +118,8 @@ def test_repin_stops_for_a_rule_that_broke_and_not_for_a_limit_that_went(name, s
     commit_all(upstream, tag := f"v0.19.{status + 1}")
     checkout = copy_checkout(tmp_path / "offcuts")
     for folder in ("detectors/rules", "fixture_gen/scenarios"):  # two rules are enough, and much quicker
-        for path in (checkout / folder).glob("[!_]*.py"):
-            if path.stem not in ("web_url_cap", "read_char_budget"):
+        for path in (checkout / folder).rglob("[!_]*.py"):
+            if path.stem not in ("web_url_cap", "read_char_budget") and path.parent.name != "shared":
                 path.unlink()
     before = (checkout / "FORMATS.md").read_text()
     command = [sys.executable, "-m", "offcuts.conformance.jobs.repin", f"git:{upstream}@{tag}"]
