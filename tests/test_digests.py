@@ -145,11 +145,7 @@ class TestRules:
         assert changed_by("web_url_cap.py", "MORE = 1\n") == {"web-url-cap"}
 
     def test_a_helper_changes_those_that_import_it(self, changed_by):
-        assert changed_by("web_footers.py", "MORE = 1\n") == {
-            "web-head-tail",
-            "web-one-line-page",
-            "web-stored-copy-cap",
-        }
+        assert changed_by("workbooks.py", "MORE = 1\n") == {"workbook-loss"}
 
     def test_the_engine_changes_all(self, changed_by):
         assert changed_by("dispatch.py", "MORE = 1\n") == set(all_rules())

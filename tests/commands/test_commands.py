@@ -8,6 +8,7 @@ import sys
 import pytest
 
 from offcuts.detectors.registry import all_rules
+from offcuts.fixture_gen.builds.pins import load_pins
 from support import BUILDS, offcuts
 
 
@@ -15,7 +16,7 @@ def test_matrix_as_json():
     builds = json.loads(offcuts("matrix", "--json").stdout)["builds"]
     assert [build["version"] for build in builds] == BUILDS
     assert all(set(build["verdicts"]) == set(all_rules()) and len(build["fingerprint"]) == 16 for build in builds)
-    assert [build["kind"] for build in builds].count("repackaged") == 3
+    assert [build["kind"] for build in builds] == [pin.kind for pin in load_pins()]
 
 
 def test_matrix_fits_a_terminal_and_labels_the_repackaged_builds():

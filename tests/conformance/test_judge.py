@@ -8,7 +8,7 @@ import pytest
 from offcuts.conformance.judging.judge import judge
 from offcuts.detectors.findings import Cut
 from offcuts.detectors.registry import all_rules
-from offcuts.detectors.rule import on, on_row
+from offcuts.detectors.rule import on, on_result
 from offcuts.detectors.tracking.trackers.exchanges import TurnBegan
 from offcuts.evidence.verdicts import Verdict
 from offcuts.fixture_gen.scenarios import all_scenarios
@@ -81,7 +81,9 @@ def test_only_possible_is_allowed_at_the_threshold():
 
 
 def test_possible_is_not_allowed_below_it():
-    rule = replace(all_rules()["web-head-tail"], checks=[on_row(lambda row: [Cut(None, None, "chars", certain=False)])])
+    rule = replace(
+        all_rules()["web-head-tail"], checks=[on_result(lambda _: [Cut(None, None, "chars", certain=False)])]
+    )
     assert verdict_of(rule, OLDEST).verdict is Verdict.FAILING
 
 

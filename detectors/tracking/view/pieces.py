@@ -112,7 +112,7 @@ def _read(result: ToolResult) -> list[Piece]:
     if shown.start > total + 1:  # a read past the end returns one empty row
         shown = range(0)
     # Older builds leave a last line without an ending out of their total.
-    total = max(total, shown.stop - 1)
+    total = max(total, shown.stop - 1, min(result.count("file_size") or 0, 1))
     spans = [lines(shown.start, len(shown))] if shown else []
     return [Piece(file_named(path_of(result)), LINES, total, spans, result.count("file_size"), result.text("content"))]
 
