@@ -78,6 +78,7 @@ class TurnState:
     silent: bool = False  # the model chose to say nothing
     waited_for_ledger: bool = False
     notes: dict[str, tuple[Finding, str]] = field(default_factory=dict)  # by cause and text
+    hits: dict[Finding, Hit] = field(default_factory=dict)  # made once, for the card and for the ledger
     appended: Card | None = None  # in the reply, and not yet known to have survived
     card: Card | None = None  # given, or on its way
 

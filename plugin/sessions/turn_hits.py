@@ -1,4 +1,4 @@
-"""What a turn's findings come to. Nothing here changes any state."""
+"""What a turn's findings come to. Nothing here changes the session or the ledger."""
 
 from collections.abc import Mapping
 
@@ -15,7 +15,7 @@ from .states import TurnState
 
 
 def hits_in(turn: Turn, state: TurnState, standings: Mapping[str, Standing], *, only_due: bool = False) -> list[Hit]:
-    """A new hit for each finding, worst first."""
+    """The hit of each finding, worst first."""
     hits, causes, rules = [], set(state.session.carded), all_rules()
     here = {
         "cards_here": takes_cards(state.surface, state.settings.cards),
@@ -26,7 +26,8 @@ def hits_in(turn: Turn, state: TurnState, standings: Mapping[str, Standing], *, 
         for rule_id in {each.rule for each in turn.findings}
     }
     for finding in worst_first(turn.findings):
-        cause, circumstances = hashed(cause_of(finding)), of_rules[finding.rule]
+        made, circumstances = state.hits.get(finding), of_rules[finding.rule]
+        cause = made.cause if made else hashed(cause_of(finding))
         if (followed_up := finding.followed_up) or cause in causes:
             circumstances = circumstances._replace(followed_up=followed_up, cause_had_a_card=cause in causes)
         outcome = decide(rules[finding.rule], finding.cut, circumstances)
@@ -34,7 +35,10 @@ def hits_in(turn: Turn, state: TurnState, standings: Mapping[str, Standing], *, 
             causes.add(cause)
         elif only_due:
             continue
-        hits.append(hit := _new_hit(turn, state, finding, cause))
+        hit = state.hits[finding] = made or _new_hit(turn, finding, cause)
+        if state.notes:
+            _add_note(hit, turn, state, finding)
+        hits.append(hit)
         hit.outcome, hit.standing = outcome, str(standings[finding.rule].name)
     return hits
 
@@ -50,13 +54,16 @@ def of_rule(rule_id: str, settings: Settings, standings: Mapping[str, Standing])
     )
 
 
-def _new_hit(turn: Turn, state: TurnState, finding: Finding, cause: str) -> Hit:
+def _new_hit(turn: Turn, finding: Finding, cause: str) -> Hit:
     rule, parent = all_rules()[finding.rule], turn.conversation.parent
     hit = Hit.of(finding, parent.id if parent else finding.session_id, told_of(rule, finding.cut), cause)
     hit.rest = printable(rule.rest(finding), 600) if rule.rest else ""
+    return hit
+
+
+def _add_note(hit: Hit, turn: Turn, state: TurnState, finding: Finding) -> None:
     for noted, note in state.notes.values():
         if noted is finding:  # another plugin's version of the result comes before ours
             rows = [row.text for row in turn.rows if row.result.call_id == finding.call_id]
             arrived = not rows or note_entry(note) in rows[-1]
             hit.note, hit.note_chars = (NOTE_GIVEN, len(note)) if arrived else (NOTE_DISPLACED, 0)
-    return hit

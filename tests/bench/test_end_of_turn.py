@@ -1,6 +1,7 @@
 """How long the end of a turn with a card holds Hermes up, beside one commit to the ledger."""
 
 import contextlib
+import gc
 import sqlite3
 import statistics
 import time
@@ -17,6 +18,7 @@ RECALL_SECONDS = card_sender.RECALL_SECONDS
 
 
 def milliseconds(action):
+    gc.collect()  # or a collection of the benchmark's own heap, with every recording in it, may land in the figure
     started = time.perf_counter()
     action()
     return (time.perf_counter() - started) * 1_000

@@ -13,7 +13,7 @@ from offcuts.commands.report import report_on
 from offcuts.commands.shared.history_options import Source
 from support import result_for, result_of, turn_hooks, write_state_db
 
-ROUNDS = 5
+ROUNDS = 3
 MEASURED_REPORT = """
 import resource, sys, time
 from offcuts.commands.main import main

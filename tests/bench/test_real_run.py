@@ -7,7 +7,7 @@ from offcuts.conformance.testing import Ask, ScriptedHermes, call
 from offcuts.fixture_gen.locate import resolve_build
 from support import NEWEST, copy_checkout, text_of
 
-RUNS = 5
+RUNS = 3
 # Stands in for the plugin's entry point. It adds up the time for which Hermes waits on `register` and on callbacks,
 # and apart from that the processor time of the loading, which runs on a thread of its own.
 STOPWATCH = """

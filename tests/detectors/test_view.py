@@ -281,6 +281,12 @@ def test_work_past_a_turns_allowance_is_left_unknown(monkeypatch):
     assert not turn.findings[0].followed_up
 
 
+def test_in_a_live_turn_the_allowance_also_ends_with_its_time():
+    allowance = Allowance(10**9)
+    allowance.until = 1e-9
+    assert place("a line that is not in the file\n" + numbered(501, 502, "{1}"), TEXT, allowance) == ([], False)
+
+
 def test_a_large_file_is_read_once_however_many_commands_name_it():
     text, opened = "".join(f"{number},a row of a large table\n" for number in range(240_000)), []
 

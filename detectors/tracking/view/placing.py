@@ -3,6 +3,7 @@
 import json
 import os
 import re
+import time
 from collections import Counter
 from collections.abc import Iterator
 from typing import NamedTuple
@@ -23,6 +24,10 @@ class Allowance:
 
     def __init__(self, chars: int) -> None:
         self.left = chars
+        self.until: float | None = None  # in a live turn, the processor time at which it ends anyway
+
+    def spend(self, chars: int) -> None:
+        self.left = 0 if self.until and time.thread_time() > self.until else self.left - chars
 
 
 class Placed(NamedTuple):
@@ -64,7 +69,7 @@ class _Search:
 
     def find(self, needle: str, start: int, end: int | None = None) -> int:
         at = self._text.find(needle, start, end)
-        self._allowance.left -= ((end or len(self._text)) if at < 0 else at) - start + COST_OF_A_LINE
+        self._allowance.spend(((end or len(self._text)) if at < 0 else at) - start + COST_OF_A_LINE)
         return at
 
     def stretches(self, carried: str) -> Iterator[Span]:

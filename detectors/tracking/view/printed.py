@@ -3,6 +3,7 @@
 import fnmatch
 import os
 import re
+import time
 from collections import deque
 from collections.abc import Iterator, Sequence
 
@@ -19,6 +20,7 @@ from .spans import union
 from .view import MOST_COMMANDS, Carried, View
 
 CHARS_A_TURN = 24_000_000  # that are read and searched; some 20 ms
+SECONDS_A_TURN = 0.015  # of the processor, where a user waits on a slow machine
 PATH = re.compile(r"""(?<![^\s'"`|;&<>(),=])[^\s'"`|;&<>(),=]*[\w-]\.[A-Za-z]\w{0,7}\b""")
 MATCH = re.compile(r"^([^:\n]{1,300}):[0-9]{1,9}:", re.MULTILINE)  # as a recursive search prints one
 LONGEST_COMMAND, MOST_PATHS, MOST_PATTERNS, ENDS = 4_000, 3, 5, 200
@@ -32,6 +34,7 @@ class PrintedFiles:
     def __init__(self, view: View, machine: Machine) -> None:
         self._view, self._machine = view, machine
         self._allowance = Allowance(CHARS_A_TURN)
+        self._seconds_left = SECONDS_A_TURN
         self._texts: dict[Source, str | None] = {}
         self._commands: deque[tuple[str, ToolResult, Sequence[Lack], Carried]] = deque(maxlen=MOST_COMMANDS)
 
@@ -88,6 +91,12 @@ class PrintedFiles:
                 yield from filter(None, [self._view.find(file_named(path))])
 
     def _compare(self, result: ToolResult, lacks: Sequence[Lack], source: Source, carried: Carried) -> None:
+        started = time.thread_time()
+        self._allowance.until = started + self._seconds_left if self._machine.now() else None
+        self._place(result, lacks, source, carried)
+        self._seconds_left -= time.thread_time() - started
+
+    def _place(self, result: ToolResult, lacks: Sequence[Lack], source: Source, carried: Carried) -> None:
         output, call_id = result.text("output"), result.call_id
         if not output.strip():
             return
