@@ -85,7 +85,8 @@ def live(session: nox.Session, pin: dict[str, str]) -> None:
         session.skip("a third party's copy is installed only on request: name it, or add `-- --all`")
     install(session, "test")
     if pin["version"] == RELEASES[0] and session._runner.global_config.tags:
-        arguments.append("--ignore=tests/live/test_repository.py")  # minutes on this build; CI has it on the newest
+        # Each takes minutes, and `-t ci` has both on the newest release.
+        arguments += ["--ignore=tests/live/test_repository.py", "--ignore=tests/live/test_recordings.py"]
     command = ["pytest", "-q", "-rs", *SIDE_BY_SIDE, "-m", "live", "tests/live", *arguments]
     session.run(*command, env={"OFFCUTS_BUILD": pin["version"]}, interrupt_timeout=CLEAN_UP_SECONDS)
 
