@@ -125,7 +125,9 @@ def test_a_compaction_in_mid_turn_keeps_the_turn_and_its_session(chat):
                    files=FILES | filler, stored=True, config={"compression.protect_last_n": 4})  # fmt: skip
     assert "CONTEXT COMPACTION" in json.dumps(session.requests[-1])
     assert sum("data.json" in card for card in cards_in(session)) == 1
-    assert re.search("part of it was read, and is gone.*Rule long-line-clamp", flat(session.shown[-1]["reply"]))
+    assert re.search(
+        "part of it was read, and is gone. Rule (long-line-clamp|compaction-stub)", flat(session.shown[-1]["reply"])
+    )
     # The database that this build wrote holds copies of these calls. History counts each once.
     # The oldest builds store a turn only at its end, and so lose what a compaction in it removed.
     with contextlib.closing(sqlite3.connect(session.home / "state.db")) as database:
