@@ -63,6 +63,9 @@ def arrived_whole(tool, text, row):
     lines = [line.strip() for line in text.split("\n")]
     if tool == "search_files":
         lines = [line for line in lines if any(word in line for word in WORDS.split("|"))]
+    elif tool == "read_file":  # a short last line, such as a bracket, also stands in the lines before it
+        rows = text.rstrip().split("\n")
+        lines.append(f"{len(rows)}|{rows[-1]}")
     present = functools.cache(delivered.__contains__)
     return all(map(present, lines))
 
