@@ -20,7 +20,7 @@ SAMPLE, FEWEST_NEW_WORDS = 30, 3
 
 
 class Allowance:
-    """How many characters a turn may search. It is counted in work, not time, so that a replay gives the same."""
+    """How many characters a turn may search. Only a live turn also goes by time, so a replay always gives the same."""
 
     def __init__(self, chars: int) -> None:
         self.left = chars
