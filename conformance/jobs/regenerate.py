@@ -19,6 +19,7 @@ from ...fixture_gen.rig.recorder import record
 from ...fixture_gen.rig.smoke import SMOKE
 from ...fixture_gen.scenario import Scenario
 from ...fixture_gen.scenarios import all_scenarios
+from ...fixture_gen.storage.carry_over import carry_over
 from ...fixture_gen.storage.recordings import FIXTURES, Recording, load_recordings, recordings_file, render_recordings
 from ...host.builds import Build
 from ..judging.matrix import Recordings, current_builds, judge_matrix
@@ -66,7 +67,8 @@ def regenerate(options: argparse.Namespace) -> int:
         ]
         for pin in chosen
     }
-    untested |= record_into(recordings, [pin for pin in chosen if plan[pin.version]], plan, isolated=options.isolated)
+    to_run = [pin for pin in chosen if plan[pin.version]]
+    untested |= record_into(recordings, to_run, plan, isolated=options.isolated, afresh=options.force)
     evidence = judge_matrix(pins, recordings, untested)
     recorded = {each.rule for scenarios in plan.values() for each in scenarios}
     changed = write_generated(pins, recordings, evidence, recorded | ({SMOKE.rule} if recorded else set()))
@@ -90,6 +92,7 @@ def record_into(
     *,
     isolated: bool,
     tolerant: bool = False,
+    afresh: bool = True,
 ) -> Untested:
     """Only whole recordings are shipped. Unless `tolerant`, a case that does not run as scripted is an error."""
     builds: dict[Build, Pin] = {}
@@ -98,7 +101,8 @@ def record_into(
             print(f"Installing Hermes {pin.version} ({pin.kind}), {number} of {len(pins)}", file=sys.stderr)
         builds[install(pin)] = pin
     untested: Untested = {}
-    for build, recorded in record({build: plan[build.version] for build in builds}, isolated=isolated).items():
+    kept = {} if afresh else {build: _still_good(recordings, pin, plan[pin.version]) for build, pin in builds.items()}
+    for build, recorded in record({build: plan[build.version] for build in builds}, kept, isolated=isolated).items():
         if recorded.faults and not tolerant:
             more = f" ({len(recorded.faults) - 1} more went wrong)" if recorded.faults[1:] else ""
             raise OffcutsError(recorded.faults[0] + more)
@@ -107,6 +111,15 @@ def record_into(
                 recordings[name][build.version] = replace(recording, pin=builds[build].digest)
         untested |= {(name, build.version): reason for name, reason in recorded.untested.items()}
     return untested
+
+
+def _still_good(recordings: Recordings, pin: Pin, scenarios: Sequence[Scenario]) -> dict[str, Recording]:
+    """Of each scenario, the cases that were recorded on this pin and have not changed since."""
+    return {
+        each.rule: carry_over(each, recording)
+        for each in scenarios
+        if each is not SMOKE and (recording := recordings[each.rule].get(pin.version)) and recording.pin == pin.digest
+    }
 
 
 def write_generated(

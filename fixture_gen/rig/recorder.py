@@ -18,7 +18,7 @@ from ...host.builds import Build
 from ..scenario import Case, Role, Scenario
 from ..storage.carry_over import measured
 from ..storage.normalise import normalise
-from ..storage.recordings import received_in, truths_in
+from ..storage.recordings import Recording, received_in, truths_in
 from .causes import missing_package, missing_program, tool_failure
 from .rig import CASE_SECONDS, HarnessError, Lacking, Rig, Run
 from .smoke import SMOKE, plugin_api, smoke_turn
@@ -45,9 +45,13 @@ def record_case(rig: Rig, case: Case, run: Run) -> dict[str, Any]:
         raise rig.error(case, f"it left no request that can be measured ({error!r})") from error
 
 
-def record(plan: Mapping[Build, Sequence[Scenario]], **options: Any) -> dict[Build, Recorded]:
-    """`options` are the fields of `Options`."""
-    jobs = [Worklist(build, scenarios) for build, scenarios in plan.items()]
+def record(
+    plan: Mapping[Build, Sequence[Scenario]],
+    kept: Mapping[Build, Mapping[str, Recording]] | None = None,
+    **options: Any,
+) -> dict[Build, Recorded]:
+    """The cases of the `kept` recordings are not run again. `options` are the fields of `Options`."""
+    jobs = [Worklist(build, scenarios, (kept or {}).get(build, {})) for build, scenarios in plan.items()]
     crew = _Crew(jobs, Options(**options))
     # One more than the cores, because a turn spends part of its time waiting.
     workers = int(os.environ.get("OFFCUTS_WORKERS") or min((os.cpu_count() or 1) + 1, 8))

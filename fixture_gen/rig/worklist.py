@@ -37,14 +37,17 @@ def lost_something(recording: Mapping[str, Any]) -> bool:
 
 
 class Worklist:
-    def __init__(self, build: Build, scenarios: Iterable[Scenario]) -> None:
+    def __init__(self, build: Build, scenarios: Iterable[Scenario], kept: Mapping[str, Recording]) -> None:
+        """`kept` holds, by rule, the cases that need not run again."""
         self.build = build
         self._scenarios = [scenario for scenario in scenarios if scenario is not SMOKE]
-        self.waiting = deque(
+        self.done = {(rule, key): case for rule, each in kept.items() for key, case in each.cases.items()}
+        tasks = (
             Task(each, form, *item) for each in self._scenarios for form in each.formats for item in form.cases.items()
         )
-        self.done: dict[tuple[str, str], dict[str, Any]] = {}  # by rule and case
+        self.waiting = deque(task for task in tasks if (task.scenario.rule, task.key) not in self.done)
         self.thresholds: dict[str, dict[str, int]] = {each.rule: {} for each in (SMOKE, *self._scenarios)}
+        self.thresholds |= {rule: dict(each.thresholds) for rule, each in kept.items()}
         self.causes: dict[tuple[str, str], str] = {}  # by rule and format, why it is untested
         self.broken_wires: dict[str, str] = {}  # why
         self.faults: list[str] = []
