@@ -62,7 +62,7 @@ DYNAMIC_IMPORTS = {
     "detectors/catalogue.py": "detectors/reference/*.py",
     "detectors/registry.py": "detectors/rules/**/*.py",
     "fixture_gen/rig/child/start.py": "fixture_gen/rig/child/supervisor.py",
-    "fixture_gen/rig/child/supervisor.py": "fixture_gen/rig/child/drivers/*.py",
+    "fixture_gen/rig/child/supervisor.py": "fixture_gen/rig/child/drivers/**/*.py",
     "fixture_gen/rig/servers/model_server.py": "fixture_gen/rig/servers/wires/*.py",
     "fixture_gen/scenarios/__init__.py": "fixture_gen/scenarios/*/**/*.py",
 }

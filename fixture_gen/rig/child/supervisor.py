@@ -23,6 +23,7 @@ from .descendants import adopt_orphans, end_descendants
 
 LACKING = 3  # the exit status of a case that needs something that this build does not have
 JOB, OUTCOME = "job.json", "outcome.json"
+DRIVERS = Path(__file__).with_name("drivers")
 # They copy settings into the environment at import, which would carry one case's config into the next.
 NEVER_PRELOADED = ("cli", "hermes_cli.main", "gateway.run")
 CAN_FORK = sys.platform == "linux"  # on macOS a fork without exec may crash in system libraries
@@ -83,7 +84,7 @@ def _run_job(folder: Path) -> NoReturn:
     status = 1
     try:
         job = json.loads((folder / JOB).read_text(encoding="utf-8"))
-        driver = importlib.import_module(f"{__package__}.drivers.{job['driver']}")
+        driver = importlib.import_module(f"{__package__}.drivers.{_module_of(job['driver'])}")
         outcome = {"result": driver.run(job), "modules": list(sys.modules), "patterns": _compiled_patterns()}
         (folder / OUTCOME).write_text(json.dumps(outcome), encoding="utf-8")
         status = 0
@@ -98,10 +99,15 @@ def _run_job(folder: Path) -> NoReturn:
         os._exit(status)
 
 
+def _module_of(driver: str) -> str:
+    """A case names only the file, so that moving a driver between folders changes no case."""
+    return next((f"{path.parent.name}.{driver}" for path in DRIVERS.glob(f"*/{driver}.py")), driver)
+
+
 def _raised_by_a_driver(error: Exception) -> bool:
     """Some drivers reach past Hermes's public API, for things that another build may have moved."""
     frames = [frame for frame in traceback.extract_tb(error.__traceback__) if "importlib" not in frame.filename]
-    return Path(frames[-1].filename).parent.name == "drivers"
+    return DRIVERS in Path(frames[-1].filename).parents
 
 
 def _compiled_patterns() -> list[tuple[str, int]]:

@@ -1,8 +1,8 @@
-from ...measures.pictures import Images
-from ...rig.sandbox import WORK
-from ...scenario import Format, Role, Scenario
-from ...script import DONE, Ask
-from ..shared.vision import BLIND_MODEL, OTHER, SMALL, attach, one_attached, seeing
+from ....measures.pictures import Images
+from ....rig.sandbox import WORK
+from ....scenario import Format, Role, Scenario
+from ....script import DONE, Ask
+from ...shared.vision import BLIND_MODEL, OTHER, SMALL, attach, one_attached, seeing
 
 QUOTED = f"My log says:\n```\n[The user attached an image. Here's what it contains:\nA strip.]\n[If you need a closer look, use vision_analyze with image_url: {WORK}/{SMALL.name}]\n```"
 BOTH = [SMALL, OTHER]

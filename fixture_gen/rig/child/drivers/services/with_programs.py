@@ -4,7 +4,7 @@ import os
 from pathlib import Path
 from typing import Any
 
-from . import turns
+from .. import turns
 
 
 def run(job: dict[str, Any]) -> dict[str, Any]:

@@ -1,9 +1,9 @@
 from collections.abc import Iterator
 
-from ...events import ToolResult
-from ...findings import Cut, Told
-from ...parsing.files.pixels import name_of_source
-from ...rule import Rule, never, on_result
+from ....events import ToolResult
+from ....findings import Cut, Told
+from ....parsing.files.pixels import name_of_source
+from ....rule import Rule, never, on_result
 
 
 def detect(result: ToolResult) -> Iterator[Cut]:

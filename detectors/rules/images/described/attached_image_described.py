@@ -1,13 +1,13 @@
 import re
 from collections.abc import Iterator
 
-from ...findings import Cut, Told
-from ...parsing.files.pixels import size_of_file
-from ...rule import Rule, on
-from ...tracking.trackers.exchanges import TurnBegan
-from ...tracking.view.lacks import Missing
-from ...tracking.view.pieces import named
-from ...tracking.view.sources import Kind
+from ....findings import Cut, Told
+from ....parsing.files.pixels import size_of_file
+from ....rule import Rule, on
+from ....tracking.trackers.exchanges import TurnBegan
+from ....tracking.view.lacks import Missing
+from ....tracking.view.pieces import named
+from ....tracking.view.sources import Kind
 
 OPENING = re.compile(r"(?:\A|\n\n)\[The user (attached|sent) an image[.~] Here's what [a-zI ]{1,20}:\n")
 CLOSING = re.compile(r"\]\n\[[^\n\]]{0,80}vision_analyze with image_url: ([^\n]{1,1024}?)(?: ~)?\](?=\n\n|\Z)")

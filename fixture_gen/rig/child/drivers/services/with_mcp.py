@@ -6,7 +6,7 @@ import shutil
 from pathlib import Path
 from typing import Any
 
-from . import turns
+from .. import turns
 
 
 def run(job: dict[str, Any]) -> dict[str, Any]:

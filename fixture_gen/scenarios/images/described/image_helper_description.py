@@ -1,6 +1,6 @@
-from ...measures.pictures import Images
-from ...scenario import Format, Role, Scenario
-from ..shared.vision import BLIND_MODEL, SMALL, load, one_loaded, seeing
+from ....measures.pictures import Images
+from ....scenario import Format, Role, Scenario
+from ...shared.vision import BLIND_MODEL, SMALL, load, one_loaded, seeing
 
 QUOTED = '{\n  "success": true,\n  "analysis": "A black strip."\n}'
 ARRIVAL = [Images([SMALL], call=1)]

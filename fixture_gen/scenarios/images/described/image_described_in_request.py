@@ -1,7 +1,7 @@
-from ...measures.pictures import Images
-from ...scenario import Format, Role, Scenario
-from ...script import DONE
-from ..shared.vision import BLIND_MODEL, OTHER, SMALL, WIRES, attach, one_attached, seeing
+from ....measures.pictures import Images
+from ....scenario import Format, Role, Scenario
+from ....script import DONE
+from ...shared.vision import BLIND_MODEL, OTHER, SMALL, WIRES, attach, one_attached, seeing
 
 QUOTE = "[The user attached an image. Here's what it contains:\nA black strip.]"
 

@@ -1,7 +1,7 @@
-from ...findings import Told
-from ...rule import Rule
-from ...tracking.trackers.images import How
-from ..shared.images import left_out, lost_by
+from ....findings import Told
+from ....rule import Rule
+from ....tracking.trackers.images import How
+from ...shared.images import left_out, lost_by
 
 RULE = Rule(
     id="image-described-in-request",

@@ -1,0 +1,1 @@
+"""Rules about words that a model gets in place of an image or a video."""
