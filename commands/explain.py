@@ -54,6 +54,7 @@ def _paragraphs(limit: Limit, evidence: Evidence) -> Iterator[str]:
         facts.append(("Known gaps", limit.gaps))
     elif isinstance(limit, Reference):
         facts += [("Builds", f"{limit.builds.rstrip('.')} (read, not measured)."), ("No detector", limit.no_detector)]
+    facts += [("Not counted", limit.no_distinct_limit)] if limit.no_distinct_limit else []
     facts += [("Also called", ", ".join(limit.aliases))] if limit.aliases else []
     yield columns(facts)
     if isinstance(limit, Rule):
@@ -70,6 +71,7 @@ def _as_json(limit: Limit, evidence: Evidence) -> dict[str, Any]:
         "aliases": list(limit.aliases),
         "topic": limit.topic,
         "detected": isinstance(limit, Rule),
+        "distinct": not limit.no_distinct_limit,
         "title": limit.title,
         "happens": limit.happens,
         "told": limit.told.value,

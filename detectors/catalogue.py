@@ -18,6 +18,11 @@ def all_limits() -> dict[str, Limit]:
     return {limit.id: limit for limit in sorted(limits, key=lambda limit: (limit.topic, limit.id))}
 
 
+def distinct_limits() -> list[Limit]:
+    """What any count of limits goes by."""
+    return [limit for limit in all_limits().values() if not limit.no_distinct_limit]
+
+
 def find_limit(name: str, listed_by: str = "offcuts explain") -> Limit:
     names = {alias: limit for limit in all_limits().values() for alias in (limit.id, *limit.aliases)}
     wanted = name.strip().lower()

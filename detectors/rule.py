@@ -78,6 +78,7 @@ class Limit:
     happens: str
     fix: str  # what the user can do on any build; it follows "Fix: "
     aliases: Sequence[str] = ()
+    no_distinct_limit: str = ""  # why a count of limits leaves it out, such as that it describes another rule's cut
 
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)

@@ -20,7 +20,7 @@ WHO_WAS_TOLD = {
 
 def render_card(hits: Sequence[Hit], standings: Mapping[str, Standing], command: str, when: str, *, wrap: bool) -> str:
     """`wrap` is for a terminal that would otherwise break words."""
-    lines = [f"{HEADER_START}{counted(len(hits), 'limit')} hit {when}"]
+    lines = [f"{HEADER_START}{counted(_distinct(hits), 'limit')} hit {when}"]
     for hit in hits[:MOST_BULLETS]:
         standing = standings[hit.rule]
         unchecked = f" (Unchecked on this build; {standing.source}.)" if standing.name == CARRIED else ""
@@ -28,6 +28,13 @@ def render_card(hits: Sequence[Hit], standings: Mapping[str, Standing], command:
         lines += [wrapped(text, lead) if wrap else lead + text for lead, text in parts]
     more = f" ({len(hits) - MOST_BULLETS} more)" if len(hits) > MOST_BULLETS else ""
     return "\n".join([*lines, f"details: {command}{more}"])
+
+
+def _distinct(hits: Sequence[Hit]) -> int:
+    """A rule that only says more about a cut on the same card has a bullet, and is not counted again."""
+    describing = [hit for hit in hits if all_rules()[hit.rule].no_distinct_limit]
+    cut_calls = {hit.call_id for hit in hits if hit.call_id and hit not in describing}
+    return len(hits) - sum(hit.call_id in cut_calls for hit in describing)
 
 
 def as_one_row(card: str) -> str:

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from ...base.errors import OffcutsError
 from ...commands.explain import explanation
 from ...commands.shared.output import columns, counted, wrapped
-from ...detectors.catalogue import all_limits, find_limit
+from ...detectors.catalogue import all_limits, distinct_limits, find_limit
 from ...detectors.rule import Rule
 from ...evidence.verdicts import Evidence
 from ...evidence.wording import thresholds_in
@@ -15,7 +15,7 @@ from .asking import Asking
 
 def topics(asking: Asking, words: Sequence[str]) -> str:
     rows = []
-    for name, group in itertools.groupby(all_limits().values(), lambda limit: limit.topic):
+    for name, group in itertools.groupby(distinct_limits(), lambda limit: limit.topic):
         limits = list(group)
         detected = sum(isinstance(limit, Rule) for limit in limits)
         rows.append((name, f"{counted(len(limits), 'limit')}, {detected} with a detector"))
@@ -27,6 +27,7 @@ def topic(asking: Asking, name: str) -> str:
     for limit in all_limits().values():
         if limit.topic == name:
             standing = asking.standings[limit.id].in_words if isinstance(limit, Rule) else "no detector"
+            standing += "; no distinct limit" if limit.no_distinct_limit else ""
             lines.append(wrapped(f"{limit.id} ({standing}): {limit.title}", "• "))
     return "\n".join([*lines, f"More on one: {asking.command} explain ID"])
 

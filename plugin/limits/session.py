@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 
 from ...commands.shared.output import columns, counted, wrapped
-from ...detectors.catalogue import all_limits
+from ...detectors.catalogue import distinct_limits
 from ...detectors.registry import all_rules
 from ...evidence.standing import CARRIED, VERIFIED
 from ...evidence.verdicts import Verdict
@@ -92,7 +92,7 @@ def _coverage(asking: Asking) -> str:
     watching += f"; {counts[Verdict.ABSENT]} have no limit to watch here" if counts[Verdict.ABSENT] else ""
     unable = counts.total() - counts[VERIFIED] - counts[CARRIED] - counts[Verdict.ABSENT]
     watching += f"; {unable} cannot see or may not speak" if unable else ""
-    undetected = len(all_limits()) - len(all_rules())
+    undetected = sum(limit.id not in all_rules() for limit in distinct_limits())
     unseen = f"{counted(undetected, 'known limit')} without a detector, or " if undetected else ""
     more = f"More: {asking.command} self-test, {asking.command} help"
     return f"{watching}. They do not see {unseen}what your provider cuts. {more}"

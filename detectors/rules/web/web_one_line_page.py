@@ -26,6 +26,7 @@ RULE = Rule(
     fix="ask the agent to read the saved copy with the terminal (fold or cut).",
     gaps="Only the head and the tail can be seen, and the middle may have line breaks. A page of a few very long "
     "lines is missed, and a raised line limit of read_file is not taken into account.",
+    no_distinct_limit="It describes a cut of `web-head-tail`.",
     checks=[on_found(ToolResult, cut_pages, detect, "web_extract")],
     tell=lambda cut: f"the model saw {share(cut)}, and read_file may not reach the rest: the page looks like one line",
     deserves_card=never,  # the cut of the page itself has one, which a fruitless read does not withdraw

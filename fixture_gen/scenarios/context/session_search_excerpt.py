@@ -34,6 +34,7 @@ SCENARIO = Scenario(
                 replace(recalling(Text(300)), helper=Reply(Text(300))).named("a short answer", Role.WITNESS),
                 recalling(Text(16_000)).named("a long answer", Role.FAR_OVER),
                 recalling(Text(900, after=QUOTE)).named("an answer that quotes the flags", Role.QUOTE),
+                recalling(Text(5_000, per_line=0, separator="é")).named("one accented line"),
             ],
         )
     ],

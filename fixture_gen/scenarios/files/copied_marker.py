@@ -32,6 +32,7 @@ SCENARIO = Scenario(
                 copying(TEXT, compact=False).named("no compaction", Role.WITNESS),
                 copying(TEXT, compact=True).named("copied after a compaction", Role.FAR_OVER),
                 copying(LOOKALIKE, compact=False).named("a text that is meant to end in the marker", Role.QUOTE),
+                copying(Text(899, per_line=0, separator=","), compact=True).named("a shorter list, copied likewise"),
             ],
         )
     ],

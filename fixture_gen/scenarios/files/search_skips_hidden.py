@@ -39,6 +39,9 @@ SCENARIO = Scenario(
                     },
                     MATCHES,
                 ).named("matches in a hidden and an ignored file", Role.FAR_OVER),
+                searching(
+                    {"tree/.notes/old.txt": Lines(Dye(12), 60, "a needle ")}, Count(Dye(12), ["all"], "matches")
+                ).named("twelve matches in a hidden folder"),
             ],
         )
     ],

@@ -8,9 +8,9 @@ DYE = Dye(3)
 MASKS = "ghp_ma...0000 and «redacted:ghp_…»\n"
 
 
-def reading(content: Input) -> Case:
+def reading(content: Input, dye: Dye = DYE) -> Case:
     script = [call("read_file", path="notes.txt")]
-    return Case("", script, [Count(DYE, ["all"], "secrets")], files={"notes.txt": content})
+    return Case("", script, [Count(dye, ["all"], "secrets")], files={"notes.txt": content})
 
 
 SCENARIO = Scenario(
@@ -22,6 +22,7 @@ SCENARIO = Scenario(
                 reading(Lines(DYE)).named("plain words", Role.WITNESS),
                 reading(Joined((MASKS, Lines(DYE)))).named("a file that quotes the masks", Role.QUOTE),
                 reading(Lines(DYE, prefix="ghp_madeup")).named("words that begin as keys do", Role.FAR_OVER),
+                reading(Lines(Dye(7), 48, "Use sk-madeup"), Dye(7)).named("seven of another kind, inside sentences"),
             ],
         )
     ],

@@ -25,6 +25,8 @@ SCRIPT = [
     Ask(),
     replace(load(NEWEST), prompt_tokens=190_000),
 ]
+FEWER = [ATTACHED, FIRST, NEWEST]
+ONLY_ATTACHED = [*SCRIPT[:3], attach(ATTACHED, FIRST), *SCRIPT[5:]]
 
 SCENARIO = Scenario(
     "image-compaction-loss",
@@ -39,6 +41,9 @@ SCENARIO = Scenario(
                 seeing([SMALL], [attach(SMALL), DONE, Ask(QUOTED), DONE], [Images([SMALL])]).named(
                     "a message that quotes a summary", Role.QUOTE
                 ),
+                seeing(
+                    FEWER, ONLY_ATTACHED, [Images(FEWER)], config=SHORT_TAIL, scrub=(*HEADERS_ONLY, SUMMARY_PROMPT)
+                ).named("two images attached to one message"),
             ],
         )
     ],

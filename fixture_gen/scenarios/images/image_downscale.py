@@ -20,6 +20,7 @@ SCENARIO = Scenario(
             [
                 loading(Png(400, HEIGHT), QUOTED).named("a question that quotes the note", Role.QUOTE),
                 loading(Png(2_300, 2_300, noise=True)).named("a file of 16 MB"),
+                loading(Png(900, 6_000, noise=True)).named("a tall file as heavy"),
             ],
         )
     ],

@@ -15,6 +15,9 @@ def on(wire: str) -> Format:
     cases = [one_loaded(wire), loading(23, wire).named("23 images", Role.FAR_OVER)]
     if wire == "anthropic":
         cases.append(loading(3, wire, QUOTED).named("questions that quote the placeholder", Role.QUOTE))
+        images = [Png(8, 100 + number) for number in range(5)]
+        in_two = seeing(images, [load(*images[:2]), load(*images[2:])], [Images(images)], wire)
+        cases.append(in_two.named("five tall images, over two steps"))
     return Format(wire, extra=cases, visible_through=["pre_api_request.request_messages"])
 
 

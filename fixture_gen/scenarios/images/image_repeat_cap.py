@@ -35,6 +35,7 @@ SCENARIO = Scenario(
                 seeing([SMALL], [load(SMALL, question=QUOTED)], [Images([SMALL], call=1)]).named(
                     "a question that quotes the refusal", Role.QUOTE
                 ),
+                delegated(CAP + 1).named("one more load, in a step of its own"),
             ],
         )
     ],

@@ -1,9 +1,11 @@
+from ...inputs.images import Png
 from ...measures.pictures import Images
 from ...scenario import Format, Role, Scenario
 from ...script import DONE, Ask
 from ..shared.vision import OTHER, SMALL, attach, load, seeing
 
 BOTH = [SMALL, OTHER]
+THREE = [Png(8, 60 + number) for number in range(3)]
 RESUME = Ask(options={"resume": True})
 
 SCENARIO = Scenario(
@@ -21,6 +23,12 @@ SCENARIO = Scenario(
                 seeing([], [Ask("It printed:\n[screenshot]"), DONE, RESUME, DONE], [Images([])], stored=True).named(
                     "a resumed message that quotes the placeholder", Role.QUOTE
                 ),
+                seeing(
+                    THREE,
+                    [attach(*THREE[:2]), DONE, attach(THREE[2]), DONE, RESUME, DONE],
+                    [Images(THREE)],
+                    stored=True,
+                ).named("three images attached over two turns"),
             ],
         )
     ],

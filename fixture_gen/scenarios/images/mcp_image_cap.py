@@ -33,6 +33,7 @@ SCENARIO = Scenario(
                 serving([Png(40)], QUOTE).named("words that quote a path", Role.QUOTE),
                 pictures(4).named("4 images"),
                 pictures(16).named("16 images", Role.FAR_OVER),
+                serving([Png(8, 90 + number) for number in range(5)], "Five\ntall\nones.").named("5 tall images"),
             ],
         )
     ],

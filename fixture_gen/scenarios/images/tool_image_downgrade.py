@@ -1,6 +1,6 @@
 from ...measures.pictures import Images
 from ...scenario import Format, Role, Scenario
-from ...script import Fail
+from ...script import DONE, Fail
 from ..shared.vision import OTHER, SMALL, load, one_loaded, seeing
 
 QUOTED = "Image attached natively for the main model (0.1 KB). Answer using built-in vision."
@@ -23,6 +23,9 @@ SCENARIO = Scenario(
                 seeing([SMALL], [load(SMALL, question=QUOTED)], [Images([SMALL], call=1)]).named(
                     "a question that quotes the stand-in text", Role.QUOTE
                 ),
+                seeing(
+                    [SMALL, OTHER], [load(SMALL, OTHER), REJECTION, DONE], [Images([SMALL, OTHER])], exact=False
+                ).named("two loads in the step that is rejected"),
             ],
         )
     ],

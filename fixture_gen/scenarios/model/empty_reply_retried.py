@@ -1,9 +1,10 @@
 from ...measures.model_log import AskedAgain
 from ...scenario import Format, Role, Scenario
-from ...script import DONE, Reply
+from ...script import DONE, Reply, call
 from ..shared.model_calls import A_CALL, talk
 
 THOUGHT = Reply(reasoning="Hm.")
+OTHER_CALL = call("probe_read", path="./note.txt")
 
 # Newer builds wait for seconds before any other retry of an empty reply than these two.
 SCENARIO = Scenario(
@@ -17,6 +18,12 @@ SCENARIO = Scenario(
                 talk("nothing after a call", Role.FAR_OVER, [A_CALL, Reply(), DONE], AskedAgain(2)),
                 # Some builds take the reasoning for the answer, and ask no more.
                 talk("only reasoning, twice", Role.PLAIN, [THOUGHT, THOUGHT, DONE], AskedAgain(), exact=False),
+                talk(
+                    "nothing after a call, in two steps",
+                    Role.PLAIN,
+                    [A_CALL, Reply(), OTHER_CALL, Reply(), DONE],
+                    AskedAgain(3),
+                ),
             ],
         )
     ],

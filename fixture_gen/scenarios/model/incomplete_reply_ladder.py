@@ -20,6 +20,7 @@ SCENARIO = Scenario(
                 WHOLE,
                 replying("reasoning, the word and a call", Role.QUOTE, QUOTE, needed=2),
                 replying("twice", Role.FAR_OVER, Reply(reasoning="Hm."), Reply(reasoning="Well.")),
+                replying("once, after a call", Role.PLAIN, A_CALL, Reply(reasoning="Hm."), needed=2),
             ],
         ),
         Format("out of output tokens", extra=[WHOLE, replying("once", Role.FAR_OVER, Reply("A start", cut_off=True))]),

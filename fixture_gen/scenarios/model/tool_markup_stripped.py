@@ -5,9 +5,9 @@ from ...script import DONE, Ask, Reply
 from ..shared.model_calls import talk
 
 
-def saying(name: str, role: Role, before: str = "", after: str = "", *shapes: Shape) -> Case:
+def saying(name: str, role: Role, before: str = "", after: str = "", *shapes: Shape, chars: int = 600) -> Case:
     """The next turn's request shows what Hermes kept of the reply."""
-    block = Text(600, before=before, after=after)
+    block = Text(chars, before=before, after=after)
     reply = Reply(Joined(("I will look at the file now, and then tell you what is in it.\n", block)))
     return talk(name, role, [reply, Ask(), DONE], Count(block, shapes, call=None))
 
@@ -23,6 +23,14 @@ SCENARIO = Scenario(
                 # This goes too, but it is reasoning, and is kept as such.
                 saying("a block of reasoning", Role.PLAIN, "<think>", "</think>"),
                 saying("a call", Role.FAR_OVER, '<tool_call>{"name": "write_file", "text": "', '"}</tool_call>', "all"),
+                saying(
+                    "a long one in another tag",
+                    Role.PLAIN,
+                    "<function_calls>\n",
+                    "\n</function_calls>",
+                    "all",
+                    chars=3_000,
+                ),
             ],
         )
     ],

@@ -28,6 +28,7 @@ SCENARIO = Scenario(
             extra=[
                 reaching("under the threshold", Role.WITNESS, 19_000, 0.1),
                 reaching("three times the threshold", Role.FAR_OVER, 60_000, 0.1),
+                reaching("just over a higher threshold", Role.PLAIN, 51_000, 0.25),
             ],
             visible_through=SEEN_IN,
         ),

@@ -19,6 +19,11 @@ def one_slow_page() -> Case:
     return replace(batch(), web=web, config={"web.extract_timeout": 0.5})
 
 
+def a_lone_slow_page() -> Case:
+    case = extracting({URL: Dye(1).tokens()[0]}, [Count(Dye(1), ["all"], "urls")])
+    return replace(case, web=Web(case.web.pages, slow={URL: 0.6}), config={"web.extract_timeout": 0.2})
+
+
 SCENARIO = Scenario(
     "web-batch-timeout",
     [
@@ -28,6 +33,7 @@ SCENARIO = Scenario(
                 batch().named("three quick pages", Role.WITNESS),
                 one_slow_page().named("one page takes four times the timeout", Role.FAR_OVER),
                 batch("Extract timed out after 1s via tavily ").named("pages that quote the error", Role.QUOTE),
+                a_lone_slow_page().named("the only page is slow"),
             ],
         )
     ],

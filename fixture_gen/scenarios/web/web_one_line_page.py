@@ -30,6 +30,7 @@ SCENARIO = Scenario(
                 page(Text(900, per_line=0)).named("a short line", Role.WITNESS),
                 paged(Text(60_000, per_line=0)).named("a long line", Role.FAR_OVER),
                 paged(Text(20_000, after=ADVICE)).named("a page of many lines that quotes the advice", Role.QUOTE),
+                page(Text(21_000, per_line=0, separator=",")).named("a shorter list that the model leaves at that"),
             ],
         )
     ],

@@ -14,11 +14,12 @@ SEARXNG: dict[str, Any] = {
     "home": {".env": f"SEARXNG_URL={SERVER}"},
     "fresh": True,
 }
+FOR_FETCHING: dict[str, Any] = SEARXNG | {"config": {"web.extract_backend": "searxng"}}
 
 
-def fetching(quote: str = "") -> Case:
-    pages = {f"{URL}/{number}": token + quote for number, token in enumerate(PAGES.tokens())}
-    return extracting(pages, [Count(PAGES, ["all"], "urls")])
+def fetching(quote: str = "", dye: Dye = PAGES) -> Case:
+    pages = {f"{URL}/{number}": token + quote for number, token in enumerate(dye.tokens())}
+    return extracting(pages, [Count(dye, ["all"], "urls")])
 
 
 SCENARIO = Scenario(
@@ -30,6 +31,7 @@ SCENARIO = Scenario(
                 fetching().named("a backend that fetches", Role.WITNESS),
                 fetching(QUOTE).named("pages that quote the error", Role.QUOTE),
                 fetching().named("a backend that only searches", Role.FAR_OVER, **SEARXNG),
+                fetching(dye=Dye(5)).named("five pages, where only fetching is set to it", **FOR_FETCHING),
             ],
         )
     ],

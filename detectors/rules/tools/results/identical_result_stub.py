@@ -27,6 +27,7 @@ RULE = Rule(
     fix="if the first result has been compacted away, ask the agent to repeat the call in a new turn.",
     gaps="In stored history the size is unknown, and a plain-text result that is nothing but a copy of the note passes "
     "for one.",
+    no_distinct_limit="It loses nothing that the model lacks.",
     checks=[on_row(detect)],
     tell=lambda cut: "the model got a pointer to an identical earlier result",
     deserves_card=never,

@@ -29,6 +29,7 @@ RULE = Rule(
     fix="ask the agent to take the saved result apart with the terminal (jq) or a script.",
     gaps="Where the preview was not seen, as after a restart, or the copy has several lines, such a read counts as "
     "`long-line-clamp`.",
+    no_distinct_limit="It describes a cut of `long-line-clamp`, in the copy that `result-spill` saved.",
     checks=[on(CopyRead, detect)],
     tell=lambda cut: f"the saved result is one line, so reading it gave the model only {share(cut)}",
     rest=ask_for_the_rest,

@@ -32,6 +32,7 @@ RULE = Rule(
     fix="ask the agent to search the saved result.",
     unproved_setting="tool_budget.mcp_result_size_chars",
     gaps="The preview does not say which threshold applied, so a spill for a small context window passes for this one.",
+    no_distinct_limit="It describes a cut of `result-spill`.",
     checks=[on_found(Row, spill_in, detect)],
     tell=tell_preview,
     replaces_result=True,

@@ -2,7 +2,7 @@ from ....inputs.dye import Text
 from ....measures.compaction import Removed
 from ....scenario import Format, Role, Scenario
 from ....script import Ask, Reply, Step
-from ...shared.compaction import TAG, conversation, glance, two_turns
+from ...shared.compaction import PADDING, TAG, conversation, full, glance, two_turns
 
 MEASURES = [Removed(summarised=True)]
 QUOTING: list[Step] = [
@@ -10,6 +10,15 @@ QUOTING: list[Step] = [
     Reply(Text(19, "tan")),
     Ask(f"{TAG} What does this line mean?"),
     Reply(f"{TAG} is a tag."),
+]
+
+SINGLE_STEPS: list[Step] = [
+    glance(0),
+    glance(4),
+    glance(1, PADDING),
+    Reply(Text(19, "end")),
+    Ask("Carry on."),
+    full(glance(2)),
 ]
 
 SCENARIO = Scenario(
@@ -21,6 +30,7 @@ SCENARIO = Scenario(
                 conversation([glance(0)], MEASURES).named("no compaction", Role.WITNESS),
                 conversation(two_turns(glance(0), beside=[glance(3)]), MEASURES).named("a compaction", Role.FAR_OVER),
                 conversation(QUOTING, MEASURES).named("messages that open with the summary's tag", Role.QUOTE),
+                conversation(SINGLE_STEPS, MEASURES).named("a compaction of two single steps"),
             ],
         )
     ],

@@ -24,6 +24,7 @@ SCENARIO = Scenario(
                 writing(TEXT, compact=False).named("no compaction", Role.WITNESS),
                 writing(TEXT, compact=True).named("4,000 chars, then a compaction", Role.FAR_OVER),
                 writing(LOOKALIKE, compact=True).named("a short text that ends in the marker", Role.QUOTE),
+                writing(Text(900, per_line=2, separator="é"), compact=True).named("900 chars in accented lines"),
             ],
         )
     ],

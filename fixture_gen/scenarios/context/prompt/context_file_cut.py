@@ -30,6 +30,7 @@ SCENARIO = Scenario(
                 in_subfolder(Text(2_000), "end", "middle").named("2,000 chars", Role.WITNESS),
                 in_subfolder(Text(128_000), "end", "middle").named("128,000 chars", Role.FAR_OVER),
                 in_subfolder(Text(3_000, after=QUOTED_END), "end", "middle").named("a quoted marker", Role.QUOTE),
+                in_subfolder(Text(33_000, per_line=0), "end", "middle").named("one line of 33,000 chars"),
             ],
         ),
     ],

@@ -18,6 +18,12 @@ SCENARIO = Scenario(
     on_each_wire(
         prompted(TEXT, "all").named("one file"),
         beside(Text(400, "tan")).named("two files"),
-        [beside(TEXT).named("a copy under another name", Role.QUOTE)],
+        [
+            beside(TEXT).named("a copy under another name", Role.QUOTE),
+            replace(
+                prompted(Text(5_000, per_line=0), "all", ".cursorrules", {"AGENTS.md": Text(90, "tan")}),
+                scrub=HERMES_PROSE,
+            ).named("an editor's long file behind a short one"),
+        ],
     ),
 )

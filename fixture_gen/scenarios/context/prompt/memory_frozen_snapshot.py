@@ -15,6 +15,9 @@ SCENARIO = Scenario(
     on_each_wire(
         remembering(6).named("saved again as it was"),
         remembering(4).named("two entries added"),
-        [remembering(6, f"{BETWEEN}red000000").named("an entry saved twice", Role.QUOTE)],
+        [
+            remembering(6, f"{BETWEEN}red000000").named("an entry saved twice", Role.QUOTE),
+            edited(f"{HOME}/memories/USER.md", BETWEEN, "entries", at_first=1).named("five added to the profile"),
+        ],
     ),
 )

@@ -20,6 +20,9 @@ SCENARIO = Scenario(
     on_each_wire(
         described(SHORT).named("60 chars"),
         described(SHORT, Text(61, "tan", per_line=0), Text(240, per_line=0)).named("60, 61 and 240 chars"),
-        [described(Text(52, per_line=0, after="...")).named("one that ends in dots", Role.QUOTE)],
+        [
+            described(Text(52, per_line=0, after="...")).named("one that ends in dots", Role.QUOTE),
+            described(Text(900, per_line=0, separator="é")).named("one of 900 chars, with accents"),
+        ],
     ),
 )

@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 from ....inputs.dye import Dye, Lines
 from ....measures.count import Count
 from ....scenario import Case, Format, Role, Scenario
@@ -24,6 +26,7 @@ SCENARIO = Scenario(
                 ),
                 taking(NEXT, NEXT).named("the same call in two replies", Role.QUOTE),
                 taking(together(NEXT, NEXT, NEXT, NEXT)).named("the same call four times", Role.FAR_OVER),
+                taking(replace(together(NEXT, NEXT), text="Two more.")).named("the same call twice, after some words"),
             ],
         )
     ],

@@ -23,6 +23,7 @@ SCENARIO = Scenario(
                 one_after_another(2).named("two subagents", Role.WITNESS),
                 one_after_another(1, QUOTE).named("a subagent that quotes the refusal", Role.QUOTE),
                 one_after_another(8).named("eight subagents", Role.FAR_OVER),
+                one_after_another(3, "A report\nof several lines.\n").named("one too many, after longer reports"),
             ],
         )
     ],

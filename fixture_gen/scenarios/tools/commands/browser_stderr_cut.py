@@ -42,6 +42,7 @@ SCENARIO = Scenario(
                     "a complaint at the cap that ends in the notice", Role.QUOTE
                 ),
                 complaining(Text(16_000)).named("16,000 chars", Role.FAR_OVER),
+                complaining(Text(4_700, per_line=0, separator="é")).named("one accented line, a little over the cap"),
             ],
         )
     ],

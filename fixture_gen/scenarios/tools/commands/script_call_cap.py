@@ -21,6 +21,10 @@ def calling(calls: int, ending: str = "") -> Case:
     return running(CALLING, Joined((Lines(dye), ending)), Count(dye, ["end"], "calls", total_knowable=False))
 
 
+def under_a_lower_cap() -> Case:
+    return calling(5).named("five calls where three are allowed", config={"code_execution.max_tool_calls": 3})
+
+
 def with_cuts_inside() -> Case:
     """A control here. Its two calls are cut, which is for the rules about those tools to find."""
     case = running(READING, Lines(Dye(2)), Count(Dye(2), ["end"], "calls"))
@@ -38,6 +42,7 @@ SCENARIO = Scenario(
                 calling(1, REFUSAL).named("two calls, and output that quotes the refusal", Role.QUOTE),
                 calling(200).named("200 calls", Role.FAR_OVER),
                 with_cuts_inside(),
+                under_a_lower_cap(),
             ],
         )
     ],

@@ -22,6 +22,7 @@ SCENARIO = Scenario(
                 failing(Text(40_000)).named("40,000 chars", Role.FAR_OVER),
                 # More than a pipe holds, so Hermes has read its share before the script ends.
                 failing(Text(200_000), "sys.__stderr__").named("200,000 chars, written as a subprocess would"),
+                failing(Text(90_000, per_line=0), "sys.__stderr__").named("one line of 90,000 chars, written likewise"),
             ],
         )
     ],

@@ -5,6 +5,7 @@ from ...shared.scripts import running
 
 TEXT = Text(199)
 QUOTING = Text(299, before='{"status": "timeout"} ', after="\n\n⏰ Script timed out after 1s and was killed.")
+STUCK = "print('Working.\\n' * 300, flush=True)\nimport threading\nthreading.Event().wait()\nprint(text)"
 SLOW = "import time\ntime.sleep(60)\nprint(text)"
 
 SCENARIO = Scenario(
@@ -17,6 +18,9 @@ SCENARIO = Scenario(
                 running("print(text)", QUOTING, Finished(QUOTING.dye)).named("output that quotes it", Role.QUOTE),
                 running(SLOW, TEXT, Finished(TEXT.dye), {"code_execution.timeout": 1}).named(
                     "a minute's work with a second allowed", Role.FAR_OVER
+                ),
+                running(STUCK, TEXT, Finished(TEXT.dye), {"code_execution.timeout": 1}).named(
+                    "a script that prints and then hangs"
                 ),
             ],
         )

@@ -24,6 +24,9 @@ SCENARIO = Scenario(
                 commanding("sleep 60; cat output.txt", timeout=1).named(
                     "a minute's work with a second allowed", Role.FAR_OVER
                 ),
+                commanding("seq 400; sleep 60; cat output.txt", timeout=1).named(
+                    "a command that prints and then hangs"
+                ),
             ],
         )
     ],

@@ -21,6 +21,7 @@ SCENARIO = Scenario(
                 twice(Text(511)).named("a short result, twice", Role.WITNESS),
                 twice(Text(400, before=STUB)).named("a result that starts with the stub", Role.QUOTE),
                 twice(Text(2_048)).named("2,048 chars, twice", Role.FAR_OVER),
+                twice(Text(30_000, per_line=0)).named("one line of 30,000 chars, twice"),
             ],
         )
     ],

@@ -28,6 +28,7 @@ SCENARIO = Scenario(
                 command(Text(900)).named("a short output", Role.WITNESS),
                 command(Text(120_000, before=QUOTE)).named("a saved output that quotes the notice", Role.QUOTE),
                 command(Text(FAR_OVER)).named(f"{FAR_OVER:,} chars", Role.FAR_OVER),
+                command(Text(5_400_000, per_line=0)).named("one line, a little over the cap"),
             ],
         )
     ],

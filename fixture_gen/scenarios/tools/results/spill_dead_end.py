@@ -6,6 +6,7 @@ from ....scenario import Case, Format, Role, Scenario
 from ....script import Found, call, together
 
 JSON = Text(400_000, per_line=0, before='{"rows": "', after='"}')
+LIST = Text(110_000, per_line=0, separator=",")
 
 
 def paging(first_line: Text, result: Input) -> Case:
@@ -33,6 +34,7 @@ SCENARIO = Scenario(
                     "a first line that ends in the marker", Role.QUOTE
                 ),
                 paging(JSON, JSON).named("400,000 chars of JSON", Role.FAR_OVER),
+                paging(LIST, LIST).named("a list of 110,000 chars, with no JSON around it"),
             ],
         )
     ],

@@ -24,6 +24,7 @@ SCENARIO = Scenario(
                 ),
                 # Any larger, and the threshold for all tools would take it on every build.
                 serving(Text(99_000, per_line=0)).named("99,000 chars", Role.FAR_OVER),
+                serving(Text(60_000)).named("60,000 chars in lines"),
             ],
         )
     ],
