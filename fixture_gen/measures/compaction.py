@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
+from ...host.wires import messages_of, results_in
 from ..inputs.dye import TOKEN, Text
 from ..script import call_id
 from . import HELPER, Received, Truth, strings_in, tool_rows
@@ -43,13 +44,13 @@ class InArguments(Count):
 
 @dataclass(frozen=True)
 class Removed:
-    """Messages of the chat wire that were sent once, and are missing from the last request."""
+    """Messages that were sent once, and are missing from the last request."""
 
     summarised: bool  # whether the loss is this rule's when a summariser answered, or when none did
 
     def truth(self, received: Received) -> Truth:
         *earlier, last = received.bodies()
-        sent = {_identity(message) for body in earlier for message in body["messages"]}
+        sent = {identity for body in earlier for identity in _identities(messages_of(body))}
         left = "\n".join(strings_in(last))
         gone = sum(bool(name) and not re.search(rf"{name}\b", left) for _, name in sent)
         answered = any(request["route"] == HELPER and request["status"] == 200 for request in received.model)
@@ -61,11 +62,25 @@ class Removed:
         return max((text for text in strings_in(last) if text not in known), key=len, default="")
 
 
-def _identity(message: Mapping[str, Any]) -> tuple[str, str]:
-    """Its call id, or the dye that it opens with."""
-    opening = TOKEN.match(message.get("content") or "")
-    ids = [message.get("tool_call_id"), *(call["id"] for call in message.get("tool_calls") or ())]
-    return message["role"], next(filter(None, ids), opening[0] if opening else "")
+def _identities(items: Sequence[Mapping[str, Any]]) -> list[tuple[str, str]]:
+    """Each message's role, with its call id or the dye that it opens with. Messages are counted as the chat wire has
+    them: Anthropic joins the results of a step, and Responses splits a reply into its text and each call."""
+    found: list[tuple[str, str]] = []
+    for before, item in zip([{}, *items], items, strict=False):
+        if item.get("type") == "function_call":
+            if before.get("role") == "assistant":
+                found.pop()
+            if before.get("type") != "function_call":
+                found.append(("assistant", item["call_id"]))
+            continue
+        found += [("tool", answered) for answered, _ in results_in([item])]
+        if item.get("role") in ("user", "assistant"):
+            content = item.get("content") or ""
+            parts = [{"text": content}] if isinstance(content, str) else content
+            calls = [*(item.get("tool_calls") or ()), *(part for part in parts if part.get("type") == "tool_use")]
+            opening = TOKEN.match("".join(part.get("text", "") for part in parts))
+            found.append((item["role"], calls[0]["id"] if calls else opening[0] if opening else ""))
+    return found
 
 
 @dataclass(frozen=True)

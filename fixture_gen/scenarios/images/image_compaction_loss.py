@@ -5,7 +5,8 @@ from ...inputs.images import Png
 from ...measures.pictures import Images
 from ...scenario import Format, Role, Scenario
 from ...script import DONE, Ask, Reply
-from ..shared.vision import HEADERS_ONLY, SMALL, attach, load, one_loaded, seeing
+from ..shared.vision import HEADERS_ONLY, SMALL, attach, load, one_loaded, seeing, seen_over
+from ..shared.wires import on_every_wire
 
 QUOTED = "[CONTEXT COMPACTION — REFERENCE ONLY]\n[Attached image — stripped after compression]\n[screenshot removed to save context]"
 IMAGES = ATTACHED, FIRST, SECOND, NEWEST = [Png(50 + number) for number in range(4)]
@@ -30,7 +31,7 @@ ONLY_ATTACHED = [*SCRIPT[:3], attach(ATTACHED, FIRST), *SCRIPT[5:]]
 
 SCENARIO = Scenario(
     "image-compaction-loss",
-    [
+    on_every_wire(
         Format(
             "history",
             extra=[
@@ -45,6 +46,7 @@ SCENARIO = Scenario(
                     FEWER, ONLY_ATTACHED, [Images(FEWER)], config=SHORT_TAIL, scrub=(*HEADERS_ONLY, SUMMARY_PROMPT)
                 ).named("two images attached to one message"),
             ],
-        )
-    ],
+        ),
+        seen_over,
+    ),
 )

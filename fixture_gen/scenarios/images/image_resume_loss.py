@@ -2,7 +2,8 @@ from ...inputs.images import Png
 from ...measures.pictures import Images
 from ...scenario import Format, Role, Scenario
 from ...script import DONE, Ask
-from ..shared.vision import OTHER, SMALL, attach, load, seeing
+from ..shared.vision import OTHER, SMALL, attach, load, seeing, seen_over
+from ..shared.wires import on_every_wire
 
 BOTH = [SMALL, OTHER]
 THREE = [Png(8, 60 + number) for number in range(3)]
@@ -10,7 +11,7 @@ RESUME = Ask(options={"resume": True})
 
 SCENARIO = Scenario(
     "image-resume-loss",
-    [
+    on_every_wire(
         Format(
             "session store",
             extra=[
@@ -30,6 +31,7 @@ SCENARIO = Scenario(
                     stored=True,
                 ).named("three images attached over two turns"),
             ],
-        )
-    ],
+        ),
+        seen_over,
+    ),
 )

@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 from ....host import wires
@@ -37,20 +38,29 @@ def seeing(
     config: dict[str, Any] | None = None,
     **options: Any,
 ) -> Case:
-    # The oldest builds send pixels only to a provider that they know, for a model in their cached list.
-    provider = "anthropic" if wire == "anthropic" else "openai"
     settings = {"model.supports_vision": True, "agent.image_input_mode": "native", **HELPERS, **(config or {})}
-    inputs = ["text", "image"] if settings["model.supports_vision"] else ["text"]
-    model = {"id": MODEL, "tool_call": True, "modalities": {"input": inputs}, "limit": {"context": WINDOW}}
     defaults: dict[str, Any] = {
         "files": {image.name: image for image in images},
-        "home": {"models_dev_cache.json": json.dumps({provider: {"id": provider, "models": {MODEL: model}}})},
+        **_known_provider(wire, sees=settings["model.supports_vision"]),
         "toolsets": ("vision",),
-        "agent": {"provider": provider},
         "driver": "attachments",
         "scrub": HEADERS_ONLY,
     }
     return Case("", script, measures, config=settings, wire=wire, **defaults | options)
+
+
+def seen_over(case: Case, wire: str) -> Case:
+    """The same case of a model that can see, on another wire."""
+    return replace(case, wire=wire, **_known_provider(wire, sees=True))
+
+
+def _known_provider(wire: str, *, sees: bool) -> dict[str, Any]:
+    """The oldest builds send pixels only to a provider that they know, for a model in their cached list."""
+    provider = "anthropic" if wire == "anthropic" else "openai"
+    inputs = ["text", "image"] if sees else ["text"]
+    model = {"id": MODEL, "tool_call": True, "modalities": {"input": inputs}, "limit": {"context": WINDOW}}
+    models = json.dumps({provider: {"id": provider, "models": {MODEL: model}}})
+    return {"home": {"models_dev_cache.json": models}, "agent": {"provider": provider}}
 
 
 def load(*images: Png, question: str = "What is it?") -> Reply:

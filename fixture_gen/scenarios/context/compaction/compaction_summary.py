@@ -3,6 +3,7 @@ from ....measures.compaction import Removed
 from ....scenario import Format, Role, Scenario
 from ....script import Ask, Reply, Step
 from ...shared.compaction import PADDING, TAG, conversation, full, glance, two_turns
+from ...shared.wires import on_every_wire
 
 MEASURES = [Removed(summarised=True)]
 QUOTING: list[Step] = [
@@ -23,7 +24,7 @@ SINGLE_STEPS: list[Step] = [
 
 SCENARIO = Scenario(
     "compaction-summary",
-    [
+    on_every_wire(
         Format(
             "the middle",
             extra=[
@@ -33,5 +34,5 @@ SCENARIO = Scenario(
                 conversation(SINGLE_STEPS, MEASURES).named("a compaction of two single steps"),
             ],
         )
-    ],
+    ),
 )

@@ -2,6 +2,7 @@ from ....measures.compaction import Removed
 from ....scenario import Format, Role, Scenario
 from ....script import Fail, Reply
 from ...shared.compaction import conversation, glance, two_turns
+from ...shared.wires import on_every_wire
 
 MEASURES = [Removed(summarised=False)]
 SCRIPT = two_turns(glance(0))
@@ -13,7 +14,7 @@ QUOTING = Reply(
 
 SCENARIO = Scenario(
     "fallback-summary",
-    [
+    on_every_wire(
         Format(
             "a failed summary",
             extra=[
@@ -23,5 +24,5 @@ SCENARIO = Scenario(
                 conversation(WIDER, MEASURES, helper=Fail(422)).named("it cannot process a step of five calls"),
             ],
         )
-    ],
+    ),
 )

@@ -4,6 +4,7 @@ from ....rig.probe import TOOLSET
 from ....scenario import Case, Format, Role, Scenario
 from ....script import call
 from ...shared.compaction import conversation, two_turns
+from ...shared.wires import on_every_wire
 
 
 def writing(text: Text, *, compact: bool) -> Case:
@@ -17,7 +18,7 @@ LOOKALIKE = Text(214, per_line=0, after="...[truncated]")
 
 SCENARIO = Scenario(
     "old-arguments-cut",
-    [
+    on_every_wire(
         Format(
             "a written file",
             extra=[
@@ -27,5 +28,5 @@ SCENARIO = Scenario(
                 writing(Text(900, per_line=2, separator="é"), compact=True).named("900 chars in accented lines"),
             ],
         )
-    ],
+    ),
 )

@@ -6,6 +6,7 @@ from ....rig.probe import TOOLSET
 from ....scenario import Case, Format, Role, Scenario
 from ....script import Ask, Reply, Step, call
 from ...shared.compaction import conversation, glance, two_turns
+from ...shared.wires import on_every_wire
 
 SIGNS = (
     "\n## Pruned Skills\n[SKILL_PRUNED: content lost in compression; reload with skill_view(name='large')]\n"
@@ -36,7 +37,7 @@ RELOADED = [*two_turns(TASK, beside=[view("large")]), view("large")]
 
 SCENARIO = Scenario(
     "skill-pruned",
-    [
+    on_every_wire(
         Format(
             "a loaded skill",
             extra=[
@@ -46,6 +47,6 @@ SCENARIO = Scenario(
                 loading([Ask(SIGNS), view("large")], QUOTING, {"large": 1}).named("the signs, quoted", Role.QUOTE),
             ],
         )
-    ],
+    ),
     optional_tools=["todo"],
 )

@@ -2,6 +2,7 @@ from ....inputs.dye import Text
 from ....measures.compaction import Summarised
 from ....scenario import Case, Format, Role, Scenario
 from ...shared.compaction import conversation, glance, two_turns
+from ...shared.wires import on_every_wire
 
 
 def saying(text: Text) -> Case:
@@ -10,7 +11,7 @@ def saying(text: Text) -> Case:
 
 SCENARIO = Scenario(
     "summary-input-cap",
-    [
+    on_every_wire(
         Format(
             "one message",
             extra=[
@@ -20,5 +21,5 @@ SCENARIO = Scenario(
                 saying(Text(5_000, after="\n...[truncated]...\n")).named("one that quotes the marker", Role.QUOTE),
             ],
         )
-    ],
+    ),
 )
