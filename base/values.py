@@ -1,7 +1,7 @@
 """Reads values out of payloads that may hold anything."""
 
 import json
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from typing import Any
 
 NUMBER = r"[0-9][0-9,]{0,14}"  # as Hermes prints one, with or without commas
@@ -52,6 +52,16 @@ def text_in(content: Any) -> str:
     if isinstance(content, str):
         return content
     return "\n".join(text for part in items(content) if (text := string(part) or string(mapping(part).get("text"))))
+
+
+def strings_in(value: Any) -> Iterator[str]:
+    """At any depth, in order."""
+    waiting = [value]
+    while waiting:
+        if isinstance(value := waiting.pop(), str):
+            yield value
+        elif isinstance(value, dict | list):
+            waiting += reversed(value.values() if isinstance(value, dict) else value)
 
 
 def rounded_up(size: int) -> int:

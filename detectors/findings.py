@@ -17,6 +17,7 @@ class Told(enum.Enum):
     MODEL = "the model"
     USER = "the user"
     BOTH = "the model and the user"
+    UNKNOWN = "not known"
 
 
 @dataclass(frozen=True)
@@ -33,6 +34,7 @@ class Cut:
     saved: str = ""  # where Hermes put a whole copy
     # What is missing, for the view. A later result that brings some of it is a follow-up.
     lacks: Sequence[Lack] = field(default=(), repr=False)
+    suspects: Sequence[str] = ()  # other plugins that could have made the cut on purpose
     facts: Mapping[str, Any] = field(default_factory=dict)  # whatever else the rule wants back
     # For a cut found in a request: the call whose result it hit.
     tool: str = ""

@@ -76,6 +76,8 @@ def fix_of(rule: Rule, cut: Cut) -> str:
 
 def cause_of(finding: Finding) -> str:
     """Two findings with one cause get one card in a session: the same limit, in the same way, on the same source."""
+    if finding.cut.suspects:  # a plugin that shortens one result shortens them all
+        return "\0".join((finding.rule, *finding.cut.suspects))
     name = next((gap.source.name for gap in finding.gaps if gap.source.name.kind in OUTPUTS), ())
     return "\0".join((finding.rule, finding.cut.unit, finding.cut.subject or "".join(name)))
 

@@ -12,6 +12,7 @@ from .script import DONE, Answer, Ask, Reply, Step, Web
 
 MODEL = "scripted-model"
 WINDOW = 200_000
+CHANGED_HERMES = "changed_hermes"  # the driver whose cases run on no released build
 UNFIXED = ", left at its default"
 
 
@@ -43,6 +44,7 @@ class Case:
     subagents: Mapping[str, Sequence[Answer]] = field(default_factory=dict)
     exact: bool = True  # False where builds differ in how many answers they take: the last one then repeats
     stored: bool = False  # give the agent a state.db
+    channels: Sequence[str] = ()  # side channels to record as well; `stored_prompt` brings a state.db
     fresh: bool = False  # needs a process of its own, because Hermes reads its config at import
     driver: str = "turns"  # the module of child/drivers that runs it
     scrub: Sequence[tuple[str, str]] = ()  # (pattern, replacement) for what varies between runs in this case alone
@@ -106,7 +108,8 @@ class Format:
     name: str
     ladder: Ladder | None = None
     extra: Sequence[Case] = ()
-    # `hook` or `hook.field` without which no plugin could see this loss. A miss is `blind` where one never arrives.
+    # `channel` or `channel.field` without which no plugin could see this loss, with `|` between those that can stand
+    # in for each other. A miss is `blind` where one never arrives.
     visible_through: Sequence[str] = ()
 
     @cached_property

@@ -1,6 +1,7 @@
-"""The hooks of Hermes that Offcuts uses. The plugin, the probe and the judge all go by this one table."""
+"""Where Offcuts listens to Hermes. The plugin, the probe and the judge all go by this one table."""
 
 import enum
+from typing import NamedTuple
 
 
 class Use(enum.Flag):
@@ -10,6 +11,8 @@ class Use(enum.Flag):
     # Registered at the first turn. No manifest can list it and pass `plugins doctor` on builds that lack it, and
     # `plugins validate` refuses a hook that is registered at loading but not listed.
     LATE = enum.auto()
+    # No hook: the plugin fetches it, and hands it on like one. The probe records it only for a case that asks.
+    SIDE = enum.auto()
 
 
 CHANNELS = {
@@ -31,6 +34,32 @@ CHANNELS = {
     "on_session_finalize": Use.PLUGIN,
     "on_session_delete": Use.PLUGIN | Use.LATE,
     "pre_gateway_dispatch": Use.PLUGIN,
+    "llm_execution": Use.DETECTORS | Use.SIDE,  # the middleware, for a prompt that its wire keeps apart
+    "stored_prompt": Use.DETECTORS | Use.SIDE,  # the session's row of `state.db`, on a build without middleware
+    "log": Use.DETECTORS | Use.SIDE,  # the lines below, as they are logged
+}
+PROMPT_CHANNELS = ("llm_execution", "stored_prompt")
+
+
+class LogLine(NamedTuple):
+    loggers: tuple[str, ...]
+    pattern: str  # of the message's start; only its named groups are handed on
+    unless: str = ""  # a hook that makes it needless
+
+
+TURN_LOGGERS = ("run_agent", "agent.conversation_loop")
+LOG_LINES = {
+    "attempt failed": LogLine(
+        TURN_LOGGERS, r"API call failed \(attempt (?P<attempt>\d{1,4})/(?P<most>\d{1,4})\)", "api_request_error"
+    ),
+    "client retries": LogLine(("anthropic._base_client",), r"Retrying request to /v1/messages"),
+    "stream unfinished": LogLine(
+        ("run_agent",), r"Codex Responses stream received terminal event response\.incomplete"
+    ),
+    "page summarised": LogLine(
+        ("tools.web_tools",), r"(?:Content processed|Synthesis complete): (?P<page>\d{1,9}) -> (?P<summary>\d{1,9}) "
+    ),
+    "image described": LogLine(("tools.vision_tools",), r"Image analysis completed", "api_request_error"),
 }
 
 
@@ -39,6 +68,6 @@ def hooks_for(uses: Use, but_not: Use | None = None) -> tuple[str, ...]:
 
 
 JUDGED_HOOKS = hooks_for(Use.DETECTORS)
-RECORDED_HOOKS = hooks_for(Use.DETECTORS | Use.RECORDED)
-HOOKS_AT_LOADING = hooks_for(Use.DETECTORS | Use.PLUGIN, but_not=Use.LATE)
+RECORDED_HOOKS = hooks_for(Use.DETECTORS | Use.RECORDED, but_not=Use.SIDE)
+HOOKS_AT_LOADING = hooks_for(Use.DETECTORS | Use.PLUGIN, but_not=Use.LATE | Use.SIDE)
 LATE_HOOKS = hooks_for(Use.LATE)

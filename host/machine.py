@@ -1,11 +1,12 @@
 """The little that a detector may learn from outside the hooks: a setting, or a file that a call named."""
 
 import contextlib
+import math
 import os
 import sqlite3
 import stat
 import sys
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from pathlib import Path
 from typing import Any, BinaryIO
 
@@ -34,6 +35,26 @@ class Machine:
     def now(self) -> float | None:
         """None unless the hooks are arriving as they happen."""
         return None
+
+    def changed_at(self, path: str) -> float:
+        """When the file was last written to or replaced. Infinity if it has gone."""
+        with contextlib.suppress(OSError):
+            if found := self.locate(path):
+                status = found.stat()
+                return max(status.st_mtime, status.st_ctime)
+        return math.inf
+
+    def is_measured_build(self) -> bool:
+        """Whether the shipped recordings are of this very Hermes."""
+        return True
+
+    def plugins_on(self, hooks: Collection[str]) -> list[str]:
+        """The other plugins that may be listening to one of these hooks."""
+        return []
+
+    def runs_tools_here(self) -> bool:
+        """Not so in a container or over SSH, where a path means another file."""
+        return self.setting("terminal.backend") in (None, "local")
 
     def setting(self, key: str) -> Any:
         value: Any = self.config()

@@ -14,6 +14,7 @@ from ..base.values import mapping, string
 from ..host.homes import current_home
 from ..host.machine import Disk
 
+OUR_PLUGINS = ("offcuts", "offcuts-probe")
 # A process that has imported one of these is about to run turns, or to wait for them.
 RUNS_TURNS = ("run_agent", "cli", "gateway.run", "tui_gateway.server")
 
@@ -56,6 +57,14 @@ def callbacks_of(hook: str) -> tuple[Callable[..., Any], ...]:
     return tuple(listing(hook)) if listing else ()
 
 
+def _has_others(hooks: Collection[str]) -> bool:
+    """True too on a build that does not show its callbacks."""
+    if not callbacks_of("pre_llm_call"):
+        return True
+    modules = (getattr(each, "func", each).__module__ for hook in hooks for each in callbacks_of(hook))
+    return any(not module.startswith(__package__ or "") for module in modules)
+
+
 def plugin_with_command(name: str) -> str:
     """Empty if the slash command is free, or if that cannot be asked."""
     with contextlib.suppress(Exception):
@@ -67,6 +76,23 @@ class HostMachine(Disk):
     def __init__(self, ctx: Any) -> None:
         super().__init__()
         self._ctx = ctx
+        self.is_measured = True
+
+    def is_measured_build(self) -> bool:
+        return self.is_measured
+
+    def plugins_on(self, hooks: Collection[str]) -> list[str]:
+        """Most builds say only how many hooks a plugin has. Hermes's bundled plugins take no text out."""
+        with contextlib.suppress(Exception):
+            listed = sys.modules["hermes_cli.plugins"].get_plugin_manager().list_plugins()
+            others = [each for each in listed if each["enabled"] and each["source"] != "bundled"]
+            return [
+                each["name"]
+                for each in others
+                if each["name"] not in OUR_PLUGINS
+                and (each.get("middleware") or (each["hooks"] and _has_others(hooks)))
+            ]
+        return []
 
     def config(self) -> Mapping[str, Any]:
         try:

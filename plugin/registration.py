@@ -112,8 +112,8 @@ class Registration:
             if self.connection.stores_cards:
                 request = self._card_remover.without_cards(request, turn_id)
             if runtime := self.loader.loaded:
+                examine = runtime.sending(session_id, request)
                 request = runtime.with_sheet(request, session_id)
-                examine = runtime.sending(session_id)
         except Exception:
             self.connection.ignore_fault("llm_execution")
         try:

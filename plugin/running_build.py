@@ -7,7 +7,7 @@ from ..base.threads import in_background
 from ..detectors.engine.dispatch import MOST_ERRORS, Dispatcher
 from ..detectors.registry import rule_digests
 from ..evidence.local import EVIDENCE_NAME, load_local, local_folder
-from ..evidence.standing import DISABLED, Standing, standings
+from ..evidence.standing import DISABLED, Standing, build_with, standings
 from ..evidence.verdicts import Evidence, load_evidence
 from ..host.builds import fingerprint
 from .host import hermes_home, hermes_source, hermes_version
@@ -35,6 +35,10 @@ class RunningBuild:
             except OffcutsError as error:
                 self._shipped = str(error)
         return self._shipped
+
+    @property
+    def is_pinned(self) -> bool:
+        return not isinstance(self.shipped, str) and build_with(self.shipped, self.fingerprint) is not None
 
     def local(self, home: Path) -> Evidence | None:
         return load_local(home, self.fingerprint) if self.fingerprint else None

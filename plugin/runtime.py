@@ -25,6 +25,7 @@ from .running_build import RunningBuild
 from .sessions.callers import Callers
 from .sessions.states import States, TurnState
 from .sessions.turn_hits import hits_in
+from .side_channels import promise_sent_prompt, promise_stored_prompt
 from .store.hits import Hit
 from .store.ledger_writer import LedgerWriter
 from .store.settings import settings_in_force
@@ -42,6 +43,7 @@ class Runtime:
         self.machine = HostMachine(connection.ctx)
         self.observer = Observer(all_rules().values(), self.machine, self._on_close, live=True)
         self.build = RunningBuild(self.observer.dispatcher)
+        self.machine.is_measured = self.build.is_pinned
         self.chores = Chores()
         self.ledger = LedgerWriter(self.chores, self.observer.session_ids)
         self.states = States()
@@ -62,6 +64,8 @@ class Runtime:
         turn = self.observer.feed(hook, payload, later=self.connection.has_middleware)
         if turn is None or hook == "on_session_end":
             return None
+        if hook == "pre_api_request" and not self.connection.has_middleware and promise_stored_prompt(turn, payload):
+            self._meanwhile.do(partial(self.connection.guarded, hook, turn.take_request))
         if hook not in OWN_HOOKS or (hook == "transform_tool_result" and not turn.findings):
             return None
         with turn.lock:
@@ -99,7 +103,7 @@ class Runtime:
         sheet = self.states.of_session(conversation).sheet if conversation else ""
         return with_sheet(request, sheet) if sheet else request
 
-    def sending(self, session_id: str) -> Callable[[], object] | None:
+    def sending(self, session_id: str, request: Mapping[str, Any]) -> Callable[[], object] | None:
         """A request is about to leave. Returns what to call once it is answered or has failed.
 
         Hermes changes a failed request in place to try it again, so it must have been examined by then.
@@ -107,6 +111,7 @@ class Runtime:
         conversation = self.observer.conversation(session_id)
         if not conversation or not (turn := self.observer.open_turn(conversation)):
             return None
+        promise_sent_prompt(turn, request)
         examine = partial(self.connection.guarded, "pre_api_request", turn.take_request)
         self._meanwhile.do(examine)
         return examine

@@ -116,7 +116,7 @@ def record_into(
 def _still_good(recordings: Recordings, pin: Pin, scenarios: Sequence[Scenario]) -> dict[str, Recording]:
     """Of each scenario, the cases that were recorded on this pin and have not changed since."""
     return {
-        each.rule: carry_over(each, recording)
+        each.rule: carry_over(each, recording, in_full=True)
         for each in scenarios
         if each is not SMOKE and (recording := recordings[each.rule].get(pin.version)) and recording.pin == pin.digest
     }

@@ -7,13 +7,14 @@ from ...detectors.findings import Finding
 from ...detectors.rule import Rule
 from ...evidence.verdicts import Cell, Outcome, Verdict, cell_of
 from ...fixture_gen.scenario import UNFIXED, Case, Format, Role, Scenario
-from ...fixture_gen.storage.case_digests import digest_of_all
+from ...fixture_gen.storage.case_digests import digest_of_all, digest_without_channels
 from ...fixture_gen.storage.recordings import Recording, truths_in
 from .comparison import compare, describe
 from .replay import CaseMachine, replay
 
 Cases = Mapping[str, Mapping[str, Any]]
 NOT_HELD = "the recording lacks this format's present {} case; run verify again"
+NOT_LISTENED = "the recording lacks a channel that Offcuts now listens to; run verify again"
 
 
 def judge(rule: Rule, scenario: Scenario, recording: Recording, beside: Sequence[Rule]) -> Cell:
@@ -32,6 +33,8 @@ def judge(rule: Rule, scenario: Scenario, recording: Recording, beside: Sequence
             formats[form.name] = Outcome(Verdict.UNTESTED, cause)
         else:
             formats[form.name] = Outcome(*judge_format(form, recording.cases, findings))
+            if formats[form.name].verdict is Verdict.BLIND and _lacks_channels(form, recording):
+                formats[form.name] = Outcome(Verdict.UNTESTED, NOT_LISTENED)
     thresholds = {
         form.name: [recording.thresholds[form.name], form.ladder.unit]
         for form in scenario.formats
@@ -91,9 +94,8 @@ def judge_format(form: Format, recorded: Cases, findings: Mapping[str, Sequence[
 def _why_unseeable(form: Format, hit: str, recorded: Cases) -> str:
     hooks = recorded[hit]["hooks"]
     for channel in form.visible_through:
-        name, _, argument = channel.partition(".")
-        if not any(hook == name and (not argument or argument in payload) for hook, payload in hooks):
-            return f"`{channel}` never reaches a plugin"
+        if not any(_arrived(each, hooks) for each in channel.split("|")):
+            return f"`{channel.replace('|', '` or `')}` never reaches a plugin"
     for key in form.cases.keys() & recorded:
         case = form.cases[key]
         # A look-alike at the threshold is no excuse: both may be called `possible`.
@@ -101,6 +103,17 @@ def _why_unseeable(form: Format, hit: str, recorded: Cases) -> str:
         if is_control and recorded[key]["hooks"] == hooks and case.config == form.cases[hit].config:
             return "a plugin is handed exactly the same with and without the loss"
     return ""
+
+
+def _arrived(channel: str, hooks: Iterable[Sequence[Any]]) -> bool:
+    name, _, argument = channel.partition(".")
+    return any(hook == name and (not argument or argument in payload) for hook, payload in hooks)
+
+
+def _lacks_channels(form: Format, recording: Recording) -> bool:
+    """Whether it was made before its cases recorded a side channel, which may well show the loss."""
+    asking = ((recording.digests.get(key), case) for key, case in form.cases.items() if case.channels)
+    return any(digest == digest_without_channels(case) for digest, case in asking)
 
 
 def _proved_fixes(

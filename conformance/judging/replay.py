@@ -13,7 +13,7 @@ from ...detectors.findings import Finding
 from ...detectors.rule import Rule
 from ...fixture_gen.inputs.recipes import bytes_of
 from ...fixture_gen.rig.sandbox import HOME, WORK, config_of
-from ...fixture_gen.scenario import Case
+from ...fixture_gen.scenario import CHANGED_HERMES, Case
 from ...host.channels import JUDGED_HOOKS
 from ...host.machine import Machine
 
@@ -28,6 +28,7 @@ class CaseMachine(Machine):
         self._first_files = {f"{WORK}/{name}": recipe for name, recipe in case.files.items()}
         self._first_files |= {f"{HOME}/{name}": recipe for name, recipe in case.home.items()}
         self._files, self._asks = self._first_files, case.asks
+        self._is_changed = case.driver == CHANGED_HERMES
 
     def go_to_turn(self, number: int) -> None:
         self._files = dict(self._first_files)
@@ -39,6 +40,9 @@ class CaseMachine(Machine):
 
     def home(self) -> str:
         return HOME
+
+    def is_measured_build(self) -> bool:
+        return not self._is_changed
 
     def open(self, path: str) -> BinaryIO | None:
         recipe = self._files.get(path if path.startswith("/") else f"{WORK}/{path.removeprefix('./')}")

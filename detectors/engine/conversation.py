@@ -11,6 +11,7 @@ from ..tracking.trackers.every import TRACKERS
 from ..tracking.trackers.tracker import Tracker
 from ..tracking.view.view import View
 from .slow_work import SlowWork
+from .unexplained import Witnesses
 
 MOST_REPORTED = 500
 
@@ -25,6 +26,7 @@ class Conversation:
         self.lock = threading.RLock()
         self.view = View(machine)
         self.changes = Changes()
+        self.witnesses = Witnesses(machine)
         self.events: list[Any] = []  # that trackers have emitted, and no rule has read yet
         self._reported: set[tuple[str, str]] = set()
         self._readers: dict[str, list[Callable[..., None]]] = {}
@@ -40,6 +42,7 @@ class Conversation:
 
     def end_turn(self) -> None:
         self.changes.end_turn()
+        self.witnesses.end_turn()
         for tracker in self.trackers:
             tracker.begin_turn()
 

@@ -17,7 +17,7 @@ class SlowWork:
 
     def __init__(self) -> None:
         self.seconds_left = SECONDS_A_TURN
-        self.unfinished: list[tuple[ToolResult, Future[Found]]] = []
+        self.unfinished: list[tuple[ToolResult | None, Future[Found]]] = []
 
     def begin_turn(self) -> None:
         self.seconds_left = SECONDS_A_TURN
@@ -33,7 +33,17 @@ class SlowWork:
         self.unfinished.append((result, future))
         return []
 
-    def finished(self) -> Iterator[tuple[ToolResult, Found]]:
+    def start(self, work: Callable[[], Found]) -> None:
+        """For what is not needed before the turn's card."""
+        if len(self.unfinished) < MOST_UNFINISHED:
+            self.unfinished.append((None, in_background(work)))
+
+    def wait(self) -> None:
+        started = time.monotonic()
+        wait([future for _, future in self.unfinished], max(self.seconds_left, 0))
+        self.seconds_left -= time.monotonic() - started
+
+    def finished(self) -> Iterator[tuple[ToolResult | None, Found]]:
         for result, future in list(self.unfinished):
             if future.done():
                 self.unfinished.remove((result, future))

@@ -1,6 +1,6 @@
 """One turn of one conversation: its hooks become events, and its events findings."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from functools import cached_property
 from typing import Any
 
@@ -12,17 +12,21 @@ from ..parsing.results.reads import path_of
 from ..parsing.rules_files import MOST_BYTES, appended_rules
 from ..tracking.changes import Change
 from ..tracking.outline import EMPTIED, form_of_row
+from ..tracking.trackers.prompts import PromptChanged
 from ..tracking.trackers.results import CopyRead, RulesAppended
 from ..tracking.view.filling import Filler
 from ..tracking.view.lacks import OnlyEnds
 from ..tracking.view.pieces import file_named
 from ..tracking.view.view import A_MESSAGE, Carried
+from ..tracking.witnesses.losses import LossWitnessed
 from .conversation import Conversation
 from .dispatch import Dispatcher, Found
 
 TOOL_HOOKS = ("transform_tool_result", "post_tool_call")
 REQUEST_HOOK = "pre_api_request"
 SHOW_THE_CONVERSATION = ("pre_llm_call", REQUEST_HOOK, "post_llm_call")
+BEFORE_THE_CARD = ("transform_llm_output", "post_llm_call")
+UNEXPLAINED = "unexplained-loss"  # the rule that answers for a witness's fault
 
 
 class Turn:
@@ -34,12 +38,15 @@ class Turn:
         self.platform = string(opening.get("platform"))
         self.ended = False  # stays so in a turn that died without its end hook
         self.hooks_seen = 0
+        self.prompt_asked_of = ""  # the session whose stored prompt this turn has looked for
         self.findings: list[Finding] = []
         self.rows: list[Row] = []
         self._dispatcher = dispatcher
         # Results that no hook has shown in the conversation yet, by call id, with the hook that brought each.
         self._pending: dict[str, tuple[str, ToolResult, Carried]] = {}
         self._request: Mapping[str, Any] | None = None
+        self._promised: tuple[str, Callable[[], Mapping[str, Any]]] | None = None
+        self._just_explained: set[str] = set()  # the calls that got a finding at this hook
         self._not_in_view: list[ToolResult] | None = None
 
     @cached_property
@@ -50,7 +57,7 @@ class Turn:
         """With `later`, a request waits for `take_request` or for the next hook. The order of events is the same."""
         with self.lock:
             self.hooks_seen += 1
-            if self._request is not None:
+            if self._request is not None or self._promised:
                 self.take_request()
             if hook in TOOL_HOOKS:
                 self._take_result(hook, payload)
@@ -64,9 +71,17 @@ class Turn:
             request, self._request = self._request, None
             if request is not None:
                 self._take_hook(REQUEST_HOOK, request)
+            promised, self._promised = self._promised, None
+            if promised:
+                self._take_hook(promised[0], promised[1]())
+
+    def promise(self, channel: str, fetch: Callable[[], Mapping[str, Any]]) -> None:
+        """What a side channel has of the newest request is fetched by `take_request`, or before the next hook."""
+        self._promised = channel, fetch
 
     def _take_hook(self, hook: str, payload: Mapping[str, Any]) -> None:
         conversation, change, messages = self.conversation, None, payload.get("conversation_history")
+        self._just_explained.clear()
         if isinstance(messages, list) and hook in SHOW_THE_CONVERSATION:
             change = conversation.changes.compare(messages, is_the_answer=hook == "post_llm_call")
             if change.fresh:
@@ -77,9 +92,39 @@ class Turn:
             except Exception as error:
                 self._dispatcher.failed(read.__qualname__, error)
         while conversation.events:
-            self.report(conversation.events.pop(0))
+            event = conversation.events.pop(0)
+            self.report(event)
+            if type(event) is PromptChanged:
+                conversation.witnesses.prompt = event.prompt
+        try:
+            self._ask_witnesses(hook, payload, change)
+        except Exception as error:
+            self._dispatcher.failed(UNEXPLAINED, error)
         if conversation.slow_work and conversation.slow_work.unfinished:
+            if hook in BEFORE_THE_CARD:
+                conversation.slow_work.wait()
             self.take_slow_findings()
+
+    def _ask_witnesses(self, hook: str, payload: Mapping[str, Any], change: Change | None) -> None:
+        witnesses, slow_work = self.conversation.witnesses, self.conversation.slow_work
+        if witnesses.results and (compare := witnesses.on_disk(self.findings)):
+            if slow_work:
+                slow_work.start(lambda: self._found_by(compare))
+            else:
+                self._add(self._found_by(compare), None, in_view=False)
+        losses = witnesses.look(hook, payload, change, self.findings, self._just_explained)
+        if change and self._pending and hook == REQUEST_HOOK:
+            for call_id in (self._pending.keys() & change.now.calls) - change.now.rows.keys():
+                losses += witnesses.never_entered(self._pending.pop(call_id)[1])
+        for loss in losses:
+            self.report(loss)
+
+    def _found_by(self, compare: Callable[[], list[LossWitnessed]]) -> Found:
+        try:
+            return [found for loss in compare() for found in self._dispatcher.detect(loss)]
+        except Exception as error:
+            self._dispatcher.failed(UNEXPLAINED, error)
+            return []
 
     def take_stored(self, steps: Sequence[Step], *, whole_view: bool) -> None:
         """Rows that no hook carried. Without `whole_view`, they join the view only if the turn has a finding."""
@@ -108,12 +153,15 @@ class Turn:
         call_id = string(payload.get("tool_call_id"))
         first_hook = self._pending[call_id][0] if call_id in self._pending else hook
         if hook != (first_hook if call_id else "transform_tool_result"):
+            if call_id and payload.get("result") != self._pending[call_id][1].raw:
+                self.conversation.witnesses.changed_by_plugins.add(call_id)
             return
         conversation, tool = self.conversation, string(payload.get("tool_name"))
         result = ToolResult(tool, call_id, mapping(payload.get("args")), payload.get("result"), conversation.machine)
         carried = self._examine(result)
         if call_id and carried:
             self._pending[call_id] = hook, result, carried
+            conversation.witnesses.results.append(result)
         for read in conversation.readers_of("result"):
             read(result)
         while conversation.events:
@@ -191,6 +239,8 @@ class Turn:
             self.conversation.view.lose(carried)  # a compaction came before any hook could show the row
         elif replacing or (not row.intact and isinstance(row.result.raw, str)):
             self._filler.settle(row, carried, preview, replaced=bool(replacing))
+            if row.hooked and not found:
+                self.conversation.witnesses.changed_rows.append(row)
         self._add(found, row.result, in_view=True)
 
     def _check_for_a_copy(self, row: Row) -> None:
@@ -214,7 +264,7 @@ class Turn:
         for rule, check, cut in found:
             if check.once and not self.conversation.is_news(rule.id, cut.subject):
                 continue
-            call_id = cut.call_id or own_id
+            self._just_explained.add(call_id := cut.call_id or own_id)
             for lack in () if in_view else cut.lacks:
                 self._filler.add_report(lack, own_id or A_MESSAGE)
             gaps = [gap for lack in cut.lacks for gap in self._filler.gaps_for(lack, call_id)]

@@ -37,7 +37,7 @@ class Outline:
     """The conversation as last seen."""
 
     def __init__(self) -> None:
-        self.marks: list[object] = []
+        self.marks: list[tuple[object, ...]] = []
         self.messages: list[Message] = []
         self.calls: dict[str, Call] = {}
         self.rows: dict[str, Message] = {}
@@ -80,7 +80,7 @@ class Outline:
         )
 
 
-def mark_of(message: Mapping[str, Any]) -> object:
+def mark_of(message: Mapping[str, Any]) -> tuple[object, ...]:
     """Differs if the message was rewritten. A string keeps its hash, so this does not read the text again."""
     content, call_id, calls = message.get("content"), message.get("tool_call_id"), message.get("tool_calls")
     version = hash(content) if isinstance(content, str) else len(items(content))

@@ -1,9 +1,10 @@
 """Truth: what the stand-in servers received. Nothing here reads a marker or asks a detector."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any, Protocol
 
+from ...base.values import strings_in as strings_in
 from ...host.wires import messages_of, results_in
 
 MAIN = "main"
@@ -37,14 +38,6 @@ class Measure(Protocol):
 
     def excerpt(self, received: Received) -> str:
         """What the model got in the place that is measured. FORMATS.md and the snapshots show it."""
-
-
-def strings_in(value: Any) -> Iterator[str]:
-    if isinstance(value, str):
-        yield value
-    elif isinstance(value, dict | list):
-        for item in value.values() if isinstance(value, dict) else value:
-            yield from strings_in(item)
 
 
 def tool_rows(body: Mapping[str, Any]) -> dict[str, Any]:

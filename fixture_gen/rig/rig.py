@@ -148,7 +148,7 @@ class Rig:
             "wire": WIRES[case.wire]._asdict(),
             "toolsets": list(case.toolsets),
             "agent": dict(case.agent),
-            "stored": case.stored,
+            "stored": case.stored or "stored_prompt" in case.channels,
             "asks": [{"text": text_of(ask.text), **ask.options} for ask in case.asks],
         }
         (self.sandbox.base / JOB).write_text(self.sandbox.localise(json.dumps(job)), encoding="utf-8")

@@ -13,11 +13,13 @@ from typing import Any
 from ...base.errors import OffcutsError
 from ...base.scratch import LOCK_NAME, MARK_NAME, scratch_folder
 from ...host.builds import Build
-from ...host.channels import RECORDED_HOOKS
+from ...host.channels import LOG_LINES, RECORDED_HOOKS
 from ...host.homes import current_home, default_root
+from ...host.wires import PROMPT_KEYS
 from ..inputs.recipes import Input, bytes_of
 from ..scenario import MODEL, WINDOW, Case
 from .probe import HOOKS_NAME
+from .probe.side_channels import ASKED_NAME
 from .servers.web_server import PREFIX
 from .windows import windows_variables
 
@@ -123,6 +125,9 @@ class Sandbox:
             settings["plugins"]["enabled"] = [*settings["plugins"]["enabled"], name]
         config = self.localise(json.dumps(settings, indent=1))  # JSON is YAML too
         _write(self.home, {"config.yaml": config, **case.home})
+        if case.channels:
+            asked = {"channels": case.channels, "prompt_keys": PROMPT_KEYS, "log_lines": LOG_LINES}
+            _write(self.home, {ASKED_NAME: json.dumps(asked)})
         _write(self.work, case.files)
         # The tools run in a login shell, which resets PATH. Unsorted, ripgrep's order decides which matches survive.
         profile = "" if ON_WINDOWS else f"export PATH={shlex.quote(self._programs()['PATH'])}\n"

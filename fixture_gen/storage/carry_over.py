@@ -6,7 +6,7 @@ from dataclasses import asdict, replace
 from typing import Any
 
 from ..scenario import Case, Format, Scenario
-from .case_digests import case_digests
+from .case_digests import case_digests, digest_without_channels
 from .recordings import Recording, received_in
 
 
@@ -16,11 +16,16 @@ def measured(case: Case, recorded: Mapping[str, Any]) -> list[dict[str, Any]]:
     return list(json.loads(json.dumps(truths)))
 
 
-def carry_over(scenario: Scenario, recording: Recording) -> Recording:
-    """The cases that the scenario still runs in the same way, under today's names and with today's measures."""
+def carry_over(scenario: Scenario, recording: Recording, *, in_full: bool = False) -> Recording:
+    """The cases that the scenario still runs in the same way, under today's names and with today's measures.
+
+    A case that was recorded without the side channels that it now asks for keeps its old digest, unless `in_full`.
+    """
     digests, cases, unrun = case_digests(scenario), {}, {}
     recorded_as = {digest: key for key, digest in recording.digests.items()}
     for key, case in scenario.cases.items():
+        if case.channels and not in_full and digests[key] not in recorded_as:
+            digests[key] = digest_without_channels(case)
         old_key = key if recording.digests.get(key) == digests[key] else recorded_as.get(digests[key], "")
         if old_key in recording.unrun:
             unrun[key] = recording.unrun[old_key]

@@ -20,6 +20,11 @@ def case_digest(case: Case) -> str:
     return _digest(_chosen_fields(case, NOT_RUN))
 
 
+def digest_without_channels(case: Case) -> str:
+    """Of the same case as it was before it asked for side channels."""
+    return case_digest(dataclasses.replace(case, channels=()))
+
+
 def digest_of_all(digests: Mapping[str, str]) -> str:
     """One name for a set of cases."""
     return _digest(sorted(digests.values()))

@@ -28,6 +28,14 @@ def is_top_level(home: Path, session_id: str) -> bool:
     return False
 
 
+def stored_prompt(home: Path, session_id: str) -> str:
+    """The system prompt, on a build that keeps it in the session's own row."""
+    with contextlib.suppress(sqlite3.Error), ReadOnlyDatabase(home / "state.db", 0.1) as database:
+        for (prompt,) in database.rows("SELECT system_prompt FROM sessions WHERE id = ?", [session_id]):
+            return prompt if isinstance(prompt, str) else ""
+    return ""
+
+
 def gone_sessions(home: Path, session_ids: Collection[str]) -> list[str]:
     """Those that `state.db` no longer holds. None, if it cannot be asked."""
     try:

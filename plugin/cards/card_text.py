@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 
+from ...base.labels import label_of
 from ...commands.shared.output import counted, wrapped
 from ...detectors.findings import Told
 from ...detectors.policy import MOST_BULLETS, fix_of
@@ -10,11 +11,13 @@ from ...evidence.standing import CARRIED, Standing
 from ..store.hits import NOTE_GIVEN, Hit
 from .stored_cards import HEADER_START
 
+MOST_SUSPECTS = 3
 WHO_WAS_TOLD = {
     Told.NOBODY: "Hermes told nobody.",
     Told.MODEL: "Hermes told the model, not you.",
     Told.USER: "Hermes told you, not the model.",
     Told.BOTH: "Hermes told you and the model.",
+    Told.UNKNOWN: "No known limit explains it.",
 }
 
 
@@ -50,6 +53,9 @@ def story_of(hit: Hit) -> str:
 
 
 def who_was_told(hit: Hit) -> str:
+    if hit.suspects:
+        names = ", ".join(map(label_of, hit.suspects[:MOST_SUSPECTS])) + ", …" * (len(hit.suspects) > MOST_SUSPECTS)
+        return f"Another plugin may have done this on purpose: {names}."
     return "Hermes told nobody; Offcuts told the model." if hit.note == NOTE_GIVEN else WHO_WAS_TOLD[Told[hit.told]]
 
 

@@ -5,6 +5,7 @@ import json
 import os
 import re
 import time
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from ...base.labels import command_label, label_of, name_of
@@ -19,7 +20,7 @@ PLAIN_NAME = re.compile(r"[A-Za-z0-9_.:-]{0,80}")
 
 @dataclass
 class Hit:
-    """Each field but the last three is a column of the ledger."""
+    """Each field but the last four is a column of the ledger."""
 
     id: str
     at: float
@@ -43,6 +44,7 @@ class Hit:
     subject: str = field(default="", repr=False)
     command: str = field(default="", repr=False)  # whose output was cut, where there is no subject
     rest: str = field(default="", repr=False)
+    suspects: Sequence[str] = field(default=(), repr=False)
 
     @classmethod
     def of(cls, finding: Finding, session_id: str, told: Told, cause: str) -> "Hit":
@@ -65,6 +67,7 @@ class Hit:
             call_id=finding.call_id if CALL_ID.fullmatch(finding.call_id) else "",
             subject=cut.subject[:2000],
             command="" if cut.subject else finding.source,
+            suspects=cut.suspects,
         )
 
     @property

@@ -1,6 +1,6 @@
 """For the rules about the system prompt."""
 
 PROMPT_GAP = (
-    "The system prompt reaches a plugin on the chat wire first, and on the other wires only on newer builds. "
-    "Stored history does not hold it."
+    "Where neither a hook nor the middleware carries the system prompt, it is read from `state.db`, and an agent "
+    "that runs without that database is not checked."
 )

@@ -43,6 +43,7 @@ class Watched:
 class PromptTracker(Tracker):
     def begin_session(self) -> None:
         self._prompt: int | None = None
+        self._hook_has_it = False
         self._lines: set[int] = set()  # of the files, those that are in the prompt
         self._watched: dict[str, Watched] = {}
 
@@ -58,10 +59,15 @@ class PromptTracker(Tracker):
 
     def pre_api_request(self, payload: Payload, change: Change | None) -> None:
         prompt = prompt_in(payload)
-        if prompt and hash(prompt) != self._prompt:
-            self._prompt, self._grown = hash(prompt), []  # a prompt that was built anew has the additions
-            self._watch(prompt)
-            self.emit(PromptChanged(prompt, self.machine))
+        self._hook_has_it = bool(prompt)
+        self._take(prompt)
+
+    def llm_execution(self, payload: Payload, change: Change | None) -> None:
+        if not self._hook_has_it:
+            self._take(prompt_in(payload))
+
+    def stored_prompt(self, payload: Payload, change: Change | None) -> None:
+        self.llm_execution(payload, change)
 
     def post_api_request(self, payload: Payload, change: Change | None) -> None:
         """Only now is it sure that the prompt was not built anew."""
@@ -70,6 +76,12 @@ class PromptTracker(Tracker):
 
     def post_llm_call(self, payload: Payload, change: Change | None) -> None:
         self._read_again()  # the model knows of what it wrote itself
+
+    def _take(self, prompt: str) -> None:
+        if prompt and hash(prompt) != self._prompt:
+            self._prompt, self._grown = hash(prompt), []  # a prompt that was built anew has the additions
+            self._watch(prompt)
+            self.emit(PromptChanged(prompt, self.machine))
 
     def _watch(self, prompt: str) -> None:
         self.view.take_away(PROMPT)

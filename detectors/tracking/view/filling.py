@@ -6,7 +6,7 @@ from ....host.machine import Machine
 from ...events import Row, ToolResult
 from ...parsing.results.reads import path_of
 from ...parsing.results.searches import SHORTEST_CLIPPED, matches_in
-from .lacks import Clipped, Lack, Missing, OnlyEnds, OutOfReach, StopsShort, Unfinished
+from .lacks import Clipped, Lack, Missing, OnlyEnds, OutOfReach, StopsShort, Unfinished, Unplaced
 from .pieces import CHARS, Piece, file_named, names_in, pieces_of, version_of
 from .placing import lines_held, opening_in
 from .printed import PrintedFiles, code_of
@@ -91,6 +91,9 @@ class Filler:
             source.recount()
 
     def gaps_for(self, lack: Lack, call_id: str) -> list[Gap]:
+        if lack.source is None:
+            brought = self._view.last_carrier(call_id).parts
+            return [Gap(each, _parts_until(each, call_id)) for each, _ in brought]
         source = None if isinstance(lack, StopsShort) else self._view.find(lack.source)
         bounds = None
         if isinstance(lack, Clipped):
@@ -107,6 +110,9 @@ class Filler:
         return gaps
 
     def _note(self, lack: Lack, carrier: str, carried: Carried, code: str = "") -> None:
+        if isinstance(lack, Unplaced):
+            self._view.doubt_call(lack.carrier)
+            return
         source = self._view.source(lack.source, UNITS.get(lack.source.kind, CHARS))
         if isinstance(lack, Unfinished):
             source.total = None

@@ -49,4 +49,11 @@ class StopsShort(NamedTuple):
     source: Name
 
 
-Lack = StopsShort | Missing | OnlyEnds | Unfinished | Clipped | OutOfReach
+class Unplaced(NamedTuple):
+    """Some of what a call brought is missing, and nothing shows which ranges."""
+
+    source: Name | None  # None for whichever sources it brought
+    carrier: str
+
+
+Lack = Unplaced | StopsShort | Missing | OnlyEnds | Unfinished | Clipped | OutOfReach

@@ -141,6 +141,9 @@ class View:
         for carrier in [each for each in self._carried if each != PROMPT]:
             self._let_go(self._carried.pop(carrier))
 
+    def doubt_call(self, call_id: str) -> None:
+        self._let_go(self._carried.get(call_id, [])[-1:])
+
     def keep_images(self, calls: Collection[str], *, sure: bool) -> None:
         """A request can leave out an image that the conversation keeps, and a later one can have it again.
 

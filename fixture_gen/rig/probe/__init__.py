@@ -10,6 +10,7 @@ import threading
 from pathlib import Path
 from typing import Any
 
+from .side_channels import listen
 from .web import connect_web
 
 HOOKS_NAME = "hooks.json"  # the sandbox puts it beside this file
@@ -39,6 +40,7 @@ def register(ctx: Any) -> None:
     for hook in ("on_session_start", "pre_llm_call"):
         ctx.register_hook(hook, lambda **_: _describe(api))
     ctx.register_hook("pre_llm_call", _context)
+    ctx.register_hook("pre_llm_call", lambda **_: listen(ctx, known, _log))
     parameters = {"type": "object", "properties": {"path": {"type": "string"}}, "required": ["path"]}
     for name in TOOLS:
         schema = {"name": name, "description": "Returns a file as it is.", "parameters": parameters}

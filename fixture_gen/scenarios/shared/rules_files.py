@@ -1,8 +1,10 @@
 """What the scenarios about the system prompt share."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 
 from ....host import wires
+from ....host.channels import PROMPT_CHANNELS
 from ...inputs.dye import Text
 from ...inputs.recipes import Input
 from ...measures.count import Count, Shape
@@ -11,6 +13,7 @@ from ...script import DONE, call
 
 RULES = ".hermes.md"
 WIRES = tuple(wires.WIRES)
+BESIDE_THE_HOOKS = "|".join(PROMPT_CHANNELS)
 
 
 def prompted(text: Text, shape: Shape, name: str = RULES, beside: Mapping[str, Input] | None = None) -> Case:
@@ -33,7 +36,16 @@ def on_each_wire(witness: Case, hit: Case, on_chat: Sequence[Case], ladder: Ladd
         pair = [witness.named(witness.name, Role.WITNESS, wire=wire), hit.named(hit.name, Role.FAR_OVER, wire=wire)]
         if wire == "chat":
             cases = [*(() if ladder else pair), *on_chat]
-            formats.append(Format(wire, ladder, cases, visible_through=["pre_api_request.request_messages"]))
+            formats.append(_format(wire, ladder, cases, "pre_api_request.request_messages"))
         else:
-            formats.append(Format(wire, extra=pair, visible_through=["pre_api_request.system_prompt"]))
+            formats.append(_format(wire, None, pair, "pre_api_request.system_prompt"))
     return formats
+
+
+def _format(wire: str, ladder: Ladder | None, cases: Sequence[Case], hook: str) -> Format:
+    rungs = ladder and replace(ladder, make=lambda size: _with_prompt(ladder.make(size)))
+    return Format(wire, rungs, list(map(_with_prompt, cases)), visible_through=[f"{hook}|{BESIDE_THE_HOOKS}"])
+
+
+def _with_prompt(case: Case) -> Case:
+    return replace(case, channels=PROMPT_CHANNELS)

@@ -42,7 +42,7 @@ SCENARIO = Scenario(
                 reading([READ], RESULT, 1).named("no compaction", Role.WITNESS),
                 reading(six_steps_back(), RESULT, 3).named("six steps before a compaction", Role.FAR_OVER),
                 reading([READ], Text(300, before=POINTER), 1).named("a result that opens like a pointer", Role.QUOTE),
-                reading(SIX_STEPS_BACK, Text(2_500, per_line=0), 3).named("a shorter result, of one line"),
+                reading(six_steps_back(), Text(2_500, per_line=0), 3).named("a shorter result, of one line"),
             ],
         ),
         sent_over,
