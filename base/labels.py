@@ -23,6 +23,12 @@ def printable(text: str, longest: int = 200) -> str:
     return text if len(text) <= longest else text[: longest - 1] + "…"
 
 
+def printable_lines(text: str) -> str:
+    """With its line breaks and its indentation."""
+    kept = (each if each.isprintable() or each in "\n\t" else " " for each in ESCAPE_SEQUENCE.sub("", text))
+    return "".join(kept)
+
+
 def name_of(subject: str) -> str:
     """A URL's site or a file's own name, without the rest of the address or path."""
     if "://" not in subject[:16]:
@@ -34,7 +40,11 @@ def name_of(subject: str) -> str:
 
 
 def label_of(subject: str) -> str:
-    return printable(MARKUP.sub("_", printable(name_of(subject))), LONGEST_LABEL)
+    return plain(name_of(subject), LONGEST_LABEL)
+
+
+def plain(text: str, longest: int) -> str:
+    return printable(MARKUP.sub("_", printable(text, max(longest, 200))), longest)
 
 
 def command_label(command: str) -> str:

@@ -34,6 +34,11 @@ def mapping(value: Any) -> Mapping[str, Any]:
     return value if isinstance(value, dict) else {}
 
 
+def field_of(value: Any, name: str) -> Any:
+    """Of an object, or of the mapping that it was recorded as."""
+    return value.get(name) if isinstance(value, dict) else getattr(value, name, None)
+
+
 def items(value: Any) -> list[Any]:
     return value if isinstance(value, list) else []
 

@@ -17,6 +17,9 @@ class Told(enum.Enum):
     MODEL = "the model"
     USER = "the user"
     BOTH = "the model and the user"
+    MODEL_OR_BOTH = "the model, and on some surfaces the user"
+    USER_AT_MOST = "not the model; the user on some surfaces"
+    SCRIPT = "only the script that made the call"
     UNKNOWN = "not known"
 
 
@@ -34,6 +37,9 @@ class Cut:
     saved: str = ""  # where Hermes put a whole copy
     # What is missing, for the view. A later result that brings some of it is a follow-up.
     lacks: Sequence[Lack] = field(default=(), repr=False)
+    detail: str = ""  # a clause that names what went, or why
+    text: str = field(default="", repr=False)  # the missing part, where it is the user's to read and is nowhere else
+    place: str = ""  # the full path, where the subject alone would be the same in another project
     suspects: Sequence[str] = ()  # other plugins that could have made the cut on purpose
     facts: Mapping[str, Any] = field(default_factory=dict)  # whatever else the rule wants back
     # For a cut found in a request: the call whose result it hit.

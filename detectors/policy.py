@@ -24,6 +24,7 @@ class Outcome(enum.StrEnum):
     MUTED = "muted"
     CARDS_OFF = "cards_off"
     SAME_CAUSE = "same_cause"
+    FOR_THE_OWNER = "for_the_owner"  # due in the owner's next session
     DUE = "due"
     # A finding that was due becomes one of these.
     SHOWN = "shown"
@@ -35,13 +36,14 @@ class Circumstances(NamedTuple):
     """All that bears on a finding's outcome, besides its rule and its numbers."""
 
     followed_up: bool = False
-    in_a_subagent: bool = False
+    in_a_stray_subagent: bool = False  # one whose parent is not known
     proved_here: bool = True
     proved_elsewhere: bool = False
     strict: bool = False
     muted: bool = False
     cards_here: bool = True
     cause_had_a_card: bool = False
+    in_a_scheduled_job: bool = False
 
     @property
     def silenced_by(self) -> Outcome | None:
@@ -55,7 +57,7 @@ def decide(rule: Rule, cut: Cut, circumstances: Circumstances) -> Outcome:
     """A card is due if a limit bit, the model did not follow up, and the user can act. The first reason wins."""
     if circumstances.followed_up:
         return Outcome.FOLLOWED_UP
-    if circumstances.in_a_subagent:
+    if circumstances.in_a_stray_subagent:
         return Outcome.IN_A_SUBAGENT
     if not rule.deserves_card(cut):
         return Outcome.MINOR
@@ -63,7 +65,9 @@ def decide(rule: Rule, cut: Cut, circumstances: Circumstances) -> Outcome:
         return silenced
     if not circumstances.cards_here:
         return Outcome.CARDS_OFF
-    return Outcome.SAME_CAUSE if circumstances.cause_had_a_card else Outcome.DUE
+    if circumstances.cause_had_a_card:
+        return Outcome.SAME_CAUSE
+    return Outcome.FOR_THE_OWNER if circumstances.in_a_scheduled_job else Outcome.DUE
 
 
 def told_of(rule: Rule, cut: Cut) -> Told:
@@ -79,7 +83,7 @@ def cause_of(finding: Finding) -> str:
     if finding.cut.suspects:  # a plugin that shortens one result shortens them all
         return "\0".join((finding.rule, *finding.cut.suspects))
     name = next((gap.source.name for gap in finding.gaps if gap.source.name.kind in OUTPUTS), ())
-    return "\0".join((finding.rule, finding.cut.unit, finding.cut.subject or "".join(name)))
+    return "\0".join((finding.rule, finding.cut.unit, finding.cut.place or finding.cut.subject or "".join(name)))
 
 
 def worst_first(findings: Iterable[Finding]) -> list[Finding]:

@@ -57,6 +57,7 @@ class Setting(NamedTuple):
 
     key: str
     after_restart: bool = False
+    in_a_new_session: bool = False  # a resumed one keeps the prompt that it was given
 
 
 def always(cut: Cut) -> bool:
@@ -96,6 +97,7 @@ class Rule(Limit):
     setting: Setting | None = None
     unproved_setting: str = ""  # one that was only read to lift the limit: `explain` names it, and no card does
     sheet: str = ""  # a line for the model's limits sheet; `{threshold}` is filled from this build's evidence
+    one_card_ever: bool = False  # for each cause, and not one in each session
     replaces_result: bool = False  # what earlier cuts had left of the result is gone too
     is_running_total: bool = False  # what it finds in an event takes the place of its earlier findings in the turn
     withdrawn_by: Sequence[type] = ()  # events that prove its earlier findings in the turn wrong

@@ -18,7 +18,7 @@ class Found:
 @dataclass(frozen=True)
 class Call:
     tool: str
-    arguments: Mapping[str, Any]
+    arguments: Mapping[str, Any] | str  # a string is sent as it is, JSON or not
 
 
 @dataclass(frozen=True)
@@ -30,6 +30,7 @@ class Reply:
     cut_off: bool = False
     reasoning: str = ""
     prompt_tokens: int = 100
+    cached_tokens: int = 0  # that the server reports apart, on the chat wire, and leaves out of `prompt_tokens`
 
 
 @dataclass(frozen=True)

@@ -25,7 +25,7 @@ CHANNELS = {
     "post_tool_call": Use.DETECTORS,
     "subagent_start": Use.DETECTORS,
     "subagent_stop": Use.RECORDED,
-    "pre_auxiliary_call": Use.RECORDED,
+    "pre_auxiliary_call": Use.DETECTORS | Use.LATE,
     "post_auxiliary_call": Use.RECORDED,
     "post_compaction": Use.DETECTORS | Use.LATE,
     "transform_llm_output": Use.PLUGIN,
@@ -36,8 +36,10 @@ CHANNELS = {
     "pre_gateway_dispatch": Use.PLUGIN,
     "llm_execution": Use.DETECTORS | Use.SIDE,  # the middleware, for a prompt that its wire keeps apart
     "stored_prompt": Use.DETECTORS | Use.SIDE,  # the session's row of `state.db`, on a build without middleware
+    "tool_registry": Use.DETECTORS | Use.SIDE,  # which toolsets have tools, after a session's first turn
     "log": Use.DETECTORS | Use.SIDE,  # the lines below, as they are logged
 }
+REPLY = "post_api_request.assistant_message"  # an object, which is recorded only for a case that asks
 PROMPT_CHANNELS = ("llm_execution", "stored_prompt")
 
 
@@ -51,6 +53,9 @@ TURN_LOGGERS = ("run_agent", "agent.conversation_loop")
 LOG_LINES = {
     "attempt failed": LogLine(
         TURN_LOGGERS, r"API call failed \(attempt (?P<attempt>\d{1,4})/(?P<most>\d{1,4})\)", "api_request_error"
+    ),
+    "call unrepairable": LogLine(
+        ("run_agent", "agent.message_sanitization"), r"Unrepairable tool_call arguments for (?P<tool>[\w.:-]{1,80}) "
     ),
     "client retries": LogLine(("anthropic._base_client",), r"Retrying request to /v1/messages"),
     "stream unfinished": LogLine(

@@ -1,6 +1,7 @@
 """The little that a detector may learn from outside the hooks: a setting, or a file that a call named."""
 
 import contextlib
+import itertools
 import math
 import os
 import sqlite3
@@ -13,6 +14,7 @@ from typing import Any, BinaryIO
 from ..base.values import mapping
 
 SIDECARS = ("-wal", "-shm", "-journal")
+MOST_ENTRIES = 5_000
 
 
 class Machine:
@@ -27,6 +29,10 @@ class Machine:
 
     def open(self, path: str) -> BinaryIO | None:
         return None
+
+    def entries(self, folder: str) -> Mapping[str, bool]:
+        """The names in a folder, each with whether it is a folder itself. Links are left out."""
+        return {}
 
     def locate(self, path: str) -> Path | None:
         """Where the file really is, if it is here."""
@@ -92,6 +98,17 @@ class Disk(Machine):
                 if stat.S_ISREG(candidate.stat().st_mode):
                     return candidate.resolve()
         return None
+
+    def entries(self, folder: str) -> Mapping[str, bool]:
+        for start in self.folders():
+            with (
+                contextlib.suppress(OSError, ValueError, RuntimeError),
+                os.scandir(start / Path(folder).expanduser()) as found,
+            ):
+                return {
+                    each.name: each.is_dir() for each in itertools.islice(found, MOST_ENTRIES) if not each.is_symlink()
+                }
+        return {}
 
     def open(self, path: str) -> BinaryIO | None:
         with contextlib.suppress(OSError, ValueError, RuntimeError):

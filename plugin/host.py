@@ -65,6 +65,13 @@ def _has_others(hooks: Collection[str]) -> bool:
     return any(not module.startswith(__package__ or "") for module in modules)
 
 
+def toolsets() -> list[str] | None:
+    """Those that have a tool. None if that cannot be asked, as in a process of our own."""
+    with contextlib.suppress(Exception):
+        return None if is_isolated() else list(sys.modules["tools.registry"].registry.get_registered_toolset_names())
+    return None
+
+
 def plugin_with_command(name: str) -> str:
     """Empty if the slash command is free, or if that cannot be asked."""
     with contextlib.suppress(Exception):

@@ -1,11 +1,13 @@
 """The plugin while it runs: every hook arrives here."""
 
+import contextlib
 import time
 from collections.abc import Callable, Mapping
 from concurrent.futures import wait
 from functools import partial
 from typing import Any
 
+from ..base.errors import OffcutsError
 from ..base.threads import in_background
 from ..base.values import items, string
 from ..detectors.engine.observer import Observer
@@ -15,8 +17,9 @@ from ..detectors.registry import all_rules
 from .background import Chores
 from .cards.card_sender import CardSender
 from .cards.silence import is_silence
+from .cards.surfaces import LOCAL
 from .connection import Connection
-from .host import HostMachine, hermes_home
+from .host import HostMachine, hermes_home, toolsets
 from .last_word import LastWord
 from .meanwhile import Meanwhile
 from .model.notes import give_note
@@ -25,12 +28,15 @@ from .running_build import RunningBuild
 from .sessions.callers import Callers
 from .sessions.states import States, TurnState
 from .sessions.turn_hits import hits_in
-from .side_channels import promise_sent_prompt, promise_stored_prompt
+from .side_channels import listen_to_the_log, promise_sent_prompt, promise_stored_prompt
 from .store.hits import Hit
+from .store.ledger import Ledger
 from .store.ledger_writer import LedgerWriter
 from .store.settings import settings_in_force
+from .verify_process import AutoVerify
 
-OWN_HOOKS = {"pre_llm_call", "transform_tool_result", "transform_llm_output", "post_llm_call", "api_request_error"}
+FAILURE_HOOKS = ("api_request_error", "log")
+OWN_HOOKS = {"pre_llm_call", "transform_tool_result", "transform_llm_output", "post_llm_call", *FAILURE_HOOKS}
 DEAD_AFTER_SECONDS = 1.5  # of silence after a request has failed for good
 FIRST_WRITE_SECONDS = 0.02
 FINALIZE_SECONDS = 0.25
@@ -54,6 +60,8 @@ class Runtime:
         self._last_word = LastWord(connection)
         self._missed_the_prompt: set[str] = set()  # sessions
         self._has_settled_a_turn = False
+        self._auto_verify = AutoVerify(self.build)
+        self._stop_listening = listen_to_the_log(self._on_log_line)
 
     def on_hook(self, hook: str, payload: Mapping[str, Any], *, in_time: bool) -> Any:
         """A hook is not `in_time` if it came during the loading. Hermes has then gone on without our answer."""
@@ -74,18 +82,24 @@ class Runtime:
                 return self._begin(turn, state, first=bool(payload.get("is_first_turn")), in_time=in_time)
             if hook == "transform_llm_output":
                 state.silent = is_silence(string(payload.get("response_text")))
+                self._list_toolsets(turn, state)
                 return self._transform(hook, payload, turn, state) if in_time else None
             if hook == "transform_tool_result" and payload.get("session_id"):
                 return self._transform(hook, payload, turn, state) if in_time else None
             if hook == "post_llm_call":
+                self._list_toolsets(turn, state)
                 reply = string(payload.get("assistant_response"))
                 state.silent |= is_silence(reply)  # another plugin may have made it so
                 self._cards.confirm(state, reply)
                 # Not only at the end hook: by then a background review may have silenced standard error.
                 self._cards.without_reply(turn, state)
-            elif hook == "api_request_error" and turn.findings:
+            elif hook in FAILURE_HOOKS and turn.findings:
                 self._watch_for_death(turn, state)
         return None
+
+    def _on_log_line(self, payload: Mapping[str, Any]) -> None:
+        if not self.connection.in_a_fork():
+            self.connection.guarded("log", lambda: self.on_hook("log", payload, in_time=True))
 
     def sheet(self) -> str:
         home = hermes_home()
@@ -129,6 +143,7 @@ class Runtime:
             return hits
 
     def finish(self, seconds: float) -> None:
+        self._stop_listening()
         self.observer.close_all()
         self.chores.wait(seconds)
 
@@ -143,13 +158,12 @@ class Runtime:
         session = state.session
         if not turn.conversation.is_subagent:
             self.callers.saw_turn(turn.session_id, state.surface)
+            session.surface = state.surface
         if session.sheet is None:
             # Made once a session, so that the provider's cache of the prompt stays valid.
             session.sheet = self.sheet()
             session.sheet_owed = first and not (self.connection.has_prompt_section or self.connection.has_middleware)
-            session.recalled = in_background(
-                lambda: session.recall(self.ledger.read(state.home, turn.session_id, LEDGER_SECONDS))
-            )
+            session.recalled = in_background(lambda: self._recall(turn.session_id, state))
         if turn.session_id in self._missed_the_prompt:
             self._missed_the_prompt.discard(turn.session_id)
             session.sheet_owed = True
@@ -157,6 +171,25 @@ class Runtime:
             return None
         session.sheet_owed = False
         return {"context": session.sheet}
+
+    def _list_toolsets(self, turn: Turn, state: TurnState) -> None:
+        """As late as the first card allows, since MCP servers may connect in the background."""
+        if not state.session.has_listed_toolsets and not turn.conversation.is_subagent:
+            state.session.has_listed_toolsets = True
+            if (names := toolsets()) is not None:
+                turn.feed("tool_registry", {"toolsets": names})
+
+    def _recall(self, session_id: str, state: TurnState) -> None:
+        state.session.recall(self.ledger.read(state.home, session_id, LEDGER_SECONDS))
+        ledger, lasting = (
+            Ledger(state.home, LEDGER_SECONDS),
+            [rule.id for rule in all_rules().values() if rule.one_card_ever],
+        )
+        with contextlib.suppress(OffcutsError):  # which the read above has put on record
+            # In a chat, whoever writes next need not be the owner.
+            state.session.take_over(
+                ledger.for_the_owner() if state.surface in LOCAL else [], ledger.told_causes(lasting)
+            )
 
     def _transform(self, hook: str, payload: Mapping[str, Any], turn: Turn, state: TurnState) -> str | None:
         if not self._last_word.can_speak(hook):
@@ -203,6 +236,7 @@ class Runtime:
         self._last_word.forget(turn.session_id)
         with turn.lock:
             state = self._state_of(turn)
+            state.session = self.states.of_session(turn.conversation)  # a subagent's parent may only now be known
             hits = hits_in(turn, state, self.build.standings(state.home)) if turn.findings else []
             # A turn found dead may be closed from another session's hook, where a post would go astray.
             if turn.ended or (state.surface == "cli" and not self.connection.can_post):
@@ -222,6 +256,8 @@ class Runtime:
                 session.record(due, card, final)
                 self.ledger.save(state.home, due)
 
+        if is_users and state.settings.auto_verify and self._auto_verify.is_due(state.home):
+            self.chores.start(lambda: self._auto_verify.start(state.home))
         if card:
             card.outcome.add_done_callback(lambda posted: amend(posted.result()))
         # A process's first turn may be its only one, and a script may then be ended without any warning.

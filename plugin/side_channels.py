@@ -1,13 +1,19 @@
-"""Gets the system prompt where no hook carries it. The work waits until the request is on its way."""
+"""Gets what no hook carries: the system prompt, once the request is on its way, and a few lines of the log."""
 
-from collections.abc import Mapping
+import contextlib
+import logging
+import re
+import sys
+from collections.abc import Callable, Mapping
+from functools import partial
 from typing import Any
 
 from ..detectors.engine.turn import Turn
 from ..detectors.tracking.trackers.prompts import prompt_in
 from ..history.database.session_index import stored_prompt
+from ..host.channels import LOG_LINES
 from ..host.wires import prompt_of
-from .host import hermes_home
+from .host import hermes_home, known_hooks
 
 
 def promise_sent_prompt(turn: Turn, request: Mapping[str, Any]) -> None:
@@ -25,4 +31,35 @@ def promise_stored_prompt(turn: Turn, request_hook: Mapping[str, Any]) -> bool:
         return False
     home = hermes_home()
     turn.promise("stored_prompt", lambda: {"system_prompt": stored_prompt(home, session_id)})
+    return True
+
+
+def listen_to_the_log(hand_on: Callable[[Mapping[str, Any]], None]) -> Callable[[], None]:
+    """Returns what ends it. A filter that passes everything changes no level, and outlasts a change of handlers."""
+    filters = [
+        (logging.getLogger(logger), partial(_read, name, re.compile(line.pattern), hand_on))
+        for name, line in LOG_LINES.items()
+        if line.unless not in (known_hooks() or ())
+        for logger in line.loggers
+    ]
+    for logger, read in filters:
+        logger.addFilter(read)
+
+    def stop() -> None:
+        for logger, read in filters:
+            logger.removeFilter(read)
+
+    return stop
+
+
+def _read(
+    name: str, pattern: re.Pattern[str], hand_on: Callable[[Mapping[str, Any]], None], record: logging.LogRecord
+) -> bool:
+    with contextlib.suppress(Exception):  # a line that cannot be formatted is for Hermes's handlers to report
+        if found := pattern.match(record.getMessage()):
+            fields: dict[str, Any] = found.groupdict()
+            if error := sys.exception():
+                fields["status_code"] = getattr(getattr(error, "response", error), "status_code", None)
+                fields["error"] = {"type": type(error).__name__, "message": str(error)}
+            hand_on({"line": name, "session_id": getattr(record, "session_tag", "").strip(" []"), **fields})
     return True

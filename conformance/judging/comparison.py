@@ -9,7 +9,7 @@ from ...fixture_gen.measures import Truth
 from ...fixture_gen.scenario import Role
 
 # The one tolerance. Dye is counted in whole tokens, and Hermes counts its own envelope. Other units must be exact.
-SIZE_UNITS = ("chars", "bytes")
+SIZE_UNITS = ("chars", "bytes", "tokens of prompt")
 RELATIVE, ABSOLUTE = 0.03, 2 * CELL
 TOLERANCE = f"sizes within {RELATIVE:.0%} or {ABSOLUTE} characters, and every other number exactly"
 

@@ -3,6 +3,7 @@
 import functools
 import io
 import itertools
+import posixpath
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, BinaryIO
@@ -44,8 +45,13 @@ class CaseMachine(Machine):
     def is_measured_build(self) -> bool:
         return not self._is_changed
 
+    def entries(self, folder: str) -> Mapping[str, bool]:
+        start = posixpath.normpath(posixpath.join(WORK, folder)) + "/"
+        below = (path.removeprefix(start).partition("/") for path in self._files if path.startswith(start))
+        return {name: bool(slash) for name, slash, _ in below}
+
     def open(self, path: str) -> BinaryIO | None:
-        recipe = self._files.get(path if path.startswith("/") else f"{WORK}/{path.removeprefix('./')}")
+        recipe = self._files.get(posixpath.normpath(posixpath.join(WORK, path)))
         return None if recipe is None else io.BytesIO(_bytes_of(recipe))
 
 

@@ -43,7 +43,9 @@ def _step(step: Step, numbers: Iterator[int] | None) -> Iterator[str]:
             yield f"the model calls {call.tool}{named}" + (f": {_named(call.arguments)}" if call.arguments else "")
 
 
-def _named(values: Mapping[str, Any]) -> str:
+def _named(values: Mapping[str, Any] | str) -> str:
+    if isinstance(values, str):
+        return _shown(values)
     return ", ".join(f"{name}={_shown(value)}" for name, value in values.items())
 
 

@@ -79,6 +79,10 @@ class Observer:
             if self._open.get(turn.conversation) is not turn:
                 return
             del self._open[turn.conversation]
+            if turn.conversation.is_subagent and not turn.conversation.parent:
+                # The oldest builds do not name the parent, but it waits for its subagents.
+                waiting = [each for each in self._open if not each.is_subagent]
+                turn.conversation.parent = waiting[0] if len(waiting) == 1 else None
         with turn.lock:
             turn.take_request()
             turn.take_slow_findings()
@@ -111,7 +115,9 @@ class Observer:
 
     def _find(self, payload: Mapping[str, Any]) -> Turn | None:
         session_id, turn_id = string(payload.get("session_id")), string(payload.get("turn_id"))
-        if not turn_id:
+        if not session_id and "line" in payload:  # of the log, from a thread that does not know its session
+            turn = next(iter(self._open.values())) if len(self._open) == 1 else None
+        elif not turn_id:
             turn = self._find_without_turn_id(session_id, string(payload.get("task_id")))
         else:
             # A turn id that no `pre_llm_call` announced is a background fork's.

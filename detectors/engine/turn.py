@@ -1,12 +1,13 @@
 """One turn of one conversation: its hooks become events, and its events findings."""
 
 from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
 from functools import cached_property
 from typing import Any
 
 from ...base.values import mapping, string
 from ..events import Row, ToolResult
-from ..findings import Cut, Finding, as_one_story
+from ..findings import Cut, Finding, Told, as_one_story
 from ..parsing.messages import Step, arguments_of, calls_in, row_size, row_text, steps_newest_first
 from ..parsing.results.reads import path_of
 from ..parsing.rules_files import MOST_BYTES, appended_rules
@@ -18,7 +19,7 @@ from ..tracking.view.filling import Filler
 from ..tracking.view.lacks import OnlyEnds
 from ..tracking.view.pieces import file_named
 from ..tracking.view.view import A_MESSAGE, Carried
-from ..tracking.witnesses.losses import LossWitnessed
+from ..tracking.witnesses.losses import Loss
 from .conversation import Conversation
 from .dispatch import Dispatcher, Found
 
@@ -119,7 +120,7 @@ class Turn:
         for loss in losses:
             self.report(loss)
 
-    def _found_by(self, compare: Callable[[], list[LossWitnessed]]) -> Found:
+    def _found_by(self, compare: Callable[[], list[Loss]]) -> Found:
         try:
             return [found for loss in compare() for found in self._dispatcher.detect(loss)]
         except Exception as error:
@@ -158,14 +159,22 @@ class Turn:
             return
         conversation, tool = self.conversation, string(payload.get("tool_name"))
         result = ToolResult(tool, call_id, mapping(payload.get("args")), payload.get("result"), conversation.machine)
+        earlier = len(self.findings)
         carried = self._examine(result)
-        if call_id and carried:
+        if not call_id:
+            self.findings[earlier:] = map(self._of_a_script, self.findings[earlier:])
+        elif carried:
             self._pending[call_id] = hook, result, carried
             conversation.witnesses.results.append(result)
         for read in conversation.readers_of("result"):
             read(result)
         while conversation.events:
             self.report(conversation.events.pop(0), result)
+
+    def _of_a_script(self, finding: Finding) -> Finding:
+        """Whatever Hermes put into the result, only the script read it."""
+        is_marked = (finding.cut.told or self._dispatcher.rules[finding.rule].told) is not Told.NOBODY
+        return replace(finding, cut=replace(finding.cut, told=Told.SCRIPT)) if is_marked else finding
 
     def _examine(self, result: ToolResult) -> Carried | None:
         slow_work = self.conversation.slow_work

@@ -14,7 +14,7 @@ from ..tracking.changes import Change
 from ..tracking.view.lacks import Missing
 from ..tracking.witnesses.history import losses_in
 from ..tracking.witnesses.lengths import at_a_cap
-from ..tracking.witnesses.losses import LossWitnessed, Stage, loss_of
+from ..tracking.witnesses.losses import Loss, LossWitnessed, Stage, loss_of
 from ..tracking.witnesses.prompt import losses_in_prompt
 from ..tracking.witnesses.requests import RequestWitness
 from ..tracking.witnesses.shortfall import SMALLEST_TEXT, Shortfall, shortfall
@@ -50,7 +50,7 @@ class Witnesses:
         self._asked_at: float | None = None
         self._prompt_is_new = self._expects_rules = False
 
-    def on_disk(self, findings: Sequence[Finding]) -> Callable[[], list[LossWitnessed]] | None:
+    def on_disk(self, findings: Sequence[Finding]) -> Callable[[], list[Loss]] | None:
         """The work of comparing the step's results with their files, which any thread may do."""
         results, self.results, reads = self.results, [], []
         is_measured = self._machine.is_measured_build()
@@ -65,14 +65,14 @@ class Witnesses:
 
     def look(
         self, hook: str, payload: Mapping[str, Any], change: Change | None, findings: Sequence[Finding], just: Set[str]
-    ) -> list[LossWitnessed]:
+    ) -> list[Loss]:
         """`just` has the calls that got a finding at this very hook."""
         if hook == "post_api_request":
             self._asked_at = self._machine.now()
         elif hook == "pre_llm_call":  # a resumed session keeps a prompt that was built from older files
             self._prompt_is_new = bool(payload.get("is_first_turn"))
             self._expects_rules = payload.get("platform") == "cli" and not self._machine.is_measured_build()
-        losses: list[LossWitnessed] = []
+        losses: list[Loss] = []
         by_middleware = bool(payload.get("middleware_trace"))
         if self.prompt:
             prompt, self.prompt, is_new, self._prompt_is_new = self.prompt, "", self._prompt_is_new, False
@@ -83,7 +83,7 @@ class Witnesses:
             return self._with_suspects(losses)
         if self.changed_rows:
             losses += self._in_rows(change)
-        of_the_context: list[LossWitnessed] = []
+        of_the_context: list[Loss] = []
         if change.rewritten:
             of_the_context += losses_in(change, just, certain=hook != "pre_llm_call")
         if not by_middleware and (request := items(payload.get("request_messages"))):
@@ -92,7 +92,7 @@ class Witnesses:
             losses += of_the_context  # any other engine is a plugin that the user chose for shaping the context
         return self._with_suspects(losses)
 
-    def never_entered(self, result: ToolResult) -> list[LossWitnessed]:
+    def never_entered(self, result: ToolResult) -> list[Loss]:
         """The conversation has the call, and went on without its result."""
         size = len(string(result.raw))
         loss = loss_of(result, Stage.ROW, Shortfall(0, size), subject_of(result.arguments))
@@ -106,19 +106,18 @@ class Witnesses:
             if short and not any(raw[1:] in text for text in strings_in(change.messages)):  # a twin
                 yield loss_of(result, Stage.ROW, short, subject_of(result.arguments))
 
-    def _with_suspects(self, losses: list[LossWitnessed]) -> list[LossWitnessed]:
-        return [
-            loss._replace(suspects=suspects, certain=loss.certain and not suspects)
-            for loss in losses
-            for suspects in [self._machine.plugins_on(SEAMS[loss.stage])]
-        ]
+    def _with_suspects(self, losses: list[Loss]) -> list[Loss]:
+        for at, loss in enumerate(losses):
+            if isinstance(loss, LossWitnessed) and (suspects := self._machine.plugins_on(SEAMS[loss.stage])):
+                losses[at] = loss._replace(suspects=suspects, certain=False)
+        return losses
 
 
 def _only_ends_early(lacks: Sequence[object]) -> bool:
     return bool(lacks) and all(isinstance(lack, Missing) for lack in lacks)
 
 
-def _against_sources(reads: Sequence[Read], *, is_measured: bool) -> list[LossWitnessed]:
+def _against_sources(reads: Sequence[Read], *, is_measured: bool) -> list[Loss]:
     """A length alone counts only on a build whose caps nobody has measured."""
     losses = []
     for read in reads:

@@ -21,6 +21,7 @@ SOUL = "SOUL.md"  # it opens the prompt, under no heading
 MEMORIES = ("MEMORY.md", "USER.md")
 MOST_BYTES = 2_000_000
 TRIMMED = 100_000  # room for the white space and carriage returns that reading drops
+FRONT_MATTER = re.compile(r"---.*?\n---", re.DOTALL)
 SUBFOLDER = re.compile(r"\n\n\[Subdirectory context discovered: ([^\n]{1,1000})\]\n")
 
 
@@ -47,6 +48,12 @@ def read_rules(machine: Machine, path: str) -> str:
 
 def tidied(text: str) -> str:
     return text.replace("\r\n", "\n").removeprefix("\ufeff").strip()
+
+
+def body_of(rules: str) -> str:
+    """Without the front matter, which Hermes leaves out."""
+    front = FRONT_MATTER.match(rules)
+    return rules[front.end() :].strip() if front else rules
 
 
 def size_of(rules: str) -> int | None:

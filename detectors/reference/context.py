@@ -39,16 +39,4 @@ LIMITS = [
         builds=EVERY_BUILD,
         no_detector="No text is lost by it. If the later result is stubbed as well, `compaction-stub` reports that.",
     ),
-    Reference(
-        id="summary-total-cap",
-        title="The summariser reads only a sample of a very long conversation",
-        topic="context",
-        told=Told.NOBODY,
-        happens="The summariser's input is capped at 160,000 characters. Beyond that it gets the two ends or, on "
-        "newer builds, evenly spaced runs of messages.",
-        fix="compact earlier with `/compress`, or start a new session for each task.",
-        builds="0.20.6 to 0.22.2",
-        no_detector="None has been written. The summariser's request reaches a plugin only from 0.21, so no official "
-        "release could prove one.",
-    ),
 ]

@@ -27,17 +27,6 @@ LIMITS = [
         no_detector="A plugin gets one text, where such a line looks the same whether Hermes or the server wrote it.",
     ),
     Reference(
-        id="tui-image-as-text",
-        title="The TUI gives a text-only model words in place of an attachment",
-        topic="images",
-        told=Told.MODEL,
-        happens="On 0.19 a helper's description replaces the image. On 0.22 the model gets only the file's path, and "
-        "must call vision_analyze to learn anything about it.",
-        fix="use a model that can see, or ask the agent to examine the image.",
-        builds="0.19 and 0.22; the others were not read",
-        no_detector="None has been written: no scenario drives the TUI.",
-    ),
-    Reference(
         id="image-format-skipped",
         aliases=["format-transcode-skip"],
         title="An attachment that cannot be converted to PNG is skipped",
@@ -84,19 +73,6 @@ LIMITS = [
         fix="send the image as a file, and not as a photo.",
         builds="0.13 to 0.22",
         no_detector="The original never reaches the machine, so there is nothing to compare with.",
-    ),
-    Reference(
-        id="video-helper-only",
-        aliases=["video-aux-only"],
-        title="A video always reaches the model as a helper's description",
-        topic="images",
-        told=Told.MODEL,
-        happens="video_analyze sends the file to a second model and returns its words. It refuses a video that is over "
-        "50 MB once encoded, which is a file of about 37 MB.",
-        fix="ask about one thing at a time, or have the agent extract frames and look at those.",
-        builds="0.13 to 0.22",
-        no_detector="None has been written. Every call that succeeds is a description, so there is no case without "
-        "the loss to prove a detector against.",
     ),
     Reference(
         id="wsl-paste-timeout",

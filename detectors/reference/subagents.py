@@ -16,16 +16,4 @@ LIMITS = [
         builds="0.13 to 0.22",
         no_detector="It holds for every subagent, and nothing shows whether a task needed what was left out.",
     ),
-    Reference(
-        id="subagent-timeout",
-        title="A subagent is abandoned when its time runs out",
-        topic="tools",
-        told=Told.MODEL,
-        happens="A subagent that runs past its timeout is stopped, and its parent gets an error in place of a report. "
-        "The default is ten minutes up to 0.16; later builds have none unless one is set.",
-        fix="ask the agent to delegate smaller tasks, or raise `delegation.child_timeout_seconds`.",
-        builds="0.13 to 0.22",
-        no_detector="None has been written. Hermes allows no timeout under 30 seconds, and each recording of a "
-        "scenario would have to wait that out.",
-    ),
 ]

@@ -29,17 +29,6 @@ LIMITS = [
         no_detector="A background thread closes it and fires no hook, and the recorder has no browser.",
     ),
     Reference(
-        id="browser-snapshot-cut",
-        title="A long page snapshot is cut or summarised",
-        topic="tools",
-        told=Told.MODEL,
-        happens="A browser snapshot is cut at 8,000 characters, or 15,000 from 0.19.0. Up to that release a helper "
-        "model may summarise it instead.",
-        fix="ask the agent to extract the page, or to query the part that it needs.",
-        builds="0.13.0 to 0.22.2",
-        no_detector="None has been written: the recorder has no browser to prove one with.",
-    ),
-    Reference(
         id="hook-payload-clipped",
         title="The copy of a request that hooks are given is clipped",
         topic="tools",
@@ -63,6 +52,16 @@ LIMITS = [
         "the preview.",
     ),
     Reference(
+        id="mcp-error-details",
+        title="An MCP error loses its structured details",
+        topic="tools",
+        told=Told.NOBODY,
+        happens="Of an MCP result that is an error, Hermes keeps only the text. Its `structuredContent` is dropped.",
+        fix="have the server put what matters into the error's text.",
+        builds="0.13.0 to 0.22.2",
+        no_detector="The details are dropped inside the tool's handler. No hook, stored row or log line holds them.",
+    ),
+    Reference(
         id="output-limits-cached",
         aliases=["tool-output-limits-process-cached"],
         title="Changed output limits apply only after a restart",
@@ -73,29 +72,6 @@ LIMITS = [
         fix="restart Hermes, or its gateway, after changing them.",
         builds="0.16.0 to 0.23.0",
         no_detector="No hook carries the limits in force. The cuts that they cause have rules of their own.",
-    ),
-    Reference(
-        id="script-stderr-dropped",
-        title="A script that succeeds loses all of its stderr",
-        topic="tools",
-        told=Told.NOBODY,
-        happens="execute_code returns stderr only if the script failed, so the warnings of one that exits 0 are lost.",
-        fix="ask the agent to print warnings to stdout.",
-        builds="0.13.0 to 0.20.6",
-        no_detector="The result is the same as that of a script that wrote no stderr.",
-    ),
-    Reference(
-        id="stacked-skills-cap",
-        aliases=["stacked-slash-skills-cap-5"],
-        title="Only five skills can be loaded by one message",
-        topic="tools",
-        told=Told.NOBODY,
-        happens="Of several `/skill` commands at the start of a message the first five are loaded. The rest stay in "
-        "the message as plain words.",
-        fix="load the others in a second message.",
-        builds="0.18.1 to 0.23.0",
-        no_detector="None has been written: the front end expands these commands, and the recorder's turns begin "
-        "after that.",
     ),
     Reference(
         id="tools-deferred",

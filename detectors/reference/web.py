@@ -41,19 +41,6 @@ LIMITS = [
         no_detector="A cached answer is the same as a fresh one from a page that has not changed.",
     ),
     Reference(
-        id="web-vendor-rotation",
-        aliases=["web.keyless_ring_rotation"],
-        title="Without a key, each web call may go to another vendor",
-        topic="web",
-        told=Told.NOBODY,
-        happens="With no backend chosen, Hermes takes several free vendors in turn, from a random start. The same "
-        "query can get different results, and several companies see the queries.",
-        fix="choose one backend with `hermes tools`, or set `web.keyless_fallback` to false.",
-        builds="0.20 to 0.22",
-        no_detector="None has been written. A search sometimes names its vendor in `served_by`, and a fetch never "
-        "does; neither shows that anything was lost.",
-    ),
-    Reference(
         id="web-passages-only",
         aliases=["web_extract.perplexity_snippets"],
         title="The Perplexity backend returns passages in place of a page",

@@ -67,3 +67,14 @@ class Joined:
 
     def text(self) -> str:
         return "".join(part if isinstance(part, str) else part.text() for part in self.parts)
+
+
+@dataclass(frozen=True)
+class Encoded:
+    """A text as another editor would save it."""
+
+    source: Text
+    encoding: str
+
+    def content(self) -> bytes:
+        return self.source.text().encode(self.encoding)

@@ -3,10 +3,12 @@
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from itertools import groupby
+from operator import itemgetter
 from typing import Any
 
 from ...host.wires import messages_of, results_in
-from ..inputs.dye import TOKEN, Text
+from ..inputs.dye import TOKEN, Dye, Text
 from ..script import call_id
 from . import HELPER, Received, Truth, strings_in, tool_rows
 from .count import Count, Shape, shape_of_loss
@@ -98,3 +100,37 @@ class Summarised:
 
     def excerpt(self, received: Received) -> str:
         return "\n".join(text for text in strings_in(received.bodies(HELPER)) if self.source.dye.numbers_in(text))
+
+
+@dataclass(frozen=True)
+class Sampled:
+    """How many of the messages that the first compaction spans were read by a summariser. Each has one token."""
+
+    dye: Dye
+    chars: int  # of each message
+
+    def truth(self, received: Received) -> Truth:
+        read = self.dye.numbers_in(self.excerpt(received))
+        spanned = max(read) - min(read) + 1 if read else 0
+        return Truth(
+            len(read) < spanned, len(read) == spanned, {"chars": (self.chars * len(read), self.chars * spanned)}
+        )
+
+    def excerpt(self, received: Received) -> str:
+        runs = (list(run) for route, run in groupby(received.model, itemgetter("route")) if route == HELPER)
+        return "\n".join(text for text in strings_in(next(runs, [])) if self.dye.numbers_in(text))
+
+
+@dataclass(frozen=True)
+class SummarySent:
+    """Whether the summary that the helper wrote, if it was asked for one, is in the last request."""
+
+    summary: Text
+
+    def truth(self, received: Received) -> Truth:
+        sent = self.summary.dye.numbers_in("\n".join(strings_in(received.bodies()[-1])))
+        lost = bool(received.bodies(HELPER)) and not sent
+        return Truth(lost, not lost, {"summaries": (0, 1)})
+
+    def excerpt(self, received: Received) -> str:
+        return ", ".join(str(item.get("role") or item.get("type")) for item in messages_of(received.bodies()[-1]))

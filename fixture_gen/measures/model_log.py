@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from ...host.wires import messages_of
+from ..inputs.dye import CELL, TOKEN, Text
 from . import HELPER, MAIN, Received, Truth, strings_in
 
 # What the scenarios mean by each status. The rules are not given this: they classify what Hermes hands them.
@@ -135,3 +136,47 @@ class CapSent:
 
     def excerpt(self, received: Received) -> str:
         return f"max_tokens in the request: {received.bodies()[-1].get('max_tokens', 'none')}"
+
+
+@dataclass(frozen=True)
+class KeptByServer:
+    """The stand-in plays a server with this window, or with none. Four characters of dye count as a token."""
+
+    window: int | None
+    counted: int  # what it kept of the last request, and reported
+
+    def truth(self, received: Received) -> Truth:
+        sent = CELL * len(TOKEN.findall("\n".join(strings_in(received.bodies()[-1])))) // 4
+        return _loss({"tokens of prompt": (self.counted, sent)}) if self.window and sent > self.window else WHOLE
+
+    def excerpt(self, received: Received) -> str:
+        return f"the server keeps {self.window:,} tokens" if self.window else "the server keeps all of the prompt"
+
+
+@dataclass(frozen=True)
+class RoundsBeyond:
+    """How often the server was asked afresh after a whole round of attempts had failed."""
+
+    attempts: int
+
+    def truth(self, received: Received) -> Truth:
+        rounds = (len(_main(received)) - 1) // self.attempts
+        return _loss({"waits": (rounds, None)}) if rounds and _main(received)[-1]["status"] == 200 else WHOLE
+
+    def excerpt(self, received: Received) -> str:
+        return "\n".join(f"HTTP {request['status']}" for request in _main(received))
+
+
+@dataclass(frozen=True)
+class Answered:
+    """How much of what the model meant for the user is in the turn's answer."""
+
+    parts: Sequence[Text]
+
+    def truth(self, received: Received) -> Truth:
+        answer, total = self.excerpt(received), sum(part.chars for part in self.parts)
+        seen = sum(part.chars * len(part.dye.numbers_in(answer)) // part.dye.count for part in self.parts)
+        return _loss({"chars": (seen, total)}) if seen < total else WHOLE
+
+    def excerpt(self, received: Received) -> str:
+        return str(received.returned["answers"][-1])

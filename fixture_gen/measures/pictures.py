@@ -11,9 +11,10 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from ...host.wires import IMAGE_PARTS, messages_of
+from ..inputs.dye import Text
 from ..inputs.images import Png
 from ..script import call_id
-from . import MAIN, Received, Truth, strings_in, tool_rows
+from . import HELPER, MAIN, Received, Truth, strings_in, tool_rows
 
 ENCODED = re.compile(r"(?:data:image/\w+;base64,)?((?:iVBORw0KGgo|/9j/)[A-Za-z0-9+/=]+)")
 JPEG_FRAME = b"\xff\xc0\x00"
@@ -96,3 +97,18 @@ def sizes_in(value: Any) -> list[tuple[int, int]]:
             height, width = struct.unpack_from(">HH", data, data.index(JPEG_FRAME) + 5)
         sizes.append((width, height))
     return sizes
+
+
+@dataclass(frozen=True)
+class OnlyToHelper:
+    """Whether a file's bytes went to a helper model, and not to the one that asked."""
+
+    file: Text
+
+    def truth(self, received: Received) -> Truth:
+        encoded = base64.b64encode(self.file.text().encode()).decode()
+        helper, main = (any(encoded in text for text in strings_in(received.bodies(to))) for to in (HELPER, MAIN))
+        return Truth(helper and not main, main, {"videos": (int(main), 1)}, call_id(1))
+
+    def excerpt(self, received: Received) -> str:
+        return "\n".join(strings_in(tool_rows(received.bodies()[-1]).get(call_id(1))))

@@ -12,6 +12,7 @@ from ...host.wires import MESSAGE_KEYS, PROMPT_KEYS, PROMPT_ROLES
 from ..inputs.dye import TOKEN
 from ..measures import HELPER
 from ..rig.rig import Run
+from ..rig.servers.own_requests import tools_of
 from ..scenario import Case
 
 # Timings, sizes that count the system prompt, second copies of what is kept elsewhere, and constants.
@@ -38,7 +39,8 @@ def normalise(run: Run, case: Case, places: Mapping[str, str]) -> dict[str, Any]
     """`places` gives the real path or address behind each stand-in name."""
     files = (PurePosixPath(path).name for path in (*case.files, *case.home))
     names = {name for name in files if "." in name}  # a bare word could stand anywhere in Hermes's prose
-    hooks = [[hook, _without(payload, DROPPED_ARGUMENTS)] for hook, payload in run.hooks]
+    dropped = DROPPED_ARGUMENTS - {channel.partition(".")[2] for channel in case.channels}
+    hooks = [[hook, _without(payload, dropped)] for hook, payload in run.hooks]
     requests = [entry | {"body": _kept(entry["body"], case)} for entry in run.received.model]
     recording = {
         # Calls and helper requests that run side by side finish in any order.
@@ -66,7 +68,8 @@ def _without(payload: dict[str, Any], keys: frozenset[str]) -> dict[str, Any]:
 
 def _kept(body: dict[str, Any], case: Case) -> dict[str, Any]:
     configured = ["max_tokens"] if "model.max_tokens" in case.config else []
-    return {key: body[key] for key in (*KEPT_OF_A_REQUEST, *configured) if key in body}
+    names = {"tool_names": sorted(tools_of(body))} if "tool_registry" in case.channels else {}
+    return {key: body[key] for key in (*KEPT_OF_A_REQUEST, *configured) if key in body} | names
 
 
 def _call_order(event: list[Any]) -> tuple[int, str]:

@@ -12,7 +12,7 @@ from ..connection import Connection
 from ..running_build import RunningBuild
 from ..sessions.states import Card, TurnState
 from ..sessions.turn_hits import hits_in, of_rule
-from ..store.hits import Hit
+from ..store.hits import IN_A_SUBAGENT, Hit
 from .card_routes import post_card, print_card
 from .card_text import as_one_row, render_card
 from .inert import inert
@@ -100,7 +100,8 @@ class CardSender:
         if not due and not late:
             wanted = state.surface in LOCAL and self._notice.is_due(state.home)
             return Card(self._notice.text(self._connection.command, wrap=wrap), []) if wanted else None
-        when = _when(bool(due), {hit.id for hit in late.values()}, session.of_last_turn)
+        earlier = {hit.id for hit in late.values() if hit.origin != IN_A_SUBAGENT or hit.at < state.began}
+        when = _when(bool(due) or len(earlier) < len(late), earlier, session.of_last_turn)
         text = render_card([*(due | late).values()], standings, self._connection.command, when, wrap=wrap)
         return Card(text if state.surface in LOCAL else inert(text), [*due, *late])
 

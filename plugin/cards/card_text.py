@@ -17,6 +17,9 @@ WHO_WAS_TOLD = {
     Told.MODEL: "Hermes told the model, not you.",
     Told.USER: "Hermes told you, not the model.",
     Told.BOTH: "Hermes told you and the model.",
+    Told.MODEL_OR_BOTH: "Hermes told the model, and may not have shown you.",
+    Told.USER_AT_MOST: "Hermes did not tell the model, and may not have shown you.",
+    Told.SCRIPT: "Hermes told only the script.",
     Told.UNKNOWN: "No known limit explains it.",
 }
 
@@ -47,8 +50,10 @@ def as_one_row(card: str) -> str:
 
 
 def story_of(hit: Hit) -> str:
-    place = " · ".join(filter(None, [hit.tool, hit.label]))
-    clause = all_rules()[hit.rule].tell(hit.cut)
+    place = " · ".join(filter(None, [hit.origin.capitalize(), hit.tool, hit.label]))
+    clause = all_rules()[hit.rule].tell(hit.cut) + (f" ({hit.detail})" if hit.detail else "")
+    if Told[hit.told] is Told.SCRIPT:
+        clause = clause.replace("the model", "a script", 1)
     return f"{place}: {clause}." if place else f"{clause[:1].upper()}{clause[1:]}."
 
 
@@ -66,5 +71,6 @@ def fix_for(hit: Hit, standing: Standing) -> str:
     proved = standing.cell.fixes.get(rule.setting.key) if standing.cell and rule.setting else None
     if rule.setting and isinstance(proved, int) and hit.needs is not None and hit.needs <= proved:
         restart = " and restart Hermes" if rule.setting.after_restart else ""
+        restart = ", restart Hermes and start a new session" if rule.setting.in_a_new_session else restart
         return f"{fix} Or run `hermes config set {rule.setting.key} {hit.needs}`{restart}."
     return fix

@@ -2,7 +2,8 @@
 
 LOCAL = frozenset({"cli", "tui", "desktop"})
 # A program reads these replies, or nobody does.
-UNATTENDED = frozenset({"", "api_server", "cron", "subagent", "webhook"})
+SCHEDULER = "cron"
+UNATTENDED = frozenset({"", "api_server", SCHEDULER, "subagent", "webhook"})
 
 
 def takes_cards(surface: str, mode: str) -> bool:

@@ -23,7 +23,11 @@ SUBCOMMANDS: dict[str, tuple[Handler, str, str]] = {
     "topics": (reference.topics, "", "the catalogue's topics; name one to list its limits"),
     "explain": (reference.explain, "ID", "one limit: what happens, its threshold, who is told, the fix"),
     "self-test": (self_test.self_test, "", "this build, each rule's standing on it, and a run of each detector"),
-    "verify": (verify_job.verify, "[quick|stop]", "prove the rules on this very Hermes, in the background"),
+    "verify": (
+        verify_job.verify,
+        "[quick|stop]",
+        "prove the rules on this Hermes; `auto on` does so after each update",
+    ),
     "mute": (switches.mute, "ID", "no card or note for one rule"),
     "unmute": (switches.unmute, "ID|all", "undo that"),
     "cards": (switches.cards, "auto|on|off", "auto is the CLI, TUI and Desktop; on adds the gateways"),

@@ -25,6 +25,7 @@ OUTCOMES = {
     Outcome.UNCONFIRMED: "on a card that was posted, but may not have been seen",
     Outcome.DUE: "logged; no card delivered",
     Outcome.IN_A_SUBAGENT: "no card: in a subagent",
+    Outcome.FOR_THE_OWNER: "to be told in the next session",
     Outcome.MINOR: "no card: minor",
     Outcome.UNCHECKED: "no card: unchecked, and strict is on",
     Outcome.UNPROVED: "no card: the rule is {standing} here",

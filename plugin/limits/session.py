@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
+from ...base.labels import printable_lines
 from ...commands.shared.output import columns, counted, wrapped
 from ...detectors.catalogue import distinct_limits
 from ...detectors.registry import all_rules
@@ -33,7 +34,10 @@ def last(asking: Asking, words: Sequence[str]) -> str:
     hits = asking.hits()
     missing = list(map(wrapped, missing_hits(asking, hits)))
     if hits:
-        return "\n".join([in_full(asking, hits[-1]), *missing])
+        # A card has sent the user here for a lost text, even if its turn had later hits.
+        of_last_turn = asking.session.of_last_turn if asking.session else set()
+        hit = next((each for each in hits if each.text and each.id in of_last_turn), hits[-1])
+        return "\n".join([in_full(asking, hit), *missing])
     return "\n".join([*(missing or ["No hit in this session."]), wrapped(_coverage(asking))])
 
 
@@ -61,6 +65,8 @@ def in_full(asking: Asking, hit: Hit) -> str:
     rows.append(("Fix", fix_for(hit, standing)))
     # On a line of its own and unwrapped, so that it can be copied.
     paste = f"\nTo get the rest, paste:\n{hit.rest}" if hit.rest else ""
+    if hit.text:
+        paste += "\nWhat was cut:\n" + printable_lines(hit.text)
     return f"{wrapped(f'{story_of(hit)} {who_was_told(hit)}')}\n{columns(rows, '  ')}{paste}"
 
 

@@ -1,58 +1,22 @@
-"""`/limits verify`: runs `offcuts verify` beside the session, and says how far it has got."""
+"""`/limits verify`: starts a check of this Hermes, and says how far it has got."""
 
-import atexit
-import os
-import subprocess
-import sys
-import tempfile
 from collections.abc import Sequence
-from pathlib import Path
+from dataclasses import replace
 
 from ...base.errors import OffcutsError
 from ...base.labels import printable
-from ...commands import standalone
 from ...commands.shared.output import wrapped
-from ...fixture_gen.locate import resolve_build
+from ..store.settings import load_settings, save_settings
+from ..verify_process import VerifyJob, auto_verify_log
 from .asking import Asking
+from .switches import ON_OFF
 
 OPTIONS: dict[str, list[str]] = {"": [], "quick": ["--quick"], "--quick": ["--quick"]}
-
-
-class VerifyJob:
-    def __init__(self, home: Path, options: Sequence[str]) -> None:
-        build = resolve_build(None)
-        self._output = tempfile.TemporaryFile()  # noqa: SIM115
-        self._progress = tempfile.TemporaryFile()  # noqa: SIM115
-        command = [sys.executable, "-B", "-P", standalone.__file__, "verify", *options]
-        self._process = subprocess.Popen(
-            [*command, "--hermes", str(build.source), "--python", str(build.python)],
-            env=os.environ | {"HERMES_HOME": str(home), "PYTHONIOENCODING": "utf-8"},
-            stdin=subprocess.DEVNULL,
-            stdout=self._output,
-            stderr=self._progress,
-            start_new_session=True,  # a Ctrl-C in the chat is meant for the turn
-        )
-        atexit.register(self.stop)
-
-    @property
-    def running(self) -> bool:
-        return self._process.poll() is None
-
-    def stop(self) -> None:
-        self._process.terminate()  # it ends its own children, and keeps the earlier evidence
-
-    def status(self) -> str:
-        running = self.running
-        output, progress = (_text_of(file.fileno()) for file in (self._output, self._progress))
-        latest = printable(progress.strip().rpartition("\n")[2], 600)
-        return wrapped(f"Still checking: {latest or 'starting'}") if running else output.strip() or wrapped(latest)
-
-
-def _text_of(descriptor: int) -> str:
-    if hasattr(os, "pread"):
-        return os.pread(descriptor, 1 << 20, 0).decode(errors="replace")
-    os.lseek(descriptor, 0, os.SEEK_SET)
-    return os.read(descriptor, 1 << 20).decode(errors="replace")
+AUTO = {
+    True: "verify auto on. A build without evidence is checked once, after its first turn, in the background and at "
+    "the lowest priority. That spends no tokens, and goes on after Hermes exits.",
+    False: "verify auto off. A new build is checked only when you ask.",
+}
 
 
 def verify(asking: Asking, words: Sequence[str]) -> str:
@@ -60,9 +24,11 @@ def verify(asking: Asking, words: Sequence[str]) -> str:
         raise OffcutsError(
             "verify runs only from the CLI, the TUI or Desktop, or as `hermes limits verify` in a shell."
         )
+    if words and words[0].lower() == "auto":
+        return _auto(asking, words[1:])
     choice, jobs, key = " ".join(words).lower(), asking.runtime.jobs, ("verify", asking.home)
     if choice not in (*OPTIONS, "stop"):
-        raise OffcutsError(f"`{asking.command} verify` takes nothing, quick or stop.")
+        raise OffcutsError(f"`{asking.command} verify` takes nothing, quick, stop or auto.")
     if choice == "stop":
         if key in jobs:
             jobs.pop(key).stop()
@@ -75,3 +41,15 @@ def verify(asking: Asking, words: Sequence[str]) -> str:
         "Checking this Hermes in a sandbox, in the background. It takes a few minutes and spends no tokens. "
         f"Repeat `{asking.command} verify` for the progress and the result."
     )
+
+
+def _auto(asking: Asking, words: Sequence[str]) -> str:
+    settings = load_settings(asking.home)
+    if words:
+        if len(words) > 1 or words[0].lower() not in ON_OFF:
+            raise OffcutsError(f"`{asking.command} verify auto` takes on or off.")
+        save_settings(asking.home, settings := replace(settings, auto_verify=ON_OFF[words[0].lower()]))
+    log = auto_verify_log(asking.home, asking.runtime.build)
+    lines = log.read_text(encoding="utf-8", errors="replace").strip().splitlines() if log.is_file() else None
+    latest = "" if lines is None else f" This build's check last said: {printable(''.join(lines[-1:]) or 'starting')}"
+    return wrapped(AUTO[settings.auto_verify] + latest)

@@ -1,8 +1,9 @@
 """What the plugin keeps for each turn and each session, beside what the detectors keep."""
 
 import threading
+import time
 from collections import deque
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from concurrent.futures import Future
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -13,7 +14,7 @@ from ...detectors.engine.conversation import Conversation
 from ...detectors.engine.turn import Turn
 from ...detectors.findings import Finding
 from ...detectors.policy import MOST_BULLETS, Outcome
-from ..store.hits import Hit
+from ..store.hits import IN_A_JOB, Hit
 from ..store.settings import Settings, settings_in_force
 
 MOST_REMEMBERED, MOST_WAITING = 200, 20
@@ -42,7 +43,8 @@ class SessionState:
         self.waiting: list[Hit] = []  # due on a card that their own turn could not give
         self.of_last_turn: set[str] = set()  # ids
         self.recalled: Future[None] | None = None  # done once `recall` has run
-        self.post_failed = False
+        self.surface = ""  # of the user's newest turn
+        self.post_failed = self.has_listed_toolsets = False
         self.sheet: str | None = None
         self.sheet_owed = False  # it is to go with the next message
         self.lock = threading.RLock()
@@ -57,6 +59,15 @@ class SessionState:
             waiting = [hit for hit in logged if hit.outcome == Outcome.DUE and hit.id not in known][-MOST_WAITING:]
             self.hits.extend(waiting)
             self.waiting = [*self.waiting, *reversed(waiting)]
+
+    def take_over(self, from_jobs: Sequence[Hit], told_for_good: Collection[str]) -> None:
+        """Take up what scheduled jobs lost, and the causes that get only one card in all sessions."""
+        with self.lock:
+            self.carded = self.carded | set(told_for_good)
+            for hit in (untold := from_jobs[-MOST_WAITING:]):
+                hit.origin = IN_A_JOB
+            self.hits.extend(untold)
+            self.waiting = [*self.waiting, *untold]
 
     def record(self, hits: Sequence[Hit], card: Card | None, outcome: Outcome) -> None:
         """What became of hits that were due on a card. A slow post makes this happen a second time."""
@@ -75,6 +86,7 @@ class TurnState:
     session: SessionState
     home: Path
     surface: str
+    began: float = field(default_factory=time.time)
     silent: bool = False  # the model chose to say nothing
     waited_for_ledger: bool = False
     notes: dict[str, tuple[Finding, str]] = field(default_factory=dict)  # by cause and text

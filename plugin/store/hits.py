@@ -8,19 +8,21 @@ import time
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-from ...base.labels import command_label, label_of, name_of
+from ...base.labels import command_label, label_of, name_of, plain
 from ...detectors.findings import Cut, Finding, Told
 from ...detectors.policy import Outcome
 
 NOTE_GIVEN, NOTE_DISPLACED = "given", "displaced"
 NOTE_KEY = "_offcuts"
+LONGEST_DETAIL, LONGEST_TEXT = 300, 100_000
+IN_A_SUBAGENT, IN_A_JOB = "in a subagent", "in a scheduled job"
 CALL_ID = re.compile(r"[A-Za-z0-9_.:|=-]{0,200}")
 PLAIN_NAME = re.compile(r"[A-Za-z0-9_.:-]{0,80}")
 
 
 @dataclass
 class Hit:
-    """Each field but the last four is a column of the ledger."""
+    """Each field but the last seven is a column of the ledger."""
 
     id: str
     at: float
@@ -44,6 +46,9 @@ class Hit:
     subject: str = field(default="", repr=False)
     command: str = field(default="", repr=False)  # whose output was cut, where there is no subject
     rest: str = field(default="", repr=False)
+    detail: str = field(default="", repr=False)
+    text: str = field(default="", repr=False)  # what the user was meant to read
+    origin: str = field(default="", repr=False)  # where it happened, if that was not the user's own turn
     suspects: Sequence[str] = field(default=(), repr=False)
 
     @classmethod
@@ -67,6 +72,8 @@ class Hit:
             call_id=finding.call_id if CALL_ID.fullmatch(finding.call_id) else "",
             subject=cut.subject[:2000],
             command="" if cut.subject else finding.source,
+            detail=plain(cut.detail or (f"the copy is {name_of(cut.saved)}" if cut.saved else ""), LONGEST_DETAIL),
+            text=cut.text[:LONGEST_TEXT],
             suspects=cut.suspects,
         )
 

@@ -27,6 +27,7 @@ OUTCOMES_OF_VERSION_1 = {
     "unchecked, and strict is on": Outcome.UNCHECKED, "muted": Outcome.MUTED, "cards are off here": Outcome.CARDS_OFF,
     "same cause as another": Outcome.SAME_CAUSE, "the card was full": Outcome.CARD_FULL,
 }  # fmt: skip
+TOLD_CAUSES = f"SELECT cause FROM hits WHERE outcome IN ('{Outcome.SHOWN}', '{Outcome.UNCONFIRMED}')"
 
 
 class Ledger:
@@ -48,6 +49,15 @@ class Ledger:
         return [
             _hit_of(row) for row in self._read(f"SELECT * FROM hits WHERE session IN ({marks}) ORDER BY at", sessions)
         ]
+
+    def for_the_owner(self) -> list[Hit]:
+        """The newest hit of each cause that a scheduled job met, and that no card has told of."""
+        query = f"SELECT * FROM hits WHERE outcome = ? AND cause NOT IN ({TOLD_CAUSES}) ORDER BY at"
+        return list({hit.cause: hit for hit in map(_hit_of, self._read(query, [Outcome.FOR_THE_OWNER]))}.values())
+
+    def told_causes(self, rule_ids: Sequence[str]) -> set[str]:
+        marks = ", ".join("?" * len(rule_ids))
+        return {cause for (cause,) in self._read(f"{TOLD_CAUSES} AND rule IN ({marks})", rule_ids)}
 
     def newest_session(self) -> str:
         rows = self._read("SELECT session FROM hits ORDER BY at DESC LIMIT 1")

@@ -18,6 +18,7 @@ class Settings:
     sheet: bool = True
     strict: bool = False
     cards: str = "auto"  # on local surfaces only
+    auto_verify: bool = False
     muted: list[str] = field(default_factory=list)
 
 

@@ -1,5 +1,6 @@
 """Reads the results of `search_files` and `session_search`."""
 
+import re
 from collections.abc import Iterator, Mapping
 from typing import Any, NamedTuple
 
@@ -9,12 +10,18 @@ from ...events import ToolResult
 LONGEST_LINE = 500
 SHORTEST_CLIPPED = 480  # the text form strips the spaces that a cut line may end in
 RECALLED_LISTS = ("bookend_start", "messages", "bookend_end")
+PLAIN_WORDS = re.compile(r"[\w ,:;=/@#%&'\"<>!~-]{1,200}")
 
 
 class Match(NamedTuple):
     path: str
     line: int
     text: str
+
+
+def is_plain_words(pattern: str) -> bool:
+    """Whether it means only itself. The model's pattern is never run here."""
+    return bool(PLAIN_WORDS.fullmatch(pattern))
 
 
 def matches_in(result: ToolResult) -> Iterator[Match]:

@@ -27,6 +27,15 @@ def skills_said_to_be_lost(message: Mapping[str, Any]) -> list[str]:
     return list(filter(None, map(_name_of, names)))
 
 
+def marks_as_lost(message: Mapping[str, Any], name: str) -> bool:
+    """A stub that only names the call does not say that the instructions are gone."""
+    text = text_in(message.get("content")) if message.get("role") == "tool" else ""
+    in_a_stub = (
+        text.startswith("[") and "[SKILL_PRUNED:" in text[:1_000] and name in map(_name_of, RELOAD.findall(text))
+    )
+    return in_a_stub or name in skills_said_to_be_lost(message)
+
+
 def _name_of(asked: str) -> str:
     """A skill can be asked for with or without its category."""
     name = asked[:500].strip().rpartition("/")[2]

@@ -1,24 +1,21 @@
-import re
 from collections.abc import Iterator
 
 from ....base.values import string
 from ...events import ToolResult
 from ...findings import Cut, Told
-from ...parsing.results.searches import LONGEST_LINE, SHORTEST_CLIPPED, matches_in
+from ...parsing.results.searches import LONGEST_LINE, SHORTEST_CLIPPED, is_plain_words, matches_in
 from ...rule import Rule, on_result
 from ...tracking.view.lacks import Clipped
 from ...tracking.view.pieces import file_named
-
-PLAIN_WORDS = re.compile(r"[\w ,:;=/@#%&'\"<>!~-]{1,200}")
 
 
 def detect(result: ToolResult) -> Iterator[Cut]:
     if isinstance(result.raw, str) and len(result.raw) < SHORTEST_CLIPPED:
         return
     long = [match for match in matches_in(result) if SHORTEST_CLIPPED <= len(match.text) <= LONGEST_LINE]
-    # The model's pattern is never run here. Plain words that are missing from a matching line were cut off it.
+    # Plain words that are missing from a matching line were cut off it.
     pattern = string(result.arguments.get("pattern")).strip().casefold()
-    checkable = PLAIN_WORDS.fullmatch(pattern) and not result.asked("context")
+    checkable = is_plain_words(pattern) and not result.asked("context")
     unmatched = [match for match in long if checkable and pattern not in match.text.casefold()]
     clipped = unmatched + [match for match in long if len(match.text) == LONGEST_LINE and match not in unmatched]
     if clipped:

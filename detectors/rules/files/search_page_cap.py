@@ -3,7 +3,7 @@ from collections.abc import Iterator
 from ....base.values import string
 from ...events import ToolResult
 from ...findings import Cut, Told
-from ...parsing.results.searches import entries_in
+from ...parsing.results.searches import entries_in, is_plain_words, matches_in
 from ...rule import Rule, on_result
 from ...tracking.view.lacks import Unfinished
 from ...tracking.view.pieces import search_of
@@ -21,13 +21,27 @@ def detect(result: ToolResult) -> Iterator[Cut]:
     counting = "counts" in result.data  # this mode ignores the offset, and its total sums the matches
     if seen < limit or (counting and seen != limit + offset):
         return
+    if (context := result.asked("context") or 0) > 0 and unit == "matches":
+        seen, unit, has_more = _with_context(result, context, total - offset - seen)
+        if not has_more:
+            return
+        total = max(total, offset + limit + 1)
     # Hermes fetches no more than it shows, so a total that equals the page proves nothing either way.
-    more_known = not counting and total > offset + seen
+    more_known = not counting and total > offset + limit
     kind = "default page" if limit >= DEFAULT_LIMIT else "chosen page"
     told = Told.MODEL if flagged or more_known else Told.NOBODY
     subject = string(result.arguments.get("path"))
     lacks = [Unfinished(search_of(result))]
     yield Cut(seen, None, unit, more_known, kind, told, subject=subject, lacks=lacks, facts={"next": offset + limit})
+
+
+def _with_context(result: ToolResult, context: int, rows_left: int) -> tuple[int, str, bool]:
+    """Hermes counts the rows around a match as matches. Those after the last match are no loss."""
+    rows, pattern = [match.text for match in matches_in(result)], string(result.arguments.get("pattern"))
+    hits = [at for at, row in enumerate(rows) if pattern in row] if is_plain_words(pattern) else []
+    if not hits:
+        return len(rows), "lines", rows_left > context
+    return len(hits), "matches", rows_left > max(context - (len(rows) - 1 - hits[-1]), 0)
 
 
 def tell(cut: Cut) -> str:

@@ -25,9 +25,8 @@ RULE = Rule(
     happens="A model or server without working tool calls writes them into its reply as tagged text. Hermes deletes "
     "such blocks from the answer and from the conversation, runs nothing, and ends the turn.",
     fix="switch on tool-call parsing in the model's server, or pick a model that can call tools with /model.",
-    gaps="Only a turn's last reply is examined. Recordings hold the reply's length and not its text, so the matrix "
-    "proves the possible finding, which other removed text can also cause. With the text the finding is certain, and "
-    "its size includes any inline reasoning.",
+    gaps="Only a turn's last reply is examined. The size includes any inline reasoning. The oldest build gives only "
+    "the reply's length, so there the finding is `possible`, and other removed text can also cause it.",
     checks=[on(AnswerShrank, detect)],
     tell=lambda cut: (
         f"the model {'wrote' if cut.certain else 'may have written'} a tool call as text, "

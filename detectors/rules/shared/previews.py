@@ -7,6 +7,8 @@ from ...parsing.results.spills import Spill
 from ...tracking.view.lacks import Missing, OnlyEnds
 from ...tracking.view.pieces import names_in, result_of
 
+NOT_SAVED = "not saved"
+
 
 def cut_of(spill: Spill, row: Row) -> Cut:
     whole = result_of(row.result)
@@ -15,7 +17,7 @@ def cut_of(spill: Spill, row: Row) -> Cut:
         len(spill.head) + len(spill.tail) - spill.frame,
         spill.total - spill.frame,
         "chars",
-        kind="saved" if spill.saved else "not saved",
+        kind="saved" if spill.saved else NOT_SAVED,
         subject=subject_of(row.result.arguments),
         saved=spill.saved,
         lacks=[OnlyEnds(whole, spill.head, spill.tail, spill.total, spill.saved), *lacks],
@@ -23,7 +25,13 @@ def cut_of(spill: Spill, row: Row) -> Cut:
 
 
 def tell_preview(cut: Cut) -> str:
-    return f"the model saw a preview, {share(cut)}" + ("; the rest was not saved" if cut.kind == "not saved" else "")
+    return f"the model saw a preview, {share(cut)}" + ("; the rest was not saved" if cut.kind == NOT_SAVED else "")
+
+
+def fix_for_preview(cut: Cut) -> str:
+    if cut.kind == NOT_SAVED:
+        return "ask the agent to repeat the call in smaller parts, one at a time."
+    return "ask the agent to search the saved result with the terminal."
 
 
 def ask_for_the_rest(finding: Finding) -> str:

@@ -5,7 +5,8 @@ from ....base.values import NUMBER, number, string
 from ...events import ToolResult
 from ...findings import Cut, Told, share
 from ...parsing.results.fetches import pages_of
-from ...rule import Rule, on_result
+from ...rule import Rule, on, on_result
+from ...tracking.trackers.results import PageSummarised
 from ...tracking.view.lacks import OnlyEnds
 from ...tracking.view.pieces import named
 from ...tracking.view.sources import Kind
@@ -26,7 +27,15 @@ def detect(result: ToolResult) -> Iterator[Cut]:
             yield Cut(0, None, "chars", kind="summary cut", subject=url, lacks=[OnlyEnds(named(Kind.PAGE, url), "")])
 
 
+def by_the_log(page: PageSummarised) -> Iterator[Cut]:
+    if not page.summary.endswith(SUMMARY_CUT):
+        lack = OnlyEnds(named(Kind.PAGE, page.url), "", "", page.chars)
+        yield Cut(0, page.chars, "chars", kind="summary", told=Told.NOBODY, subject=page.url, lacks=[lack])
+
+
 def tell(cut: Cut) -> str:
+    if cut.kind == "summary":
+        return f"the model saw a helper model's summary, and not the page of {cut.total:,} chars"
     if cut.kind == "summary cut":
         return "the model saw the start of a helper model's summary, and not the page"
     return f"the model saw the first {share(cut)}, because the helper model that summarises pages failed"
@@ -42,9 +51,10 @@ RULE = Rule(
     "saved copy. There is a notice only when the summary is itself cut, or when the helper fails and the start of "
     "the page is returned.",
     fix="ask the agent to open that page in the browser or download it with the terminal.",
-    gaps="The usual case is missed: a summary that fits looks exactly like a short page, and no hook fires for the "
-    "helper's request. A notice is missed too where inline images were removed from the text before it.",
-    checks=[on_result(detect, "web_extract")],
+    gaps="A summary that fits looks exactly like a short page, so it is known only from Hermes's log: not in stored "
+    "history, nor while several turns run in one process. A notice is missed where inline "
+    "images were removed from the text before it.",
+    checks=[on_result(detect, "web_extract"), on(PageSummarised, by_the_log)],
     tell=tell,
     rest=lambda finding: f"Download {finding.cut.subject} with the terminal and read the page itself.",
 )

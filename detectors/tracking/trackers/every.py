@@ -5,6 +5,8 @@ from .exchanges import ExchangeTracker
 from .images import ImageTracker
 from .model_calls import ModelCallTracker
 from .prompts import PromptTracker
+from .results import MaskTracker, PageTracker
+from .server_counts import ServerCountTracker
 from .skills import SkillTracker
 from .tool_calls import ToolCallTracker
 from .tracker import Tracker
@@ -13,5 +15,5 @@ from .windows import WindowTracker
 # The first takes from the view what the conversation has lost, and the second reads that there.
 TRACKERS: tuple[type[Tracker], ...] = (
     CompactionTracker, SkillTracker, PromptTracker, ImageTracker, ModelCallTracker, WindowTracker, ToolCallTracker,
-    ExchangeTracker,
+    ExchangeTracker, MaskTracker, PageTracker, ServerCountTracker,
 )  # fmt: skip

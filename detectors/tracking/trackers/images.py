@@ -53,16 +53,18 @@ class ImageTracker(Tracker):
         self._earlier_calls: set[str] = set()
         self._attempt: object = None  # the number of the last request; a retry repeats it
         self._model = ""
-        self._retried = False
+        self._retried = self._were_described = False
         self._reason = ""  # Hermes's word for why the last request failed, where it gave one
         self._compacted = 0
         self._sent = Sent()
         self._carriers: list[Carrier] = []
         self._is_counted = False  # whether `_held` is no more than what `_carriers` hold
         self._resumed: ImagesLost | None = None
+        self._evicted: ImagesLost | None = None  # as this turn last reported it
 
     def result(self, result: ToolResult) -> None:
         """A compaction can take an image before any hook has shown it in the conversation."""
+        self._were_described = False  # by this call, and not for a request
         if isinstance(result.raw, dict) and result.call_id:
             self._held.loaded += [(result.call_id, result.tool)] * len(images_in(result.raw))
             self._in_view, self._is_counted = None, False
@@ -87,7 +89,14 @@ class ImageTracker(Tracker):
         attempt, model = payload.get("api_call_count"), string(payload.get("model"))
         self._retried |= attempt is not None and attempt == self._attempt and model == self._model
         self._attempt, self._model, self._sees_requests = attempt, model, change is not None
+        if self._were_described and change is None and self._held.count:
+            self._report(ImagesLost(How.DESCRIBED, 0, self._held.count), _newest(self._held))
+        self._were_described = False
         self.post_llm_call(payload, change)
+
+    def log(self, payload: Payload, change: Change | None) -> None:
+        """The oldest build shows no request, but logs each description."""
+        self._were_described |= payload.get("line") == "image described"
 
     def api_request_error(self, payload: Payload, change: Change | None) -> None:
         self._reason = string(payload.get("reason"))
@@ -178,8 +187,10 @@ class ImageTracker(Tracker):
 
     def _report(self, loss: ImagesLost, identity: object) -> None:
         """Hermes repeats most of these cuts for each request. One is news only when it takes a further image."""
-        if self._reported.get(loss.how) != identity:
+        has_new_total = loss.how is How.EVICTED and self._evicted not in (None, loss)
+        if self._reported.get(loss.how) != identity or has_new_total:
             self._reported[loss.how] = identity
+            self._evicted = loss if loss.how is How.EVICTED else self._evicted
             self.emit(loss)
 
 

@@ -13,6 +13,7 @@ from ..changes import Change
 from .tracker import Payload, Tracker
 
 MOST_ATTEMPTS = 200
+FINAL = (400, 401, 402, 403, 404, 422)  # statuses that Hermes does not retry
 NUDGE = "[System: Your previous response was truncated"
 Route = tuple[str, str]  # model and provider
 
@@ -21,6 +22,7 @@ class Attempt(NamedTuple):
     route: Route
     call: int | None  # its number in the turn, which a retry keeps
     cause: Cause | None = None  # None where no hook said that it failed
+    was_the_last: bool = False  # of its round of retries
 
 
 class CallSettled(NamedTuple):
@@ -94,10 +96,22 @@ class ModelCallTracker(Tracker):
     def api_request_error(self, payload: Payload, change: Change | None) -> None:
         self._open_call = None
         if attempts := self._attempts:
-            attempts[-1] = attempts[-1]._replace(cause=cause_of(payload))
             retried, most = (whole_number(payload.get(key)) or 0 for key in ("retry_count", "max_retries"))
+            attempts[-1] = attempts[-1]._replace(cause=cause_of(payload), was_the_last=retried + 1 >= most)
             spent = payload.get("retryable") is False or retried + 1 >= most
             self.emit(AttemptFailed(tuple(attempts), most, spent, self.machine))
+
+    def log(self, payload: Payload, change: Change | None) -> None:
+        """What older builds tell no hook."""
+        line = payload.get("line")
+        if line == "attempt failed":
+            status, attempt = (whole_number(payload.get(key)) or 0 for key in ("status_code", "attempt"))
+            retries = {"retry_count": attempt - 1, "max_retries": payload.get("most"), "retryable": status not in FINAL}
+            self.api_request_error({**payload, **retries}, None)
+        elif line == "client retries" and self._attempts and len(self._attempts) < MOST_ATTEMPTS:
+            self._attempts.append(self._attempts[-1])
+        elif line == "stream unfinished":
+            self._ask_again(Refusal.UNFINISHED)
 
     def _ask_again(self, why: Refusal) -> None:
         self._asked_again[why] += 1

@@ -1,15 +1,26 @@
 """Follows the system prompt, and the files that went into it."""
 
-from collections.abc import Iterable
 from typing import NamedTuple
 
-from ....base.values import mapping, text_in
+from ....base.values import mapping, string, text_in
 from ....host.machine import Machine
 from ....host.wires import PROMPT_ROLES
-from ...parsing.rules_files import BETWEEN_ENTRIES, MEMORIES, MOST_BYTES, NAMES, SOUL, memory_path, path_of, tidied
+from ...parsing.rules_files import (
+    BETWEEN_ENTRIES,
+    MEMORIES,
+    MOST_BYTES,
+    NAMES,
+    SOUL,
+    body_of,
+    memory_path,
+    path_of,
+    tidied,
+)
+from ...parsing.unreadable_files import unreadable_files
 from ..changes import Change
 from ..view.filling import Filler
 from ..view.view import PROMPT
+from .exchanges import SUBAGENT_TASKS
 from .tracker import Payload, Tracker
 
 
@@ -25,6 +36,17 @@ class PromptFileGrew(NamedTuple):
     is_memory: bool
     in_prompt: int
     total: int
+    added: int  # how many of those that it lacks are new
+
+
+class FileUnreadable(NamedTuple):
+    """A file that belongs in the prompt is not in it, and it or its neighbour is not UTF-8."""
+
+    path: str
+    chars: int
+    faulty: str  # the path of the file with the bad byte
+    byte: int
+    line: int
 
 
 class Watched:
@@ -34,16 +56,19 @@ class Watched:
         self.is_memory = is_memory
         self.version = hash(text)
         self.known = set(map(hash, self.pieces_of(text)))
-        self.missing: set[int] = set()
+        self.missing: set[int] = set()  # added since the prompt was built
+        self.cut: set[int] = set()  # left out when it was built
 
     def pieces_of(self, text: str) -> set[str]:
-        return {piece.strip() for piece in tidied(text).split(BETWEEN_ENTRIES if self.is_memory else "\n")} - {""}
+        pieces = tidied(text).split(BETWEEN_ENTRIES) if self.is_memory else body_of(tidied(text)).split("\n")
+        return set(map(str.strip, pieces)) - {""}
 
 
 class PromptTracker(Tracker):
     def begin_session(self) -> None:
         self._prompt: int | None = None
         self._hook_has_it = False
+        self._is_the_users = False  # no other agent is given the memories
         self._lines: set[int] = set()  # of the files, those that are in the prompt
         self._watched: dict[str, Watched] = {}
 
@@ -54,12 +79,16 @@ class PromptTracker(Tracker):
         for path, watched, added in self._read_again():
             if added:
                 watched.missing = (watched.missing | added) & watched.known
-                total = len(watched.known)
-                self._grown.append(PromptFileGrew(path, watched.is_memory, total - len(watched.missing), total))
+                total, new = len(watched.known), len(watched.missing)
+                lacking = len((watched.missing | watched.cut) & watched.known)
+                self._grown.append(PromptFileGrew(path, watched.is_memory, total - lacking, total, new))
 
     def pre_api_request(self, payload: Payload, change: Change | None) -> None:
         prompt = prompt_in(payload)
-        self._hook_has_it = bool(prompt)
+        self._hook_has_it, task_id = bool(prompt), string(payload.get("task_id"))
+        self._is_the_users = payload.get("platform") not in ("subagent", "cron") and not task_id.startswith(
+            SUBAGENT_TASKS
+        )
         self._take(prompt)
 
     def llm_execution(self, payload: Payload, change: Change | None) -> None:
@@ -82,6 +111,8 @@ class PromptTracker(Tracker):
             self._prompt, self._grown = hash(prompt), []  # a prompt that was built anew has the additions
             self._watch(prompt)
             self.emit(PromptChanged(prompt, self.machine))
+            for file in unreadable_files(prompt, self.machine) if self._is_the_users else ():
+                self.emit(FileUnreadable(*file))
 
     def _watch(self, prompt: str) -> None:
         self.view.take_away(PROMPT)
@@ -96,8 +127,10 @@ class PromptTracker(Tracker):
                 self._lines.update(map(hash, in_prompt.intersection(map(str.strip, tidied(text).split("\n")))))
                 self._show(path, text)
                 watched = Watched(text, is_memory=path in memories)
-                if _most_are_in(watched.pieces_of(text), in_prompt):
-                    self._watched[path] = watched
+                pieces = watched.pieces_of(text)
+                absent = {piece for piece in pieces if piece.partition("\n")[0].strip() not in in_prompt}
+                if len(absent) < len(pieces) * (0.95 if path in loaded else 0.5):
+                    self._watched[path], watched.cut = watched, set() if watched.is_memory else set(map(hash, absent))
 
     def _read_again(self) -> list[tuple[str, Watched, set[int]]]:
         """Each file that has changed, with the pieces that it has gained."""
@@ -113,12 +146,6 @@ class PromptTracker(Tracker):
 
     def _show(self, path: str, text: str) -> None:
         Filler(self.view, self.machine).add_file(path, text, self._lines, PROMPT)
-
-
-def _most_are_in(pieces: Iterable[str], lines: set[str]) -> bool:
-    """Not all: Hermes leaves out a file's front matter."""
-    found = [piece.partition("\n")[0].strip() in lines for piece in pieces]
-    return 2 * sum(found) > len(found)
 
 
 def prompt_in(payload: Payload) -> str:

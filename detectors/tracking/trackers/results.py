@@ -2,8 +2,14 @@
 
 from typing import NamedTuple
 
+from ....base.values import string, whole_number
 from ....host.machine import Machine
-from ...events import Row
+from ...events import Row, ToolResult
+from ...parsing.masks import masks_in
+from ...parsing.results.fetches import pages_of
+from ..changes import Change
+from .compactions import WRITERS
+from .tracker import Payload, Tracker
 
 
 class RulesAppended(NamedTuple):
@@ -20,3 +26,43 @@ class CopyRead(NamedTuple):
     row: Row
     path: str
     chars: int  # of the whole result
+
+
+class MasksWritten(NamedTuple):
+    """The model wrote down masks that it was shown in place of values."""
+
+    result: ToolResult
+    masks: int
+
+
+class MaskTracker(Tracker):
+    def result(self, result: ToolResult) -> None:
+        if self.view.masks and result.tool in WRITERS and not result.failed:
+            asked = result.arguments
+            written = masks_in(string(asked.get("content") or asked.get("new_string") or asked.get("patch")))
+            if written and (
+                count := sum(times for (mask, _), times in written.items() if hash(mask) in self.view.masks)
+            ):
+                self.emit(MasksWritten(result, count))
+
+
+class PageSummarised(NamedTuple):
+    """Hermes's log says that this page of a result is a helper's summary."""
+
+    url: str
+    chars: int  # of the page
+    summary: str
+
+
+class PageTracker(Tracker):
+    def begin_turn(self) -> None:
+        self._pages: dict[int | None, int] = {}  # each one's size, by its summary's
+
+    def log(self, payload: Payload, change: Change | None) -> None:
+        if payload.get("line") == "page summarised":
+            self._pages[whole_number(payload.get("summary"))] = whole_number(payload.get("page")) or 0
+
+    def result(self, result: ToolResult) -> None:
+        for page in pages_of(result) if self._pages and result.tool == "web_extract" else ():
+            if chars := self._pages.pop(len(summary := string(page.get("content"))), 0):
+                self.emit(PageSummarised(string(page.get("url")), chars, summary))

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping
 from typing import Any, NamedTuple
 
 from ....base.values import leading_object, string, text_in
-from ...parsing.results.skills import skills_said_to_be_lost
+from ...parsing.results.skills import marks_as_lost, skills_said_to_be_lost
 from ..changes import Change
 from ..outline import EMPTIED, Call
 from ..view.pieces import CHARS, whole_text
@@ -19,6 +19,7 @@ class SkillLost(NamedTuple):
     chars: int | None  # not known of one that was loaded before we were watching
     call_id: str
     certain: bool
+    is_marked: bool  # whether the model can read that it went
 
 
 class SkillTracker(Tracker):
@@ -38,7 +39,7 @@ class SkillTracker(Tracker):
                 self._lost.add(load := Part("", None))
                 load.gone = True
                 self.view.source(Name(Kind.SKILL, name), CHARS).add(load)
-                self.emit(SkillLost(name, None, "", certain))
+                self.emit(SkillLost(name, None, "", certain, _is_marked(name, change)))
 
     pre_llm_call = pre_api_request
 
@@ -51,7 +52,7 @@ class SkillTracker(Tracker):
         if load.gone and load not in self._lost:
             if said_lost or change.summary or load.carrier in change.now.rows:
                 self._lost.add(load)
-                self.emit(SkillLost(name, source.total, load.carrier, True))
+                self.emit(SkillLost(name, source.total, load.carrier, True, _is_marked(name, change)))
             else:  # the user took the turn back
                 self.view.forget(source)
                 del self._newest[name]
@@ -59,7 +60,7 @@ class SkillTracker(Tracker):
             # Where requests show no messages, a loss and its reload come to light together, in unknown order.
             first = source.parts[-2]
             if first not in self._lost and any(message.name == first.carrier for message in change.removed):
-                self.emit(SkillLost(name, source.total, first.carrier, False))
+                self.emit(SkillLost(name, source.total, first.carrier, False, _is_marked(name, change)))
 
     def _signs_in(self, message: Mapping[str, Any], change: Change) -> Iterator[tuple[str, bool]]:
         """The skills that a message says were lost, and whether only Hermes can have said it."""
@@ -79,3 +80,7 @@ class SkillTracker(Tracker):
             carried = self.view.new_carrier(call_id)
             carried.chars = len(row)
             self.view.add(whole_text(Name(Kind.SKILL, name), content), call_id, carried)
+
+
+def _is_marked(name: str, change: Change) -> bool:
+    return any(marks_as_lost(message, name) for message in change.fresh)

@@ -2,9 +2,9 @@
 
 from collections import deque
 from collections.abc import Mapping
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
-from ....base.values import string, whole_number
+from ....base.values import field_of, items, leading_object, string, whole_number
 from ....host.machine import Machine
 from ...events import ToolResult
 from ...parsing.messages import SUMMARY_START, calls_in
@@ -22,25 +22,43 @@ class CallsDropped(NamedTuple):
     machine: Machine
 
 
+class CallNeverRan(NamedTuple):
+    """Hermes threw away a reply with a call of this tool, and the turn was answered without another."""
+
+    tool: str
+
+
 class ToolCallTracker(Tracker):
     def begin_turn(self) -> None:
         self._counts: deque[int] = deque(maxlen=MOST_REPLIES)
         self._latest = 0
         self._made_beside: dict[str, int] = {}
+        self._thrown_away: dict[str, None] = {}  # tools, in order
+        self._unanswered: Any = None  # the last reply, until one of its calls has a result
+
+    def log(self, payload: Payload, change: Change | None) -> None:
+        if payload.get("line") == "call unrepairable" and len(self._thrown_away) < MOST_REPLIES:
+            self._thrown_away[string(payload.get("tool"))] = None
 
     def post_api_request(self, payload: Payload, change: Change | None) -> None:
         """This hook counts a reply's calls before Hermes drops any."""
         self._latest = whole_number(payload.get("assistant_tool_call_count")) or 0
         if self._latest:
             self._counts.append(self._latest)
+            self._unanswered = payload.get("assistant_message")
 
     def result(self, result: ToolResult) -> None:
+        self._unanswered = None
+        if self._thrown_away:
+            self._thrown_away.pop(result.tool, None)
         if self._latest and result.call_id:
             if self._latest > 1 and len(self._made_beside) < MOST_REPLIES:
                 self._made_beside[result.call_id] = self._latest
             self._latest = 0
 
     def pre_api_request(self, payload: Payload, change: Change | None) -> None:
+        if change and (self._unanswered or self._thrown_away):
+            self._follow_broken_calls(change)
         if change is None or not self._counts:
             return
         for message in reversed(change.fresh) if max(self._counts) > 1 else ():
@@ -54,4 +72,18 @@ class ToolCallTracker(Tracker):
                     self.emit(CallsDropped(kept, made, witness, self.machine))
         self._counts.clear()
 
-    post_llm_call = pre_api_request
+    def post_llm_call(self, payload: Payload, change: Change | None) -> None:
+        self.pre_api_request(payload, change)
+        for tool in self._thrown_away:
+            self.emit(CallNeverRan(tool))
+
+    def _follow_broken_calls(self, change: Change) -> None:
+        """A reply that was not streamed reaches a hook before it is thrown away. Some tools fire no hook."""
+        reply, self._unanswered = self._unanswered, None
+        kept = [string(function.get("name")) for message in change.fresh for function in calls_in(message).values()]
+        for call in () if kept else items(field_of(reply, "tool_calls")):
+            function = field_of(call, "function")
+            if (arguments := string(field_of(function, "arguments")).strip()) and not leading_object(arguments):
+                self._thrown_away[string(field_of(function, "name"))] = None
+        for tool in kept:
+            self._thrown_away.pop(tool, None)

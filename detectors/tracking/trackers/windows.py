@@ -59,8 +59,9 @@ class WindowTracker(Tracker):
 
     def pre_api_request(self, payload: Payload, change: Change | None) -> None:
         prompt, before, self._prompt = self._prompt, self._messages, None
-        self._messages = len(change.messages) if change else 0
-        went_on = change and not change.rewritten and FEWEST_MESSAGES <= before < self._messages
+        # The oldest build gives only a count, which includes the system prompt.
+        self._messages = len(change.messages) if change else (whole_number(payload.get("message_count")) or 1) - 1
+        went_on = not (change and change.rewritten) and FEWEST_MESSAGES <= before < self._messages
         if prompt and went_on and prompt.settings.compacts:
             self.emit(WentUncompacted(prompt))
 

@@ -6,7 +6,7 @@ from ....host.machine import Machine
 from ...events import Row, ToolResult
 from ...parsing.results.reads import path_of
 from ...parsing.results.searches import SHORTEST_CLIPPED, matches_in
-from .lacks import Clipped, Lack, Missing, OnlyEnds, OutOfReach, StopsShort, Unfinished, Unplaced
+from .lacks import Clipped, Lack, Masked, Missing, OnlyEnds, OutOfReach, StopsShort, Unfinished, Unplaced
 from .pieces import CHARS, Piece, file_named, names_in, pieces_of, version_of
 from .placing import lines_held, opening_in
 from .printed import PrintedFiles, code_of
@@ -14,7 +14,7 @@ from .sources import LINES, Gap, Kind, Name, Part, Source
 from .spans import LINE, Spans, end_of, lines, union, within, without
 from .view import Carried, View
 
-MOST_COPIES = 3
+MOST_COPIES, MOST_MASKS = 3, 1_000
 PRINTERS = ("terminal", "execute_code")
 UNITS = {Kind.FILE: LINES, Kind.IMAGE: "images", Kind.SEARCH: "matches", Kind.ACTION: "calls"}
 
@@ -94,7 +94,7 @@ class Filler:
         if lack.source is None:
             brought = self._view.last_carrier(call_id).parts
             return [Gap(each, _parts_until(each, call_id)) for each, _ in brought]
-        source = None if isinstance(lack, StopsShort) else self._view.find(lack.source)
+        source = None if isinstance(lack, StopsShort | Masked) else self._view.find(lack.source)
         bounds = None
         if isinstance(lack, Clipped):
             bounds = _line_ends(lack)
@@ -112,6 +112,9 @@ class Filler:
     def _note(self, lack: Lack, carrier: str, carried: Carried, code: str = "") -> None:
         if isinstance(lack, Unplaced):
             self._view.doubt_call(lack.carrier)
+            return
+        if isinstance(lack, Masked):
+            self._view.masks |= lack.masks if len(self._view.masks) < MOST_MASKS else set()
             return
         source = self._view.source(lack.source, UNITS.get(lack.source.kind, CHARS))
         if isinstance(lack, Unfinished):

@@ -56,4 +56,11 @@ class Unplaced(NamedTuple):
     carrier: str
 
 
-Lack = Unplaced | StopsShort | Missing | OnlyEnds | Unfinished | Clipped | OutOfReach
+class Masked(NamedTuple):
+    """The model was shown masks in place of some of this file's values."""
+
+    source: Name
+    masks: frozenset[int]  # their hashes
+
+
+Lack = Masked | Unplaced | StopsShort | Missing | OnlyEnds | Unfinished | Clipped | OutOfReach

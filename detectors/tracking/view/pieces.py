@@ -16,6 +16,7 @@ from .spans import Spans, lines
 
 LONGEST_LABEL = 300
 CHARS = "chars"
+PROCESS_TOOLS = ("process", "process_manage")  # its older name and its newer one
 DELEGATIONS = Name(Kind.ACTION, "delegations")
 
 
@@ -48,7 +49,7 @@ def output_of(result: ToolResult) -> Name:
     command = string(result.arguments.get("command")) or result.text("command")
     return (
         named(Kind.COMMAND, command.strip())
-        if command and result.tool in ("terminal", "process")
+        if command and result.tool in ("terminal", *PROCESS_TOOLS)
         else result_of(result)
     )
 
@@ -122,7 +123,7 @@ def _output(result: ToolResult) -> list[Piece]:
     if "output" not in data or (result.tool == "terminal" and "pid" in data):  # it has only begun, in the background
         return []
     piece = whole_text(output_of(result), result.text("output"))
-    if result.tool == "process":  # it shows the end of what was printed so far, and not how much that was
+    if result.tool in PROCESS_TOOLS:  # it shows the end of what was printed so far, and not how much that was
         piece.total = piece.spans = None
         piece.goes_further = data.get("status") == "exited"
         piece.version = None
@@ -194,7 +195,7 @@ def _delegation(result: ToolResult) -> list[Piece]:
 READERS: dict[str, Callable[[ToolResult], list[Piece]]] = {
     "read_file": _read,
     "terminal": _output,
-    "process": _output,
+    **dict.fromkeys(PROCESS_TOOLS, _output),
     "execute_code": _output,
     "web_extract": _pages,
     "browser_navigate": _visit,

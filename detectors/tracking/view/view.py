@@ -31,6 +31,7 @@ class View:
         self._machine = machine
         self.complete = True  # False once it is known to lack sources that stored history may have
         self.skills: dict[str, Source] = {}
+        self.masks: set[int] = set()  # the hash of each mask that the model was shown in place of a value
         self.previews: dict[str, int] = {}  # the size of each result that became a preview, by its copy's path
         self.commands: deque[tuple[str, str, Carried]] = deque(maxlen=MOST_COMMANDS)  # the newest, with their calls
         self._sources: dict[Name, Source] = {}

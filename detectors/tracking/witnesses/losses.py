@@ -36,6 +36,15 @@ class LossWitnessed(NamedTuple):
     suspects: Sequence[str] = ()  # other plugins that could have done it on purpose
 
 
+class SummaryNotSent(NamedTuple):
+    """The conversation has a compaction's summary, and the request does not."""
+
+    chars: int
+
+
+Loss = LossWitnessed | SummaryNotSent
+
+
 def loss_of(result: ToolResult, stage: Stage, short: Shortfall, subject: str = "") -> LossWitnessed:
     lacks = [Unplaced(name, result.call_id) for name in names_in(result)]
     return LossWitnessed(stage, *short[:2], subject=subject, tool=result.tool, call_id=result.call_id, lacks=lacks)

@@ -1,17 +1,15 @@
 """Compares a new system prompt with the files that belong in it."""
 
-import re
 from collections.abc import Collection, Iterator
 
 from ....base.paths import file_name
 from ....host.machine import Machine
-from ...parsing.rules_files import MEMORIES, NAMES, SOUL, memory_path, path_of, read_rules
+from ...parsing.rules_files import MEMORIES, NAMES, SOUL, body_of, memory_path, path_of, read_rules
 from ..view.lacks import Missing
 from ..view.pieces import file_named
 from .losses import LossWitnessed, Stage
 from .shortfall import SMALLEST_LOSS
 
-FRONT_MATTER = re.compile(r"---.*?\n---", re.DOTALL)
 PIECE = 200  # a long line is looked for piece by piece
 MOST_SEARCHES = 500
 
@@ -25,7 +23,7 @@ def losses_in_prompt(
     # The first file that exists is the one that Hermes loads, whatever heading a new build gives it.
     rules = headed or [name for name in NAMES if not explained and machine.read(name, 1)][:1]
     for path in (*rules, path_of(SOUL, machine), *(memory_path(name, machine) for name in MEMORIES)):
-        if file_name(path) in explained or not (text := _body_of(read_rules(machine, path))):
+        if file_name(path) in explained or not (text := body_of(read_rules(machine, path))):
             continue
         missing = _chars_missing(text, prompt, lines)
         seen = 0 if missing > len(text) - SMALLEST_LOSS else len(text) - missing
@@ -34,11 +32,6 @@ def losses_in_prompt(
         if missing >= SMALLEST_LOSS and (certain or (expects_rules and path in rules)):
             lacks = [Missing(file_named(path))]
             yield LossWitnessed(Stage.PROMPT, seen, len(text), "chars", certain, path, lacks=lacks)
-
-
-def _body_of(text: str) -> str:
-    front = FRONT_MATTER.match(text)
-    return text[front.end() :].strip() if front else text
 
 
 def _chars_missing(text: str, prompt: str, lines: set[str]) -> int:

@@ -7,10 +7,11 @@ from typing import Any
 
 from ....base.values import mapping, string, strings_in
 from ....host.wires import PROMPT_ROLES, results_in
+from ...parsing.compaction_marks import TAG, summary_in
 from ..changes import Change
 from ..outline import Call
 from ..view.lacks import Unplaced
-from .losses import LossWitnessed, Stage
+from .losses import Loss, LossWitnessed, Stage, SummaryNotSent
 from .shortfall import SMALLEST_TEXT, Arrived, Shortfall, shortfall
 
 ROLES = ("user", "assistant", "tool")
@@ -29,7 +30,7 @@ class RequestWitness:
         self._last: list[Any] = []
         self._checked = [(0, 0)]  # so many messages of a request were found to carry so many of the conversation
 
-    def compare(self, request: list[Any], change: Change) -> Iterator[LossWitnessed]:
+    def compare(self, request: list[Any], change: Change) -> Iterator[Loss]:
         last, self._last = self._last, list(request)
         same = next(compress(count(), map(operator.ne, request, last)), min(len(request), len(last)))
         while self._checked[-1][0] > same or self._checked[-1][1] > change.unchanged:
@@ -51,7 +52,7 @@ class RequestWitness:
             if not texts & {each["content"], each["content"].strip()} and hash(each["content"]) not in self._known
         ]
 
-    def _measure(self, unsent: list[Mapping[str, Any]], request: list[Any], change: Change) -> Iterator[LossWitnessed]:
+    def _measure(self, unsent: list[Mapping[str, Any]], request: list[Any], change: Change) -> Iterator[Loss]:
         if any(mapping(item).get("type") == "compaction" for item in request):
             return  # the provider holds the earlier messages, in a form that nobody else can read
         held = {message["content"] for message in change.messages if _has_plain_text(message)}
@@ -65,7 +66,9 @@ class RequestWitness:
             if (compared := compared + 1) > MOST_COMPARED or len(self._known) >= MOST_KNOWN:
                 return
             self._known.add(hash(text))
-            if short := pool.shortfall_of(text):
+            if (summary := summary_in(message)) and TAG not in pool.text:
+                yield SummaryNotSent(len(summary))
+            elif short := pool.shortfall_of(text):
                 row = "\n".join(strings_in(rows.get(call_id)))  # which tells the size more exactly, if it is there
                 yield _loss((call_id and shortfall(text, row)) or short, message, change)
 

@@ -4,6 +4,8 @@ import re
 from collections import Counter
 from typing import NamedTuple
 
+from ...parsing.masks import SHORTENED
+
 MOST_CHARS = 1_000_000
 SMALLEST_LOSS, SMALLEST_TEXT = 50, 10  # in characters of words; a smaller loss counts if it is half of the text
 LONGEST_WORD = 16  # so that a script without spaces, or a blob, is compared piece by piece
@@ -14,7 +16,6 @@ MEANINGS = {"n": "\n", "r": "\r", "t": "\t", "b": "\b", "f": "\f", '"': '"'}
 COLOUR = re.compile(r"\x1b(?:\[[0-?]{0,40}[ -/]?[@-~]|\][^\x07\x1b]{0,2000}(?:\x07|\x1b\\)|[ -/]?[0-~])")
 # How many characters each sign of a mask may stand for. Masking is on purpose, and has a rule of its own.
 MASKS = {"***": 200, "«redacted": 200, "REDACTED": 4_000}
-SHORTENED = re.compile(r"\.\.\.(?<=[\w-]{6}\.\.\.)[\w-]{4}(?![\w-])")
 
 
 class Shortfall(NamedTuple):

@@ -8,14 +8,13 @@ from ....base.values import string, strings_in
 from ...events import ToolResult
 from ...parsing.results.commands import file_printed_by
 from ...parsing.results.reads import lines_shown, path_of, text_on_disk
-from ...parsing.results.searches import Match, matches_in
+from ...parsing.results.searches import Match, is_plain_words, matches_in
 from ..view.lacks import Missing, Unfinished
 from ..view.pieces import file_named, search_of
 from .losses import LossWitnessed, Stage, loss_of
 from .shortfall import MOST_CHARS, shortfall
 
 LINE_NUMBER = re.compile(r"^ *[0-9]{1,9}\|", re.MULTILINE)
-LITERAL = re.compile(r"[\w ,:=/-]{2,200}")
 LONGEST_NOTICE, SMALLEST_MATCH = 600, 100  # by which a result is known to be of the file that its call names
 CLOCK_SLACK = 0.01  # a file's times come from a coarser clock
 
@@ -83,7 +82,7 @@ def _search(read: Read) -> Compared | None:
     if not all(_is_line_of(match, lines) for match in own):
         return None
     pattern = string(result.arguments.get("pattern"))
-    if LITERAL.fullmatch(pattern) and any(pattern in line for line in lines[own[-1].line :]):
+    if is_plain_words(pattern) and any(pattern in line for line in lines[own[-1].line :]):
         loss = LossWitnessed(Stage.SOURCE, len(matches), None, "matches", tool=result.tool, call_id=result.call_id)
         return Compared(loss._replace(lacks=[Unfinished(search_of(result))]))
     wanted, arrived = "\n".join(lines[match.line - 1] for match in own), "\n".join(match.text for match in own)

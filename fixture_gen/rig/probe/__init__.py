@@ -50,9 +50,19 @@ def register(ctx: Any) -> None:
 
 
 def _log(hook: str, /, **payload: Any) -> None:
+    if reply := payload.get("assistant_message"):
+        calls = [
+            {"function": _fields(call.function, "name", "arguments")}
+            for call in getattr(reply, "tool_calls", None) or ()
+        ]
+        payload["assistant_message"] = _fields(reply, "content") | {"tool_calls": calls}
     line = json.dumps([hook, payload], default=lambda value: f"<{type(value).__name__}>", skipkeys=True)
     with _lock, Path(os.environ["HERMES_HOME"], LOG_NAME).open("a", encoding="utf-8") as log:
         log.write(line + "\n")
+
+
+def _fields(value: Any, *names: str) -> dict[str, Any]:
+    return {name: getattr(value, name, None) for name in names}
 
 
 def _describe(api: dict[str, list[str]]) -> None:

@@ -26,6 +26,8 @@ def listen(ctx: Any, known_hooks: Collection[str], log: Log) -> None:
             ctx.register_middleware("llm_execution", _middleware(asked["prompt_keys"], log))
     elif "stored_prompt" in asked["channels"]:
         ctx.register_hook("pre_api_request", lambda session_id, **_: _log_stored_prompt(session_id, log))
+    if "tool_registry" in asked["channels"]:
+        ctx.register_hook("post_llm_call", lambda session_id, **_: _log_toolsets(session_id, log))
     for name, (loggers, pattern, unless) in asked["log_lines"].items() if "log" in asked["channels"] else ():
         for logger in loggers if unless not in known_hooks else ():
             logging.getLogger(logger).addFilter(_filter(name, pattern, log))
@@ -45,6 +47,11 @@ def _log_stored_prompt(session_id: str, log: Log) -> None:
     with contextlib.closing(sqlite3.connect(address, uri=True)) as database:
         for (prompt,) in database.execute("SELECT system_prompt FROM sessions WHERE id = ?", [session_id]).fetchall():
             log("stored_prompt", session_id=session_id, system_prompt=prompt)
+
+
+def _log_toolsets(session_id: str, log: Log) -> None:
+    names = sys.modules["tools.registry"].registry.get_registered_toolset_names()
+    log("tool_registry", session_id=session_id, toolsets=sorted(name for name in names if name.startswith("mcp")))
 
 
 def _filter(name: str, pattern: str, log: Log) -> Callable[[logging.LogRecord], bool]:

@@ -18,7 +18,7 @@ from .wires import Said
 
 RENDERERS = {name: importlib.import_module(f".wires.{name}", __package__) for name in WIRES}
 MOST_REQUESTS = 500  # a Hermes that loops must not fill the memory before its time is up
-WIDE_MODELS, WIDE_WINDOW = ("gpt-5.5", "wide-model"), 1_050_000  # listed only to a case that asks for one
+WIDE_MODELS, WIDE_WINDOW = ("gpt-5.4", "gpt-5.5", "wide-model"), 1_050_000  # listed only to a case that asks for one
 ASIDE = Reply("Noted.")
 
 
@@ -84,8 +84,9 @@ class ScriptedModel:
             return self._say(ASIDE, body)
         if route != MAIN or not self._last or not (said := self._last[1]) or said.cut_off:
             return None
-        if said.calls:  # the same request again gets the same answer
-            return said if messages_of(body) == messages_of(self._last[0]) else None
+        if said.calls:  # the same request again gets the same answer, unless that was scripted to be refused
+            is_broken = any(isinstance(arguments, str) for _, _, arguments in said.calls)
+            return said if messages_of(body) == messages_of(self._last[0]) and not is_broken else None
         return said if said.text and self._follows_a_finished_turn(body) else None
 
     def _scripted_tools(self) -> list[str]:
@@ -138,7 +139,9 @@ class ScriptedModel:
                 self._not_offered.append(call.tool)
             calls.append((call_id(self._calls), call.tool, self._fill(call.arguments, body)))
         model = body.get("model", MODEL)
-        return Said(model, text_of(reply.text), calls, reply.cut_off, reply.reasoning, reply.prompt_tokens)
+        return Said(
+            model, text_of(reply.text), calls, reply.cut_off, reply.reasoning, reply.prompt_tokens, reply.cached_tokens
+        )
 
     def _fill(self, value: Any, body: Mapping[str, Any]) -> Any:
         if isinstance(value, Found):

@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 from ...inputs.dye import Dye, Joined, Lines
 from ...measures.count import Count
 from ...scenario import Case, Format, Ladder, Role, Scenario
@@ -11,6 +13,12 @@ def in_one_file(matches: int, ending: str = "", **arguments: int) -> Case:
     script = [call("search_files", pattern="needle", path="haystack.txt", **arguments)]
     measure = Count(Dye(matches), ["end"], "matches", total_knowable=False)
     return Case("", script, [measure], files={"haystack.txt": content})
+
+
+def spread_out(matches: int, context: int) -> Case:
+    """Each match stands alone among lines that do not match."""
+    content = ("hay\n" * 9).join(f"needle {token}\n" for token in Dye(matches).tokens()) + "hay\n" * 9
+    return replace(in_one_file(matches, context=context), files={"haystack.txt": content})
 
 
 def over_files(count: int, pattern: str = "needle", **arguments: str) -> Case:
@@ -31,6 +39,8 @@ SCENARIO = Scenario(
                 in_one_file(120).named("120 matches"),
                 in_one_file(20, limit=4).named("a small page that the model chose"),
                 in_one_file(20, context=1, limit=5).named("with context"),
+                spread_out(8, context=3).named("eight matches, whose context alone fills the page"),
+                spread_out(12, context=3).named("twelve matches, far apart, with context"),
                 in_one_file(6, QUOTED).named("a match that quotes a full page", Role.QUOTE),
             ],
         ),

@@ -13,6 +13,7 @@ RED = Dye(3)
 NEEDLES = Lines(RED, prefix="needle ")
 # ripgrep heeds a .gitignore only in a repository.
 TREE = {"tree/.git/HEAD": "ref: refs/heads/main\n", "tree/.gitignore": "local.txt\n", "tree/plain.txt": "hay\n"}
+BUILT: dict[str, Input] = {"tree/.gitignore": "# Made by the build.\n/out/\n", "tree/out/js/app.txt": NEEDLES}
 
 
 def searching(files: dict[str, Input], measure: Measure) -> Case:
@@ -42,6 +43,7 @@ SCENARIO = Scenario(
                 searching(
                     {"tree/.notes/old.txt": Lines(Dye(12), 60, "a needle ")}, Count(Dye(12), ["all"], "matches")
                 ).named("twelve matches in a hidden folder"),
+                searching(BUILT, MATCHES).named("matches deep in a folder that git ignores"),
             ],
         )
     ],

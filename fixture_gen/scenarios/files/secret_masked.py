@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 from ...inputs.dye import Dye, Joined, Lines
 from ...inputs.recipes import Input
 from ...measures.count import Count
@@ -13,6 +15,10 @@ def reading(content: Input, dye: Dye = DYE) -> Case:
     return Case("", script, [Count(dye, ["all"], "secrets")], files={"notes.txt": content})
 
 
+def printing(content: Input) -> Case:
+    return replace(reading(content), script=[call("terminal", command="cat notes.txt")])
+
+
 SCENARIO = Scenario(
     "secret-masked",
     [
@@ -24,6 +30,14 @@ SCENARIO = Scenario(
                 reading(Lines(DYE, prefix="ghp_madeup")).named("words that begin as keys do", Role.FAR_OVER),
                 reading(Lines(Dye(7), 48, "Use sk-madeup"), Dye(7)).named("seven of another kind, inside sentences"),
             ],
-        )
+        ),
+        Format(
+            "through the terminal",
+            extra=[
+                printing(Lines(DYE)).named("plain words", Role.WITNESS),
+                printing(Joined((MASKS, Lines(DYE)))).named("a file that quotes the masks", Role.QUOTE),
+                printing(Lines(DYE, prefix="ghp_madeup")).named("words that begin as keys do", Role.FAR_OVER),
+            ],
+        ),
     ],
 )

@@ -18,6 +18,10 @@ def on(wire: str) -> Format:
         images = [Png(8, 100 + number) for number in range(5)]
         in_two = seeing(images, [load(*images[:2]), load(*images[2:])], [Images(images)], wire)
         cases.append(in_two.named("five tall images, over two steps"))
+    if wire == "chat":
+        images = [Png(100 + number) for number in range(23)]
+        in_three = seeing(images, [load(*images[:21]), load(images[21]), load(images[22])], [Images(images)], wire)
+        cases.append(in_three.named("two more after the first had gone"))
     return Format(wire, extra=cases, visible_through=["pre_api_request.request_messages"])
 
 

@@ -11,7 +11,14 @@ NO_STREAM = replace(RATE_LIMIT, message="Too many requests. Streaming is not sup
 
 
 def failing(name: str, role: Role, failures: Sequence[Fail], wire: str = "chat") -> Case:
-    return talk(name, role, [*failures, DONE], Refused(failures[0].status if failures else 429, True), wire=wire)
+    return talk(
+        name,
+        role,
+        [*failures, DONE],
+        Refused(failures[0].status if failures else 429, True),
+        wire=wire,
+        channels=["log"] if wire == "anthropic" else (),
+    )
 
 
 def on(name: str, failures: Sequence[Fail], *more: Case, wire: str = "chat") -> Format:

@@ -23,6 +23,14 @@ SCENARIO = Scenario(
                 replying("once, after a call", Role.PLAIN, A_CALL, Reply(reasoning="Hm."), needed=2),
             ],
         ),
-        Format("out of output tokens", extra=[WHOLE, replying("once", Role.FAR_OVER, Reply("A start", cut_off=True))]),
+        Format(
+            "out of output tokens",
+            extra=[
+                WHOLE,
+                replying("once", Role.FAR_OVER, Reply("A start", cut_off=True)).named(
+                    "once", Role.FAR_OVER, channels=["log"]
+                ),
+            ],
+        ),
     ],
 )

@@ -11,7 +11,15 @@ def meeting(name: str, *answers: Answer, role: Role = Role.PLAIN, attempts: int 
     """The last answer repeats for as long as Hermes asks."""
     statuses = [answer.status for answer in answers if isinstance(answer, Fail)] or [DEAD_KEY.status]
     config = {"agent.api_max_retries": attempts, "agent.auto_recovery_cycles": 0}
-    return talk(name, role, answers, *(Refused(status, False) for status in statuses), config=config, exact=False)
+    return talk(
+        name,
+        role,
+        answers,
+        *(Refused(status, False) for status in statuses),
+        config=config,
+        exact=False,
+        channels=["log"],
+    )
 
 
 SCENARIO = Scenario(
@@ -29,7 +37,7 @@ SCENARIO = Scenario(
                 with_backup(meeting("no credit, and a backup that hangs up", NO_CREDIT, HANG_UP)),
                 with_backup(meeting("a dead key, and a backup that answers", DEAD_KEY, DONE)),
             ],
-            visible_through=["api_request_error"],
+            visible_through=["api_request_error|log"],
         )
     ],
 )

@@ -1,3 +1,4 @@
+from ....host.channels import REPLY
 from ...inputs.dye import Joined, Text
 from ...measures.count import Count, Shape
 from ...scenario import Case, Format, Role, Scenario
@@ -9,7 +10,7 @@ def saying(name: str, role: Role, before: str = "", after: str = "", *shapes: Sh
     """The next turn's request shows what Hermes kept of the reply."""
     block = Text(chars, before=before, after=after)
     reply = Reply(Joined(("I will look at the file now, and then tell you what is in it.\n", block)))
-    return talk(name, role, [reply, Ask(), DONE], Count(block, shapes, call=None))
+    return talk(name, role, [reply, Ask(), DONE], Count(block, shapes, call=None), channels=[REPLY])
 
 
 SCENARIO = Scenario(

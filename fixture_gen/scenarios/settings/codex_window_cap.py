@@ -23,7 +23,7 @@ SCENARIO = Scenario(
                 reaching("a model that Codex does not serve", Role.WITNESS, "wide-model"),
                 reaching("the user pinned the same window", Role.QUOTE, "gpt-5.5", 100_000, pin=272_000),
                 reaching("a Codex model", Role.FAR_OVER, "gpt-5.5"),
-                reaching("an older Codex model, with a fuller prompt", Role.PLAIN, "gpt-5.4", 300_000),
+                reaching("an older Codex model, with a fuller prompt", Role.PLAIN, "gpt-5.4", 310_000),
             ],
             visible_through=["post_api_request.context_length"],
         )

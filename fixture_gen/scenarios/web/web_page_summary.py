@@ -36,8 +36,10 @@ SCENARIO = Scenario(
         Format(
             "an ordinary summary",
             extra=[
-                page(SHORT).named("a short page", Role.WITNESS),
-                summarised(Reply(SHORT)).named("a summary in the words of the short page", Role.FAR_OVER),
+                page(SHORT).named("a short page", Role.WITNESS, channels=["log"]),
+                summarised(Reply(SHORT)).named(
+                    "a summary in the words of the short page", Role.FAR_OVER, channels=["log"]
+                ),
             ],
         ),
     ],

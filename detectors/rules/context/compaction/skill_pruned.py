@@ -14,6 +14,7 @@ def detect(skill: SkillLost) -> Iterator[Cut]:
         skill.chars,
         "chars",
         skill.certain,
+        told=Told.MODEL if skill.is_marked else Told.NOBODY,
         subject=skill.name,
         lacks=lacks,
         tool="skill_view",

@@ -28,10 +28,10 @@ RULE = Rule(
     told=Told.NOBODY,
     emitter="agent/context_compressor.py",
     happens="Each long message loses its middle before the summariser reads it, so nothing said there can reach the "
-    "summary. Newer builds also cap the whole input, and leave out messages to fit.",
+    "summary. `summary-total-cap` is the cap on the whole input.",
     fix="put long material in a file that the agent can read again, and not in a message.",
     gaps="The summariser's request is not looked at. The cut is inferred from the length of a message that was "
-    "summarised away, so it is only ever `possible`. The cap on the whole input is not detected. "
+    "summarised away, so it is only ever `possible`. "
     f"{SEEN_BY_COMPARING}",
     checks=[on(Compacted, detect)],
     tell=lambda cut: f"the summary of a long message may rest on only {share(cut)}",

@@ -2,7 +2,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import replace
 
-from .....base.values import NUMBER, number, rounded_up
+from .....base.values import NUMBER, number, rounded_up, whole_number
 from ....findings import Cut, Told, share
 from ....parsing.rules_files import SOUL, path_of
 from ....rule import Rule, Setting, on
@@ -20,7 +20,8 @@ END = re.compile(rf"\n\n\[\.\.\.truncated [^\n:]{{1,300}}: ({NUMBER}) chars tota
 HEADING = re.compile(r"(?<![^\n])## ([^\n]{1,300})\n\n")
 # These words came into the marker together with the warning to the user, which no hook carries.
 WARNED = " The middle is omitted"
-SUBFOLDER = "subfolder"
+SUBFOLDER, OLDER_PROMPT = "subfolder", "older prompt"
+SETTING = "context_file_max_chars"
 
 
 def middle_cut(marker: re.Match[str]) -> Cut | None:
@@ -31,7 +32,7 @@ def middle_cut(marker: re.Match[str]) -> Cut | None:
 
 
 def in_prompt(event: PromptChanged) -> Iterator[Cut]:
-    prompt, machine = event
+    prompt, machine = event.prompt, event.machine
     for marker in MIDDLE.finditer(prompt):
         if cut := middle_cut(marker):
             # A real marker stands exactly as far from the start of its file as it says.
@@ -41,7 +42,9 @@ def in_prompt(event: PromptChanged) -> Iterator[Cut]:
                 subject = heading[1] if heading and marker[1] != SOUL else path_of(SOUL, machine)
                 told = Told.BOTH if marker[5].startswith(WARNED) else None
                 needs, lacks = rounded_up(number(marker[4])), [Missing(file_named(subject))]
-                yield replace(cut, subject=subject, told=told, needs=needs, lacks=lacks)
+                cut = replace(cut, subject=subject, told=told, needs=needs, lacks=lacks)
+                would_fit = (whole_number(machine.setting(SETTING)) or 0) >= number(marker[4])
+                yield replace(cut, kind=OLDER_PROMPT, needs=None, told=None) if would_fit else cut
 
 
 def in_subfolder(event: RulesAppended) -> Iterator[Cut]:
@@ -55,6 +58,12 @@ def in_subfolder(event: RulesAppended) -> Iterator[Cut]:
     ]
     if cut := next(filter(None, cuts), None):
         yield replace(cut, kind=SUBFOLDER, subject=path, lacks=[Missing(file_named(path))])
+
+
+def fix_for(cut: Cut) -> str:
+    if cut.kind == OLDER_PROMPT:
+        return "start a new session. The cap is high enough now, but a session keeps the prompt that it began with."
+    return RULE.fix if cut.kind == SUBFOLDER else "move its detail to files that it points to, and start a new session."
 
 
 RULE = Rule(
@@ -71,7 +80,8 @@ RULE = Rule(
     "joined and then cut, the first is named.",
     checks=[on(PromptChanged, in_prompt, once=True), on(RulesAppended, in_subfolder)],
     tell=lambda cut: f"the model got {share(cut)} of this rules file",
+    fix_for=fix_for,
     deserves_card=lambda cut: cut.told is not Told.BOTH,
     rest=lambda finding: f"Read all of {finding.cut.subject} and follow it.",
-    setting=Setting("context_file_max_chars", after_restart=True),
+    setting=Setting(SETTING, after_restart=True, in_a_new_session=True),
 )

@@ -2,7 +2,7 @@ from collections.abc import Iterator
 
 from ....findings import Cut, Told
 from ....parsing.rules_files import NAMES, read_rules, size_of
-from ....rule import Rule, never, on
+from ....rule import Rule, on
 from ....tracking.trackers.prompts import PromptChanged
 from ....tracking.view.lacks import Missing
 from ....tracking.view.pieces import file_named
@@ -28,7 +28,8 @@ def detect(event: PromptChanged) -> Iterator[Cut]:
         only_points = len(text) <= LONGEST_POINTER and name in text
         if text not in seen and text not in prompt and not only_points:
             seen.add(text)
-            yield Cut(0, size_of(text), "chars", subject=other, lacks=[Missing(file_named(other))])
+            place = str(machine.locate(other) or "")
+            yield Cut(0, size_of(text), "chars", subject=other, place=place, lacks=[Missing(file_named(other))])
 
 
 def tell(cut: Cut) -> str:
@@ -49,6 +50,6 @@ RULE = Rule(
     "that file, or a few words that point to it, is no loss.",
     checks=[on(PromptChanged, detect, once=True)],
     tell=tell,
-    deserves_card=never,  # many projects keep one file for each agent on purpose
+    one_card_ever=True,  # many projects keep one file for each agent on purpose
     rest=lambda finding: f"Read {finding.cut.subject} and follow it as well.",
 )

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from .....base.values import NUMBER, items, mapping, number, rounded_up, string
 from ....events import ToolResult
 from ....findings import Cut, Told
-from ....rule import Rule, Setting, never, on_result
+from ....rule import Rule, Setting, on_result
 from ....tracking.view.lacks import Missing
 from ....tracking.view.pieces import write_of
 
@@ -33,16 +33,16 @@ RULE = Rule(
     aliases=["memory-caps-frozen-snapshot-and-blocked-entries"],
     title="A full memory refuses new entries",
     topic="context",
-    told=Told.BOTH,
+    told=Told.MODEL_OR_BOTH,
     emitter="tools/memory_tool.py; later tools/memory_tool_store.py",
     happens="The agent's notes and the user profile each have a fixed size. A write that would pass it is refused "
-    "whole, and is lost unless the model makes room and tries again. The CLI marks the call as failed.",
+    "whole, and is lost unless the model makes room and tries again. The CLI marks the call as failed, unless it "
+    "is quiet.",
     fix="ask the agent to merge or remove old entries and save it again.",
     gaps="What the model drops in order to make room is not counted, nor are the writes of the background review. "
     "Only refused additions were measured; the errors of other writes were read in the source.",
     checks=[on_result(detect, "memory", key="error")],
     tell=lambda cut: f"{cut.kind} is full, and a write of {cut.total or 0:,} chars was refused",
-    deserves_card=never,
     rest=lambda finding: "Your memory is full. Merge or remove old entries, then save that note again.",
     setting=Setting("memory.memory_char_limit", after_restart=True),
 )

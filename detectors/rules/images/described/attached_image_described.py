@@ -48,8 +48,8 @@ RULE = Rule(
     "gateways say nothing, and on newer builds ask for only about 150 words.",
     fix="ask the agent to look at the image again with your question, or use a model that can see.",
     gaps="A pasted copy of the note, as a paragraph of its own, passes for the real one. The finding is `possible` "
-    "where the file that it names is not a readable image. The TUI's wording, and the note for a description that "
-    "failed, are not recognised.",
+    "where the file that it names is not a readable image. The note for a description that failed is not "
+    "recognised, and the TUI's wording is left to `tui-image-as-text`.",
     checks=[on(TurnBegan, detect)],
     tell=tell,
     deserves_card=lambda cut: cut.certain and cut.kind == GATEWAY,

@@ -1,7 +1,7 @@
 import re
 from collections.abc import Iterator
 
-from .....base.values import NUMBER, number
+from .....base.values import NUMBER, number, string
 from ....events import ToolResult
 from ....findings import Cut, Finding, Told, share, under_half
 from ....rule import Rule, on_result
@@ -13,21 +13,37 @@ NOTICE = re.compile(rf"\n\n\.\.\. \[OUTPUT TRUNCATED - ({NUMBER}) chars omitted 
 ANY_NOTICE = re.compile(r"\n\n\.\.\. \[OUTPUT TRUNCATED - [^\n]{1,100}\] \.\.\.\n\n")
 CAP, HEAD = 50_000, 20_000  # bytes
 SLACK = 500  # masked secrets and stripped colour codes
-UNFLAGGED = "end, unflagged"
+LEAST_LEFT = 15_000  # of the cap, once colour codes are gone
+STARTS_A_PROGRAM = re.compile(r"\bsubprocess\.(?:run|call|check_call|Popen)\b|\bos\.system\b")
+UNFLAGGED, SAVED = "end, unflagged", "middle, saved"
 
 
 def detect(result: ToolResult) -> Iterator[Cut]:
     output, total = result.text("output"), result.count("stdout_bytes_total")
     if result.data.get("stdout_truncated") is True:
         seen, saved = result.count("stdout_bytes_captured"), result.text("stdout_spill_path")
-        yield Cut(seen, total, "bytes", kind="middle", saved=saved, lacks=[_ends_of(result, seen, total, saved)])
-    elif total == CAP and "kernel" in result.data:
-        # The kernel counts a subprocess's output only after it has dropped the excess.
         yield Cut(
-            CAP, None, "bytes", certain=False, kind=UNFLAGGED, told=Told.NOBODY, lacks=[Unfinished(output_of(result))]
+            seen,
+            total,
+            "bytes",
+            kind=SAVED if saved else "middle",
+            saved=saved,
+            lacks=[_ends_of(result, seen, total, saved)],
+        )
+    elif total and "kernel" in result.data and _stops_at_the_cap(result, total):
+        yield Cut(
+            total, None, "bytes", certain=False, kind=UNFLAGGED, told=Told.NOBODY, lacks=[Unfinished(output_of(result))]
         )
     elif total is None:
         yield from _by_notice(output, output_of(result))
+
+
+def _stops_at_the_cap(result: ToolResult, total: int) -> bool:
+    """The kernel counts a subprocess's output only after it has dropped the excess, and then the colour codes."""
+    if total >= CAP - SLACK or total < LEAST_LEFT:
+        return CAP - SLACK <= total <= CAP
+    in_mid_line = not result.text("output").endswith("\n")
+    return in_mid_line and bool(STARTS_A_PROGRAM.search(string(result.arguments.get("code"))))
 
 
 def _ends_of(result: ToolResult, seen: int | None, total: int | None, saved: str) -> Lack:
@@ -65,7 +81,7 @@ def rest(finding: Finding) -> str:
     return "Run that script again with its output sent to a file, and read the file in pages."
 
 
-RULE = Rule(
+RULE: Rule = Rule(
     id="script-stdout-cut",
     aliases=["execute-code-fd-output-head-only"],
     title="Long execute_code output loses its middle or its end",
@@ -75,11 +91,12 @@ RULE = Rule(
     happens="Of a script's long output the start and the end are kept, with a notice between them. Builds with a "
     "lasting kernel keep only the start of what a subprocess writes, and then say `stdout_truncated: false`.",
     fix="ask the agent to print a summary, or to send the output to a file and search that.",
-    gaps="The unflagged form is known only by its exact size, so it is `possible`, and is missed where colour codes or "
-    "masked secrets change that size. A kernel's total is too low where it had already dropped output. Builds without "
+    gaps="The unflagged form is known only by its size, or by a long output of a subprocess that stops in the middle "
+    "of a line, so it is `possible`. A kernel's total is too low where it had already dropped output. Builds without "
     "`stdout_truncated` are judged by the notice's place, which heavy colour codes move.",
     checks=[on_result(detect, "execute_code")],
     tell=tell,
     deserves_card=lambda cut: cut.kind == UNFLAGGED or under_half(cut),
+    fix_for=lambda cut: "ask the agent to search or page the saved output." if cut.kind == SAVED else RULE.fix,
     rest=rest,
 )

@@ -1,7 +1,7 @@
 import re
 from collections.abc import Iterator
 
-from .....base.values import NUMBER, number, rounded_up
+from .....base.values import NUMBER, number, rounded_up, whole_number
 from ....events import ToolResult
 from ....findings import Cut, Finding, Told, share, under_half
 from ....rule import Rule, Setting, on_result
@@ -12,18 +12,18 @@ WORDS = "... [OUTPUT TRUNCATED - "
 NOTICE = re.compile(rf"\n\n\.\.\. \[OUTPUT TRUNCATED - ({NUMBER}) chars omitted out of ({NUMBER}) total\] \.\.\.\n\n")
 HEAD_SHARE = 0.4
 SLACK = 0.02  # of what was kept: trimmed whitespace, masked secrets, and the trailer that Hermes counts and removes
-SMALLEST_CAP = 500
+LEAST_LEFT = 0.15  # of one end, once its colour codes are gone
+SMALLEST_CAP, DEFAULT_CAP, LONGEST_NOTICE = 500, 50_000, 100
+SETTING, SAVED = "tool_output.max_bytes", "saved"
 
 
 def detect(result: ToolResult) -> Iterator[Cut]:
     output, stated_total = result.text("output"), result.count("output_total_chars")
     if len(output) < SMALLEST_CAP and not stated_total:
         return
-    # A real notice stands two fifths of the way in, so only that stretch is searched unless Hermes flags the cut.
-    start, end = (0, len(output)) if stated_total else (int(0.3 * len(output)) - 100, int(0.5 * len(output)) + 100)
-    if output.find(WORDS, max(start, 0), end) < 0:
+    if (start := output.find(WORDS)) < 0:
         return
-    cuts = [cut for notice in NOTICE.finditer(output, start, end) if (cut := _weigh(notice, result))]
+    cuts = [cut for notice in NOTICE.finditer(output, max(start - 2, 0)) if (cut := _weigh(notice, result))]
     if cuts:
         yield max(cuts, key=lambda cut: cut.certain)
 
@@ -35,14 +35,26 @@ def _weigh(notice: re.Match[str], result: ToolResult) -> Cut | None:
         return None
     # A quoted notice describes some other text, so its sums do not fit this one.
     fits = abs(head - HEAD_SHARE * kept) <= SLACK * kept and abs(head + tail - kept) <= SLACK * kept + 300
-    # Colour codes are stripped after the cut, which shrinks both ends alike.
-    shrunk = kept / 4 <= head + tail < kept * (1 - SLACK) and abs(head / (head + tail) - HEAD_SHARE) <= 0.05
     flagged = total == result.count("output_total_chars")
+    # Colour codes are stripped after the cut, which shrinks either end or both.
+    least, most = sorted([head / (HEAD_SHARE * kept), tail / ((1 - HEAD_SHARE) * kept)])
+    shrunk = not (fits or flagged) and LEAST_LEFT <= least <= most <= 1 + SLACK and _is_the_cap(kept, result)
     if not (fits or shrunk or flagged):
         return None
     saved = result.text("full_output_path")
     lack = OnlyEnds(output_of(result), output[:head], output[notice.end() :], total, saved)
-    return Cut(kept, total, "chars", certain=fits or flagged, needs=rounded_up(total), saved=saved, lacks=[lack])
+    certain, kind = fits or flagged or most >= 1 - SLACK, SAVED if saved else ""
+    return Cut(kept, total, "chars", certain, kind, needs=rounded_up(total), saved=saved, lacks=[lack])
+
+
+def _is_the_cap(kept: int, result: ToolResult) -> bool:
+    """The cap in force may not be the one in the config, which Hermes reads once."""
+    caps = (whole_number(result.machine.setting(SETTING)) or DEFAULT_CAP, DEFAULT_CAP)
+    return any(0 <= cap - kept <= LONGEST_NOTICE for cap in caps)
+
+
+def fix_for(cut: Cut) -> str:
+    return "ask the agent to search or page the saved log." if cut.kind == SAVED else RULE.fix
 
 
 def rest(finding: Finding) -> str:
@@ -62,12 +74,13 @@ RULE = Rule(
     "Newer builds also save the whole output, and count a short trailer of their own into the total.",
     fix="ask the agent to send the output to a file and search or page that.",
     gaps="On builds without `output_total_chars`, a whole output passes for a cut if it quotes a notice two fifths of "
-    "the way in and is as long as that notice says. Output thick with colour codes is only `possible` there, and is "
-    "missed if they fill one end alone.",
+    "the way in and is as long as that notice says. Output with colour codes at both ends is only `possible` there, "
+    "and its sizes count those codes.",
     checks=[on_result(detect, "terminal")],
     tell=lambda cut: f"the model {'saw' if cut.certain else 'may have seen only'} {share(cut)}; the middle was cut",
     deserves_card=under_half,
+    fix_for=fix_for,
     rest=rest,
-    setting=Setting("tool_output.max_bytes", after_restart=True),
+    setting=Setting(SETTING, after_restart=True),
     sheet="terminal output over about {threshold} loses its middle.",
 )

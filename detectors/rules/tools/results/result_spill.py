@@ -4,7 +4,7 @@ from ....events import Row
 from ....findings import Cut, Told
 from ....parsing.results.spills import Spill, spill_in, was_for_the_step
 from ....rule import Rule, on_found
-from ...shared.previews import ask_for_the_rest, cut_of, tell_preview
+from ...shared.previews import ask_for_the_rest, cut_of, fix_for_preview, tell_preview
 
 
 def detect(spill: Spill, row: Row) -> Iterator[Cut]:
@@ -27,6 +27,7 @@ RULE = Rule(
     "cut made before the spill is not counted into the total.",
     checks=[on_found(Row, spill_in, detect)],
     tell=tell_preview,
+    fix_for=fix_for_preview,
     rest=ask_for_the_rest,
     replaces_result=True,
     sheet="A result over {threshold} becomes a short preview.",

@@ -5,7 +5,7 @@ from ....events import Row
 from ....findings import Cut, Told
 from ....parsing.results.spills import LARGEST_THRESHOLD, Spill, spill_in, was_for_the_step
 from ....rule import Rule, on_found
-from ...shared.previews import ask_for_the_rest, cut_of, tell_preview
+from ...shared.previews import ask_for_the_rest, cut_of, fix_for_preview, tell_preview
 
 DEFAULT_CAP = 50_000
 
@@ -36,5 +36,6 @@ RULE = Rule(
     checks=[on_found(Row, spill_in, detect)],
     tell=tell_preview,
     replaces_result=True,
+    fix_for=fix_for_preview,
     rest=ask_for_the_rest,
 )

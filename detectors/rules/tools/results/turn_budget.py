@@ -4,7 +4,7 @@ from ....events import Row
 from ....findings import Cut, Told
 from ....parsing.results.spills import Spill, spill_in, was_for_the_step
 from ....rule import Rule, on_found
-from ...shared.previews import ask_for_the_rest, cut_of, tell_preview
+from ...shared.previews import ask_for_the_rest, cut_of, fix_for_preview, tell_preview
 
 
 def detect(spill: Spill, row: Row) -> Iterator[Cut]:
@@ -25,6 +25,7 @@ RULE = Rule(
     "context window, a result spilled for its own size can be put down to the step.",
     checks=[on_found(Row, spill_in, detect)],
     tell=lambda cut: f"one step returned too much at once, so {tell_preview(cut)}",
+    fix_for=fix_for_preview,
     rest=ask_for_the_rest,
     replaces_result=True,
 )

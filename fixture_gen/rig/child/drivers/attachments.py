@@ -17,6 +17,7 @@ DESCRIBERS = {
     "cli": ("cli", "HermesCLI", "_preprocess_images_with_vision"),
     "gateway": ("gateway.run", "GatewayRunner", "_enrich_message_with_vision"),
 }
+TUI_WORDERS = ("_build_image_ref_message", "_enrich_with_attached_images")  # newer, older
 
 
 def run(job: dict[str, Any]) -> None:
@@ -39,7 +40,10 @@ def _message(agent: Any, ask: dict[str, Any]) -> Any:
     from agent.image_routing import build_native_content_parts, decide_image_input_mode
     from hermes_cli.config import load_config
 
-    if surface := ask.get("surface"):
+    if (surface := ask.get("surface")) == "tui":
+        if decide_image_input_mode(agent.provider, agent.model, load_config()) == "text":
+            return _tui_worder()(ask["text"], ask["attach"])
+    elif surface:
         module, owner, method = DESCRIBERS[surface]
         host = getattr(importlib.import_module(module), owner)
         describe = getattr(object.__new__(host), method)
@@ -48,6 +52,14 @@ def _message(agent: Any, ask: dict[str, Any]) -> Any:
             described = describe(ask["text"], paths)
             return asyncio.run(described) if inspect.iscoroutine(described) else described
     return build_native_content_parts(ask["text"], ask["attach"])[0]
+
+
+def _tui_worder() -> Any:
+    try:
+        backend = vars(importlib.import_module("tui_gateway.server"))
+    except NameError:  # one repackaging's server cannot be imported on this Python, and would lend the name `Path`
+        (backend := vars(importlib.import_module("tui_gateway.session_history")))["Path"] = Path
+    return next(backend[name] for name in TUI_WORDERS if name in backend)
 
 
 def _wait_for_subagents() -> None:

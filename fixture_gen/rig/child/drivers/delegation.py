@@ -2,9 +2,11 @@
 
 Newer builds detach a subagent unless the channel says that it cannot deliver a result later, as the API server does.
 With the option `detached` the channel can, and the result opens a second turn, as it does in the CLI.
-The option `one_shot` marks the run as `hermes chat -q` does.
+The option `one_shot` marks the run as `hermes chat -q` does, and with `stuck_on` a subagent whose goal has those words
+never answers.
 """
 
+import importlib
 import inspect
 import os
 import threading
@@ -12,12 +14,14 @@ from typing import Any
 
 from . import turns
 
-SECONDS = 60
+SECONDS, TIMEOUT_SECONDS = 60, 3
 
 
 def run(job: dict[str, Any]) -> dict[str, Any] | None:
     if job["asks"][0].get("one_shot"):
         os.environ["HERMES_SINGLE_QUERY_SESSION"] = "1"
+    if words := job["asks"][0].get("stuck_on"):
+        _hang_on(words)
     if job["asks"][0].get("detached") and _can_detach():
         _run_detached(job)
         return None
@@ -30,6 +34,21 @@ def keep_subagents_inline() -> None:
 
     if _can_detach():
         set_session_vars(async_delivery=False)
+
+
+def _hang_on(words: str) -> None:
+    from run_agent import AIAgent
+
+    converse, tool = AIAgent.run_conversation, vars(importlib.import_module("tools.delegate_tool"))
+    # Hermes allows no timeout under 30 seconds, which every recording would have to wait out.
+    tool["_get_child_timeout"] = lambda: TIMEOUT_SECONDS
+
+    def converse_or_hang(agent: Any, user_message: Any, *arguments: Any, **options: Any) -> Any:
+        if words in str(user_message):
+            threading.Event().wait(SECONDS)
+        return converse(agent, user_message, *arguments, **options)
+
+    AIAgent.run_conversation = converse_or_hang
 
 
 def _can_detach() -> bool:

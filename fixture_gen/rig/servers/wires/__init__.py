@@ -11,8 +11,9 @@ Event = tuple[str, dict[str, Any] | str]  # a server-sent event: its name, if an
 class Said:
     model: str
     text: str
-    calls: Sequence[tuple[str, str, dict[str, Any]]]  # id, tool, arguments
+    calls: Sequence[tuple[str, str, dict[str, Any] | str]]  # id, tool, arguments
     cut_off: bool
     reasoning: str
     prompt_tokens: int
+    cached_tokens: int = 0
     completion_tokens: int = 10

@@ -33,7 +33,14 @@ def _message(said: Said) -> dict[str, Any]:
         message["reasoning_content"] = said.reasoning
     if said.calls:
         message["tool_calls"] = [
-            {"id": call_id, "type": "function", "function": {"name": tool, "arguments": json.dumps(arguments)}}
+            {
+                "id": call_id,
+                "type": "function",
+                "function": {
+                    "name": tool,
+                    "arguments": arguments if isinstance(arguments, str) else json.dumps(arguments),
+                },
+            }
             for call_id, tool, arguments in said.calls
         ]
     return message
@@ -43,6 +50,7 @@ def _finish_reason(said: Said) -> str:
     return "length" if said.cut_off else "tool_calls" if said.calls else "stop"
 
 
-def _usage(said: Said) -> dict[str, int]:
+def _usage(said: Said) -> dict[str, Any]:
     total = said.prompt_tokens + said.completion_tokens
-    return {"prompt_tokens": said.prompt_tokens, "completion_tokens": said.completion_tokens, "total_tokens": total}
+    usage = {"prompt_tokens": said.prompt_tokens, "completion_tokens": said.completion_tokens, "total_tokens": total}
+    return usage | ({"prompt_tokens_details": {"cached_tokens": said.cached_tokens}} if said.cached_tokens else {})

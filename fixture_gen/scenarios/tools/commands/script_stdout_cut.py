@@ -32,6 +32,7 @@ SCENARIO = Scenario(
             "written by a subprocess",
             extra=[
                 from_a_subprocess(Text(2_000)).named("a short output", Role.WITNESS),
+                from_a_subprocess(Text(66_000, before="\x1b[31m")).named("66,000 chars with one colour code"),
                 from_a_subprocess(Text(200_000)).named("200,000 chars", Role.FAR_OVER),
             ],
         ),

@@ -1,0 +1,26 @@
+"""Finds what Hermes puts in the place of a value that looks like a secret."""
+
+import re
+from collections import Counter
+
+# Each pattern opens with a literal, which keeps the search quick.
+LABELLED = re.compile(r"«redacted:([^\s…»]{1,40})…»")
+SHORTENED = re.compile(r"\.\.\.(?<=([\w-]{6})\.\.\.)[\w-]{4}(?![\w-])")
+STARS = re.compile(r"\*\*\*(?<!\*{4})(?![*\w])")
+NAMED = re.compile(r"""\b\w{1,60}["']? ?[=:] ?["']?\Z""")
+LONGEST_NAME, MOST_STARS = 70, 200
+
+Mask = tuple[str, str]  # with the start of the text that it stands for
+
+
+def masks_in(text: str) -> Counter[Mask] | None:
+    masks: list[Mask] = []
+    if "«" in text:
+        masks += [(found[0], found[1]) for found in LABELLED.finditer(text)]
+    if (at := text.find("...")) >= 0:
+        masks += [(found[1] + found[0], found[1]) for found in SHORTENED.finditer(text, at)]
+    if (at := text.find("***")) >= 0:
+        for stars, _ in zip(STARS.finditer(text, at), range(MOST_STARS), strict=False):
+            if name := NAMED.search(text, max(stars.start() - LONGEST_NAME, 0), stars.start()):
+                masks.append((name[0] + stars[0], name[0]))
+    return Counter(masks) if masks else None

@@ -1,0 +1,43 @@
+from collections.abc import Iterator
+
+from ....events import ToolResult
+from ....findings import Cut, Told, share
+from ....rule import Rule, on_result
+from ....tracking.view.lacks import Unfinished
+from ....tracking.view.pieces import PROCESS_TOOLS, output_of
+
+CAPS = (1_000, 2_000)  # while it runs, and once it has ended
+RUNNING = "running"  # a glance at progress, for which the end is what matters
+
+
+def detect(result: ToolResult) -> Iterator[Cut]:
+    if result.arguments.get("action") == "log":
+        return
+    size, lacks = len(result.text("output") or result.text("output_preview")), [Unfinished(output_of(result))]
+    if dropped := result.count("output_cut"):
+        yield Cut(size, size + dropped, "chars", told=Told.MODEL, lacks=lacks)
+    elif size in CAPS:
+        yield Cut(size, None, "chars", certain=False, kind=RUNNING * (size == CAPS[0]), lacks=lacks)
+
+
+def tell(cut: Cut) -> str:
+    return f"the model {'got' if cut.certain else 'may have got'} only the last {share(cut)} of the process's output"
+
+
+RULE = Rule(
+    id="background-output-tail",
+    title="Waiting for a background process returns only the end of its output",
+    topic="tools",
+    told=Told.NOBODY,
+    emitter="tools/process_registry.py",
+    happens="The process tool returns the last 2,000 characters of a process that has ended, and the last 1,000 of "
+    "one that is running. Newer builds say how much they left out of the first.",
+    fix="ask the agent to read the process's log.",
+    gaps="Without Hermes's count the cut is known only by its exact size, so it is `possible`, and is missed where "
+    "colour codes or masked secrets change that size. The notice that a process has ended is not examined.",
+    checks=[on_result(detect, *PROCESS_TOOLS)],
+    tell=tell,
+    deserves_card=lambda cut: cut.kind != RUNNING,
+    note=lambda cut: f'This may be only the last {cut.seen} chars of the output. The action "log" returns more.',
+    rest=lambda finding: 'Read that process\'s whole output with the action "log".',
+)

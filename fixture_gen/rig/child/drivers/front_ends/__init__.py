@@ -1,0 +1,1 @@
+"""Drivers that do what a front end does before a turn."""

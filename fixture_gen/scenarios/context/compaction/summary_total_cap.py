@@ -1,0 +1,31 @@
+from ....inputs.dye import Dye, Lines
+from ....measures.compaction import Sampled
+from ....scenario import Case, Format, Role, Scenario
+from ....script import Ask, Step
+from ...shared.compaction import conversation, full, glance
+
+NOTICE = "\n\n...[records 3-9: 40,000 chars elided — recover via session_search]...\n\n"
+
+
+def after(messages: int, chars: int = 5_000, words: str = "") -> Case:
+    """Each earlier message is one token, padded with dots."""
+    earlier = {"earlier.txt": Lines(Dye(messages), chars)}
+    script: list[Step] = [Ask("Go on.", {"earlier": "earlier.txt", "ending": words}), full(glance(0))]
+    return conversation(script, [Sampled(Dye(messages), chars)], earlier, driver="after_small_talk")
+
+
+SCENARIO = Scenario(
+    "summary-total-cap",
+    [
+        Format(
+            "the whole input",
+            extra=[
+                after(16).named("sixteen messages", Role.WITNESS),
+                after(12, words=NOTICE).named("messages that quote the notice", Role.QUOTE),
+                after(130).named("130 messages", Role.FAR_OVER),
+                after(90, 3_000).named("ninety shorter ones"),
+            ],
+            visible_through=["pre_auxiliary_call"],
+        )
+    ],
+)
