@@ -6,7 +6,7 @@ from typing import Any, Literal, NamedTuple, TypeVar
 
 from .events import Row, ToolResult
 from .findings import Cut, Finding, Told
-from .tracking.trackers.results import CopyRead
+from .tracking.trackers.results import CopyRead, PageSummarised, StoredOverBudget
 
 Topic = Literal["context", "files", "images", "model", "settings", "tools", "web"]
 Event = TypeVar("Event")
@@ -104,7 +104,9 @@ class Rule(Limit):
 
     @property
     def reads_results_only(self) -> bool:
-        return all(check.event in (ToolResult, Row, CopyRead) for check in self.checks)
+        return all(
+            check.event in (ToolResult, Row, CopyRead, StoredOverBudget, PageSummarised) for check in self.checks
+        )
 
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)

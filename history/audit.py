@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from ..base.values import items, mapping, string, text_in
+from ..detectors.parsing.compaction_marks import summary_in
 from ..detectors.parsing.messages import SUMMARY_START
 from .stored import Message, StoredSession
 
@@ -85,12 +86,14 @@ class _Window:
             self._add_result(message, _size(text))
         elif role in ("system", "developer"):
             self._system_prompt_bytes = max(self._system_prompt_bytes, _size(text))
-        elif text.startswith(SUMMARY_START):
-            if hash(text) not in self._summaries:  # a later compaction may copy it
-                self._summaries.add(hash(text))
+        elif summary := text if text.startswith(SUMMARY_START) else summary_in(message):
+            if hash(summary) not in self._summaries:  # a later compaction may copy it
+                self._summaries.add(hash(summary))
                 self._audit.compactions += 1
                 self.empty()
                 self._hold(CONVERSATION, _size(text))
+            if message.get("tool_calls"):  # it was joined to a message of the model's
+                self._add_request(message)
         else:
             if role == "assistant":
                 self._add_request(message)

@@ -1,7 +1,7 @@
 """What every source of history takes and yields."""
 
 from collections import Counter
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -28,12 +28,16 @@ class StoredSession:
     id: str
     messages: Iterable[Message]  # as first written, oldest first; read them before the next session
     cwd: str = ""
-    system_prompt_bytes: int = 0
+    system_prompts: Sequence[str] = ()  # a compaction may build another
     # As the provider counted them, over the whole session. Zero where Hermes stored none.
     input_tokens: int = 0
     output_tokens: int = 0
     started_at: float = 0
     read_present: Callable[[], list[Message]] | None = None  # None where `messages` is itself the present context
+
+    @property
+    def system_prompt_bytes(self) -> int:
+        return max((len(prompt.encode(errors="replace")) for prompt in self.system_prompts), default=0)
 
     def present_context(self) -> list[Message]:
         """What a resume would load, with its stubs and its summary. Ask before you read `messages`."""

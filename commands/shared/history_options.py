@@ -20,8 +20,8 @@ from ...host.homes import current_home
 from .output import counted
 
 UNSEEN = (
-    "Stored history does not show what was cut from a request after it was stored: images, compaction, the system "
-    "prompt, retries, and calls made by scripts. The plugin sees those live."
+    "Stored history does not show what was cut from a request after it was stored, nor images, retries, calls made by "
+    "scripts, or losses without a marker. The plugin sees those live."
 )
 PATH_HELP = "a state.db, a Hermes home, an export, a transcript, or - for standard input (default: this profile's own)"
 PROGRESS_SECONDS = 2
@@ -41,7 +41,8 @@ class Source:
         return read_sessions(self.path, Selection(self.since, self.session), self.reading)
 
     def playback(self) -> Playback:
-        return Playback(all_rules().values(), [Path(), self.path.parent])
+        home = self.path if self.path.is_dir() else self.path.parent if self.path.name == "state.db" else None
+        return Playback(all_rules().values(), [Path(), self.path.parent], home)
 
     @property
     def period(self) -> str:

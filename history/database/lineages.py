@@ -33,7 +33,10 @@ def is_selected(lineage: Sequence[Record], selection: Selection) -> bool:
 
 
 def session_of(
-    lineage: Sequence[Record], messages: Iterable[Message], read_present: Callable[[], list[Message]] | None
+    lineage: Sequence[Record],
+    messages: Iterable[Message],
+    read_present: Callable[[], list[Message]] | None,
+    prompts: Iterable[object],
 ) -> StoredSession:
     def total(*keys: str) -> int:
         return sum(whole_number(record.get(key)) or 0 for record in lineage for key in keys)
@@ -42,7 +45,7 @@ def session_of(
         string(lineage[0].get("id")),
         messages,
         cwd=string(lineage[0].get("cwd")),
-        system_prompt_bytes=max(whole_number(record.get("system_prompt_bytes")) or 0 for record in lineage),
+        system_prompts=list(dict.fromkeys(filter(None, map(string, prompts)))),
         input_tokens=total(*INPUT_COUNTS),
         output_tokens=total("output_tokens"),
         started_at=time_of(lineage[0], "started_at"),

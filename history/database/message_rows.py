@@ -7,13 +7,23 @@ from functools import cached_property
 from typing import Any
 
 from ...base.values import scan_json
+from ...detectors.parsing.compaction_marks import TAG
 from ..stored import MOST_ROW_BYTES, STRUCTURED, TOO_LARGE, UNREADABLE, Message, Reading
-from .originals import Draft, Outline, call_ids_of, marked_against, original_numbers, with_tool_names
+from .originals import (
+    Draft,
+    Outline,
+    call_ids_of,
+    marked_against,
+    original_numbers,
+    with_tool_names,
+    without_copied_calls,
+)
 from .tables import Tables
 
 BATCH = 100
 COLUMNS = ("id", "role", "content", "tool_call_id", "tool_calls", "tool_name", "timestamp")
 OUTLINE_COLUMNS = ("id", "role", "tool_call_id", "tool_calls", "timestamp", "compacted")
+HAS_SUMMARY = f"role = 'assistant' AND substr(content, 1, 1) = '[' AND instr(content, '{TAG}')"
 
 
 class MessageRows:
@@ -53,22 +63,22 @@ class MessageRows:
     def _without_copies(self, reading: Reading) -> Iterator[Draft]:
         numbers = original_numbers(map(self._outlines, self._parts))
         reading.rows += sum(map(len, self._parts)) - len(numbers)
-        yield from marked_against(self.present(), self._messages(numbers, reading))
+        yield from marked_against(self.present(), without_copied_calls(self._messages(numbers, reading)))
 
     def _outlines(self, active: dict[int, int]) -> Iterator[Outline]:
         names = ", ".join(map(self._tables.field, OUTLINE_COLUMNS))
-        fields, numbers = f"{names}, length(CAST(content AS BLOB))", list(active)
+        fields, numbers = f"{names}, length(CAST(content AS BLOB)), {HAS_SUMMARY}", list(active)
         for at in range(0, len(numbers), BATCH):
             batch = numbers[at : at + BATCH]
             rows = {row[0]: row[1:] for row in self._rows(fields, batch, Reading())}
             for number in batch:  # one that cannot be read keeps its place, to be counted as skipped later
-                role, answered, calls, time, compacted, size = rows.get(number, (None,) * 6)
+                role, answered, calls, time, compacted, size, has_summary = rows.get(number, (None,) * 7)
                 try:
                     ids = call_ids_of(role, answered, _calls_in(calls) if calls else None)
                 except (ValueError, TypeError, StopIteration, RecursionError):
                     ids = []
                 size = (size or 0) + len(str(calls or ""))
-                yield Outline(number, role, ids, bool(active[number]), bool(compacted), time, size)
+                yield Outline(number, role, ids, bool(active[number]), bool(compacted), time, size, bool(has_summary))
 
     def _messages(self, numbers: Sequence[int], reading: Reading) -> Iterator[Draft]:
         for at in range(0, len(numbers), BATCH):

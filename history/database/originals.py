@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, NamedTuple
 
 from ...base.values import items, mapping, text_in
+from ...detectors.parsing.compaction_marks import summary_in
 from ..stored import UNMATCHED, Message, Reading
 from .lineages import time_of
 
@@ -20,6 +21,7 @@ class Outline(NamedTuple):
     compacted: bool  # retired by a compaction or a prune, and not merely undone
     time: Any
     size: int
+    has_summary: bool
 
 
 def call_ids_of(role: Any, answered: Any, calls: Any) -> list[str]:
@@ -42,7 +44,7 @@ def original_numbers(sessions: Iterable[Iterable[Outline]]) -> list[int]:
                 unanswered = set(row.call_ids)
             else:
                 unanswered.difference_update(row.call_ids)
-            if row.call_ids:
+            if row.call_ids and not row.has_summary:  # a copy that has gained a summary is news
                 key = row.role, row.call_ids[0]
                 if key in earlier:
                     place, first, its_session = earlier[key]
@@ -59,6 +61,18 @@ def original_numbers(sessions: Iterable[Iterable[Outline]]) -> list[int]:
                 earlier[key] = len(chosen), row, session
             chosen.append(row.number)
     return chosen
+
+
+def without_copied_calls(messages: Iterable[Draft]) -> Iterator[Draft]:
+    """A compaction may join its summary to its copy of a message. The calls of that copy have come before."""
+    made: set[str] = set()
+    for message in messages:
+        if message.get("tool_calls"):
+            ids = call_ids_of("assistant", None, message["tool_calls"])
+            if made.issuperset(ids) and (summary := summary_in(message)):
+                message = message | {"content": summary, "tool_calls": None}
+            made.update(ids)
+        yield message
 
 
 def marked_against(present: Iterable[Message], originals: Iterable[Draft]) -> Iterator[Draft]:

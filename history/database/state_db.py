@@ -7,7 +7,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from ...host.homes import current_home
-from ..stored import Reading, Selection, StoredSession
+from ..stored import MOST_ROW_BYTES, Reading, Selection, StoredSession
 from .lineages import INPUT_COUNTS, Record, is_selected, lineages, session_of
 from .message_rows import BATCH, MessageRows
 from .read_only import ReadOnlyDatabase
@@ -86,7 +86,9 @@ def _tables_of(home: Path, patience: float) -> Iterator[Tables | None]:
 
 def _session(tables: Tables, lineage: Sequence[Record], reading: Reading, since: float) -> StoredSession:
     rows = MessageRows(tables, [record["id"] for record in lineage])
-    return session_of(lineage, rows.originals(reading, since), rows.present)
+    return session_of(
+        lineage, rows.originals(reading, since), rows.present, (_prompt_of(tables, each) for each in lineage)
+    )
 
 
 def _lineage_of(tables: Tables, session_id: str) -> list[Record]:
@@ -119,9 +121,15 @@ def _all_records(tables: Tables) -> Iterator[Record]:
 
 def _records(tables: Tables, condition: str, value: object) -> list[Record]:
     names = ["rowid", *(name for name in SESSION_COLUMNS if name in tables.session_columns)]
-    prompts = ["system_prompt"] if "system_prompt" in tables.session_columns else []
+    rows = tables.ask(f"SELECT {', '.join(names)} FROM sessions WHERE {condition}", [value])
+    return [dict(zip(names, row, strict=True)) for row in rows]
+
+
+def _prompt_of(tables: Tables, record: Record) -> str:
+    """Read with its session, so that memory does not grow with the history."""
+    places = ["system_prompt"] if "system_prompt" in tables.session_columns else []
     if "system_prompt_hash" in tables.session_columns and tables.columns("system_prompts"):
-        prompts.append("(SELECT prompt FROM system_prompts WHERE hash = system_prompt_hash)")
-    size = f"length(CAST(coalesce({', '.join([*prompts, 'NULL', 'NULL'])}) AS BLOB))"
-    rows = tables.ask(f"SELECT {', '.join(names)}, {size} FROM sessions WHERE {condition}", [value])
-    return [dict(zip([*names, "system_prompt_bytes"], row, strict=True)) for row in rows]
+        places.append("(SELECT prompt FROM system_prompts WHERE hash = system_prompt_hash)")
+    prompt = f"substr(CAST(coalesce({', '.join([*places, 'NULL', 'NULL'])}) AS BLOB), 1, {MOST_ROW_BYTES})"
+    rows = tables.ask(f"SELECT {prompt} FROM sessions WHERE rowid = ?", [record["rowid"]])
+    return "".join(content.decode(errors="replace") for (content,) in rows if content)

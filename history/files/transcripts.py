@@ -7,9 +7,18 @@ from pathlib import Path
 from typing import Any
 
 from ...base.values import items, mapping, string, text_in
+from ...detectors.parsing.compaction_marks import summary_in
 from ...host.wires import MESSAGE_KEYS, messages_of, prompt_of
 from ..database.lineages import Record, is_selected, lineages, session_of
-from ..database.originals import Draft, Outline, call_ids_of, marked_against, original_numbers, with_tool_names
+from ..database.originals import (
+    Draft,
+    Outline,
+    call_ids_of,
+    marked_against,
+    original_numbers,
+    with_tool_names,
+    without_copied_calls,
+)
 from ..stored import Reading, Selection, StoredSession
 from .chat_messages import chat_messages, is_message, with_call_ids
 from .json_values import json_values
@@ -77,24 +86,25 @@ def _record(value: dict[str, Any]) -> Record:
     return value | {
         "id": string(value.get("session_id") or value.get("id")),
         "messages": messages,
-        "system_prompt_bytes": len(prompt.encode(errors="replace")),
+        "system_prompt": prompt,
     }
 
 
 def _session(lineage: list[Record], selection: Selection, reading: Reading) -> StoredSession:
     parts = [with_call_ids(chat_messages(record["messages"], reading)) for record in lineage]
+    prompts = [record.get("system_prompt") for record in lineage]
     opening = list(itertools.islice(parts[0], 1))
     parts[0] = itertools.chain(opening, parts[0])
     if len(parts) == 1 and not any("active" in message for message in opening) and not selection.since:
         whole = (message | {"in_context": True} for message in parts[0])  # and so it need not be held in memory
-        return session_of(lineage, with_tool_names(whole, reading), None)
+        return session_of(lineage, with_tool_names(whole, reading), None, prompts)
     held = [messages for part in parts if (messages := list(part))] or [[]]
     active = [message | {"in_context": True} for message in held[-1] if _is_active(message)]
     present = list(with_tool_names(active, Reading()))
     rows, numbers = [message for part in held for message in part], itertools.count()
     chosen = original_numbers([_outline(next(numbers), message) for message in part] for part in held)
-    originals = marked_against(present, map(rows.__getitem__, chosen))
-    return session_of(lineage, with_tool_names(originals, reading, selection.since), lambda: present)
+    originals = marked_against(present, without_copied_calls(map(rows.__getitem__, chosen)))
+    return session_of(lineage, with_tool_names(originals, reading, selection.since), lambda: present, prompts)
 
 
 def _is_active(message: Draft) -> bool:
@@ -105,4 +115,6 @@ def _outline(number: int, message: Draft) -> Outline:
     role, calls, time = message["role"], message.get("tool_calls"), message.get("timestamp")
     size = len(text_in(message.get("content"))) + len(str(calls or ""))
     ids = call_ids_of(role, message.get("tool_call_id"), calls)
-    return Outline(number, role, ids, _is_active(message), bool(message.get("compacted")), time, size)
+    return Outline(
+        number, role, ids, _is_active(message), bool(message.get("compacted")), time, size, bool(summary_in(message))
+    )

@@ -66,7 +66,7 @@ def _sources_of(asking: Asking) -> list[Source]:
     stored = asking.caller.session_id and stored_session(asking.home, asking.caller.session_id, HISTORY_SECONDS)
     if not stored:
         return live
-    view = view_of(stored, Playback(all_rules().values(), [Path()]))
+    view = view_of(stored, Playback(all_rules().values(), [Path()], asking.home))
     sources = {source.name: source for source in view}
     for source in live:
         known = view.find(source.name)

@@ -42,6 +42,8 @@ def run_in_shell(runtime: Runtime, words: Sequence[str]) -> int:
 
     if name == "verify":
         choice = rest[0].lower() if rest else ""
+        if choice == "auto":
+            return say(lambda: _answer(runtime, plain, list(subcommands)))
         if choice == "stop":
             return say(lambda: wrapped(NOTHING_TO_STOP))
         rest[:1] = ["--quick"] if choice == "quick" else rest[:1]

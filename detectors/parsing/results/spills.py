@@ -1,6 +1,7 @@
 """Reads the preview that Hermes leaves of a result. Two limits produce it, and the marker does not say which."""
 
 import re
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from ....base.values import NUMBER, number
@@ -22,7 +23,8 @@ UNSAVED = re.compile(
     rf"\n\n\[Truncated: tool response was ({NUMBER}) chars\. Full output could not be saved[^\]\n]{{0,40}}\]"
 )
 SHORTEST_PREVIEW, LONGEST_PREVIEW = 750, 1_500
-LARGEST_THRESHOLD = 100_000
+LARGEST_THRESHOLD, STEP_BUDGET = 100_000, 200_000
+PREVIEW_ROW = 2_000  # with its frame
 
 
 class Spill(NamedTuple):
@@ -74,6 +76,15 @@ def was_for_the_step(row: Row, spill: Spill) -> bool:
     """A step's budget is twice a result's. So if it was the step, the other results together outweighed this one."""
     size = spill.total - spill.frame
     return size <= LARGEST_THRESHOLD and sum(map(_size_before, row.step)) - size > size
+
+
+def over_the_budget(texts: Sequence[str]) -> Iterator[int]:
+    """The places of the results that Hermes replaces, largest first, until a step fits its usual budget."""
+    total = sum(map(len, texts))
+    for place in sorted(range(len(texts)), key=lambda place: -len(texts[place])):
+        if total > STEP_BUDGET and len(texts[place]) > PREVIEW_ROW and "<persisted-output>" not in texts[place]:
+            total -= len(texts[place]) - PREVIEW_ROW
+            yield place
 
 
 def _size_before(text: str) -> int:

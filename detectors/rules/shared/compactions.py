@@ -20,6 +20,11 @@ def emptied_results(event: Compacted, form: str) -> Iterator[Cut]:
             yield Cut(0, chars, "chars", subject=call.subject, lacks=lacks, tool=call.tool, call_id=call_id)
 
 
+def of_size(cut: Cut) -> str:
+    """A stub in stored history may not say."""
+    return f" of {cut.total:,} chars" if cut.total else ""
+
+
 def ask_again(finding: Finding) -> str:
     return f"Read {finding.cut.subject} again." if finding.cut.subject else "Make that call again."
 

@@ -25,7 +25,8 @@ def cut_of(spill: Spill, row: Row) -> Cut:
 
 
 def tell_preview(cut: Cut) -> str:
-    return f"the model saw a preview, {share(cut)}" + ("; the rest was not saved" if cut.kind == NOT_SAVED else "")
+    saw = "saw" if cut.certain else "may have seen only"
+    return f"the model {saw} a preview, {share(cut)}" + ("; the rest was not saved" if cut.kind == NOT_SAVED else "")
 
 
 def fix_for_preview(cut: Cut) -> str:

@@ -19,7 +19,7 @@ class Emptied(NamedTuple):
 
     call_id: str
     call: Call
-    chars: int  # that it had
+    chars: int | None  # that it had
     form: str  # of what stands there now
     sources: Sequence[Name]  # that it carried
 

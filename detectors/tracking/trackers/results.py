@@ -20,6 +20,12 @@ class RulesAppended(NamedTuple):
     machine: Machine
 
 
+class StoredOverBudget(NamedTuple):
+    """History holds this result whole, in a step that was too large to be sent so."""
+
+    row: Row
+
+
 class CopyRead(NamedTuple):
     """The model read the saved copy of a result that it had only a preview of."""
 

@@ -1,7 +1,7 @@
 from ....findings import Told
 from ....rule import Rule, never, on
 from ....tracking.trackers.compactions import Compacted
-from ...shared.compactions import SEEN_BY_COMPARING, ask_again, emptied_results
+from ...shared.compactions import SEEN_BY_COMPARING, ask_again, emptied_results, of_size
 
 RULE = Rule(
     id="compaction-stub",
@@ -16,7 +16,7 @@ RULE = Rule(
     fix="ask the agent to read again what it still needs.",
     gaps=f"{SEEN_BY_COMPARING} A result that is removed altogether is counted by `compaction-summary`.",
     checks=[on(Compacted, lambda event: emptied_results(event, "stub"))],
-    tell=lambda cut: f"a compaction replaced this result of {cut.total:,} chars with one line",
+    tell=lambda cut: f"a compaction replaced this result{of_size(cut)} with one line",
     deserves_card=never,
     rest=ask_again,
 )

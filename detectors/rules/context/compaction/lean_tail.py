@@ -1,7 +1,7 @@
 from ....findings import Told
 from ....rule import Rule, never, on
 from ....tracking.trackers.compactions import Compacted
-from ...shared.compactions import SEEN_BY_COMPARING, ask_again, emptied_results
+from ...shared.compactions import SEEN_BY_COMPARING, ask_again, emptied_results, of_size
 
 RULE = Rule(
     id="lean-tail",
@@ -15,7 +15,7 @@ RULE = Rule(
     fix="ask the agent to read again what it still needs, or set `compression.tail_mode` to `legacy`.",
     gaps=f"{SEEN_BY_COMPARING} That the lean mode also keeps fewer messages shows only under `compaction-summary`.",
     checks=[on(Compacted, lambda event: emptied_results(event, "demoted"))],
-    tell=lambda cut: f"a compaction replaced this recent result of {cut.total:,} chars with a pointer",
+    tell=lambda cut: f"a compaction replaced this recent result{of_size(cut)} with a pointer",
     deserves_card=never,
     rest=ask_again,
 )
