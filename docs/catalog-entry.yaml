@@ -29,6 +29,7 @@ capabilities:
     - on_session_finalize
     - pre_gateway_dispatch
     # Registered at the first turn, and only on a Hermes that knows them, so plugin.yaml does not list them.
+    - pre_auxiliary_call
     - post_compaction
     - on_session_delete
   provides_middleware:

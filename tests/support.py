@@ -20,6 +20,7 @@ from offcuts.detectors.registry import all_rules
 from offcuts.evidence.verdicts import load_evidence
 from offcuts.fixture_gen.scenarios import all_scenarios
 from offcuts.fixture_gen.storage.recordings import load_recordings
+from offcuts.host.builds import PACKAGES, ROOT_MODULES
 from offcuts.host.machine import Disk, Machine
 
 ROOT = Path(__file__).parents[1]
@@ -110,6 +111,16 @@ def copy_checkout(destination):
         if (ROOT / name).is_file():
             (destination / name).parent.mkdir(parents=True, exist_ok=True)
             shutil.copy(ROOT / name, destination / name)
+    return destination
+
+
+def copy_hermes(build, destination):
+    """Its source, to be changed."""
+    destination.mkdir(exist_ok=True)
+    modules = (path for pattern in ROOT_MODULES for path in build.source.glob(pattern))
+    for entry in [*(build.source / name for name in PACKAGES), *modules]:
+        if entry.exists():
+            shutil.copytree(entry, destination / entry.name) if entry.is_dir() else shutil.copy2(entry, destination)
     return destination
 
 

@@ -46,7 +46,7 @@ def agrees(finding: Finding, truth: Truth) -> bool:
         return False
     seen, total = truth.amounts[cut.unit]
     total_excused = cut.total is None and not truth.total_knowable
-    return _close(cut.seen, seen, cut.unit) and (total_excused or _close(cut.total, total, cut.unit))
+    return close_enough(cut.seen, seen, cut.unit) and (total_excused or close_enough(cut.total, total, cut.unit))
 
 
 def describe(truth: Truth) -> str:
@@ -59,7 +59,7 @@ def describe(truth: Truth) -> str:
     return amount + (f" for {truth.call_id}" if truth.call_id else "")
 
 
-def _close(reported: int | None, measured: int | None, unit: str) -> bool:
+def close_enough(reported: int | None, measured: int | None, unit: str) -> bool:
     if reported is None or measured is None or unit not in SIZE_UNITS:
         return reported == measured
     return abs(reported - measured) <= max(RELATIVE * measured, ABSOLUTE)

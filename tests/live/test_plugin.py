@@ -13,7 +13,7 @@ from offcuts.conformance.testing import Ask, Dye, Fail, Lines, Reply, ScriptedHe
 from offcuts.fixture_gen.rig.sandbox import WORK
 from offcuts.host.builds import PACKAGES, ROOT_MODULES
 from offcuts.plugin.store.ledger import Ledger
-from support import offcuts
+from support import copy_hermes, offcuts
 
 FILES = {"data.json": Text(8_000, per_line=0), "more.json": Text(9_000, "tan", per_line=0)}
 READ = call("read_file", path="data.json")
@@ -204,13 +204,7 @@ def test_without_fitting_evidence_there_is_no_card(name, change, reason, chat, i
 
 
 def test_on_a_hermes_with_one_line_changed_rules_are_carried(hermes, installed, tmp_path):
-    source = hermes.build.source
-    for entry in [
-        *(source / name for name in PACKAGES),
-        *(path for pattern in ROOT_MODULES for path in source.glob(pattern)),
-    ]:
-        if entry.exists():
-            shutil.copytree(entry, tmp_path / entry.name) if entry.is_dir() else shutil.copy2(entry, tmp_path)
+    copy_hermes(hermes.build, tmp_path)
     with (tmp_path / "toolsets.py").open("a") as module:
         module.write("CHANGED = True\n")
     with ScriptedHermes(hermes.build._replace(source=tmp_path)) as changed:

@@ -1,0 +1,64 @@
+"""The installed plugin on a Hermes that nobody has verified, and that has changed. `-s` prints what it reported."""
+
+import compileall
+import shutil
+
+import pytest
+from planted import HARMLESS, LOSSES, ORDINARY, TOOLSETS, UNSEEABLE
+
+from offcuts.conformance.testing import Ask, ScriptedHermes
+from offcuts.detectors.policy import Outcome
+from offcuts.fixture_gen.locate import resolve_build
+from offcuts.fixture_gen.measures import strings_in
+from offcuts.plugin.store.ledger import Ledger
+from support import NEWEST, copy_checkout, copy_hermes
+
+READY = Ask("/limits")  # it waits for the loading
+
+
+@pytest.fixture(scope="module")
+def run_changed(tmp_path_factory):
+    folder, build = tmp_path_factory.mktemp("planted"), resolve_build(NEWEST)
+    plugin, source = copy_checkout(folder / "offcuts"), copy_hermes(build, folder / "hermes")
+    compileall.compile_dir(plugin, quiet=2)
+
+    def run(use, edits):
+        try:
+            for path, old, new in edits:
+                text = (source / path).read_text()
+                assert old in text, f"{path} no longer has {old!r}"
+                (source / path).write_text(text.replace(old, new))
+            with ScriptedHermes(build._replace(source=source)) as hermes:
+                opening = [] if isinstance(use.script[0], Ask) else [Ask()]
+                script = [READY, *opening, *use.script]
+                session = hermes.run(script, plugins=[plugin], toolsets=TOOLSETS, **use.case)
+                hits = Ledger(session.home).hits([Ledger(session.home).newest_session()])
+        finally:
+            for path, _, _ in edits:
+                shutil.copy(build.source / path, source / path)
+        arrived = use.dye.numbers_in("\n".join(strings_in(session.requests[-1])))
+        print("\n", [(hit.rule, hit.kind, bool(hit.certain), hit.seen, hit.total, str(hit.outcome)) for hit in hits])
+        return len(arrived) < use.dye.count, hits
+
+    return run
+
+
+@pytest.mark.parametrize("name", LOSSES)
+def test_a_planted_loss_is_reported(name, run_changed):
+    use, *edits = LOSSES[name]
+    lost, hits = run_changed(use, edits)
+    assert lost
+    assert {hit.standing for hit in hits} == {"carried"}
+    assert {hit.outcome for hit in hits} & {Outcome.SHOWN, Outcome.MINOR}
+
+
+@pytest.mark.parametrize("name", HARMLESS)
+def test_a_harmless_change_gets_no_finding(name, run_changed):
+    assert run_changed(ORDINARY, HARMLESS[name]) == (False, [])
+
+
+@pytest.mark.parametrize("name", UNSEEABLE)
+def test_what_no_plugin_can_see_is_lost_unreported(name, run_changed):
+    """Once one of these is reported, it belongs with the others, and the docs' figure is too low."""
+    use, *edits = UNSEEABLE[name]
+    assert run_changed(use, edits) == (True, [])

@@ -1,0 +1,130 @@
+"""How much of a text reached the model, from comparing the two. No marker is read, and no detector asked."""
+
+import bisect
+import json
+import os
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from natural.turns import Fetch
+from offcuts.fixture_gen.measures import strings_in
+
+COLOUR = re.compile(r"\x1b\[[0-9;]*m")
+UNSEEN = re.compile(rf"{COLOUR.pattern}|\r")
+NUMBERED = re.compile(r"(?m)^ *\d+(?:\||: ?|:$)")
+SEEDS = (400, 60, 20)  # a stretch of the row counts as the source's if at least so much of it stands there
+Amount = tuple[str, int, int]  # unit, seen, total
+
+
+class Measured(NamedTuple):
+    lost: bool  # something that the call asked for did not arrive
+    amounts: list[Amount]  # each a true way to say how much did
+
+
+def plain(text: str) -> str:
+    """Colour codes and carriage returns are no part of what a reader would miss."""
+    return UNSEEN.sub("", text)
+
+
+def measure(fetch: Fetch, row: str, returned: str) -> Measured:
+    """`row` is from the request, and `returned` is what the tool's handler gave Hermes."""
+    texts = [plain(text) for text in _texts_in(row)]
+    if fetch.by_line:
+        lost, amounts = _by_line(fetch, [line for text in texts for line in NUMBERED.sub("", text).split("\n")])
+    else:
+        lost = not any(plain(fetch.asked).strip() in text for text in texts)
+        amounts = _as_a_whole(fetch.asked, texts)
+    if lost and returned not in row:
+        amounts += _of_the_result(fetch, row, returned)
+    return Measured(lost, amounts)
+
+
+def _texts_in(row: str) -> list[str]:
+    """The row, and the strings of the JSON in it."""
+    try:
+        return [row, *strings_in(json.JSONDecoder(strict=False).raw_decode(row, row.index("{"))[0])]
+    except ValueError:
+        return [row]
+
+
+def _as_a_whole(source: str, texts: list[str]) -> list[Amount]:
+    pieces = max((list(_pieces_of(source, text)) for text in texts[1:] or texts), key=lambda each: sum(map(len, each)))
+    # Hermes counts some texts before it takes out their colours or carriage returns, and some after.
+    forms = (str, plain, lambda text: COLOUR.sub("", text), lambda text: text.replace("\r", ""))
+    amounts = [("lines", len("".join(pieces).splitlines()), len(source.splitlines()))]
+    for form in forms:
+        seen, total = form("".join(pieces)), form(source)
+        amounts += [("chars", len(seen), len(total)), ("bytes", len(seen.encode()), len(total.encode()))]
+    return amounts
+
+
+def _pieces_of(source: str, text: str) -> Iterator[str]:
+    """The stretches of `source` that stand in `text`, with the colour codes that they had."""
+    bare, places, removed = plain(source), [0], [0]
+    for code in UNSEEN.finditer(source):
+        places.append(code.start() - removed[-1])
+        removed.append(removed[-1] + len(code[0]))
+    for start, stop in _spans(bare, text):
+        yield source[start + removed[max(bisect.bisect_left(places, start) - 1, 0)] : stop + removed[bisect.bisect_right(places, stop) - 1]]
+
+
+def _spans(source: str, text: str) -> Iterator[tuple[int, int]]:
+    at = after = 0
+    while at + SEEDS[-1] <= len(text):
+        if text[at : at + SEEDS[-1]] not in source:
+            at += 1
+            continue
+        seeds = (text[at : at + size] for size in SEEDS)
+        start = next(found for seed in seeds for since in (after, 0) if (found := source.find(seed, since)) >= 0)
+        size = len(os.path.commonprefix([source[start : start + len(text) - at], text[at:]]))
+        yield start, start + size
+        at, after = at + size, start + size
+
+
+def _by_line(fetch: Fetch, rows: list[str]) -> tuple[bool, list[Amount]]:
+    """Each row stands for one line at most, so a line that the source repeats must arrive as often."""
+    asked, left = [line.rstrip() for line in plain(fetch.asked).splitlines()], [row.rstrip() for row in rows]
+    raw, whole, begun, at = fetch.asked.splitlines(), 0, [], 0
+    for number, line in enumerate(asked):
+        place = _place_of(line, left, at)
+        if place is None:
+            if fetch.whole:  # a page has no holes
+                break
+            continue
+        at = place + 1
+        if line in left[place]:
+            whole += 1
+        else:
+            begun.append((next(_pieces_of(raw[number], left[place]), ""), raw[number]))
+    total = len((fetch.whole or fetch.asked).splitlines())
+    amounts = [(unit, whole + len(begun), total) for unit in ("lines", "matches")]
+    if begun:
+        seen, full = ("".join(each) for each in zip(*begun, strict=True))
+        amounts += [("chars", len(seen), len(full)), ("bytes", len(seen.encode()), len(full.encode()))]
+    return whole < len(asked), amounts
+
+
+def _place_of(line: str, rows: list[str], since: int) -> int | None:
+    for place in range(since, len(rows)):
+        if rows[place] == line or (len(line) > 40 and _is_alike(line, rows[place])):
+            return place
+    return None
+
+
+def _is_alike(line: str, row: str) -> bool:
+    """The row is the start of the line, with a few characters more at most, or the line with a word changed."""
+    start = len(os.path.commonprefix([line, row]))
+    return 40 <= start < len(line) and len(row) < len(line) + 20 and start >= len(row) - 20 and start >= 0.7 * len(row)
+
+
+def _of_the_result(fetch: Fetch, row: str, returned: str) -> list[Amount]:
+    """Where the row is not what the tool returned, sizes may be those of the result, with its quoting and its keys."""
+    amounts = []
+    for form in (returned, max(_texts_in(returned)[1:] or [returned], key=len)):
+        seen = sum(stop - start for start, stop in _spans(form, row))
+        amounts.append(("chars", seen, len(form)))
+        for unit, kept, total in measure(fetch, returned, returned).amounts:
+            if unit == "chars":
+                amounts.append(("chars", seen, len(form) + total - kept))
+    return amounts + measure(fetch, returned, returned).amounts
