@@ -3,7 +3,6 @@
 import contextlib
 import json
 import re
-import shutil
 import sqlite3
 from dataclasses import replace
 
@@ -11,7 +10,6 @@ import pytest
 
 from offcuts.conformance.testing import Ask, Dye, Fail, Lines, Reply, ScriptedHermes, Text, Web, call, together
 from offcuts.fixture_gen.rig.sandbox import WORK
-from offcuts.host.builds import PACKAGES, ROOT_MODULES
 from offcuts.plugin.store.ledger import Ledger
 from support import copy_hermes, offcuts
 

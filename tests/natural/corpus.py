@@ -73,5 +73,7 @@ def _coloured(text: str, chance: random.Random) -> str:
     """As a compiler or `grep --color` would: numbers, words or lines, in all of the text or in one part."""
     lines = text.splitlines(keepends=True)
     first, last = chance.choice([(0, len(lines)), (0, len(lines) // 2), (len(lines) // 2, len(lines)), (0, 1)])
-    painted = chance.choice(COLOURED).sub(f"\x1b[01;{chance.randrange(31, 37)}m\\g<0>\x1b[0m", "".join(lines[first:last]))
+    painted = chance.choice(COLOURED).sub(
+        f"\x1b[01;{chance.randrange(31, 37)}m\\g<0>\x1b[0m", "".join(lines[first:last])
+    )
     return "".join([*lines[:first], painted, *lines[last:]])

@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 
 from natural.truth import Measured, measure
 from natural.turns import TOOLSETS, NaturalTurn
+
 from offcuts.commands.shared.history_options import Source
 from offcuts.conformance.judging.comparison import close_enough
 from offcuts.conformance.judging.replay import replay
@@ -68,7 +69,11 @@ class Score:
                 said, cut = f"{place}: {finding.rule} says {share(finding.cut)}", finding.cut
                 fits = _fits(finding, truth)
                 if truth.lost:
-                    self.wrong_numbers += [] if fits else [f"{said}, not {sorted({each[1:] for each in truth.amounts if each[0] == cut.unit})}"]
+                    self.wrong_numbers += (
+                        []
+                        if fits
+                        else [f"{said}, not {sorted({each[1:] for each in truth.amounts if each[0] == cut.unit})}"]
+                    )
                 elif not cut.certain:
                     self.counts["doubts"] += 1
                 elif not (fits and fetch.whole and cut.unit == "lines" and cut.seen != cut.total):
@@ -86,9 +91,16 @@ class Score:
 def _fits(finding: Finding, truth: Measured) -> bool:
     """A finding may leave a number open. Each that it gives must be right."""
     cut = finding.cut
-    return cut.unit in COUNTS_NO_TEXT or (cut.seen is None and cut.total is None) or any(
-        unit == cut.unit and all(said is None or close_enough(said, real, unit) for said, real in ((cut.seen, seen), (cut.total, total)))
-        for unit, seen, total in truth.amounts
+    return (
+        cut.unit in COUNTS_NO_TEXT
+        or (cut.seen is None and cut.total is None)
+        or any(
+            unit == cut.unit
+            and all(
+                said is None or close_enough(said, real, unit) for said, real in ((cut.seen, seen), (cut.total, total))
+            )
+            for unit, seen, total in truth.amounts
+        )
     )
 
 
@@ -99,7 +111,13 @@ def process_tool_of(hermes: ScriptedHermes) -> str:
 
 def run(hermes: ScriptedHermes, turn: NaturalTurn) -> Ran:
     session = hermes.run(
-        turn.script, files=turn.files, home=turn.home, web=Web(turn.pages), config=turn.config, toolsets=TOOLSETS, stored=True
+        turn.script,
+        files=turn.files,
+        home=turn.home,
+        web=Web(turn.pages),
+        config=turn.config,
+        toolsets=TOOLSETS,
+        stored=True,
     )
     rows = {call_id: row for body in session.requests[::-1] for call_id, row in tool_rows(body).items()}
     return Ran(session.run.hooks, truths_of(turn, rows, session.run.hooks), session.home)

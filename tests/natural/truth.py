@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from natural.turns import Fetch
+
 from offcuts.fixture_gen.measures import strings_in
 
 COLOUR = re.compile(r"\x1b\[[0-9;]*m")
@@ -66,7 +67,10 @@ def _pieces_of(source: str, text: str) -> Iterator[str]:
         places.append(code.start() - removed[-1])
         removed.append(removed[-1] + len(code[0]))
     for start, stop in _spans(bare, text):
-        yield source[start + removed[max(bisect.bisect_left(places, start) - 1, 0)] : stop + removed[bisect.bisect_right(places, stop) - 1]]
+        yield source[
+            start + removed[max(bisect.bisect_left(places, start) - 1, 0)] : stop
+            + removed[bisect.bisect_right(places, stop) - 1]
+        ]
 
 
 def _spans(source: str, text: str) -> Iterator[tuple[int, int]]:

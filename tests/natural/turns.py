@@ -9,6 +9,7 @@ from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from natural.corpus import KINDS, Corpus
+
 from offcuts.fixture_gen.rig.sandbox import WORK
 from offcuts.fixture_gen.script import Found, Reply, call, call_id, together
 
@@ -101,7 +102,9 @@ class TurnMaker:
         if self._chance.random() < 0.4:
             page = {"offset": self._chance.randint(1, len(lines)), "limit": self._chance.choice((40, 600, 5_000))}
             lines = lines[page["offset"] - 1 :][: page["limit"]]
-        return self._call(Fetch("read_file", kind, "".join(lines), text, True), "read_file", path=self._file(text), **page)
+        return self._call(
+            Fetch("read_file", kind, "".join(lines), text, True), "read_file", path=self._file(text), **page
+        )
 
     def _search(self, kind: str, text: str) -> Reply:
         chance, words = self._chance, WORD.findall(text) or ["absent"]
