@@ -1,5 +1,6 @@
 """The project's jobs. `python3 dev.py` installs nox and runs them; `python3 dev.py --list` lists them."""
 
+import os
 import tempfile
 import tomllib
 from pathlib import Path
@@ -104,6 +105,15 @@ def drift(session: nox.Session) -> None:
     install(session, "test")
     command = ["pytest", "-q", "tests/drift", f"--ignore={PLAIN_INSTALL}", *session.posargs]
     session.run(*command, interrupt_timeout=CLEAN_UP_SECONDS)
+
+
+@nox.session(default=False)
+def natural(session: nox.Session) -> None:
+    """Fetch this machine's own files through every text tool, for 100 turns. `-- --hermes BUILD` chooses the build."""
+    install(session, "test")
+    command = ["pytest", "-q", "-s", "-m", "live", "tests/live/test_natural.py", *session.posargs]
+    settings = {"OFFCUTS_BUILD": RELEASES[-1], "OFFCUTS_SEEDS": os.environ.get("OFFCUTS_SEEDS", "100:200")}
+    session.run(*command, env=settings, interrupt_timeout=CLEAN_UP_SECONDS)
 
 
 @nox.session(default=False)

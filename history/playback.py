@@ -5,12 +5,12 @@ from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from ..base.values import text_in
+from ..base.values import text_in, whole_number
 from ..detectors.engine.conversation import Conversation
 from ..detectors.engine.dispatch import Dispatcher
 from ..detectors.engine.turn import Turn
-from ..detectors.parsing.messages import Step
-from ..detectors.parsing.results.spills import STEP_BUDGET, over_the_budget
+from ..detectors.parsing.messages import Step, row_size
+from ..detectors.parsing.results.spills import over_the_budget, preview_size, step_budget
 from ..detectors.rule import Rule
 from ..detectors.tracking.trackers.exchanges import TurnBegan, WrappedUp, was_wrapped_up
 from ..detectors.tracking.trackers.prompts import PromptChanged
@@ -36,11 +36,12 @@ class Playback:
         """
         self._folders = folders
         self._machine = StoredDisk(home)
+        self._budget = step_budget(whole_number(self._machine.setting("model.context_length")))
         self.dispatcher = Dispatcher(rules)
 
     def turns(self, session: StoredSession, *, whole_view: bool = False) -> Iterator[Turn]:
         """Without `whole_view`, which takes longer, the view has only the turns in which something was found."""
-        self._machine.start_from(*([Path(session.cwd)] if session.cwd else []), *self._folders)
+        self._machine.enter(session, self._folders)
         conversation, opening = Conversation(session.id, self._machine), {"session_id": session.id}
         traces, prompts = Traces(), list(session.system_prompts)
         for messages, steps, marked in _split_into_turns(session.messages):
@@ -52,7 +53,7 @@ class Playback:
             turn.report(TurnBegan(typed, "", self._machine))
             turn.take_stored(steps, whole_view=whole_view)
             if len(turn.rows) > len(steps):
-                _apply_the_budget(turn)
+                _apply_the_budget(turn, steps, self._budget)
             for event in traces.events_in(marked, steps) if marked else ():
                 turn.report(event)
                 if isinstance(event, SkillLost) and event.call_id:
@@ -67,14 +68,16 @@ class Playback:
         self._machine.as_of = math.inf
 
 
-def _apply_the_budget(turn: Turn) -> None:
+def _apply_the_budget(turn: Turn, steps: Sequence[Step], budget: int) -> None:
     """Some builds store a step's results before they replace the largest with previews."""
     at = 0
-    while at < len(turn.rows):
-        texts = turn.rows[at].step
-        for place in over_the_budget(texts) if sum(map(len, texts)) > STEP_BUDGET else ():
-            turn.report(StoredOverBudget(row := turn.rows[at + place]), row.result)
-        at += len(texts)
+    for step in steps:
+        if len(step.rows) > 1 and sum(map(row_size, step.rows)) > budget:
+            texts = [text_in(row.get("content")) for row in step.rows]
+            for place in over_the_budget(texts, budget):
+                row = turn.rows[at + place]
+                turn.report(StoredOverBudget(row, preview_size(texts[place])), row.result)
+        at += len(step.rows)
 
 
 def _split_into_turns(messages: Iterable[Message]) -> Iterator[StoredTurn]:

@@ -1,12 +1,14 @@
 """What the rules may know of the machine while they read stored history."""
 
 import math
-from collections.abc import Mapping
+import os
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any, BinaryIO
 
 from ..host.config import plain_settings
 from ..host.machine import Disk
+from .stored import StoredSession
 
 
 class StoredDisk(Disk):
@@ -15,6 +17,12 @@ class StoredDisk(Disk):
         self._home = str(home.resolve()) if home else ""
         self._config = plain_settings(home) if home else {}
         self.as_of = math.inf  # a file that has changed since says nothing about the session
+        self._working_folder, self._began = "", 0.0
+        self._listed: dict[str, Mapping[str, bool]] = {}
+
+    def enter(self, session: StoredSession, folders: Sequence[Path]) -> None:
+        self.start_from(*([Path(session.cwd)] if session.cwd else []), *folders)
+        self._working_folder, self._began = session.cwd, session.started_at
 
     def config(self) -> Mapping[str, Any]:
         return self._config
@@ -23,8 +31,17 @@ class StoredDisk(Disk):
         return self._home
 
     def entries(self, folder: str) -> Mapping[str, bool]:
-        """What a folder holds today is no evidence of what a search skipped."""
-        return {}
+        """Only what was there before the session began, under the folder that it is known to have worked in."""
+        path = os.path.join(self._working_folder, os.path.expanduser(folder))  # noqa: PTH111, PTH118
+        if not Path(path).is_absolute():
+            return {}
+        if path not in self._listed:
+            self._listed[path] = super().entries(path)
+        return {
+            name: is_folder
+            for name, is_folder in self._listed[path].items()
+            if is_folder or self.changed_at(f"{path}/{name}") <= self._began
+        }
 
     def open(self, path: str) -> BinaryIO | None:
         return super().open(path) if self.as_of == math.inf or self.changed_at(path) <= self.as_of else None

@@ -6,6 +6,7 @@ from collections import Counter
 # Each pattern opens with a literal, which keeps the search quick.
 LABELLED = re.compile(r"«redacted:([^\s…»]{1,40})…»")
 SHORTENED = re.compile(r"\.\.\.(?<=([\w-]{6})\.\.\.)[\w-]{4}(?![\w-])")
+PHONE = re.compile(r"\+(?:[1-9]\*{4}[0-9]{2}|[1-9][0-9]{2}\*{4}[0-9]{4})")  # also a version or a map reference
 STARS = re.compile(r"\*\*\*(?<!\*{4})(?![*\w])")
 NAMED = re.compile(r"""\b\w{1,60}["']? ?[=:] ?["']?\Z""")
 LONGEST_NAME, MOST_STARS = 70, 200
@@ -20,6 +21,7 @@ def masks_in(text: str) -> Counter[Mask] | None:
     if (at := text.find("...")) >= 0:
         masks += [(found[1] + found[0], found[1]) for found in SHORTENED.finditer(text, at)]
     if (at := text.find("***")) >= 0:
+        masks += [(found[0], found[0].partition("*")[0]) for found in PHONE.finditer(text, max(at - 4, 0))]
         for stars, _ in zip(STARS.finditer(text, at), range(MOST_STARS), strict=False):
             if name := NAMED.search(text, max(stars.start() - LONGEST_NAME, 0), stars.start()):
                 masks.append((name[0] + stars[0], name[0]))

@@ -2,9 +2,10 @@
 
 import bisect
 import json
-import os
+import operator
 import re
 from collections.abc import Iterator
+from itertools import compress, count
 from typing import NamedTuple
 
 from natural.turns import Fetch
@@ -14,6 +15,8 @@ from offcuts.fixture_gen.measures import strings_in
 COLOUR = re.compile(r"\x1b\[[0-9;]*m")
 UNSEEN = re.compile(rf"{COLOUR.pattern}|\r")
 NUMBERED = re.compile(r"(?m)^ *\d+(?:\||: ?|:$)")
+LISTED = re.compile(r"(?m)^  \d+: ?(.*)$")
+MASK = re.compile(r"\*{3,4}|«redacted[^»]*»|(?<=\w{6})\.\.\.(?=\w{4})")
 SEEDS = (400, 60, 20)  # a stretch of the row counts as the source's if at least so much of it stands there
 Amount = tuple[str, int, int]  # unit, seen, total
 
@@ -32,7 +35,8 @@ def measure(fetch: Fetch, row: str, returned: str) -> Measured:
     """`row` is from the request, and `returned` is what the tool's handler gave Hermes."""
     texts = [plain(text) for text in _texts_in(row)]
     if fetch.by_line:
-        lost, amounts = _by_line(fetch, [line for text in texts for line in NUMBERED.sub("", text).split("\n")])
+        rows = [line for text in texts for line in NUMBERED.sub("", text).split("\n")]
+        lost, amounts = _by_line(fetch, rows, [row for text in texts[1:] for row in LISTED.findall(text)])
     else:
         lost = not any(plain(fetch.asked).strip() in text for text in texts)
         amounts = _as_a_whole(fetch.asked, texts)
@@ -53,7 +57,9 @@ def _as_a_whole(source: str, texts: list[str]) -> list[Amount]:
     pieces = max((list(_pieces_of(source, text)) for text in texts[1:] or texts), key=lambda each: sum(map(len, each)))
     # Hermes counts some texts before it takes out their colours or carriage returns, and some after.
     forms = (str, plain, lambda text: COLOUR.sub("", text), lambda text: text.replace("\r", ""))
-    amounts = [("lines", len("".join(pieces).splitlines()), len(source.splitlines()))]
+    lines = len("".join(pieces).splitlines())
+    blank = len(source) - len(source.rstrip("\n")) > 1  # a last line that is empty leaves no trace in a row
+    amounts = [("lines", lines + more, len(source.splitlines())) for more in range(1 + blank)]
     for form in forms:
         seen, total = form("".join(pieces)), form(source)
         amounts += [("chars", len(seen), len(total)), ("bytes", len(seen.encode()), len(total.encode()))]
@@ -81,12 +87,16 @@ def _spans(source: str, text: str) -> Iterator[tuple[int, int]]:
             continue
         seeds = (text[at : at + size] for size in SEEDS)
         start = next(found for seed in seeds for since in (after, 0) if (found := source.find(seed, since)) >= 0)
-        size = len(os.path.commonprefix([source[start : start + len(text) - at], text[at:]]))
+        size = _alike_for(source[start : start + len(text) - at], text[at:])
         yield start, start + size
         at, after = at + size, start + size
 
 
-def _by_line(fetch: Fetch, rows: list[str]) -> tuple[bool, list[Amount]]:
+def _alike_for(one: str, other: str) -> int:
+    return next(compress(count(), map(operator.ne, one, other)), min(len(one), len(other)))
+
+
+def _by_line(fetch: Fetch, rows: list[str], listed: list[str]) -> tuple[bool, list[Amount]]:
     """Each row stands for one line at most, so a line that the source repeats must arrive as often."""
     asked, left = [line.rstrip() for line in plain(fetch.asked).splitlines()], [row.rstrip() for row in rows]
     raw, whole, begun, at = fetch.asked.splitlines(), 0, [], 0
@@ -100,9 +110,14 @@ def _by_line(fetch: Fetch, rows: list[str]) -> tuple[bool, list[Amount]]:
         if line in left[place]:
             whole += 1
         else:
-            begun.append((next(_pieces_of(raw[number], left[place]), ""), raw[number]))
+            begun.append(("".join(_pieces_of(raw[number], left[place])), raw[number]))
     total = len((fetch.whole or fetch.asked).splitlines())
     amounts = [(unit, whole + len(begun), total) for unit in ("lines", "matches")]
+    if fetch.whole and whole and not asked[whole + len(begun) - 1]:  # Hermes may add an empty row of its own
+        amounts.append(("lines", whole + len(begun) - 1, total))
+    if fetch.searched:  # with the lines around each match
+        source = plain(fetch.searched)
+        amounts.append(("lines", sum(MASK.split(row)[0][:30] in source for row in listed), 0))
     if begun:
         seen, full = ("".join(each) for each in zip(*begun, strict=True))
         amounts += [("chars", len(seen), len(full)), ("bytes", len(seen.encode()), len(full.encode()))]
@@ -111,14 +126,18 @@ def _by_line(fetch: Fetch, rows: list[str]) -> tuple[bool, list[Amount]]:
 
 def _place_of(line: str, rows: list[str], since: int) -> int | None:
     for place in range(since, len(rows)):
-        if rows[place] == line or (len(line) > 40 and _is_alike(line, rows[place])):
+        if rows[place] == line or _is_alike(line, rows[place]):
             return place
     return None
 
 
 def _is_alike(line: str, row: str) -> bool:
-    """The row is the start of the line, with a few characters more at most, or the line with a word changed."""
-    start = len(os.path.commonprefix([line, row]))
+    """The row is the start of the line, with a few characters more at most, or the line with a word masked."""
+    if MASK.search(row) and not MASK.search(line):
+        return (
+            all(part[5:-5] in line for part in MASK.split(row.removesuffix("... [truncated]"))) and row[:3] == line[:3]
+        )
+    start = _alike_for(line, row)
     return 40 <= start < len(line) and len(row) < len(line) + 20 and start >= len(row) - 20 and start >= 0.7 * len(row)
 
 

@@ -24,6 +24,7 @@ UNSAVED = re.compile(
 )
 SHORTEST_PREVIEW, LONGEST_PREVIEW = 750, 1_500
 LARGEST_THRESHOLD, STEP_BUDGET = 100_000, 200_000
+SMALLEST_BUDGET, BUDGET_PER_TOKEN = 16_000, 1.2
 PREVIEW_ROW = 2_000  # with its frame
 
 
@@ -78,11 +79,23 @@ def was_for_the_step(row: Row, spill: Spill) -> bool:
     return size <= LARGEST_THRESHOLD and sum(map(_size_before, row.step)) - size > size
 
 
-def over_the_budget(texts: Sequence[str]) -> Iterator[int]:
-    """The places of the results that Hermes replaces, largest first, until a step fits its usual budget."""
+def step_budget(window: int | None) -> int:
+    """In characters. Newer builds scale it down for a model with a small window."""
+    return min(max(int(window * BUDGET_PER_TOKEN), SMALLEST_BUDGET), STEP_BUDGET) if window else STEP_BUDGET
+
+
+def preview_size(text: str) -> int:
+    """How much of a result its preview holds, without the wrapper that may open it."""
+    line_end = text.rfind("\n", 0, LONGEST_PREVIEW)
+    frame = text.find("\n\n") + 2 if text.startswith(WRAPPER_START) else 0
+    return (line_end + 1 if line_end > SHORTEST_PREVIEW else LONGEST_PREVIEW) - frame
+
+
+def over_the_budget(texts: Sequence[str], budget: int) -> Iterator[int]:
+    """The places of the results that Hermes replaces, largest first, until a step fits."""
     total = sum(map(len, texts))
     for place in sorted(range(len(texts)), key=lambda place: -len(texts[place])):
-        if total > STEP_BUDGET and len(texts[place]) > PREVIEW_ROW and "<persisted-output>" not in texts[place]:
+        if total > budget and len(texts[place]) > PREVIEW_ROW and "<persisted-output>" not in texts[place]:
             total -= len(texts[place]) - PREVIEW_ROW
             yield place
 

@@ -3,6 +3,7 @@ from collections.abc import Iterator
 from ....base.values import rounded_up, whole_number
 from ...events import ToolResult
 from ...findings import Cut, Told, share
+from ...parsing.masks import masks_in
 from ...parsing.results.reads import CLAMPED, lines_shown, path_of
 from ...rule import Rule, Setting, on_result
 from ...tracking.view.lacks import Clipped
@@ -11,6 +12,7 @@ from ...tracking.view.pieces import file_named
 SETTING = "tool_output.max_line_length"
 DEFAULT_CAP = 2_000
 SMALLEST_CAP = 100
+MASK_SLACK = 200
 ROUND = 500  # the cap in force may not be the one in the config, which Hermes reads once
 
 
@@ -20,13 +22,14 @@ def detect(result: ToolResult) -> Iterator[Cut]:
         return
     lines = [row.partition("|")[2] for row in content.split("\n")]
     # No whole line is longer than the cap, so the cut lines are the longest.
-    longest = max(map(len, lines))
-    clamped = [line for line in lines if len(line) == longest and line.endswith(CLAMPED)]
-    cap = longest - len(CLAMPED)
+    cap_in_force = whole_number(result.machine.setting(SETTING)) or DEFAULT_CAP
+    sizes_before = [_size_before_masks(line, cap_in_force + len(CLAMPED)) for line in lines]
+    longest = max(sizes_before)
+    places = [at for at, line in enumerate(lines) if sizes_before[at] == longest and line.endswith(CLAMPED)]
+    clamped, cap = [lines[at] for at in places], longest - len(CLAMPED)
     if not clamped or cap < SMALLEST_CAP:
         return
     lost = _bytes_missing(result, lines, len(clamped))
-    cap_in_force = whole_number(result.machine.setting(SETTING)) or DEFAULT_CAP
     # More than a quoted marker and carriage returns would account for.
     shorter_than_file = (lost or 0) > len(lines) + len(clamped) * len(CLAMPED)
     certain = result.data.get("truncated_lines") is True or cap == cap_in_force or shorter_than_file
@@ -34,14 +37,19 @@ def detect(result: ToolResult) -> Iterator[Cut]:
         return
     kind = "every line" if len(clamped) == sum(map(bool, lines)) else "some lines"
     path, first = path_of(result), lines_shown(result).start
-    numbers = [number for number, line in enumerate(lines, first) if len(line) == longest and line.endswith(CLAMPED)]
-    lacks = [Clipped(file_named(path), numbers, cap)]
+    lacks = [Clipped(file_named(path), [first + at for at in places], cap)]
     if lost and lost > 0:
         seen = sum(len(line.encode(errors="replace")) - len(CLAMPED) for line in clamped)
         sizes, needs = (seen, seen + lost, "bytes"), rounded_up(cap + lost)
         yield Cut(*sizes, kind=kind, needs=needs, subject=path, lacks=lacks)
     else:
         yield Cut(cap * len(clamped), None, "chars", certain, kind, subject=path, lacks=lacks)
+
+
+def _size_before_masks(line: str, size_if_cut: int) -> int:
+    """Hermes masks secrets after it has cut the line."""
+    is_near = size_if_cut != len(line) and abs(len(line) - size_if_cut) <= MASK_SLACK and line.endswith(CLAMPED)
+    return size_if_cut if is_near and masks_in(line) else len(line)
 
 
 def _bytes_missing(result: ToolResult, lines: list[str], clamped: int) -> int | None:
@@ -68,8 +76,7 @@ RULE = Rule(
     happens="Each line over the cap is cut and ends in a marker, while the result says `truncated: false`. Minified "
     "code and one-line JSON lose nearly everything, and no offset reaches the rest.",
     fix="ask the agent to read that file with the terminal (jq, fold or cut).",
-    gaps="The full length is known only where the page spans the whole file. On builds without `truncated_lines`, a "
-    "cut line is missed in a page of a longer file if a masked secret changed its length.",
+    gaps="The full length is known only where the page spans the whole file.",
     checks=[on_result(detect, "read_file")],
     tell=tell,
     deserves_card=lambda cut: cut.kind == "every line",

@@ -1,3 +1,4 @@
+import re
 from collections import Counter
 from collections.abc import Iterator
 
@@ -7,14 +8,16 @@ from ...parsing.masks import Mask, masks_in
 from ...parsing.results.reads import MOST_SOURCE_BYTES, lines_shown, path_of, text_on_disk
 from ...rule import Rule, never, on_found
 from ...tracking.view.lacks import Clipped, Lack, Masked
-from ...tracking.view.pieces import file_named
+from ...tracking.view.pieces import PROCESS_TOOLS, file_named
 from ...tracking.view.printed import code_of
 
 MOST_MASKS, MOST_WORDS = 50, 8
+TEXT_KEYS = {"read_file": "content", "search_files": "matches_text"}
+SEPARATOR = re.compile(r"""[\s'"`;|<>(),=]""")
 
 
 def find(result: ToolResult) -> Counter[Mask] | None:
-    return masks_in(result.text("content" if result.tool == "read_file" else "output"))
+    return masks_in(result.text(TEXT_KEYS.get(result.tool, "output")) or result.text("output_preview"))
 
 
 def detect(masks: Counter[Mask], result: ToolResult) -> Iterator[Cut]:
@@ -35,7 +38,10 @@ def _files_behind(result: ToolResult) -> Iterator[tuple[str, str]]:
     if result.tool == "read_file":
         yield path_of(result), text_on_disk(result)
     elif result.machine.runs_tools_here():
-        for word in (each.strip("'\";") for each in code_of(result).split()[1 : 1 + MOST_WORDS]):
+        code = code_of(result) or result.text("command") or path_of(result)
+        words = [each.strip("'\";") for each in code.split()[1 : 1 + MOST_WORDS]]
+        words += [word for word in SEPARATOR.split(code) if "/" in word or "." in word][:MOST_WORDS]
+        for word in dict.fromkeys(words):
             yield word, result.machine.read(word, MOST_SOURCE_BYTES) or ""
 
 
@@ -46,13 +52,13 @@ RULE = Rule(
     topic="files",
     told=Told.NOBODY,
     emitter="agent/redact.py",
-    happens="Whatever looks like a key or a token is masked in a tool's result, real or not. Older builds keep its two "
-    "ends, which can pass for the value; newer builds put a label in a file's text. A model that writes such text back "
-    "stores the mask.",
+    happens="Whatever looks like a key, a token or a phone number is masked in a tool's result, real or not. "
+    "Older builds keep its two ends, which can pass for the value; newer builds put a label in a file's text. A model "
+    "that writes such text back stores the mask.",
     fix="have the agent patch other lines of such a file and not rewrite it, and edit the secret yourself.",
     gaps="Only a file on this machine can tell a mask from a quote of one, so it must be read by read_file or named by "
-    "a command. A `***` counts only after a name and `=` or `:`. Masks past the first 50 different ones are missed.",
-    checks=[on_found(ToolResult, find, detect, "read_file", "terminal", slow=True)],
+    "the call. A `***` counts only after a name and `=` or `:`. Masks past the first 50 different ones are missed.",
+    checks=[on_found(ToolResult, find, detect, *TEXT_KEYS, "terminal", "execute_code", *PROCESS_TOOLS, slow=True)],
     tell=lambda cut: f"the model saw a mask in place of {cut.total:,} secret-like value{'s' * (cut.total != 1)}",
     deserves_card=never,
 )

@@ -24,6 +24,7 @@ class StoredOverBudget(NamedTuple):
     """History holds this result whole, in a step that was too large to be sent so."""
 
     row: Row
+    preview_chars: int
 
 
 class CopyRead(NamedTuple):

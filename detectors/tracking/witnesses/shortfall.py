@@ -11,7 +11,7 @@ SMALLEST_LOSS, SMALLEST_TEXT = 50, 10  # in characters of words; a smaller loss 
 LONGEST_WORD = 16  # so that a script without spaces, or a blob, is compared piece by piece
 WORD = re.compile(rf"\w{{1,{LONGEST_WORD}}}")
 WORD_AND_GAP = re.compile(rf"(\w{{1,{LONGEST_WORD}}})(\W*)")
-ESCAPE = re.compile(r'\\++(?:u([0-9a-fA-F]{4})|([nrtbf"]))')
+ESCAPE = re.compile(r'\\(?<!\\\\)\\*+(?:u([0-9a-fA-F]{4})|([nrtbf"]))')
 MEANINGS = {"n": "\n", "r": "\r", "t": "\t", "b": "\b", "f": "\f", '"': '"'}
 COLOUR = re.compile(r"\x1b(?:\[[0-?]{0,40}[ -/]?[@-~]|\][^\x07\x1b]{0,2000}(?:\x07|\x1b\\)|[ -/]?[0-~])")
 # How many characters each sign of a mask may stand for. Masking is on purpose, and has a rule of its own.

@@ -8,13 +8,16 @@ from ....tracking.view.pieces import PROCESS_TOOLS, output_of
 
 CAPS = (1_000, 2_000)  # while it runs, and once it has ended
 RUNNING = "running"  # a glance at progress, for which the end is what matters
+LOG = "log"
 
 
 def detect(result: ToolResult) -> Iterator[Cut]:
-    if result.arguments.get("action") == "log":
-        return
     size, lacks = len(result.text("output") or result.text("output_preview")), [Unfinished(output_of(result))]
-    if dropped := result.count("output_cut"):
+    if result.arguments.get("action") == "log":
+        lines, total = result.text("output").count("\n") + 1, result.count("total_lines") or 0
+        if size and lines < total and not (result.asked("offset") or result.asked("limit")):
+            yield Cut(lines, total, "lines", kind=LOG, told=Told.MODEL, lacks=lacks)
+    elif dropped := result.count("output_cut"):
         yield Cut(size, size + dropped, "chars", told=Told.MODEL, lacks=lacks)
     elif size in CAPS:
         yield Cut(size, None, "chars", certain=False, kind=RUNNING * (size == CAPS[0]), lacks=lacks)
@@ -31,13 +34,15 @@ RULE = Rule(
     told=Told.NOBODY,
     emitter="tools/process_registry.py",
     happens="The process tool returns the last 2,000 characters of a process that has ended, and the last 1,000 of "
-    "one that is running. Newer builds say how much they left out of the first.",
-    fix="ask the agent to read the process's log.",
+    "one that is running. Newer builds say how much they left out of the first. Its log gives the last 200 lines, "
+    "unless the model asks for others.",
+    fix="ask the agent to read the process's log, with a `limit` that takes all of its lines.",
     gaps="Without Hermes's count the cut is known only by its exact size, so it is `possible`, and is missed where "
-    "colour codes or masked secrets change that size. The notice that a process has ended is not examined.",
+    "colour codes or masked secrets change that size. The notice that a process has ended is not examined. Hermes "
+    "keeps only the last 200,000 characters of a process, and counts only their lines.",
     checks=[on_result(detect, *PROCESS_TOOLS)],
     tell=tell,
     deserves_card=lambda cut: cut.kind != RUNNING,
     note=lambda cut: f'This may be only the last {cut.seen} chars of the output. The action "log" returns more.',
-    rest=lambda finding: 'Read that process\'s whole output with the action "log".',
+    rest=lambda finding: 'Read that process\'s whole output with the action "log" and a high limit.',
 )

@@ -3,7 +3,7 @@ from collections.abc import Iterator
 from ....events import Row
 from ....findings import Cut, Told
 from ....parsing.messages import subject_of
-from ....parsing.results.spills import LONGEST_PREVIEW, Spill, spill_in, was_for_the_step
+from ....parsing.results.spills import Spill, spill_in, was_for_the_step
 from ....rule import Rule, on, on_found
 from ....tracking.trackers.results import StoredOverBudget
 from ....tracking.view.lacks import Unplaced
@@ -21,7 +21,7 @@ def in_history(stored: StoredOverBudget) -> Iterator[Cut]:
     result = stored.row.result
     lacks = [Unplaced(name, result.call_id) for name in names_in(result)]
     subject, total = subject_of(result.arguments), len(stored.row.text)
-    yield Cut(LONGEST_PREVIEW, total, "chars", certain=False, kind="saved", subject=subject, lacks=lacks)
+    yield Cut(stored.preview_chars, total, "chars", certain=False, kind="saved", subject=subject, lacks=lacks)
 
 
 RULE = Rule(
@@ -35,7 +35,8 @@ RULE = Rule(
     fix="ask the agent to read the saved results, or to make fewer large calls at once.",
     gaps="The marker is that of `result-spill`, so the two are told apart by the sizes in the step. With a small "
     "context window, a result spilled for its own size can be put down to the step. Where history holds the results "
-    "whole, the usual budget is applied to them, and the finding is `possible`.",
+    "whole, the budget for the home's `model.context_length` is applied to them, or else the usual one, and "
+    "the finding is `possible`.",
     checks=[on_found(Row, spill_in, detect), on(StoredOverBudget, in_history)],
     tell=lambda cut: f"one step returned too much at once, so {tell_preview(cut)}",
     fix_for=fix_for_preview,

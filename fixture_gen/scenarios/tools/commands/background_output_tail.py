@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 from ....inputs.dye import Text
 from ....measures.count import Count
 from ....scenario import Case, Format, Role, Scenario
@@ -15,6 +17,16 @@ def waiting(text: Text, tool: str) -> Case:
     return Case("", script, [measure], files={"output.txt": text}, scrub=SCRUB)
 
 
+def reading_the_log(lines: int, tool: str) -> Case:
+    text = Text(10 * lines - 1, per_line=1)
+    case, log = waiting(text, tool), call(tool, action="log", session_id=Found("proc_[0-9a-f]{12}"))
+    measures = [
+        Count(text, ["start"], call=2, total_knowable=False, request=2),
+        Count(text.dye, ["start"], "lines", call=3),
+    ]
+    return replace(case, name=f"a log of {lines} lines", script=[*case.script, log], measures=measures)
+
+
 def through(tool: str) -> Format:
     short = Case("", [call("terminal", command="cat a")], [Count(Text(500), ["start"])], files={"a": Text(500)})
     cases = [
@@ -22,6 +34,8 @@ def through(tool: str) -> Format:
         waiting(Text(900, before='"output_cut": 5000\n'), tool).named("a short output that quotes the key", Role.QUOTE),
         waiting(Text(28_000), tool).named("28,000 chars", Role.FAR_OVER),
         waiting(Text(7_000, per_line=1), tool).named("700 short lines"),
+        reading_the_log(150, tool),
+        reading_the_log(450, tool),
     ]
     return Format(tool, extra=cases)
 
