@@ -95,7 +95,7 @@ def test_a_rule_and_its_scenario_stand_in_the_folder_of_their_topic():
         assert (ROOT / "fixture_gen/scenarios" / path.relative_to(ROOT / "detectors/rules")).exists()
 
 
-PUBLIC_MODULES = {"hermes_constants", "hermes_cli", "hermes_cli.config", "hermes_cli.plugins"}
+PUBLIC_MODULES = {"hermes_constants", "hermes_cli", "hermes_cli.config", "hermes_cli.plugins", "tools.registry"}
 NAMED_TUPLE_METHODS = {"_replace", "_asdict", "_fields"}
 
 
@@ -119,7 +119,7 @@ def private_uses(source):
 @pytest.mark.parametrize(
     "source",
     ["self.ctx._manager", "getattr(ctx, '_manager', None)", "importlib.import_module('gateway.run')",
-     "import_module(name)", "__import__('tools.registry')", "sys.modules['cli']", "sys.modules.get('run_agent')"],
+     "import_module(name)", "__import__('tools.approval')", "sys.modules['cli']", "sys.modules.get('run_agent')"],
 )  # fmt: skip
 def test_the_ban_on_private_api_catches(source):
     assert list(private_uses(source))

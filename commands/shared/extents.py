@@ -15,9 +15,7 @@ from .output import counted, wrapped
 NAMED_KINDS = (Kind.FILE, Kind.PAGE, Kind.SKILL, Kind.IMAGE)
 MOST_SHOWN, MOST_RANGES = 5, 6
 LONGEST_NAME, LONGEST_SUMMARY = 120, 5_000
-MAY_BE_A_SUMMARY = (
-    "Before 0.18, Hermes returns a summary of a long page as if it were the page, and nothing shows that."
-)
+MAY_BE_A_SUMMARY = "Before 0.18, Hermes returns a summary of a long page as if it were the page, and this may be one."
 
 
 def sources_called(wanted: str, sources: Iterable[Source]) -> list[Source]:

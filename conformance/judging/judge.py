@@ -100,9 +100,13 @@ def _why_unseeable(form: Format, hit: str, recorded: Cases) -> str:
         case = form.cases[key]
         # A look-alike at the threshold is no excuse: both may be called `possible`.
         is_control = case.role is not Role.AT_THRESHOLD and not any(truth.lost for truth in truths_in(recorded[key]))
-        if is_control and recorded[key]["hooks"] == hooks and case.config == form.cases[hit].config:
+        if is_control and recorded[key]["hooks"] == hooks and _on_disk(case) == _on_disk(form.cases[hit]):
             return "a plugin is handed exactly the same with and without the loss"
     return ""
+
+
+def _on_disk(case: Case) -> tuple[object, ...]:
+    return case.config, case.files, case.home
 
 
 def _arrived(channel: str, hooks: Iterable[Sequence[Any]]) -> bool:

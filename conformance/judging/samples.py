@@ -19,7 +19,8 @@ def fault_on_sample(rule: Rule, version: str) -> str:
     scenario = all_scenarios().get(rule.id)
     if recording is None or scenario is None or {*recording.cases, *recording.unrun} != scenario.cases.keys():
         return "its sample is missing"
-    reported, beside = False, [each for each in all_rules().values() if each.replaces_result and each.id != rule.id]
+    others = {each.id: each for each in all_rules().values() if each.id != rule.id}
+    reported, beside = False, [each for each in others.values() if each.replaces_result or each.topic == rule.topic]
     for key, case in scenario.cases.items():
         if key in recording.unrun:
             continue
@@ -27,11 +28,8 @@ def fault_on_sample(rule: Rule, version: str) -> str:
         if case.role is Role.QUOTE or (not reported and any(truth.lost for truth in truths)):
             played = replay(recording.cases[key]["hooks"], [*beside, rule], CaseMachine(case))
             comparison = compare([each for each in played.findings if each.rule == rule.id], truths, case.role)
-            if played.errors or comparison.wrong:
-                return (
-                    f"it raised {next(iter(played.errors.values()))!r}"
-                    if played.errors
-                    else f"it {comparison.wrong[0]}"
-                )
+            errors = [error for name, error in played.errors.items() if name not in others]
+            if errors or comparison.wrong:
+                return f"it raised {errors[0]!r}" if errors else f"it {comparison.wrong[0]}"
             reported |= bool(comparison.reported)
     return "" if reported else "it missed the loss"

@@ -23,7 +23,7 @@ from .comparison import ABSOLUTE, RELATIVE
 DYE = re.compile(r"[a-z]{3}[0-9]{6}")
 # The calls by which a scenario has one of its files returned as it is.
 PRINTS_A_FILE = re.compile(
-    r"(?:cat|probe_read) (\S+)|text = open\('(\S+)'\)\.read\(\)\n(?!.*(?:stderr|sleep))", re.DOTALL
+    r"(?:cat|probe_read) (\S+)|text = open\('(\S+)'\)\.read\(\)\n(?!.*(?:stderr|sleep|wait))", re.DOTALL
 )
 
 

@@ -22,9 +22,10 @@ from offcuts.fixture_gen.scenarios import all_scenarios
 from offcuts.fixture_gen.storage.recordings import load_recordings, truths_in
 
 RULES = list(all_rules().values())
+AGAINST_THE_DISK = ("unexplained-loss", "source")  # a quote that is written over a result makes it differ from its file
 RUN = re.compile(r"[a-z]{3}[0-9]{6}(?: ⋯ [a-z]{3}[0-9]{6})?")
 STRETCH = re.compile(r"[a-z]{3}[0-9]{6}(?:(?: |\n|\\n)[a-z]{3}[0-9]{6})*")
-LONGEST_MARKER = 1_500
+LONGEST_MARKER = 1_200  # so that it fits into a preview
 KNOWN_BY_BYTES = ("script-stderr-cut",)  # found by an exact size in bytes, and a quote keeps only the characters
 
 
@@ -39,7 +40,7 @@ class Host:
         played = replay(hooks, RULES, CaseMachine(self.case))
         assert played.errors == {}
         return [(finding.rule, finding.call_id, finding.cut.certain, finding.cut.seen, finding.cut.total)
-                for finding in played.findings]  # fmt: skip
+                for finding in played.findings if (finding.rule, finding.cut.kind) != AGAINST_THE_DISK or self.whole]  # fmt: skip
 
 
 @functools.cache

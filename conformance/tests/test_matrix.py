@@ -84,7 +84,7 @@ def test_every_pinned_build_was_recorded_and_has_its_own_fingerprint(judged):
 def test_fixtures_are_all_used_and_small(recordings):
     files = list(FIXTURES.glob("*.json"))
     assert {path.stem for path in files} == set(recordings), f"run `{REGENERATE}`"
-    assert sum(path.stat().st_size for path in files) < 5_000_000
+    assert sum(path.stat().st_size for path in files) < 7_000_000  # Hermes's installer remarks on a plugin of 10 MB
 
 
 @pytest.mark.parametrize("path", sorted(FIXTURES.glob("*.json")), ids=lambda path: path.stem)

@@ -4,6 +4,7 @@ from collections import Counter
 
 import pytest
 
+from offcuts.commands.shared.extents import LONGEST_SUMMARY
 from offcuts.conformance.judging.replay import CaseMachine, replay
 from offcuts.conformance.judging.view_check import agreements
 from offcuts.detectors.registry import all_rules
@@ -22,9 +23,13 @@ def view_of(run, case):
 
 
 def is_said_to_be_in_doubt(source, build):
-    """`saw` says of a short page that it may be a summary, on the builds where nothing shows whether it is."""
-    formats = CELLS[build]["web-page-summary"].formats.values()
-    return source.name.kind is Kind.PAGE and any(each.verdict is Verdict.BLIND for each in formats)
+    """`saw` says of a short page that it may be a summary, on the builds that make such."""
+    is_short_page = source.name.kind is Kind.PAGE and source.total <= LONGEST_SUMMARY
+    return is_short_page and CELLS[build]["web-page-summary"].verdict is not Verdict.ABSENT
+
+
+def is_hidden_from_plugins(rule_id, key, build):
+    return CELLS[build][rule_id].formats[key.partition(": ")[0]].verdict is Verdict.BLIND
 
 
 @pytest.mark.parametrize("rule_id", all_scenarios())
@@ -38,7 +43,7 @@ def test_the_ranges_agree_with_the_dye(rule_id):
             wrong += [
                 f"{build}, {key}: {each.source.name.label}: {each.wrong}"
                 for each in checked[id(run)]
-                if not is_said_to_be_in_doubt(each.source, build)
+                if not is_said_to_be_in_doubt(each.source, build) and not is_hidden_from_plugins(rule_id, key, build)
             ]
     assert wrong == []
 

@@ -6,6 +6,7 @@ from functools import cached_property
 from typing import Any
 
 from ...base.values import mapping, string
+from ...host.channels import BEFORE_THE_CARD
 from ..events import Row, ToolResult
 from ..findings import Cut, Finding, Told, as_one_story
 from ..parsing.messages import Step, arguments_of, calls_in, row_size, row_text, steps_newest_first
@@ -26,7 +27,6 @@ from .dispatch import Dispatcher, Found
 TOOL_HOOKS = ("transform_tool_result", "post_tool_call")
 REQUEST_HOOK = "pre_api_request"
 SHOW_THE_CONVERSATION = ("pre_llm_call", REQUEST_HOOK, "post_llm_call")
-BEFORE_THE_CARD = ("transform_llm_output", "post_llm_call")
 UNEXPLAINED = "unexplained-loss"  # the rule that answers for a witness's fault
 
 

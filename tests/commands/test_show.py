@@ -72,9 +72,9 @@ def test_a_case_is_found_as_people_type_it(words, names, show):
 
 
 def test_a_loss_that_the_rule_could_not_see_is_shown(show):
-    text = " ".join(show("hidden-retries", OLDEST, "anthropic").split())
+    text = " ".join(show("image-eviction", OLDEST, "anthropic").split())
     assert "anthropic: blind" in text
-    assert "Findings none Compared the rule did not report 1 attempts" in text
+    assert "Findings none Compared the rule did not report " in text
 
 
 @pytest.mark.parametrize(

@@ -12,11 +12,12 @@ MOST_LOST, LITTLE_LOST = Cut(10, 100, "chars"), Cut(90, 100, "chars")
 # Each row takes away the reason that won in the row before.
 REASONS = [
     ({"followed_up": True}, Outcome.FOLLOWED_UP),
-    ({"in_a_subagent": True}, Outcome.IN_A_SUBAGENT),
+    ({"in_a_stray_subagent": True}, Outcome.IN_A_SUBAGENT),
     ({"proved_here": False}, Outcome.UNPROVED),
     ({"muted": True}, Outcome.MUTED),
     ({"cards_here": False}, Outcome.CARDS_OFF),
     ({"cause_had_a_card": True}, Outcome.SAME_CAUSE),
+    ({"in_a_scheduled_job": True}, Outcome.FOR_THE_OWNER),
     ({}, Outcome.DUE),
 ]
 

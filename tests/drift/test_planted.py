@@ -4,7 +4,7 @@ import compileall
 import shutil
 
 import pytest
-from planted import HARMLESS, LOSSES, ORDINARY, TOOLSETS, UNSEEABLE
+from drift.planted import HARMLESS, LOSSES, ORDINARY, TOOLSETS, UNSEEABLE
 
 from offcuts.conformance.testing import Ask, ScriptedHermes
 from offcuts.detectors.policy import Outcome

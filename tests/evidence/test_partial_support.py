@@ -8,7 +8,8 @@ from offcuts.evidence.verdicts import load_evidence
 from offcuts.fixture_gen.scenarios import all_scenarios
 from support import OLDEST, ROOT, offcuts
 
-RULE, FORMATS = "hidden-retries", {"chat": "verified", "anthropic": "blind", "responses": "verified"}
+RULE, UNSEEN = "unexplained-loss", "in the request"
+FORMATS = {form.name: "blind" if UNSEEN in form.name else "verified" for form in all_scenarios()[RULE].formats}
 
 
 def test_the_matrix_as_json():
@@ -20,21 +21,21 @@ def test_the_matrix_as_json():
 
 
 def test_the_matrix_in_a_terminal():
-    assert re.search(rf"\n{RULE} +◐ .* ✓\n  chat +✓ .*\n  anthropic +b .* ✓\n", offcuts("matrix").stdout)
+    assert re.search(rf"\n{RULE} +◐ .* ✓\n(  .*\n)*?  {UNSEEN} \(chat\) +b .* ✓\n", offcuts("matrix").stdout)
 
 
 def test_the_matrix_as_a_page():
     shipped = load_evidence()
     page = matrix_page(shipped._replace(builds=shipped.builds[:1]))
     assert f'aria-label="{RULE} on {OLDEST}: partial">◐' in page
-    assert "anthropic: <b class=blind>blind</b>" in page.partition(f"<h2>{RULE} on")[2].partition("<h2>")[0]
+    assert f"{UNSEEN} (chat): <b class=blind>blind</b>" in page.partition(f"<h2>{RULE} on")[2].partition("<h2>")[0]
 
 
 def test_formats_md():
     page = (ROOT / "FORMATS.md").read_text(encoding="utf-8")
-    assert re.search(rf"#{RULE}\) \| ◐ .*\n\| ↳ chat \| ✓ .*\n\| ↳ anthropic \| b ", page)
+    assert re.search(rf"#{RULE}\) \| ◐ .*\n(\| ↳ .*\n)*?\| ↳ {UNSEEN} \(chat\) \| b ", page)
 
 
 def test_explain():
-    assert "verified in part, blind to anthropic: " in offcuts("explain", RULE).stdout
+    assert f"verified in part, blind to {UNSEEN} (chat), " in offcuts("explain", RULE).stdout
     assert json.loads(offcuts("explain", RULE, "--json").stdout)["builds"][0]["formats"] == FORMATS

@@ -129,14 +129,14 @@ def test_evidence_for_other_code_fills_in_nothing(shipped):
 
 
 def test_the_self_test_sets_partial_support_apart(load_plugin):
-    newest = next(build for build in load_evidence().builds if build.version == "0.19.0")
-    text = " ".join(load_plugin(fingerprint=newest.fingerprint).limits("self-test").split())
+    oldest = load_evidence().builds[0]
+    text = " ".join(load_plugin(build=oldest.version).limits("self-test").split())
     assert (
         sum(map(int, re.findall(r"verified in part \((\d+)\)", text)))
-        == sum(each.partial for each in newest.cells.values())
+        == sum(each.partial for each in oldest.cells.values())
         > 0
     )
-    assert "blind to anthropic, responses: " in text
+    assert "blind to in the request (chat), " in text
 
 
 def test_evidence_survives_being_written(tmp_path):

@@ -13,13 +13,23 @@ from offcuts.fixture_gen import measures
 from offcuts.fixture_gen.inputs.dye import Dye, Text
 from offcuts.fixture_gen.inputs.images import Png
 from offcuts.fixture_gen.measures import HELPER, MAIN, Measure, Received, Truth, tool_rows
-from offcuts.fixture_gen.measures.compaction import InArguments, LeftInRow, Removed, Summarised
+from offcuts.fixture_gen.measures.compaction import InArguments, LeftInRow, Removed, Sampled, Summarised, SummarySent
 from offcuts.fixture_gen.measures.count import Count
-from offcuts.fixture_gen.measures.model_log import AskedAgain, CapSent, OtherModel, Overdue, Premature, Refused
-from offcuts.fixture_gen.measures.pictures import Images, Pixels, SomeImages
+from offcuts.fixture_gen.measures.model_log import (
+    Answered,
+    AskedAgain,
+    CapSent,
+    KeptByServer,
+    OtherModel,
+    Overdue,
+    Premature,
+    Refused,
+    RoundsBeyond,
+)
+from offcuts.fixture_gen.measures.pictures import Images, OnlyToHelper, Pixels, SomeImages
 from offcuts.fixture_gen.measures.skill_index import Descriptions
-from offcuts.fixture_gen.measures.steps_taken import StepsTaken
-from offcuts.fixture_gen.measures.tool_losses import CountInRow, Finished
+from offcuts.fixture_gen.measures.steps_taken import CallRan, StepsTaken, ToolOffered
+from offcuts.fixture_gen.measures.tool_losses import CountInRow, Finished, OnDisk, OnlyPart
 from offcuts.fixture_gen.measures.web_backend import EndOfCopy, Searches, ServedBySpare
 from offcuts.fixture_gen.rig.servers.web_server import SPARE_SEARCH
 from offcuts.fixture_gen.scenarios import all_scenarios
@@ -27,6 +37,7 @@ from offcuts.fixture_gen.scenarios import all_scenarios
 LOST, WHOLE, OTHERWISE = (True, False), (False, True), (False, False)  # a truth's `lost` and `whole`
 FOUR, TEXT, TAN = Dye(4), Text(40), Text(40, "tan")  # four tokens each
 ALL = (0, 1, 2, 3)
+ENCODED = base64.b64encode(TEXT.text().encode()).decode()
 WIDE, NARROW = Png(40), Png(20)
 
 
@@ -198,6 +209,42 @@ TRIALS = [
     Trial("all are made", Searches(2), log(web=["/search", "/extract", "/search"]), WHOLE),
     Trial("one is blocked", Searches(2), log(web=["/search"], answer="Stopped."), LOST, {"searches": (1, 2)}, "Stopped.", total_knowable=False),
     Trial("none is made", Searches(2), log(), OTHERWISE),
+
+    Trial("each message is read", Sampled(FOUR, 10), log(request(said(dye(*ALL)), route=HELPER)), WHOLE),
+    Trial("the middle is skipped", Sampled(FOUR, 10), log(request(said(dye(0, 3)), route=HELPER), request(said(dye(1)))), LOST, {"chars": (20, 40)}, dye(0, 3)),
+
+    Trial("it is sent", SummarySent(TEXT), log(SUMMARY, request(said(dye(*ALL)))), WHOLE),
+    Trial("none was made", SummarySent(TEXT), sent(said("a")), WHOLE),
+    Trial("it is left out", SummarySent(TEXT), log(SUMMARY, request(said("a"))), LOST, {"summaries": (0, 1)}, "user"),
+
+    Trial("both parts", Answered([TEXT, TAN]), log(answer=f"{dye(*ALL)} {dye(*ALL, colour='tan')}"), WHOLE),
+    Trial("one part", Answered([TEXT, TAN]), log(answer=dye(*ALL)), LOST, {"chars": (40, 80)}, dye(*ALL)),
+
+    Trial("it fits", KeptByServer(10, 10), sent(said(dye(*ALL))), WHOLE),
+    Trial("a low count from a server with no window", KeptByServer(None, 2), sent(said(dye(*ALL))), WHOLE),
+    Trial("it does not fit", KeptByServer(8, 8), sent(said(dye(*ALL))), LOST, {"tokens of prompt": (8, 10)}, "the server keeps 8 tokens"),
+
+    Trial("one round", RoundsBeyond(2), statuses(503, 200), WHOLE),
+    Trial("it gives up", RoundsBeyond(2), statuses(503, 503, 503), WHOLE),
+    Trial("a second round", RoundsBeyond(2), statuses(503, 503, 200), LOST, {"waits": (1, None)}, "HTTP 503\nHTTP 503\nHTTP 200"),
+
+    Trial("the model gets it", OnlyToHelper(TEXT), sent(row(ENCODED)), WHOLE),
+    Trial("a helper gets it", OnlyToHelper(TEXT), log(request(said(ENCODED), route=HELPER), request(row("A film."))), LOST, {"videos": (0, 1)}, "A film.", "call_1"),
+    Trial("nobody gets it", OnlyToHelper(TEXT), sent(row("refused")), OTHERWISE),
+
+    Trial("it ran", CallRan(FOUR), sent(calling(dye(0)), row("saved")), WHOLE),
+    Trial("it has no result", CallRan(FOUR), log(request(calling(dye(0))), answer="Saved."), LOST, {"calls": (0, 1)}, "the answer: Saved."),
+    Trial("it ran without its arguments", CallRan(FOUR), sent(calling("{}"), row("error")), LOST, {"calls": (0, 1)}),
+
+    Trial("it is offered", ToolOffered("notes"), log(request(tool_names=["mcp_notes_read"])), WHOLE),
+    Trial("it is not", ToolOffered("notes"), log(request(tool_names=["terminal"])), LOST, {"tools": (0, None)}, "tools: terminal"),
+
+    Trial("all are copied", OnDisk(FOUR, 1, 2), sent(row("ok"), row(dye(*ALL), 2)), WHOLE),
+    Trial("three are masks", OnDisk(FOUR, 1, 2), sent(row(dye(*ALL)), row(dye(0), 2)), LOST, {"secrets": (0, 3)}, dye(0), "call_1"),
+    Trial("the write was refused", OnDisk(FOUR, 1, 2), sent(row("no"), row("No such file", 2)), OTHERWISE),
+
+    Trial("both dyes", OnlyPart([FOUR, TAN.dye], 80), sent(row(f"{dye(*ALL)} {dye(*ALL, colour='tan')}")), WHOLE),
+    Trial("half of one", OnlyPart([FOUR, TAN.dye], 80), sent(row(dye(0, 1))), LOST, {"chars": (20, 80), "bytes": (20, 80)}, dye(0, 1), "call_1"),
 ]
 # fmt: on
 

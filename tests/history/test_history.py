@@ -12,6 +12,7 @@ from offcuts.commands.main import main
 from offcuts.commands.shared.history_options import Source
 from offcuts.detectors.registry import all_rules
 from offcuts.fixture_gen.inputs.recipes import bytes_of
+from offcuts.fixture_gen.rig.sandbox import config_of
 from offcuts.fixture_gen.scenarios import all_scenarios
 from offcuts.history.database import message_rows
 from offcuts.history.playback import Playback
@@ -149,6 +150,7 @@ def test_an_unusable_file_is_never_an_all_clear(command, content, cause, run, tm
 
 ROW_RULES = [rule.id for rule in all_rules().values() if rule.reads_results_only]
 ROW_RULES = [each for each in ROW_RULES if each not in ("image-downscale", "mcp-image-cap")]  # Hermes stores no pixels
+ONLY_LIVE = ("a summary in the words of the short page",)  # known from Hermes's log
 
 
 @pytest.mark.parametrize("rule_id", ROW_RULES)
@@ -162,6 +164,8 @@ def test_history_and_the_live_plugin_agree(rule_id, tmp_path):
 
     for build in (OLDEST, NEWEST, REPACKAGED):
         for key, case in all_scenarios()[rule_id].cases.items():
+            if key.endswith(ONLY_LIVE):
+                continue
             hooks = recordings_of(rule_id)[build].cases[key]["hooks"]
             histories = {
                 payload["session_id"]: payload["conversation_history"]
@@ -169,14 +173,16 @@ def test_history_and_the_live_plugin_agree(rule_id, tmp_path):
                 if hook == "post_llm_call"
             }
             folder = tmp_path / f"{build} {key}".replace("/", " ")
-            for name in list(case.files)[:3]:
+            folder.mkdir()
+            (folder / "config.yaml").write_text(json.dumps(config_of(case)))
+            for name in list(case.files)[:5]:
                 (folder / name).parent.mkdir(parents=True, exist_ok=True)
                 (folder / name).write_bytes(bytes_of(case.files[name]))
-            playback = Playback(all_rules().values(), [folder])
+            playback = Playback(all_rules().values(), [], folder)
             stored = [
                 each
                 for item in histories.items()
-                for turn in playback.turns(StoredSession(*item))
+                for turn in playback.turns(StoredSession(*item, cwd=str(folder), started_at=time.time() + 1))
                 for each in turn.findings
             ]
             live = [finding for finding in findings_in(rule_id, key, build) if finding.call_id.startswith("call_")]

@@ -42,7 +42,8 @@ def test_a_rule_is_not_judged_on_a_hook_that_the_plugin_does_not_listen_to(monke
 
 @pytest.mark.parametrize("scenario", all_scenarios().values(), ids=all_scenarios())
 def test_only_a_hook_that_the_plugin_listens_to_can_excuse_a_miss(scenario):
-    assert {each.partition(".")[0] for form in scenario.formats for each in form.visible_through} <= set(JUDGED_HOOKS)
+    channels = [each for form in scenario.formats for choice in form.visible_through for each in choice.split("|")]
+    assert {each.partition(".")[0] for each in channels} <= set(JUDGED_HOOKS)
 
 
 def test_the_manifests_are_current():

@@ -135,7 +135,7 @@ def test_the_newest_hooks_come_with_the_first_turn_and_only_where_they_are_known
     ctx = daemon()
     assert list(ctx.hooks) == list(HOOKS_AT_LOADING)
     ctx.play(turn_hooks()), ctx.play(turn_hooks(turn="second"))
-    assert [len(ctx.hooks[hook]) for hook in LATE_HOOKS] == [1, 1]
+    assert [len(ctx.hooks[hook]) for hook in LATE_HOOKS] == [1] * len(LATE_HOOKS)
     monkeypatch.setitem(sys.modules, "hermes_cli.plugins", SimpleNamespace(VALID_HOOKS=set(HOOKS_AT_LOADING)))
     (older := daemon()).play(turn_hooks())
     assert list(older.hooks) == list(HOOKS_AT_LOADING)

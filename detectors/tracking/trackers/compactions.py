@@ -8,10 +8,11 @@ from ...events import ToolResult
 from ...parsing.compaction_marks import elision_ending
 from ..changes import Change
 from ..outline import Call, Message, Outline
-from ..view.sources import Name
+from ..view.sources import Name, Part
 from .tracker import Payload, Tracker
 
 WRITERS = ("write_file", "patch")
+LONGEST_STUB = 1_000
 
 
 class Emptied(NamedTuple):
@@ -83,4 +84,6 @@ class CompactionTracker(Tracker):
         carried: dict[str, list[Name]] = {}
         for call_id, source in self.view.keep_only(now.still_has()):
             carried.setdefault(call_id, []).append(source.name)
+            if (row := now.rows.get(call_id)) and row.form == "text" and row.chars > LONGEST_STUB:
+                self.view.add_part(source, Part(call_id, None))  # some of it is left, and nothing says which
         return carried

@@ -32,11 +32,13 @@ def _removed(change: Change) -> list[Message]:
     left = Counter((message.role, message.name) for message in change.now.messages)
     gone: list[Message] = []
     since_kept: list[Message] = []
+    follows_a_summary = False  # which a second compaction may have written in the same words
     for message in change.before.messages:
         if left[message.role, message.name]:
             left[message.role, message.name] -= 1
+            follows_a_summary = message.form == "summary"
             gone, since_kept = [*gone, *since_kept] if since_kept else gone, []
-        elif message.role != "system":
+        elif message.role != "system" and not follows_a_summary:
             since_kept.append(message)
     # New messages of a role stand in for lost ones, unless they come after all that was kept.
     fresh = {id(message) for message in change.fresh}

@@ -30,6 +30,9 @@ SCENARIO = Scenario(
                 replying("once", Role.FAR_OVER, Reply("A start", cut_off=True)).named(
                     "once", Role.FAR_OVER, channels=["log"]
                 ),
+                replying("", Role.PLAIN, A_CALL, Reply("After a call, a longer start", cut_off=True), needed=2).named(
+                    "once, after a call", channels=["log"]
+                ),
             ],
         ),
     ],

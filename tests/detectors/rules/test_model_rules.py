@@ -70,7 +70,9 @@ def test_the_cause_is_named_wherever_the_build_gives_the_error(rule_id):
     """The matrix also accepts a bare count, for the builds without that hook."""
     for recording in recordings(rule_id).values():
         for key, case in recording.cases.items():
-            has_error = any(hook == "api_request_error" for hook, _ in case["hooks"])
+            has_error = any(
+                "error" in payload for hook, payload in case["hooks"] if hook in ("api_request_error", "log")
+            )
             for found in findings((rule_id, key), case["hooks"]):
                 assert (found.cut.kind != "unknown cause") == has_error
                 assert RULES[found.rule].fix_for(found.cut) == FIXES[found.cut.kind]
@@ -161,5 +163,5 @@ def test_no_odd_argument_makes_a_rule_raise(odd):
 
 def test_the_text_of_a_reply_rules_out_markup():
     hooks = changed(hooks_of(MARKUP), "post_api_request", assistant_message=SimpleNamespace(content="No tags."))
-    assert stories(MARKUP, hooks_of(MARKUP)) == [("tool-markup-stripped", "", 0, False)]
+    assert stories(MARKUP, hooks_of(MARKUP)) == [("tool-markup-stripped", "", 0, True)]
     assert stories(MARKUP, hooks) == []

@@ -56,7 +56,7 @@ def test_a_spilled_mcp_result_gets_one_card_with_its_true_size():
 
 
 def test_the_dead_end_takes_the_place_of_the_clamped_line():
-    for findings in findings_by_build("spill-dead-end", "JSON").values():
+    for findings in findings_by_build("spill-dead-end", "chars of JSON").values():
         assert [finding.rule for finding in findings] == ["result-spill", "spill-dead-end"]
 
 
@@ -88,7 +88,7 @@ def test_only_running_the_command_again_follows_up_a_timeout(arguments, raw, mad
     assert turn.findings[0].followed_up is made_good
 
 
-@pytest.mark.parametrize(("rule_id", "words"), [("spill-dead-end", "JSON"), ("spilled-mcp-result", "99,000")])
+@pytest.mark.parametrize(("rule_id", "words"), [("spill-dead-end", "chars of JSON"), ("spilled-mcp-result", "99,000")])
 def test_the_spill_block_of_0_23_is_accepted(rule_id, words):
     """Its longer advice is written from reading, and is no evidence."""
     old = "the full result is already on disk."

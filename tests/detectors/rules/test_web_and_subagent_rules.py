@@ -50,7 +50,7 @@ def cuts(rule_id, event):
         ("subagent-summary-budget", OFFICIAL, "of 96,000 chars", True),
         ("delegate-call-cap", OFFICIAL, "2 of 8 calls", True),
         ("session-search-excerpt", NEWEST, "4,000 of 16,000 chars", False),
-        ("memory-size-cap", OFFICIAL, "8,800 chars", False),
+        ("memory-size-cap", OFFICIAL, "8,800 chars", True),
     ],
 )
 def test_a_recorded_hit_is_put_into_words(rule_id, version, words, card):

@@ -1,5 +1,6 @@
 from collections.abc import Iterator
 
+from .....base.values import whole_number
 from ....events import ToolResult
 from ....findings import Cut, Told, share
 from ....rule import Rule, on_result
@@ -14,8 +15,8 @@ LOG = "log"
 def detect(result: ToolResult) -> Iterator[Cut]:
     size, lacks = len(result.text("output") or result.text("output_preview")), [Unfinished(output_of(result))]
     if result.arguments.get("action") == "log":
-        lines, total = result.text("output").count("\n") + 1, result.count("total_lines") or 0
-        if size and lines < total and not (result.asked("offset") or result.asked("limit")):
+        lines, total = whole_number(result.text("showing").removesuffix(" lines")), result.count("total_lines")
+        if lines and total and lines < total and not (result.asked("offset") or result.asked("limit")):
             yield Cut(lines, total, "lines", kind=LOG, told=Told.MODEL, lacks=lacks)
     elif dropped := result.count("output_cut"):
         yield Cut(size, size + dropped, "chars", told=Told.MODEL, lacks=lacks)

@@ -8,7 +8,7 @@ from ....tracking.view.pieces import output_of
 
 HEADING = b"\n--- stderr ---\n"
 CAP = 10_000
-LEAST_LEFT, MASK_SLACK = 3_000, 500
+LEAST_LEFT, MASK_SLACK = 5_000, 500
 SPLIT_CHARACTER = 2  # one that the cut falls in is replaced, by up to this many more bytes
 
 

@@ -5,7 +5,7 @@ from .....base.values import NUMBER, number, rounded_up, whole_number
 from ....events import ToolResult
 from ....findings import Cut, Finding, Told, share, under_half
 from ....rule import Rule, Setting, on_result
-from ....tracking.view.lacks import OnlyEnds
+from ....tracking.view.lacks import Lack, OnlyEnds, Unplaced
 from ....tracking.view.pieces import output_of
 
 WORDS = "... [OUTPUT TRUNCATED - "
@@ -42,9 +42,11 @@ def _weigh(notice: re.Match[str], result: ToolResult) -> Cut | None:
     if not (fits or shrunk or flagged):
         return None
     saved = result.text("full_output_path")
-    lack = OnlyEnds(output_of(result), output[:head], output[notice.end() :], total, saved)
+    lacks: list[Lack] = [OnlyEnds(output_of(result), output[:head], output[notice.end() :], total, saved)]
+    if not fits:  # nothing says where in the output the stripped codes stood
+        lacks.append(Unplaced(output_of(result), result.call_id))
     certain, kind = fits or flagged or most >= 1 - SLACK, SAVED if saved else ""
-    return Cut(kept, total, "chars", certain, kind, needs=rounded_up(total), saved=saved, lacks=[lack])
+    return Cut(kept, total, "chars", certain, kind, needs=rounded_up(total), saved=saved, lacks=lacks)
 
 
 def _is_the_cap(kept: int, result: ToolResult) -> bool:

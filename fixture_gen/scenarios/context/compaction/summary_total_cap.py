@@ -1,4 +1,4 @@
-from ....inputs.dye import Dye, Lines
+from ....inputs.dye import Dye, Joined, Text
 from ....measures.compaction import Sampled
 from ....scenario import Case, Format, Role, Scenario
 from ....script import Ask, Step
@@ -8,8 +8,9 @@ NOTICE = "\n\n...[records 3-9: 40,000 chars elided — recover via session_searc
 
 
 def after(messages: int, chars: int = 5_000, words: str = "") -> Case:
-    """Each earlier message is one token, padded with dots."""
-    earlier = {"earlier.txt": Lines(Dye(messages), chars)}
+    """Each earlier message is one token, padded with another colour."""
+    lines = (Text(chars + 1, "pad", per_line=0, before=f"{token} ", after="\n") for token in Dye(messages).tokens())
+    earlier = {"earlier.txt": Joined(tuple(lines))}
     script: list[Step] = [Ask("Go on.", {"earlier": "earlier.txt", "ending": words}), full(glance(0))]
     return conversation(script, [Sampled(Dye(messages), chars)], earlier, driver="after_small_talk")
 
