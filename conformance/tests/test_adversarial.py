@@ -71,6 +71,7 @@ def hosts():
                 dyed = [call for call in calls if isinstance(call["result"], str) and STRETCH.search(call["result"])]
                 whole = case.role is Role.WITNESS and all(truth.whole for truth in truths)
                 cut = case.role in (Role.PLAIN, Role.FAR_OVER) and any(truth.lost and truth.call_id for truth in truths)
+                cut &= rule_id != AGAINST_THE_DISK[0]  # which reads no marker
                 if dyed and (whole or cut) and len(calls) <= 8:
                     layout = tuple(sorted(set(re.findall(r'"(\w+)": ', dyed[-1]["result"]))))
                     name = f"{rule_id} {key} on {version}"

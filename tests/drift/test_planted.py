@@ -6,10 +6,12 @@ import shutil
 import pytest
 from drift.planted import HARMLESS, LOSSES, ORDINARY, TOOLSETS, UNSEEABLE
 
-from offcuts.conformance.testing import Ask, ScriptedHermes
+from offcuts.conformance.testing import Ask
 from offcuts.detectors.policy import Outcome
 from offcuts.fixture_gen.locate import resolve_build
 from offcuts.fixture_gen.measures import strings_in
+from offcuts.fixture_gen.rig.rig import Rig
+from offcuts.fixture_gen.scenario import Case
 from offcuts.plugin.store.ledger import Ledger
 from support import NEWEST, copy_checkout, copy_hermes
 
@@ -28,15 +30,17 @@ def run_changed(tmp_path_factory):
                 text = (source / path).read_text()
                 assert old in text, f"{path} no longer has {old!r}"
                 (source / path).write_text(text.replace(old, new))
-            with ScriptedHermes(build._replace(source=source)) as hermes:
+            # Not through `ScriptedHermes`, which refuses a build that loses text even in its smoke turn.
+            with Rig(build._replace(source=source), plugins={"offcuts": plugin}) as rig:
                 opening = [] if isinstance(use.script[0], Ask) else [Ask()]
                 script = [READY, *opening, *use.script]
-                session = hermes.run(script, plugins=[plugin], toolsets=TOOLSETS, **use.case)
-                hits = Ledger(session.home).hits([Ledger(session.home).newest_session()])
+                run = rig.run(Case("planted", script, [], toolsets=TOOLSETS, driver="conversation", **use.case))
+                ledger = Ledger(rig.sandbox.home)
+                hits = ledger.hits([ledger.newest_session()])
         finally:
             for path, _, _ in edits:
                 shutil.copy(build.source / path, source / path)
-        arrived = use.dye.numbers_in("\n".join(strings_in(session.requests[-1])))
+        arrived = use.dye.numbers_in("\n".join(strings_in(run.received.bodies()[-1])))
         print("\n", [(hit.rule, hit.kind, bool(hit.certain), hit.seen, hit.total, str(hit.outcome)) for hit in hits])
         return len(arrived) < use.dye.count, hits
 

@@ -8,11 +8,18 @@ from ...parsing.results.web_footers import CutPage, cut_pages
 from ...rule import Rule, Setting, on_found
 from ..shared.pages import cut_of
 
+NOT_SAVED = "not saved"
+
 
 def detect(pages: list[CutPage], result: ToolResult) -> Iterator[Cut]:
     for page in pages:
         # The model's own limit overrides the setting.
-        yield replace(cut_of(page), needs=None if "char_limit" in result.arguments else rounded_up(page.total))
+        cut, needs = cut_of(page), None if "char_limit" in result.arguments else rounded_up(page.total)
+        yield replace(cut, needs=needs, kind="" if cut.saved else NOT_SAVED)
+
+
+def fix_for(cut: Cut) -> str:
+    return "ask the agent to extract the page again with a larger `char_limit`." if cut.kind == NOT_SAVED else RULE.fix
 
 
 def rest(finding: Finding) -> str:
@@ -34,6 +41,7 @@ RULE = Rule(
     gaps="A whole page passes for a cut if it reproduces the full layout, with the right sizes, for its own URL.",
     checks=[on_found(ToolResult, cut_pages, detect, "web_extract")],
     tell=lambda cut: f"the model saw {share(cut)}; the middle was cut",
+    fix_for=fix_for,
     rest=rest,
     setting=Setting("web.extract_char_limit"),
     sheet="web_extract drops the middle of a page over {threshold}; read the saved copy.",

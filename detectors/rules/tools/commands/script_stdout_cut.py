@@ -20,7 +20,7 @@ UNFLAGGED, SAVED = "end, unflagged", "middle, saved"
 
 def detect(result: ToolResult) -> Iterator[Cut]:
     output, total = result.text("output"), result.count("stdout_bytes_total")
-    if result.data.get("stdout_truncated") is True:
+    if result.data.get("stdout_truncated") is True or result.count("stdout_bytes_omitted"):
         seen, saved = result.count("stdout_bytes_captured"), result.text("stdout_spill_path")
         yield Cut(
             seen,
