@@ -16,7 +16,7 @@ from offcuts.fixture_gen.storage.recordings import received_in
 from support import recordings_of
 
 WORD = re.compile(r"\[?[A-Za-z_]{4,}|\.\.\.|…")
-NOTICE = re.compile(r'"truncated": true|\[truncated|TRUNCATED|omitted')
+NOTICE = re.compile(r'"truncated": true|\[truncated|TRUNCATED|\bomitted\b')
 OF_A_COPY = re.compile(r"saved (?:copy|log|output|result)")
 TO_THE_MODEL = (Told.MODEL, Told.BOTH, Told.MODEL_OR_BOTH)
 # The notice in its row is about the short copy of stderr under `error`, and not about this cut.

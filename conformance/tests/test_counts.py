@@ -52,4 +52,5 @@ def test_the_readmes_figures_are_the_computed_ones(judged):
         f"{verdicts[Verdict.ABSENT]} `absent` and {verdicts[Verdict.BLIND]} `blind`",
     ]
     readme = " ".join((ROOT / "README.md").read_text(encoding="utf-8").split())
-    assert [claim for claim in claims if claim not in readme] == [], "README.md should say this"
+    missing = [claim for claim in claims if claim not in readme]
+    assert not missing, "README.md should say:\n" + "\n".join(missing)

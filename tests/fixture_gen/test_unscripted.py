@@ -62,7 +62,7 @@ def read(name):
         os._exit(0)
     if name == "refuse" or not os.path.isfile(name):
         return '{"error": "No backend is set up."}'
-    return pathlib.Path(name).read_text()[:1_000]
+    return pathlib.Path(name).read_text()[: None if name == "result" else 1_000]
 """
 
 
@@ -139,15 +139,15 @@ class TestVerify:
                 each.cells["error-text-clip"].verdict for each in (fresh, *load_local(home, build.fingerprint).builds)
             ]
 
-        assert verdicts() == ["blind", "blind"]
+        assert verdicts() == ["absent", "absent"]
         monkeypatch.setattr(recorder, "missing_program", lambda scenario: "a program has gone")
-        assert verdicts() == ["untested", "blind"]
+        assert verdicts() == ["untested", "absent"]
 
     def test_one_judged_rule_is_enough_and_each_case_can_be_seen(self, verify, tmp_path):
         done = verify("--rule", "web-url-cap", "--rule", "error-text-clip", "--verbose", "--keep-sandbox", "--json")
         result = json.loads(done.stdout)
         assert (done.returncode, list(result["untested"])) == (0, ["web-url-cap"])
-        assert "error-text-clip, marker: 8,192 chars: lost something" in done.stderr
+        assert "error-text-clip, marker: 8,192 chars: a control" in done.stderr
         kept = Path(result["sandbox"])
         assert list(tmp_path.glob("offcuts-*")) == [kept]
         case = kept / "error-text-clip/marker-8192-chars"

@@ -23,9 +23,9 @@ RULE = Rule(
     happens="Hermes waits and repeats a failed call, up to `agent.api_max_retries` attempts. The oldest builds print "
     "each failure. Later ones hold those lines back and drop them once an attempt answers, so the turn is only slow.",
     fix="mend the cause that `/limits why` names, or lower `agent.api_max_retries` to fail sooner.",
-    gaps="Retries inside a provider's client library, or inside Hermes's streaming code, fire no hook. Without the "
-    "`api_request_error` hook the cause is unknown. A request that is sent again for another reason, such as a tool "
-    "call that was cut off, counts as an attempt with an unknown cause.",
+    gaps="Retries inside Hermes's streaming code fire no hook, and of the providers' client libraries only Anthropic's "
+    "is followed, through its log. A request that is sent again for another reason, such as a tool call that was cut "
+    "off, counts as an attempt with an unknown cause.",
     checks=[on(CallSettled, detect)],
     tell=lambda cut: f"the model answered only after a retry: {cause_in(cut)}{times(cut)}",
     fix_for=fix_for,

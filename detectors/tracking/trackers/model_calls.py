@@ -109,7 +109,7 @@ class ModelCallTracker(Tracker):
             retries = {"retry_count": attempt - 1, "max_retries": payload.get("most"), "retryable": status not in FINAL}
             self.api_request_error({**payload, **retries}, None)
         elif line == "client retries" and self._attempts and len(self._attempts) < MOST_ATTEMPTS:
-            self._attempts.append(self._attempts[-1])
+            self._attempts.insert(-1, self._attempts[-1]._replace(cause=cause_of(payload)))
         elif line == "stream unfinished":
             self._ask_again(Refusal.UNFINISHED)
 
