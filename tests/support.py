@@ -281,3 +281,12 @@ def result_for(tool, size):
         "read_file": {"content": numbered, "total_lines": text.count("\n") + 1, "file_size": size, "truncated": False},
         "web_extract": {"results": [{"url": "https://example.test", "title": "A page", "content": text}]},
     }[tool])  # fmt: skip
+
+
+def flat(text):
+    return " ".join(text.split())
+
+
+def cards_in(session):
+    """What a live session printed, one card at a time."""
+    return [flat(card) for shown in session.shown for card in shown["stderr"].split("Offcuts · ")[1:]]

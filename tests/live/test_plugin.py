@@ -11,7 +11,7 @@ import pytest
 from offcuts.conformance.testing import Ask, Dye, Fail, Lines, Reply, ScriptedHermes, Text, Web, call, together
 from offcuts.fixture_gen.rig.sandbox import WORK
 from offcuts.plugin.store.ledger import Ledger
-from support import copy_hermes, offcuts
+from support import cards_in, copy_hermes, flat, offcuts
 
 FILES = {"data.json": Text(8_000, per_line=0), "more.json": Text(9_000, "tan", per_line=0)}
 READ = call("read_file", path="data.json")
@@ -21,16 +21,8 @@ FETCH = call("web_extract", urls=list(URLS))
 READY = Ask("/limits")  # it waits for the loading, which a scripted turn in a forked Hermes may outrun
 
 
-def flat(text):
-    return " ".join(text.split())
-
-
 def settings(**switches):
     return {"plugin-data/offcuts/settings.json": json.dumps({"format": 1, **switches})}
-
-
-def cards_in(session):
-    return [flat(card) for shown in session.shown for card in shown["stderr"].split("Offcuts · ")[1:]]
 
 
 def test_a_card_then_limits_and_the_self_test(chat, evidence):
@@ -88,14 +80,12 @@ def test_parallel_calls_are_each_seen_once(chat):
     assert Ledger(session.home).size() == 2
 
 
-def test_a_rules_file_that_is_edited_between_two_turns(chat, evidence):
-    if (cell := evidence.cells["stale-system-prompt"]).verdict == "blind":
-        pytest.skip(cell.reason)
+def test_a_rules_file_that_is_edited_between_two_turns(chat):
     edit = Ask(options={"write": {f"{WORK}/AGENTS.md": "Use tabs.\nNever push."}})
     script = READY, Ask(), Reply("One."), edit, Reply("Two."), Ask(), Reply("Three.")
-    session = chat(*script, files={"AGENTS.md": "Use tabs."})
+    session = chat(*script, files={"AGENTS.md": "Use tabs."}, stored=True)
     (card,) = cards_in(session)
-    assert "AGENTS.md: this file was edited, and the model has only 1 of its 2 lines" in card
+    assert "AGENTS.md: this file was edited, and the model has only 1 of 2 lines" in card
     assert "Never push." not in json.dumps(session.requests)
 
 
@@ -146,13 +136,14 @@ def test_the_background_review_is_not_the_users_turn(chat):
     assert "1 hit in this session" in session.shown[-1]["reply"]
 
 
-def test_a_subagents_cut_gets_no_card_and_never_reaches_its_parent(chat):
+def test_a_subagents_cut_is_on_its_parents_card_and_in_no_request(chat):
     session = chat(READY, Ask("Go on.", {"inline": True}), call("delegate_task", goal="CHILD: read it"), files=FILES,
                    toolsets=("file", "delegation"), subagents={"CHILD": [READ, Reply("Read.")]}, agent={"platform": "tui"})  # fmt: skip
-    assert session.shown[-1]["reply"] == "Done."
+    card = "Done. Offcuts · 1 limit hit this turn • In a subagent · read_file · data.json: the model saw 2,000 of 8,000"
+    assert flat(session.shown[-1]["reply"]).startswith(card)
     assert "Offcuts ·" not in json.dumps(session.requests, ensure_ascii=False)
     with contextlib.closing(sqlite3.connect(Ledger(session.home).path)) as ledger:
-        assert ledger.execute("SELECT rule, outcome FROM hits").fetchall() == [("long-line-clamp", "in_a_subagent")]
+        assert ledger.execute("SELECT session, outcome FROM hits").fetchall() == [("session", "shown")]
 
 
 def test_no_sentinel_is_stored(chat):

@@ -207,7 +207,9 @@ def test_every_outcome_of_format_1_reads_the_same_before_and_after_the_migration
     assert ledger.hits(["session"]) == [*before, new]
     with contextlib.closing(sqlite3.connect(ledger.path)) as database:
         assert database.execute("PRAGMA user_version").fetchone() == (2,)
-        assert {outcome for (outcome,) in database.execute("SELECT outcome FROM hits")} == {hit.outcome for hit in before}
+        assert {outcome for (outcome,) in database.execute("SELECT outcome FROM hits")} == {
+            hit.outcome for hit in before
+        }
 
 
 @pytest.mark.parametrize(
