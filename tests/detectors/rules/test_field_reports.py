@@ -102,3 +102,10 @@ def test_a_short_extract_is_a_success_though_the_hook_says_error(load_plugin):
 @every_build
 def test_results_that_hold_the_tag_are_not_spilled(build):
     assert findings_in("turn-budget", "six results that hold the tag", build) == []
+
+
+@pytest.mark.parametrize(("on_disk", "masked"), [("+15550100199", True), ("+155****0199", False)])
+def test_a_masked_phone_number_is_told_from_a_quote_of_one(on_disk, masked, tmp_path):
+    (tmp_path / "people.csv").write_text(f"desk,{on_disk}\n")
+    output = ("terminal", {"command": "cat people.csv"}, {"output": "desk,+155****0199", "exit_code": 0})
+    assert [each.rule for each in turn_of(output, machine=Disk(tmp_path)).findings] == ["secret-masked"] * masked
