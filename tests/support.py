@@ -290,3 +290,9 @@ def flat(text):
 def cards_in(session):
     """What a live session printed, one card at a time."""
     return [flat(card) for shown in session.shown for card in shown["stderr"].split("Offcuts · ")[1:]]
+
+
+def extra_needed_by(scenario, form):
+    """The package without which this format cannot run, if a plain install lacks it."""
+    wires = {case.wire for case in form.cases.values()}
+    return "mcp" if "mcp" in scenario.packages else "anthropic" if "anthropic" in wires else None

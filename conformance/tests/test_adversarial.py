@@ -23,6 +23,7 @@ from offcuts.fixture_gen.storage.recordings import load_recordings, truths_in
 
 RULES = list(all_rules().values())
 AGAINST_THE_DISK = ("unexplained-loss", "source")  # a quote that is written over a result makes it differ from its file
+MASK_WITHOUT_A_FILE = ("secret-masked", False)  # such a quote is the same in every way; it never gets a card
 RUN = re.compile(r"[a-z]{3}[0-9]{6}(?: ⋯ [a-z]{3}[0-9]{6})?")
 STRETCH = re.compile(r"[a-z]{3}[0-9]{6}(?:(?: |\n|\\n)[a-z]{3}[0-9]{6})*")
 LONGEST_MARKER = 1_200  # so that it fits into a preview
@@ -40,7 +41,8 @@ class Host:
         played = replay(hooks, RULES, CaseMachine(self.case))
         assert played.errors == {}
         return [(finding.rule, finding.call_id, finding.cut.certain, finding.cut.seen, finding.cut.total)
-                for finding in played.findings if (finding.rule, finding.cut.kind) != AGAINST_THE_DISK or self.whole]  # fmt: skip
+                for finding in played.findings if (finding.rule, finding.cut.kind) != AGAINST_THE_DISK or self.whole
+                if (finding.rule, finding.cut.certain) != MASK_WITHOUT_A_FILE]  # fmt: skip
 
 
 @functools.cache

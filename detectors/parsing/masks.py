@@ -8,16 +8,21 @@ LABELLED = re.compile(r"«redacted:([^\s…»]{1,40})…»")
 SHORTENED = re.compile(r"\.\.\.(?<=([\w-]{6})\.\.\.)[\w-]{4}(?![\w-])")
 PHONE = re.compile(r"\+(?:[1-9]\*{4}[0-9]{2}|[1-9][0-9]{2}\*{4}[0-9]{4})")  # also a version or a map reference
 STARS = re.compile(r"\*\*\*(?<!\*{4})(?![*\w])")
-NAMED = re.compile(r"""\b\w{1,60}["']? ?[=:] ?["']?\Z""")
+NAMED = re.compile(r"""\b\w{1,60}(?:["']? ?[=:] ?["']?|: (?:Bearer|Basic|[Tt]oken) |://)\Z""")
+PRIVATE_KEY = "[REDACTED PRIVATE KEY]", "PRIVATE KEY-----"
+# Masks that hardly ever stand in a text by chance, unlike three dots or three stars.
+TELLING = re.compile(r"[«+\[]|(?:sk[-_]|gh[pousr]_|github|eyJ|AKIA|AIza|xox|hf_|pypi-|npm_)[\w-]*\.\.\.")
 LONGEST_NAME, MOST_STARS = 70, 200
 
-Mask = tuple[str, str]  # with the start of the text that it stands for
+Mask = tuple[str, str]  # with a piece of the text that it stands for
 
 
 def masks_in(text: str) -> Counter[Mask] | None:
     masks: list[Mask] = []
     if "«" in text:
         masks += [(found[0], found[1]) for found in LABELLED.finditer(text)]
+    if "[" in text:
+        masks += [PRIVATE_KEY] * text.count(PRIVATE_KEY[0])
     if (at := text.find("...")) >= 0:
         masks += [(found[1] + found[0], found[1]) for found in SHORTENED.finditer(text, at)]
     if (at := text.find("***")) >= 0:

@@ -8,7 +8,10 @@ import time
 
 import pytest
 
+from offcuts.detectors.events import ToolResult
+from offcuts.detectors.tracking.witnesses.sources import Compared, Read, compare_with_disk
 from offcuts.fixture_gen.inputs.images import Png
+from offcuts.host.machine import Disk
 from support import REPACKAGED, result_for, result_of, text_of, turn_hooks
 
 IDS = {"session_id": "session", "turn_id": "turn", "task_id": "task", "platform": "cli"}
@@ -138,3 +141,15 @@ def test_memory_over_100_000_turns_in_1_000_sessions(load_plugin):
             sizes.append(sys.getallocatedblocks())
     print(f"\nobjects alive after each 25,000 turns: {sizes}")
     assert sizes[-1] < 1.02 * sizes[0]
+
+
+@pytest.mark.parametrize("size", [1_000, 30_000, 900_000])
+def test_comparing_a_read_with_its_file(size, tmp_path):
+    """This runs on a thread of its own, while the provider answers."""
+    (tmp_path / "a.py").write_text(text_of(size))
+    result = ToolResult("read_file", "call", {"path": "a.py"}, result_for("read_file", size), Disk(tmp_path))
+    read = Read(result, None, is_paged=False, has_moved=False)
+    work = min(microseconds(compare_with_disk, read) for _ in range(ROUNDS))
+    reading = min(microseconds((tmp_path / "a.py").read_text) for _ in range(ROUNDS))
+    print(f"\nthe disk witness, {size:,} chars: {work:.0f} µs; reading the file {reading:.0f} µs", end="")
+    assert compare_with_disk(read) == Compared(None)

@@ -2,14 +2,16 @@
 
 import json
 
+from offcuts.evidence.local import RECORDED_AS, local_folder
 from offcuts.evidence.verdicts import load_evidence
 from offcuts.fixture_gen.builds.environments import cache_folder, create_environment
 from offcuts.fixture_gen.builds.pins import load_pins
 from offcuts.fixture_gen.scenarios import all_scenarios
-from support import offcuts
+from offcuts.fixture_gen.storage.recordings import load_recordings
+from support import extra_needed_by, offcuts, recordings_of
 
 
-def test_it_gives_the_verdicts_of_the_matrix_for_every_format_that_needs_no_extra():
+def test_it_gives_the_verdicts_and_recordings_of_the_matrix_for_every_format_that_needs_no_extra(home):
     pin = [pin for pin in load_pins() if pin.kind == "release"][-1]
     folder = cache_folder() / f"plain-{pin.version}-{pin.digest}"
     create_environment(
@@ -19,10 +21,14 @@ def test_it_gives_the_verdicts_of_the_matrix_for_every_format_that_needs_no_extr
     assert done.returncode == 0, done.stdout + done.stderr
     result = json.loads(done.stdout)
     shipped = next(build for build in load_evidence().builds if build.version == pin.version)
+    differing = []
     for rule_id, scenario in all_scenarios().items():
+        kept = load_recordings(rule_id, local_folder(home, result["fingerprint"])).get(RECORDED_AS)
         for form in scenario.formats:
-            wires = {case.wire for case in form.cases.values()}
-            extra = "mcp" if "mcp" in scenario.packages else "anthropic" if "anthropic" in wires else None
+            extra = extra_needed_by(scenario, form)
             expected = "untested" if extra else shipped.cells[rule_id].formats[form.name].verdict
             assert result["formats"][rule_id][form.name] == expected, (rule_id, form.name, result["reasons"][rule_id])
             assert not extra or result["untested"][rule_id][form.name].endswith(f"lacks the package {extra}")
+            committed = recordings_of(rule_id)[pin.version].cases
+            differing += [(rule_id, key) for key in form.cases if not extra and kept.cases[key] != committed[key]]
+    assert differing == []

@@ -116,6 +116,16 @@ def test_on_a_pinned_build_a_fault_is_an_error(build, monkeypatch):
         regenerate.record_into({}, load_pins()[:1], plan, isolated=False)
 
 
+def test_only_the_cases_that_are_new_are_recorded(build):
+    def scenario(*names):
+        return Scenario("files", [Format("sound", extra=[reading(name) for name in names])])
+
+    first = record({build: [scenario("old")]})[build].recordings["files"]
+    (build.source / "run_agent.py").write_text(AGENT.replace('name == "crash"', 'name == "old"'))
+    second = record({build: [scenario("old", "new")]}, {build: {"files": first}})[build].recordings["files"]
+    assert (list(second.cases), second.unrun) == (["sound: old", "sound: new"], {})
+
+
 class TestVerify:
     @pytest.fixture
     def verify(self, build, tmp_path):

@@ -13,11 +13,8 @@ LEAST_RECALL = {"live": 0.99, "scan": 0.97}
 
 @pytest.fixture(scope="module")
 def scores(hermes):
-    corpus, process_tool, scores = (
-        Corpus(hermes.build.source),
-        process_tool_of(hermes),
-        {"live": Score(), "scan": Score()},
-    )
+    corpus = Corpus(hermes.build.source, whole_machine="OFFCUTS_SEEDS" in os.environ)
+    process_tool, scores = process_tool_of(hermes), {"live": Score(), "scan": Score()}
     for seed in SEEDS:
         turn = TurnMaker(corpus, str(seed), process_tool).make()
         ran = run(hermes, turn)

@@ -25,8 +25,10 @@ COLOURED = (re.compile(r"\b\d+\b"), re.compile(r"\b[A-Za-z]{7,}\b"), re.compile(
 
 
 class Corpus:
-    def __init__(self, *folders: Path) -> None:
-        self._files = sorted(_files_in([Path(sysconfig.get_path("stdlib")), *map(Path, SYSTEM), *folders]))
+    def __init__(self, hermes: Path, *, whole_machine: bool = True) -> None:
+        """A pinned Hermes's own files are the same on every machine."""
+        others = [Path(sysconfig.get_path("stdlib")), *map(Path, SYSTEM)] if whole_machine else []
+        self._files = sorted(_files_in([*others, hermes]))
 
     @functools.cache  # noqa: B019
     def _of_kind(self, kind: str) -> list[Path]:

@@ -76,6 +76,8 @@ class Score:
                     )
                 elif not cut.certain:
                     self.counts["doubts"] += 1
+                elif (cut.unit, 0, 0) in truth.amounts:
+                    pass  # a mask in the lines around a match
                 elif not (fits and fetch.whole and cut.unit == "lines" and cut.seen != cut.total):
                     self.false_alarms.append(said)  # but it is true that a page which the model chose is not the file
 

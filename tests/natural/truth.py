@@ -18,6 +18,7 @@ NUMBERED = re.compile(r"(?m)^ *\d+(?:\||: ?|:$)")
 LISTED = re.compile(r"(?m)^  \d+: ?(.*)$")
 MASK = re.compile(r"\*{3,4}|«redacted[^»]*»|(?<=\w{6})\.\.\.(?=\w{4})")
 SEEDS = (400, 60, 20)  # a stretch of the row counts as the source's if at least so much of it stands there
+KEPT_OF_A_PROCESS = 200_000
 Amount = tuple[str, int, int]  # unit, seen, total
 
 
@@ -40,6 +41,9 @@ def measure(fetch: Fetch, row: str, returned: str) -> Measured:
     else:
         lost = not any(plain(fetch.asked).strip() in text for text in texts)
         amounts = _as_a_whole(fetch.asked, texts)
+    if fetch.way == "process, log":  # its finding speaks of what Hermes has kept, where a shell may add a line
+        kept = len(fetch.asked[-KEPT_OF_A_PROCESS:].splitlines())
+        amounts += [(unit, seen, kept + more) for unit, seen, _ in amounts if unit == "lines" for more in (0, 1)]
     if lost and returned not in row:
         amounts += _of_the_result(fetch, row, returned)
     return Measured(lost, amounts)
@@ -118,6 +122,11 @@ def _by_line(fetch: Fetch, rows: list[str], listed: list[str]) -> tuple[bool, li
     if fetch.searched:  # with the lines around each match
         source = plain(fetch.searched)
         amounts.append(("lines", sum(MASK.split(row)[0][:30] in source for row in listed), 0))
+        lines = {line.rstrip() for line in source.splitlines()}
+        changed = [row for row in listed if row.rstrip() not in lines]
+        amounts.append(("chars", sum(len(row) for row in changed if not MASK.search(row)), 0))
+        amounts += [("secrets", 0, 0)] * any(map(MASK.search, changed))
+        amounts.append(("matches", whole, sum(len(re.findall(fetch.pattern, line)) for line in asked)))
     if begun:
         seen, full = ("".join(each) for each in zip(*begun, strict=True))
         amounts += [("chars", len(seen), len(full)), ("bytes", len(seen.encode()), len(full.encode()))]
@@ -145,9 +154,11 @@ def _of_the_result(fetch: Fetch, row: str, returned: str) -> list[Amount]:
     """Where the row is not what the tool returned, sizes may be those of the result, with its quoting and its keys."""
     amounts = []
     for form in (returned, max(_texts_in(returned)[1:] or [returned], key=len)):
-        seen = sum(stop - start for start, stop in _spans(form, row))
-        amounts.append(("chars", seen, len(form)))
-        for unit, kept, total in measure(fetch, returned, returned).amounts:
-            if unit == "chars":
-                amounts.append(("chars", seen, len(form) + total - kept))
+        sizes = [stop - start for start, stop in _spans(form, row)]
+        lost_before = [
+            total - kept for unit, kept, total in measure(fetch, returned, returned).amounts if unit == "chars"
+        ]
+        # A notice may name a folder that the result names too, and the preview is then only the longest stretch.
+        for seen in {sum(sizes), max(sizes, default=0)}:
+            amounts += [("chars", seen, len(form) + lost) for lost in (0, *lost_before)]
     return amounts + measure(fetch, returned, returned).amounts

@@ -42,6 +42,7 @@ class Fetch(NamedTuple):
     whole: str = ""  # the source, where the call asks for only a part of it
     by_line: bool = False  # the tool numbers each line
     searched: str = ""
+    pattern: str = ""
 
 
 @dataclass
@@ -117,7 +118,9 @@ class TurnMaker:
         is_hidden = chance.random() < 0.1
         path = self._file(text, folder + ".hidden/" * is_hidden)
         self._file("-\n", folder)
-        fetch = Fetch("search_files, hidden" if is_hidden else "search_files", kind, "".join(matching), "", True, text)
+        fetch = Fetch(
+            "search_files, hidden" if is_hidden else "search_files", kind, "".join(matching), "", True, text, pattern
+        )
         return self._call(fetch, "search_files", pattern=pattern, path=folder if is_hidden else path, **options)
 
     def _print(self, kind: str, text: str) -> Reply:

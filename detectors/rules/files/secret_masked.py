@@ -4,8 +4,9 @@ from collections.abc import Iterator
 
 from ...events import ToolResult
 from ...findings import Cut, Told
-from ...parsing.masks import Mask, masks_in
+from ...parsing.masks import TELLING, Mask, masks_in
 from ...parsing.results.reads import MOST_SOURCE_BYTES, lines_shown, path_of, text_on_disk
+from ...parsing.results.searches import matches_in
 from ...rule import Rule, never, on_found
 from ...tracking.view.lacks import Clipped, Lack, Masked
 from ...tracking.view.pieces import PROCESS_TOOLS, file_named
@@ -17,11 +18,15 @@ SEPARATOR = re.compile(r"""[\s'"`;|<>(),=]""")
 
 
 def find(result: ToolResult) -> Counter[Mask] | None:
+    if "matches" in result.data:
+        return masks_in("\n".join(match.text for match in matches_in(result)))
     return masks_in(result.text(TEXT_KEYS.get(result.tool, "output")) or result.text("output_preview"))
 
 
 def detect(masks: Counter[Mask], result: ToolResult) -> Iterator[Cut]:
+    unquoted = {mask: count for (mask, _), count in masks.most_common(MOST_MASKS) if TELLING.match(mask)}
     for path, text in _files_behind(result):
+        unquoted = {mask: count for mask, count in unquoted.items() if mask not in text}
         # A mask that the file itself holds is only a quote.
         real = {mask: n for (mask, start), n in masks.most_common(MOST_MASKS) if start in text and mask not in text}
         if real:
@@ -32,6 +37,13 @@ def detect(masks: Counter[Mask], result: ToolResult) -> Iterator[Cut]:
                 lacks.append(Clipped(file_named(path), numbers, 1))
             yield Cut(0, sum(real.values()), "secrets", subject=path, lacks=lacks)
             return
+    if unquoted and result.tool not in TEXT_KEYS:  # a program's own output
+        yield Cut(0, sum(unquoted.values()), "secrets", certain=False)
+
+
+def tell(cut: Cut) -> str:
+    values = f"{cut.total:,} secret-like value{'s' * (cut.total != 1)}"
+    return f"the model {'saw' if cut.certain else 'may have seen'} a mask in place of {values}"
 
 
 def _files_behind(result: ToolResult) -> Iterator[tuple[str, str]]:
@@ -56,9 +68,10 @@ RULE = Rule(
     "Older builds keep its two ends, which can pass for the value; newer builds put a label in a file's text. A model "
     "that writes such text back stores the mask.",
     fix="have the agent patch other lines of such a file and not rewrite it, and edit the secret yourself.",
-    gaps="Only a file on this machine can tell a mask from a quote of one, so it must be read by read_file or named by "
-    "the call. A `***` counts only after a name and `=` or `:`. Masks past the first 50 different ones are missed.",
+    gaps="Only a file on this machine that the call names can tell a mask from a quote of one. In a program's own "
+    "output, the mask of a phone number, a private key or a well-known token is `possible`, and any other is missed. "
+    "A `***` counts only after a name or in a URL. Masks past the first 50 different ones are missed.",
     checks=[on_found(ToolResult, find, detect, *TEXT_KEYS, "terminal", "execute_code", *PROCESS_TOOLS, slow=True)],
-    tell=lambda cut: f"the model saw a mask in place of {cut.total:,} secret-like value{'s' * (cut.total != 1)}",
+    tell=tell,
     deserves_card=never,
 )

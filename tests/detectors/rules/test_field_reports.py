@@ -109,3 +109,18 @@ def test_a_masked_phone_number_is_told_from_a_quote_of_one(on_disk, masked, tmp_
     (tmp_path / "people.csv").write_text(f"desk,{on_disk}\n")
     output = ("terminal", {"command": "cat people.csv"}, {"output": "desk,+155****0199", "exit_code": 0})
     assert [each.rule for each in turn_of(output, machine=Disk(tmp_path)).findings] == ["secret-masked"] * masked
+
+
+@pytest.mark.parametrize(
+    ("printed", "found"),
+    [("call +155****0199", 1), ("sk-abc...wxyz [REDACTED PRIVATE KEY]", 2), ("loading...done, password: ***", 0)],
+)
+def test_a_mask_in_a_programs_own_output_is_possible_if_its_shape_is_telling(printed, found):
+    findings = turn_of(("terminal", {"command": "make"}, {"output": printed, "exit_code": 0})).findings
+    assert [(each.cut.certain, each.cut.total) for each in findings] == [(False, found)] * bool(found)
+
+
+def test_a_total_at_which_hermes_stops_counting_is_not_given():
+    waited = {"status": "exited", "command": "make", "output": "x" * 2_000, "output_cut": 198_000}
+    (finding,) = turn_of(("process", {"action": "wait"}, waited)).findings
+    assert (finding.cut.seen, finding.cut.total) == (2_000, None)

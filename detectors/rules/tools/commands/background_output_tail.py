@@ -10,6 +10,7 @@ from ....tracking.view.pieces import PROCESS_TOOLS, output_of
 CAPS = (1_000, 2_000)  # while it runs, and once it has ended
 RUNNING = "running"  # a glance at progress, for which the end is what matters
 LOG = "log"
+MOST_KEPT = 200_000  # Hermes counts no further
 
 
 def detect(result: ToolResult) -> Iterator[Cut]:
@@ -19,13 +20,14 @@ def detect(result: ToolResult) -> Iterator[Cut]:
         if lines and total and lines < total and not (result.asked("offset") or result.asked("limit")):
             yield Cut(lines, total, "lines", kind=LOG, told=Told.MODEL, lacks=lacks)
     elif dropped := result.count("output_cut"):
-        yield Cut(size, size + dropped, "chars", told=Told.MODEL, lacks=lacks)
+        yield Cut(size, None if size + dropped == MOST_KEPT else size + dropped, "chars", told=Told.MODEL, lacks=lacks)
     elif size in CAPS:
         yield Cut(size, None, "chars", certain=False, kind=RUNNING * (size == CAPS[0]), lacks=lacks)
 
 
 def tell(cut: Cut) -> str:
-    return f"the model {'got' if cut.certain else 'may have got'} only the last {share(cut)} of the process's output"
+    output = "the output that Hermes has kept" if cut.kind == LOG else "the process's output"
+    return f"the model {'got' if cut.certain else 'may have got'} only the last {share(cut)} of {output}"
 
 
 RULE = Rule(

@@ -22,14 +22,11 @@ def detect(result: ToolResult) -> Iterator[Cut]:
     output, total = result.text("output"), result.count("stdout_bytes_total")
     if result.data.get("stdout_truncated") is True or result.count("stdout_bytes_omitted"):
         seen, saved = result.count("stdout_bytes_captured"), result.text("stdout_spill_path")
-        yield Cut(
-            seen,
-            total,
-            "bytes",
-            kind=SAVED if saved else "middle",
-            saved=saved,
-            lacks=[_ends_of(result, seen, total, saved)],
-        )
+        # Masks can lengthen what the kernel had already cut at the cap, and its total is then of that part only.
+        was_cut_before = "kernel" in result.data and (total or 0) <= CAP + SLACK and _starts_a_program(result)
+        total = None if was_cut_before else total
+        lacks = [_ends_of(result, seen, total, saved)]
+        yield Cut(seen, total, "bytes", kind=SAVED if saved else "middle", saved=saved, lacks=lacks)
     elif total and "kernel" in result.data and _stops_at_the_cap(result, total):
         yield Cut(
             total, None, "bytes", certain=False, kind=UNFLAGGED, told=Told.NOBODY, lacks=[Unfinished(output_of(result))]
@@ -42,8 +39,11 @@ def _stops_at_the_cap(result: ToolResult, total: int) -> bool:
     """The kernel counts a subprocess's output only after it has dropped the excess, and then the colour codes."""
     if total >= CAP - SLACK or total < LEAST_LEFT:
         return CAP - SLACK <= total <= CAP
-    in_mid_line = not result.text("output").endswith("\n")
-    return in_mid_line and bool(STARTS_A_PROGRAM.search(string(result.arguments.get("code"))))
+    return not result.text("output").endswith("\n") and _starts_a_program(result)
+
+
+def _starts_a_program(result: ToolResult) -> bool:
+    return bool(STARTS_A_PROGRAM.search(string(result.arguments.get("code"))))
 
 
 def _ends_of(result: ToolResult, seen: int | None, total: int | None, saved: str) -> Lack:
