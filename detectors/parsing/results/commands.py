@@ -13,8 +13,8 @@ CHANGE_OF_FOLDER = re.compile(r"(?<![\w-])(?:cd|pushd)\b")
 
 
 def file_printed_by(result: ToolResult) -> str:
-    """The file, if the command does nothing but print one."""
-    found = CAT.fullmatch(string(result.arguments.get("command")))
+    """The file, if the command does nothing but print one. A background process's result names its command."""
+    found = CAT.fullmatch(string(result.arguments.get("command")) or result.text("command"))
     if not found or result.arguments.get("background"):
         return ""
     parts = [shlex.split(part)[0] for part in found.groups() if part]

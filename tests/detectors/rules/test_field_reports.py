@@ -124,3 +124,13 @@ def test_a_total_at_which_hermes_stops_counting_is_not_given():
     waited = {"status": "exited", "command": "make", "output": "x" * 2_000, "output_cut": 198_000}
     (finding,) = turn_of(("process", {"action": "wait"}, waited)).findings
     assert (finding.cut.seen, finding.cut.total) == (2_000, None)
+
+
+@pytest.mark.parametrize(
+    ("command", "kept", "found"), [("cat a.log", 90, True), ("cat a.log", 300, False), ("make", 90, False)]
+)
+def test_the_end_of_a_coloured_background_output(command, kept, found, tmp_path):
+    (tmp_path / "a.log").write_text("".join(f"\x1b[32m{number:04}\x1b[0m\n" for number in range(300)))
+    output = "".join(f"{number:04}\n" for number in range(300 - kept, 300))
+    waited = ("process", {"action": "wait"}, {"status": "exited", "command": command, "output": output})
+    assert [each.cut.seen for each in turn_of(waited, machine=Disk(tmp_path)).findings] == [len(output)] * found

@@ -1,28 +1,43 @@
+import re
 from collections.abc import Iterator
 
 from .....base.values import whole_number
 from ....events import ToolResult
 from ....findings import Cut, Told, share
+from ....parsing.results.commands import file_printed_by
 from ....rule import Rule, on_result
 from ....tracking.view.lacks import Unfinished
 from ....tracking.view.pieces import PROCESS_TOOLS, output_of
+from ....tracking.witnesses.shortfall import COLOUR
 
 CAPS = (1_000, 2_000)  # while it runs, and once it has ended
 RUNNING = "running"  # a glance at progress, for which the end is what matters
 LOG = "log"
+END_OF_A_CODE = re.compile(r"(?:\[[0-9;]{1,20}|[0-9]{0,3};[0-9;]{1,20})m")
 MOST_KEPT = 200_000  # Hermes counts no further
 
 
 def detect(result: ToolResult) -> Iterator[Cut]:
-    size, lacks = len(result.text("output") or result.text("output_preview")), [Unfinished(output_of(result))]
+    output = result.text("output") or result.text("output_preview")
+    size, lacks = len(output), [Unfinished(output_of(result))]
     if result.arguments.get("action") == "log":
         lines, total = whole_number(result.text("showing").removesuffix(" lines")), result.count("total_lines")
         if lines and total and lines < total and not (result.asked("offset") or result.asked("limit")):
             yield Cut(lines, total, "lines", kind=LOG, told=Told.MODEL, lacks=lacks)
     elif dropped := result.count("output_cut"):
         yield Cut(size, None if size + dropped == MOST_KEPT else size + dropped, "chars", told=Told.MODEL, lacks=lacks)
-    elif size in CAPS:
-        yield Cut(size, None, "chars", certain=False, kind=RUNNING * (size == CAPS[0]), lacks=lacks)
+    elif size in CAPS or (0 < size < CAPS[1] and _lacks_its_start(output, result)):
+        is_a_glance = size == CAPS[0] or "output_preview" in result.data
+        yield Cut(size, None, "chars", certain=False, kind=RUNNING * is_a_glance, lacks=lacks)
+
+
+def _lacks_its_start(output: str, result: ToolResult) -> bool:
+    """Hermes takes the colour codes out after it has cut, so that the size says nothing."""
+    if END_OF_A_CODE.match(output):
+        return True
+    path = file_printed_by(result) if result.text("status") == "exited" and result.machine.runs_tools_here() else ""
+    text = COLOUR.sub("", result.machine.read(path, MOST_KEPT) or "").replace("\r", "") if path else ""
+    return len(text) > len(output) + CAPS[0] // 10 and output.replace("\r", "")[-60:].strip() in text
 
 
 def tell(cut: Cut) -> str:
@@ -40,8 +55,9 @@ RULE = Rule(
     "one that is running. Newer builds say how much they left out of the first. Its log gives the last 200 lines, "
     "unless the model asks for others.",
     fix="ask the agent to read the process's log, with a `limit` that takes all of its lines.",
-    gaps="Without Hermes's count the cut is known only by its exact size, so it is `possible`, and is missed where "
-    "colour codes or masked secrets change that size. The notice that a process has ended is not examined. Hermes "
+    gaps="Without Hermes's count the cut is known only by its exact size, so it is `possible`. Where colour "
+    "codes or masks change that size, it is missed unless it fell inside a code or the process printed a file. "
+    "The notice that a process has ended is not examined. Hermes "
     "keeps only the last 200,000 characters of a process, and counts only their lines.",
     checks=[on_result(detect, *PROCESS_TOOLS)],
     tell=tell,
