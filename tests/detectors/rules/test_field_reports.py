@@ -134,3 +134,9 @@ def test_the_end_of_a_coloured_background_output(command, kept, found, tmp_path)
     output = "".join(f"{number:04}\n" for number in range(300 - kept, 300))
     waited = ("process", {"action": "wait"}, {"status": "exited", "command": command, "output": output})
     assert [each.cut.seen for each in turn_of(waited, machine=Disk(tmp_path)).findings] == [len(output)] * found
+
+
+def test_both_sizes_of_a_coloured_output_count_its_codes():
+    waited = {"status": "exited", "command": "make", "output": "x" * 700, "output_cut": 10_000}
+    (finding,) = turn_of(("process", {"action": "wait"}, waited)).findings
+    assert (finding.cut.seen, finding.cut.total) == (2_000, 12_000)

@@ -25,6 +25,8 @@ def detect(result: ToolResult) -> Iterator[Cut]:
         if lines and total and lines < total and not (result.asked("offset") or result.asked("limit")):
             yield Cut(lines, total, "lines", kind=LOG, told=Told.MODEL, lacks=lacks)
     elif dropped := result.count("output_cut"):
+        # Hermes counts with the colour codes, which it then takes out.
+        size = max(size, CAPS[1]) if result.text("status") == "exited" and "output" in result.data else size
         yield Cut(size, None if size + dropped == MOST_KEPT else size + dropped, "chars", told=Told.MODEL, lacks=lacks)
     elif size in CAPS or (0 < size < CAPS[1] and _lacks_its_start(output, result)):
         is_a_glance = size == CAPS[0] or "output_preview" in result.data
