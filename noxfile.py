@@ -66,7 +66,8 @@ def tests(session: nox.Session) -> None:
 def conformance(session: nox.Session) -> None:
     """Judge every build from its recordings, and check that nothing generated is stale."""
     install(session, "test")
-    session.run("pytest", "-q", "conformance/tests", *(f"--ignore={path}" for path in ADVERSARIAL), *session.posargs)
+    ignored = [f"--ignore={path}" for path in ADVERSARIAL]
+    session.run("pytest", "-q", *SIDE_BY_SIDE, "conformance/tests", *ignored, *session.posargs)
 
 
 @nox.session(tags=["ci"])
@@ -85,6 +86,8 @@ def live(session: nox.Session, pin: dict[str, str]) -> None:
     if pin["kind"] == "repackaged" and not named and "--all" not in session.posargs:
         session.skip("a third party's copy is installed only on request: name it, or add `-- --all`")
     install(session, "test")
+    if session._runner.global_config.tags:
+        arguments += ["-k", "not (is_reproduced and plain)"]  # the session `plain` records and compares those
     if pin["version"] == RELEASES[0] and session._runner.global_config.tags:
         # Each takes minutes, and `-t ci` has both on the newest release.
         arguments += ["--ignore=tests/live/test_repository.py", "--ignore=tests/live/test_recordings.py"]

@@ -12,7 +12,7 @@ NAMED = re.compile(r"""\b\w{1,60}(?:["']? ?[=:] ?["']?|: (?:Bearer|Basic|[Tt]oke
 PRIVATE_KEY = "[REDACTED PRIVATE KEY]", "PRIVATE KEY-----"
 # Masks that hardly ever stand in a text by chance, unlike three dots or three stars.
 TELLING = re.compile(r"[«+\[]|(?:sk[-_]|gh[pousr]_|github|eyJ|AKIA|AIza|xox|hf_|pypi-|npm_)[\w-]*\.\.\.")
-LONGEST_NAME, MOST_STARS = 70, 200
+LONGEST_NAME, MOST_STARS, MOST_DOTS = 70, 200, 2_000
 
 Mask = tuple[str, str]  # with a piece of the text that it stands for
 
@@ -21,11 +21,14 @@ def masks_in(text: str) -> Counter[Mask] | None:
     masks: list[Mask] = []
     if "«" in text:
         masks += [(found[0], found[1]) for found in LABELLED.finditer(text)]
-    if "[" in text:
+    if "Y" in text:  # a search for one character is many times quicker
         masks += [PRIVATE_KEY] * text.count(PRIVATE_KEY[0])
-    if (at := text.find("...")) >= 0:
-        masks += [(found[1] + found[0], found[1]) for found in SHORTENED.finditer(text, at)]
-    if (at := text.find("***")) >= 0:
+    at, tried = text.find("..."), 0
+    while at >= 0 and (tried := tried + 1) <= MOST_DOTS:
+        if found := SHORTENED.match(text, at):
+            masks.append((found[1] + found[0], found[1]))
+        at = text.find("...", at + 3)
+    if "*" in text and (at := text.find("***")) >= 0:
         masks += [(found[0], found[0].partition("*")[0]) for found in PHONE.finditer(text, max(at - 4, 0))]
         for stars, _ in zip(STARS.finditer(text, at), range(MOST_STARS), strict=False):
             if name := NAMED.search(text, max(stars.start() - LONGEST_NAME, 0), stars.start()):

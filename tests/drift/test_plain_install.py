@@ -29,6 +29,8 @@ def test_it_gives_the_verdicts_and_recordings_of_the_matrix_for_every_format_tha
             expected = "untested" if extra else shipped.cells[rule_id].formats[form.name].verdict
             assert result["formats"][rule_id][form.name] == expected, (rule_id, form.name, result["reasons"][rule_id])
             assert not extra or result["untested"][rule_id][form.name].endswith(f"lacks the package {extra}")
-            committed = recordings_of(rule_id)[pin.version].cases
-            differing += [(rule_id, key) for key in form.cases if not extra and kept.cases[key] != committed[key]]
+            if not extra:
+                committed = recordings_of(rule_id)[pin.version]
+                differing += [(rule_id, key) for key in form.cases if kept.cases[key] != committed.cases[key]]
+                assert kept.thresholds.get(form.name) == committed.thresholds.get(form.name), (rule_id, form.name)
     assert differing == []

@@ -1,6 +1,7 @@
 """A live run must reproduce the committed recordings."""
 
 import random
+from collections import defaultdict
 from dataclasses import replace
 
 import pytest
@@ -9,26 +10,40 @@ from offcuts.fixture_gen.rig.causes import missing_program
 from offcuts.fixture_gen.rig.recorder import record, record_case
 from offcuts.fixture_gen.rig.rig import Rig
 from offcuts.fixture_gen.scenarios import all_scenarios
-from support import recordings_of
+from support import extra_needed_by, recordings_of
 
 ALONE = 3
 
 
+def formats_of(rule_id, part):
+    scenario = all_scenarios()[rule_id]
+    return [form for form in scenario.formats if bool(extra_needed_by(scenario, form)) == (part == "with_extras")]
+
+
+PARTS = [
+    (rule_id, part) for rule_id in all_scenarios() for part in ("plain", "with_extras") if formats_of(rule_id, part)
+]
+
+
 @pytest.fixture(scope="module")
 def fresh(hermes, request):
-    wanted = {item.callspec.params["rule_id"] for item in request.session.items if "fresh" in item.fixturenames}
-    return record({hermes.build: [all_scenarios()[rule_id] for rule_id in sorted(wanted)]})[hermes.build]
+    wanted = defaultdict(list)
+    for asked in (item.callspec.params for item in request.session.items if "fresh" in item.fixturenames):
+        wanted[asked["rule_id"]] += formats_of(asked["rule_id"], asked["part"])
+    scenarios = [replace(all_scenarios()[rule_id], formats=formats) for rule_id, formats in wanted.items()]
+    return record({hermes.build: scenarios})[hermes.build]
 
 
-@pytest.mark.parametrize("rule_id", all_scenarios())
-def test_the_recording_is_reproduced(rule_id, fresh, hermes):
+@pytest.mark.parametrize(("rule_id", "part"), PARTS)
+def test_the_recording_is_reproduced(rule_id, part, fresh, hermes):
     if rule_id in fresh.untested:
         pytest.skip(f"untested: {fresh.untested[rule_id]}")
     committed, recorded = recordings_of(rule_id)[hermes.build.version], fresh.recordings[rule_id]
-    for key, case in committed.cases.items():
-        for part in case:
-            assert recorded.cases[key][part] == case[part], f"{key}: {part}"
-    assert recorded == replace(committed, pin="")
+    for form in formats_of(rule_id, part):
+        assert recorded.thresholds.get(form.name) == committed.thresholds.get(form.name)
+        for key in form.cases:
+            assert recorded.cases[key] == committed.cases[key], key
+    assert recorded.fingerprint == committed.fingerprint
 
 
 def test_a_case_records_the_same_alone_as_in_company(hermes):

@@ -40,6 +40,8 @@ def compare_with_disk(read: Read) -> Compared | None:
 def _page(read: Read) -> Compared | None:
     result, path = read.result, path_of(read.result)
     is_sized = result.count("file_size") is not None
+    if (result.count("file_size") or 0) > MOST_CHARS:
+        return None
     text = text_on_disk(result) if is_sized else _local_text(read, path)
     if not text or "\0" in text or _has_changed(read, path):
         return None
