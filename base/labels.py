@@ -6,9 +6,10 @@ from urllib.parse import urlsplit
 
 from .paths import file_name
 
-LONGEST_LABEL = 48
+LONGEST_LABEL, MOST_PARTS = 48, 3
 # What a terminal, Markdown, HTML or a chat's mentions would act on.
 MARKUP = re.compile(r"[\[\]<>`*|~\\@&$]|__")
+OUTSIDE_CODE = re.compile(r"[`<>@]")  # what ends a code span, or rings somebody even inside one
 SETTING_UP = re.compile(r"^(?:cd \S+ (?:&&|;) |\w+=\S* )+")
 PLAIN_WORD = re.compile(r"(?!-p.)[\w./:+,-]{1,60}")
 ESCAPE_SEQUENCE = re.compile(r"\x1b(?:\[[0-?]{0,32}[ -/]{0,4}[@-~]|\][^\x07\x1b]{0,512}\x07?)?")
@@ -41,6 +42,23 @@ def name_of(subject: str) -> str:
 
 def label_of(subject: str) -> str:
     return plain(name_of(subject), LONGEST_LABEL)
+
+
+def source_label(subject: str) -> str:
+    """A site, or as much of a path's end as fits. A folder's name tells one `__init__.py` from another."""
+    if "://" in subject[:16]:
+        return label_of(subject)
+    parts = [part for part in printable(subject, 4_096).replace("\\", "/").split("/") if part not in ("", ".")]
+    is_absolute = subject.startswith(("/", "\\", "~")) or subject[1:2] == ":"
+    parts = parts[-MOST_PARTS:] if is_absolute else parts
+    while len(parts) > 1 and len("/".join(parts)) > LONGEST_LABEL:
+        del parts[0]
+    return in_code(path) if "__" in (path := "/".join(parts)) else plain(path, LONGEST_LABEL)
+
+
+def in_code(text: str) -> str:
+    """As a code span, in which Markdown leaves underscores alone."""
+    return f"`{printable(OUTSIDE_CODE.sub('_', printable(text)), LONGEST_LABEL)}`"
 
 
 def plain(text: str, longest: int) -> str:

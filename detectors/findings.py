@@ -9,6 +9,8 @@ from typing import Any
 from .tracking.view.lacks import Lack, OnlyEnds
 from .tracking.view.sources import Gap, Kind
 
+WRONG_HINT = "wrong hint"  # among a cut's facts: Hermes told the model, but sent it to the wrong place
+
 
 class Told(enum.Enum):
     """Whom Hermes itself tells about a cut."""

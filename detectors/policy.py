@@ -44,6 +44,7 @@ class Circumstances(NamedTuple):
     cards_here: bool = True
     cause_had_a_card: bool = False
     in_a_scheduled_job: bool = False
+    matters: bool = False  # what the turn is about is still missing, or the user asked for all of it
 
     @property
     def silenced_by(self) -> Outcome | None:
@@ -54,12 +55,12 @@ class Circumstances(NamedTuple):
 
 
 def decide(rule: Rule, cut: Cut, circumstances: Circumstances) -> Outcome:
-    """A card is due if a limit bit, the model did not follow up, and the user can act. The first reason wins."""
-    if circumstances.followed_up:
+    """A card is due if what is still missing matters, by its kind or to this turn. The first reason wins."""
+    if circumstances.followed_up and not circumstances.matters:
         return Outcome.FOLLOWED_UP
     if circumstances.in_a_stray_subagent:
         return Outcome.IN_A_SUBAGENT
-    if not rule.deserves_card(cut):
+    if not (circumstances.matters or rule.deserves_card(cut)):
         return Outcome.MINOR
     if silenced := circumstances.silenced_by:
         return silenced

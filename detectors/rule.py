@@ -91,7 +91,8 @@ class Rule(Limit):
     checks: Sequence[Check]
     tell: Callable[[Cut], str]  # one clause for the user, from the cut's numbers and `kind` alone
     fix_for: Callable[[Cut], str] | None = None  # where the fix depends on the cut's `kind`
-    deserves_card: Callable[[Cut], bool] = always
+    deserves_card: Callable[[Cut], bool] = always  # whatever the turn was about
+    on_purpose: bool = False  # Hermes withholds this text to protect somebody, so Offcuts never shows or fetches it
     note: Callable[[Cut], str] | None = None  # for the model, where Hermes tells nobody; 200 characters at most
     rest: Callable[[Finding], str] | None = None  # a sentence to paste that asks for the missing part
     setting: Setting | None = None

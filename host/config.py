@@ -12,10 +12,7 @@ WORDS = {"true": True, "false": False, "null": None, "~": None}
 
 def plain_settings(home: Path) -> dict[str, Any]:
     """Nested maps of numbers, switches and short strings. Lists, anchors and texts of several lines are left out."""
-    try:
-        text = (home / "config.yaml").read_text(encoding="utf-8-sig", errors="replace")
-    except OSError:
-        return {}
+    text = _text_in(home)
     with contextlib.suppress(ValueError, TypeError):
         return dict(json.loads(text))
     settings: dict[str, Any] = {}
@@ -27,6 +24,17 @@ def plain_settings(home: Path) -> dict[str, Any]:
         open_maps[-1][1][key] = _value_of(value) if value else inner
         open_maps.append((len(indent), inner))
     return settings
+
+
+def has_comments(home: Path) -> bool:
+    return bool(re.search(r"(?m)(?:^|[ \t])#", _text_in(home)))
+
+
+def _text_in(home: Path) -> str:
+    try:
+        return (home / "config.yaml").read_text(encoding="utf-8-sig", errors="replace")
+    except OSError:
+        return ""
 
 
 def _value_of(text: str) -> Any:

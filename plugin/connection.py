@@ -48,6 +48,12 @@ class Connection:
             return False
         return True
 
+    def inject(self, message: str) -> bool:
+        """Starts a turn with this message. False where the surface or the build cannot."""
+        with contextlib.suppress(Exception):
+            return self.ctx.inject_message(message) is True
+        return False
+
     def ask(self, method: str) -> str:
         """A fact about the running session, or nothing on a build that does not give it."""
         with contextlib.suppress(Exception):

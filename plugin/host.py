@@ -38,6 +38,11 @@ def will_run_turns() -> bool:
     return is_isolated() or any(name in sys.modules for name in RUNS_TURNS)
 
 
+def draws_a_box() -> bool:
+    """Whether the interactive CLI is running, which takes over standard output for as long as it does."""
+    return type(sys.stdout).__module__.startswith("prompt_toolkit")
+
+
 def is_gateway() -> bool:
     return "gateway.run" in sys.modules
 

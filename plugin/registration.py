@@ -36,7 +36,7 @@ class Registration:
         connection.has_prompt_section = connection.offer("register_system_prompt_section", "offcuts", self._section)
         # Unlike `llm_request`, this kind chains with other plugins' on every build, and makes Hermes copy nothing.
         # It cannot cross into an isolated host.
-        if (connection.stores_cards or not connection.has_prompt_section) and not connection.is_isolated:
+        if not connection.is_isolated:
             connection.has_middleware = connection.offer("register_middleware", "llm_execution", self._llm_execution)
         for name in filter(connection.may_use_command, ("offcuts", "limits")):
             connection.offer("register_command", name, self._slash_command, description=DESCRIPTION, args_hint="[help]")
@@ -113,7 +113,7 @@ class Registration:
                 request = self._card_remover.without_cards(request, turn_id)
             if runtime := self.loader.loaded:
                 examine = runtime.sending(session_id, request)
-                request = runtime.with_sheet(request, session_id)
+                request = runtime.with_additions(request, session_id)
         except Exception:
             self.connection.ignore_fault("llm_execution")
         try:

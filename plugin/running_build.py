@@ -7,10 +7,13 @@ from ..base.threads import in_background
 from ..detectors.engine.dispatch import MOST_ERRORS, Dispatcher
 from ..detectors.registry import rule_digests
 from ..evidence.local import EVIDENCE_NAME, load_local, local_folder
-from ..evidence.standing import DISABLED, Standing, build_with, standings
+from ..evidence.standing import DISABLED, Standing, build_with, release_of, standings
 from ..evidence.verdicts import Evidence, load_evidence
 from ..host.builds import fingerprint
+from ..host.config import has_comments
 from .host import hermes_home, hermes_source, hermes_version
+
+KEEPS_COMMENTS = (0, 20)  # the first build whose `hermes config set` does
 
 
 class RunningBuild:
@@ -39,6 +42,10 @@ class RunningBuild:
     @property
     def is_pinned(self) -> bool:
         return not isinstance(self.shipped, str) and build_with(self.shipped, self.fingerprint) is not None
+
+    def deletes_comments(self, home: Path) -> bool:
+        """Whether `hermes config set` would cost this profile a comment."""
+        return (release_of(self.version) or KEEPS_COMMENTS) < KEEPS_COMMENTS and has_comments(home)
 
     def local(self, home: Path) -> Evidence | None:
         return load_local(home, self.fingerprint) if self.fingerprint else None

@@ -9,7 +9,7 @@ from typing import Any
 
 from ..base.errors import OffcutsError
 from ..base.threads import in_background
-from ..base.values import items, string
+from ..base.values import items, string, text_in
 from ..detectors.engine.observer import Observer
 from ..detectors.engine.turn import Turn
 from ..detectors.policy import Outcome
@@ -22,6 +22,10 @@ from .connection import Connection
 from .host import HostMachine, hermes_home, toolsets
 from .last_word import LastWord
 from .meanwhile import Meanwhile
+from .mending.inspector import inspect_gaps
+from .mending.reminders import renew_pins
+from .mending.requests import OPENING
+from .mending.turns import close_mending, with_the_message
 from .model.notes import give_note
 from .model.sheet import make_sheet, with_sheet
 from .running_build import RunningBuild
@@ -32,6 +36,7 @@ from .side_channels import listen_to_the_log, promise_sent_prompt, promise_store
 from .store.hits import Hit
 from .store.ledger import Ledger
 from .store.ledger_writer import LedgerWriter
+from .store.pins import has_any_pins
 from .store.settings import settings_in_force
 from .verify_process import AutoVerify
 
@@ -72,14 +77,14 @@ class Runtime:
         turn = self.observer.feed(hook, payload, later=self.connection.has_middleware)
         if turn is None or hook == "on_session_end":
             return None
-        if hook == "pre_api_request" and not self.connection.has_middleware and promise_stored_prompt(turn, payload):
-            self._meanwhile.do(partial(self.connection.guarded, hook, turn.take_request))
+        if hook == "pre_api_request":
+            return self._before_a_request(turn, payload)
         if hook not in OWN_HOOKS or (hook == "transform_tool_result" and not turn.findings):
             return None
         with turn.lock:
             state = self._state_of(turn)
             if hook == "pre_llm_call":
-                return self._begin(turn, state, first=bool(payload.get("is_first_turn")), in_time=in_time)
+                return self._begin(turn, state, payload, in_time=in_time)
             if hook == "transform_llm_output":
                 state.silent = is_silence(string(payload.get("response_text")))
                 self._list_toolsets(turn, state)
@@ -97,6 +102,21 @@ class Runtime:
                 self._watch_for_death(turn, state)
         return None
 
+    def _before_a_request(self, turn: Turn, payload: Mapping[str, Any]) -> None:
+        if state := self.states.turns.get(turn):
+            state.history = payload.get("conversation_history") or state.history
+        if not self.connection.has_middleware and (promise_stored_prompt(turn, payload) or self._has_gaps(turn)):
+            self._meanwhile.do(partial(self.connection.guarded, "pre_api_request", partial(self._examine, turn)))
+
+    def _examine(self, turn: Turn) -> None:
+        """While the provider answers."""
+        turn.take_request()
+        if self._has_gaps(turn) and (state := self.states.turns.get(turn)):
+            inspect_gaps(turn, state, is_waited_for=False)
+
+    def _has_gaps(self, turn: Turn) -> bool:
+        return bool(turn.findings or self.states.of_session(turn.conversation).open_gaps)
+
     def _on_log_line(self, payload: Mapping[str, Any]) -> None:
         if not self.connection.in_a_fork():
             self.connection.guarded("log", lambda: self.on_hook("log", payload, in_time=True))
@@ -112,10 +132,19 @@ class Runtime:
             self._missed_the_prompt.add(string(session.get("session_id")))
         return self.sheet() if in_time else ""
 
-    def with_sheet(self, request: dict[str, Any], session_id: str) -> dict[str, Any]:
-        conversation = None if self.connection.has_prompt_section else self.observer.conversation(session_id)
-        sheet = self.states.of_session(conversation).sheet if conversation else ""
-        return with_sheet(request, sheet) if sheet else request
+    def with_additions(self, request: dict[str, Any], session_id: str) -> dict[str, Any]:
+        """The sheet, where the prompt has no section of ours, and the pins."""
+        if not (conversation := self.observer.conversation(session_id)):
+            return request
+        session = self.states.of_session(conversation)
+        if session.sheet and not self.connection.has_prompt_section:
+            request = with_sheet(request, session.sheet)
+        if session.mending.has_pins and not conversation.is_subagent:
+            if turn := self.observer.open_turn(conversation):
+                turn.take_request()  # now, because this may be the first request after a compaction
+            renew_pins(session.mending, conversation, hermes_home(), session_id)
+            request = with_sheet(request, session.mending.pinned) if session.mending.pinned else request
+        return request
 
     def sending(self, session_id: str, request: Mapping[str, Any]) -> Callable[[], object] | None:
         """A request is about to leave. Returns what to call once it is answered or has failed.
@@ -126,9 +155,9 @@ class Runtime:
         if not conversation or not (turn := self.observer.open_turn(conversation)):
             return None
         promise_sent_prompt(turn, request)
-        examine = partial(self.connection.guarded, "pre_api_request", turn.take_request)
-        self._meanwhile.do(examine)
-        return examine
+        guarded = partial(self.connection.guarded, "pre_api_request")
+        self._meanwhile.do(partial(guarded, partial(self._examine, turn)))
+        return partial(guarded, turn.take_request)
 
     def hits_so_far(self, turn: Turn) -> list[Hit]:
         """Those of a turn that is still running, or has died."""
@@ -145,6 +174,7 @@ class Runtime:
     def finish(self, seconds: float) -> None:
         self._stop_listening()
         self.observer.close_all()
+        self._cards.printer.flush()
         self.chores.wait(seconds)
 
     def _state_of(self, turn: Turn) -> TurnState:
@@ -154,23 +184,36 @@ class Runtime:
             self.states.turns[turn] = state
         return state
 
-    def _begin(self, turn: Turn, state: TurnState, *, first: bool, in_time: bool) -> dict[str, str] | None:
-        session = state.session
-        if not turn.conversation.is_subagent:
-            self.callers.saw_turn(turn.session_id, state.surface)
-            session.surface = state.surface
+    def _begin(
+        self, turn: Turn, state: TurnState, payload: Mapping[str, Any], *, in_time: bool
+    ) -> dict[str, str] | None:
+        """Returns what is to go with the user's message."""
+        session, connection = state.session, self.connection
+        message = text_in(payload.get("user_message"))
+        state.message = "" if message.startswith(OPENING) else message
+        state.history = items(payload.get("conversation_history"))
         if session.sheet is None:
             # Made once a session, so that the provider's cache of the prompt stays valid.
             session.sheet = self.sheet()
-            session.sheet_owed = first and not (self.connection.has_prompt_section or self.connection.has_middleware)
+            has_a_place = connection.has_prompt_section or connection.has_middleware
+            session.sheet_owed = bool(payload.get("is_first_turn")) and not has_a_place
             session.recalled = in_background(lambda: self._recall(turn.session_id, state))
+            session.mending.has_pins = has_any_pins(state.home)
         if turn.session_id in self._missed_the_prompt:
             self._missed_the_prompt.discard(turn.session_id)
             session.sheet_owed = True
-        if not (session.sheet_owed and session.sheet and in_time):
-            return None
-        session.sheet_owed = False
-        return {"context": session.sheet}
+        additions = []
+        if session.sheet_owed and session.sheet and in_time:
+            session.sheet_owed = False
+            additions.append(session.sheet)
+        if not turn.conversation.is_subagent:
+            self.callers.saw_turn(turn.session_id, state.surface)
+            session.surface = state.surface
+            self._cards.printer.flush()
+            if in_time:
+                standings = self.build.standings(state.home)
+                additions += with_the_message(turn, state, standings, has_middleware=connection.has_middleware)
+        return {"context": "\n\n".join(additions)} if additions else None
 
     def _list_toolsets(self, turn: Turn, state: TurnState) -> None:
         """As late as the first card allows, since MCP servers may connect in the background."""
@@ -216,6 +259,7 @@ class Runtime:
 
     def _finalize(self, session_id: str) -> None:
         self.observer.close_all(session_id)
+        self._cards.printer.flush()
         self.callers.saw_end(session_id)
         self.chores.wait(FINALIZE_SECONDS)  # some commands now exit without running `atexit`
 
@@ -241,6 +285,8 @@ class Runtime:
             # A turn found dead may be closed from another session's hook, where a post would go astray.
             if turn.ended or (state.surface == "cli" and not self.connection.can_post):
                 self._cards.without_reply(turn, state, hits)
+            if not turn.conversation.is_subagent:
+                close_mending(turn, state, hits)
             del self.states.turns[turn]
         session, card, is_users = state.session, state.card, not turn.conversation.is_subagent
         with session.lock:

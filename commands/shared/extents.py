@@ -82,10 +82,10 @@ def in_words(source: Source, machine: Machine, *, pages_may_be_summaries: bool) 
         sentences.append("The file has been written to since it was first read.")
     if pages_may_be_summaries and source.name.kind is Kind.PAGE and 0 < (extent.total or 0) <= LONGEST_SUMMARY:
         sentences.append(MAY_BE_A_SUMMARY)
-    return f"{_name_of(source)}: {' '.join(sentences)}"
+    return f"{name_in_words(source)}: {' '.join(sentences)}"
 
 
-def _name_of(source: Source) -> str:
+def name_in_words(source: Source) -> str:
     kind, label, _ = source.name
     if kind in (Kind.COMMAND, Kind.SCRIPT):
         return f'The output of "{printable(label, LONGEST_NAME)}"'

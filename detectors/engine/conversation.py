@@ -7,6 +7,7 @@ from typing import Any
 
 from ...host.machine import Machine
 from ..tracking.changes import Changes
+from ..tracking.trackers.compactions import Compacted
 from ..tracking.trackers.every import TRACKERS
 from ..tracking.trackers.tracker import Tracker
 from ..tracking.view.view import View
@@ -27,6 +28,8 @@ class Conversation:
         self.view = View(machine)
         self.changes = Changes()
         self.witnesses = Witnesses(machine)
+        self.compactions = 0
+        self.last_compaction: Compacted | None = None
         self.events: list[Any] = []  # that trackers have emitted, and no rule has read yet
         self._reported: set[tuple[str, str]] = set()
         self._readers: dict[str, list[Callable[..., None]]] = {}
@@ -45,6 +48,12 @@ class Conversation:
         self.witnesses.end_turn()
         for tracker in self.trackers:
             tracker.begin_turn()
+
+    def note_compaction(self, compaction: Compacted) -> None:
+        """Stubs that come without a summary do not replace one that the model still has."""
+        self.compactions += 1
+        last = self.last_compaction
+        self.last_compaction = compaction._replace(summary=compaction.summary or (last.summary if last else ""))
 
     def is_news(self, rule_id: str, subject: str) -> bool:
         """True once a session."""

@@ -14,6 +14,7 @@ from ..parsing.results.reads import path_of
 from ..parsing.rules_files import MOST_BYTES, appended_rules
 from ..tracking.changes import Change
 from ..tracking.outline import EMPTIED, form_of_row
+from ..tracking.trackers.compactions import Compacted
 from ..tracking.trackers.prompts import PromptChanged
 from ..tracking.trackers.results import CopyRead, RulesAppended
 from ..tracking.view.filling import Filler
@@ -97,6 +98,8 @@ class Turn:
             self.report(event)
             if type(event) is PromptChanged:
                 conversation.witnesses.prompt = event.prompt
+            elif type(event) is Compacted:
+                conversation.note_compaction(event)
         try:
             self._ask_witnesses(hook, payload, change)
         except Exception as error:

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from concurrent.futures import wait
+from functools import partial
 
 from ...detectors.engine.turn import Turn
 from ...detectors.policy import Outcome
@@ -9,12 +10,13 @@ from ...evidence.standing import release_of
 from ...host.machine import Machine
 from ..background import Chores
 from ..connection import Connection
+from ..mending.inspector import inspect_gaps
 from ..running_build import RunningBuild
 from ..sessions.states import Card, TurnState
-from ..sessions.turn_hits import hits_in, of_rule
+from ..sessions.turn_hits import hits_in, of_rule, reopen_earlier_hits
 from ..store.hits import IN_A_SUBAGENT, Hit
-from .card_routes import post_card, print_card
-from .card_text import as_one_row, render_card
+from .card_routes import Printer, post_card
+from .card_text import Adviser, as_one_row, render_card
 from .inert import inert
 from .surfaces import LOCAL, takes_cards
 from .unchecked import UncheckedNotice
@@ -27,6 +29,7 @@ class CardSender:
     def __init__(self, connection: Connection, build: RunningBuild, machine: Machine, chores: Chores) -> None:
         self._connection, self._build, self._machine, self._chores = connection, build, machine, chores
         self._notice = UncheckedNotice(build)
+        self.printer = Printer()
 
     def with_reply(self, turn: Turn, state: TurnState, reply: str, *, is_stored: bool) -> str | None:
         """The reply with the card appended, where that is the way to give it."""
@@ -51,7 +54,7 @@ class CardSender:
         if not prints:
             state.card = card
             self._chores.start(lambda: self._post(state, card))
-        elif print_card(card.text) == Outcome.SHOWN:
+        elif self.printer.print(card.text) == Outcome.SHOWN:
             state.card = card
             self._record(state, card, Outcome.SHOWN)
 
@@ -89,6 +92,10 @@ class CardSender:
             state.waited_for_ledger = True
             wait([session.recalled], RECALL_SECONDS)
         standings = self._build.standings(state.home)
+        if hits is None:
+            inspect_gaps(turn, state, is_waited_for=True)
+        reopen_earlier_hits(turn, state)
+        news = session.mending.news(turn.conversation.view)
         found = hits_in(turn, state, standings, only_due=True) if hits is None else hits
         due = {hit.cause: hit for hit in found if hit.outcome == Outcome.DUE and hit.cause not in session.carded}
         late = {
@@ -97,13 +104,17 @@ class CardSender:
             if hit.cause not in due and hit.cause not in session.carded
             if hit.rule in standings and not of_rule(hit.rule, state.settings, standings).silenced_by
         }
-        if not due and not late:
+        if not due and not late and not news:
             wanted = state.surface in LOCAL and self._notice.is_due(state.home)
-            return Card(self._notice.text(self._connection.command, wrap=wrap), []) if wanted else None
+            notice = self._notice.text(self._connection.command, wrap=wrap) if wanted else ""
+            return Card(notice, [], on_given=lambda: self._notice.given(state.home)) if notice else None
         earlier = {hit.id for hit in late.values() if hit.origin != IN_A_SUBAGENT or hit.at < state.began}
         when = _when(bool(due) or len(earlier) < len(late), earlier, session.of_last_turn)
-        text = render_card([*(due | late).values()], standings, self._connection.command, when, wrap=wrap)
-        return Card(text if state.surface in LOCAL else inert(text), [*due, *late])
+        shown = sorted((due | late).values(), key=lambda hit: not hit.matters)
+        deletes_comments = partial(self._build.deletes_comments, state.home)
+        adviser = Adviser(standings, self._connection.command, [*session.hits, *shown], deletes_comments)
+        text = render_card(shown, adviser, when, news, wrap=wrap)
+        return Card(text if state.surface in LOCAL else inert(text), [hit.cause for hit in shown])
 
     def _post(self, state: TurnState, card: Card) -> None:
         # The TUI draws a post as one status row, and Desktop as a toast.
@@ -113,8 +124,8 @@ class CardSender:
         self._record(state, card, outcome)
 
     def _record(self, state: TurnState, card: Card, outcome: Outcome) -> None:
-        if not card.causes and outcome != Outcome.DUE:
-            self._notice.given(state.home)
+        if outcome != Outcome.DUE:
+            card.on_given()
         card.outcome.set_result(outcome)
 
 

@@ -1,6 +1,7 @@
 """The words of a card, and of one hit wherever it is shown."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from typing import NamedTuple
 
 from ...base.labels import label_of
 from ...commands.shared.output import counted, wrapped
@@ -8,10 +9,12 @@ from ...detectors.findings import Told
 from ...detectors.policy import MOST_BULLETS, fix_of
 from ...detectors.registry import all_rules
 from ...evidence.standing import CARRIED, Standing
+from ..mending.requests import can_be_fetched
 from ..store.hits import NOTE_GIVEN, Hit
 from .stored_cards import HEADER_START
 
 MOST_SUSPECTS = 3
+KEEPS_COMMENTS = " That deletes your comments in the config file; `hermes limits tune --apply` keeps them."
 WHO_WAS_TOLD = {
     Told.NOBODY: "Hermes told nobody.",
     Told.MODEL: "Hermes told the model, not you.",
@@ -24,16 +27,27 @@ WHO_WAS_TOLD = {
 }
 
 
-def render_card(hits: Sequence[Hit], standings: Mapping[str, Standing], command: str, when: str, *, wrap: bool) -> str:
-    """`wrap` is for a terminal that would otherwise break words."""
-    lines = [f"{HEADER_START}{counted(_distinct(hits), 'limit')} hit {when}"]
+class Adviser(NamedTuple):
+    """What a fix depends on, besides its hit."""
+
+    standings: Mapping[str, Standing]
+    command: str  # the slash command
+    earlier: Sequence[Hit] = ()  # so that no advice undoes an earlier one
+    deletes_comments: Callable[[], bool] = lambda: False  # whether `hermes config set` would
+
+
+def render_card(hits: Sequence[Hit], adviser: Adviser, when: str, news: str, *, wrap: bool) -> str:
+    """`news` is what became of a request for more. `wrap` is for a terminal that would otherwise break words."""
+    heading = f"{counted(_distinct(hits), 'limit')} hit {when}" if hits else "the missing part"
+    parts = [("• ", news)] if news else []
     for hit in hits[:MOST_BULLETS]:
-        standing = standings[hit.rule]
+        standing = adviser.standings[hit.rule]
         unchecked = f" (Unchecked on this build; {standing.source}.)" if standing.name == CARRIED else ""
-        parts = [("• ", f"{story_of(hit)} {who_was_told(hit)}{unchecked}"), ("  ", f"Fix: {fix_for(hit, standing)}")]
-        lines += [wrapped(text, lead) if wrap else lead + text for lead, text in parts]
+        parts.append(("• ", f"[{hit.number}] {story_of(hit)} {who_was_told(hit)}{unchecked}"))
+        parts += [("  ", each) for each in (hit.matters, hit.missing, f"Fix: {fix_for(hit, adviser)}") if each]
+    lines = [wrapped(text, lead) if wrap else lead + text for lead, text in parts]
     more = f" ({len(hits) - MOST_BULLETS} more)" if len(hits) > MOST_BULLETS else ""
-    return "\n".join([*lines, f"details: {command}{more}"])
+    return "\n".join([HEADER_START + heading, *lines, f"details: {adviser.command}{more}"])
 
 
 def _distinct(hits: Sequence[Hit]) -> int:
@@ -61,16 +75,20 @@ def who_was_told(hit: Hit) -> str:
     if hit.suspects:
         names = ", ".join(map(label_of, hit.suspects[:MOST_SUSPECTS])) + ", …" * (len(hit.suspects) > MOST_SUSPECTS)
         return f"Another plugin may have done this on purpose: {names}."
-    return "Hermes told nobody; Offcuts told the model." if hit.note == NOTE_GIVEN else WHO_WAS_TOLD[Told[hit.told]]
+    is_noted = hit.note == NOTE_GIVEN and Told[hit.told] is Told.NOBODY
+    return "Hermes told nobody; Offcuts told the model." if is_noted else WHO_WAS_TOLD[Told[hit.told]]
 
 
-def fix_for(hit: Hit, standing: Standing) -> str:
+def fix_for(hit: Hit, adviser: Adviser) -> str:
     """A setting is offered only up to the value at which a scenario showed the text to arrive."""
-    rule = all_rules()[hit.rule]
+    rule, cell = all_rules()[hit.rule], adviser.standings[hit.rule].cell
     fix = fix_of(rule, hit.cut)
-    proved = standing.cell.fixes.get(rule.setting.key) if standing.cell and rule.setting else None
-    if rule.setting and isinstance(proved, int) and hit.needs is not None and hit.needs <= proved:
-        restart = " and restart Hermes" if rule.setting.after_restart else ""
-        restart = ", restart Hermes and start a new session" if rule.setting.in_a_new_session else restart
-        return f"{fix} Or run `hermes config set {rule.setting.key} {hit.needs}`{restart}."
-    return fix
+    fix = f"`{adviser.command} more {hit.number}`, or {fix}" if can_be_fetched(hit) else fix
+    proved = cell.fixes.get(rule.setting.key) if cell and rule.setting else None
+    if not (rule.setting and isinstance(proved, int) and hit.needs is not None and hit.needs <= proved):
+        return fix
+    needed = (each.needs or 0 for each in (hit, *adviser.earlier) if each.rule == hit.rule)
+    restart = " and restart Hermes" if rule.setting.after_restart else ""
+    restart = ", restart Hermes and start a new session" if rule.setting.in_a_new_session else restart
+    command = f"hermes config set {rule.setting.key} {max(each for each in needed if each <= proved)}"
+    return f"{fix} Or run `{command}`{restart}." + KEEPS_COMMENTS * adviser.deletes_comments()

@@ -9,12 +9,18 @@ from ...commands.shared.output import columns, wrapped
 from ...detectors.catalogue import all_limits
 from ..cards.inert import inert
 from ..runtime import Runtime
-from . import history, reference, seen, self_test, session, switches, verify_job
+from . import context, history, mend, reference, seen, self_test, session, switches, verify_job
 from .asking import Asking
 
 Handler = Callable[[Asking, Sequence[str]], str]
 SUBCOMMANDS: dict[str, tuple[Handler, str, str]] = {
-    "last": (session.last, "", "the newest hit, with its fix"),
+    "last": (session.last, "[N]", "the newest hit, or hit N, with its fix; the number alone will do"),
+    "all": (session.every_hit, "", "the older hits too"),
+    "lost": (mend.lost, "[N]", "the text that the model lacks"),
+    "more": (mend.more, "[N]", "have the model fetch it; add `rerun` if it may repeat a command"),
+    "view": (context.view, "", "what the model has now, and what the last compaction took"),
+    "pin": (context.pin, "TEXT|FILE|SKILL", "bring it back after each compaction"),
+    "unpin": (context.unpin, "N|all", "undo that"),
     "saw": (seen.saw, "NAME", "what reached the model of a file or URL, and how to get the rest"),
     "why": (session.why, "", "what each failed request to the model ran into"),
     "skills": (seen.skills, "", "the skills that are loaded, lost and reloaded"),
@@ -28,8 +34,8 @@ SUBCOMMANDS: dict[str, tuple[Handler, str, str]] = {
         "[quick|stop]",
         "prove the rules on this Hermes; `auto on` does so after each update",
     ),
-    "mute": (switches.mute, "ID", "no card or note for one rule"),
-    "unmute": (switches.unmute, "ID|all", "undo that"),
+    "mute": (switches.mute, "N|ID", "no card for the cause of hit N, or no card or note for a rule"),
+    "unmute": (switches.unmute, "N|ID|all", "undo that"),
     "cards": (switches.cards, "auto|on|off", "auto is the CLI, TUI and Desktop; on adds the gateways"),
     "notes": (switches.notes, "on|off", "notes to the model, where Hermes tells nobody"),
     "sheet": (switches.sheet, "on|off", "the limits sheet in new sessions"),
@@ -52,6 +58,8 @@ def answer(asking: Asking, words: Sequence[str]) -> str:
     word, topics = words[0].lower(), {limit.topic for limit in all_limits().values()}
     if word in SUBCOMMANDS:
         return SUBCOMMANDS[word][0](asking, words[1:])
+    if word.strip("[]#").isdecimal():
+        return session.last(asking, words)
     if word in topics:
         return reference.topic(asking, word)
     if word in ("help", "--help", "-h", "?"):

@@ -1,15 +1,18 @@
 """One use of /limits: who asks, in which profile, about which session."""
 
+import itertools
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 
 from ...base.errors import OffcutsError
+from ...base.labels import printable
 from ...detectors.engine.conversation import Conversation
 from ...detectors.policy import Outcome
 from ...detectors.registry import all_rules
 from ...evidence.standing import Standing
+from ..cards.card_text import Adviser, fix_for
 from ..host import hermes_home
 from ..runtime import Runtime
 from ..sessions.callers import Caller
@@ -26,9 +29,9 @@ OUTCOMES = {
     Outcome.DUE: "logged; no card delivered",
     Outcome.IN_A_SUBAGENT: "no card: in a subagent",
     Outcome.FOR_THE_OWNER: "to be told in the next session",
-    Outcome.MINOR: "no card: minor",
+    Outcome.MINOR: "no card: the turn did not seem to need it",
     Outcome.UNCHECKED: "no card: unchecked, and strict is on",
-    Outcome.UNPROVED: "no card: the rule is {standing} here",
+    Outcome.UNPROVED: "no card: its rule is {standing} on this Hermes",
     Outcome.MUTED: "no card: muted",
     Outcome.CARDS_OFF: "no card: cards are off here",
     Outcome.SAME_CAUSE: "no card: same cause as another",
@@ -79,8 +82,26 @@ class Asking:
         hits = sorted(newest.values(), key=lambda hit: hit.at)
         if self.conversation and (turn := self.runtime.observer.open_turn(self.conversation)):
             hits += self.runtime.hits_so_far(turn)
+        taken = {hit.number for hit in hits}
+        free = (number for number in itertools.count(1) if number not in taken)
+        for hit in hits:  # those of an earlier process
+            hit.number = hit.number or next(free)
+        hits.sort(key=lambda hit: hit.number)
         # A newer or older Offcuts may have logged a rule that this one lacks.
         return [hit for hit in hits if hit.rule in all_rules()]
+
+    def hit_numbered(self, words: Sequence[str]) -> Hit:
+        wanted, hits = " ".join(words).strip("[]#"), self.hits()
+        if hit := next((each for each in hits if str(each.number) == wanted), None):
+            return hit
+        known = f"its hits go up to {hits[-1].number}" if hits else "it has none"
+        raise OffcutsError(f"this session has no hit {printable(wanted, 20)}; {known}.")
+
+    def fix_for(self, hit: Hit) -> str:
+        deletes_comments = partial(self.runtime.build.deletes_comments, self.home)
+        return fix_for(
+            hit, Adviser(self.standings, self.command, self.session.hits if self.session else (), deletes_comments)
+        )
 
     def why_hits_may_be_missing(self, hits: Sequence[Hit]) -> str:
         """Empty if the log is whole, as far as can be known."""

@@ -15,7 +15,7 @@ from ...evidence.verdicts import Verdict
 from ...history.database.state_db import stored_session
 from ...history.playback import Playback
 from ...history.views import view_of
-from ..cards.card_text import fix_for, story_of
+from ..cards.card_text import story_of
 from ..store.hits import Hit, name_hash
 from .asking import Asking
 from .session import in_full, missing_hits, unseen_by
@@ -33,7 +33,7 @@ def look_up(asking: Asking, words: Sequence[str]) -> tuple[str, list[Source]]:
     if not wanted:
         raise OffcutsError(f"name a file or a URL, as in `{asking.command} saw report.xlsx`.")
     hits = asking.hits()
-    if found := sources_called(wanted, _sources_of(asking)):
+    if found := sources_called(wanted, sources_of(asking)):
         return "\n\n".join(_describe(asking, source, hits) for source in found), found
     # The view has no ranges for an attachment, nor in the shell for a file of the system prompt.
     if about := list({hit.cause: hit for hit in _hits_about(wanted, hits)}.values()):
@@ -47,7 +47,7 @@ def look_up(asking: Asking, words: Sequence[str]) -> tuple[str, list[Source]]:
 
 def skills(asking: Asking, words: Sequence[str]) -> str:
     asking.own_session()
-    states = skills_in(_sources_of(asking))
+    states = skills_in(sources_of(asking))
     if not states:
         return wrapped(f"No skill was loaded in this session.{unseen_by(asking, SKILL_RULE)}")
     rows = [(state, label_of(name)) for name, state in sorted(states.items(), key=lambda item: item[::-1])]
@@ -55,7 +55,7 @@ def skills(asking: Asking, words: Sequence[str]) -> str:
     return f"Offcuts · skills in this session\n{columns(rows, '  ')}{advice}"
 
 
-def _sources_of(asking: Asking) -> list[Source]:
+def sources_of(asking: Asking) -> list[Source]:
     """A process that has not seen all of the session, as after a resume, rebuilds the view from `state.db`."""
     live: list[Source] = []
     if conversation := asking.conversation:
@@ -94,7 +94,7 @@ def _describe(asking: Asking, source: Source, hits: Sequence[Hit]) -> str:
         return with_rest(story, rest)
     hit = causes[-1]
     standing = asking.standings[hit.rule]
-    rows = [("Rule", f"{hit.rule}, {standing.name} ({standing.source})"), ("Fix", fix_for(hit, standing))]
+    rows = [("Rule", f"{hit.rule}, {standing.name} ({standing.source})"), ("Fix", asking.fix_for(hit))]
     return with_rest(story, rest or hit.rest, columns(rows, "  "))
 
 

@@ -10,27 +10,42 @@ from ...detectors.registry import all_rules
 from ...evidence.standing import CARRIED, VERIFIED
 from ...evidence.verdicts import Verdict
 from ...evidence.wording import IN_PART
-from ..cards.card_text import fix_for, story_of, who_was_told
+from ..cards.card_text import story_of, who_was_told
 from ..store.hits import NOTE_DISPLACED, NOTE_GIVEN, Hit
 from .asking import ISOLATED, Asking, outcome_of
 
-MOST_LISTED = 12
+MOST_LISTED, MOST_OF_ALL = 12, 500
+ABOUT_A_HIT = (
+    "`{command} N` opens hit N. Put `lost` before the number to read what is missing, `more` to get it to the model, "
+    "or `mute` to hear no more of it."
+)
 FAILURE_RULES = ("reply-failed", "hidden-retries", "model-fallback")
 
 
-def summary(asking: Asking) -> str:
+def summary(asking: Asking, most: int = MOST_LISTED) -> str:
     hits = asking.hits()
     missing = missing_hits(asking, hits)
     found = counted(len(hits), "hit") if hits else "could not log the hits" if missing else "no hit"
     lines = [f"Offcuts · {found} in this session"]
-    if len(hits) > MOST_LISTED:
-        earlier = Counter(hit.rule for hit in hits[:-MOST_LISTED]).most_common()
-        lines.append(wrapped("Earlier: " + ", ".join(f"{rule} ×{count}" for rule, count in earlier) + "."))
-    lines += [wrapped(f"{story_of(hit)} ({hit.rule}; {outcome_of(hit)})", "• ") for hit in hits[-MOST_LISTED:]]
+    if len(hits) > most:
+        earlier = Counter(hit.rule for hit in hits[:-most]).most_common()
+        tally = ", ".join(f"{rule} ×{count}" for rule, count in earlier)
+        lines.append(wrapped(f"Earlier: {tally}. `{asking.command} all` lists them."))
+    lines += [wrapped(f"[{hit.number}] {story_of(hit)} ({hit.rule}; {outcome_of(hit)})", "• ") for hit in hits[-most:]]
+    if asking.session and asking.session.mending.outcome:
+        lines.append(wrapped(f"You asked for more of {asking.session.mending.outcome}"))
+    if hits:
+        lines.append(wrapped(ABOUT_A_HIT.format(command=asking.command)))
     return "\n".join([*lines, "", *map(wrapped, [*_additions(asking, hits), *missing]), wrapped(_coverage(asking))])
 
 
+def every_hit(asking: Asking, words: Sequence[str]) -> str:
+    return summary(asking, MOST_OF_ALL)
+
+
 def last(asking: Asking, words: Sequence[str]) -> str:
+    if words:
+        return in_full(asking, asking.hit_numbered(words))
     hits = asking.hits()
     missing = list(map(wrapped, missing_hits(asking, hits)))
     if hits:
@@ -54,7 +69,7 @@ def why(asking: Asking, words: Sequence[str]) -> str:
         lead = f"{number}. "
         lines += [
             wrapped(story_of(hit), lead),
-            wrapped(f"Fix: {fix_for(hit, asking.standings[hit.rule])}", " " * len(lead)),
+            wrapped(f"Fix: {asking.fix_for(hit)}", " " * len(lead)),
         ]
     return "\n".join(["Offcuts · what the requests ran into, oldest first", *lines])
 
@@ -62,12 +77,13 @@ def why(asking: Asking, words: Sequence[str]) -> str:
 def in_full(asking: Asking, hit: Hit) -> str:
     standing = asking.standings[hit.rule]
     rows = [("Rule", f"{hit.rule}, {standing.name} ({standing.source})"), ("Outcome", outcome_of(hit))]
-    rows.append(("Fix", fix_for(hit, standing)))
+    rows.append(("Fix", asking.fix_for(hit)))
     # On a line of its own and unwrapped, so that it can be copied.
     paste = f"\nTo get the rest, paste:\n{hit.rest}" if hit.rest else ""
     if hit.text:
         paste += "\nWhat was cut:\n" + printable_lines(hit.text)
-    return f"{wrapped(f'{story_of(hit)} {who_was_told(hit)}')}\n{columns(rows, '  ')}{paste}"
+    story = " ".join(filter(None, [f"[{hit.number}]", story_of(hit), who_was_told(hit), hit.matters, hit.missing]))
+    return f"{wrapped(story)}\n{columns(rows, '  ')}{paste}"
 
 
 def _additions(asking: Asking, hits: Sequence[Hit]) -> Iterator[str]:
@@ -91,17 +107,18 @@ def missing_hits(asking: Asking, hits: Sequence[Hit]) -> list[str]:
 def _coverage(asking: Asking) -> str:
     """Silence is never an all-clear."""
     counts = Counter(standing.name for standing in asking.standings.values())
-    watching = f"{counts[VERIFIED] + counts[CARRIED]} of {len(all_rules())} rules are watching"
     in_part = sum(standing.in_words == IN_PART for standing in asking.standings.values())
-    watching += f", {in_part} of them only in part" if in_part else ""
-    watching += f", {counts[CARRIED]} of them unchecked on this build" if counts[CARRIED] else ""
-    watching += f"; {counts[Verdict.ABSENT]} have no limit to watch here" if counts[Verdict.ABSENT] else ""
     unable = counts.total() - counts[VERIFIED] - counts[CARRIED] - counts[Verdict.ABSENT]
-    watching += f"; {unable} cannot see or may not speak" if unable else ""
     undetected = sum(limit.id not in all_rules() for limit in distinct_limits())
-    unseen = f"{counted(undetected, 'known limit')} without a detector, or " if undetected else ""
-    more = f"More: {asking.command} self-test, {asking.command} help"
-    return f"{watching}. They do not see {unseen}what your provider cuts. {more}"
+    sentences = [
+        f"Offcuts is watching for {counts[VERIFIED] + counts[CARRIED]} kinds of cut"
+        + (f", {in_part} of them only in part." if in_part else "."),
+        f"{counts[CARRIED]} were proved only on other builds of Hermes." * bool(counts[CARRIED]),
+        f"{unable} more cannot be noticed, or are not proved, on this Hermes." * bool(unable),
+        f"It can miss {counted(undetected, 'known limit')} that it has no rule for, and what your provider cuts.",
+        f"More: {asking.command} self-test, {asking.command} help",
+    ]
+    return " ".join(filter(None, sentences))
 
 
 def unseen_by(asking: Asking, rule_id: str) -> str:

@@ -23,6 +23,7 @@ from .seen import look_up
 COMMAND = "hermes limits"
 REQUESTS: dict[str, Callable[[Sequence[str], Path], Request]] = {"report": report_request, "audit": audit_request}
 HISTORY_WORD = re.compile(r"html|json|limit=.*|[0-9.]*[0-9]", re.IGNORECASE)
+ABOUT_A_SESSION = ("", "last", "all", "lost", "more", "view", "why", "skills")
 NOTHING_TO_STOP = (
     "In the shell, verify runs in the foreground, and Ctrl-C stops it. To stop one that was started in a chat, send "
     "`/limits verify stop` there."
@@ -62,7 +63,7 @@ def run_in_shell(runtime: Runtime, words: Sequence[str]) -> int:
 
 def _answer(runtime: Runtime, words: Sequence[str], subcommands: Sequence[str]) -> str:
     name = words[0].lower() if words else ""
-    session_id = _default_session() if name in ("", "last", "why", "skills") else ""
+    session_id = _default_session() if name in ABOUT_A_SESSION or any(word.isdecimal() for word in words[:2]) else ""
     text = answer(Asking(runtime, Caller(session_id, is_local=True), COMMAND), words)
     if name == "help":
         more = f"In the shell also: {', '.join(subcommands)}. Each has --help."

@@ -5,7 +5,7 @@ from dataclasses import replace
 from typing import Any
 
 from ...base.errors import OffcutsError
-from ...commands.shared.output import wrapped
+from ...commands.shared.output import counted, wrapped
 from ...detectors.catalogue import find_limit
 from ...detectors.rule import Rule
 from ..store.settings import CARD_MODES, load_settings, save_settings
@@ -43,12 +43,22 @@ def strict(asking: Asking, words: Sequence[str]) -> str:
 
 
 def mute(asking: Asking, words: Sequence[str]) -> str:
-    return _set_muted(asking, {*load_settings(asking.home).muted, *_rule_ids(asking, words)})
+    settings, (rules, causes) = load_settings(asking.home), _named(asking, words)
+    return _set_muted(asking, {*settings.muted, *rules}, {*settings.muted_causes, *causes})
 
 
 def unmute(asking: Asking, words: Sequence[str]) -> str:
-    muted = set(load_settings(asking.home).muted)
-    return _set_muted(asking, set() if list(words) == ["all"] else muted - _rule_ids(asking, words))
+    if list(words) == ["all"]:
+        return _set_muted(asking, set(), set())
+    settings, (rules, causes) = load_settings(asking.home), _named(asking, words)
+    return _set_muted(asking, set(settings.muted) - rules, set(settings.muted_causes) - causes)
+
+
+def _named(asking: Asking, words: Sequence[str]) -> tuple[set[str], set[str]]:
+    """Rules by their ids, and causes by the numbers of their hits."""
+    numbers = [word for word in words if word.strip("[]#").isdecimal()]
+    causes = {asking.hit_numbered([number]).lasting_cause for number in numbers}
+    return _rule_ids(asking, [word for word in words if word not in numbers]), causes
 
 
 def _switch(asking: Asking, name: str, choices: dict[str, Any], words: Sequence[str]) -> str:
@@ -70,8 +80,9 @@ def _rule_ids(asking: Asking, words: Sequence[str]) -> set[str]:
     return {limit.id for limit in limits}
 
 
-def _set_muted(asking: Asking, muted: set[str]) -> str:
+def _set_muted(asking: Asking, rules: set[str], causes: set[str]) -> str:
     settings = load_settings(asking.home)
-    if muted != set(settings.muted):
-        save_settings(asking.home, replace(settings, muted=sorted(muted)))
-    return wrapped(f"Muted: {', '.join(sorted(muted))}. Their hits are still logged." if muted else "No rule is muted.")
+    if (rules, causes) != (set(settings.muted), set(settings.muted_causes)):
+        save_settings(asking.home, replace(settings, muted=sorted(rules), muted_causes=sorted(causes)))
+    muted = [*sorted(rules), *[f"{counted(len(causes), 'cause')} (one limit on one source)"] * bool(causes)]
+    return wrapped(f"Muted: {', '.join(muted)}. Their hits are still logged." if muted else "No rule is muted.")

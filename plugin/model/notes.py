@@ -1,10 +1,10 @@
-"""The note to the model, for cuts that Hermes tells nobody about."""
+"""The note to the model, for cuts that Hermes tells nobody about, or gives a wrong hint for."""
 
 from collections.abc import Mapping
 
 from ...detectors.engine.turn import Turn
 from ...detectors.events import ToolResult
-from ...detectors.findings import Told
+from ...detectors.findings import WRONG_HINT, Told
 from ...detectors.policy import cause_of, told_of, worst_first
 from ...detectors.registry import all_rules
 from ...evidence.standing import Standing
@@ -23,10 +23,13 @@ def give_note(turn: Turn, state: TurnState, call_id: str, standings: Mapping[str
         return None
     for finding in worst_first(finding for finding in turn.findings if finding.call_id == call_id):
         rule = all_rules()[finding.rule]
-        untold = (
-            told_of(rule, finding.cut) is Told.NOBODY and not of_rule(rule.id, state.settings, standings).silenced_by
-        )
-        if rule.note and untold and _takes_a_note(result):
+        is_misled = told_of(rule, finding.cut) is Told.NOBODY or WRONG_HINT in finding.cut.facts
+        if (
+            rule.note
+            and is_misled
+            and not of_rule(rule.id, state.settings, standings).silenced_by
+            and _takes_a_note(result)
+        ):
             note = _clipped(rule.note(finding.cut))
             if (key := cause_of(finding) + note) not in state.notes:
                 state.notes[key] = finding, note

@@ -3,7 +3,7 @@
 import threading
 import time
 from collections import deque
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Sequence
 from concurrent.futures import Future
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -13,19 +13,24 @@ from weakref import WeakKeyDictionary
 from ...detectors.engine.conversation import Conversation
 from ...detectors.engine.turn import Turn
 from ...detectors.findings import Finding
+from ...detectors.gaps.inspection import Inspection
+from ...detectors.gaps.missing_text import Place
+from ...detectors.gaps.question import Question, question_in
 from ...detectors.policy import MOST_BULLETS, Outcome
+from ..mending.state import Mending
 from ..store.hits import IN_A_JOB, Hit
 from ..store.settings import Settings, settings_in_force
 
-MOST_REMEMBERED, MOST_WAITING = 200, 20
+MOST_REMEMBERED, MOST_WAITING, MOST_OPEN = 200, 20, 10
 DEEPEST_SUBAGENT = 10
 
 
 @dataclass
 class Card:
     text: str
-    causes: list[str]  # of the hits that it counts, in its order; none for the notice of an unchecked build
+    causes: list[str]  # of the hits that it counts, in its order; none for a notice
     outcome: Future[Outcome] = field(default_factory=Future)
+    on_given: Callable[[], None] = lambda: None
 
     @property
     def outcome_so_far(self) -> Outcome:
@@ -41,6 +46,10 @@ class SessionState:
         self.hits: deque[Hit] = deque(maxlen=MOST_REMEMBERED)
         self.carded: set[str] = set()  # causes
         self.waiting: list[Hit] = []  # due on a card that their own turn could not give
+        self.open_gaps: deque[Hit] = deque(maxlen=MOST_OPEN)  # which a later question may be about
+        self.on_the_last_card: Hit | None = None  # its first
+        self.numbered = 0  # hits so far
+        self.mending = Mending()
         self.of_last_turn: set[str] = set()  # ids
         self.recalled: Future[None] | None = None  # done once `recall` has run
         self.surface = ""  # of the user's newest turn
@@ -53,8 +62,11 @@ class SessionState:
         """Take up what an earlier process logged for this session."""
         with self.lock:
             known = {hit.id for hit in self.hits}
+            for number, hit in enumerate(logged, 1):
+                hit.number = number
+            self.numbered = max(self.numbered, len(logged))
             self.carded = self.carded | {
-                hit.cause for hit in logged if hit.outcome in (Outcome.SHOWN, Outcome.UNCONFIRMED)
+                hit.lasting_cause for hit in logged if hit.outcome in (Outcome.SHOWN, Outcome.UNCONFIRMED)
             }
             waiting = [hit for hit in logged if hit.outcome == Outcome.DUE and hit.id not in known][-MOST_WAITING:]
             self.hits.extend(waiting)
@@ -65,9 +77,14 @@ class SessionState:
         with self.lock:
             self.carded = self.carded | set(told_for_good)
             for hit in (untold := from_jobs[-MOST_WAITING:]):
-                hit.origin = IN_A_JOB
+                hit.origin, hit.number = IN_A_JOB, self.next_number()
             self.hits.extend(untold)
             self.waiting = [*self.waiting, *untold]
+
+    def next_number(self) -> int:
+        with self.lock:
+            self.numbered += 1
+            return self.numbered
 
     def record(self, hits: Sequence[Hit], card: Card | None, outcome: Outcome) -> None:
         """What became of hits that were due on a card. A slow post makes this happen a second time."""
@@ -75,7 +92,11 @@ class SessionState:
             for hit in hits:
                 hit.outcome = card.outcome_for(hit, outcome) if card and hit.cause in card.causes else Outcome.DUE
             ids, waiting = {hit.id for hit in hits}, [hit for hit in hits if hit.outcome == Outcome.DUE]
-            given = {hit.cause for hit in hits if hit.outcome in (Outcome.SHOWN, Outcome.UNCONFIRMED)}
+            told = [hit for hit in hits if hit.outcome in (Outcome.SHOWN, Outcome.UNCONFIRMED)]
+            self.on_the_last_card = (
+                min(told, key=lambda hit: card.causes.index(hit.cause)) if card and told else self.on_the_last_card
+            )
+            given = {cause for hit in told for cause in (hit.cause, hit.lasting_cause)}
             self.carded = self.carded - {hit.cause for hit in waiting} | given
             others = [hit for hit in self.waiting if hit.id not in ids]
             self.waiting = [hit for hit in [*waiting, *others] if hit.cause not in self.carded][:MOST_WAITING]
@@ -93,6 +114,15 @@ class TurnState:
     hits: dict[Finding, Hit] = field(default_factory=dict)  # made once, for the card and for the ledger
     appended: Card | None = None  # in the reply, and not yet known to have survived
     card: Card | None = None  # given, or on its way
+    message: str = ""  # the user's
+    history: Sequence[object] = ()  # Hermes's own list, as the newest hook showed it
+    reminded: Sequence[Finding] = ()  # lost skills of which the model was told as the turn began
+    looked_at: dict[Finding, Place] = field(default_factory=dict)
+    inspections: dict[Finding, Inspection | None] = field(default_factory=dict)
+
+    @cached_property
+    def question(self) -> Question:
+        return question_in(self.message)
 
     @cached_property
     def settings(self) -> Settings:

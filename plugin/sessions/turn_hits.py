@@ -1,4 +1,4 @@
-"""What a turn's findings come to. Nothing here changes the session or the ledger."""
+"""What a turn's findings come to. Nothing here writes to the ledger."""
 
 from collections.abc import Mapping
 
@@ -8,14 +8,16 @@ from ...detectors.findings import Finding
 from ...detectors.policy import Circumstances, Outcome, cause_of, decide, told_of, worst_first
 from ...detectors.registry import all_rules
 from ...evidence.standing import CARRIED, VERIFIED, Standing
+from ..cards.gap_text import what_is_missing
 from ..cards.surfaces import SCHEDULER, takes_cards
+from ..mending.inspector import why_it_matters
 from ..store.hits import IN_A_SUBAGENT, NOTE_DISPLACED, NOTE_GIVEN, Hit, hashed, note_entry
 from ..store.settings import Settings
 from .states import TurnState
 
 
 def hits_in(turn: Turn, state: TurnState, standings: Mapping[str, Standing], *, only_due: bool = False) -> list[Hit]:
-    """The hit of each finding, worst first."""
+    """The hit of each finding, those that matter to the turn first, and then the worst."""
     hits, causes, rules = [], set(state.session.carded), all_rules()
     conversation = turn.conversation
     surface = state.session.surface if conversation.parent else state.surface  # a subagent's card is its parent's
@@ -30,20 +32,47 @@ def hits_in(turn: Turn, state: TurnState, standings: Mapping[str, Standing], *, 
     }
     for finding in worst_first(turn.findings):
         made, circumstances = state.hits.get(finding), of_rules[finding.rule]
-        cause = made.cause if made else hashed(cause_of(finding) + SCHEDULER * (surface == SCHEDULER))
-        if (followed_up := finding.followed_up) or cause in causes:
-            circumstances = circumstances._replace(followed_up=followed_up, cause_had_a_card=cause in causes)
+        lasting = made.lasting_cause if made else hashed(cause_of(finding) + SCHEDULER * (surface == SCHEDULER))
+        matters, line = why_it_matters(finding, turn, state)
+        cause, is_muted = _of_this_turn(lasting, state) if matters else lasting, lasting in state.settings.muted_causes
+        if (followed_up := finding.followed_up) or cause in causes or matters or is_muted:
+            circumstances = circumstances._replace(
+                followed_up=followed_up,
+                cause_had_a_card=cause in causes,
+                matters=bool(matters),
+                muted=circumstances.muted or is_muted,
+            )
         outcome = decide(rules[finding.rule], finding.cut, circumstances)
         if outcome is Outcome.DUE:
-            causes.add(cause)
+            causes |= {cause, lasting}
         elif only_due:
             continue
-        hit = state.hits[finding] = made or _new_hit(turn, finding, cause)
+        hit = state.hits[finding] = made or _new_hit(turn, finding, cause, state.session.next_number())
         if state.notes:
             _add_note(hit, turn, state, finding)
         hits.append(hit)
         hit.outcome, hit.standing = outcome, str(standings[finding.rule].name)
-    return hits
+        hit.cause, hit.matters, hit.line = cause, matters, line
+        if inspection := state.inspections.get(finding):
+            hit.missing = what_is_missing(inspection)
+    return sorted(hits, key=lambda hit: not hit.matters)
+
+
+def reopen_earlier_hits(turn: Turn, state: TurnState) -> None:
+    """Puts a hit of an earlier turn in line for a card, if this turn was about what it still lacks."""
+    session = state.session
+    for hit in list(session.open_gaps):
+        if hit.finding and (inspection := state.inspections.get(hit.finding)):
+            matters, line = why_it_matters(hit.finding, turn, state, is_new=False)
+            if matters not in ("", hit.matters) and hit.lasting_cause not in state.settings.muted_causes:
+                hit.cause, hit.outcome = _of_this_turn(hit.lasting_cause, state), Outcome.DUE
+                hit.matters, hit.line, hit.missing = matters, line, what_is_missing(inspection)
+                with session.lock:
+                    session.waiting = [hit, *(each for each in session.waiting if each is not hit)]
+
+
+def _of_this_turn(cause: str, state: TurnState) -> str:
+    return f"{cause}.{state.began * 1e6:.0f}"
 
 
 def of_rule(rule_id: str, settings: Settings, standings: Mapping[str, Standing]) -> Circumstances:
@@ -57,10 +86,10 @@ def of_rule(rule_id: str, settings: Settings, standings: Mapping[str, Standing])
     )
 
 
-def _new_hit(turn: Turn, finding: Finding, cause: str) -> Hit:
+def _new_hit(turn: Turn, finding: Finding, cause: str, number: int) -> Hit:
     rule, parent = all_rules()[finding.rule], turn.conversation.parent
     hit = Hit.of(finding, parent.id if parent else finding.session_id, told_of(rule, finding.cut), cause)
-    hit.origin = IN_A_SUBAGENT * turn.conversation.is_subagent
+    hit.origin, hit.number = IN_A_SUBAGENT * turn.conversation.is_subagent, number
     hit.rest = printable(rule.rest(finding), 600) if rule.rest else ""
     return hit
 

@@ -6,9 +6,9 @@ import os
 import re
 import time
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
-from ...base.labels import command_label, label_of, name_of, plain
+from ...base.labels import command_label, name_of, plain, source_label
 from ...detectors.findings import Cut, Finding, Told
 from ...detectors.policy import Outcome
 
@@ -22,7 +22,7 @@ PLAIN_NAME = re.compile(r"[A-Za-z0-9_.:-]{0,80}")
 
 @dataclass
 class Hit:
-    """Each field but the last seven is a column of the ledger."""
+    """The fields up to `standing` are the columns of the ledger."""
 
     id: str
     at: float
@@ -36,7 +36,7 @@ class Hit:
     kind: str
     told: str
     needs: int | None
-    cause: str  # a hash
+    cause: str  # a hash; a dot and more follow where the hit mattered to one turn, which has a card of its own
     name: str  # a hash of the file's name or the site, for `saw`
     outcome: Outcome = Outcome.DUE
     note: str = ""
@@ -50,6 +50,11 @@ class Hit:
     text: str = field(default="", repr=False)  # what the user was meant to read
     origin: str = field(default="", repr=False)  # where it happened, if that was not the user's own turn
     suspects: Sequence[str] = field(default=(), repr=False)
+    number: int = field(default=0, compare=False)  # in its session
+    finding: Finding | None = field(default=None, repr=False, compare=False)  # without any text of its source
+    matters: str = field(default="", repr=False)  # why, as a sentence
+    line: int = 0  # that this sentence names
+    missing: str = field(default="", repr=False)  # its lines and what stands in them, as a sentence
 
     @classmethod
     def of(cls, finding: Finding, session_id: str, told: Told, cause: str) -> "Hit":
@@ -75,12 +80,17 @@ class Hit:
             detail=plain(cut.detail or (f"the copy is {name_of(cut.saved)}" if cut.saved else ""), LONGEST_DETAIL),
             text=cut.text[:LONGEST_TEXT],
             suspects=cut.suspects,
+            finding=replace(finding, arguments={}, cut=replace(cut, lacks=(), text="")),
         )
 
     @property
     def label(self) -> str:
         """Its source, as a card names it."""
-        return label_of(self.subject) if self.subject else command_label(self.command)
+        return source_label(self.subject) if self.subject else command_label(self.command)
+
+    @property
+    def lasting_cause(self) -> str:
+        return self.cause.partition(".")[0]
 
     @property
     def cut(self) -> Cut:

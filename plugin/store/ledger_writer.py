@@ -9,10 +9,11 @@ from concurrent.futures import Future
 from pathlib import Path
 
 from ...base.errors import OffcutsError
-from ...history.database.session_index import lineage
+from ...history.database.session_index import gone_sessions, lineage
 from ..background import Chores
 from .hits import Hit
 from .ledger import Ledger
+from .pins import drop_pins
 from .unlogged import mark_unlogged, purge_marks, unmark
 
 MOST_UNSAVED = 2_000
@@ -61,6 +62,11 @@ class LedgerWriter:
     def purge(self, home: Path, patience: float, deleted: Collection[str] = ()) -> None:
         """A purge that fails loses nothing, and the next one makes up for it."""
         purge_marks(home)
+        with contextlib.suppress(OSError, ValueError):
+            drop_pins(
+                home,
+                lambda ids: {*gone_sessions(home, set(ids) - set(self._live_sessions())), *set(ids) & set(deleted)},
+            )
         with contextlib.suppress(OffcutsError):
             if deleted:
                 Ledger(home, patience).forget(deleted)

@@ -19,7 +19,8 @@ class Settings:
     strict: bool = False
     cards: str = "auto"  # on local surfaces only
     auto_verify: bool = False
-    muted: list[str] = field(default_factory=list)
+    muted: list[str] = field(default_factory=list)  # rules
+    muted_causes: list[str] = field(default_factory=list)  # hashes
 
 
 # The user may have switched these off, and we can no longer tell.
@@ -43,7 +44,8 @@ def load_settings(home: Path) -> Settings:
         raise OffcutsError(f"the settings cannot be read; {advice}") from error
     settings = Settings(**values)
     wrong_type = any(type(values[key]) is not type(default) for key, default in asdict(Settings()).items())
-    if wrong_type or settings.cards not in CARD_MODES or not all(isinstance(name, str) for name in settings.muted):
+    wrong_type = wrong_type or not all(isinstance(name, str) for name in (*settings.muted, *settings.muted_causes))
+    if wrong_type or settings.cards not in CARD_MODES:
         raise OffcutsError(f"the settings hold a value of the wrong kind; {advice}")
     return settings
 

@@ -2,7 +2,7 @@ from collections.abc import Iterator
 
 from ....base.values import rounded_up, whole_number
 from ...events import ToolResult
-from ...findings import Cut, Told, share
+from ...findings import Cut, Told, share, under_half
 from ...parsing.masks import masks_in
 from ...parsing.results.reads import CLAMPED, lines_shown, path_of
 from ...rule import Rule, Setting, on_result
@@ -13,6 +13,7 @@ SETTING = "tool_output.max_line_length"
 DEFAULT_CAP = 2_000
 SMALLEST_CAP = 100
 MASK_SLACK = 200
+SOME_LINES = "some lines"
 ROUND = 500  # the cap in force may not be the one in the config, which Hermes reads once
 
 
@@ -35,7 +36,8 @@ def detect(result: ToolResult) -> Iterator[Cut]:
     certain = result.data.get("truncated_lines") is True or cap == cap_in_force or shorter_than_file
     if not certain and (lost is not None or cap % ROUND):
         return
-    kind = "every line" if len(clamped) == sum(map(bool, lines)) else "some lines"
+    kind = "most of the file" if (lost or 0) > len(content) else SOME_LINES
+    kind = "every line" if len(clamped) == sum(map(bool, lines)) else kind
     path, first = path_of(result), lines_shown(result).start
     lacks = [Clipped(file_named(path), [first + at for at in places], cap)]
     if lost and lost > 0:
@@ -79,7 +81,7 @@ RULE = Rule(
     gaps="The full length is known only where the page spans the whole file.",
     checks=[on_result(detect, "read_file")],
     tell=tell,
-    deserves_card=lambda cut: cut.kind == "every line",
+    deserves_card=lambda cut: cut.kind != SOME_LINES and (not cut.total or under_half(cut)),
     rest=lambda finding: f"Use the terminal to read the long lines of {finding.cut.subject} in full.",
     setting=Setting(SETTING, after_restart=True),
     sheet="read_file cuts each line at {threshold}; use the terminal for one-line files.",

@@ -26,6 +26,7 @@ RULE = Rule(
     fix="put the real value back yourself, from version control or from where it was issued.",
     gaps="Only a mask that `secret-masked` has found in this process is known, and only write_file and patch are "
     "watched.",
+    on_purpose=True,
     checks=[on(MasksWritten, detect)],
     tell=tell,
 )

@@ -54,6 +54,7 @@ RULE = Rule(
     gaps="A first line that alone exceeds the budget counts as seen, though only its start arrived.",
     checks=[on_result(detect, "read_file", key="error"), on_result(detect, "read_file", key="truncated_by")],
     tell=tell,
+    deserves_card=lambda cut: cut.kind == "refused",  # the other kind is ordinary paging
     rest=read_on,
     setting=Setting("file_read_max_chars", after_restart=True),
 )

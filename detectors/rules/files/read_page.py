@@ -3,7 +3,7 @@ from collections.abc import Iterator
 from ...events import ToolResult
 from ...findings import Cut, Told, share
 from ...parsing.results.reads import lines_shown, path_of
-from ...rule import Rule, on_result
+from ...rule import Rule, never, on_result
 from ...tracking.view.lacks import Missing
 from ...tracking.view.pieces import file_named
 from ..shared.reads import read_on
@@ -43,7 +43,7 @@ RULE = Rule(
     gaps="A last line that older builds drop without setting a flag is left to `read-last-line`.",
     checks=[on_result(detect, "read_file", key="truncated")],
     tell=lambda cut: f"the model saw {share(cut)}; the read stopped at the end of a page",
-    deserves_card=lambda cut: cut.kind == "imposed",
+    deserves_card=never,  # ordinary paging
     rest=read_on,
     sheet="read_file returns {threshold} unless asked for more.",
 )

@@ -68,7 +68,7 @@ RULE = Rule(
     gaps="A search with exactly one page of matches looks the same as one with more, so the finding is `possible`.",
     checks=[on_result(detect, "search_files")],
     tell=tell,
-    deserves_card=lambda cut: cut.kind == "default page",
+    deserves_card=lambda cut: cut.kind == "default page" and cut.told is Told.NOBODY,
     note=note,
     rest=lambda finding: f"Repeat that search with offset={finding.cut.facts['next']}, until a page is not full.",
     sheet="search_files stops at {threshold}, and total_count then means 'at least'.",

@@ -73,5 +73,6 @@ RULE = Rule(
     "A `***` counts only after a name or in a URL. Masks past the first 50 different ones are missed.",
     checks=[on_found(ToolResult, find, detect, *TEXT_KEYS, "terminal", "execute_code", *PROCESS_TOOLS, slow=True)],
     tell=tell,
+    on_purpose=True,
     deserves_card=never,
 )

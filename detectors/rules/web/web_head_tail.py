@@ -3,7 +3,7 @@ from dataclasses import replace
 
 from ....base.values import rounded_up
 from ...events import ToolResult
-from ...findings import Cut, Finding, Told, share
+from ...findings import WRONG_HINT, Cut, Finding, Told, share, under_half
 from ...parsing.results.web_footers import CutPage, cut_pages
 from ...rule import Rule, Setting, on_found
 from ..shared.pages import cut_of
@@ -15,7 +15,19 @@ def detect(pages: list[CutPage], result: ToolResult) -> Iterator[Cut]:
     for page in pages:
         # The model's own limit overrides the setting.
         cut, needs = cut_of(page), None if "char_limit" in result.arguments else rounded_up(page.total)
-        yield replace(cut, needs=needs, kind="" if cut.saved else NOT_SAVED)
+        yield replace(cut, needs=needs, kind="" if cut.saved else NOT_SAVED, facts=_right_lines(page, result))
+
+
+def _right_lines(page: CutPage, result: ToolResult) -> dict[str, int]:
+    """Hermes's hint begins at the line after the head, which is wrong if the head ends in the middle of a line."""
+    copy = result.machine.read(page.saved, len(page.head.encode(errors="replace")) + 4) if page.saved else None
+    is_in_mid_line = copy and copy.startswith(page.head) and copy[len(page.head) :][:1] not in ("\n", "\r", "")
+    return {WRONG_HINT: page.head.count("\n") + 1} if is_in_mid_line and "\n" in page.head else {}
+
+
+def note(cut: Cut) -> str:
+    line = cut.facts[WRONG_HINT]
+    return f"The omitted part begins within line {line} of the saved copy. Read from offset={line}, not {line + 1}."
 
 
 def fix_for(cut: Cut) -> str:
@@ -42,6 +54,8 @@ RULE = Rule(
     checks=[on_found(ToolResult, cut_pages, detect, "web_extract")],
     tell=lambda cut: f"the model saw {share(cut)}; the middle was cut",
     fix_for=fix_for,
+    deserves_card=under_half,
+    note=note,
     rest=rest,
     setting=Setting("web.extract_char_limit"),
     sheet="web_extract drops the middle of a page over {threshold}; read the saved copy.",

@@ -45,6 +45,7 @@ RULE = Rule(
     fix="if you trust the file, reword the phrase or remove the character that Hermes's log points to, and start a "
     "new session.",
     gaps=f"{PROMPT_GAP} The size is that of the file as it is now, and unknown where it cannot be read.",
+    on_purpose=True,
     checks=[on(PromptChanged, in_prompt, once=True), on(RulesAppended, in_subfolder)],
     tell=lambda cut: "the model got none of this rules file, because Hermes took part of it for a prompt injection",
 )

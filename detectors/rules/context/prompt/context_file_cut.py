@@ -40,7 +40,7 @@ def in_prompt(event: PromptChanged) -> Iterator[Cut]:
             heading = HEADING.match(prompt, start)
             if heading or (marker[1] == SOUL and start == 0):
                 subject = heading[1] if heading and marker[1] != SOUL else path_of(SOUL, machine)
-                told = Told.BOTH if marker[5].startswith(WARNED) else None
+                told = Told.MODEL_OR_BOTH if marker[5].startswith(WARNED) else None
                 needs, lacks = rounded_up(number(marker[4])), [Missing(file_named(subject))]
                 cut = replace(cut, subject=subject, told=told, needs=needs, lacks=lacks)
                 would_fit = (whole_number(machine.setting(SETTING)) or 0) >= number(marker[4])
@@ -81,7 +81,6 @@ RULE = Rule(
     checks=[on(PromptChanged, in_prompt, once=True), on(RulesAppended, in_subfolder)],
     tell=lambda cut: f"the model got {share(cut)} of this rules file",
     fix_for=fix_for,
-    deserves_card=lambda cut: cut.told is not Told.BOTH,
     rest=lambda finding: f"Read all of {finding.cut.subject} and follow it.",
     setting=Setting(SETTING, after_restart=True, in_a_new_session=True),
 )

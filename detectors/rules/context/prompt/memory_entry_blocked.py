@@ -33,6 +33,7 @@ RULE = Rule(
     "a notice in the system prompt in place of such an entry. The entry stays in the file.",
     fix="reword that entry in the file, which is under `memories` in the Hermes home, and start a new session.",
     gaps=f"It needs the memory file, to tell a notice from an entry that quotes one. {PROMPT_GAP}",
+    on_purpose=True,
     checks=[on(PromptChanged, detect, once=True)],
     tell=lambda cut: f"the model got {cut.seen} of {cut.total} memories; Hermes took the rest for a prompt injection",
 )

@@ -1,0 +1,86 @@
+"""Looks into a turn's gaps while the provider answers, and says which of them the turn was about."""
+
+import time
+from collections.abc import Iterator
+
+from ...base.values import mapping, text_in
+from ...detectors.engine.turn import Turn
+from ...detectors.findings import Finding
+from ...detectors.gaps.inspection import Inspection, inspect
+from ...detectors.gaps.missing_text import MOST_BYTES, gap_on_disk, place_of, read_missing
+from ...detectors.registry import all_rules
+from ...detectors.tracking.view.sources import Gap, Kind
+from ..cards.gap_text import ALL_WAS_WANTED, only_there
+from ..sessions.states import TurnState
+
+MEANWHILE_SECONDS, WAITING_SECONDS = 0.5, 0.003
+MOST_BYTES_WHILE_WAITING = 300_000
+
+
+def inspect_gaps(turn: Turn, state: TurnState, *, is_waited_for: bool) -> None:
+    """What does not fit into the time is left unknown."""
+    seconds, most_bytes = (
+        (WAITING_SECONDS, MOST_BYTES_WHILE_WAITING) if is_waited_for else (MEANWHILE_SECONDS, MOST_BYTES)
+    )
+    deadline = time.monotonic() + seconds
+    with turn.lock:
+        open_gaps = list(_open_gaps(turn, state))
+    for finding, gap, exact_only in open_gaps:
+        with turn.lock:
+            place = place_of(gap)
+        if time.monotonic() > deadline:
+            return
+        if place and place != state.looked_at.get(finding):
+            missing = read_missing(place, turn.conversation.machine, most_bytes)
+            inspection = missing and inspect(missing, state.question, exact_only=exact_only)
+            with turn.lock:
+                state.looked_at[finding], state.inspections[finding] = place, inspection
+
+
+def why_it_matters(finding: Finding, turn: Turn, state: TurnState, *, is_new: bool = True) -> tuple[str, int]:
+    """A sentence for the card and the line that it names, if the turn was about the missing part."""
+    inspection, gap = state.inspections.get(finding), gap_on_disk(finding)
+    if inspection and gap and place_of(gap) == state.looked_at[finding]:
+        for word, line in _sought_in(inspection, is_new=is_new):
+            if not _has_arrived(word, turn, state):
+                return only_there(word, line), line
+    if is_new and state.question.wants_all and finding.cut.total and _may_be_inspected(finding):
+        # Of the pages of one file, only the newest was inspected.
+        is_open = bool(inspection) or not finding.followed_up
+        if is_open and all_rules()[finding.rule].rest and any(_is_text(each) for each in finding.gaps):
+            return ALL_WAS_WANTED, 0
+    return "", 0
+
+
+def _is_text(gap: Gap) -> bool:
+    return gap.source.name.kind in (Kind.FILE, Kind.PAGE, Kind.COMMAND, Kind.SCRIPT) and not gap.source.whole
+
+
+def _open_gaps(turn: Turn, state: TurnState) -> Iterator[tuple[Finding, Gap, bool]]:
+    """The newest finding of each source. Of a gap from before the last turn, only exact words count."""
+    session, sources = state.session, set()
+    open_gaps = [] if turn.conversation.is_subagent else list(session.open_gaps)
+    earlier = [(hit.finding, hit.id not in session.of_last_turn) for hit in open_gaps if hit.finding]
+    for finding, exact_only in reversed([*earlier, *((finding, False) for finding in turn.findings)]):
+        gap = gap_on_disk(finding) if _may_be_inspected(finding) else None
+        is_of_interest = not exact_only or state.question.exact
+        if gap and is_of_interest and not gap.source.whole and (key := (gap.source, gap.bounds is None)) not in sources:
+            sources.add(key)
+            yield finding, gap, exact_only
+
+
+def _may_be_inspected(finding: Finding) -> bool:
+    rule = all_rules()[finding.rule]
+    return not rule.on_purpose and not rule.no_distinct_limit
+
+
+def _sought_in(inspection: Inspection, *, is_new: bool) -> Iterator[tuple[str, int]]:
+    yield from inspection.mentions
+    if is_new and inspection.landmarks and inspection.landmarks.kind == "failing test":
+        yield from inspection.landmarks.first
+
+
+def _has_arrived(word: str, turn: Turn, state: TurnState) -> bool:
+    """In some other result, such as a search that came before the read."""
+    rows = (text_in(row.get("content")) for row in map(mapping, state.history) if row.get("role") == "tool")
+    return any(word in row.text for row in turn.rows) or any(word in text for text in rows)

@@ -1,0 +1,63 @@
+"""What one session owes its model, and what became of the last request for more."""
+
+from ...detectors.findings import Finding
+from ...detectors.gaps.missing_text import newest_of
+from ...detectors.tracking.view.pieces import file_named
+from ...detectors.tracking.view.spans import LINE, Span, union, without
+from ...detectors.tracking.view.view import View
+from ..cards.gap_text import in_lines
+from ..store.hits import Hit
+from .requests import Request
+
+
+class Mending:
+    def __init__(self) -> None:
+        self.request = ""  # that is to go with the next message
+        self.has_pins = False
+        self.lost_skills: list[Finding] = []  # of which the model was not told
+        self.pinned = ""  # fixed at each compaction, so that the provider's cache lasts until the next
+        self.compactions_seen = 0
+        self.outcome = ""  # of the last request
+        self._asked: tuple[Hit, Request] | None = None
+        self._is_under_way = False
+
+    def ask(self, hit: Hit, request: Request) -> None:
+        self._asked, self._is_under_way, self.outcome = (hit, request), False, ""
+
+    def begin_turn(self) -> None:
+        self._is_under_way = self._asked is not None
+
+    def news(self, view: View) -> str:
+        """Empty unless this turn was to fetch something."""
+        if not (self._asked and self._is_under_way):
+            return ""
+        hit, request = self._asked
+        self.outcome = f"[{hit.number}] {_of_a_file(request, view) if request.path else _of_a_call(hit)}"
+        return self.outcome
+
+    def end_turn(self, view: View) -> None:
+        if self.news(view):
+            self._asked, self._is_under_way = None, False
+
+
+def _of_a_file(request: Request, view: View) -> str:
+    source, asked = view.find(file_named(request.path)), _as_lines(request.spans)
+    left = without(request.spans, source.seen) if source else request.spans
+    if not left:
+        return f"The model now has {asked}." + " More is missing; ask again for the next part." * (not request.is_all)
+    if source and any(part.spans is None and not part.gone for part in source.parts):
+        return f"Something arrived, but nothing shows whether it was {asked}."
+    return f"The model still lacks {'some of ' * any(start % LINE for start, _ in left)}{_as_lines(left)}."
+
+
+def _of_a_call(hit: Hit) -> str:
+    gaps = hit.finding.gaps if hit.finding else ()
+    if any(newest_of(gap.source).whole for gap in gaps):
+        return "The model now has all of it."
+    if any(gap.shrank() for gap in gaps):
+        return "More of it has reached the model, though perhaps not all."
+    return "Nothing shows that the missing part has reached the model."
+
+
+def _as_lines(spans: list[Span]) -> str:
+    return in_lines([(first + 1, last) for first, last in union((a // LINE, -(-b // LINE)) for a, b in spans)])
