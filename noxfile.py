@@ -120,6 +120,13 @@ def natural(session: nox.Session) -> None:
 
 
 @nox.session(default=False)
+def questions(session: nox.Session) -> None:
+    """Ask about real files that were cut, and count the cards that came and that should have."""
+    install(session, "test")
+    session.run("pytest", "-q", "-s", "tests/questions", *session.posargs, interrupt_timeout=CLEAN_UP_SECONDS)
+
+
+@nox.session(default=False)
 def bench(session: nox.Session) -> None:
     """Print each cost beside its baseline. Nothing fails on a time."""
     install(session, "bench")

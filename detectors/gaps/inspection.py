@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from ..tracking.view.spans import Span
-from .landmarks import Landmarks, landmarks_in
+from .landmarks import Landmarks, landmarks_in, outline_of
 from .missing_text import MissingText
 from .question import Question
 from .relevance import Mention, only_in_the_gap
@@ -14,10 +14,9 @@ class Inspection(NamedTuple):
     spans: list[Span]
     landmarks: Landmarks | None
     mentions: list[Mention]
-    missing_share: float
 
 
 def inspect(missing: MissingText, question: Question, *, exact_only: bool = False) -> Inspection:
-    mentions = only_in_the_gap(question, missing, exact_only=exact_only)
-    share = sum(end - start for start, end in missing.missing) / len(missing.text)
-    return Inspection(missing.line_ranges, missing.spans, landmarks_in(missing), mentions, share)
+    outline = outline_of(missing)
+    mentions = only_in_the_gap(question, missing, outline, exact_only=exact_only)
+    return Inspection(missing.line_ranges, missing.spans, landmarks_in(outline, missing) if outline else None, mentions)

@@ -1,6 +1,7 @@
 """Names what stands in the missing part: failing tests, or else headings or definitions."""
 
 import re
+from bisect import bisect_right
 from collections.abc import Iterator
 from itertools import islice
 from typing import NamedTuple
@@ -9,10 +10,13 @@ from ...base.paths import file_name
 from ..tracking.witnesses.shortfall import COLOUR
 from .missing_text import MissingText
 
-MOST_NAMED, MOST_COUNTED = 3, 2_000
-PROSE = re.compile(r"(?i)[^.]*|.*\.(?:md|mdx|mdc|markdown|txt)|\.\w+rules")
+MOST_NAMED, MOST_COUNTED = 3, 20_000
+FAILING_TEST = "failing test"
+PROSE = re.compile(r"(?i)[^.]*|.*\.(?:md|mdx|mdc|markdown|rst|txt)|\.\w+rules")
 CODE = re.compile(r"(?i).*\.(?:py|pyi|[cm]?[jt]sx?|go|rs|rb|php|java|kt|swift|cs|scala|lua|exs?)")
-HEADING = re.compile(r"^#{1,3} +(\S[^\n]{0,200})", re.MULTILINE)
+HEADING = re.compile(
+    r"^(?:#{1,3} +(\S[^\n]{0,200})|([\w`][^\n]{0,100})\n(?:={3,200}|-{3,200}|~{3,200})\r?$)", re.MULTILINE
+)
 DEFINITION = re.compile(
     r"^[ \t]{0,4}(?:(?:export|default|pub|public|private|static|abstract|async) ){0,4}"
     r"(?:def|class|function|fn|struct|interface|trait|func(?: \([^)\n]{1,80}\))?) +([A-Za-z_$][\w$]{0,80})",
@@ -37,24 +41,31 @@ class Landmarks(NamedTuple):
     count_in_all: int
 
 
-def landmarks_in(missing: MissingText) -> Landmarks | None:
-    name = file_name(missing.path)
-    is_code = bool(CODE.fullmatch(name))
-    choices = [("definition", DEFINITION)] if is_code else [("failing test", FAILURE)]
+class Outline(NamedTuple):
+    """The landmarks of a whole file."""
+
+    kind: str
+    in_the_gap: list[re.Match[str]]
+    seen: list[re.Match[str]]
+
+
+def outline_of(missing: MissingText) -> Outline | None:
+    name, edges = file_name(missing.path), [edge for span in missing.missing for edge in span]
+    choices = [("definition", DEFINITION)] if CODE.fullmatch(name) else [(FAILING_TEST, FAILURE)]
     choices += [("heading", HEADING)] if PROSE.fullmatch(name) else []
     for kind, pattern in choices:
-        found = list(islice(_matches(pattern, missing), MOST_COUNTED))
-        if pattern is HEADING:
-            found = list(_outside_code_blocks(found, missing.text))
-        if found:
-            first = [Landmark(_name_in(each), missing.line_at(each.start())) for each in found[:MOST_NAMED]]
-            return Landmarks(kind, first, len(found))
+        found = list(islice(pattern.finditer(missing.text), MOST_COUNTED))
+        outline = Outline(kind, [], [])
+        for each in _outside_code_blocks(found, missing.text) if pattern is HEADING else found:
+            (outline.in_the_gap if bisect_right(edges, each.start()) % 2 else outline.seen).append(each)
+        if outline.in_the_gap:
+            return outline
     return None
 
 
-def _matches(pattern: re.Pattern[str], missing: MissingText) -> Iterator[re.Match[str]]:
-    for start, end in missing.missing:
-        yield from pattern.finditer(missing.text, start, end)
+def landmarks_in(outline: Outline, missing: MissingText) -> Landmarks:
+    first = [Landmark(name_in(each), missing.line_at(each.start())) for each in outline.in_the_gap[:MOST_NAMED]]
+    return Landmarks(outline.kind, first, len(outline.in_the_gap))
 
 
 def _outside_code_blocks(found: list[re.Match[str]], text: str) -> Iterator[re.Match[str]]:
@@ -65,5 +76,5 @@ def _outside_code_blocks(found: list[re.Match[str]], text: str) -> Iterator[re.M
             yield each
 
 
-def _name_in(found: re.Match[str]) -> str:
-    return COLOUR.sub("", found[found.lastindex or 0]).partition(" - ")[0].strip("# \r")
+def name_in(found: re.Match[str]) -> str:
+    return COLOUR.sub("", found[found.lastindex or 0]).partition(" - ")[0].strip("#` \r")

@@ -12,7 +12,7 @@ QUOTED = re.compile(
     r"""`([^`\n]{2,80})`|["“„«「『]([^"“”„«»「」『』\n]{2,80})["”“»」』]|(?<!\w)'([^'\n]{3,80})'(?!\w)"""
 )
 WORD = re.compile(rf"(?:--)?[^\W{UNSPACED}]+(?:[.:-][^\W{UNSPACED}]+)*")
-IDENTIFIER = re.compile(r"--|.*(?:[a-z][A-Z]|\w_|_\w|\w\.\w\w|[A-Za-z]-?[0-9]|[0-9]{4})|[A-Z]{3,}")
+IDENTIFIER = re.compile(r"--|.*(?:[a-z][A-Z]|\w_|_\w|\w\.\w\w|[A-Za-z]-?[0-9]|[0-9]{4}|[0-9]\.[0-9])|[A-Z]{3,}")
 # A run of one script. Hiragana is left out, since it mostly spells the grammar.
 RUN = re.compile("[\u0e00-\u0eff]{3,}|[\u30a1-\u30fc\u3400-\u9fff]{2,}|[\uac00-\ud7af]{2,}")
 WHOLE = re.compile(

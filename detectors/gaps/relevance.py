@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from ...base.paths import file_name
+from .landmarks import Outline, name_in
 from .missing_text import MissingText
 from .question import Question, stem_of
 
@@ -16,9 +17,12 @@ LETTER = re.compile(r"[A-Za-z0-9]")
 class Mention(NamedTuple):
     word: str  # as the source spells it
     line: int
+    heading: str = ""  # the line that opens the part about it, where the seen part merely mentions the word
 
 
-def only_in_the_gap(question: Question, missing: MissingText, *, exact_only: bool = False) -> list[Mention]:
+def only_in_the_gap(
+    question: Question, missing: MissingText, outline: Outline | None, *, exact_only: bool = False
+) -> list[Mention]:
     """Identifiers and quotations decide, if the source has any of them. Other words count only if most agree."""
     name, lowered = file_name(missing.path).lower(), _lowered(missing.text)
     seen = _lowered(missing.seen_text())
@@ -28,11 +32,30 @@ def only_in_the_gap(question: Question, missing: MissingText, *, exact_only: boo
     mentions, in_the_seen_part = [], 0
     for word in dict.fromkeys([*exact, *stems, *parts]):
         if _find(word, seen, 0, len(seen), whole=bool(exact)) >= 0:
-            in_the_seen_part += 1
+            opening = _opening_of_its_part(word, outline, whole=bool(exact)) if outline else None
+            mentions += (
+                [Mention(name_in(opening), missing.line_at(opening.start()), opening[0].split("\n")[0])]
+                if opening
+                else []
+            )
+            in_the_seen_part += not opening
         elif (at := _first_in(word, lowered, missing, whole=bool(exact))) >= 0:
             rest = re.match("[a-z]{0,12}", lowered[at + len(word) : at + len(word) + 12]) if word in stems else None
             mentions.append(Mention(missing.text[at : at + len(word + (rest[0] if rest else ""))], missing.line_at(at)))
     return mentions if exact or 2 * len(mentions) >= in_the_seen_part else []
+
+
+def _opening_of_its_part(word: str, outline: Outline, *, whole: bool) -> re.Match[str] | None:
+    """A table of contents or a call names what is explained or defined further on."""
+
+    def is_about_it(found: re.Match[str]) -> bool:
+        if word not in found[0].lower():
+            return False
+        name = name_in(found).lower()
+        is_its_name = word in (name, stem_of(name))
+        return is_its_name if outline.kind == "definition" else _find(word, name, 0, len(name), whole=whole) >= 0
+
+    return None if any(map(is_about_it, outline.seen)) else next(filter(is_about_it, outline.in_the_gap), None)
 
 
 def _lowered(text: str) -> str:

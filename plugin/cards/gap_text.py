@@ -5,14 +5,16 @@ from collections.abc import Sequence
 from ...base.labels import in_code
 from ...commands.shared.output import counted
 from ...detectors.gaps.inspection import Inspection
+from ...detectors.gaps.relevance import Mention
 from ...detectors.tracking.view.spans import LINE
 
 MOST_RANGES = 3
 ALL_WAS_WANTED = "You asked for all of it."
 
 
-def only_there(word: str, line: int) -> str:
-    return f"{in_code(word)} is only in the part that was cut, line {line:,}."
+def only_there(mention: Mention) -> str:
+    where = "is named in what the model saw, but begins" if mention.heading else "is only"
+    return f"{in_code(mention.word)} {where} in the part that was cut, line {mention.line:,}."
 
 
 def what_is_missing(inspection: Inspection) -> str:

@@ -7,7 +7,9 @@ from ...base.values import mapping, text_in
 from ...detectors.engine.turn import Turn
 from ...detectors.findings import Finding
 from ...detectors.gaps.inspection import Inspection, inspect
+from ...detectors.gaps.landmarks import FAILING_TEST
 from ...detectors.gaps.missing_text import MOST_BYTES, gap_on_disk, place_of, read_missing
+from ...detectors.gaps.relevance import Mention
 from ...detectors.registry import all_rules
 from ...detectors.tracking.view.sources import Gap, Kind
 from ..cards.gap_text import ALL_WAS_WANTED, only_there
@@ -41,9 +43,9 @@ def why_it_matters(finding: Finding, turn: Turn, state: TurnState, *, is_new: bo
     """A sentence for the card and the line that it names, if the turn was about the missing part."""
     inspection, gap = state.inspections.get(finding), gap_on_disk(finding)
     if inspection and gap and place_of(gap) == state.looked_at[finding]:
-        for word, line in _sought_in(inspection, is_new=is_new):
-            if not _has_arrived(word, turn, state):
-                return only_there(word, line), line
+        for mention in _sought_in(inspection, is_new=is_new):
+            if not _has_arrived(mention.heading or mention.word, turn, state):
+                return only_there(mention), mention.line
     if is_new and state.question.wants_all and finding.cut.total and _may_be_inspected(finding):
         # Of the pages of one file, only the newest was inspected.
         is_open = bool(inspection) or not finding.followed_up
@@ -74,10 +76,10 @@ def _may_be_inspected(finding: Finding) -> bool:
     return not rule.on_purpose and not rule.no_distinct_limit
 
 
-def _sought_in(inspection: Inspection, *, is_new: bool) -> Iterator[tuple[str, int]]:
+def _sought_in(inspection: Inspection, *, is_new: bool) -> Iterator[Mention]:
     yield from inspection.mentions
-    if is_new and inspection.landmarks and inspection.landmarks.kind == "failing test":
-        yield from inspection.landmarks.first
+    if is_new and inspection.landmarks and inspection.landmarks.kind == FAILING_TEST:
+        yield from (Mention(*test) for test in inspection.landmarks.first)
 
 
 def _has_arrived(word: str, turn: Turn, state: TurnState) -> bool:
