@@ -72,3 +72,11 @@ def strings_in(value: Any) -> Iterator[str]:
 def rounded_up(size: int) -> int:
     """A setting's value with a little room above `size`."""
     return (size + 500) // 1000 * 1000 + 1000
+
+
+def value_at(settings: Mapping[str, Any], key: str) -> Any:
+    """`key` has dots between its parts."""
+    value: Any = settings
+    for part in key.split("."):
+        value = mapping(value).get(part)
+    return value

@@ -11,9 +11,9 @@ from collections.abc import Sequence
 
 from ..base.errors import OffcutsError
 from ..base.labels import printable
-from . import audit, diff, explain, matrix, report, saw, scan, show, sweep, verify
+from . import audit, check, diff, explain, matrix, report, saw, scan, show, sweep, tune, verify
 
-SUBCOMMANDS = (verify, saw, scan, report, audit, explain, matrix, show, diff, sweep)
+SUBCOMMANDS = (check, verify, tune, saw, scan, report, audit, explain, matrix, show, diff, sweep)
 
 
 def add_subcommands(parser: argparse.ArgumentParser) -> "argparse._SubParsersAction[argparse.ArgumentParser]":

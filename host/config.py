@@ -43,4 +43,6 @@ def _value_of(text: str) -> Any:
         return {key.strip(" '\""): _value_of(value.strip()) for key, colon, value in pairs if colon}
     if re.fullmatch(r"-?[0-9][0-9_]{0,14}", text):
         return int(text.replace("_", ""))
+    if re.fullmatch(r"[0-9]{0,9}\.[0-9]{1,9}", text):
+        return float(text)
     return WORDS.get(text.lower(), text.strip("'\""))

@@ -11,7 +11,7 @@ from collections.abc import Collection, Mapping
 from pathlib import Path
 from typing import Any, BinaryIO
 
-from ..base.values import mapping
+from ..base.values import value_at
 
 SIDECARS = ("-wal", "-shm", "-journal")
 MOST_ENTRIES = 5_000
@@ -63,10 +63,7 @@ class Machine:
         return self.setting("terminal.backend") in (None, "local")
 
     def setting(self, key: str) -> Any:
-        value: Any = self.config()
-        for part in key.split("."):
-            value = mapping(value).get(part)
-        return value
+        return value_at(self.config(), key)
 
     def read(self, path: str, most: int) -> str | None:
         """Up to `most` bytes of a file, as text."""

@@ -22,6 +22,7 @@ SUBCOMMANDS: dict[str, tuple[Handler, str, str]] = {
     "pin": (context.pin, "TEXT|FILE|SKILL", "bring it back after each compaction"),
     "unpin": (context.unpin, "N|all", "undo that"),
     "saw": (seen.saw, "NAME", "what reached the model of a file or URL, and how to get the rest"),
+    "check": (verify_job.check, "[FOLDER]", "what this project and profile lose in every session"),
     "why": (session.why, "", "what each failed request to the model ran into"),
     "skills": (seen.skills, "", "the skills that are loaded, lost and reloaded"),
     "report": (history.report, "[html] [DAYS]", "what past sessions lost (30 days)"),

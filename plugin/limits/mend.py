@@ -4,10 +4,10 @@ from collections.abc import Sequence
 
 from ...base.errors import OffcutsError
 from ...base.labels import printable, printable_lines
+from ...commands.shared.gap_text import in_lines
 from ...commands.shared.output import counted, wrapped
 from ...detectors.gaps.missing_text import MissingText
 from ...detectors.policy import Outcome
-from ..cards.gap_text import in_lines
 from ..mending.requests import missing_text_of, request_for
 from ..store.hits import Hit
 from .asking import Asking

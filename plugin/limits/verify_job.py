@@ -1,7 +1,8 @@
-"""`/limits verify`: starts a check of this Hermes, and says how far it has got."""
+"""`/limits verify` and `/limits check`, which run this Hermes in a sandbox."""
 
 from collections.abc import Sequence
 from dataclasses import replace
+from pathlib import Path
 
 from ...base.errors import OffcutsError
 from ...base.labels import printable
@@ -41,6 +42,16 @@ def verify(asking: Asking, words: Sequence[str]) -> str:
         "Checking this Hermes in a sandbox, in the background. It takes a few minutes and spends no tokens. "
         f"Repeat `{asking.command} verify` for the progress and the result."
     )
+
+
+def check(asking: Asking, words: Sequence[str]) -> str:
+    from ...commands.check import check_of
+    from ...fixture_gen.locate import resolve_build
+
+    if not asking.caller.is_local:
+        raise OffcutsError("check runs only from the CLI, the TUI or Desktop, or as `hermes limits check` in a shell.")
+    folder = asking.runtime.machine.folders()[0] / Path(" ".join(words).strip("'\"")).expanduser()
+    return check_of(folder, asking.home, resolve_build(None)).text
 
 
 def _auto(asking: Asking, words: Sequence[str]) -> str:

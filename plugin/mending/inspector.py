@@ -4,6 +4,7 @@ import time
 from collections.abc import Iterator
 
 from ...base.values import mapping, text_in
+from ...commands.shared.gap_text import ALL_WAS_WANTED, only_there
 from ...detectors.engine.turn import Turn
 from ...detectors.findings import Finding
 from ...detectors.gaps.inspection import Inspection, inspect
@@ -12,7 +13,6 @@ from ...detectors.gaps.missing_text import MOST_BYTES, gap_on_disk, place_of, re
 from ...detectors.gaps.relevance import Mention
 from ...detectors.registry import all_rules
 from ...detectors.tracking.view.sources import Gap, Kind
-from ..cards.gap_text import ALL_WAS_WANTED, only_there
 from ..sessions.states import TurnState
 
 MEANWHILE_SECONDS, WAITING_SECONDS = 0.5, 0.003

@@ -1,11 +1,11 @@
 """What one session owes its model, and what became of the last request for more."""
 
+from ...commands.shared.gap_text import in_lines
 from ...detectors.findings import Finding
 from ...detectors.gaps.missing_text import newest_of
 from ...detectors.tracking.view.pieces import file_named
 from ...detectors.tracking.view.spans import LINE, Span, union, without
 from ...detectors.tracking.view.view import View
-from ..cards.gap_text import in_lines
 from ..store.hits import Hit
 from .requests import Request
 

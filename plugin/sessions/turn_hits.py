@@ -3,12 +3,12 @@
 from collections.abc import Mapping
 
 from ...base.labels import printable
+from ...commands.shared.gap_text import what_is_missing
 from ...detectors.engine.turn import Turn
 from ...detectors.findings import Finding
 from ...detectors.policy import Circumstances, Outcome, cause_of, decide, told_of, worst_first
 from ...detectors.registry import all_rules
 from ...evidence.standing import CARRIED, VERIFIED, Standing
-from ..cards.gap_text import what_is_missing
 from ..cards.surfaces import SCHEDULER, takes_cards
 from ..mending.inspector import why_it_matters
 from ..store.hits import IN_A_SUBAGENT, NOTE_DISPLACED, NOTE_GIVEN, Hit, hashed, note_entry

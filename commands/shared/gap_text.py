@@ -3,10 +3,10 @@
 from collections.abc import Sequence
 
 from ...base.labels import in_code
-from ...commands.shared.output import counted
 from ...detectors.gaps.inspection import Inspection
 from ...detectors.gaps.relevance import Mention
 from ...detectors.tracking.view.spans import LINE
+from .output import counted
 
 MOST_RANGES = 3
 ALL_WAS_WANTED = "You asked for all of it."
