@@ -8,20 +8,14 @@ from typing import Any
 
 from ..base.labels import label_of
 from ..detectors.registry import all_rules
-from ..history.report import Report, RuleTotals, make_report
+from ..history.report import Report, make_report
 from .shared.history_options import UNSEEN, Source, add_history_options, chosen_rule, source_of
 from .shared.output import Output, columns, counted, percent, wrapped
 from .shared.pages import check_page_path, page, save_page
+from .shared.report_page import STYLE, sections_of
 
 HELP = "total what your past sessions lost, limit by limit"
-ESTIMATE = "Cards are an estimate: the plugin's own policy, with nothing muted and every card delivered."
-STYLE = """
-section { border-top: 1px solid var(--line); padding: .6rem 0; } section h3 { margin: 0; font-size: 1rem; }
-.bars { display: grid; grid-template-columns: 7.5rem 1fr 6rem; gap: .2rem .6rem; align-items: center; margin: .4rem 0; }
-.bars > :nth-child(3n) { text-align: right; font-variant-numeric: tabular-nums; }
-.track { background: var(--well); height: .7rem; border-radius: 3px; overflow: hidden; }
-.track i { display: block; height: 100%; background: var(--bar); } td { overflow-wrap: anywhere; }
-"""
+ESTIMATE = "Cards are an estimate: the plugin's own policy, leaving out what each turn was about."
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -77,29 +71,11 @@ def _session_rows(report: Report) -> list[tuple[str, str]]:
 
 def _html(report: Report, limits: str) -> Iterator[str]:
     yield f"<p>{escape(_overview(report))}</p>"
-    most = max((totals.hits for totals in report.rules.values()), default=1)
-    for rule_id, totals in report.rules.items():
-        rule = all_rules()[rule_id]
-        yield f"<section><h3>{escape(rule.title)} <small>{rule_id}</small></h3>"
-        yield f"<div class=bars>{_bars(totals, most)}</div>"
-        doubt = f"{totals.possible:,} of these are only possible. " if totals.possible else ""
-        yield f"<small>{doubt}Fix: {escape(rule.fix)}</small></section>"
+    yield from sections_of(report)
     if rows := _session_rows(report):
         cells = "".join(f"<tr><td>{escape(name)}</td><td>{tally}</td></tr>" for name, tally in rows)
         yield f"<h2>Most affected sessions</h2><table>{cells}</table>"
     yield f"<h2>What this cannot show</h2><p>{escape(limits)}</p>"
-
-
-def _bars(totals: RuleTotals, most: int) -> str:
-    followed = totals.followed_up / totals.hits
-    bars = [("Times it bit", totals.hits / most, f"{totals.hits:,}"), ("Followed up", followed, percent(followed))]
-    if totals.median_share is not None:
-        bars.insert(1, ("Median seen", totals.median_share, percent(totals.median_share)))
-    return "".join(
-        f'<span>{name}</span><span class=track><i style="width:{100 * share:.1f}%"></i></span>'
-        f"<span>{escape(value)}</span>"
-        for name, share, value in bars
-    )
 
 
 def _as_json(report: Report) -> dict[str, Any]:

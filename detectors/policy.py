@@ -44,6 +44,7 @@ class Circumstances(NamedTuple):
     cards_here: bool = True
     cause_had_a_card: bool = False
     in_a_scheduled_job: bool = False
+    hides_warnings: bool = False  # as `hermes chat -Q` does
     matters: bool = False  # what the turn is about is still missing, or the user asked for all of it
 
     @property
@@ -60,7 +61,8 @@ def decide(rule: Rule, cut: Cut, circumstances: Circumstances) -> Outcome:
         return Outcome.FOLLOWED_UP
     if circumstances.in_a_stray_subagent:
         return Outcome.IN_A_SUBAGENT
-    if not (circumstances.matters or rule.deserves_card(cut)):
+    is_unheard = rule.card_unless_warned and circumstances.hides_warnings
+    if not (circumstances.matters or is_unheard or rule.deserves_card(cut)):
         return Outcome.MINOR
     if silenced := circumstances.silenced_by:
         return silenced

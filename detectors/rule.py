@@ -92,6 +92,7 @@ class Rule(Limit):
     tell: Callable[[Cut], str]  # one clause for the user, from the cut's numbers and `kind` alone
     fix_for: Callable[[Cut], str] | None = None  # where the fix depends on the cut's `kind`
     deserves_card: Callable[[Cut], bool] = always  # whatever the turn was about
+    card_unless_warned: bool = False  # what Hermes warns of gets a card too, on a surface that hides the warning
     on_purpose: bool = False  # Hermes withholds this text to protect somebody, so Offcuts never shows or fetches it
     note: Callable[[Cut], str] | None = None  # for the model, where Hermes tells nobody; 200 characters at most
     rest: Callable[[Finding], str] | None = None  # a sentence to paste that asks for the missing part

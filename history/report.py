@@ -4,14 +4,25 @@ import heapq
 from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
-from ..detectors.findings import Finding
+from ..base.labels import command_label, source_label
+from ..detectors.findings import Finding, share
 from ..detectors.policy import MOST_BULLETS, Circumstances, Outcome, cause_of, decide, worst_first
 from .playback import Playback
 from .stored import StoredSession
 
-MOST_SESSIONS = 5
+MOST_SESSIONS, MOST_CALLS = 5, 8
+DAY = 86_400
 STEPS = 1_000  # shares are kept as a histogram, so that memory does not grow with the history
+
+
+class Affected(NamedTuple):
+    """A session in which one limit bit."""
+
+    hits: int
+    id: str
+    calls: list[tuple[str, str, str]]  # the first few: each call's id, its source, and what the model got
 
 
 @dataclass
@@ -20,6 +31,8 @@ class RuleTotals:
     possible: int = 0
     followed_up: int = 0
     shares: Counter[int] = field(default_factory=Counter)
+    days: Counter[int] = field(default_factory=Counter)  # hits, by the day on which their session began
+    worst_sessions: list[Affected] = field(default_factory=list)
 
     def add(self, finding: Finding, *, followed_up: bool) -> None:
         self.hits += 1
@@ -31,8 +44,8 @@ class RuleTotals:
     @property
     def median_share(self) -> float | None:
         count, below, middle = self.shares.total(), 0, []
-        for share, times in sorted(self.shares.items()):
-            middle += [share for rank in ((count - 1) // 2, count // 2) if below <= rank < below + times]
+        for step, times in sorted(self.shares.items()):
+            middle += [step for rank in ((count - 1) // 2, count // 2) if below <= rank < below + times]
             below += times
         return sum(middle) / 2 / STEPS if middle else None
 
@@ -50,21 +63,35 @@ class Report:
 def make_report(sessions: Iterable[StoredSession], playback: Playback, only_rule: str = "") -> Report:
     report = Report()
     for session in sessions:
-        hits, cards = 0, 0
+        cards, by_rule = 0, Counter[str]()
+        calls: dict[str, list[tuple[str, str, str]]] = {}
         carded: set[str] = set()
         for turn in playback.turns(session):
             results = len(turn.rows)
             report.results += results
             report.turns += bool(results)
             if findings := [finding for finding in turn.findings if only_rule in ("", finding.rule)]:
-                hits += len(findings)
                 cards += _add_turn(report, playback, findings, carded)
+                for finding in findings:
+                    by_rule[finding.rule] += 1
+                    if by_rule[finding.rule] <= MOST_CALLS:
+                        calls.setdefault(finding.rule, []).append(_call_of(finding))
         report.sessions += 1
         report.carded_turns += cards
-        if hits:
+        for rule_id, count in by_rule.items():
+            totals = report.rules[rule_id]
+            totals.days.update({int(session.started_at // DAY): count} if session.started_at else {})
+            affected = Affected(count, session.id, calls[rule_id])
+            totals.worst_sessions = heapq.nlargest(MOST_SESSIONS, [*totals.worst_sessions, affected])
+        if hits := by_rule.total():
             report.worst_sessions = heapq.nlargest(MOST_SESSIONS, [*report.worst_sessions, (hits, cards, session.id)])
     report.rules = dict(sorted(report.rules.items(), key=lambda item: (-item[1].hits, item[0])))
     return report
+
+
+def _call_of(finding: Finding) -> tuple[str, str, str]:
+    source = source_label(finding.cut.subject).strip("`") if finding.cut.subject else command_label(finding.source)
+    return finding.call_id, " · ".join(filter(None, [finding.tool, source])), share(finding.cut)
 
 
 def _add_turn(report: Report, playback: Playback, findings: list[Finding], carded: set[str]) -> bool:

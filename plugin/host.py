@@ -40,7 +40,7 @@ def will_run_turns() -> bool:
 
 def draws_a_box() -> bool:
     """Whether the interactive CLI is running, which takes over standard output for as long as it does."""
-    return type(sys.stdout).__module__.startswith("prompt_toolkit")
+    return hasattr(sys.stdout, "original_stdout")  # prompt_toolkit's proxy, under whatever wrapper
 
 
 def is_gateway() -> bool:

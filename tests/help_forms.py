@@ -3,7 +3,16 @@
 import itertools
 import re
 
-EXAMPLES = {"NAME": "notes.txt", "DAYS": "7", "ID": "read-page", "N": "3"}
+EXAMPLES = {
+    "NAME": "notes.txt",
+    "DAYS": "7",
+    "ID": "read-page",
+    "N": "1",
+    "TEXT": "Use tabs.",
+    "FILE": "notes.txt",
+    "SKILL": "deploy",
+    "FOLDER": ".",
+}
 
 
 def forms_in(help_text):

@@ -25,6 +25,7 @@ title today together told too top topic total treat tried try turn two under und
 user usual value various very walk want was way website well went were what whatever when whenever where whether which
 while who whole whose why will with within without wonder word work worth would write written wrong yes yet you your
 doc docs document documentation readme
+accept argument attribute declare default difference display flag option parameter
 """
 _OTHERS = """
 aber alle bitte datei dazu dieser diese dieses erkläre etwas gibt kannst lies macht nicht oder sagt steht über unter
@@ -39,5 +40,6 @@ _UNSPACED = """
 提到 意思 作用 开头 部分 使用 然后 以及 简单 大概 主要 相关 方法 步骤 请 的 了 吗 呢 是 在 和 我
 你 里 它 把 读 说 讲 有 要 ファイル ドキュメント ページ 説明 意味 確認 最初 冒頭 部分 場合 簡単 要約
 何 教 読 書 見 파일 문서 내용 설명 알려 무엇 어떻게 주세요 해줘 대해 읽고 처음 에서
+显示 顯示 表示 표시
 """
 COMMON_UNSPACED = re.compile("|".join(_UNSPACED.split()))

@@ -15,7 +15,7 @@ FAILING_TEST = "failing test"
 PROSE = re.compile(r"(?i)[^.]*|.*\.(?:md|mdx|mdc|markdown|rst|txt)|\.\w+rules")
 CODE = re.compile(r"(?i).*\.(?:py|pyi|[cm]?[jt]sx?|go|rs|rb|php|java|kt|swift|cs|scala|lua|exs?)")
 HEADING = re.compile(
-    r"^(?:#{1,3} +(\S[^\n]{0,200})|([\w`][^\n]{0,100})\n(?:={3,200}|-{3,200}|~{3,200})\r?$)", re.MULTILINE
+    r"^(?:#{1,4} +(\S[^\n]{0,200})|([\w`][^\n]{0,100})\n(?:={3,200}|-{3,200}|~{3,200})\r?$)", re.MULTILINE
 )
 DEFINITION = re.compile(
     r"^[ \t]{0,4}(?:(?:export|default|pub|public|private|static|abstract|async) ){0,4}"

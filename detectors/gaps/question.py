@@ -15,6 +15,7 @@ WORD = re.compile(rf"(?:--)?[^\W{UNSPACED}]+(?:[.:-][^\W{UNSPACED}]+)*")
 IDENTIFIER = re.compile(r"--|.*(?:[a-z][A-Z]|\w_|_\w|\w\.\w\w|[A-Za-z]-?[0-9]|[0-9]{4}|[0-9]\.[0-9])|[A-Z]{3,}")
 # A run of one script. Hiragana is left out, since it mostly spells the grammar.
 RUN = re.compile("[\u0e00-\u0eff]{3,}|[\u30a1-\u30fc\u3400-\u9fff]{2,}|[\uac00-\ud7af]{2,}")
+PHRASE = re.compile("[\u3040-\u30ff\u3400-\u9fff]{7,}")
 WHOLE = re.compile(
     r"(?i)\b(?:(?:the|this|that|its) (?:whole|entire|complete|full) (?!(?:name|path|url|signature|text of the error)\b)"
     r"|in (?:full|its entirety)|all of (?:it|this|that|the (?:file|page|doc\w*|output|log))"
@@ -30,6 +31,7 @@ class Question(NamedTuple):
     exact: list[str]  # identifiers and quotations, which count as they are spelt
     words: list[str]  # ordinary ones, in lower case
     runs: list[str]  # of a script without spaces, where any long part may be a word
+    phrases: list[str]  # the same with their grammar, of which only a long part counts
     wants_all: bool
 
 
@@ -45,7 +47,7 @@ def question_in(message: str) -> Question:
         elif len(word) >= 4 and not _is_common(word.lower()):
             words.append(word.lower())
     runs = RUN.findall(COMMON_UNSPACED.sub(" ", text))
-    return Question(_first(exact), _first(words), _first(runs), wants_all)
+    return Question(_first(exact), _first(words), _first(runs), _first(PHRASE.findall(text)), wants_all)
 
 
 def stem_of(word: str) -> str:

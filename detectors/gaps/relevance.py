@@ -10,52 +10,86 @@ from .missing_text import MissingText
 from .question import Question, stem_of
 
 MOST_TRIES = 200  # of one word, to find it standing by itself
-LONGEST_RUN = 16
+LONGEST_RUN, SHORTEST_PHRASE = 24, 7
+ACRONYM, ENDING = re.compile("[A-Z]+"), re.compile("^[a-z]*")
+MERE_NAMING = re.compile(
+    r"(?m)^(?:from \S{1,200} import \([^)]{0,4000}\)|(?:from|import|use) [\w{*][^\n]{0,300}| {0,12}[-*] \[[^\n]{1,200}\]\(#.*)"
+)
 LETTER = re.compile(r"[A-Za-z0-9]")
 
 
 class Mention(NamedTuple):
     word: str  # as the source spells it
     line: int
-    heading: str = ""  # the line that opens the part about it, where the seen part merely mentions the word
+    heading: str = ""  # how the part about it begins, where the seen part merely names the word
 
 
 def only_in_the_gap(
     question: Question, missing: MissingText, outline: Outline | None, *, exact_only: bool = False
 ) -> list[Mention]:
     """Identifiers and quotations decide, if the source has any of them. Other words count only if most agree."""
-    name, lowered = file_name(missing.path).lower(), _lowered(missing.text)
-    seen = _lowered(missing.seen_text())
-    exact = [each for word in question.exact if word.lower() not in name for each in _as_spelt(word.lower(), lowered)]
-    stems = [] if exact or exact_only else [stem for stem in map(stem_of, question.words) if stem not in name]
-    parts = [] if exact or exact_only else [part for run in question.runs for part in _parts_of(run, lowered)]
-    mentions, in_the_seen_part = [], 0
-    for word in dict.fromkeys([*exact, *stems, *parts]):
-        if _find(word, seen, 0, len(seen), whole=bool(exact)) >= 0:
-            opening = _opening_of_its_part(word, outline, whole=bool(exact)) if outline else None
-            mentions += (
-                [Mention(name_in(opening), missing.line_at(opening.start()), opening[0].split("\n")[0])]
-                if opening
-                else []
-            )
-            in_the_seen_part += not opening
-        elif (at := _first_in(word, lowered, missing, whole=bool(exact))) >= 0:
-            rest = re.match("[a-z]{0,12}", lowered[at + len(word) : at + len(word) + 12]) if word in stems else None
-            mentions.append(Mention(missing.text[at : at + len(word + (rest[0] if rest else ""))], missing.line_at(at)))
-    return mentions if exact or 2 * len(mentions) >= in_the_seen_part else []
+    search = _Search(missing, outline)
+    exact = {word: search.as_spelt(word.lower()) for word in question.exact if word.lower() not in search.name}
+    mentions = list(filter(None, (search.mention_of(word, whole=True) for word in exact.values() if word)))
+    # An acronym that the model has seen, such as URL, is seldom what a question is about.
+    if mentions or exact_only or any(spelt and not ACRONYM.fullmatch(word) for word, spelt in exact.items()):
+        return mentions
+    phrases = (part for phrase in question.phrases for part in _parts_of(phrase, search.text, SHORTEST_PHRASE))
+    if mentions := list(filter(None, (search.mention_of(phrase, whole=False) for phrase in phrases))):
+        return mentions
+    words = [stem for stem in map(stem_of, question.words) if stem not in search.name]
+    words += [part for run in question.runs for part in _parts_of(run, search.text, _shortest_word_of(run))]
+    weight = 0.0
+    for word in dict.fromkeys([*words, *filter(None, exact.values())]):
+        size = 1 if word.isascii() else len(word) ** 2 / 9  # of a run, a longer part says more
+        if mention := search.mention_of(word, whole=False):
+            mentions.append(mention)
+            weight += 2 * size
+        elif search.was_seen(word):
+            weight -= size * (3 if search.openings(word, in_the_gap=False) else 1)
+    return mentions if weight >= 0 else []
 
 
-def _opening_of_its_part(word: str, outline: Outline, *, whole: bool) -> re.Match[str] | None:
-    """A table of contents or a call names what is explained or defined further on."""
+class _Search:
+    def __init__(self, missing: MissingText, outline: Outline | None) -> None:
+        self._missing, self._outline = missing, outline
+        self.name, self.text = file_name(missing.path).lower(), _lowered(missing.text)
+        self._seen = _lowered(missing.seen_text())
+        self._explained = MERE_NAMING.sub("", self._seen)
 
-    def is_about_it(found: re.Match[str]) -> bool:
-        if word not in found[0].lower():
-            return False
-        name = name_in(found).lower()
-        is_its_name = word in (name, stem_of(name))
-        return is_its_name if outline.kind == "definition" else _find(word, name, 0, len(name), whole=whole) >= 0
+    def as_spelt(self, word: str) -> str:
+        """Empty if the source lacks it. `Client.retry` is also known by its last part."""
+        choices = (word, word.rpartition(".")[2])
+        return next((each for each in choices if len(each) >= 2 and _find(each, self.text, whole=True) >= 0), "")
 
-    return None if any(map(is_about_it, outline.seen)) else next(filter(is_about_it, outline.in_the_gap), None)
+    def was_seen(self, word: str, *, whole: bool = False) -> bool:
+        return _find(word, self._seen, whole=whole) >= 0
+
+    def mention_of(self, word: str, *, whole: bool) -> Mention | None:
+        """An import, a table of contents or a call only names what is explained or defined further on."""
+        missing, is_named = self._missing, self.was_seen(word, whole=whole)
+        openings = self.openings(word, in_the_gap=True, whole=whole)
+        if openings and not self.openings(word, in_the_gap=False, whole=whole):
+            at, name = openings[0].start(), name_in(openings[0])
+        elif not is_named or _find(word, self._explained, whole=whole) < 0:
+            found = (_find(word, self.text, start, end, whole=whole) for start, end in missing.missing)
+            if (at := next((each for each in found if each >= 0), -1)) < 0:
+                return None
+            ending = "" if whole else ENDING.findall(self.text[at + len(word) : at + len(word) + 12])[0]
+            name = missing.text[at : at + len(word + ending)]
+        else:
+            return None
+        return Mention(name, missing.line_at(at), missing.text[at : at + 60].split("\n")[0] if is_named else "")
+
+    def openings(self, word: str, *, in_the_gap: bool, whole: bool = False) -> list[re.Match[str]]:
+        """The headings that have this word, or the definitions of it."""
+        if not (outline := self._outline):
+            return []
+        candidates = (each for each in (outline.in_the_gap if in_the_gap else outline.seen) if word in each[0].lower())
+        named = ((each, name_in(each).lower()) for each in candidates)
+        if outline.kind == "definition":
+            return [each for each, name in named if word in (name, stem_of(name))]
+        return [each for each, name in named if _find(word, name, whole=whole) >= 0]
 
 
 def _lowered(text: str) -> str:
@@ -63,16 +97,14 @@ def _lowered(text: str) -> str:
     return text.replace("İ", "I").lower()
 
 
-def _as_spelt(word: str, text: str) -> list[str]:
-    """`Client.retry` is also known by its last part."""
-    choices = (word, word.rpartition(".")[2])
-    return [each for each in choices if len(each) >= 2 and _find(each, text, 0, len(text), whole=True) >= 0][:1]
+def _shortest_word_of(run: str) -> int:
+    """Two characters out of a longer run are too often there by chance, and in Thai even three."""
+    return 4 if run < "\u1000" else 2 if len(run) <= 4 else 3
 
 
-def _parts_of(run: str, text: str) -> Iterator[str]:
-    """The longest parts that the source has. Two characters out of a longer run are too often there by chance."""
+def _parts_of(run: str, text: str, least: int) -> Iterator[str]:
+    """The longest parts that the source has."""
     at, run = 0, run[:LONGEST_RUN]
-    least = 4 if run < "\u1000" else 2 if len(run) <= 4 else 3
     while at + least <= len(run):
         size = least
         while at + size <= len(run) and run[at : at + size] in text:
@@ -82,12 +114,7 @@ def _parts_of(run: str, text: str) -> Iterator[str]:
         at += size - 1 if size > least else 1
 
 
-def _first_in(word: str, text: str, missing: MissingText, *, whole: bool) -> int:
-    found = (_find(word, text, start, end, whole=whole) for start, end in missing.missing)
-    return next((at for at in found if at >= 0), -1)
-
-
-def _find(word: str, text: str, start: int, end: int, *, whole: bool) -> int:
+def _find(word: str, text: str, start: int = 0, end: int | None = None, *, whole: bool) -> int:
     """A stem must begin a word, and a `whole` one must end it too."""
     for _ in range(MOST_TRIES):
         if (at := text.find(word, start, end)) < 0:

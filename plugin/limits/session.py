@@ -33,7 +33,7 @@ def summary(asking: Asking, most: int = MOST_LISTED) -> str:
         lines.append(wrapped(f"Earlier: {tally}. `{asking.command} all` lists them."))
     lines += [wrapped(f"[{hit.number}] {story_of(hit)} ({hit.rule}; {outcome_of(hit)})", "• ") for hit in hits[-most:]]
     if asking.session and asking.session.mending.outcome:
-        lines.append(wrapped(f"You asked for more of {asking.session.mending.outcome}"))
+        lines.append(wrapped(f"What you asked for: {asking.session.mending.outcome}"))
     if hits:
         lines.append(wrapped(ABOUT_A_HIT.format(command=asking.command)))
     return "\n".join([*lines, "", *map(wrapped, [*_additions(asking, hits), *missing]), wrapped(_coverage(asking))])

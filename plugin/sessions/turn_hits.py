@@ -9,7 +9,8 @@ from ...detectors.findings import Finding
 from ...detectors.policy import Circumstances, Outcome, cause_of, decide, told_of, worst_first
 from ...detectors.registry import all_rules
 from ...evidence.standing import CARRIED, VERIFIED, Standing
-from ..cards.surfaces import SCHEDULER, takes_cards
+from ..cards.surfaces import LOCAL, SCHEDULER, takes_cards
+from ..host import draws_a_box
 from ..mending.inspector import why_it_matters
 from ..store.hits import IN_A_SUBAGENT, NOTE_DISPLACED, NOTE_GIVEN, Hit, hashed, note_entry
 from ..store.settings import Settings
@@ -25,6 +26,8 @@ def hits_in(turn: Turn, state: TurnState, standings: Mapping[str, Standing], *, 
         "cards_here": takes_cards("cli" if surface == SCHEDULER else surface, state.settings.cards),
         "in_a_stray_subagent": conversation.is_subagent and not conversation.parent,
         "in_a_scheduled_job": surface == SCHEDULER,
+        # The TUI and Desktop show a warning only for a moment.
+        "hides_warnings": surface in (*LOCAL, SCHEDULER) and not draws_a_box(),
     }
     of_rules = {
         rule_id: of_rule(rule_id, state.settings, standings)._replace(**here)

@@ -273,7 +273,7 @@ class TestReport:
         assert (data["sessions"], data["turns"], data["turns_with_a_card"], data["most_affected"][0]["hits"]) == (
             2,
             7,
-            5,
+            3,
             6,
         )
         assert data["rules"][0] | {"fix": ""} == {

@@ -75,7 +75,7 @@ def test_later_messages_survive_a_look_at_history(words, chat):
 
 def test_hermes_limits_takes_words_and_flags(chat):
     """Each start of `hermes` takes seconds, so tests/plugin/test_shell.py tries the remaining forms of the help."""
-    forms = ["help", "report 7", "report html", "audit 7 limit=3 json", "report /sandbox/home --days 7 --json"]
+    forms = ["help", "report 7", "report html", "audit 7 limit=1 json", "report /sandbox/home --days 7 --json"]
     asks = [Ask("", {"argv": ["limits", *form.split()]}) for form in forms]
     query = Ask("", {"argv": ["chat", "-Q", "-t", "file", "-q", "Go on."]})
     session = chat(query, call("read_file", path="a"), *asks, files={"a": "text"}, driver="hermes_command")

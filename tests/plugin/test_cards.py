@@ -49,7 +49,7 @@ def test_one_cause_gets_one_card_a_session_even_in_a_new_process(load_plugin, ca
 def test_a_small_loss_is_logged_without_a_card(load_plugin, card_of):
     ctx = load_plugin()
     assert card_of(ctx, result_of("terminal-head-tail", "50,001 chars")) == ""
-    assert "no card: minor" in " ".join(ctx.limits().split())
+    assert "no card: the turn did not seem to need it" in " ".join(ctx.limits().split())
 
 
 @pytest.mark.parametrize("switch", ["cards off", "mute web_extract.head_tail_truncation"])
@@ -78,14 +78,14 @@ def test_an_unknown_build_is_announced_once_even_across_processes(load_plugin, c
 def test_a_rule_that_is_absent_here_logs_and_says_nothing(load_plugin, card_of):
     ctx = load_plugin(build=OLDEST)
     assert card_of(ctx, PAGE) == ""
-    assert "the rule is absent here" in " ".join(ctx.limits().split())
+    assert "its rule is absent on this Hermes" in " ".join(ctx.limits().split())
 
 
 def test_names_are_cleaned_before_they_are_shown(load_plugin, card_of):
     name = "a\x1b[31m\u202e\n[link](x)<b>@everyone`.json"
     ctx = load_plugin()
-    shown = card_of(ctx, (LINE[0], {"path": f"/secret/folder/{name}"}, LINE[2]))
-    assert not set(shown.partition("Fix")[0]) & set("\x1b\u202e[]<>@`")
+    shown = card_of(ctx, (LINE[0], {"path": f"/secret/lib/folder/{name}"}, LINE[2]))
+    assert not set(shown.partition("Fix")[0].replace("[1]", "")) & set("\x1b\u202e[]<>@`")
     assert "secret" not in shown
     assert not set(ctx.limits("last")) & set("\x1b\u202e")
 
@@ -104,7 +104,7 @@ class TestAppending:
     def test_the_tui_gets_it_in_the_reply_and_the_model_never_does(self, load_plugin, capsys):
         ctx = load_plugin(build=REPACKAGED)
         reply, _ = ctx.play(turn_hooks(PAGE, platform="tui"))
-        assert reply.startswith("Done.\n\nOffcuts · 1 limit hit this turn\n• web_extract")
+        assert reply.startswith("Done.\n\nOffcuts · 1 limit hit this turn\n• [1] web_extract")
         assert capsys.readouterr().err == ""
         for key, content, clean in [
             ("messages", reply, "Done."),

@@ -202,7 +202,7 @@ def test_every_outcome_of_format_1_reads_the_same_before_and_after_the_migration
     written, before = ledger.path.read_bytes(), ledger.hits(["session"])
     assert ledger.path.read_bytes() == written
     assert {hit.outcome for hit in before} == set(Outcome) - {Outcome.FOR_THE_OWNER}  # which came later
-    assert "no card: the rule is blind here" in map(outcome_of, before)
+    assert "no card: its rule is blind on this Hermes" in map(outcome_of, before)
     ledger.save([new := replace(before[0], id="new", at=before[-1].at + 1, call_id="call_7")])
     assert ledger.hits(["session"]) == [*before, new]
     with contextlib.closing(sqlite3.connect(ledger.path)) as database:

@@ -36,7 +36,7 @@ def flat(text):
 
 def without_totals(text):
     """So that a new rule changes no snapshot."""
-    return re.sub(r"(?s)\d+ of \d+ rules are watching.*", "(what is watching)", text)
+    return re.sub(r"(?s)Offcuts is watching for \d+.*", "(what is watching)", text)
 
 
 @pytest.mark.parametrize(
@@ -53,7 +53,7 @@ def test_the_words_of_each_answer(words, ctx, snapshot):
 
 def test_silence_is_no_all_clear(load_plugin):
     assert re.search(
-        r"no hit in this session \d+ of \d+ rules are watching.* They do not see", flat(load_plugin().limits())
+        r"no hit in this session Offcuts is watching for \d+ kinds of cut. It can miss", flat(load_plugin().limits())
     )
 
 

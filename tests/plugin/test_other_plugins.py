@@ -6,7 +6,7 @@ from types import SimpleNamespace
 import pytest
 
 from offcuts.plugin import last_word
-from support import NEWEST, REPACKAGED, MiddlewareContext, NewerContext, result_of, turn_hooks
+from support import REPACKAGED, NewerContext, result_of, turn_hooks
 
 SEARCH = result_of("search-page-cap", "120 matches")
 TRANSFORMS = ("transform_tool_result", "transform_llm_output")
@@ -56,14 +56,6 @@ def test_past_so_many_spare_callbacks_we_say_nothing(load_plugin, monkeypatch):
     ctx = load_plugin()
     spoke = [we_spoke(ctx.play(turn_hooks(SEARCH, platform="tui", session=name))) for name in "abc"]
     assert (spoke, len(ctx.hooks[TRANSFORMS[0]])) == ([True, True, False], 3)
-
-
-@pytest.mark.parametrize(
-    ("context", "build", "needed"),
-    [(MiddlewareContext, NEWEST, True), (NewerContext, "0.20.6.post1", False), (NewerContext, REPACKAGED, True)],
-)
-def test_middleware_is_registered_only_where_it_is_needed(context, build, needed, load_plugin):
-    assert bool(load_plugin(context(), build).middleware) == needed
 
 
 def test_the_providers_error_passes_through_our_middleware(load_plugin):

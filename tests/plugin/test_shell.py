@@ -8,7 +8,7 @@ import time
 import pytest
 from help_forms import forms_in
 
-from offcuts.commands import verify
+from offcuts.commands import check, verify
 from offcuts.commands.shared.output import Output
 from support import history_of, write_state_db
 
@@ -23,6 +23,7 @@ def limits(load_plugin, capsys, home, tmp_path, monkeypatch):
     write_state_db(home, {"today": LINE, "10": aged(10), "ancient": aged(100)})
     monkeypatch.chdir(tmp_path)
     monkeypatch.setattr(verify, "run", lambda options: Output(f"quick: {options.quick}", {}))
+    monkeypatch.setattr(check, "run", lambda options: Output(f"of {options.folder}", {}))
     set_up, run = load_plugin().shell["limits"]
     set_up(parser := argparse.ArgumentParser())
 
@@ -39,8 +40,11 @@ def limits(load_plugin, capsys, home, tmp_path, monkeypatch):
 
 def test_every_form_that_the_help_lists(limits):
     forms = list(forms_in(limits("help")))
-    assert all(form.split() in forms for form in ("report html 7", "audit 7 limit=3 json", "verify stop", "strict off"))
+    assert all(form.split() in forms for form in ("report html 7", "audit 7 limit=1 json", "verify stop", "strict off"))
     for form in forms:
+        if form[0] in ("lost", "more", "pin", "unpin") or form[1:] == ["1"]:  # these need a session with a hit
+            assert "session" in limits(*form, status=2)
+            continue
         assert limits(*form).strip()
         assert isinstance(json.loads(limits(*form, "--json")), dict)
 

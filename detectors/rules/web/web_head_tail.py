@@ -26,7 +26,7 @@ def _right_lines(page: CutPage, result: ToolResult) -> dict[str, int]:
 
 
 def note(cut: Cut) -> str:
-    line = cut.facts[WRONG_HINT]
+    line = cut.facts.get(WRONG_HINT, 1)
     return f"The omitted part begins within line {line} of the saved copy. Read from offset={line}, not {line + 1}."
 
 

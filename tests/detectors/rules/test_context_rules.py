@@ -61,7 +61,7 @@ def test_a_cut_rules_file_gets_a_card_only_where_hermes_gave_no_warning(version,
     (finding,) = found("context-file-cut", "chat: 80,000 chars, left at its default", version)
     assert (finding.cut.subject, finding.cut.seen, finding.cut.total) == (".hermes.md", seen, 80_015)
     assert RULES[finding.rule].deserves_card(finding.cut) is card
-    assert (finding.cut.told is Told.BOTH) is not card
+    assert (finding.cut.told is Told.MODEL_OR_BOTH) is not card
 
 
 @pytest.mark.parametrize("version", ["0.13.0", "0.19.0", "0.22.2"])

@@ -81,6 +81,8 @@ RULE = Rule(
     checks=[on(PromptChanged, in_prompt, once=True), on(RulesAppended, in_subfolder)],
     tell=lambda cut: f"the model got {share(cut)} of this rules file",
     fix_for=fix_for,
+    deserves_card=lambda cut: cut.told is not Told.MODEL_OR_BOTH,
+    card_unless_warned=True,
     rest=lambda finding: f"Read all of {finding.cut.subject} and follow it.",
     setting=Setting(SETTING, after_restart=True, in_a_new_session=True),
 )
