@@ -13,7 +13,8 @@ MOST_TRIES = 200  # of one word, to find it standing by itself
 LONGEST_RUN, SHORTEST_PHRASE = 24, 7
 ACRONYM, ENDING = re.compile("[A-Z]+"), re.compile("^[a-z]*")
 MERE_NAMING = re.compile(
-    r"(?m)^(?:from \S{1,200} import \([^)]{0,4000}\)|(?:from|import|use) [\w{*][^\n]{0,300}| {0,12}[-*] \[[^\n]{1,200}\]\(#.*)"
+    r"(?m)^(?:from \S{1,200} import \([^)]{0,4000}\)|(?:from|import|use) [\w{*][^\n]{0,300}"
+    r"| {0,12}[-*] \[[^\n]{1,200}\]\(#.*)"
 )
 LETTER = re.compile(r"[A-Za-z0-9]")
 

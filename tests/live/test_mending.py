@@ -1,0 +1,122 @@
+"""Getting a missing part back, and keeping one through a compaction. The dye in the request says what arrived."""
+
+import json
+from dataclasses import replace
+
+import pytest
+
+from offcuts.conformance.testing import Ask, Dye, Found, Lines, Reply, Text, Web, call
+from offcuts.evidence.standing import release_of
+from offcuts.fixture_gen.measures import strings_in
+from support import cards_in, flat
+
+READY, MORE = Ask("/limits"), Ask("/limits more")
+URL = "https://example.test/guide"
+# The scripted model takes each argument from what Offcuts asked of it.
+PATH = Found(r'You lack part of the file "([^"]+)"')
+READ_AS_ASKED = call("read_file", path=PATH, offset=Found(r"\(offset=(\d+), limit"), limit=Found(r", limit=(\d+)\)"))
+PRINT_AS_ASKED = call("terminal", command=Found(r"Print characters (\d+-\d+) of line 1 ", "cut -c {} data.json"))
+LONG_FILE, ONE_LINE, PAGE, LOG = Text(3_000 * 10, per_line=1), Text(8_000, per_line=0), Text(40_000), Text(70_000)
+RECOVERIES = {
+    "read-page": (LONG_FILE, call("read_file", path="long.txt"), [READ_AS_ASKED]),
+    "long-line-clamp": (ONE_LINE, call("read_file", path="data.json"), [PRINT_AS_ASKED]),
+    "web-head-tail": (PAGE, call("web_extract", urls=[URL]), [READ_AS_ASKED]),
+    "terminal-head-tail": (LOG, call("terminal", command="cat build.log"), [READ_AS_ASKED]),
+}
+CASE = {
+    "files": {"long.txt": LONG_FILE, "data.json": ONE_LINE, "build.log": LOG},
+    "web": Web({URL: PAGE}),
+    "toolsets": ("file", "terminal", "web"),
+}
+FILLER = {f"f{number}.txt": Lines(Dye(300, "ash"), 40, prefix=f"{number} ") for number in range(16)}
+FILL = [call("read_file", path=name) for name in FILLER]
+COMPACTING = [*FILL[:-1], replace(FILL[-1], prompt_tokens=190_000)]
+
+
+def text_of(request):
+    return "\n".join(strings_in(request))
+
+
+def tokens_lacking(text, request):
+    return sorted(
+        set(text.text().split()) - set(text_of(request).replace("\\n", " ").replace("|", " ").replace('"', " ").split())
+    )
+
+
+@pytest.mark.parametrize("rule_id", RECOVERIES)
+def test_more_gets_exactly_the_missing_part_to_the_model(rule_id, chat, evidence):
+    if evidence.cells[rule_id].verdict != "verified":
+        pytest.skip("this build has no such limit")
+    text, cut, fetch = RECOVERIES[rule_id]
+    if rule_id == "read-page":  # which is cut on every build, and whose rest fits into one read
+        text = Text(10 * (next(iter(evidence.cells[rule_id].thresholds.values()))[0] + 300), per_line=1)
+    case = CASE | {"files": CASE["files"] | {"long.txt": text}}
+    session = chat(READY, Ask(), cut, Ask("/limits lost"), MORE, Ask(), *fetch, **case)
+    lacking = tokens_lacking(text, session.requests[2])
+    assert lacking[1] in session.shown[2]["reply"]
+    assert tokens_lacking(text, session.requests[-1]) == []
+    assert "The model now has line" in cards_in(session)[-1]
+    users = [message for message in session.requests[-1]["messages"] if message["role"] != "tool"]
+    assert lacking[1] not in text_of(users)
+
+
+def test_a_model_that_does_not_fetch_is_not_said_to_have(chat):
+    session = chat(READY, Ask(), call("read_file", path="data.json"), MORE, Ask(), Reply("I have it."), **CASE)
+    assert "The model still lacks some of line 1." in cards_in(session)[-1]
+
+
+def test_a_command_is_not_run_again_unasked(chat, evidence):
+    script = READY, Ask(), call("terminal", command="seq 100000 140000"), MORE, Ask(), Reply("Hello.")
+    session = chat(*script, **CASE)
+    has_a_copy = "full_output_path" in session.rows["call_1"]
+    assert ("more 1 rerun" in flat(session.shown[2]["reply"])) is not has_a_copy
+    assert ("[Offcuts]" in text_of(session.requests[-1])) is has_a_copy
+
+
+def test_a_card_comes_just_when_the_question_is_about_the_gap(chat):
+    code = "".join(f"def step_{number}():\n    pass\n" for number in range(3_000))
+    read = call("read_file", path="lib/logging/__init__.py")
+    script = (
+        READY,
+        Ask("What does step_7 do?"),
+        read,
+        Ask("Thanks."),
+        Reply("Welcome."),
+        Ask("And step_2999?"),
+        Reply("Hm."),
+    )
+    session = chat(*script, files={"lib/logging/__init__.py": code})
+    assert [bool(shown["stderr"]) for shown in session.shown] == [False, False, False, True]
+    assert "read_file · `lib/logging/__init__.py`: the model saw" in cards_in(session)[0]
+    assert "`step_2999` is only in the part that was cut, line 5,999." in cards_in(session)[0]
+
+
+def test_a_pin_and_a_lost_skill_come_back_after_a_compaction(chat, evidence, hermes):
+    skill = {"skills/deploy/SKILL.md": Text(6_000, "tan", before="---\nname: deploy\ndescription: Deploys.\n---\n")}
+    chatter = [step for number in range(3) for step in (Ask(f"Small talk {number}."), Reply("Yes."))]
+    script = [READY, *chatter, Ask("/limits pin Never push to main."), Ask("Load it."), call("skill_view", name="deploy"),
+              Ask("Read them."), *COMPACTING, Ask("/limits view"), Ask("Next."), Reply("One."), Ask("Last."), Reply("Two.")]  # fmt: skip
+    session = chat(*script, files=FILLER, home=skill, toolsets=("file", "skills"), stored=True,
+                   config={"compression.protect_last_n": 4})  # fmt: skip
+    requests = [request for request in session.requests if request.get("tools")]
+    is_pinned = ["Never push to main." in text_of(request) for request in requests]
+    is_compacted = ["CONTEXT COMPACTION" in text_of(request) for request in requests]
+    if release_of(hermes.build.version) >= (0, 17):
+        assert is_pinned == is_compacted
+        assert len({json.dumps(request["messages"][0]) for request in requests[is_compacted.index(True) :]}) == 1
+    assert (is_pinned[0], is_pinned[-2:]) == (False, [True, True])
+    is_marked = "SKILL_PRUNED" in text_of(requests[-2])
+    reminded = ['skills from you: "deploy"' in text_of(request["messages"][-1]) for request in requests[-2:]]
+    assert reminded == [not is_marked, False]
+    took = flat(session.shown[-3]["reply"]).partition(" took ")[2]
+    assert all(each in took for each in ("skill deploy", "file f0.txt", 'yours "Small talk 2."', "A helper's words."))
+
+
+def test_in_the_interactive_cli_a_card_comes_after_the_answer_and_more_starts_a_turn(chat):
+    card = {"until": "details: /limits"}
+    session = chat(Ask("Go on.", card), call("read_file", path="data.json"), Reply("The answer.\nIts end."),
+                   Ask("/limits more", card), PRINT_AS_ASKED, **CASE, config={"display.streaming": True},
+                   driver="front_ends.interactive_cli")  # fmt: skip
+    first, second = (shown["screen"] for shown in session.shown)
+    assert first.index("Its end.") < first.rindex("╰") < first.index("Offcuts · 1 limit hit")
+    assert ("The model now has line 1." in second, tokens_lacking(ONE_LINE, session.requests[-1])) == (True, [])
