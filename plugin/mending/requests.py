@@ -15,6 +15,7 @@ from ..store.hits import Hit
 OPENING, CLOSING = "[Offcuts] ", "Then say whether that changes your answer."
 MOST_LINES, MOST_CHARS, MOST_RANGES = 2_000, 80_000, 8  # of one request, so that it cannot flood the context
 LINES_BEFORE = 20  # the line that a card named
+OVERLAP = 40  # characters, so that the word in which a line was cut arrives whole
 LONGEST_LINE = 2_000  # that read_file returns whole
 # To repeat a call of any other tool may do something a second time.
 ONLY_READ = ("", "read_file", "search_files", "web_extract", "skill_view", "session_search", "vision_analyze",
@@ -85,7 +86,7 @@ def _how_to_read(start: int, end: int, rows: list[str]) -> str:
         arguments = f"offset={first}, limit={last - first + 1}"
         return f"Read lines {first} to {last} with read_file ({arguments}), in pages if it stops early."
     if first == last:
-        columns = f"{start % LINE + 1}-{end % LINE or len(rows[first - 1])}"
+        columns = f"{max(start % LINE - OVERLAP, 0) + 1}-{end % LINE or len(rows[first - 1])}"
         return f"Print characters {columns} of line {first} with the terminal (sed and cut), 40000 at most in one call."
     return f"Print lines {first} to {last} with the terminal (sed), 40000 characters at most in one call."
 
