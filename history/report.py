@@ -6,7 +6,6 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from ..base.labels import command_label, source_label
 from ..detectors.findings import Finding, share
 from ..detectors.policy import MOST_BULLETS, Circumstances, Outcome, cause_of, decide, worst_first
 from .playback import Playback
@@ -22,7 +21,7 @@ class Affected(NamedTuple):
 
     hits: int
     id: str
-    calls: list[tuple[str, str, str]]  # the first few: each call's id, its source, and what the model got
+    calls: list[tuple[str, str, str]]  # the first few: id, tool and amount. A page is passed on, so it has no names
 
 
 @dataclass
@@ -75,7 +74,7 @@ def make_report(sessions: Iterable[StoredSession], playback: Playback, only_rule
                 for finding in findings:
                     by_rule[finding.rule] += 1
                     if by_rule[finding.rule] <= MOST_CALLS:
-                        calls.setdefault(finding.rule, []).append(_call_of(finding))
+                        calls.setdefault(finding.rule, []).append((finding.call_id, finding.tool, share(finding.cut)))
         report.sessions += 1
         report.carded_turns += cards
         for rule_id, count in by_rule.items():
@@ -87,11 +86,6 @@ def make_report(sessions: Iterable[StoredSession], playback: Playback, only_rule
             report.worst_sessions = heapq.nlargest(MOST_SESSIONS, [*report.worst_sessions, (hits, cards, session.id)])
     report.rules = dict(sorted(report.rules.items(), key=lambda item: (-item[1].hits, item[0])))
     return report
-
-
-def _call_of(finding: Finding) -> tuple[str, str, str]:
-    source = source_label(finding.cut.subject).strip("`") if finding.cut.subject else command_label(finding.source)
-    return finding.call_id, " · ".join(filter(None, [finding.tool, source])), share(finding.cut)
 
 
 def _add_turn(report: Report, playback: Playback, findings: list[Finding], carded: set[str]) -> bool:

@@ -27,7 +27,7 @@ def sections_of(report: Report) -> Iterator[str]:
     days = [day for totals in report.rules.values() for day in totals.days]
     for rule_id, totals in report.rules.items():
         rule = all_rules()[rule_id]
-        yield f"<section><h3>{escape(rule.title)} <small>{rule_id}</small></h3><p><b>Fix:</b> {escape(rule.fix)}</p>"
+        yield f"<section><h3>{escape(rule.title)} <small>{rule_id}</small></h3><p><strong>Fix:</strong> {escape(rule.fix)}</p>"
         yield f"<div class=bars>{_bars(totals, most)}</div>"
         if totals.possible:
             yield f"<small>{totals.possible:,} of these are only possible.</small>"
@@ -61,7 +61,7 @@ def _sessions(totals: RuleTotals) -> Iterator[str]:
         rows = "".join(f"<tr>{''.join(f'<td>{escape(printable(cell))}</td>' for cell in call)}</tr>" for call in calls)
         more = f"<small>And {hits - len(calls):,} more.</small>" * (hits > len(calls))
         yield f"<details><summary>{escape(label_of(session_id) or '(no id)')}: {counted(hits, 'hit')}</summary>"
-        yield f"<table><tr><th>Call</th><th>Source</th><th>The model got</th></tr>{rows}</table>{more}</details>"
+        yield f"<table><tr><th>Call</th><th>Tool</th><th>The model got</th></tr>{rows}</table>{more}</details>"
 
 
 def _bars(totals: RuleTotals, most: int) -> str:

@@ -300,7 +300,7 @@ def test_a_large_file_is_read_once_however_many_commands_name_it():
         for number in range(10)
     ]
     turn_of(page(1, 500, "big.csv", len(text)), *commands, machine=Counting(files={"big.csv": text}))
-    assert opened == ["big.csv"] * 2  # for the view, and for the witness of the page
+    assert opened == ["big.csv"]
     allowance = Allowance(1_000_000)
     assert place("a line that is not in the table\n" * 300, text, allowance) == ([], False)
     assert allowance.left > -len(text) - 10_000
