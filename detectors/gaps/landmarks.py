@@ -22,10 +22,11 @@ DEFINITION = re.compile(
     r"(?:def|class|function|fn|struct|interface|trait|func(?: \([^)\n]{1,80}\))?) +([A-Za-z_$][\w$]{0,80})",
     re.MULTILINE,
 )
+TINT = r"(?:\x1b\[[0-9;]{1,12}m){0,3}"
 # Of pytest, unittest, Go, TAP, Jest and Cargo.
 FAILURE = re.compile(
-    r"^(?:\x1b\[[0-9;]{1,12}m){0,3} {0,8}(?:(?:FAILED|FAIL:|--- FAIL:|not ok [0-9]{1,6}(?: -)?|✕) +(\S[^\n]{0,200})"
-    r"|(?:test )?(\S{1,200}) (?:\.\.\. )?FAILED\b)",
+    rf"^{TINT} {{0,8}}{TINT}(?:(?:FAILED|FAIL:|--- FAIL:|not ok [0-9]{{1,6}}(?: -)?|✕){TINT} +(\S[^\n]{{0,200}})"
+    rf"|(?:test )?(\S{{1,200}}) (?:\.\.\. )?{TINT}FAILED\b)",
     re.MULTILINE,
 )
 

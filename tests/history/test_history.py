@@ -301,6 +301,20 @@ class TestReport:
         assert "\x1b" not in run("scan")
         assert page.count("class=track") == 12
 
+    def test_the_page_leads_with_the_fix_and_opens_to_sessions_and_calls(self, run, home, tmp_path):
+        (home / "state.db").unlink()
+        write_state_db(home, {"early": LINE, "late": LINE}, early={"started_at": time.time() - 3 * 86_400})
+        run("report", "--html", tmp_path / "page.html")
+        page = (tmp_path / "page.html").read_text()
+        in_order = [
+            "Fix:",
+            "class=trend",
+            "<summary>late: 1 hit",
+            "<td>call_1</td><td>read_file</td><td>2,000 of 8,000",
+        ]
+        assert sorted(in_order, key=page.index) == in_order
+        assert (page.count("height:100%"), page.count("height:0%")) == (2, 2)
+
     def test_in_a_chat_only_ones_own_session(self, load_plugin):
         ctx = load_plugin()
         assert "of 2 sessions" in " ".join(ctx.limits("report").split())

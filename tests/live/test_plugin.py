@@ -139,7 +139,7 @@ def test_the_background_review_is_not_the_users_turn(chat):
 def test_a_subagents_cut_is_on_its_parents_card_and_in_no_request(chat):
     session = chat(READY, Ask("Go on.", {"inline": True}), call("delegate_task", goal="CHILD: read it"), files=FILES,
                    toolsets=("file", "delegation"), subagents={"CHILD": [READ, Reply("Read.")]}, agent={"platform": "tui"})  # fmt: skip
-    card = "Done. Offcuts · 1 limit hit this turn • In a subagent · read_file · data.json: the model saw 2,000 of 8,000"
+    card = "Done. Offcuts · 1 limit hit this turn • [1] In a subagent · read_file · data.json: the model saw 2,000 of 8,000"
     assert flat(session.shown[-1]["reply"]).startswith(card)
     assert "Offcuts ·" not in json.dumps(session.requests, ensure_ascii=False)
     with contextlib.closing(sqlite3.connect(Ledger(session.home).path)) as ledger:
