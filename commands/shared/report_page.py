@@ -27,7 +27,8 @@ def sections_of(report: Report) -> Iterator[str]:
     days = [day for totals in report.rules.values() for day in totals.days]
     for rule_id, totals in report.rules.items():
         rule = all_rules()[rule_id]
-        yield f"<section><h3>{escape(rule.title)} <small>{rule_id}</small></h3><p><strong>Fix:</strong> {escape(rule.fix)}</p>"
+        yield f"<section><h3>{escape(rule.title)} <small>{rule_id}</small></h3>"
+        yield f"<p><strong>Fix:</strong> {escape(rule.fix)}</p>"
         yield f"<div class=bars>{_bars(totals, most)}</div>"
         if totals.possible:
             yield f"<small>{totals.possible:,} of these are only possible.</small>"
