@@ -62,12 +62,12 @@ def callbacks_of(hook: str) -> tuple[Callable[..., Any], ...]:
     return tuple(listing(hook)) if listing else ()
 
 
-def _has_others(hooks: Collection[str]) -> bool:
-    """True too on a build that does not show its callbacks."""
+def _may_have(plugin: Mapping[str, Any], hooks: Collection[str]) -> bool:
+    """True on a build that does not show its callbacks: the oldest leave a shared hook out of a plugin's count."""
     if not callbacks_of("pre_llm_call"):
         return True
     modules = (getattr(each, "func", each).__module__ for hook in hooks for each in callbacks_of(hook))
-    return any(not module.startswith(__package__ or "") for module in modules)
+    return bool(plugin["hooks"]) and any(not module.startswith(__package__ or "") for module in modules)
 
 
 def toolsets() -> list[str] | None:
@@ -101,8 +101,7 @@ class HostMachine(Disk):
             return [
                 each["name"]
                 for each in others
-                if each["name"] not in OUR_PLUGINS
-                and (each.get("middleware") or (each["hooks"] and _has_others(hooks)))
+                if each["name"] not in OUR_PLUGINS and (each.get("middleware") or _may_have(each, hooks))
             ]
         return []
 

@@ -38,6 +38,7 @@ class Compacted(NamedTuple):
     removed: Sequence[Message]  # what the summary stands for, as far as a hook had shown it
     results: Sequence[Emptied]
     arguments: Sequence[Shortened]
+    carriers: Sequence[str] = ()  # the calls whose results left the view, even if no hook had shown their rows
 
 
 class MarkerWritten(NamedTuple):
@@ -64,7 +65,7 @@ class CompactionTracker(Tracker):
             ]
             arguments = [Shortened(call_id, calls[call_id], chars) for call_id, chars in change.clipped.items()]
             if change.summary or results or arguments:
-                self.emit(Compacted(change.summary, change.removed, results, arguments))
+                self.emit(Compacted(change.summary, change.removed, results, arguments, list(carried)))
 
     pre_llm_call = post_llm_call = pre_api_request
 
