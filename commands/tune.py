@@ -30,7 +30,11 @@ from .verify import add_build_options
 
 HELP = "advise one value for each setting, from the cuts in your history"
 # Run by Hermes's own Python, so that the file is read as Hermes will read it.
-READ_YAML = "import json, sys, yaml; json.dump(yaml.safe_load(sys.stdin.buffer) or {}, sys.stdout, default=str)"
+READ_YAML = """
+import importlib, json, sys
+sys.path.insert(0, sys.argv[1])
+json.dump(importlib.import_module(sys.argv[2]).safe_load(sys.stdin.buffer.read()) or {}, sys.stdout, default=str)
+"""
 UNPROVED = "No setting is proved on this Hermes, so there is no advice. Run `offcuts verify` first."
 
 
@@ -130,7 +134,8 @@ def _agrees() -> bool:
 
 
 def _as_hermes_reads(text: str, build: Build) -> Any:
-    command = [str(build.python), "-I", "-c", READ_YAML]
+    reader = "hermes_yaml" if (build.source / "hermes_yaml.py").exists() else "yaml"  # 0.22 has no PyYAML
+    command = [str(build.python), "-I", "-B", "-c", READ_YAML, str(build.source), reader]
     done = subprocess.run(command, input=text.encode(), capture_output=True, timeout=60, check=False)
     if done.returncode:
         raise OffcutsError("Hermes's own Python cannot read the config as YAML; nothing was changed")

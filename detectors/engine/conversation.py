@@ -30,6 +30,8 @@ class Conversation:
         self.witnesses = Witnesses(machine)
         self.compactions = 0
         self.last_compaction: Compacted | None = None
+        self.emptied_unseen: list[str] = []  # this turn's calls whose rows were stubs when a hook first showed them
+        self._emptied_with_the_last: list[str] = []
         self.events: list[Any] = []  # that trackers have emitted, and no rule has read yet
         self._reported: set[tuple[str, str]] = set()
         self._readers: dict[str, list[Callable[..., None]]] = {}
@@ -46,14 +48,18 @@ class Conversation:
     def end_turn(self) -> None:
         self.changes.end_turn()
         self.witnesses.end_turn()
+        self.emptied_unseen = []
         for tracker in self.trackers:
             tracker.begin_turn()
 
     def note_compaction(self, compaction: Compacted) -> None:
         """Stubs that come without a summary do not replace one that the model still has."""
         self.compactions += 1
-        last = self.last_compaction
+        last, self._emptied_with_the_last = self.last_compaction, self.emptied_unseen
         self.last_compaction = compaction._replace(summary=compaction.summary or (last.summary if last else ""))
+
+    def calls_last_compacted(self) -> set[str]:
+        return {*(self.last_compaction.carriers if self.last_compaction else ()), *self._emptied_with_the_last}
 
     def is_news(self, rule_id: str, subject: str) -> bool:
         """True once a session."""

@@ -249,6 +249,7 @@ class Turn:
         preview = next((lack for cut in replacing for lack in cut.lacks if isinstance(lack, OnlyEnds)), None)
         if row.hooked and not replacing and form_of_row(row.text) in EMPTIED:
             self.conversation.view.lose(carried)  # a compaction came before any hook could show the row
+            self.conversation.emptied_unseen.append(row.result.call_id)
         elif replacing or (not row.intact and isinstance(row.result.raw, str)):
             self._filler.settle(row, carried, preview, replaced=bool(replacing))
             if row.hooked and not found:

@@ -111,7 +111,7 @@ def _listing(pins: Sequence[Pin]) -> str:
 def _taken_live(asking: Asking, sources: Sequence[Source]) -> Taken | None:
     if not asking.conversation or not (last := asking.conversation.last_compaction):
         return None
-    carriers = set(last.carriers)
+    carriers = asking.conversation.calls_last_compacted()
     taken = [each for each in sources if not each.whole and any(p.gone and p.carrier in carriers for p in each.parts)]
     messages = [message.name for message in last.removed if message.role == "user"]
     return Taken("The last compaction took", taken, messages, last.summary)

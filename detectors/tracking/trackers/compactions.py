@@ -38,7 +38,7 @@ class Compacted(NamedTuple):
     removed: Sequence[Message]  # what the summary stands for, as far as a hook had shown it
     results: Sequence[Emptied]
     arguments: Sequence[Shortened]
-    carriers: Sequence[str] = ()  # the calls whose results left the view, even if no hook had shown their rows
+    carriers: Sequence[str] = ()  # the calls whose results left the view
 
 
 class MarkerWritten(NamedTuple):

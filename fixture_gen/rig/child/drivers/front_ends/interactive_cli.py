@@ -14,6 +14,7 @@ from ...commands import command_for
 
 CODES = re.compile(r"\x1b(?:\[[0-?]*[ -/]*[@-~]|\][^\x07\x1b]*(?:\x07|\x1b\\)|[=>])|\r")
 PROMPT = "\N{HEAVY RIGHT-POINTING ANGLE QUOTATION MARK ORNAMENT}"
+DECLINE = "No thanks"  # the default answer when 0.22 first starts and asks about metrics
 LONGEST_SECONDS, QUIET_SECONDS = 40, 2.5
 
 
@@ -28,7 +29,9 @@ def run(job: dict[str, Any]) -> list[dict[str, str]]:
     with subprocess.Popen(command, stdin=theirs, stdout=theirs, stderr=theirs, env=environment) as hermes:
         os.close(theirs)
         try:
-            _read(ours, PROMPT)
+            if PROMPT not in _read(ours, f"{PROMPT}|{DECLINE}"):
+                os.write(ours, b"\r")
+                _read(ours, PROMPT)
             return [{"screen": _type(ours, ask)} for ask in job["asks"]]
         finally:
             hermes.kill()
