@@ -20,6 +20,7 @@ WHOLE = re.compile(
     r"(?i)\b(?:(?:the|this|that|its) (?:whole|entire|complete|full) (?!(?:name|path|url|signature|text of the error)\b)"
     r"|in (?:full|its entirety)|all of (?:it|this|that|the (?:file|page|doc\w*|output|log))"
     r"|(?:start|top) to (?:end|finish|bottom)|how many \w+ (?:are|does)\b"
+    r"|(?:table|list|index|count) of (?:all|every)\b|all the \w+ in (?:it|this|that|the)\b"
     r"|end to end|(?:list|find|count|extract|show|name|check)(?: me)? (?:all|every)\b"
     r"|(?:summari[sz]e|proofread|translate|audit|review) (?:it\b|(?:this|that|the) (?:file|page|doc\w*|article|log"
     r"|module)|\S+[./]\w+)|ganzen?\b|gesamten?\b|tout le\b|todo el\b)"
@@ -33,6 +34,7 @@ class Question(NamedTuple):
     runs: list[str]  # of a script without spaces, where any long part may be a word
     phrases: list[str]  # the same with their grammar, of which only a long part counts
     wants_all: bool
+    text: str  # in lower case, for a heading that it names in ordinary words
 
 
 def question_in(message: str) -> Question:
@@ -47,7 +49,7 @@ def question_in(message: str) -> Question:
         elif len(word) >= 4 and not _is_common(word.lower()):
             words.append(word.lower())
     runs = RUN.findall(COMMON_UNSPACED.sub(" ", text))
-    return Question(_first(exact), _first(words), _first(runs), _first(PHRASE.findall(text)), wants_all)
+    return Question(_first(exact), _first(words), _first(runs), _first(PHRASE.findall(text)), wants_all, text.lower())
 
 
 def stem_of(word: str) -> str:

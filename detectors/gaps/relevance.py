@@ -16,6 +16,7 @@ MERE_NAMING = re.compile(
     r"(?m)^(?:from \S{1,200} import \([^)]{0,4000}\)|(?:from|import|use) [\w{*][^\n]{0,300}"
     r"| {0,12}[-*] \[[^\n]{1,200}\]\(#.*)"
 )
+VERB = re.compile("^_*(?:(?:do|get|is|make)_)?")
 LETTER = re.compile(r"[A-Za-z0-9]")
 
 
@@ -34,6 +35,8 @@ def only_in_the_gap(
     mentions = list(filter(None, (search.mention_of(word, whole=True) for word in exact.values() if word)))
     # An acronym that the model has seen, such as URL, is seldom what a question is about.
     if mentions or exact_only or any(spelt and not ACRONYM.fullmatch(word) for word, spelt in exact.items()):
+        return mentions
+    if mentions := search.headings_in(question.text):
         return mentions
     phrases = (part for phrase in question.phrases for part in _parts_of(phrase, search.text, SHORTEST_PHRASE))
     if mentions := list(filter(None, (search.mention_of(phrase, whole=False) for phrase in phrases))):
@@ -82,6 +85,14 @@ class _Search:
             return None
         return Mention(name, missing.line_at(at), missing.text[at : at + 60].split("\n")[0] if is_named else "")
 
+    def headings_in(self, message: str) -> list[Mention]:
+        """Those of several words, which only the gap has."""
+        if not self._outline or self._outline.kind != "heading":
+            return []
+        names = dict.fromkeys(name_in(each).lower() for each in self._outline.in_the_gap)
+        named = (name for name in names if " " in name and _find(name, message, whole=True) >= 0)
+        return list(filter(None, (self.mention_of(name, whole=True) for name in named)))
+
     def openings(self, word: str, *, in_the_gap: bool, whole: bool = False) -> list[re.Match[str]]:
         """The headings that have this word, or the definitions of it."""
         if not (outline := self._outline):
@@ -89,8 +100,14 @@ class _Search:
         candidates = (each for each in (outline.in_the_gap if in_the_gap else outline.seen) if word in each[0].lower())
         named = ((each, name_in(each).lower()) for each in candidates)
         if outline.kind == "definition":
-            return [each for each, name in named if word in (name, stem_of(name))]
+            return [each for each, name in named if word in _called(name)]
         return [each for each, name in named if _find(word, name, whole=whole) >= 0]
+
+
+def _called(definition: str) -> tuple[str, ...]:
+    """`do_round` is about rounding."""
+    bare = VERB.sub("", definition)
+    return definition, stem_of(definition), bare, stem_of(bare)
 
 
 def _lowered(text: str) -> str:

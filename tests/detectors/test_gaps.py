@@ -37,6 +37,8 @@ PROSE = "guide.md", "# Install\nSee Proxies below.\n", "# Proxies\nSet an addres
         (CODE, "Please have a look at this function.", []),
         (CHINESE, "怎么设置代理服务器？", [("设置代理服务器", 4)]),
         (CHINESE, "怎么下载软件包？", []),
+        (("a.md", "# Intro\n", "# Further Reading\n"), "Any further reading?", [("Further Reading", 2)]),
+        (("a.py", "# A round trip.\n", "def do_round(): ...\n"), "How do I round?", [("do_round", 2)]),
         (PROSE, "How do I use a proxy?", [("Proxies", 3)]),
     ],
 )
