@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from ..base.values import string
+from ..detectors.findings import Finding
 from ..detectors.parsing.messages import row_size
 from ..detectors.tracking.view.view import View
 from ..host.machine import Machine
@@ -11,7 +12,8 @@ from .playback import Playback
 from .stored import Message, StoredSession
 
 
-def view_of(session: StoredSession, playback: Playback) -> View:
+def view_of(session: StoredSession, playback: Playback, findings: list[Finding] | None = None) -> View:
+    """`findings` is given each of the session's, whose gaps are those of this view."""
     kept: set[tuple[str, int]] = set()
 
     def noting_what_is_kept() -> Iterator[Message]:
@@ -23,5 +25,7 @@ def view_of(session: StoredSession, playback: Playback) -> View:
     view = View(Machine())
     for turn in playback.turns(replace(session, messages=noting_what_is_kept()), whole_view=True):
         view = turn.conversation.view
+        if findings is not None:
+            findings += turn.findings
     view.keep_only(lambda call_id, chars: (call_id, chars) in kept)
     return view

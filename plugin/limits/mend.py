@@ -11,6 +11,7 @@ from ...detectors.policy import Outcome
 from ..mending.requests import missing_text_of, request_for
 from ..store.hits import Hit
 from .asking import Asking
+from .seen import with_its_finding
 
 MOST_LINES, MOST_CHARS, LONGEST_LINE, LINES_BEFORE = 200, 20_000, 2_000, 5
 RERUN = "rerun"
@@ -19,14 +20,14 @@ RERUN = "rerun"
 def lost(asking: Asking, words: Sequence[str]) -> str:
     if not asking.caller.is_local:
         raise OffcutsError("others may read this chat, so missing text is shown only in the CLI, the TUI or Desktop.")
-    hit = _chosen(asking, words)
+    hit = with_its_finding(asking, _chosen(asking, words))
     if hit.text:
         return f"Offcuts · what hit {hit.number} lost\n{printable_lines(hit.text)}"
     if missing := missing_text_of(hit, asking.runtime.machine):
         heading = f"Offcuts · the model lacks {in_lines(missing.line_ranges)} of {printable(missing.path, 300)}"
         return "\n".join([heading, *_numbered(missing, hit.line)])
     if not hit.finding:
-        raise OffcutsError(f"the name of hit {hit.number} went with its process; use `{asking.command} saw NAME`.")
+        raise OffcutsError(f"hit {hit.number} is from an earlier process, and stored history does not show it.")
     if any(gap.source.whole for gap in hit.finding.gaps):
         return f"The model now has all that hit {hit.number} lacked."
     return wrapped(
@@ -37,7 +38,8 @@ def lost(asking: Asking, words: Sequence[str]) -> str:
 
 def more(asking: Asking, words: Sequence[str]) -> str:
     may_rerun = RERUN in map(str.lower, words)
-    hit, session = _chosen(asking, [word for word in words if word.lower() != RERUN]), asking.session
+    hit = with_its_finding(asking, _chosen(asking, [word for word in words if word.lower() != RERUN]))
+    session = asking.session
     request = request_for(hit, asking.runtime.machine, asking.command, may_rerun=may_rerun)
     if not session or not asking.conversation:
         raise OffcutsError("send a message in this session first.")

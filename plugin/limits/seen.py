@@ -1,12 +1,14 @@
 """`/limits saw` and `/limits skills`: what the model has now, from the session's view."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 
 from ...base.errors import OffcutsError
 from ...base.labels import label_of, printable
 from ...commands.shared.extents import as_last_read, how_to_get_the_rest, in_words, skills_in, sources_called, with_rest
 from ...commands.shared.output import columns, wrapped
+from ...detectors.findings import Finding
 from ...detectors.policy import Outcome
 from ...detectors.registry import all_rules
 from ...detectors.tracking.view.sources import Kind, Source
@@ -74,6 +76,20 @@ def sources_of(asking: Asking) -> list[Source]:
         if not known or source.name.kind is Kind.IMAGE or any(part.carrier == PROMPT for part in source.parts):
             sources[known.name if known else source.name] = source
     return list(sources.values())
+
+
+def with_its_finding(asking: Asking, hit: Hit) -> Hit:
+    """The ledger keeps no name, so a hit of an earlier process is looked up in `state.db` by its call."""
+    if hit.finding or not hit.call_id:
+        return hit
+    findings: list[Finding] = []
+    if stored := stored_session(asking.home, asking.caller.session_id, HISTORY_SECONDS):
+        view_of(stored, Playback(all_rules().values(), [Path()], asking.home), findings)
+    for each in findings:
+        if (each.rule, each.call_id, name_hash(each.cut.subject)) == (hit.rule, hit.call_id, hit.name):
+            rest = all_rules()[hit.rule].rest
+            return replace(hit, finding=each, rest=printable(rest(each), 600) if rest else "")
+    return hit
 
 
 def _describe(asking: Asking, source: Source, hits: Sequence[Hit]) -> str:

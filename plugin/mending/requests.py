@@ -49,7 +49,7 @@ def request_for(hit: Hit, machine: Machine, command: str, *, may_rerun: bool) ->
     if missing := missing_text_of(hit, machine):
         return _for_a_file(missing, hit.line)
     if not hit.finding:
-        raise OffcutsError(f"the name of hit {hit.number} went with its process; use `{command} saw NAME`.")
+        raise OffcutsError(f"hit {hit.number} is from an earlier process, and stored history does not show it.")
     if any(gap.source.whole for gap in hit.finding.gaps):
         raise OffcutsError(f"the model now has all that hit {hit.number} lacked.")
     if not hit.rest:

@@ -6,7 +6,7 @@ import re
 import pytest
 
 from offcuts.plugin.store.pins import Pin, drop_pins, load_pins, save_pins
-from support import REPACKAGED, flat, result_of, turn_hooks
+from support import REPACKAGED, flat, result_of, turn_hooks, write_state_db
 
 PAGE, LINE = result_of("web-head-tail", "60,000 chars"), result_of("long-line-clamp", "8,000 chars")
 ROWS = [f"row_{number} = {number}" for number in range(1, 601)]
@@ -43,6 +43,17 @@ def test_more_names_the_range_once_and_holds_none_of_the_text(load_plugin, first
     assert "With your next message" in ctx.limits("more")
     request = next_message(ctx)
     assert ("offset=501, limit=100" in request, "row_5" in request, next_message(ctx)) == (True, False, "")
+
+
+def test_lost_and_more_work_after_a_resume(load_plugin, first_page, home, monkeypatch):
+    load_plugin().play(hooks := turn_hooks(first_page))
+    write_state_db(home, {"session": hooks[-2][1]["conversation_history"]})
+    monkeypatch.setenv("HERMES_SESSION_ID", "session")
+    resumed = load_plugin()
+    assert "501| row_501" in resumed.limits("lost")
+    resumed.play(turn_hooks(turn="resumed"))
+    resumed.limits("more 1")
+    assert "offset=501, limit=100" in next_message(resumed)
 
 
 @pytest.mark.parametrize("word", ["lost", "more"])
