@@ -19,7 +19,8 @@ HEADING = re.compile(
 )
 DEFINITION = re.compile(
     r"^[ \t]{0,4}(?:(?:export|default|pub|public|private|static|abstract|async) ){0,4}"
-    r"(?:def|class|function|fn|struct|interface|trait|func(?: \([^)\n]{1,80}\))?) +([A-Za-z_$][\w$]{0,80})",
+    r"(?:def|class|function|fn|struct|interface|trait|func(?: \([^)\n]{1,80}\))?) +([A-Za-z_$][\w$]{0,80})"
+    r"(?= ?[(:<{\[;]|\r?$| (?:extends|implements|do)\b)",  # which a sentence that begins with "function" lacks
     re.MULTILINE,
 )
 TINT = r"(?:\x1b\[[0-9;]{1,12}m){0,3}"

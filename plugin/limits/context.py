@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from ...base.errors import OffcutsError
-from ...base.labels import printable, printable_lines
+from ...base.labels import printable, printable_lines, source_label
 from ...base.values import text_in
 from ...commands.shared.extents import as_last_read, name_in_words
 from ...commands.shared.output import columns, wrapped
@@ -14,6 +14,7 @@ from ...detectors.tracking.outline import OPENING
 from ...detectors.tracking.view.sources import Kind, Source, extent_of
 from ...history.database.state_db import stored_session
 from ..mending.reminders import MOST_CHARS, ids_of, pinned_text
+from ..mending.requests import OPENING as OUR_OPENING
 from ..store.pins import FILE, KINDS, SKILL, TEXT, Pin, load_pins, save_pins
 from .asking import Asking
 from .seen import HISTORY_SECONDS, sources_of
@@ -31,14 +32,17 @@ class Taken(NamedTuple):
 
 def view(asking: Asking, words: Sequence[str]) -> str:
     asking.own_session()
-    sources = [as_last_read(source) for source in sources_of(asking) if source.name.kind in LISTED]
+    known = sources_of(asking)
+    copies = {source.copy for source in known}  # what was read of one counts for its original
+    sources = [as_last_read(source) for source in known if source.name.kind in LISTED and source not in copies]
     present = [source for source in sources if any(not part.gone for part in source.parts)]
-    rows = _newest([(source.name.kind.value, f"{name_in_words(source)}: {_amount(source)}") for source in present])
+    rows = _newest([(source.name.kind.value, f"{_name(source)}: {_amount(source)}") for source in present])
     blocks = [f"Offcuts · what the model has now\n{columns(rows, '  ') or '  No file, page, skill or output.'}"]
     if not (taken := _taken_live(asking, sources) or _taken_in_history(asking, sources)):
         return "\n\n".join([*blocks, "No compaction has happened in this session."])
-    rows = _newest([(source.name.kind.value, name_in_words(source)) for source in taken.sources])
-    rows += _newest([("yours", f'"{printable(text)}{"…" * (len(text) >= OPENING)}"') for text in taken.messages])
+    rows = _newest([(source.name.kind.value, _name(source)) for source in taken.sources])
+    typed = [text for text in taken.messages if not text.startswith(OUR_OPENING)]
+    rows += _newest([("yours", f'"{printable(text)}{"…" * (len(text) >= OPENING)}"') for text in typed])
     blocks.append(f"{taken.heading}\n{columns(rows, '  ') or '  No file, page, skill or message of yours.'}")
     if taken.summary:
         cut = "\n…" * (len(taken.summary) > LONGEST_SUMMARY)
@@ -128,6 +132,10 @@ def _taken_in_history(asking: Asking, sources: Sequence[Source]) -> Taken | None
             messages.append(text_in(message.get("content"))[:OPENING])
     taken = [source for source in sources if not source.whole and any(part.gone for part in source.parts)]
     return Taken("Compactions took", taken, messages, summary) if summary else None
+
+
+def _name(source: Source) -> str:
+    return source_label(source.name.label) if source.name.kind is Kind.FILE else name_in_words(source)
 
 
 def _amount(source: Source) -> str:

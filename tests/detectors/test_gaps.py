@@ -50,6 +50,7 @@ def test_only_what_is_missing_counts(source, question, expected):
     ("source", "kind", "names"),
     [
         (CODE, "definition", [("ajaxSetup", 3), ("ajaxStop", 4)]),
+        (("a.py", "x\n", "    function that gets it\nclass Job:\n"), "definition", [("Job", 3)]),
         (PROSE, "heading", [("Proxies", 3)]),
         (("a.md", "One\r\n===\r\n", "Two\r\n===\r\n"), "heading", [("Two", 3)]),
         (("out.log", "ok\n", "\x1b[31mFAILED\x1b[0m t.py::test_a - no\n"), "failing test", [("t.py::test_a", 2)]),

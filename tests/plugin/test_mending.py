@@ -75,6 +75,14 @@ def test_a_hit_keeps_its_number_and_an_older_one_can_be_opened(load_plugin, monk
     assert load_plugin().limits("1").startswith("[1] web_extract")
 
 
+def test_view_lists_a_page_once_and_a_file_by_the_end_of_its_path(load_plugin, first_page):
+    ctx = load_plugin()
+    ctx.play(turn_hooks(PAGE, first_page))
+    rows = flat(ctx.limits("view"))
+    assert ("page https://example.test/article: 14,879" in rows, "table.py: 500 of 600" in rows) == (True, True)
+    assert (".md" in rows, first_page[1]["path"] in rows) == (False, False)
+
+
 def test_mute_with_a_number_mutes_one_source_and_stores_no_name(load_plugin, capsys, home):
     ctx, other = load_plugin(), ("read_file", {"path": "other.json"}, LINE[2])
     ctx.play(turn_hooks(LINE))
