@@ -24,6 +24,7 @@ PROPERTIES = (
     "tests/fixture_gen/test_storage.py",
 )
 PLAIN_INSTALL = "tests/drift/test_plain_install.py"
+ON_THE_NEWEST_ALONE = ("repository", "recordings", "certify", "ordinary_session")  # under `-t ci`, to save minutes
 SIDE_BY_SIDE = ("--numprocesses=2", "--dist=loadfile")
 # Long enough for the harness to end its Hermes processes and remove its sandboxes after a Ctrl-C.
 CLEAN_UP_SECONDS = 20.0
@@ -89,8 +90,7 @@ def live(session: nox.Session, pin: dict[str, str]) -> None:
     if session._runner.global_config.tags:
         arguments += ["-k", "not (is_reproduced and plain)"]  # the session `plain` records and compares those
     if pin["version"] == RELEASES[0] and session._runner.global_config.tags:
-        # Each takes minutes, and `-t ci` has both on the newest release.
-        arguments += ["--ignore=tests/live/test_repository.py", "--ignore=tests/live/test_recordings.py"]
+        arguments += [f"--ignore=tests/live/test_{name}.py" for name in ON_THE_NEWEST_ALONE]
     command = ["pytest", "-q", "-rs", *SIDE_BY_SIDE, "-m", "live", "tests/live", *arguments]
     session.run(*command, env={"OFFCUTS_BUILD": pin["version"]}, interrupt_timeout=CLEAN_UP_SECONDS)
 

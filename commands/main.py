@@ -11,9 +11,10 @@ from collections.abc import Sequence
 
 from ..base.errors import OffcutsError
 from ..base.labels import printable
-from . import audit, check, diff, explain, matrix, report, saw, scan, show, sweep, tune, verify
+from . import audit, check, explain, matrix, report, saw, scan, show, tune, verify
+from .harness import certify, diff, sweep
 
-SUBCOMMANDS = (check, verify, tune, saw, scan, report, audit, explain, matrix, show, diff, sweep)
+SUBCOMMANDS = (check, verify, tune, saw, scan, report, audit, explain, matrix, show, certify, diff, sweep)
 
 
 def add_subcommands(parser: argparse.ArgumentParser) -> "argparse._SubParsersAction[argparse.ArgumentParser]":

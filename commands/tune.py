@@ -2,9 +2,7 @@
 
 import argparse
 import difflib
-import json
 import shutil
-import subprocess
 import sys
 import time
 from collections.abc import Sequence
@@ -19,6 +17,7 @@ from ..detectors.registry import all_rules, rule_digests
 from ..evidence.local import load_local
 from ..evidence.standing import VERIFIED, standings
 from ..evidence.verdicts import load_evidence
+from ..fixture_gen.hermes_yaml import read_yaml
 from ..history.advice import Advice, Range, advise
 from ..host.builds import Build
 from ..host.config import plain_settings
@@ -29,12 +28,6 @@ from .shared.output import Output, counted, wrapped
 from .verify import add_build_options
 
 HELP = "advise one value for each setting, from the cuts in your history"
-# Run by Hermes's own Python, so that the file is read as Hermes will read it.
-READ_YAML = """
-import importlib, json, sys
-sys.path.insert(0, sys.argv[1])
-json.dump(importlib.import_module(sys.argv[2]).safe_load(sys.stdin.buffer.read()) or {}, sys.stdout, default=str)
-"""
 UNPROVED = "No setting is proved on this Hermes, so there is no advice. Run `offcuts verify` first."
 
 
@@ -134,12 +127,7 @@ def _agrees() -> bool:
 
 
 def _as_hermes_reads(text: str, build: Build) -> Any:
-    reader = "hermes_yaml" if (build.source / "hermes_yaml.py").exists() else "yaml"  # 0.22 has no PyYAML
-    command = [str(build.python), "-I", "-B", "-c", READ_YAML, str(build.source), reader]
-    done = subprocess.run(command, input=text.encode(), capture_output=True, timeout=60, check=False)
-    if done.returncode:
-        raise OffcutsError("Hermes's own Python cannot read the config as YAML; nothing was changed")
-    return json.loads(done.stdout)
+    return read_yaml(text.encode(), build, "the config")
 
 
 def _flat(settings: Any, prefix: str = "") -> dict[str, Any]:

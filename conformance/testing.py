@@ -1,28 +1,36 @@
 """What the pytest fixtures hand out, and the words that a script is written in."""
 
 import contextlib
-import re
+import warnings
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, Self
 
 from ..base.errors import OffcutsError
+from ..base.scratch import scratch_folder
 from ..fixture_gen.inputs.dye import Dye, Lines, Text
 from ..fixture_gen.measures import tool_rows
-from ..fixture_gen.rig.rig import Rig, Run
+from ..fixture_gen.rig.child.watcher import PLUGIN_TOOLSETS
+from ..fixture_gen.rig.rig import Run
+from ..fixture_gen.rig.sandbox import temp_folder
 from ..fixture_gen.rig.smoke import smoke_turn
 from ..fixture_gen.scenario import Case
 from ..fixture_gen.scenarios import all_scenarios
 from ..fixture_gen.script import Ask, Fail, Found, Reply, Step, Web, call, together
 from ..fixture_gen.storage.recordings import load_recordings, received_in, truths_in
 from ..host.builds import Build
+from .certify.installing import Installed, install
+from .certify.ordinary_session import UNATTENDED
+from .certify.sources import find_source
+from .certify.watching import Callback, WatchedRig, callback_faults, callbacks_in, load_faults
 
 __all__ = [
-    "Ask", "Dye", "Fail", "Found", "Lines", "RecordedResult", "Reply", "ScriptedHermes", "Session", "Text", "Web",
-    "call", "together",
+    "Ask", "Callback", "Dye", "Fail", "Found", "Lines", "PluginError", "PluginWarning", "RecordedResult", "Reply",
+    "ScriptedHermes", "Session", "Text", "Web", "call", "together",
 ]  # fmt: skip
-MANIFEST_NAME = re.compile(r"""^name:\s*["']?([\w.-]+)""", re.MULTILINE)
+DRIVERS = {"library": "conversation", "cli": "cli_session", "gateway": "chat_gateway", "scheduled": "scheduled_turns"}
+ANSWERS = ("once", "session", "always", "deny")
 MOST_RIGS = 3
 
 
@@ -61,10 +69,20 @@ def _results_in(build: str, rule_id: str, name: str, case: Mapping[str, Any]) ->
     ]  # fmt: skip
 
 
+class PluginError(OffcutsError):
+    """A plugin did not load or, under `strict`, one of its callbacks failed."""
+
+
+class PluginWarning(UserWarning):
+    """A plugin's callback failed, and Hermes went on without it."""
+
+
 @dataclass(frozen=True)
 class Session:
     run: Run
     home: Path  # the Hermes home, until the next run
+    callbacks: Sequence[Callback] = ()  # each call that Hermes made into a plugin under test, in order
+    errors: Sequence[str] = ()  # what went wrong in those, with the line
 
     @property
     def shown(self) -> list[dict[str, Any]]:
@@ -81,11 +99,19 @@ class Session:
         """Each tool result as the model last got it, by call id: `call_1`, `call_2`, ..."""
         return tool_rows(self.requests[-1])
 
+    @property
+    def hooks(self) -> list[tuple[str, dict[str, Any]]]:
+        """The hooks of each turn with their arguments, in order, whether or not a plugin listens."""
+        return [(name, arguments) for name, arguments in self.run.hooks]
+
 
 class ScriptedHermes:
     def __init__(self, build: Build) -> None:
         self.build = build
-        self._rigs: dict[tuple[Path, ...], Rig] = {}
+        self.strict = False  # the default of `run`
+        self._rigs: dict[object, WatchedRig] = {}
+        self._installed: dict[str, Installed] = {}
+        self._scratch = contextlib.ExitStack()
 
     def __enter__(self) -> Self:
         return self
@@ -93,31 +119,66 @@ class ScriptedHermes:
     def __exit__(self, *_: object) -> None:
         while self._rigs:
             self._rigs.popitem()[1].__exit__()
+        self._installed.clear()
+        self._scratch.close()
 
-    def run(self, script: Sequence[Step], *, plugins: Sequence[Path] = (), **case: Any) -> Session:
-        """Run the script with these plugin folders enabled. `case` takes fields of `Case`: files, config, web, ..."""
-        key = tuple(Path(folder).resolve() for folder in plugins)
-        rig = self._rigs.pop(key, None) or self._start(key)
+    def run(
+        self,
+        script: Sequence[Step],
+        *,
+        plugins: Sequence[Path | str] = (),
+        strict: bool = False,
+        env: Mapping[str, str] | None = None,
+        surface: str = "",
+        plugin_tools: bool = False,
+        **case: Any,
+    ) -> Session:
+        """Run the script with these plugins enabled. `case` takes fields of `Case`: files, config, web, ..."""
+        played, installed = _case_of(script, surface, case, plugin_tools=plugin_tools), list(map(self._get, plugins))
+        key = (*(each.root for each in installed), *sorted((env or {}).items()))
+        rig = self._rigs.pop(key, None) or self._start(installed, env or {})
         with contextlib.ExitStack() as on_failure:
             on_failure.enter_context(rig)
-            run = rig.run(Case("the script", script, [], **{"driver": "conversation", **case}))
+            run = rig.run(played)
             on_failure.pop_all()
-        self._rigs[key] = rig
-        return Session(run, rig.sandbox.home)
+        self._rigs[key], events = rig, rig.take_events()
+        session = Session(run, rig.sandbox.home, callbacks_in(events), callback_faults(events))
+        if session.errors and (strict or self.strict):
+            raise PluginError(f"on Hermes {self.build.version}, {'; '.join(session.errors)}")
+        for error in session.errors:
+            warnings.warn(f"On Hermes {self.build.version}, {error}", PluginWarning, stacklevel=2)
+        return session
 
-    def _start(self, plugins: Sequence[Path]) -> Rig:
+    def _get(self, plugin: Path | str) -> Installed:
+        name = str(Path(plugin).resolve()) if isinstance(plugin, Path) or Path(plugin).exists() else plugin
+        if name not in self._installed:
+            scratch = self._scratch.enter_context(scratch_folder(temp_folder(), "offcuts-plugin-"))
+            self._installed[name] = install(find_source(name, scratch, in_place=True), self.build, scratch)
+        return self._installed[name]
+
+    def _start(self, plugins: Sequence[Installed], env: Mapping[str, str]) -> WatchedRig:
         if len(self._rigs) >= MOST_RIGS:
             self._rigs.pop(next(iter(self._rigs))).__exit__()
         with contextlib.ExitStack() as on_failure:
-            rig = on_failure.enter_context(Rig(self.build, plugins={_name_of(folder): folder for folder in plugins}))
-            smoke_turn(rig)
+            rig = on_failure.enter_context(WatchedRig(self.build, plugins, env))
+            try:
+                smoke_turn(rig)
+            finally:  # a failed load is the cause of whatever else went wrong
+                if faults := load_faults([name for each in plugins for name in each.names], rig.take_events()):
+                    raise PluginError(f"on Hermes {self.build.version}, {'; '.join(faults)}")
             on_failure.pop_all()
         return rig
 
 
-def _name_of(plugin: Path) -> str:
-    manifest = plugin / "plugin.yaml"
-    found = MANIFEST_NAME.search(manifest.read_text(encoding="utf-8")) if manifest.is_file() else None
-    if not found:
-        raise OffcutsError(f"{plugin} has no plugin.yaml with a name; give the plugin's own folder")
-    return found[1]
+def _case_of(script: Sequence[Step], surface: str, fields: Mapping[str, Any], *, plugin_tools: bool) -> Case:
+    typed = (step.text.partition(" ")[0] for step in script if isinstance(step, Ask) and isinstance(step.text, str))
+    surface = surface or ("cli" if "driver" not in fields and {"/new", "/resume"} & set(typed) else "library")
+    if surface not in DRIVERS:
+        raise OffcutsError(f"there is no surface {surface!r}; choose from {', '.join(DRIVERS)}")
+    case = Case("the script", script, [], **{"driver": DRIVERS[surface], **fields})
+    if isinstance(case.approvals, str) or not set(case.approvals) <= set(ANSWERS):
+        raise OffcutsError(f"approvals takes a list of {', '.join(ANSWERS)}")
+    if case.approvals and surface not in ("library", "cli"):
+        raise OffcutsError("approvals can be scripted only on the surfaces library and cli")
+    config = {**UNATTENDED, **case.config} if surface == "cli" else case.config
+    return replace(case, config=config, toolsets=[*case.toolsets, *[PLUGIN_TOOLSETS] * plugin_tools])

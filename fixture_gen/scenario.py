@@ -47,6 +47,7 @@ class Case:
     channels: Sequence[str] = ()  # side channels to record as well; `stored_prompt` brings a state.db
     fresh: bool = False  # needs a process of its own, because Hermes reads its config at import
     driver: str = "turns"  # the module of child/drivers that runs it
+    approvals: Sequence[str] = ()  # the user's answers, in order: once, session, always or deny
     scrub: Sequence[tuple[str, str]] = ()  # (pattern, replacement) for what varies between runs in this case alone
 
     @property

@@ -124,6 +124,12 @@ def copy_hermes(build, destination):
     return destination
 
 
+def write_plugin(folder, code, name="sample"):
+    (folder / "plugin.yaml").write_text(f"name: {name}\n")
+    (folder / "__init__.py").write_text(code)
+    return folder
+
+
 def commit_all(folder, tag="main"):
     identity = ["-c", "user.name=Test", "-c", "user.email=test@example.test"]
     for command in (["init", "-q", "-b", "trunk"], ["add", "-A"], [*identity, "commit", "-qm", tag], ["tag", tag]):

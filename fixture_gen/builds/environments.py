@@ -48,6 +48,11 @@ def move_into_place(made: Path, folder: Path) -> None:
 
 
 def run_uv(name: str, *arguments: str, given: str = "") -> str:
+    return uv_output(f"could not install Hermes {name}: {{}}; check the network and the pin", *arguments, given=given)
+
+
+def uv_output(complaint: str, *arguments: str, given: str = "") -> str:
+    """`complaint` has a `{}` for what uv said."""
     command = [uv.find_uv_bin(), "--quiet", "--color", "never", *arguments]
     pipes = subprocess.PIPE
     with subprocess.Popen(command, stdin=pipes, stdout=pipes, stderr=pipes, text=True) as process:
@@ -58,7 +63,5 @@ def run_uv(name: str, *arguments: str, given: str = "") -> str:
         finally:
             end_tree(process)
     if process.returncode:
-        raise OffcutsError(
-            f"could not install Hermes {name}: {' '.join(errors.split())[:600]}; check the network and the pin"
-        )
+        raise OffcutsError(complaint.replace("{}", " ".join(errors.split())[:600]))
     return output

@@ -18,6 +18,7 @@ from ..inputs.recipes import text_of
 from ..measures import Received
 from ..scenario import MODEL, Case
 from . import probe
+from .child.script_error import MISSCRIPTED
 from .child.supervisor import JOB, LACKING, OUTCOME
 from .processes import end_tree
 from .sandbox import API_KEY, Sandbox
@@ -52,7 +53,9 @@ class Run:
 
 
 class Rig:
-    def __init__(self, build: Build, seconds: float = CASE_SECONDS, plugins: Mapping[str, Path] | None = None) -> None:
+    def __init__(
+        self, build: Build, seconds: float = CASE_SECONDS, plugins: Mapping[str, Path | None] | None = None
+    ) -> None:
         self.build = build
         self.warm_wires: set[str] = set()  # those on which the running supervisor has had a smoke turn
         self._seconds = seconds
@@ -108,6 +111,8 @@ class Rig:
                 raise self.error(case, f"Tool '{tool}' does not exist")
         if faults := ([status] if status else model.departures()):
             last_words = self.sandbox.anonymise(output.strip().rpartition("\n")[2])[:300]
+            if status.endswith(f"status {MISSCRIPTED}"):
+                raise self.error(case, last_words)
             if status.endswith(f"status {LACKING}"):
                 missing = re.sub(r" \(.*", "", last_words)  # without the path of the install
                 raise self.error(case, f"this build lacks what the scenario needs: {missing}", Lacking)
@@ -149,6 +154,8 @@ class Rig:
             "toolsets": list(case.toolsets),
             "agent": dict(case.agent),
             "stored": case.stored or "stored_prompt" in case.channels,
+            "approvals": list(case.approvals),
+            "exact": case.exact,
             "asks": [{"text": text_of(ask.text), **ask.options} for ask in case.asks],
         }
         (self.sandbox.base / JOB).write_text(self.sandbox.localise(json.dumps(job)), encoding="utf-8")

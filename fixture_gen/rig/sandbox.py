@@ -66,7 +66,7 @@ ASKING, NOT_ASKING = {"approvals.mode": "manual"}, {"approvals.mode": "off"}
 def config_of(case: Case) -> dict[str, Any]:
     nested: dict[str, Any] = {}
     steadying = HOOKS_INLINE if case.measures and case.calls_side_by_side else {}
-    approvals = ASKING if case.measures else NOT_ASKING
+    approvals = ASKING if case.measures or case.approvals else NOT_ASKING
     for key, value in {**BASE_CONFIG, **approvals, **steadying, **case.config}.items():
         *parents, leaf = key.split(".")
         section = nested
@@ -78,8 +78,9 @@ def config_of(case: Case) -> dict[str, Any]:
 
 
 class Sandbox:
-    def __init__(self, build: Build, server_url: str, plugins: Mapping[str, Path] | None = None) -> None:
-        """`plugins` are further directory plugins to enable, by name."""
+    def __init__(self, build: Build, server_url: str, plugins: Mapping[str, Path | None] | None = None) -> None:
+        """`plugins` are further ones to enable, by name. An entry point has no folder."""
+        self.variables: dict[str, str] = {}  # further ones, for the next supervisor
         self._plugins = plugins or {}
         self._build = build
         self._server_url = server_url
@@ -120,8 +121,9 @@ class Sandbox:
         shutil.copytree(probe, self.home / "plugins" / PROBE, ignore=shutil.ignore_patterns("__pycache__"))
         (self.home / "plugins" / PROBE / HOOKS_NAME).write_text(json.dumps(RECORDED_HOOKS), encoding="utf-8")
         settings = config_of(case)
-        for name, folder in self._plugins.items():
-            (self.home / "plugins" / name).symlink_to(folder, target_is_directory=True)
+        for name, plugin in self._plugins.items():
+            if plugin:
+                (self.home / "plugins" / name).symlink_to(plugin, target_is_directory=True)
             settings["plugins"]["enabled"] = [*settings["plugins"]["enabled"], name]
         config = self.localise(json.dumps(settings, indent=1))  # JSON is YAML too
         _write(self.home, {"config.yaml": config, **case.home})
@@ -161,6 +163,7 @@ class Sandbox:
             "GIT_ALLOW_PROTOCOL": "none",
             "TAVILY_API_KEY": API_KEY,
             "TAVILY_BASE_URL": self._server_url + PREFIX,
+            **self.variables,
         }
 
     def copy_to(self, folder: Path) -> None:

@@ -5,6 +5,7 @@ import sys
 from pathlib import Path
 
 from .confinement import confine
+from .watcher import watch
 
 
 def command_for(module: str, *arguments: str) -> list[str]:
@@ -15,5 +16,6 @@ def command_for(module: str, *arguments: str) -> list[str]:
 def main(arguments: list[str]) -> None:
     source, module, *rest = arguments
     confine(source)
+    watch()
     sys.argv = ["hermes", *rest]
     runpy.run_module(module, run_name="__main__", alter_sys=True)

@@ -20,6 +20,8 @@ from typing import Any, NoReturn
 from .commands import command_for
 from .confinement import confine
 from .descendants import adopt_orphans, end_descendants
+from .script_error import MISSCRIPTED, ScriptError
+from .watcher import watch, with_plugin_toolsets
 
 LACKING = 3  # the exit status of a case that needs something that this build does not have
 JOB, OUTCOME = "job.json", "outcome.json"
@@ -47,6 +49,7 @@ def _serve(source: str, folder: Path) -> None:
     while mode := commands.readline().strip():
         forking = mode != "fresh" and CAN_FORK
         if forking:
+            watch()
             importlib.import_module("run_agent")
             status = _wait(_fork(folder), commands.fileno())
         else:
@@ -84,10 +87,15 @@ def _run_job(folder: Path) -> NoReturn:
     status = 1
     try:
         job = json.loads((folder / JOB).read_text(encoding="utf-8"))
+        watch()
+        job["toolsets"] = with_plugin_toolsets(job["toolsets"])
         driver = importlib.import_module(f"{__package__}.drivers.{_module_of(job['driver'])}")
         outcome = {"result": driver.run(job), "modules": list(sys.modules), "patterns": _compiled_patterns()}
         (folder / OUTCOME).write_text(json.dumps(outcome), encoding="utf-8")
         status = 0
+    except ScriptError as error:
+        print(f"\n{error}", file=sys.stderr)
+        status = MISSCRIPTED
     except (ImportError, AttributeError) as error:
         traceback.print_exc()
         status = LACKING if _raised_by_a_driver(error) else 1

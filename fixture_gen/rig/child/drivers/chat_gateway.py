@@ -1,6 +1,6 @@
 """For testing plugins: a real gateway with a chat adapter that lives in this process.
 
-An ask names its `user`, and may name a `group`. For each, it returns what the chat got: the last message as `reply`,
+An ask may name its `user` and a `group`. For each, it returns what the chat got: the last message as `reply`,
 all `messages`, and the `uploads`.
 """
 
@@ -34,8 +34,9 @@ async def _converse(asks: list[dict[str, Any]]) -> list[dict[str, Any]]:
     gateway.adapters[platform] = adapter
     shown = []
     for number, ask in enumerate(asks):
-        chat = {"chat_id": ask.get("group", ask["user"]), "chat_type": "group" if "group" in ask else "dm"}
-        source = session.SessionSource(platform=platform, user_id=ask["user"], **chat)
+        user = ask.get("user", "user")
+        chat = {"chat_id": ask.get("group", user), "chat_type": "group" if "group" in ask else "dm"}
+        source = session.SessionSource(platform=platform, user_id=user, **chat)
         await adapter.handle_message(base.MessageEvent(text=ask["text"], source=source, message_id=str(number)))
         while unfinished := [task for task in adapter._background_tasks if not task.done()]:
             await asyncio.wait(unfinished)

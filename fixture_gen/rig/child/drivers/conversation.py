@@ -3,18 +3,47 @@
 An ask may set `inline`, to keep subagents inside the turn, and `linger`, to wait so many seconds after it.
 """
 
+import asyncio
 import contextlib
 import importlib
+import inspect
 import io
+import os
 import threading
 import time
 from typing import Any
 
+from ..script_error import ScriptError
 from .delegation import keep_subagents_inline
 from .turns import new_agent, write_files
 
 
-def run(job: dict[str, Any]) -> list[dict[str, str]]:
+class Approvals:
+    """Answers in the user's place. Once the script has no answer left, it denies."""
+
+    def __init__(self, job: dict[str, Any]) -> None:
+        self._answers, self._is_exact = job["approvals"], job["exact"]
+        self._asked: list[str] = []
+        self._told = 0
+        if self._answers:
+            os.environ["HERMES_INTERACTIVE"] = "1"
+            importlib.import_module("tools.terminal_tool").set_approval_callback(self)
+
+    def __call__(self, command: str, *_: Any, **__: Any) -> str:
+        self._asked.append(command)
+        return str([*self._answers[len(self._asked) - 1 :], "deny"][0])
+
+    def since_last_time(self) -> dict[str, list[str]]:
+        asked, self._told = self._asked[self._told :], len(self._asked)
+        return {"approvals": asked} if self._answers else {}
+
+    def check(self) -> None:
+        if self._answers and self._is_exact and len(self._asked) != len(self._answers):
+            raise ScriptError(f"the script answers {len(self._answers)} approvals, and Hermes asked {len(self._asked)}")
+
+
+def run(job: dict[str, Any]) -> list[dict[str, Any]]:
+    approvals = Approvals(job)
     agent, history, shown = new_agent(job), None, []
     for ask in job["asks"]:
         write_files(ask)
@@ -26,19 +55,23 @@ def run(job: dict[str, Any]) -> list[dict[str, str]]:
             else:
                 outcome = agent.run_conversation(ask["text"], conversation_history=history)
                 history, reply = outcome.get("messages"), outcome.get("final_response")
-                _join_threads("bg-review", None)
+                join_threads("bg-review", None)
                 time.sleep(ask.get("linger", 0))
-        shown.append({"reply": reply or "", "stderr": errors.getvalue()})
-    _join_threads("offcuts", 5)  # the rig ends this process without running `atexit`
+        shown.append({"reply": reply or "", "stderr": errors.getvalue(), **approvals.since_last_time()})
+    approvals.check()
+    join_threads("offcuts", 5)  # the rig ends this process without running `atexit`
     return shown
 
 
 def _slash_command(text: str) -> str:
     name, _, arguments = text[1:].partition(" ")
-    return str(importlib.import_module("hermes_cli.plugins").get_plugin_command_handler(name)(arguments))
+    if not (handler := importlib.import_module("hermes_cli.plugins").get_plugin_command_handler(name)):
+        raise ScriptError(f'no plugin has the command /{name}; for one of Hermes\'s own, pass surface="cli"')
+    answer = handler(arguments)
+    return str(asyncio.run(answer) if inspect.iscoroutine(answer) else answer)
 
 
-def _join_threads(name: str, seconds: float | None) -> None:
+def join_threads(name: str, seconds: float | None) -> None:
     for thread in threading.enumerate():
         if thread.name == name:
             thread.join(seconds)

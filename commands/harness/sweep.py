@@ -4,10 +4,10 @@ import argparse
 import itertools
 from dataclasses import asdict
 
-from ..base.errors import OffcutsError
-from ..base.labels import printable
-from .shared.output import Output, counted, wrapped
-from .verify import add_build_options
+from ...base.errors import OffcutsError
+from ...base.labels import printable
+from ..shared.output import Output, counted, wrapped
+from ..verify import add_build_options
 
 HELP = "drive each text-returning tool over growing inputs, and report losses that nothing accounts for"
 
@@ -18,8 +18,8 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(options: argparse.Namespace) -> Output:
-    from ..conformance.jobs.sweep import TOOLS, sweep
-    from ..fixture_gen.locate import resolve_build
+    from ...conformance.jobs.sweep import TOOLS, sweep
+    from ...fixture_gen.locate import resolve_build
 
     if unknown := [tool for tool in options.tool or () if tool not in TOOLS]:
         raise OffcutsError(f"the sweep cannot drive {unknown[0]!r}; choose from {', '.join(TOOLS)}")

@@ -3,8 +3,8 @@
 import argparse
 from dataclasses import asdict
 
-from .shared.output import Output, wrapped
-from .verify import BUILD_HELP
+from ..shared.output import Output, wrapped
+from ..verify import BUILD_HELP
 
 HELP = "say how limits, markers and the plugin API changed between two builds that were recorded or verified"
 
@@ -16,9 +16,9 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(options: argparse.Namespace) -> Output:
-    from ..conformance.judging.drift import Side, drift
-    from ..conformance.reports.drift_text import as_markdown, closing_of, drift_lines
-    from .shared.recorded_builds import find_recorded
+    from ...conformance.judging.drift import Side, drift
+    from ...conformance.reports.drift_text import as_markdown, closing_of, drift_lines
+    from ..shared.recorded_builds import find_recorded
 
     before, after = find_recorded(options.before)[0], find_recorded(options.after)[0]
     found = drift(Side(before.label, before.recording_of), Side(after.label, after.recording_of))

@@ -1,0 +1,1 @@
+"""The subcommands for those who build on Hermes, or change it."""

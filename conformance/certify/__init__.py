@@ -1,0 +1,1 @@
+"""Proves what works of anybody's plugin, on each build."""
