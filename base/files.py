@@ -11,9 +11,10 @@ from pathlib import Path
 ABANDONED_AFTER_SECONDS = 3_600  # a younger one may be another process's, in mid-write
 
 
-def write_whole(path: Path, text: str) -> bool:
+def write_whole(path: Path, text: str | bytes) -> bool:
     """Returns whether the file changed."""
-    content = text.encode(errors="backslashreplace")  # in JSON, that is how a lone surrogate is spelt
+    # In JSON, that is how a lone surrogate is spelt.
+    content = text.encode(errors="backslashreplace") if isinstance(text, str) else text
     if path.is_file() and path.read_bytes() == content:
         return False
     path.parent.mkdir(parents=True, exist_ok=True)

@@ -12,9 +12,9 @@ from collections.abc import Sequence
 from ..base.errors import OffcutsError
 from ..base.labels import printable
 from . import audit, check, explain, matrix, report, saw, scan, show, tune, verify
-from .harness import certify, diff, sweep
+from .harness import api, certify, diff, gate, sweep
 
-SUBCOMMANDS = (check, verify, tune, saw, scan, report, audit, explain, matrix, show, certify, diff, sweep)
+SUBCOMMANDS = (check, verify, tune, saw, scan, report, audit, explain, matrix, show, certify, api, diff, sweep, gate)
 
 
 def add_subcommands(parser: argparse.ArgumentParser) -> "argparse._SubParsersAction[argparse.ArgumentParser]":

@@ -48,7 +48,7 @@ def run(options: argparse.Namespace) -> Output:
     from ..fixture_gen.locate import resolve_build
     from ..fixture_gen.rig.sandbox import temp_folder
 
-    rule_ids, home = _chosen_rules(options), current_home()
+    rule_ids, home = chosen_rules(options), current_home()
     build = resolve_build(options.hermes, options.python)
     print(f"Checking Hermes {printable(build.version)} at {printable(str(build.source))}", file=sys.stderr, flush=True)
     kept = Path(tempfile.mkdtemp(prefix="offcuts-kept-", dir=temp_folder())) if options.keep_sandbox else None
@@ -62,7 +62,7 @@ def run(options: argparse.Namespace) -> Output:
     return Output("\n".join(_report(evidence, folder)), build_as_json(evidence) | more, status)
 
 
-def _chosen_rules(options: argparse.Namespace) -> list[str]:
+def chosen_rules(options: argparse.Namespace) -> list[str]:
     rules = all_rules().values()
     quick = [rule for rule in rules if rule.reads_results_only]
     wanted = _rule_ids(options.rule or ()) or [rule.id for rule in (quick if options.quick else rules)]

@@ -47,10 +47,10 @@ def version_of(source: Path) -> str:
 
 def fingerprint(source: Path) -> str:
     """Identify a build by its code: checkouts a thousand commits apart report the same version."""
-    return digest_files(source, _source_files(source))
+    return digest_files(source, source_files(source))
 
 
-def _source_files(source: Path) -> Iterator[str]:
+def source_files(source: Path) -> Iterator[str]:
     for pattern in ROOT_MODULES:
         yield from (path.name for path in source.glob(pattern))
     for package in PACKAGES:

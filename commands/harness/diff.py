@@ -2,9 +2,13 @@
 
 import argparse
 from dataclasses import asdict
+from typing import TYPE_CHECKING
 
 from ..shared.output import Output, wrapped
 from ..verify import BUILD_HELP
+
+if TYPE_CHECKING:
+    from ...conformance.changes.drift import Drift
 
 HELP = "say how limits, markers and the plugin API changed between two builds that were recorded or verified"
 
@@ -16,13 +20,17 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(options: argparse.Namespace) -> Output:
-    from ...conformance.judging.drift import Side, drift
-    from ...conformance.reports.drift_text import as_markdown, closing_of, drift_lines
+    from ...conformance.changes.drift import drift
     from ..shared.recorded_builds import find_recorded
 
-    before, after = find_recorded(options.before)[0], find_recorded(options.after)[0]
-    found = drift(Side(before.label, before.recording_of), Side(after.label, after.recording_of))
-    title = f"From Hermes {before.label} to {after.label}"
-    lines = [wrapped(text, "  " * depth, "  " * (depth + 1)) for depth, text in drift_lines(found, '"{}"'.format)]
-    text = as_markdown(found, title) if options.markdown else "\n".join([title, *lines, wrapped(closing_of(found))])
+    before, after = (find_recorded(name)[0].as_side(name) for name in (options.before, options.after))
+    return notes_on(drift(before, after), f"From Hermes {before.label} to {after.label}", markdown=options.markdown)
+
+
+def notes_on(found: "Drift", title: str, *, markdown: bool) -> Output:
+    from ...conformance.changes.drift_text import as_markdown, drift_lines, summary_of
+
+    leads, lines = ("", "• ", "    "), drift_lines(found, '"{}"'.format)
+    notes = ("\n" * (not depth) + wrapped(text, leads[depth], "  " * (2 * depth - 1)) for depth, text in lines)
+    text = as_markdown(found, title) if markdown else "\n".join([title, "", wrapped(summary_of(found)), *notes])
     return Output(text.strip(), {"changes": list(map(asdict, found.changes)), "not_compared": found.not_compared})

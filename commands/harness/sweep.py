@@ -17,13 +17,19 @@ def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--tool", action="append", metavar="NAME", help="only this tool (repeatable)")
 
 
-def run(options: argparse.Namespace) -> Output:
-    from ...conformance.jobs.sweep import TOOLS, sweep
-    from ...fixture_gen.locate import resolve_build
+def chosen_tools(options: argparse.Namespace) -> list[str]:
+    from ...conformance.changes.swept_tools import TOOLS
 
     if unknown := [tool for tool in options.tool or () if tool not in TOOLS]:
         raise OffcutsError(f"the sweep cannot drive {unknown[0]!r}; choose from {', '.join(TOOLS)}")
-    tools = list(dict.fromkeys(options.tool or TOOLS))
+    return list(dict.fromkeys(options.tool or TOOLS))
+
+
+def run(options: argparse.Namespace) -> Output:
+    from ...conformance.jobs.sweep import sweep
+    from ...fixture_gen.locate import resolve_build
+
+    tools = chosen_tools(options)
     losses, untested, cases = sweep(resolve_build(options.hermes, options.python), tools)
     unexplained = [loss for loss in losses if not loss.explained_by]
     lines = []

@@ -1,9 +1,12 @@
 """Finds the recordings of a build that a user names: those that we ship, or those that `verify` kept."""
 
+import contextlib
 from dataclasses import dataclass
 from pathlib import Path
 
 from ...base.errors import OffcutsError
+from ...conformance.changes.plugin_api import record_api, shipped_apis
+from ...conformance.changes.profiles import Side
 from ...conformance.jobs.verify import local_recording
 from ...evidence.local import all_local, local_folder
 from ...evidence.standing import build_with
@@ -29,6 +32,15 @@ class RecordedBuild:
         if self.folder:
             return local_recording(self.folder, name)
         return load_recordings(name, only=self.build.version).get(self.build.version)
+
+    def as_side(self, name: str | None) -> Side:
+        """A build that `verify` recorded has all of its plugin API only while `name` still leads to it."""
+        api = None if self.folder else shipped_apis().get(self.build.version)
+        if self.folder:
+            with contextlib.suppress(OffcutsError):
+                build = resolve_build(None if name == OWN else name)
+                api = record_api(build) if build.fingerprint == self.build.fingerprint else None
+        return Side(self.label, self.recording_of, api, self.build)
 
 
 def find_recorded(name: str | None) -> list[RecordedBuild]:

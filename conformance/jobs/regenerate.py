@@ -5,6 +5,7 @@ import signal
 import sys
 from collections import Counter
 from collections.abc import Callable, Collection, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from pathlib import Path
 
@@ -22,8 +23,10 @@ from ...fixture_gen.scenarios import all_scenarios
 from ...fixture_gen.storage.carry_over import carry_over
 from ...fixture_gen.storage.recordings import FIXTURES, Recording, load_recordings, recordings_file, render_recordings
 from ...host.builds import Build
+from ..changes.api_listing import render_api_page
+from ..changes.plugin_api import SHIPPED_API, Api, packed, record_api, shipped_apis
 from ..judging.matrix import Recordings, current_builds, judge_matrix
-from ..reports.formats_page import TOPIC_PAGES, render_formats
+from ..reports.formats_page import GENERATED, TOPIC_PAGES, render_formats
 from ..reports.manifests import render_manifests
 
 Untested = dict[tuple[str, str], str]
@@ -71,7 +74,10 @@ def regenerate(options: argparse.Namespace) -> int:
     untested |= record_into(recordings, to_run, plan, isolated=options.isolated, afresh=options.force)
     evidence = judge_matrix(pins, recordings, untested)
     recorded = {each.rule for scenarios in plan.values() for each in scenarios}
-    changed = write_generated(pins, recordings, evidence, recorded | ({SMOKE.rule} if recorded else set()))
+    apis = with_apis_of(
+        [pin for pin in chosen if pin.version not in shipped_apis() or (options.force and not options.rule)]
+    )
+    changed = write_generated(pins, recordings, evidence, recorded | ({SMOKE.rule} if recorded else set()), apis)
     _report(scenarios, plan, untested, evidence, changed, options.rule or list(all_rules()))
     return int(any(cell.verdict is Verdict.FAILING for build in evidence.builds for cell in build.cells.values()))
 
@@ -113,6 +119,12 @@ def record_into(
     return untested
 
 
+def with_apis_of(pins: Sequence[Pin]) -> dict[str, Api]:
+    with ThreadPoolExecutor(2) as pool:
+        recorded = pool.map(record_api, [install(pin) for pin in pins])
+        return shipped_apis() | dict(zip((pin.version for pin in pins), recorded, strict=True))
+
+
 def _still_good(recordings: Recordings, pin: Pin, scenarios: Sequence[Scenario]) -> dict[str, Recording]:
     """Of each scenario, the cases that were recorded on this pin and have not changed since."""
     return {
@@ -123,7 +135,7 @@ def _still_good(recordings: Recordings, pin: Pin, scenarios: Sequence[Scenario])
 
 
 def write_generated(
-    pins: Sequence[Pin], recordings: Recordings, evidence: Evidence, recorded: Collection[str]
+    pins: Sequence[Pin], recordings: Recordings, evidence: Evidence, recorded: Collection[str], apis: Mapping[str, Api]
 ) -> list[Path]:
     """Everything is rendered first, so that the files change together or not at all."""
     pinned = {
@@ -136,12 +148,17 @@ def write_generated(
         if each and (name in recorded or each.keys() != recordings[name].keys())
     }
     texts |= {SHIPPED: render_evidence(evidence), **render_formats(evidence, recordings), **render_manifests()}
+    apis = {pin.version: apis[pin.version] for pin in pins if pin.version in apis}
+    texts |= render_api_page(apis, GENERATED)
     for interruption in (signal.SIGINT, signal.SIGTERM):
         signal.signal(interruption, signal.SIG_IGN)
     unused = [path for path in FIXTURES.glob("*.json") if not pinned.get(path.stem)]
     unused += [path for path in TOPIC_PAGES.glob("*.md") if path not in texts]
     for path in unused:
         path.unlink()
+    if apis != shipped_apis():  # two versions of zlib need not give the same bytes
+        write_whole(SHIPPED_API, packed(apis))
+        unused.append(SHIPPED_API)
     return unused + [path for path, text in texts.items() if write_whole(path, text)]
 
 

@@ -3,7 +3,7 @@
 import argparse
 import sys
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from packaging.version import Version
 
@@ -15,10 +15,12 @@ from ...fixture_gen.builds.upstream import THIRD_PARTY
 from ...fixture_gen.rig.smoke import SMOKE
 from ...fixture_gen.scenarios import all_scenarios
 from ...fixture_gen.storage.recordings import load_recordings
-from ..judging.drift import Side, drift
+from ..changes.drift import drift
+from ..changes.drift_text import as_markdown
+from ..changes.plugin_api import Api
+from ..changes.profiles import Side
 from ..judging.matrix import Recordings, judge_matrix
-from ..reports.drift_text import as_markdown
-from .regenerate import as_job, record_into, write_generated
+from .regenerate import as_job, record_into, with_apis_of, write_generated
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
@@ -38,7 +40,8 @@ def repin(name: str, *, keep_failing: bool) -> int:
     untested = record_into(recordings, [pin], plan, isolated=False, tolerant=True)
     evidence = judge_matrix(pins, recordings, untested)
     build = next(each for each in evidence.builds if each.version == pin.version)
-    print(_pull_request(build, pins[pins.index(pin) - 1 if pins[0] is not pin else 1], recordings))
+    apis = with_apis_of([pin])
+    print(_pull_request(build, pins[pins.index(pin) - 1 if pins[0] is not pin else 1], recordings, apis))
     # Every rule needs a recording of each official build, so there one that did not run is as bad as one that failed.
     bad = (Verdict.FAILING,) if pin.kind == THIRD_PARTY else (Verdict.FAILING, Verdict.UNTESTED)
     broken = [rule_id for rule_id, cell in build.cells.items() if cell.verdict in bad]
@@ -46,14 +49,14 @@ def repin(name: str, *, keep_failing: bool) -> int:
         advice = "Nothing was written; add --keep-failing to keep the recordings and mend it"
         print(f"\nrepin: stopped, as {broken[0]} broke: {build.cells[broken[0]].reason}. {advice}.", file=sys.stderr)
         return 1
-    write_generated(pins, recordings, evidence, recorded=recordings)
+    write_generated(pins, recordings, evidence, recordings, apis)
     write_whole(PINS_FILE, PINS_FILE.read_text(encoding="utf-8") + render_pin(pin))
     return int(bool(broken))
 
 
-def _pull_request(build: BuildEvidence, previous: Pin, recordings: Recordings) -> str:
+def _pull_request(build: BuildEvidence, previous: Pin, recordings: Recordings, apis: Mapping[str, Api]) -> str:
     def side(version: str) -> Side:
-        return Side(version, lambda name: recordings[name].get(version))
+        return Side(version, lambda name: recordings[name].get(version), apis.get(version))
 
     counts = Counter(cell.verdict for cell in build.cells.values())
     tally = ", ".join(f"{count} {verdict}" for verdict, count in counts.most_common())

@@ -91,5 +91,6 @@ def test_fixtures_are_all_used_and_small(recordings):
 def test_a_recording_holds_no_machine_path_schema_or_system_prompt(path):
     private = (
         r'offcuts-\w{8}/|x{20}/|site-packages|127\.0\.0\.1:[0-9]{4}|You are Hermes Agent|"input_schema"|"parameters":'
+        r"|\b20[2-9][0-9]-[01][0-9]-[0-3][0-9]\b"  # the day of the recording
     )
     assert re.findall(private, path.read_text(encoding="utf-8")) == []

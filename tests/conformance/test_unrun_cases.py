@@ -4,7 +4,8 @@ from dataclasses import replace
 
 import pytest
 
-from offcuts.conformance.judging.drift import Side, drift
+from offcuts.conformance.changes.drift import drift
+from offcuts.conformance.changes.profiles import Side
 from offcuts.conformance.judging.judge import judge
 from offcuts.conformance.judging.shapes import example_of
 from offcuts.detectors.registry import all_rules

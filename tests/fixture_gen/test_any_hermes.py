@@ -10,8 +10,9 @@ import pytest
 from packaging.version import Version
 
 from offcuts.base.errors import OffcutsError
+from offcuts.conformance.changes.drift import drift
+from offcuts.conformance.changes.profiles import Side
 from offcuts.conformance.jobs import verify as verification
-from offcuts.conformance.judging.drift import Side, drift
 from offcuts.detectors.registry import rule_digests
 from offcuts.evidence.local import load_local, local_folder
 from offcuts.evidence.verdicts import Verdict
