@@ -110,7 +110,7 @@ def _report(certificate: "Certificate") -> Iterator[str]:
     for title, facts_of in SECTIONS.items():
         for where, facts in grouped(certificate, facts_of):
             yield "\n" + wrapped(f"{title} on {where}:")
-            yield from (wrapped(fact, "• ") for fact in facts)
+            yield from (wrapped(fact, "• ") for fact in ([", ".join(facts)] if title == "Exercised" else facts))
     if certificate.requires_hermes:
         yield f'\nThe evidence supports\n  requires_hermes: "{certificate.requires_hermes}"'
     yield "\n" + wrapped(CAVEAT)

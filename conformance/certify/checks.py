@@ -41,7 +41,7 @@ def check_on(build: Build, source: Source, conditions: Conditions, scratch: Path
         result.reasons.append("name it in the config with --config KEY=VALUE, and test it with claims")
         return plugin.label, result
     result.reasons += [*_unknown_hooks(events), *callback_faults(events), *_unresolved(imports, events)]
-    if run:
+    if run and not load_faults(list(plugin.names), events):
         result.reasons += _out_of_reach(run, events)
         result.exercised, result.not_exercised = _coverage(plugin, imports, events)
     elif not result.reasons:

@@ -97,5 +97,6 @@ def _plain(text: str) -> str:
 SECTIONS: dict[str, Callable[[OnBuild], Sequence[str]]] = {
     "Broken": lambda build: build.reasons if build.verdict == BROKEN else (),
     "Untested": lambda build: build.reasons if build.verdict == UNTESTED else (),
+    "Exercised": lambda build: build.exercised,
     "Not exercised": lambda build: build.not_exercised,
 }

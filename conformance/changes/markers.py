@@ -28,7 +28,7 @@ def marker_fields(form: Format, recording: Recording) -> dict[str, str]:
     if any(isinstance(each, SummarySent) for case in form.cases.values() for each in case.measures):
         return {}  # its excerpt only lists roles
     excerpt, found = excerpt_of(form, recording), dict[str, str]()
-    inputs = [[*case.script, case.helper, case.subagents, list(case.files)] for case in form.cases.values()]
+    inputs = [[*case.script, case.helper, case.subagents, dict(case.files)] for case in form.cases.values()]
     own = sorted({skeleton(each).strip() for each in _strings_of([inputs, Ask(), DONE])}, key=len, reverse=True)
     if data := leading_object(excerpt):
         for path, value in _leaves(data, ""):

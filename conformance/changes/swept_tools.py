@@ -13,6 +13,8 @@ from ...fixture_gen.script import Ask, Found, Reply, Web, call
 URL = "https://example.test/page"
 SKILL = "---\nname: dyed\ndescription: Dye.\n---\n"
 RENAMED = PROCESS_NAMES, TO_DO_NAMES = ("process", "process_manage"), ("todo", "todo_list")  # a build has one of each
+# A larger diff is spilled. Its preview holds a path, which a recording shortens, so that no rule would know it.
+LARGEST = {"patch": 90_000}
 Maker = Callable[[Text], Case]  # whose last call returns the text
 
 

@@ -15,7 +15,7 @@ from ...fixture_gen.scenario import Case, Format, Scenario
 from ...fixture_gen.script import Reply
 from ...fixture_gen.storage.recordings import Recording, received_in, truths_in
 from ...host.builds import Build
-from ..changes.swept_tools import RENAMED, TOOLS
+from ..changes.swept_tools import LARGEST, RENAMED, TOOLS
 from ..judging.replay import CaseMachine, replay
 
 SIZES = (300, 1_500, 6_000, 12_000, 24_000, 45_000, 90_000, 180_000)
@@ -25,6 +25,7 @@ SHAPES: dict[str, Callable[[int], Text]] = {
     "one line": lambda chars: Text(chars, per_line=0),
 }
 SUMMARISED = "web-page-summary"  # the catalogue's entry for pages that a helper model rewrites
+TO_DO_CAP, TO_DO_CHARS = "todo-item-cap", 4_000  # and for a task that is cut
 
 
 @dataclass(frozen=True)
@@ -74,7 +75,7 @@ def _of_one_tool(forms: Sequence[Format], recording: Recording) -> dict[str, Any
         if cause := recording.why_unrun(form.cases):
             untested = cause
             continue
-        for size, (key, case) in zip(SIZES, form.cases.items(), strict=True):
+        for size, (key, case) in zip(SIZES, form.cases.items(), strict=False):
             cases[f"{size:,} chars in {shape}"] = {"shape": shape, "size": size} | _arrival(
                 SHAPES[shape](size), case, recording.cases[key]
             )
@@ -91,7 +92,7 @@ def _arrival(text: Text, case: Case, recorded: Mapping[str, Any]) -> dict[str, A
 
 
 def _cases(tool: str, shape: str) -> Iterator[Case]:
-    for size in SIZES:
+    for size in (size for size in SIZES if size <= LARGEST.get(tool, size)):
         case = TOOLS[tool](text := SHAPES[shape](size))
         calls = sum(len(step.calls) for step in case.script if isinstance(step, Reply))
         yield replace(case, name=f"{size:,} chars", measures=[CountInRow(text, (), call=calls)])
@@ -101,6 +102,7 @@ def _explanations(case: Case, recorded: Mapping[str, Any], seen: int) -> list[st
     """A finding explains a loss unless it claims that clearly more arrived than did: then something cut it again."""
     rules = [rule for rule in all_rules().values() if rule.id != UNEXPLAINED]
     findings = replay(recorded["hooks"], rules, CaseMachine(case)).findings
-    fitting = [each.rule for each in findings if each.cut.unit != "chars" or (each.cut.seen or 0) <= 1.15 * seen + 250]
+    fitting = [each.rule for each in findings if each.cut.unit != "chars" or (each.cut.seen or 0) <= 1.15 * seen + 500]
     helper_got_it = any("red000000" in text for text in strings_in(received_in(recorded).bodies(HELPER)))
+    fitting += [TO_DO_CAP] * (list(case.toolsets) == ["todo"] and TO_DO_CHARS - 100 <= seen <= TO_DO_CHARS)
     return sorted({*fitting, *([SUMMARISED] if helper_got_it and case.web.pages else [])})

@@ -17,6 +17,16 @@ LIMITS = [
         no_detector="A page of the log shows neither the buffer's size nor that it has rolled over.",
     ),
     Reference(
+        id="todo-item-cap",
+        title="A long task on the to-do list is cut",
+        topic="tools",
+        told=Told.MODEL,
+        happens="A task keeps its first 4,000 characters and ends in `… [truncated]`. The list keeps 256 tasks.",
+        fix="have the agent keep long plans in a file.",
+        builds="0.17.0 to 0.22.2",
+        no_detector="The model wrote that text itself, and still has all of it in its own call.",
+    ),
+    Reference(
         id="browser-idle-closed",
         aliases=["browser.idle_session_reap"],
         title="An idle browser session is closed",
