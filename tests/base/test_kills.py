@@ -49,7 +49,7 @@ from offcuts.evidence.verdicts import load_evidence
 recordings = {name: r.load_recordings(name) for name in ("smoke", *r.all_scenarios())}
 recordings["read-page"] = {build: replace(each, pin="new") for build, each in recordings["read-page"].items()}
 r.render_formats = lambda *_: {pathlib.Path("offcuts/FORMATS.md"): "A new page."}
-r.write_generated(r.load_pins(), recordings, load_evidence()._replace(detectors={}), ["read-page"])
+r.write_generated(r.load_pins(), recordings, load_evidence()._replace(detectors={}), ["read-page"], r.shipped_apis())
 """
 
 
