@@ -127,6 +127,13 @@ def questions(session: nox.Session) -> None:
 
 
 @nox.session(default=False)
+def site(session: nox.Session) -> None:
+    """Test the page of `offcuts matrix --html` in Chromium, which must be installed."""
+    install(session, "site")
+    session.run("pytest", "-q", "tests/site", *session.posargs)
+
+
+@nox.session(default=False)
 def bench(session: nox.Session) -> None:
     """Print each cost beside its baseline. Nothing fails on a time."""
     install(session, "bench")

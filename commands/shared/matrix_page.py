@@ -1,98 +1,141 @@
-"""The matrix as a page on which each cell opens its evidence."""
+"""The matrix as a site of one page: what each build cuts, and what it offers a plugin."""
 
-from collections.abc import Iterator
+import itertools
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
 from html import escape
+from pathlib import Path
 
-from ...conformance.judging.comparison import describe
-from ...conformance.judging.judge import findings_of
-from ...conformance.judging.shapes import example_of
-from ...detectors.findings import share
+from ...conformance.changes.api_listing import METHOD, Entry, entries_in
+from ...conformance.changes.plugin_api import ARGUMENT, CTX, FOR_TOOL, HOOK, MIDDLEWARE, ORDER, shipped_apis
 from ...detectors.registry import all_rules
-from ...evidence.verdicts import BuildEvidence, Evidence
-from ...evidence.wording import MEANINGS, REPACKAGED, SIGNS, shown_as, thresholds_in, verdict_in_words
-from ...fixture_gen.scenarios import all_scenarios
-from ...fixture_gen.storage.recordings import Recording, load_recordings, truths_in
+from ...detectors.rule import Rule
+from ...evidence.verdicts import BuildEvidence, Cell, Evidence, Verdict
+from ...evidence.wording import PARTIAL, REPACKAGED, shown_as, thresholds_in
+from ...fixture_gen.storage.recordings import load_recordings
+from .matrix_panels import panel_of
 from .pages import page
 
-STYLE = """
-.grid { overflow: auto; max-height: 85vh; } .grid td { padding: 0; text-align: center; }
-.grid thead th { position: sticky; top: 0; z-index: 1; background: var(--paper); font-weight: 500; font-size: 13px;
-  vertical-align: bottom; padding: .4rem 0; text-align: center; }
-.grid thead span { writing-mode: vertical-rl; rotate: 180deg; white-space: nowrap; }
-.grid tbody th { position: sticky; left: 0; background: var(--paper); font-weight: 400; white-space: nowrap; }
-.grid button { all: unset; cursor: pointer; width: 2.3rem; line-height: 2rem; font-weight: 600; }
-.grid button:hover, .grid button:focus-visible { background: var(--well); outline: 1px solid var(--bar); }
-.verified, .grid .verified { color: var(--good); } .failing, .grid .failing { color: var(--bad); }
-.partial, .blind, .untested, .grid :is(.partial, .blind, .untested) { color: var(--warn); }
-.absent, .grid .absent { color: var(--faint); }
-[popover] { z-index: 2; box-sizing: border-box; width: min(52rem, 94vw); max-height: 88vh; padding: 0 1rem 1rem;
-  color: inherit;
-  background: var(--paper); border: 1px solid var(--line); border-radius: 8px; overflow-wrap: anywhere; }
-[popover]::backdrop { background: #0008; } [popover] h2 { margin-top: 1rem; } [popover] table { font-size: 13px; }
-[popover] > button { float: right; margin-top: 1rem; } ul { list-style: none; padding: 0; }
-"""
-LONGEST_EXAMPLE = 900
+HERE = Path(__file__).parent
+OFFERED, NOT_OFFERED = "offered", "not-offered"
+# A reader asks what Hermes does, so a cell says that. A verified detector is bad news about the build.
+LEGEND: dict[str, tuple[str, str]] = {
+    Verdict.VERIFIED: ("cuts", "Offcuts sees it"),
+    PARTIAL: ("◐ cuts", "seen in part"),
+    Verdict.BLIND: ("hidden", "cuts, and no plugin sees it"),
+    Verdict.FAILING: ("wrong", "our detector fails"),
+    Verdict.UNTESTED: ("?", "not measured"),
+    Verdict.ABSENT: ("–", "no such limit"),
+    OFFERED: ("yes", "in the plugin API"),
+    NOT_OFFERED: ("no", "not in it"),
+}
+LOSING = (Verdict.VERIFIED, PARTIAL, Verdict.BLIND)
+API = "plugin API"
+API_TITLES = {
+    HOOK: "hooks", MIDDLEWARE: "middleware", CTX: "methods of ctx", ARGUMENT: "arguments of hooks",
+    FOR_TOOL: "the tools for which a hook fires", ORDER: "the order of hooks",
+}  # fmt: skip
 
 
 def matrix_page(evidence: Evidence) -> str:
-    head = "".join(f"<th scope=col><span>{escape(build.label)}</span></th>" for build in evidence.builds)
-    rows, panels = [], []
-    for rule in sorted(all_rules().values(), key=lambda rule: (rule.topic, rule.id)):
-        recordings, cells = load_recordings(rule.id), ""
-        for number, build in enumerate(evidence.builds):
-            verdict, name = shown_as(build.cells[rule.id]), f"{rule.id}-{number}"
-            label = escape(f"{rule.id} on {build.label}: {verdict}")
-            cells += (
-                f'<td><button class={verdict} popovertarget={name} aria-label="{label}">{SIGNS[verdict]}</button></td>'
-            )
-            close = f"<button popovertarget={name} popovertargetaction=hide>Close</button>"
-            panels.append(
-                f"<div popover id={name}>{close}{''.join(_panel(rule.id, build, recordings, evidence))}</div>"
-            )
-        rows.append(f'<tr><th scope=row title="{escape(rule.title)}">{rule.id}</th>{cells}</tr>')
-    legend = "".join(
-        f"<li><b class={each}>{SIGNS[each]} {each}</b>: {meaning}</li>" for each, meaning in MEANINGS.items()
+    builds = evidence.builds[::-1]
+    rules = sorted(all_rules().values(), key=lambda rule: (rule.topic, rule.id))
+    groups = [
+        _group(topic, topic.capitalize(), [_rule_row(rule, builds) for rule in group], len(builds))
+        for topic, group in itertools.groupby(rules, lambda rule: rule.topic)
+    ]
+    for kind, title in API_TITLES.items():
+        rows = [_api_row(entry, builds) for entry in entries_in(shipped_apis(), [kind])]
+        groups.append(_group(API, f"Plugin API: {title}", rows, len(builds)))
+    shown = {shown_as(cell) for build in builds for cell in build.cells.values()} | {OFFERED, NOT_OFFERED}
+    body = [
+        _opening(len(rules), len(builds)),
+        _controls([*dict.fromkeys(rule.topic for rule in rules), API]),
+        _legend({kind: words for kind, words in LEGEND.items() if kind in shown}),
+        f"<main><table id=matrix>{_head(builds)}{''.join(groups)}</table></main>",
+        *_panels(rules, evidence),
+    ]
+    style, script = ((HERE / f"matrix_page.{kind}").read_text(encoding="utf-8") for kind in ("css", "js"))
+    return page("Offcuts: what each Hermes cuts", "\n".join(body), style, script)
+
+
+def _opening(rules: int, builds: int) -> str:
+    return (
+        f"<details><summary>{rules} rules, measured on {builds} builds. How to read this</summary>"
+        "<p>A shaded cell means that this build loses something. Its number is the most that arrived whole, with "
+        "default settings and a window of 200,000 tokens. Select a cell to open its evidence, and copy the address to "
+        "link to it. A dash says only that the build lacks that one limit.</p>"
+        f"<p>{REPACKAGED} No other build was run. The totals count distinct limits.</p><p>{METHOD}</p></details>"
     )
-    table = (
-        f"<div class=grid><table><thead><tr><th></th>{head}</tr></thead><tbody>{''.join(rows)}</tbody></table></div>"
+
+
+def _controls(topics: Sequence[str]) -> str:
+    options = "".join(f"<option>{topic}</option>" for topic in topics)
+    return (
+        '<search hidden><input type=search aria-label=Search placeholder="Search: read_file, compaction…">'
+        f'<select aria-label=Topic><option value="">all topics</option>{options}</select><output></output></search>'
     )
-    body = f"<p>Select a cell to open its evidence. {REPACKAGED}</p>{table}<ul>{legend}</ul>"
-    return page("Offcuts: which rule is right on which Hermes", body + "\n".join(panels), STYLE)
 
 
-def _panel(rule_id: str, build: BuildEvidence, recordings: dict[str, Recording], evidence: Evidence) -> Iterator[str]:
-    cell = build.cells[rule_id]
-    yield f"<h2>{rule_id} on {escape(build.label)}</h2>"
-    yield f"<p><b class={shown_as(cell)}>{verdict_in_words(cell)}</b>: {escape(cell.reason)}."
-    yield f" Whole up to {escape(thresholds_in(cell))}.</p>" if cell.thresholds else "</p>"
-    if len(cell.formats) > 1:
-        yield "<ul>"
-        for name, (verdict, reason) in cell.formats.items():
-            yield f"<li>{escape(name)}: <b class={verdict}>{verdict}</b>, {escape(reason)}.</li>"
-        yield "</ul>"
-    if cell.scenario:
-        cases = "".join(_cases(rule_id, recordings[build.version]))
-        yield f"<table><tr><th>Case</th><th>Measured</th><th>Reported</th></tr>{cases}</table>"
-        for form in all_scenarios()[rule_id].formats:
-            if example := example_of(form, recordings[build.version]):
-                yield f"<p>What the model got ({escape(form.name)}):</p><pre>{escape(example[:LONGEST_EXAMPLE])}</pre>"
-    identity = (
-        f"Build {build.fingerprint}, scenario {cell.scenario or 'not run'}, detector {evidence.detectors[rule_id]}"
-    )
-    yield f"<small>{escape(identity)}</small>"
+def _legend(kinds: Mapping[str, tuple[str, str]]) -> str:
+    items = (f"<li><b class={kind}>{sign}</b> {meaning}</li>" for kind, (sign, meaning) in kinds.items())
+    return f"<ul id=legend aria-label=Legend>{''.join(items)}<li>* has further thresholds</li></ul>"
 
 
-def _cases(rule_id: str, recording: Recording) -> Iterator[str]:
-    for key, case in all_scenarios()[rule_id].cases.items():
-        if key in recording.unrun:
-            yield f"<tr><td>{escape(key)}</td><td colspan=2>did not run: {escape(recording.unrun[key])}</td></tr>"
-            continue
-        truths = truths_in(recording.cases[key])
-        otherwise = "whole" if all(truth.whole for truth in truths) else "lost in another way"
-        measured = "; ".join(describe(truth) for truth in truths if truth.lost) or otherwise
-        findings, _ = findings_of(all_rules()[rule_id], case, recording.cases[key], all_rules().values())
-        cuts = [finding.cut for finding in findings]
-        reported = (
-            "; ".join(dict.fromkeys(("" if cut.certain else "possibly ") + share(cut) for cut in cuts)) or "nothing"
-        )
-        yield "<tr>" + "".join(f"<td>{escape(text)}</td>" for text in (key, measured, reported)) + "</tr>"
+def _head(builds: Sequence[BuildEvidence]) -> str:
+    cells = ""
+    for build in builds:
+        kinds = Counter(shown_as(cell) for rule, cell in build.cells.items() if not all_rules()[rule].no_distinct_limit)
+        notes = [*[build.kind] * (build.kind != "release"), f"{sum(kinds[each] for each in LOSING)} limits"]
+        name = escape(build.version.partition(".post")[0])
+        cells += f'<th scope=col title="{escape(build.label)}">{name}<small>{"<br>".join(notes)}</small></th>'
+    return f"<thead><tr><th scope=col>Hermes</th>{cells}</tr></thead>"
+
+
+def _group(topic: str, title: str, rows: Sequence[str], builds: int) -> str:
+    heading = f"<tr class=topic><th scope=rowgroup colspan={builds + 1}><span>{title} ({len(rows)})</span></th></tr>"
+    return f'<tbody data-topic="{topic}">{heading}{"".join(rows)}</tbody>\n'
+
+
+def _rule_row(rule: Rule, builds: Sequence[BuildEvidence]) -> str:
+    cells = ""
+    for build in builds:
+        cell = build.cells[rule.id]
+        kind = shown_as(cell)
+        label = f"{rule.id} on {build.label}: {', '.join(LEGEND[kind])}. {thresholds_in(cell)}"
+        link = f'<a href="#{_anchor(rule.id, build)}" aria-label="{escape(label.strip(" ."))}">{_in_a_cell(cell)}</a>'
+        cells += f"<td class={kind}>{link}</td>"
+    words = escape(" ".join([rule.happens, *rule.aliases]))
+    name = f"<th scope=row>{escape(rule.title)}<small>{rule.id}</small></th>"
+    return f'<tr id={rule.id} data-words="{words}">{name}{cells}</tr>'
+
+
+def _in_a_cell(cell: Cell) -> str:
+    kind = shown_as(cell)
+    if kind not in (Verdict.VERIFIED, PARTIAL) or not cell.thresholds:
+        return LEGEND[kind][0]
+    (size, unit), *others = dict.fromkeys(map(tuple, cell.thresholds.values()))
+    number = f"{size / 1e6:.3g}M" if size >= 1e6 else f"{size:,}"
+    return f"{'◐ ' * cell.partial}{number}{'*' * bool(others)}<small>{escape(unit)}</small>"
+
+
+def _api_row(entry: Entry, builds: Sequence[BuildEvidence]) -> str:
+    name = f"ctx.{entry.name}" if entry.kind == CTX else entry.name
+    row, cells = f"{'middleware.' * (entry.kind == MIDDLEWARE)}{name}".replace(" ", "-"), ""
+    for build in builds:
+        kind, anchor = OFFERED if build.version in entry.builds else NOT_OFFERED, _anchor(row, build)
+        cells += f'<td class={kind} id="{anchor}"><a href="#{anchor}">{LEGEND[kind][0]}</a></td>'
+    return f'<tr id="{escape(row)}" data-words=""><th scope=row><code>{escape(name)}</code></th>{cells}</tr>'
+
+
+def _panels(rules: Sequence[Rule], evidence: Evidence) -> Iterator[str]:
+    for rule in rules:
+        recordings = load_recordings(rule.id)
+        for build in evidence.builds:
+            content = "".join(panel_of(rule.id, build, recordings, evidence))
+            close = f'<a class=close href="#{rule.id}">Close</a>'
+            yield f'<dialog id="{_anchor(rule.id, build)}" aria-label=Evidence>{close}{content}</dialog>'
+
+
+def _anchor(row: str, build: BuildEvidence) -> str:
+    return escape(f"{row}@{build.version}")

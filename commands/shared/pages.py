@@ -1,5 +1,7 @@
-"""The frame of our HTML pages: one file, no script, nothing fetched."""
+"""The frame of our HTML pages: one file that fetches nothing."""
 
+import base64
+import hashlib
 import re
 from html import escape
 from pathlib import Path
@@ -10,7 +12,9 @@ from ...host.machine import Disk, database_behind
 
 POLICY = "default-src 'none'; style-src 'unsafe-inline'"
 # How each of our pages has begun since the first release. Its kind is its title, up to any colon.
-HEAD = re.compile(rf'<!doctype html>\s*(?:<[^>]*>\s*){{2}}<meta [^>]*"{POLICY}">\s*<[^>]*>\s*<title>(?P<kind>[^:<]+)')
+HEAD = re.compile(
+    rf'<!doctype html>\s*(?:<[^>]*>\s*){{2}}<meta [^>]*"{POLICY}[^"]*">\s*<[^>]*>\s*<title>(?P<kind>[^:<]+)'
+)
 HEAD_BYTES = 1_000
 STYLE = """
 :root { color-scheme: light dark; --ink: light-dark(#1c2026, #e4e7eb); --paper: light-dark(#fff, #15181c);
@@ -27,10 +31,14 @@ pre { background: var(--well); padding: .6rem; white-space: pre-wrap; overflow-w
 """
 
 
-def page(title: str, body: str, style: str = "") -> str:
+def page(title: str, body: str, style: str = "", script: str = "") -> str:
+    policy = POLICY
+    if script:
+        policy += f"; script-src 'sha256-{base64.b64encode(hashlib.sha256(script.encode()).digest()).decode()}'"
+        body += f"\n<script>{script}</script>"
     return (
         f'<!doctype html>\n<html lang="en"><meta charset="utf-8">\n'
-        f'<meta http-equiv="Content-Security-Policy" content="{POLICY}">\n'
+        f'<meta http-equiv="Content-Security-Policy" content="{policy}">\n'
         f'<meta name="viewport" content="width=device-width, initial-scale=1">\n'
         f"<title>{escape(title)}</title>\n<style>{STYLE}{style}</style>\n<h1>{escape(title)}</h1>\n{body}\n</html>\n"
     )
