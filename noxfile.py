@@ -170,6 +170,13 @@ def repin(session: nox.Session) -> None:
     update_snapshots(session)
 
 
+@nox.session(default=False)
+def bundle(session: nox.Session) -> None:
+    """Build the plugin's self-contained trees for a catalog, in dist/ or in `-- FOLDER`."""
+    install(session, "harness")
+    run_module(session, "conformance.jobs.bundle")
+
+
 @nox.session(name="new-tags", default=False)
 def new_tags(session: nox.Session) -> None:
     """Print the tags of a Hermes repository that are newer than every official pin: `-- URL`."""

@@ -142,7 +142,8 @@ def _side_by_side(rule_id: str, build: BuildEvidence, folder: Path) -> Iterator[
     if not known or not actual:
         return
     form = next((form for form in formats if build.cells[rule_id].reason.startswith(f"{form.name}:")), formats[0])
-    expected = load_recordings(rule_id, only=known.version)[known.version]
+    if not (expected := load_recordings(rule_id, only=known.version).get(known.version)):
+        return
     left, right = (_column(example_of(form, recording) or "(nothing was lost)") for recording in (expected, actual))
     rows = [(f"expected, as on {known.label}"[:COLUMN], "actual"), ("─" * COLUMN,) * 2]
     for one, other in [*rows, *itertools.zip_longest(left, right, fillvalue="")]:

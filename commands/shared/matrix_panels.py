@@ -29,7 +29,7 @@ def panel_of(rule_id: str, build: BuildEvidence, recordings: dict[str, Recording
         for name, (verdict, reason) in cell.formats.items():
             yield f"<li>{escape(name)}: <b>{verdict}</b>, {escape(reason)}.</li>"
         yield "</ul>"
-    if cell.scenario:
+    if cell.scenario and build.version in recordings:
         cases = "".join(_cases(rule_id, recordings[build.version]))
         yield f"<table><tr><th>Case</th><th>Measured</th><th>Reported</th></tr>{cases}</table>"
         for form in all_scenarios()[rule_id].formats:

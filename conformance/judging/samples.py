@@ -9,6 +9,8 @@ from ...fixture_gen.storage.recordings import load_recordings, truths_in
 from .comparison import compare
 from .replay import CaseMachine, replay
 
+NO_SAMPLE = "its sample is missing"
+
 
 def fault_on_sample(rule: Rule, version: str) -> str:
     """Empty if the rule reports the first loss that it could see on that build, and keeps quiet on a quote."""
@@ -18,7 +20,7 @@ def fault_on_sample(rule: Rule, version: str) -> str:
         return "its sample is damaged"
     scenario = all_scenarios().get(rule.id)
     if recording is None or scenario is None or {*recording.cases, *recording.unrun} != scenario.cases.keys():
-        return "its sample is missing"
+        return NO_SAMPLE
     others = {each.id: each for each in all_rules().values() if each.id != rule.id}
     reported, beside = False, [each for each in others.values() if each.replaces_result or each.topic == rule.topic]
     for key, case in scenario.cases.items():

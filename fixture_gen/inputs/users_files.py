@@ -20,7 +20,7 @@ SETTINGS = (
 )  # fmt: skip
 FOUND_IN_A_PARENT = (".hermes.md", "HERMES.md")
 IN_A_SUBFOLDER = ("AGENTS.md", "agents.md", "CLAUDE.md", "claude.md", ".cursorrules")
-NOT_THE_PROJECTS = re.compile(r"\..*|node_modules|venv|site-packages|vendor|target|dist|build|__pycache__")
+NOT_THE_PROJECTS = {"node_modules", "venv", "site-packages", "vendor", "target", "dist", "build", "__pycache__"}
 SKILL_NAME = re.compile(rb"""(?m)^name:[ \t]*["']?([^\r\n"']{1,200})""")
 MOST_FOLDERS, MOST_SUBFOLDERS, MOST_SKILLS = 5_000, 20, 2_000
 
@@ -79,7 +79,7 @@ def _inherited(folder: Path) -> dict[str, Path]:
 
 def _in_subfolders(folder: Path) -> Iterator[Path]:
     for place, folders, names in islice(os.walk(folder), MOST_FOLDERS):
-        folders[:] = sorted(name for name in folders if not NOT_THE_PROJECTS.fullmatch(name))
+        folders[:] = sorted(name for name in folders if name[0] != "." and name not in NOT_THE_PROJECTS)
         if Path(place) != folder:
             yield from islice((Path(place, name) for name in IN_A_SUBFOLDER if name in names), 1)
 

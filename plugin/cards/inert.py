@@ -7,7 +7,7 @@ with brackets, as in `example[.]com`, which people and models read without troub
 
 import re
 
-CODE_SPAN = re.compile(r"(?<!`)`([^`\n]+)`(?!`)")
+CODE_SPAN = re.compile(r"(?<![`])`([^`\n]+)`(?![`])")
 # An absolute path goes on past a space, as far as a word with a slash in it that starts no path of its own.
 WORD = re.compile(r"""[^\s("'](?:(?<=/)(?:\S{1,500}+(?<![.,;:]) (?=[\w-]{1,80}/)){1,8})?\S*(?<![.,;:!?)"'])""")
 HAS_A_DOT = re.compile(r"\.[0-9]*[^\W\d]|\[[.:@]\]")

@@ -50,7 +50,7 @@ def _hooks(asking: Asking) -> Iterator[tuple[str, str]]:
 
 
 def _samples(asking: Asking) -> Iterator[tuple[str, str]]:
-    from ...conformance.judging.samples import fault_on_sample
+    from ...conformance.judging.samples import NO_SAMPLE, fault_on_sample
 
     shipped = asking.runtime.build.shipped
     if isinstance(shipped, str):
@@ -65,7 +65,8 @@ def _samples(asking: Asking) -> Iterator[tuple[str, str]]:
         "Samples",
         f"{len(faults) - len(failed)} of {len(faults)} detectors were right just now on a recorded hit and control",
     )
-    yield from (("Wrong", f"{rule_id}: {printable(fault)}") for rule_id, fault in failed.items())
+    for rule_id, fault in failed.items():
+        yield "Not run" if fault == NO_SAMPLE else "Wrong", f"{rule_id}: {printable(fault)}"
 
 
 def _sample_build(shipped: Evidence, rule_id: str, fingerprint: str | None) -> str:

@@ -1,10 +1,12 @@
 """Each documented way to install the plugin, outside the checkout."""
 
+import re
 import subprocess
 
 import pytest
 import uv
 
+from offcuts.conformance.jobs.bundle import bundle
 from offcuts.conformance.testing import Ask, Text, call
 from offcuts.evidence.standing import release_of
 from support import commit_all, copy_checkout
@@ -21,15 +23,22 @@ def repository(tmp_path_factory):
     return folder
 
 
-def test_hermes_plugins_install(hermes, repository):
+@pytest.fixture(params=["repository", "bundle"])
+def tree(request, hermes, tmp_path):
+    is_0_20 = release_of(hermes.build.version)[:2] == (0, 20)
+    if request.param == "bundle":
+        commit_all(folder := bundle(tmp_path, for_0_20=is_0_20))
+        return folder
+    if is_0_20:
+        pytest.skip("this build's scan refuses any text that names a project rules file; it takes pip or a bundle")
+    return request.getfixturevalue("repository")
+
+
+def test_hermes_plugins_install(hermes, tree):
     release = release_of(hermes.build.version)
-    if release[:2] == (0, 20):
-        pytest.skip(
-            "this build's scan refuses any text that names a project rules file; the README gives the pip route"
-        )
     if release >= (0, 22):
         pytest.skip("this build's installer first downloads a Python, and the sandbox has no network")
-    argv = ["plugins", "install", repository.as_uri(), "--enable"]
+    argv = ["plugins", "install", tree.as_uri(), "--enable"]
     install = Ask("", {"argv": argv, "env": {"GIT_ALLOW_PROTOCOL": "file", "GIT_DIR": None}})
     installed, turn = hermes.run([install, Ask("", {"argv": QUERY}), READ], files=FILES, driver="hermes_command").shown
     assert installed["status"] == 0, installed
@@ -52,12 +61,12 @@ def test_pip(route, hermes, repository, tmp_path):
     assert "Offcuts · 1 limit hit" in session.shown[0]["stderr"]
 
 
-def test_doctor_and_validate(hermes, repository):
+def test_doctor_and_validate(hermes, tree):
     if release_of(hermes.build.version) < (0, 21):
         pytest.skip("these checks are run on the builds that have both")
     asks = [
-        Ask("", {"argv": ["plugins", *words]})
-        for words in (["doctor", str(repository), "--ci"], ["validate", str(repository)])
+        Ask("", {"argv": ["plugins", *words]}) for words in (["doctor", str(tree), "--ci"], ["validate", str(tree)])
     ]
     for outcome in hermes.run(asks, driver="hermes_command", exact=False).shown:
         assert outcome["status"] == 0, outcome["stdout"]
+    assert not re.search("caution|dangerous", outcome["stdout"], re.IGNORECASE), outcome["stdout"]

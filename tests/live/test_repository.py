@@ -26,9 +26,8 @@ CALLS_A_TURN = 12
 def files(tmp_path_factory):
     """Large files and those that mention a marker as they are, and the others joined, to save calls."""
     folder = copy_checkout(tmp_path_factory.mktemp("repository"))
-    texts = {
-        path.relative_to(folder).as_posix(): path.read_text() for path in sorted(folder.rglob("*")) if path.is_file()
-    }
+    paths = [path for path in sorted(folder.rglob("*")) if path.is_file() and path.suffix != ".gz"]
+    texts = {path.relative_to(folder).as_posix(): path.read_text() for path in paths}
     assert {"FORMATS.md", "fixtures/web-head-tail.json"} <= set(texts)
     chosen, rest = {}, ""
     for name, text in texts.items():

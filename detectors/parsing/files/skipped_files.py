@@ -14,8 +14,8 @@ MOST_PATTERNS = 200
 # Not the user's own work, or not ours to read.
 LEFT_ALONE = re.compile(
     r"\.(?:git|hg|svn|hermes|cache|tox|nox|ssh|aws|gnupg|kube|docker|config|netrc|npmrc|pypirc|pgpass|\w+_cache)"
-    r"|\.?venv|node_modules|site-packages|__pycache__|\.env.*|id_\w+|auth\.json"
-    r"|.*(?:\.(?:env|pem|key|p12|pfx)|secret.*|credential.*|token.*|password.*|_history)",
+    r"|node_modules|site-packages|__pycache__|\.env.*|id_\w+|auth\.json|\.?venv"
+    r"|.*(?:\.(?:pem|key|p12|pfx|env)|secret.*|credential.*|token.*|password.*|_history)",
     re.IGNORECASE,
 )
 

@@ -102,7 +102,8 @@ def _timed(facts: dict[str, Any]) -> Iterator[None]:
         yield
     except (Exception, SystemExit) as error:
         is_passed_on = facts["kind"] == "middleware" and _came_from_hermes(error)
-        facts |= {} if is_passed_on else failure(error)
+        is_an_exit_status = facts["kind"] == "shell command" and isinstance(error, SystemExit)
+        facts |= {} if is_passed_on or is_an_exit_status else failure(error)
         raise
     finally:
         _running.pop(key, None)
