@@ -128,9 +128,12 @@ def questions(session: nox.Session) -> None:
 
 @nox.session(default=False)
 def site(session: nox.Session) -> None:
-    """Test the page of `offcuts matrix --html` in Chromium, which must be installed."""
+    """Test the matrix page in Chromium, which must be installed. With `-- FOLDER`, then write the site there."""
     install(session, "site")
-    session.run("pytest", "-q", "tests/site", *session.posargs)
+    session.run("pytest", "-q", "tests/site")
+    for folder in map(Path, session.posargs):
+        folder.mkdir(parents=True, exist_ok=True)
+        session.run("offcuts", "matrix", "--html", str(folder / "index.html"))
 
 
 @nox.session(default=False)

@@ -17,7 +17,7 @@ NEXT_NAME = re.compile(r",(?! *[<>=!~])(?![^\[]*\])")  # not the commas of a ran
 
 
 def builds_named(given: Sequence[str]) -> list[str]:
-    """Each may be `all`, a range of pinned builds, one BUILD, or a list of those with commas."""
+    """Each may be `all`, `official`, a range of pinned builds, one BUILD, or a list of those with commas."""
     parts = (part.strip() for each in given for part in ([each] if os.path.lexists(each) else NEXT_NAME.split(each)))
     return list(dict.fromkeys(name for part in parts if part for name in _expanded(part)))
 
@@ -29,6 +29,8 @@ def pinned_versions() -> list[str]:
 def _expanded(part: str) -> list[str]:
     if part == "all":
         return pinned_versions()
+    if part == "official":
+        return [build.version for build in load_evidence().builds if build.kind != "repackaged"]
     if part[0] not in "<>=!~":
         return [part]
     clauses = [CLAUSE.fullmatch(each.strip()) for each in part.split(",")]

@@ -27,7 +27,10 @@ def configure(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("plugin", nargs="?", metavar="PLUGIN", help="a folder, a project, a wheel, a git URL or a PyPI name")
     add(
-        "--hermes", action="append", metavar="BUILDS", help=f"all, a range such as '>=0.17', or a list of: {BUILD_HELP}"
+        "--hermes",
+        action="append",
+        metavar="BUILDS",
+        help=f"all, official, a range such as '>=0.17', or a list of: {BUILD_HELP}",
     )
     add("--env", action="append", metavar="NAME=VALUE", help="a variable that the plugin needs (repeatable)")
     add("--config", action="append", metavar="KEY=VALUE", help="a setting of Hermes's, by dotted key (repeatable)")
