@@ -10,6 +10,7 @@ from .missing_text import MissingText
 from .question import Question, stem_of
 
 MOST_TRIES = 200  # of one word, to find it standing by itself
+MOST_COMPARED = 2_000  # landmarks
 LONGEST_RUN, SHORTEST_PHRASE = 24, 7
 ACRONYM, ENDING = re.compile("[A-Z]+"), re.compile("^[a-z]*")
 MERE_NAMING = re.compile(
@@ -17,6 +18,7 @@ MERE_NAMING = re.compile(
     r"| {0,12}[-*] \[[^\n]{1,200}\]\(#.*)"
 )
 VERB = re.compile("^_*(?:(?:do|get|is|make)_)?")
+NAME_PART = re.compile("[A-Z]?[a-z]{3,}|[A-Z]{3,}(?![a-z])")
 LETTER = re.compile(r"[A-Za-z0-9]")
 
 
@@ -36,7 +38,7 @@ def only_in_the_gap(
     # An acronym that the model has seen, such as URL, is seldom what a question is about.
     if mentions or exact_only or any(spelt and not ACRONYM.fullmatch(word) for word, spelt in exact.items()):
         return mentions
-    if mentions := search.headings_in(question.text):
+    if mentions := search.headings_in(question.text) or search.described_by(question):
         return mentions
     phrases = (part for phrase in question.phrases for part in _parts_of(phrase, search.text, SHORTEST_PHRASE))
     if mentions := list(filter(None, (search.mention_of(phrase, whole=False) for phrase in phrases))):
@@ -92,6 +94,26 @@ class _Search:
         names = dict.fromkeys(name_in(each).lower() for each in self._outline.in_the_gap)
         named = (name for name in names if " " in name and _find(name, message, whole=True) >= 0)
         return list(filter(None, (self.mention_of(name, whole=True) for name in named)))
+
+    def described_by(self, question: Question) -> list[Mention]:
+        """A landmark in the gap whose name the message spells out, such as `from_dict` in "make one from a dict"."""
+        if not (outline := self._outline) or not question.words:
+            return []
+        said = {stem_of(word) for word in NAME_PART.findall(question.text)}
+        telling = {stem for stem in map(stem_of, question.words) if stem not in self.name}
+
+        def shared_with(landmark: re.Match[str]) -> set[str]:
+            parts = {stem_of(part.lower()) for part in NAME_PART.findall(VERB.sub("", name_in(landmark)))}
+            shared = parts & said
+            return shared if shared & telling and (shared == parts or len(shared) >= 2) else set()
+
+        answered = set().union(*map(shared_with, outline.seen[:MOST_COMPARED]))
+        open_ones = (each for each in outline.in_the_gap[:MOST_COMPARED] if shared_with(each) & telling - answered)
+        if not (best := max(open_ones, key=lambda each: len(shared_with(each)), default=None)):
+            return []
+        name, at = name_in(best), best.start()
+        opening = self._missing.text[at : at + 60].split("\n")[0] if self.was_seen(name.lower(), whole=True) else ""
+        return [Mention(name, self._missing.line_at(at), opening)]
 
     def openings(self, word: str, *, in_the_gap: bool, whole: bool = False) -> list[re.Match[str]]:
         """The headings that have this word, or the definitions of it."""

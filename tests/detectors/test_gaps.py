@@ -39,6 +39,12 @@ PROSE = "guide.md", "# Install\nSee Proxies below.\n", "# Proxies\nSet an addres
         (CHINESE, "怎么下载软件包？", []),
         (("a.md", "# Intro\n", "# Further Reading\n"), "Any further reading?", [("Further Reading", 2)]),
         (("a.py", "# A round trip.\n", "def do_round(): ...\n"), "How do I round?", [("do_round", 2)]),
+        (
+            ("a.py", "# Terminal colors.\n", "def supports_colors(): ...\n"),
+            "Which terminal supports colors?",
+            [("supports_colors", 2)],
+        ),
+        (("a.py", "def get_colors(): ...\n", "def supports_colors(): ...\n"), "Which colors does it support?", []),
         (PROSE, "How do I use a proxy?", [("Proxies", 3)]),
     ],
 )
