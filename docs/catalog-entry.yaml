@@ -6,7 +6,7 @@ maintainer: ""
 description: >-
   Tells you when Hermes cut what the model saw, with the numbers and the fix. Disclosures, in full in the README:
   adds a note to some tool results and a short sheet to the prompt; uses middleware to keep its cards out of requests;
-  reads state.db and files that a tool read; only for verify and sweep, which the user starts, runs a sandboxed Hermes
+  reads state.db and files that a tool read; edits the config only for `tune --apply`; only for check, verify and sweep, which the user starts, runs a sandboxed Hermes
   whose scripted model runs fixed commands, with approvals left on. No network.
 tier: community
 category: tools

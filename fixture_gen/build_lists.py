@@ -13,12 +13,13 @@ COMPARISONS = {
     ">=": operator.ge, "<=": operator.le, "==": operator.eq, "!=": operator.ne, ">": operator.gt, "<": operator.lt,
 }  # fmt: skip
 CLAUSE = re.compile(r"(>=|<=|==|!=|>|<) *v?([0-9]+(?:\.[0-9]+){0,2})")
-NEXT_NAME = re.compile(r",(?! *[<>=!~])(?![^\[]*\])")  # not the commas of a range, nor those between extras
+# One name of a list, with the commas between its extras and those of its range.
+NAME = re.compile(r"(?:\[[^\]]*\]|[^,<>=!])*(?:[<>=!][^,]*(?:, *[<>=!~][^,]*)*)?")
 
 
 def builds_named(given: Sequence[str]) -> list[str]:
     """Each may be `all`, `official`, a range of pinned builds, one BUILD, or a list of those with commas."""
-    parts = (part.strip() for each in given for part in ([each] if os.path.lexists(each) else NEXT_NAME.split(each)))
+    parts = (part.strip() for each in given for part in ([each] if os.path.lexists(each) else NAME.findall(each)))
     return list(dict.fromkeys(name for part in parts if part for name in _expanded(part)))
 
 
