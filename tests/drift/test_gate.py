@@ -16,7 +16,7 @@ CUTS = {
     "search_files": ("tools/file_operations.py", 'result["matches_text"] = dense'),
     "patch": ("tools/file_operations.py", 'result["diff"] = self.diff'),
     "execute_code": ("tools/code_execution_tool.py", '"output": stdout_text'),
-    "web_extract": ("tools/web_tools.py", '"content": r.get("content", "")'),
+    "web_extract": ("plugins/web/tavily/provider.py", 'raw = result.get("raw_content", "") or result.get("content", "")'),
     "web_search": ("plugins/web/tavily/provider.py", '"description": result.get("content", "")'),
     "skill_view": ("tools/skills_tool.py", '"content": rendered_content'),
     "a skill's file": ("tools/skills_tool.py", '"content": content'),
@@ -82,11 +82,11 @@ def test_a_silent_cut_is_caught_in_each_tool(gate, edit):
     [
         ("format", ("tools/environments/base.py", "OUTPUT TRUNCATED", "OUTPUT SHORTENED")),
         ("api", ("hermes_cli/plugins.py", '    "subagent_start",\n', "")),
-        ("untested", ("tools/file_tools.py", 'registry.register(name="read_file"', 'registry.register(name="read"')),
+        ("untested", ("tools/skills_tool.py", 'name="skill_view"', 'name="open_it"')),
     ],
 )
 def test_each_cause_fails_it_unless_left_out(gate, edit, cause, change):
     edit(*change)
-    status, changes = gate("--tool", "terminal")
+    status, changes = gate("--tool", "skill_view")
     assert (status, cause in {each["cause"] for each in changes}) == (1, True), changes
-    assert gate("--tool", "terminal", "--fail-on", "none")[0] == 0
+    assert gate("--tool", "skill_view", "--fail-on", "none")[0] == 0
