@@ -95,7 +95,7 @@ def test_a_failure_shows_both_markers_and_leaves_a_recording_without_anything_pr
     assert not [path for path in (upstream, home, sys.prefix) if str(path) in recording.read_text()]
 
 
-def test_a_comment_and_a_moved_private_module_in_a_working_tree_give_nothing(upstream):
+def test_a_comment_and_a_moved_private_module_in_a_working_tree_give_only_its_names(upstream):
     change(upstream)
     (upstream / "tools/read_extract.py").rename(upstream / "tools/document_text.py")
     tools = upstream / "tools/file_tools.py"
@@ -104,7 +104,7 @@ def test_a_comment_and_a_moved_private_module_in_a_working_tree_give_nothing(ups
         done = offcuts("verify", "--hermes", upstream, "--json", *rules("document-loss", "read-char-budget"))
         assert set(json.loads(done.stdout)["verdicts"].values()) == {"verified"}
         assert json.loads(done.stdout)["fingerprint"] not in [build.fingerprint for build in load_evidence().builds]
-        assert changes_from_the_release(upstream) == []
+        assert {each["where"] for each in changes_from_the_release(upstream)} == {"tools.read_extract"}
     finally:
         (upstream / "tools/document_text.py").unlink()
 

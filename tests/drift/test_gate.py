@@ -16,7 +16,10 @@ CUTS = {
     "search_files": ("tools/file_operations.py", 'result["matches_text"] = dense'),
     "patch": ("tools/file_operations.py", 'result["diff"] = self.diff'),
     "execute_code": ("tools/code_execution_tool.py", '"output": stdout_text'),
-    "web_extract": ("plugins/web/tavily/provider.py", 'raw = result.get("raw_content", "") or result.get("content", "")'),
+    "web_extract": (
+        "plugins/web/tavily/provider.py",
+        'raw = result.get("raw_content", "") or result.get("content", "")',
+    ),
     "web_search": ("plugins/web/tavily/provider.py", '"description": result.get("content", "")'),
     "skill_view": ("tools/skills_tool.py", '"content": rendered_content'),
     "a skill's file": ("tools/skills_tool.py", '"content": content'),

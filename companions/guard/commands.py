@@ -1,0 +1,136 @@
+"""The words of `/guard`, `hermes offcuts-guard` and the standalone program."""
+
+import argparse
+import json
+import os
+import sys
+import time
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any, NamedTuple
+
+from . import reports
+from .errors import GuardError
+from .homes import Homes
+from .keeping import allowance
+from .keeping.store import FORMAT, Store
+from .keeping.watch import Watch
+from .wording import counted, shown
+
+WORDS = {
+    "status": "whether the guard is on, and what is proved on this Hermes",
+    "log [N]": "the newest events",
+    "snapshots [N]": "the changes that can be undone",
+    "undo [ID] [force]": "take back one change, or the newest",
+}
+ONLY_IN_A_CHAT = {"allow [MINUTES]": "lift the guard for 10 minutes, or up to 120", "lock": "put it back now"}
+USUAL_COUNT = 10
+
+
+class Answer(NamedTuple):
+    text: str
+    data: Mapping[str, Any]
+    status: int = 0
+
+
+def answer(store: Store, words: Sequence[str], version: str, *, in_a_chat: bool) -> Answer:
+    try:
+        return _answer(store, [word.lower().lstrip("-#") for word in words] or ["status"], version, in_a_chat=in_a_chat)
+    except (GuardError, OSError) as error:
+        return Answer(f"The guard could not do that: {error}.", {"error": str(error)}, 2)
+
+
+def _answer(store: Store, words: list[str], version: str, *, in_a_chat: bool) -> Answer:
+    command, *rest = words
+    known = WORDS | (ONLY_IN_A_CHAT if in_a_chat else {})
+    force, rest = command == "undo" and "force" in rest, [word for word in rest if (command, word) != ("undo", "force")]
+    usage = next((each for each in known if each.split()[0] == command), "")
+    if command == "help":
+        return Answer("\n".join(f"{name}: {purpose}" for name, purpose in known.items()), {})
+    if not usage:
+        raise GuardError(f"{shown(command)} is none of {', '.join(each.split()[0] for each in known)}")
+    if len(rest) > ("[" in usage) or not all(word.isascii() and word.isdecimal() and len(word) < 10 for word in rest):
+        raise GuardError(f"it is written `{usage}`")
+    number = int(rest[0]) if rest else None
+    if command == "status":
+        return Answer("\n".join(_status_lines(data := reports.status(store, version))), data)
+    if command in ("log", "snapshots"):
+        data = (reports.log if command == "log" else reports.snapshots)(store, number or USUAL_COUNT)
+        return Answer("\n".join(map(_line, *data.values())) or "There are none.", data)
+    if command == "undo":
+        return Answer(
+            "\n".join(_undo_lines(data := reports.undone(store, number, force=force), store)),
+            data,
+            int(bool(data["left"])),
+        )
+    if command == "lock":
+        allowance.lock(store)
+        return Answer("The guard is on.", {})
+    allowance.allow(store, minutes := allowance.USUAL_MINUTES if number is None else number)
+    kept = "Changes are still kept for undo. Keys, profiles, the whole home and the guard itself stay protected."
+    return Answer(f"The guard is lifted for {counted(minutes, 'minute')}. {kept}", {})
+
+
+def _line(event: Mapping[str, Any]) -> str:
+    when = time.strftime("%d %b %H:%M", time.localtime(event["at"]))
+    return f"[{event['id']}] {when} {event['text']}{' (undone)' * event['is_undone']}"
+
+
+def _status_lines(data: Mapping[str, Any]) -> Iterator[str]:
+    minutes, protections = data["allowed_minutes"], data["protections"]
+    yield f"The guard is lifted for another {counted(minutes, 'minute')}." if minutes else "The guard is on."
+    yield f"It watches {counted(len(data['homes']), 'profile')}, and keeps {data['store_bytes'] / 1e6:,.1f} MB."
+    yield f"Without Hermes, undo with: python3 {shown(data['standalone_undo'])} undo"
+    if data["store_is_inside_the_home"]:
+        yield "That is inside the Hermes home, and would go with it. Set OFFCUTS_GUARD_STORE to a folder outside."
+    if data["messages_not_backed_up"]:
+        yield f"Not backed up yet: {counted(data['messages_not_backed_up'], 'message')}."
+    if data["version"]:
+        unproved = [claim for claim, verdict in protections.items() if verdict != "works"]
+        proved = (
+            f"{len(protections) - len(unproved)} of {len(protections)} protections were"
+            if protections
+            else "Nothing was"
+        )
+        yield f"{proved} proved on Hermes {shown(data['version'])}."
+        yield from (f"Not proved here: {claim}." for claim in unproved)
+    if data["newest"]:
+        yield f"Newest event: {_line(data['newest'])}"
+
+
+def _undo_lines(data: Mapping[str, Any], store: Store) -> Iterator[str]:
+    yield data["text"] + f" `undo {data['id']}` takes this back." * bool(data["can_undo"] and data["id"])
+    yield from data["remarks"][:USUAL_COUNT]
+    for path, reason in list(data["left"].items())[:USUAL_COUNT]:
+        yield f"Not put back: {shown(store.homes.short(path))}, because {reason}."
+    if len(data["left"]) > USUAL_COUNT:
+        yield f"Nor were {len(data['left']) - USUAL_COUNT:,} more."
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "words", nargs="*", metavar="WORD", help="; ".join(f"{name}: {text}" for name, text in WORDS.items())
+    )
+    parser.add_argument("--json", action="store_true", help="print JSON")
+    parser.add_argument(
+        "--force", action="store_true", help="with undo, also replace what has been changed again since"
+    )
+
+
+def run_in_shell(store: Store, options: argparse.Namespace, version: str) -> int:
+    try:
+        Watch(store).recover()
+    except (GuardError, OSError) as error:
+        print(f"The guard could not look for an interrupted call: {error}.", file=sys.stderr)
+    found = answer(store, [*options.words, *["force"] * options.force], version, in_a_chat=False)
+    print(
+        json.dumps(found.data) if options.json else found.text,
+        file=sys.stderr if found.status == 2 and not options.json else sys.stdout,
+    )
+    return found.status
+
+
+def standalone(folder: str) -> int:
+    configure(parser := argparse.ArgumentParser(description="Undoes an agent's damage to a Hermes home."))
+    options = parser.parse_args()
+    with open(os.path.join(folder, f"format-{FORMAT}"), "rb") as file:
+        return run_in_shell(Store(Homes(os.fsdecode(file.read()), store=os.path.realpath(folder))), options, "")

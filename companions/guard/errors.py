@@ -1,0 +1,2 @@
+class GuardError(Exception):
+    """Its text is for the user."""

@@ -1,0 +1,160 @@
+"""What happens before and after a tool call."""
+
+import os
+import threading
+from collections import OrderedDict
+from collections.abc import Mapping
+from typing import Any
+
+from ..homes import Homes, is_within, root_of
+from ..keeping import allowance, upkeep
+from ..keeping.journal import ASKED, REFUSED, Event, Journal
+from ..keeping.watch import Call, Watch
+from ..reading.calls import new_scope, read_call
+from ..ruling import Ruling, excused_by, ruling_on
+from ..table import CONVERSATIONS, PROGRAM, Stance
+from ..wording import question, refusal
+from . import host
+from .keeper import Keeper
+from .telling import Teller
+
+# These write nothing, or only through Hermes's own code. Any other tool may, a plugin's or an MCP server's too.
+HARMLESS = frozenset({
+    "read_file", "search_files", "web_search", "web_extract", "x_search", "skill_view", "skills_list", "session_search",
+    "vision_analyze", "video_analyze", "clarify", "todo", "todo_list", "tool_search", "tool_describe", "delegate_task",
+    "memory", "skill_manage", "cronjob", "cronjob_manage", "send_message", "browser_navigate", "browser_snapshot",
+    "browser_click", "browser_type", "browser_scroll", "browser_back", "browser_press", "browser_vision",
+})  # fmt: skip
+MOST_TERMINALS, BACKUP_SECONDS = 200, 5.0
+IN_THE_BACKGROUND = "a background command"
+Directive = dict[str, str] | None
+
+
+class Guard:
+    def __init__(self, teller: Teller) -> None:
+        self.teller = teller
+        self._keepers: dict[str, Keeper] = {}
+        self._exports: OrderedDict[str, dict[str, str]] = OrderedDict()  # which a task's terminal remembers
+        self._questions: dict[tuple[str, str, str], Directive] = {}
+        self._lock = threading.Lock()
+        if hasattr(os, "register_at_fork"):  # their threads do not come along
+            os.register_at_fork(after_in_child=self._keepers.clear)
+
+    def keeper(self) -> Keeper:
+        with self._lock:
+            if (root := root_of(home := host.home())) not in self._keepers:
+                megabytes = host.setting("most_megabytes")
+                cap = megabytes * 1_000_000 if isinstance(megabytes, int) and megabytes > 0 else upkeep.USUAL_CAP
+                self._keepers[root] = Keeper(Homes(home, host.checkout()), self.teller.tell, cap)
+                self._keepers[root].start()
+            return self._keepers[root]
+
+    def stop(self) -> None:
+        while self._keepers:
+            self._keepers.popitem()[1].stop()
+
+    def before(
+        self,
+        tool_name: str = "",
+        args: Any = None,
+        task_id: str = "",
+        session_id: str = "",
+        tool_call_id: str = "",
+        **_: Any,
+    ) -> Directive:
+        if tool_name in HARMLESS:
+            return None
+        keeper, key = self.keeper(), (task_id, tool_name, tool_call_id)
+        homes, folder = keeper.store.homes, host.terminal_folder(task_id)
+        homes.refresh()
+        environment = {**os.environ, "HERMES_HOME": host.home(), **self._exports.get(task_id, {})}
+        scope = new_scope(folder, environment)
+        reading = read_call(
+            tool_name if host.runs_tools_here() else "",
+            args if isinstance(args, Mapping) else {},
+            scope,
+            homes.concerns,
+        )
+        unguarded = [PROGRAM] * any(row is PROGRAM and is_within(folder or "", top) for top, row in homes.areas.items())
+        ruling = ruling_on(reading.acts, homes, unguarded)
+        is_allowed = bool(allowance.minutes_left(keeper.store))
+        if ruling and (ruling.stance is Stance.NEVER or (ruling.stance is Stance.REFUSE and not is_allowed)):
+            return self._refuse(ruling, tool_name, session_id)
+        if ruling and not (is_allowed or host.can_ask()):
+            return self._refuse(ruling, tool_name, session_id, ", and this Hermes cannot ask first")
+        if ruling and ruling.row is CONVERSATIONS:
+            keeper.back_up(BACKUP_SECONDS)
+        call = Call(
+            tool_name, session_id, {*unguarded, *(() if reading.is_opaque else excused_by(reading.acts))}, is_allowed
+        )
+
+        def open_call(watch: Watch) -> bool:
+            watch.open(key, call)
+            if reading.lingers:
+                watch.calls[session_id, IN_THE_BACKGROUND] = Call(IN_THE_BACKGROUND, session_id, unguarded)
+            return not ruling or (watch.keeps(ruling.paths) and is_allowed == bool(allowance.minutes_left(watch.store)))
+
+        if not keeper.do(open_call) and ruling:
+            keeper.do(lambda watch: watch.close([key]))
+            return self._refuse(
+                ruling._replace(stance=Stance.NEVER), tool_name, session_id, ", and it could keep no snapshot"
+            )
+        if tool_name == "terminal":
+            self._remember(
+                task_id,
+                {
+                    name: scope.value(name) or "\uffff"
+                    for name in scope.exported
+                    if scope.value(name) != os.environ.get(name)
+                },
+            )
+        if ruling and not is_allowed:
+            text = question(ruling, homes)
+            self._questions[key] = {"action": "approve", "message": text, "rule_key": f"offcuts-guard:{ruling.row.key}"}
+            keeper.do(
+                lambda watch: Journal(watch.store).add(
+                    Event(ASKED, f"The guard asked first. {text}", ruling.paths, tool_name)
+                )
+            )
+        return None
+
+    def ask(self, tool_name: str = "", task_id: str = "", tool_call_id: str = "", **_: Any) -> Directive:
+        """Apart from `before`, and registered last: on some builds the first answer wins, and another's block must."""
+        return self._questions.pop((task_id, tool_name, tool_call_id), None)
+
+    def _remember(self, task: str, exports: dict[str, str]) -> None:
+        with self._lock:
+            self._exports[task] = exports
+            self._exports.move_to_end(task)
+            if len(self._exports) > MOST_TERMINALS:
+                self._exports.popitem(last=False)
+
+    def _refuse(self, ruling: Ruling, tool: str, session: str, because: str = "") -> Directive:
+        keeper = self.keeper()
+        for_the_user, for_the_model = refusal(ruling, keeper.store.homes, because)
+        keeper.do(lambda watch: watch.record(Event(REFUSED, for_the_user, ruling.paths, tool), session))
+        return {"action": "block", "message": for_the_model}
+
+    def after(self, tool_name: str = "", task_id: str = "", tool_call_id: str = "", **_: Any) -> None:
+        """Up to three hooks lead here for one call, in an order that differs by build. The first does the work."""
+        if tool_name in HARMLESS:
+            return
+        keeper = self.keeper()
+        # Older builds give the call's id only afterwards, and newer ones never say that a script's own calls are over.
+        own = [(task_id, tool_name, tool_call_id), (task_id, tool_name, "")]
+        keys = [key for key in list(keeper.watch.calls) if key in own]
+        if keys:
+            nested = [
+                key
+                for key in list(keeper.watch.calls)
+                if tool_name == "execute_code" and isinstance(key, tuple) and key[::2] == (task_id, "")
+            ]
+            keeper.do(lambda watch: watch.close([*keys, *nested]))
+            keeper.back_up()
+
+    def end_turn(self, session: str) -> None:
+        """Closes what no hook has closed: a call that was denied, or one that went on in the background."""
+        keeper = self.keeper()
+        if keys := [key for key, call in list(keeper.watch.calls.items()) if call.session in (session, "")]:
+            keeper.do(lambda watch: watch.close(keys))
+        keeper.back_up()

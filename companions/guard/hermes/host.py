@@ -1,0 +1,67 @@
+"""What the guard asks of the Hermes that it runs in. It imports nothing that Hermes has not loaded."""
+
+import contextlib
+import os
+import sys
+from pathlib import Path
+from typing import Any
+
+from ..homes import Homes, default_home
+from ..keeping.store import Store
+from ..table import NAME
+
+
+def _of(module: str, name: str) -> Any:
+    return getattr(sys.modules.get(module), name, None)
+
+
+def home() -> str:
+    """Asked on every use, because one process can serve several profiles."""
+    return str((_of("hermes_constants", "get_hermes_home") or default_home)())
+
+
+def version() -> str:
+    return str(_of("hermes_cli", "__version__") or "")
+
+
+def checkout() -> str:
+    """Where pip installed Hermes, its files are pip's to restore."""
+    source = Path(_of("hermes_cli", "__file__") or "/hermes_cli/__init__.py").resolve().parents[1]
+    return str(source) if (source / "pyproject.toml").is_file() and (source / "run_agent.py").is_file() else ""
+
+
+def store() -> Store:
+    return Store(Homes(home(), checkout()))
+
+
+def can_ask() -> bool:
+    """Older builds ignore `approve`, and run the tool."""
+    return _of("hermes_cli.plugins", "get_pre_tool_call_directive") is not None
+
+
+def has_hook(name: str) -> bool:
+    return name in (_of("hermes_cli.plugins", "VALID_HOOKS") or [name])
+
+
+def is_free(command: str) -> bool:
+    return command not in (_of("hermes_cli.plugins", "get_plugin_commands") or dict)()
+
+
+def runs_tools_here() -> bool:
+    return os.environ.get("TERMINAL_ENV", "local") == "local"
+
+
+def terminal_folder(task: str) -> str | None:
+    if recorded := _of("tools.terminal_tool", "get_session_cwd"):
+        session = (_of("tools.approval", "get_current_session_key") or (lambda default: ""))(default="")
+        if folder := recorded(session or task) or recorded(task):
+            return os.path.realpath(str(folder))
+    with contextlib.suppress(OSError):
+        return os.path.realpath(os.path.expanduser(os.environ.get("TERMINAL_CWD") or "."))
+    return None
+
+
+def setting(name: str) -> Any:
+    with contextlib.suppress(Exception):
+        return _of("hermes_cli.config", "load_config")()["plugins"]["entries"][NAME]["settings"][name]
+    return None

@@ -1,0 +1,80 @@
+"""The watch and the upkeep of one home, each on a thread of its own, so that no hook can overrun."""
+
+import contextlib
+import logging
+import threading
+import time
+from collections.abc import Callable
+from concurrent.futures import Future, ThreadPoolExecutor
+from typing import TypeVar
+
+from ..homes import Homes
+from ..keeping import own_writes, standalone, upkeep
+from ..keeping.journal import Event
+from ..keeping.store import Store
+from ..keeping.watch import Watch
+
+WAIT_SECONDS, TIDY_SECONDS = 10.0, 600
+Value = TypeVar("Value")
+logger = logging.getLogger(__name__)
+
+
+class Keeper:
+    def __init__(self, homes: Homes, tell: Callable[[Event, str, Store], None], cap: int) -> None:
+        self.store, self._cap = Store(homes), cap
+        self.watch = Watch(self.store, lambda event, session: tell(event, session, self.store))
+        self._watching = ThreadPoolExecutor(1, "offcuts-guard")
+        self._wanted, self._backed_up = threading.Event(), threading.Event()
+        self._upkeep = threading.Thread(target=self._keep_up, name="offcuts-guard-upkeep", daemon=True)
+        self._tidied, self._is_stopped = 0.0, False
+
+    def start(self) -> None:
+        """At the first turn, so that the first look at the files is taken while the model thinks."""
+        own_writes.listen(self.store)
+        self._watching.submit(self._warm_up).add_done_callback(_log_fault)
+        self._upkeep.start()
+
+    def stop(self) -> None:
+        self._is_stopped = True
+        self._wanted.set()
+        self._upkeep.join(WAIT_SECONDS)
+        self._watching.shutdown()
+
+    def _warm_up(self) -> None:
+        self.store.prepare()
+        standalone.leave_program(self.store)
+        self.watch.recover()
+        self.watch.close([])
+
+    def do(self, job: Callable[[Watch], Value]) -> Value | None:
+        """None if it failed, or is not done in time. It then still runs to its end."""
+        future = self._watching.submit(job, self.watch)
+        future.add_done_callback(_log_fault)
+        with contextlib.suppress(Exception):
+            return future.result(WAIT_SECONDS)
+        return None
+
+    def back_up(self, seconds: float = 0.0) -> None:
+        self._backed_up.clear()
+        self._wanted.set()
+        self._backed_up.wait(seconds)
+
+    def _keep_up(self) -> None:
+        while self._wanted.wait() and not self._is_stopped:
+            self._wanted.clear()
+            try:
+                # A call may just have deleted the database's journal, and to open it then would start a second one.
+                upkeep.back_up(self.store, self._cap, lambda: bool(self.watch.calls))
+                if not self._wanted.is_set():
+                    self._backed_up.set()
+                if time.time() - self._tidied > TIDY_SECONDS and (in_use := self.do(Watch.references)):
+                    self._tidied = time.time()
+                    standalone.leave_program(self.store)
+                    upkeep.tidy(self.store, in_use, self._cap, time.time())
+            except Exception:
+                logger.warning("The guard's upkeep failed.", exc_info=True)
+
+
+def _log_fault(future: Future[Value]) -> None:
+    if error := future.exception():
+        logger.warning("The guard could not watch a call.", exc_info=error)

@@ -1,0 +1,36 @@
+"""Whether a command comes from the owner of this Hermes."""
+
+import contextvars
+import os
+from typing import Any
+
+from ..wording import shown
+from . import host
+
+LOCAL = ("cli", "tui", "desktop", "local")
+# Most builds give a command only its words, but show each message first, in the same task.
+_sender: contextvars.ContextVar[tuple[str, str]] = contextvars.ContextVar("offcuts_guard_sender", default=("", ""))
+
+
+class Owners:
+    def __init__(self) -> None:
+        self._serves_chats = False
+
+    def saw_message(self, event: Any = None, **_: Any) -> None:
+        self._serves_chats = True
+        _sender.set(("", ""))  # so that a message that cannot be read is nobody's
+        _sender.set((str(event.source.platform.value), str(event.source.user_id or "")))
+
+    def why_not(self, platform: str) -> str:
+        """Empty for the owner: anybody at the machine, those in the setting, or a platform's only allowed user."""
+        chat, user = _sender.get()
+        if not chat and (platform in LOCAL or not (platform or self._serves_chats)):
+            return ""
+        named = host.setting("owners") or []
+        named = named.split(",") if isinstance(named, str) else named
+        only = os.environ.get(f"{chat.upper()}_ALLOWED_USERS", "").strip()
+        if user and (f"{chat}:{user}" in (str(each).strip() for each in named) or only == user):
+            return ""
+        key = "plugins.entries.offcuts-guard.settings.owners"
+        entry = f"{shown(chat)} and {shown(user)}, joined by a colon"
+        return f"Only this Hermes's owner can use the guard. The owner can add {entry}, to `{key}`."

@@ -1,0 +1,24 @@
+"""What the panes show and do."""
+
+from typing import Any
+
+from .. import commands, reports
+from ..errors import GuardError
+from . import host
+
+FAULTS = (GuardError, OSError)
+MOST_EVENTS = 50
+
+
+def overview() -> dict[str, Any]:
+    store = host.store()
+    return reports.status(store, host.version()) | reports.log(store, MOST_EVENTS)
+
+
+def diff(number: int) -> dict[str, Any]:
+    return reports.diff(host.store(), number)
+
+
+def command(*words: str) -> dict[str, Any]:
+    answer = commands.answer(host.store(), words, host.version(), in_a_chat=True)
+    return {"text": answer.text, "ok": not answer.status}

@@ -1,0 +1,97 @@
+"""Hands the guard's callbacks to Hermes. None lets a fault through, since that would block the user's tools."""
+
+import atexit
+import functools
+import logging
+import sys
+from collections.abc import Callable
+from typing import Any
+
+from .. import commands
+from ..keeping import own_writes
+from ..table import NAME
+from . import host
+from .guarding import Guard
+from .owner import Owners
+from .telling import Teller
+
+DESCRIPTION = "Keep the agent from wrecking Hermes, and undo what it did"
+logger = logging.getLogger(__name__)
+
+
+def harmless(callback: Callable[..., Any]) -> Callable[..., Any]:
+    @functools.wraps(callback)
+    def guarded(*arguments: Any, **payload: Any) -> Any:
+        try:
+            return callback(*arguments, **payload)
+        except Exception:
+            logger.warning("The guard failed in %s.", callback.__name__, exc_info=True)
+            return None
+
+    return guarded
+
+
+class Registration:
+    def __init__(self, ctx: Any) -> None:
+        self._ctx, self.teller, self._owners = ctx, Teller(ctx), Owners()
+        self.guard = Guard(self.teller)
+        # Of several plugins' answers Hermes takes the first, so these wait for a turn, and thus come after the others.
+        self._late: dict[str, Callable[..., Any]] = {
+            "pre_tool_call": self.guard.ask,
+            "transform_llm_output": self._on_reply,
+        }
+
+    def register(self) -> None:
+        ctx = self._ctx
+        self._add_hooks({
+            "pre_tool_call": self.guard.before, "post_tool_call": self.guard.after, "pre_llm_call": self._on_turn,
+            "post_llm_call": self._on_answer, "on_session_end": self._on_answer,
+            "subagent_start": self.teller.saw_subagent, "pre_gateway_dispatch": self._owners.saw_message,
+        })  # fmt: skip
+        if hasattr(ctx, "register_middleware"):  # which chains, and so displaces nobody
+            ctx.register_middleware("tool_execution", self._around_a_call)
+        else:
+            self._late["transform_tool_result"] = self._on_result
+        for name in filter(host.is_free, ("guard", "rescue")):
+            ctx.register_command(name, self._slash_command, description=DESCRIPTION, args_hint="[help]")
+        ctx.register_cli_command(NAME, DESCRIPTION, commands.configure, self._shell_command)
+        harmless(own_writes.listen)(host.store())
+        if hasattr(ctx, "on_unload"):
+            ctx.on_unload(self.guard.stop)
+        atexit.register(harmless(self.teller.end_all))
+
+    def _add_hooks(self, callbacks: dict[str, Callable[..., Any]]) -> None:
+        for hook in filter(host.has_hook, list(callbacks)):
+            self._ctx.register_hook(hook, harmless(callbacks.pop(hook)))
+
+    def _on_turn(self, session_id: str = "", platform: str = "", **_: Any) -> dict[str, str] | None:
+        self._add_hooks(self._late)
+        keeper = self.guard.keeper()
+        keeper.back_up()
+        self.teller.begin(session_id, platform or "", keeper.store)
+        return {"context": f"[Guard: {note}]"} if (note := self.teller.note_for(session_id)) else None
+
+    def _on_result(self, result: Any = None, session_id: str = "", **call: Any) -> str | None:
+        self.guard.after(**call)
+        return self.teller.with_note(result, session_id)
+
+    def _around_a_call(self, args: Any, next_call: Callable[[Any], Any], **call: Any) -> Any:
+        result = next_call(args)
+        return harmless(self._on_result)(**call | {"result": result}) or result
+
+    def _on_reply(self, response_text: str = "", session_id: str = "", **_: Any) -> str | None:
+        self.guard.end_turn(session_id)
+        return self.teller.with_reply(response_text, session_id)
+
+    def _on_answer(self, session_id: str = "", assistant_response: str = "", **_: Any) -> None:
+        self.guard.end_turn(session_id)
+        self.teller.end(session_id, assistant_response or "")
+
+    def _slash_command(self, raw: str = "", platform: str = "", **_: Any) -> str:
+        return (
+            self._owners.why_not(platform)
+            or commands.answer(host.store(), (raw or "").split(), host.version(), in_a_chat=True).text
+        )
+
+    def _shell_command(self, options: Any) -> None:
+        sys.exit(commands.run_in_shell(host.store(), options, host.version()))  # older builds ignore a returned status

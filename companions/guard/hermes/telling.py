@@ -1,0 +1,134 @@
+"""Gets each event to the model with its call's result, and to the user by the end of the turn."""
+
+import contextlib
+import json
+import os
+import sys
+import threading
+import time
+from dataclasses import dataclass, field
+from typing import Any
+
+from ..keeping.journal import CHANGED, REFUSED, Event, Journal
+from ..keeping.store import UNTOLD, Store
+from .owner import LOCAL
+
+UNATTENDED = ("", "api_server", "cron", "subagent", "webhook")  # a program reads these replies, or nobody does
+MOST_TOLD, LONGEST_TURN_SECONDS = 5, 3_600
+FOR_THE_MODEL = "Tell the user. Do not repair it yourself: the user can take it back with /guard undo."
+
+
+@dataclass
+class Turn:
+    platform: str
+    parent: str = ""
+    began: float = field(default_factory=time.time)
+    waiting: list[tuple[Event, Store]] = field(default_factory=list)
+    appended: str = ""
+
+
+class Teller:
+    def __init__(self, ctx: Any) -> None:
+        self._ctx = ctx
+        self._turns: dict[str, Turn] = {}
+        self._parents: dict[str, str] = {}
+        self._notes: dict[str, list[str]] = {}
+        self._lock = threading.RLock()
+
+    def saw_subagent(self, parent_session_id: str = "", child_session_id: str = "", **_: Any) -> None:
+        self._parents[child_session_id] = parent_session_id
+
+    def begin(self, session: str, platform: str, store: Store) -> None:
+        with self._lock:
+            stale = time.time() - LONGEST_TURN_SECONDS  # after a fatal error, no hook says that a turn is over
+            earlier = self._turns.pop(session, Turn(""))
+            self._turns = {name: turn for name, turn in self._turns.items() if turn.began > stale}
+            turn = Turn(platform, self._parents.pop(session, ""), waiting=earlier.waiting)
+            if platform in LOCAL and not self._turns:  # in a chat, whoever writes next need not be the owner
+                turn.waiting = [(each, store) for each in Journal(store).newest_first(UNTOLD)][::-1] or turn.waiting
+            self._turns[session] = turn
+
+    def tell(self, event: Event, session: str, store: Store) -> None:
+        with self._lock:
+            if event.kind != REFUSED:  # which the model has from the block itself
+                self._notes.setdefault(session, []).append(f"{event.text} {FOR_THE_MODEL * event.can_undo}".strip())
+            turn = self._turns.get(session) or next(iter(self._turns.values()), None)
+            while turn and turn.parent in self._turns:
+                turn = self._turns[turn.parent]
+            if turn:
+                turn.waiting.append((event, store))
+
+    def note_for(self, session: str) -> str:
+        with self._lock:
+            return " ".join([*self._notes.pop(session, ()), *self._notes.pop("", ())][-MOST_TOLD:])
+
+    def with_note(self, result: Any, session: str) -> str | None:
+        if not (self._notes and isinstance(result, str) and (note := self.note_for(session))):
+            return None
+        with contextlib.suppress(ValueError):
+            if isinstance(parsed := json.loads(result), dict):
+                return json.dumps({"_guard": note, **parsed}, ensure_ascii=False)
+        return f"{result}\n\n[Guard: {note}]"
+
+    def with_reply(self, reply: str, session: str) -> str | None:
+        turn = self._turns.get(session)
+        if not (turn and turn.waiting) or turn.platform == "cli" or hasattr(self._ctx, "post_message"):
+            return None
+        if turn.platform in UNATTENDED and (turn.platform != "cron" or "[SILENT]" in reply):
+            return None
+        turn.appended = _card(turn)
+        return f"{reply}\n\n{turn.appended}"
+
+    def end(self, session: str, reply: str = "") -> None:
+        """What could not be told stays marked in the store, for the owner's next turn."""
+        with self._lock:
+            turn = self._turns.pop(session, None)
+        if not (turn and turn.waiting):
+            return
+        if hasattr(self._ctx, "post_message") and turn.platform not in UNATTENDED:
+            threading.Thread(target=self._post, args=[turn], name="offcuts", daemon=True).start()
+        elif _print(turn) if turn.platform == "cli" else turn.appended and turn.appended in reply:
+            _mark_told(turn) if turn.platform not in UNATTENDED else None
+        elif turn.platform not in UNATTENDED:
+            with self._lock:  # another plugin's version of the reply was used, or this was a subagent's turn
+                outer = next(iter(self._turns.values()), None) if turn.platform == "cli" else None
+                (outer or self._turns.setdefault(session, Turn(turn.platform))).waiting += turn.waiting
+
+    def end_all(self) -> None:
+        for session in list(self._turns):
+            self.end(session)
+
+    def _post(self, turn: Turn) -> None:
+        with contextlib.suppress(Exception):
+            if self._ctx.post_message(_card(turn)).ok or (turn.platform == "cli" and _print(turn)):
+                _mark_told(turn)
+
+
+def _card(turn: Turn) -> str:
+    def line(event: Event) -> str:
+        if event.kind == CHANGED and event.can_undo:
+            return f"{event.text} " + (
+                f"`/guard undo {event.id}` takes it back."
+                if event.id
+                else "The disk is too full to record it; make room before you leave Hermes."
+            )
+        return event.text
+
+    events = sorted((event for event, _ in turn.waiting), key=lambda event: event.kind == REFUSED)
+    lines = list(dict.fromkeys(map(line, events)))
+    more = [f"And {len(lines) - MOST_TOLD} more, in `/guard log`."] * (len(lines) > MOST_TOLD)
+    return "\n".join(["Offcuts guard", *(f"• {each}" for each in [*lines[:MOST_TOLD], *more])])
+
+
+def _print(turn: Turn) -> bool:
+    """On standard error: under `-Q`, standard output is the answer itself."""
+    with contextlib.suppress(OSError, ValueError):
+        stream = sys.__stderr__ if getattr(sys.stderr, "name", "") == os.devnull else sys.stderr
+        print(f"\n{_card(turn)}", file=stream, flush=True)
+        return True
+    return False
+
+
+def _mark_told(turn: Turn) -> None:
+    for event, store in turn.waiting:
+        Journal(store).mark_told(event)

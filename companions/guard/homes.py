@@ -1,0 +1,115 @@
+"""Finds a Hermes's folders, and says which row of the table a path belongs to."""
+
+import hashlib
+import os
+from collections.abc import Iterator
+
+from . import table
+from .table import CREDENTIALS, GUARD, HOME, KEY_FILES, LEFTOVER, NAME, PROFILE, PROGRAM, TOP_LEVEL, Row
+
+PROFILES = "profiles"
+ROWS = {os.path.normcase(name): row for name, row in TOP_LEVEL.items()}
+
+
+def is_within(path: str, folder: str) -> bool:
+    path, folder = os.path.normcase(path), os.path.normcase(folder)
+    return path == folder or path.startswith(folder.rstrip(os.sep) + os.sep)
+
+
+def names_in(folder: str) -> list[str]:
+    try:
+        return sorted(os.listdir(folder))
+    except OSError:
+        return []
+
+
+def default_home() -> str:
+    local = os.environ.get("LOCALAPPDATA") if os.name == "nt" else None
+    return os.environ.get("HERMES_HOME") or (
+        os.path.join(local, "hermes") if local else os.path.expanduser("~/.hermes")
+    )
+
+
+def root_of(home: str) -> str:
+    parent = os.path.dirname(os.path.abspath(home))
+    return os.path.realpath(os.path.dirname(parent) if os.path.basename(parent) == PROFILES else home)
+
+
+def store_of(root: str) -> str:
+    state = os.environ.get("LOCALAPPDATA" if os.name == "nt" else "XDG_STATE_HOME")
+    folder = os.environ.get("OFFCUTS_GUARD_STORE") or os.path.join(state or os.path.expanduser("~/.local/state"), NAME)
+    return os.path.join(os.path.realpath(folder), hashlib.sha256(os.fsencode(root)).hexdigest()[:12])
+
+
+class Homes:
+    """The default home and all of its profiles, whichever is active."""
+
+    def __init__(self, home: str, checkout: str = "", store: str = "") -> None:
+        self.root = root_of(home)
+        self.store = store or store_of(self.root)
+        self.spare = os.path.join(self.root, "plugin-data", NAME)  # second links to the store's records
+        self.checkout = "" if is_within(checkout or self.root, self.root) else checkout
+        self.areas: dict[str, Row] = {}
+        self.targets: dict[str, str] = {}  # of the areas that are symbolic links, each with its link
+        self.refresh()
+
+    def all(self) -> list[str]:
+        folder = os.path.join(self.root, PROFILES)
+        return [self.root, *(os.path.join(folder, name) for name in names_in(folder) if name[0] != ".")]
+
+    def refresh(self) -> None:
+        areas, targets = {self.checkout: PROGRAM} if self.checkout else {}, {}
+        for path, row in self._top_level():
+            areas[path] = row
+            if os.path.islink(path) and not is_within(self.root, target := os.path.realpath(path)):
+                areas[target], targets[target] = row, path
+        self.areas, self.targets = areas, targets
+
+    def _top_level(self) -> Iterator[tuple[str, Row]]:
+        for home in self.all():
+            for name in names_in(home):
+                if row := ROWS.get(os.path.normcase(name)):
+                    yield os.path.join(home, name), row
+
+    def row_of(self, path: str) -> Row | None:
+        """Of an absolute path in which only the last part may be a symbolic link."""
+        if is_within(path, self.store):
+            return GUARD
+        if is_within(path, self.root):
+            return self._row_in_root(path[len(self.root) :].split(os.sep)[1:])
+        for target, link in self.targets.items():
+            if is_within(path, target):
+                return self.row_of(link + path[len(target) :])
+        if self.checkout and is_within(path, self.checkout):
+            return None if _is_leftover(path[len(self.checkout) :].split(os.sep)) else PROGRAM
+        return None
+
+    def row_under(self, folder: str) -> Row | None:
+        """What would go with a folder that is not itself protected."""
+        outside = {self.root: HOME, self.store: GUARD, **self.areas}
+        return next((row for path, row in outside.items() if is_within(path, folder)), None)
+
+    def concerns(self, folder: str) -> bool:
+        return bool(self.row_of(folder) or self.row_under(folder))
+
+    def _row_in_root(self, parts: list[str]) -> Row | None:
+        if not parts:
+            return HOME
+        if parts[0] == PROFILES:
+            if len(parts) <= 2:
+                return None if _is_leftover(parts) else PROFILE
+            parts = parts[2:]
+        if parts[:2] in (["plugins", NAME], ["plugin-data", NAME]) or parts in (["plugin-data"], ["plugins"]):
+            return None if _is_leftover(parts) else GUARD
+        if parts[-1] in KEY_FILES:
+            return CREDENTIALS
+        if _is_leftover(parts) or tuple(parts[:2]) == table.OUTPUT_OF_JOBS:
+            return None
+        return ROWS.get(os.path.normcase(parts[0]))
+
+    def short(self, path: str) -> str:
+        return os.path.relpath(path, self.root) if is_within(path, self.root) and path != self.root else path
+
+
+def _is_leftover(parts: list[str]) -> bool:
+    return any(map(LEFTOVER.fullmatch, parts))

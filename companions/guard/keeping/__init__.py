@@ -1,0 +1,1 @@
+"""Keeps what a call may destroy, notices what it did, and brings that back."""

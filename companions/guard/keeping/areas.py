@@ -1,0 +1,128 @@
+"""The state of one protected file or folder. Each file is kept as soon as it is seen."""
+
+import contextlib
+import json
+import os
+import re
+import stat
+import time
+from collections.abc import Mapping
+from typing import NamedTuple
+
+from ..table import CREDENTIALS, KEY_FILES, LEFTOVER, OUTPUT_OF_JOBS, Row
+from .store import Store
+
+FOLDER, SYMLINK, COPY, LINK = "folder", "symlink", "copy", "link"
+LARGEST_COPY = 20_000_000
+SETTLING_NS = 20_000_000  # within one tick of the disk's clock, a second write leaves the same time
+# To open and close a database would drop the locks that Hermes holds on it.
+DATABASE_FILE = re.compile(r".*\.(?:db|sqlite3?)(?:-wal|-shm|-journal)?")
+KEY_FILE = re.compile(
+    r"(?i)\.env(?!\.example|\.sample).*|.*\.(?:pem|key|p12|env)|id_(?:rsa|ed25519|ecdsa)"
+    r"|(?:auth|.*(?:token|credential|secret|oauth).*)\.json|\.netrc"
+)
+NOT_KEPT = (".git", "venv", ".venv")  # what can be fetched again
+
+
+class Entry(NamedTuple):
+    kind: str
+    reference: str = ""  # in the store, or where a symbolic link points; empty if it could not be kept
+    mode: int = 0
+    seal: str = ""  # of a linked file whose edits matter: its size and time
+
+
+Entries = Mapping[str, Entry]
+
+
+def entry_of(path: str, facts: os.stat_result, row: Row, store: Store, holder: str = "") -> Entry | None:
+    mode, name = stat.S_IMODE(facts.st_mode), os.path.basename(path)
+    if stat.S_ISDIR(facts.st_mode):
+        return Entry(FOLDER, "", mode)
+    if stat.S_ISLNK(facts.st_mode):
+        return Entry(SYMLINK, os.readlink(path))
+    if not stat.S_ISREG(facts.st_mode):
+        return None
+    if DATABASE_FILE.fullmatch(name) or not (row.is_copied or row is CREDENTIALS or name in KEY_FILES):
+        return Entry(LINK, store.link(path, facts), mode)
+    if row.is_copied and facts.st_size <= LARGEST_COPY and not KEY_FILE.fullmatch(name):
+        with contextlib.suppress(OSError), open(path, "rb") as file:
+            if store.has_room(facts.st_size):
+                return Entry(COPY, store.put(file.read()), mode)
+    return Entry(LINK, store.link(path, facts, holder), mode, f"{facts.st_size}-{facts.st_mtime_ns}")
+
+
+class Area:
+    def __init__(self, top: str, row: Row, store: Store) -> None:
+        self.top, self.row, self._store = top, row, store
+        self.entries: Entries = {}
+        self._stamps: dict[str, object] = {}  # of all that must be looked at to know that nothing has changed
+        self._saved = ""
+        # Hermes will not restore a sign-in that has a second link, so these are linked only while a call runs.
+        self._holder = f"{os.getpid()}-" * (os.path.basename(top) in KEY_FILES)
+
+    def scan(self) -> Entries:
+        """Returns the same object for as long as nothing changes."""
+        with contextlib.suppress(OSError):
+            if self._stamps and all(_stamp(os.lstat(path)) == stamp for path, stamp in self._stamps.items()):
+                return self.entries
+        entries: dict[str, Entry] = {}
+        stamps: dict[str, object] = {}
+        self._visit(self.top, entries, stamps)
+        self._stamps = stamps
+        if entries != self.entries:
+            self.entries, self._saved = entries, ""
+        return self.entries
+
+    def _visit(self, path: str, entries: dict[str, Entry], stamps: dict[str, object]) -> None:
+        with contextlib.suppress(OSError):  # it has just gone, or may not be read
+            facts = os.lstat(path)
+            is_known = self._stamps.get(path) == _stamp(facts) and self.entries[path].reference
+            if not (
+                entry := self.entries[path] if is_known else entry_of(path, facts, self.row, self._store, self._holder)
+            ):
+                return
+            entries[path] = entry
+            if entry.kind != LINK or entry.seal or path == self.top:
+                is_settled = time.time_ns() - facts.st_ctime_ns > SETTLING_NS and (
+                    entry.reference or entry.kind == FOLDER
+                )
+                stamps[path] = _stamp(facts) if is_settled else None
+            if entry.kind == FOLDER:
+                with os.scandir(path) as listing:
+                    children = [child for child in listing if self._is_kept(child)]
+                for child in children:
+                    known = self.entries.get(child.path)
+                    if (
+                        known
+                        and known.kind == LINK
+                        and not known.seal
+                        and known.reference.endswith(f"-{child.inode()}")
+                    ):
+                        entries[child.path] = known
+                    else:
+                        self._visit(child.path, entries, stamps)
+
+    def _is_kept(self, child: os.DirEntry[str]) -> bool:
+        if child.name in NOT_KEPT or LEFTOVER.fullmatch(child.name) or child.path == self._store.homes.spare:
+            return False
+        return not child.path.endswith(os.sep + os.path.join(*OUTPUT_OF_JOBS))
+
+    def release(self) -> None:
+        if self._holder and self.entries:
+            self._store.drop(self.entries[self.top].reference) if self.entries[self.top].kind == LINK else None
+            self.forget()
+
+    def forget(self) -> None:
+        self.entries, self._stamps, self._saved = {}, {}, ""
+
+    def saved(self) -> str:
+        self._saved = self._saved or self._store.put(json.dumps(self.entries).encode())
+        return self._saved
+
+
+def load_entries(reference: str, store: Store) -> Entries:
+    return {path: Entry(*entry) for path, entry in json.loads(store.get(reference)).items()}
+
+
+def _stamp(facts: os.stat_result) -> tuple[int, int, int, int]:
+    return facts.st_ctime_ns, facts.st_mtime_ns, facts.st_size, facts.st_ino

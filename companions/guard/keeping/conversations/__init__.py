@@ -1,0 +1,1 @@
+"""The rows of state.db, which are only ever reached through SQLite."""

@@ -1,0 +1,121 @@
+"""Compares two states of a home, puts back what cannot wait, and words the rest."""
+
+import contextlib
+import os
+from collections.abc import Collection, Iterator, Mapping, Sequence
+
+from ..errors import GuardError
+from ..homes import names_in
+from ..table import CHECKPOINTS, DATABASE, GUARD, NAME, PLUGINS, SETTINGS, SIDE_FILES, Row
+from ..wording import counted, listed
+from . import own_writes
+from .areas import COPY, DATABASE_FILE, FOLDER, LINK, Entries, Entry
+from .conversations.census import Rows
+from .journal import Change
+from .restoring import put_back
+from .store import Store
+
+State = Mapping[str, Entries]  # by area
+
+
+def changes_between(before: State, after: State, store: Store, since_ns: int, excused: Collection[Row]) -> list[Change]:
+    """A new file is no damage."""
+    found: list[Change] = []
+    for top, old in before.items():
+        new, row = after.get(top, {}), store.homes.row_of(top)
+        if new is old or row in excused or (row is GUARD and PLUGINS in excused):
+            continue
+        changes = [
+            Change(path, entry, new.get(path)) for path, entry in old.items() if _differs(path, entry, new.get(path))
+        ]
+        # Git clears out loose objects by itself.
+        if row is not CHECKPOINTS or any(os.path.basename(each.path) == "HEAD" for each in changes):
+            found += [each for each in changes if not own_writes.is_marked(store, each.path, since_ns)]
+    paths = {each.path for each in found}
+    return [
+        each
+        for each in found
+        if (main := database_of(each.path)) in paths or (main and _is_open_here(each, store)) or not main
+    ]
+
+
+def _differs(path: str, old: Entry, new: Entry | None) -> bool:
+    if not new or new.kind != old.kind:
+        return not (new and {old.kind, new.kind} == {COPY, LINK} and _is_untouched(path, old, new))
+    if old.kind == LINK and not old.seal:
+        return os.path.basename(path).startswith(DATABASE) and old.reference != new.reference
+    return old != new if old.kind != FOLDER else bool(old.mode & ~new.mode & 0o700)
+
+
+def _is_untouched(path: str, old: Entry, new: Entry) -> bool:
+    """A file that was only linked while the disk was full."""
+    facts = os.lstat(path)
+    return old.kind == LINK and old.seal == f"{facts.st_size}-{facts.st_mtime_ns}"
+
+
+def database_of(path: str) -> str:
+    """Of a journal or the like. Those come and go, and count only with their database, or while they are open."""
+    sides = (side for side in SIDE_FILES if path.endswith(side) and DATABASE_FILE.fullmatch(path))
+    return next((path.removesuffix(side) for side in sides), "")
+
+
+def _is_open_here(change: Change, store: Store) -> bool:
+    with contextlib.suppress(GuardError, OSError):
+        kept = os.stat(store.find(change.before.reference if change.before else ""))
+        for descriptor in names_in("/dev/fd"):
+            with contextlib.suppress(OSError):
+                if os.path.samestat(kept, os.fstat(int(descriptor))):
+                    return True
+    return False
+
+
+def put_back_what_cannot_wait(changes: Sequence[Change], store: Store, *, with_databases: bool) -> list[str]:
+    """The conversations' database, which Hermes is still writing to, and whatever would switch off the guard."""
+    restored = []
+    for change in sorted(changes, key=lambda each: (not database_of(each.path), each.path)):
+        is_a_database = os.path.basename(database_of(change.path) or change.path) == DATABASE
+        with contextlib.suppress(GuardError, OSError):
+            if with_databases if is_a_database else _lifts_the_guard(change, store):
+                put_back(store, change.path, change.before)
+                restored.append(change.path)
+    return restored
+
+
+def _lifts_the_guard(change: Change, store: Store) -> bool:
+    row = store.homes.row_of(change.path)
+    if row is SETTINGS and change.before and change.before.kind == COPY:
+        texts = (
+            store.get(each.reference) if each and each.kind == COPY else b"" for each in (change.before, change.after)
+        )
+        before, after = ([line for line in text.splitlines() if not line.lstrip().startswith(b"#")] for text in texts)
+        mentions = [b"".join(each).count(NAME.encode()) for each in (before, after)]
+        return bool(mentions[0]) and mentions[0] != mentions[1]
+    return row is GUARD and NAME in change.path.split(os.sep)
+
+
+def sentences(
+    changes: Sequence[Change], restored: Collection[str], losses: Sequence[Rows], store: Store
+) -> Iterator[str]:
+    def names(chosen: Sequence[Change]) -> str:
+        paths = {each.path for each in chosen}
+        return listed(
+            sorted(each for each in paths if os.path.dirname(each) not in paths and database_of(each) not in paths),
+            store.homes,
+        )
+
+    groups = {
+        "Deleted: {}.": [each for each in changes if not each.after],
+        "Changed: {}.": [each for each in changes if each.after],
+        "Put back at once: {}.": [each for each in changes if each.path in restored],
+        "This cannot be brought back, because it was overwritten in place or could not be kept: {}.": [
+            each for each in changes if each.is_final
+        ],
+    }
+    yield from (sentence.format(names(group)) for sentence, group in groups.items() if group)
+    for rows in losses:
+        lost = counted(len(rows.messages) + rows.not_backed_up, "message")
+        lost += f" and {counted(len(rows.sessions), 'conversation')}" * bool(rows.sessions)
+        harm = "had messages rewritten" if rows.rewritten_up_to and not rows.messages else f"lost {lost}"
+        yield f"{listed([rows.database], store.homes)} {harm}."
+        if rows.not_backed_up:
+            yield f"Newer than the last backup, and so beyond recovery: {counted(rows.not_backed_up, 'message')}."

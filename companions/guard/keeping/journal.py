@@ -1,0 +1,114 @@
+"""The events, one file each, so that a kill or another process can spoil none of them."""
+
+import contextlib
+import json
+import os
+import time
+from collections.abc import Iterator
+from dataclasses import asdict, dataclass, field
+from typing import NamedTuple
+
+from ..errors import GuardError
+from ..homes import names_in
+from .areas import COPY, LINK, Entry
+from .store import EVENTS, UNTOLD, Store, remove, write_whole
+
+REFUSED, ASKED, CHANGED, UNDONE, ALLOWED, LOCKED, REPAIRED = (
+    "refused", "asked", "changed", "undo", "allowed", "locked", "repaired",
+)  # fmt: skip
+
+
+class Change(NamedTuple):
+    path: str
+    before: Entry | None
+    after: Entry | None
+
+    @property
+    def is_final(self) -> bool:
+        """Whether the old content is gone: it was never kept, or it was only linked and then overwritten."""
+        before, after = self.before, self.after
+        if not before or before.kind != LINK:
+            return False
+        return not before.reference or bool(after and after.reference == before.reference and after.seal != before.seal)
+
+
+@dataclass
+class Event:
+    kind: str
+    text: str
+    paths: list[str] = field(default_factory=list)
+    tool: str = ""
+    changes: list[Change] = field(default_factory=list)
+    rows: list[str] = field(default_factory=list)  # references, each to what one database lost or regained
+    can_undo: bool = False
+    undoes: int = 0  # set only once that undo has finished
+    at: float = field(default_factory=time.time)
+    id: int = 0
+
+    def references(self) -> set[str]:
+        entries = (entry for each in self.changes for entry in (each.before, each.after) if entry)
+        return {*self.rows, *(entry.reference for entry in entries if entry.kind in (COPY, LINK))} - {""}
+
+
+class Journal:
+    def __init__(self, store: Store) -> None:
+        self._store = store
+
+    def ids(self, folder: str = EVENTS) -> list[int]:
+        return sorted(int(name) for name in names_in(self._store.path(folder)) if name.isdecimal())
+
+    def add(self, event: Event, *, is_untold: bool = False) -> Event:
+        self._store.prepare()
+        draft = self._store.path(EVENTS, f".{os.getpid()}-{id(event)}.tmp")
+        write_whole(draft, _as_bytes(event), durable=True)
+        try:
+            while not event.id:
+                with contextlib.suppress(FileExistsError):  # another process took that number
+                    os.link(draft, self._store.path(EVENTS, str(number := max(self.ids(), default=0) + 1)))
+                    event.id = number
+        finally:
+            remove(draft)
+        if is_untold:
+            write_whole(self._store.path(UNTOLD, str(event.id)), b"")
+        for name in (*(each for each in event.references() if not each.startswith("links")), f"{EVENTS}/{event.id}"):
+            self._store.keep_spare(name)
+        return event
+
+    def update(self, event: Event) -> None:
+        spare, main = self._store.places(name := f"{EVENTS}/{event.id}")
+        write_whole(main, _as_bytes(event), durable=True)
+        remove(spare)
+        self._store.keep_spare(name)
+
+    def mark_told(self, event: Event) -> None:
+        remove(self._store.path(UNTOLD, str(event.id)))
+
+    def get(self, number: int) -> Event:
+        self._store.check_format()
+        try:
+            with open(self._store.path(EVENTS, str(number)), "rb") as file:
+                event = Event(**json.load(file) | {"id": number})
+            event.changes = [Change(path, *(each and Entry(*each) for each in sides)) for path, *sides in event.changes]
+        except FileNotFoundError as error:
+            raise GuardError(f"there is no event {number}; `snapshots` lists those that can be undone") from error
+        except (OSError, ValueError, TypeError) as error:
+            raise GuardError(f"the record of event {number} cannot be read") from error
+        return event
+
+    def newest_first(self, folder: str = EVENTS) -> Iterator[Event]:
+        self._store.check_format()
+        for number in reversed(self.ids(folder)):
+            with contextlib.suppress(GuardError):
+                yield self.get(number)
+
+    def history(self) -> Iterator[tuple[Event, bool]]:
+        """Newest first, each with whether it stands undone."""
+        undone = set()
+        for event in self.newest_first():
+            if event.id not in undone:
+                undone.add(event.undoes)
+            yield event, event.id in undone
+
+
+def _as_bytes(event: Event) -> bytes:
+    return json.dumps(asdict(event)).encode()

@@ -1,0 +1,67 @@
+"""Tells Hermes's own writes from an agent's. Each process that has the guard leaves a dated mark before it writes."""
+
+import contextlib
+import hashlib
+import os
+import sys
+import time
+from types import FrameType
+from typing import Any
+
+from ..table import CREDENTIALS, PLUGIN_DATA
+from .store import OWN, Store
+
+# For each audit event of Python's, how many of its first arguments are paths.
+PATHS_IN = {"open": 1, "os.remove": 1, "os.rmdir": 1, "shutil.rmtree": 1, "os.rename": 2}
+HERMES = ("agent", "cli", "cron", "gateway", "hermes_", "plugins", "run_agent", "tools", "tui_gateway", "utils")
+FOR_THE_AGENT = ("tools.file_", "tools.patch_", "tools.environments", "hermes_plugins")
+_stores: dict[str, Store] = {}
+
+
+def mark(store: Store, path: str) -> None:
+    with contextlib.suppress(OSError):
+        os.close(os.open(place := _mark_of(store, path), os.O_CREAT | os.O_RDONLY, 0o600))
+        os.utime(place, ns=(now := time.time_ns(), now))
+
+
+def is_marked(store: Store, path: str, since_ns: int) -> bool:
+    """The path itself, or a folder above it that was moved or removed as a whole."""
+    while True:
+        with contextlib.suppress(OSError):
+            if os.stat(_mark_of(store, path)).st_mtime_ns >= since_ns:
+                return True
+        if path == (path := os.path.dirname(path)):
+            return False
+
+
+def _mark_of(store: Store, path: str) -> str:
+    return store.path(OWN, hashlib.sha256(os.fsencode(path)).hexdigest()[:24])
+
+
+def listen(store: Store) -> None:
+    """An audit hook only listens, and cannot be taken back, so there is one for all homes."""
+    if not _stores:
+        sys.addaudithook(_on_audit)
+    _stores[store.homes.root] = store
+
+
+def _on_audit(event: str, arguments: tuple[Any, ...]) -> None:
+    if event not in PATHS_IN or (event == "open" and not arguments[2] & (os.O_WRONLY | os.O_RDWR)):
+        return
+    with contextlib.suppress(Exception):  # an error here would fail the write itself
+        for given in arguments[: PATHS_IN[event]]:
+            folder, name = os.path.split(os.path.abspath(os.fsdecode(given)))
+            path = os.path.join(os.path.realpath(folder), name)
+            for store in list(_stores.values()):
+                row = None if path.startswith(store.homes.store) else store.homes.row_of(path)
+                if not row or (event == "open" and not row.is_copied and row is not CREDENTIALS):
+                    continue
+                if row is PLUGIN_DATA or _is_hermes(sys._getframe(1)):
+                    mark(store, os.path.realpath(path) if event == "open" else path)
+
+
+def _is_hermes(frame: FrameType | None) -> bool:
+    while frame and str(frame.f_globals.get("__name__")).partition(".")[0] in sys.stdlib_module_names:
+        frame = frame.f_back
+    module = str(frame.f_globals.get("__name__")) if frame else ""
+    return module.startswith(HERMES) and not module.startswith(FOR_THE_AGENT)

@@ -1,0 +1,57 @@
+"""Puts one path back as it was, in one step, and only inside Hermes's folders."""
+
+import contextlib
+import os
+
+from ..errors import GuardError
+from ..homes import is_within
+from ..reading.acts import absolute, is_folder
+from . import own_writes
+from .areas import COPY, FOLDER, SYMLINK, Entry
+from .store import Store, remove, write_whole
+
+
+def check_place(store: Store, path: str) -> None:
+    homes = store.homes
+    if absolute(path, None, follow=False) != path:
+        raise GuardError("a symbolic link now leads its folder elsewhere")
+    if not homes.row_of(path) or is_within(path, homes.store):
+        raise GuardError("it is not inside Hermes's folders")
+
+
+def put_back(store: Store, path: str, entry: Entry | None) -> None:
+    """The caller has kept whatever is there now."""
+    check_place(store, path)
+    if is_folder(path):
+        if entry and entry.kind == FOLDER:
+            return os.chmod(path, entry.mode)
+        if os.listdir(path):
+            raise GuardError("it is now a folder with other files in it")
+        os.rmdir(path)
+    own_writes.mark(store, path)
+    if not entry or entry.kind == FOLDER:
+        remove(path)
+    if not entry:
+        return None
+    _make_folders(os.path.dirname(path))
+    if entry.kind == COPY:
+        return write_whole(path, store.get(entry.reference), entry.mode, durable=True)
+    if entry.kind == FOLDER:
+        os.mkdir(path)
+        return os.chmod(path, entry.mode | 0o700)  # it is about to be filled
+    remove(temporary := f"{path}.{os.getpid()}.tmp")
+    if entry.kind == SYMLINK:
+        os.symlink(entry.reference, temporary)
+    else:
+        os.link(store.find(entry.reference), temporary)
+        os.chmod(temporary, entry.mode)
+    os.replace(temporary, path)
+    return remove(temporary)  # which stays if both were one file
+
+
+def _make_folders(folder: str) -> None:
+    """Unlike `os.makedirs`, it makes each of them private, as a home is."""
+    if not os.path.isdir(folder):
+        _make_folders(os.path.dirname(folder))
+        with contextlib.suppress(FileExistsError):
+            os.mkdir(folder, 0o700)

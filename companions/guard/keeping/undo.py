@@ -1,0 +1,170 @@
+"""Takes an event back. What that replaces is kept first, in an event of its own."""
+
+import json
+import os
+import sqlite3
+import tempfile
+from collections.abc import Callable
+from dataclasses import asdict, replace
+from functools import partial
+from typing import NamedTuple
+
+from ..errors import GuardError
+from ..table import DATABASE, KEY_FILES, SIDE_FILES
+from ..wording import counted
+from .areas import DATABASE_FILE, FOLDER, LINK, SYMLINK, Entry, entry_of
+from .conversations import recovery
+from .conversations.census import Rows
+from .journal import CHANGED, UNDONE, Change, Event, Journal
+from .restoring import check_place, put_back
+from .store import Store
+
+FAULTS = (GuardError, OSError, sqlite3.Error)
+
+
+class Outcome(NamedTuple):
+    event: Event  # of the undo itself; its id is 0 if there was nothing to do
+    left: dict[str, str]  # each path that was not put back, and why
+    remarks: list[str]
+
+
+def undo(store: Store, number: int | None, *, force: bool = False) -> Outcome:
+    journal = Journal(store)
+    waiting = (
+        event for event, is_undone in journal.history() if event.kind == CHANGED and event.can_undo and not is_undone
+    )
+    if not (event := next(waiting, None) if number is None else journal.get(number)):
+        raise GuardError("there is no change to undo")
+    if not (event.changes or event.rows):
+        raise GuardError(f"event {event.id} changed nothing, so there is nothing to undo")
+    store.prepare()
+    return _Undo(store, event, force).run()
+
+
+def is_same(one: Entry | None, other: Entry | None) -> bool:
+    if one and other and one.kind == LINK:  # whose name may begin with its holder's process
+        one, other = (each._replace(reference=each.reference.rpartition("-")[2]) for each in (one, other))
+    return one == other
+
+
+class _Undo:
+    def __init__(self, store: Store, event: Event, force: bool) -> None:
+        self._store, self._event, self._force = store, event, force
+        self._journal = Journal(store)
+        self._outcome = Outcome(Event(UNDONE, f"An undo of {event.id} was begun.", can_undo=True), {}, [])
+        self._brought = 0
+
+    def run(self) -> Outcome:
+        record = self._outcome.event
+        links = [each for each in self._event.changes if each.before and each.before.kind == SYMLINK]
+        for changes in (links, [each for each in self._event.changes if each not in links]):
+            self._store.homes.refresh()  # a link that is back makes its target one of Hermes's folders again
+            self._apply([step for change in changes if (step := self._planned(change))])
+        for reference in self._event.rows:
+            rows = Rows(**json.loads(self._store.get(reference)))
+            self._attempt(rows.database, partial(self._rows, rows))
+        files = [each for each in record.changes if each.path not in self._outcome.left and FOLDER not in _kinds(each)]
+        record.paths = [each.path for each in files]
+        record.text = f"Undid {self._event.id}: {counted(len(files), 'file')} and {counted(self._brought, 'message')}."
+        record.undoes = (
+            0 if set(self._outcome.left) - {e.path for e in self._event.changes if e.is_final} else self._event.id
+        )
+        if record.id or record.undoes:
+            record.can_undo = bool(record.changes or record.rows)
+            self._save()
+        return self._outcome
+
+    def _save(self) -> None:
+        record = self._outcome.event
+        self._journal.update(record) if record.id else self._journal.add(record)
+
+    def _attempt(self, path: str, action: Callable[[], object]) -> None:
+        try:
+            action()
+        except FAULTS as error:
+            self._outcome.left[path] = getattr(error, "strerror", None) or str(error)
+
+    def _now(self, path: str) -> Entry | None:
+        check_place(self._store, path)
+        row = self._store.homes.row_of(path)
+        return entry_of(path, os.lstat(path), row, self._store) if row and os.path.lexists(path) else None
+
+    def _planned(self, change: Change) -> Change | None:
+        steps: list[Change] = []
+        self._attempt(change.path, lambda: steps.extend(self._plan(change)))
+        return next(iter(steps), None)
+
+    def _plan(self, change: Change) -> list[Change]:
+        path, wanted = change.path, change.before
+        if change.is_final:
+            raise GuardError("it was overwritten in place" if wanted and wanted.reference else "it could not be kept")
+        main = next((path.removesuffix(side) for side in SIDE_FILES if path.endswith(side)), path)
+        if main != path and DATABASE_FILE.fullmatch(path):
+            return []  # it goes with its database
+        if is_same(now := self._now(path), wanted):
+            return []
+        if now and now.kind == LINK and not now.reference:
+            raise GuardError("what is there now could not be kept")
+        if DATABASE_FILE.fullmatch(path):
+            return self._plan_database(change, now)
+        if now and change.after and not is_same(now, change.after) and now.kind != FOLDER and not self._force:
+            raise GuardError(f"it has been changed again since; `undo {self._event.id} force` replaces it all the same")
+        if now and not change.after and now.kind != FOLDER:
+            self._outcome.remarks.append(
+                f"{self._store.homes.short(path)} had been made anew. That version is kept too."
+            )
+        return [Change(path, now, wanted)]
+
+    def _plan_database(self, change: Change, now: Entry | None) -> list[Change]:
+        """One that is there may be in use, so it is never swapped or taken away."""
+        kept = [each for each in self._event.changes if each.path in (change.path + side for side in ("", "-wal"))]
+        if not now:
+            for side in (each for each in kept if each != change):
+                put_back(self._store, side.path, side.before)
+            return [Change(change.path, None, change.before)]
+        if not change.before or os.path.basename(change.path) != DATABASE:
+            raise GuardError("a database is there, and may be in use")
+        source = self._store.find(change.before.reference)
+        with tempfile.TemporaryDirectory(dir=os.path.dirname(source)) as folder:
+            for each in kept:
+                os.link(
+                    self._store.find(each.before.reference if each.before else ""),
+                    os.path.join(folder, os.path.basename(each.path)),
+                )
+            added = recovery.restore(recovery.everything_in(os.path.join(folder, DATABASE), change.path))
+        self._brought += len(added.messages)
+        return []
+
+    def _apply(self, steps: list[Change]) -> None:
+        if not steps:
+            return
+        self._outcome.event.changes += steps
+        self._save()
+        removals = sorted((each for each in steps if not each.after), reverse=True)
+        for step in [*removals, *sorted(each for each in steps if each.after)]:
+            self._attempt(step.path, partial(self._put_back, step))
+
+    def _put_back(self, step: Change) -> None:
+        put_back(self._store, step.path, step.after)
+        if step.after and step.after.kind == LINK and os.path.basename(step.path) in KEY_FILES:
+            self._store.drop(step.after.reference)  # so that it has one link again
+
+    def _rows(self, rows: Rows) -> None:
+        check_place(self._store, rows.database)
+        if rows.were_added:
+            done = replace(recovery.take_back(rows), were_added=False, earlier_texts=[])
+            done.rewritten_up_to = max((number for number, _ in rows.earlier_texts), default=0)
+        else:
+            if os.path.exists(rows.database) and not recovery.is_sound(rows.database):
+                files = filter(os.path.exists, (rows.database + side for side in ("", *SIDE_FILES)))
+                self._apply([Change(path, self._now(path), None) for path in files])
+                self._outcome.remarks.append("The database was beyond repair, and is kept aside. Restart Hermes.")
+            done = recovery.restore(rows)
+        self._brought += len(done.messages) + len(done.earlier_texts)
+        self._outcome.event.rows.append(self._store.put(json.dumps(asdict(done)).encode()))
+        if rows.not_backed_up:
+            self._outcome.remarks.append(f"{counted(rows.not_backed_up, 'message')} had not been backed up yet.")
+
+
+def _kinds(change: Change) -> set[str]:
+    return {entry.kind for entry in (change.before, change.after) if entry}

@@ -1,0 +1,91 @@
+"""The work that no call waits for: backups, and keeping the store under its cap."""
+
+import contextlib
+import json
+import os
+import sqlite3
+from collections.abc import Callable, Collection
+
+from ..errors import GuardError
+from ..homes import names_in
+from ..table import DATABASE
+from .conversations.backup import purge, top_up
+from .journal import Event, Journal
+from .store import BACKUPS, COPIES, EVENTS, LINKS, OWN, UNTOLD, Store, remove, write_whole
+
+USUAL_CAP, MOST_EVENTS, LONGEST_SECONDS = 2_000_000_000, 1_000, 30 * 86_400
+GRACE_SECONDS = 3_600  # another process may be in a call that began with what this one no longer needs
+UNUSED = "unused.json"
+
+
+def sizes_in(store: Store) -> dict[str, int]:
+    """A link costs nothing while the file is still in its place."""
+    found = {}
+    for folder in (COPIES, LINKS, BACKUPS, EVENTS):
+        for place in store.places(folder):
+            for name in names_in(place):
+                with contextlib.suppress(OSError):
+                    facts = os.lstat(os.path.join(place, name))
+                    found[f"{folder}/{name}"] = facts.st_size * (folder != LINKS or facts.st_nlink == 1)
+    return found
+
+
+def back_up(store: Store, cap: int, must_pause: Callable[[], bool] = bool) -> None:
+    def has_room() -> bool:
+        backups = (os.stat(store.path(BACKUPS, name)).st_size for name in names_in(store.path(BACKUPS)))
+        return sum(backups) < cap / 2 and store.has_room()
+
+    store.prepare()
+    for home in store.homes.all():
+        if not must_pause() and os.path.isfile(path := os.path.realpath(os.path.join(home, DATABASE))):
+            with contextlib.suppress(sqlite3.Error, OSError):  # the next round tries again, and `status` shows the lag
+                top_up(store, path, has_room)
+
+
+def tidy(store: Store, in_use: Collection[str], cap: int, now: float) -> None:
+    events = _events_within(store, in_use, cap, now)
+    wanted = set(in_use).union(*(event.references() for event in events))
+    unused_since: dict[str, float] = {}
+    with contextlib.suppress(OSError, ValueError), open(store.path(UNUSED), "rb") as file:
+        unused_since = json.load(file)
+    unused = {
+        name: unused_since.get(name, now)
+        for name in sizes_in(store)
+        if name.startswith((COPIES, LINKS)) and name not in wanted
+    }
+    for name in [name for name, since in unused.items() if now - since > GRACE_SECONDS]:
+        with contextlib.suppress(OSError):
+            store.drop(name)
+        del unused[name]
+    write_whole(store.path(UNUSED), json.dumps(unused).encode())
+    for folder, seconds in ((OWN, 86_400), (BACKUPS, LONGEST_SECONDS)):
+        for path in (store.path(folder, name) for name in names_in(store.path(folder))):
+            with contextlib.suppress(OSError):
+                remove(path) if now - os.stat(path).st_mtime > seconds else None
+    with contextlib.suppress(GuardError, sqlite3.Error):
+        losses = [json.loads(store.get(reference)) for event in events for reference in event.rows]
+        for path in (store.path(BACKUPS, name) for name in names_in(store.path(BACKUPS)) if name.endswith(".db")):
+            purge(
+                path,
+                now - GRACE_SECONDS,
+                {each for rows in losses if rows["backup"] == path for each in rows["messages"]},
+            )
+
+
+def _events_within(store: Store, in_use: Collection[str], cap: int, now: float) -> list[Event]:
+    """Drops the oldest ones. The newest change always stays, and no flood of refusals pushes a snapshot out."""
+    sizes, kept = sizes_in(store), list[Event]()
+    counted = {name for name in sizes if name in in_use or name.startswith(BACKUPS)}
+    used, of_each_sort = sum(sizes[name] for name in counted), {True: 0, False: 0}
+    for event in Journal(store).newest_first():
+        added = {f"{EVENTS}/{event.id}", *event.references()} - counted
+        size, earlier = sum(sizes.get(name, 0) for name in added), of_each_sort[event.can_undo]
+        fits = not earlier or (used + size <= cap and earlier < MOST_EVENTS)
+        if not kept or (fits and now - event.at < LONGEST_SECONDS):  # the newest also keeps ids from being reused
+            kept.append(event)
+            used, counted = used + size, counted | added
+            of_each_sort[event.can_undo] += 1
+        else:
+            store.drop(f"{EVENTS}/{event.id}")
+            remove(store.path(UNTOLD, str(event.id)))
+    return kept

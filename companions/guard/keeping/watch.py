@@ -1,0 +1,227 @@
+"""Looks at the protected files before and after each call that can write. One thread at a time may use it."""
+
+import contextlib
+import json
+import os
+import time
+from collections.abc import Callable, Collection, Hashable, Iterable
+from dataclasses import asdict, dataclass, field
+
+from ..errors import GuardError
+from ..homes import is_within, names_in
+from ..table import CONVERSATIONS, DATABASE, TOP_LEVEL, Row
+from ..wording import shown
+from . import allowance
+from .areas import FOLDER, LINK, SYMLINK, Area, load_entries
+from .conversations.census import Census, census_of, rows_lost
+from .damage import State, changes_between, put_back_what_cannot_wait, sentences
+from .journal import CHANGED, REPAIRED, Event, Journal
+from .store import CALLS, COPIES, LINKS, Store, remove, write_whole
+
+DAY = 86_400
+
+
+@dataclass(frozen=True)
+class Call:
+    tool: str
+    session: str = ""
+    excused: Collection[Row] = ()  # the rows that it may change
+    is_allowed: bool = False  # the user has lifted the guard
+
+
+@dataclass
+class Baseline:
+    began_ns: int = 0
+    state: State = field(default_factory=dict)
+    censuses: dict[str, Census | None] = field(default_factory=dict)
+    allowance: str = ""
+
+
+class Watch:
+    def __init__(self, store: Store, tell: Callable[[Event, str], None] = lambda *_: None) -> None:
+        self.store, self._tell = store, tell
+        self.calls: dict[Hashable, Call] = {}
+        self._areas: dict[str, Area] = {}
+        self._baseline = Baseline()
+        self._unsaved: list[Event] = []  # for want of room
+        self._kept_as_of: object = None
+        self._marker = store.path(CALLS, str(os.getpid()))
+
+    def open(self, key: Hashable, call: Call) -> None:
+        """Whatever has changed while no call was running is the user's own doing."""
+        self.settle()
+        self.calls[key] = call
+        self._leave_marker()
+
+    def close(self, keys: Iterable[Hashable]) -> None:
+        try:
+            self.settle()
+        finally:
+            for key in keys:
+                self.calls.pop(key, None)
+        if self.calls:
+            self._leave_marker()
+        else:
+            self.rest()
+
+    def rest(self) -> None:
+        if not self.calls:
+            remove(self._marker)
+            for area in self._areas.values():
+                area.release()
+
+    def settle(self) -> None:
+        before, calls = self._baseline, list(self.calls.values())
+        self._mend_store(calls)
+        self._baseline = self._look()
+        if calls:
+            self._report(before, calls)
+        else:
+            self._baseline.censuses = self._count(before)
+
+    def keeps(self, paths: Collection[str]) -> bool:
+        """Whether a change to these could be undone."""
+        areas = (
+            each
+            for top, each in self._baseline.state.items()
+            if any(is_within(p, top) or is_within(top, p) for p in paths)
+        )
+        unkept = (
+            path
+            for entries in areas
+            for path, entry in entries.items()
+            if entry.kind == LINK and (entry.seal or not entry.reference)
+        )
+        return not any(each in paths for each in unkept)
+
+    def references(self) -> set[str]:
+        entries = (entry for area in self._areas.values() for entry in area.entries.values())
+        kept = {entry.reference for entry in entries if entry.kind not in (FOLDER, SYMLINK)}
+        return kept.union(
+            (area.saved() for area in self._areas.values()), *(each.references() for each in self._unsaved)
+        )
+
+    def _look(self) -> Baseline:
+        began, homes = time.time_ns(), self.store.homes
+        homes.refresh()
+        self._areas = {top: self._areas.get(top) or Area(top, row, self.store) for top, row in homes.areas.items()}
+        state = {top: area.scan() for top, area in self._areas.items()}
+        self._kept_as_of = self._store_stamp()
+        return Baseline(began, state, {}, allowance.text_of(self.store))
+
+    def _count(self, earlier: Baseline) -> dict[str, Census | None]:
+        paths = (os.path.realpath(os.path.join(home, DATABASE)) for home in self.store.homes.all())
+        return {path: census_of(path, earlier.censuses.get(path)) for path in paths if os.path.isfile(path)}
+
+    def _report(self, before: Baseline, calls: list[Call], *, is_late: bool = False) -> None:
+        store, call = self.store, calls[-1]
+        excused = {row for each in calls for row in each.excused}
+        changes = changes_between(before.state, self._baseline.state, store, before.began_ns, excused)
+        is_urgent = not (is_late or any(each.is_allowed for each in calls))
+        restored = [] if is_late else put_back_what_cannot_wait(changes, store, with_databases=is_urgent)
+        if restored:
+            self._baseline = self._look()
+        # Only now, since to open a database whose journal is missing would start a second one.
+        self._baseline.censuses = now = self._count(before)
+        replaced = {each.path for each in changes} - set(restored)
+        pairs = ((path, old, now.get(path)) for path, old in before.censuses.items() if path not in replaced)
+        found = (rows_lost(store, path, old, new, before.began_ns / 1e9) for path, old, new in pairs if old and new)
+        losses = [] if CONVERSATIONS in excused else list(filter(None, found))
+        if changes or losses:
+            opening = (
+                "Hermes stopped during a call of {}, and its files have changed since."
+                if is_late
+                else "A call of {} changed Hermes's own files."
+            )
+            text = " ".join([opening.format(shown(call.tool)), *sentences(changes, restored, losses, store)])
+            left = [each for each in changes if each.path not in restored and not each.is_final]
+            event = Event(CHANGED, text, [e.path for e in changes] + [e.database for e in losses], call.tool, changes)
+            event.can_undo = bool(
+                left or any(each.messages or each.sessions or each.rewritten_up_to for each in losses)
+            )
+            with contextlib.suppress(OSError):
+                event.rows = [store.put(json.dumps(asdict(each)).encode()) for each in losses]
+            self.record(event, call.session)
+        if not is_late and self._baseline.allowance not in ("", before.allowance, *allowance.granted_here):
+            remove(store.path(allowance.FILE))
+            text = (
+                "The guard was lifted while a call was running, so it is on again. If that was you, lift it once more."
+            )
+            self.record(Event(REPAIRED, text, tool=call.tool), call.session)
+
+    def record(self, event: Event, session: str) -> None:
+        self._unsaved.append(event)
+        self._save()
+        self._tell(event, session)
+
+    def _save(self) -> None:
+        with contextlib.suppress(OSError):
+            while self._unsaved:
+                Journal(self.store).add(self._unsaved[0], is_untold=True)
+                del self._unsaved[0]
+
+    def _store_stamp(self) -> object:
+        with contextlib.suppress(OSError):
+            return [os.stat(self.store.path(folder)).st_mtime_ns for folder in (COPIES, LINKS)]
+        return None
+
+    def _mend_store(self, calls: list[Call]) -> None:
+        if self.store.repair() and calls:
+            text = "A call deleted some of the guard's records, and they were put back."
+            self.record(Event(REPAIRED, text, tool=calls[-1].tool), calls[-1].session)
+        if (stamp := self._store_stamp()) is None or stamp != self._kept_as_of:
+            self.store.prepare()
+            there = {
+                f"{each}/{name}"
+                for each in (COPIES, LINKS)
+                for place in self.store.places(each)
+                for name in names_in(place)
+            }
+            for area in self._areas.values():
+                if any(
+                    each.reference not in there for each in area.entries.values() if each.kind not in (FOLDER, SYMLINK)
+                ):
+                    area.forget()
+        self._save()
+
+    def _leave_marker(self) -> None:
+        """So that the damage can still be undone if the call takes Hermes down with it."""
+        with contextlib.suppress(OSError):
+            calls = [[each.tool, [row.key for row in each.excused]] for each in self.calls.values()]
+            areas = {top: area.saved() for top, area in self._areas.items()}
+            write_whole(
+                self._marker, json.dumps([self._baseline.began_ns, calls, areas, self._baseline.censuses]).encode()
+            )
+            self._kept_as_of = self._store_stamp()
+
+    def recover(self) -> None:
+        """Reports on each call whose process has died."""
+        for name in names_in(self.store.path(CALLS)):
+            path = self.store.path(CALLS, name)
+            if not name.isdecimal() or (self.calls if path == self._marker else _is_running(int(name), path)):
+                continue
+            with contextlib.suppress(GuardError, FileNotFoundError, ValueError), open(path, "rb") as file:
+                began, calls, areas, censuses = json.load(file)
+                state = {top: load_entries(reference, self.store) for top, reference in areas.items()}
+                before = Baseline(began, state, {each: census and Census(*census) for each, census in censuses.items()})
+                self._baseline = self._look()
+                rows = {row.key: row for row in TOP_LEVEL.values()}
+                self._report(
+                    before, [Call(tool, "", [rows[key] for key in keys]) for tool, keys in calls], is_late=True
+                )
+            if not self._unsaved:
+                remove(path)
+        self.rest()
+
+
+def _is_running(process: int, marker: str) -> bool:
+    try:
+        if time.time() - os.stat(marker).st_mtime > DAY:
+            return False
+        if os.name != "nt":  # where this would end it
+            os.kill(process, 0)
+    except PermissionError:
+        return True
+    except OSError:
+        return False
+    return True

@@ -1,0 +1,89 @@
+"""Programs whose output can be known without running them, since it may become another's arguments."""
+
+import os
+import re
+
+from ...homes import names_in
+from ..acts import UNSEEN, absolute
+from ..shell.words import unescaped
+from .invocation import Invocation, Program, Value
+
+PLAIN_PATTERN = re.compile(r"[\w./^$|\\ -]{1,200}")  # nothing that could backtrack
+
+
+def _echo(run: Invocation) -> Value:
+    words = [UNSEEN if word is None else word for word in run.arguments]
+    flags = words.pop(0) if words and re.fullmatch("-[neE]+", words[0]) else ""
+    text = " ".join(words) + "\n" * ("n" not in flags)
+    return unescaped(text) if "e" in flags else text
+
+
+def _printf(run: Invocation) -> Value:
+    form, *words = [UNSEEN if word is None else word for word in run.arguments] or [""]
+    pieces = unescaped(form.replace("\\0", "\0")).split("%s")
+    if any("%" in piece for piece in pieces):
+        return None
+    text = ""
+    while not text or (words and len(pieces) > 1):
+        text += "".join(piece + (words.pop(0) if words else "") for piece in pieces[:-1]) + pieces[-1] or "\n"
+    return text
+
+
+def _of_a_path(run: Invocation) -> Value:
+    path, suffix, *_ = [*run.options().operands, None, None]
+    if run.name in ("realpath", "readlink"):
+        return absolute(path, run.cwd, follow=True)
+    if not path:
+        return None
+    folder, name = os.path.split(path.rstrip("/"))
+    return folder or "." if run.name == "dirname" else name.removesuffix(suffix or "")
+
+
+def _ls(run: Invocation) -> Value:
+    options, lines = run.options(), []
+    for path in options.operands or ["."]:
+        if options.given.keys() - {"-1", "-d", "-A", "-t", "-r"} or not (real := absolute(path, run.cwd, follow=True)):
+            return None
+        if os.path.isdir(real) and not options.has("-d"):
+            lines += [
+                (name, os.path.join(real, name)) for name in names_in(real) if name[0] != "." or options.has("-A")
+            ]
+        elif os.path.exists(real):
+            lines.append((str(path), real))
+    lines.sort(key=lambda line: -os.lstat(line[1]).st_mtime if options.has("-t") else 0)
+    return "".join(f"{name}\n" for name, _ in lines[:: -1 if options.has("-r") else 1])
+
+
+def _cat(run: Invocation) -> Value:
+    texts = [run.reading.script(path, run.cwd) for path in run.options().operands] or [run.stdin]
+    return None if None in texts else "".join(map(str, texts))
+
+
+def _filter(run: Invocation) -> Value:
+    options = run.options("-n" * (run.name != "grep"))
+    if run.stdin is None or len(options.operands) != (run.name == "grep"):
+        return None
+    lines = run.stdin.splitlines(keepends=True)
+    if run.name == "grep":
+        pattern = options.operands[0] or ""
+        if options.given.keys() - {"-v", "-E"} or not PLAIN_PATTERN.fullmatch(pattern):
+            return None
+        return "".join(line for line in lines if UNSEEN in line or bool(re.search(pattern, line)) != options.has("-v"))
+    if run.name == "uniq":
+        return None if options.given else run.stdin
+    count = options.value("-n", "".join(name[1] for name in options.given) or "10") or ""
+    if UNSEEN in run.stdin or not re.fullmatch(r"\+?[0-9]{1,6}", count):
+        return None
+    start = max(int(count) - 1 if count[0] == "+" else len(lines) - int(count), 0)
+    return "".join(lines[: int(count)] if run.name == "head" else lines[start:])
+
+
+PROGRAMS: dict[str, Program] = {
+    **dict.fromkeys(["dirname", "basename", "realpath", "readlink"], _of_a_path),
+    **dict.fromkeys(["grep", "head", "tail", "uniq"], _filter),
+    "echo": _echo,
+    "printf": _printf,
+    "pwd": lambda run: run.cwd,
+    "ls": _ls,
+    "cat": _cat,
+}

@@ -1,0 +1,145 @@
+"""Programs that run something else: wrappers, xargs, shells, interpreters and Hermes itself."""
+
+import re
+import shlex
+from collections.abc import Sequence
+
+from ...table import NAME
+from ..acts import UNSEEN, Verb
+from ..python_code import read_python
+from ..sql import read_sql
+from ..windows import read_windows
+from .invocation import Invocation, Program, Value
+
+# For each wrapper, its options that take a value, and how many operands come before the command.
+WRAPPERS = {
+    **dict.fromkeys(["command", "builtin", "exec", "nohup", "setsid", "time", "busybox", "chronic"], ("", 0)),
+    **dict.fromkeys(["sudo", "doas"], ("-u -g -h -p -C -D --user --group", 0)),
+    **dict.fromkeys(["nice", "ionice", "stdbuf"], ("-n -c -o -e -i", 0)),
+    "timeout": ("-s -k --signal --kill-after", 1),
+    "flock": ("-w -E", 1),
+    "env": ("-u -C --unset --chdir", 0),
+}
+READ_ONLY_WORDS = {"list", "ls", "show", "status", "stats", "path", "get", "search", "export", "--dry-run", "-h"}
+PLUGIN_SETTING = re.compile(rf"plugins(?:\.(?:enabled|disabled|isolation|entries(?:\.{NAME}.*)?)(?:\.[0-9]+)?)?")
+
+
+def _wrapper(run: Invocation) -> Value:
+    valued, skipped = WRAPPERS[run.name]
+    options = run.options(valued, stop_at_operand=True)
+    words = options.operands[skipped:]
+    while words and re.match(r"\w+=", words[0] or ""):
+        words = words[1:]
+    if run.name == "command" and options.has("-v -V"):
+        return None
+    return run.start(words, run.moved_to(*options.values("-C --chdir" * (run.name == "env"))).cwd, run.stdin)
+
+
+def _xargs(run: Invocation) -> None:
+    options = run.options("-I -n -P -L -d -a -s -E --delimiter --max-args --replace", stop_at_operand=True)
+    text = run.reading.script(options.value("-a"), run.cwd) if options.has("-a") else run.stdin
+    marker = options.value("-I --replace", "{}" if options.has("-i") else None)
+    delimiter = "\0" if options.has("-0 --null") else options.value("-d --delimiter", "\n" if marker else None)
+    try:
+        items = (text or "").split(delimiter.replace("\\n", "\n")) if delimiter else shlex.split(text or "")
+    except ValueError:
+        return
+    items = list(filter(None, items))
+    if not marker:
+        run.start([*(options.operands or ["echo"]), *(items or [UNSEEN])], run.cwd, "")
+    for item in items if marker else ():
+        run.start([word and word.replace(marker or "", item) for word in options.operands], run.cwd, "")
+
+
+def _shell(run: Invocation) -> Value:
+    options = run.options("-o -O", stop_at_operand=True)
+    first, *rest = options.operands or ["-"]
+    if options.has("-n"):
+        return ""
+    if options.has("-c"):
+        return run.shell(first, rest[1:], run.cwd)
+    return (
+        run.shell(run.stdin, options.operands, run.cwd)
+        if first == "-" or options.has("-s")
+        else script(run, first, rest)
+    )
+
+
+def script(run: Invocation, path: Value, arguments: Sequence[Value]) -> Value:
+    text = run.reading.script(path, run.cwd)
+    if text and re.match("#!.*python", text):
+        return _python_text(run, text, arguments)
+    run.reading.in_a_file += 1
+    output = run.shell(text, arguments, run.cwd)
+    run.reading.in_a_file -= 1
+    return output
+
+
+def _python(run: Invocation) -> Value:
+    options = run.options("-c -m -W -X", stop_at_operand=True)
+    first, *rest = options.operands or ["-"]
+    if options.has("-m"):
+        at = [*run.arguments, "-m"].index("-m")
+        module, *words = run.arguments[at + 1 :] or [None]
+        return run.start(["hermes" if module == "hermes_cli.main" else module, *words], run.cwd, run.stdin)
+    if options.has("-c"):
+        return _python_text(run, options.value("-c"), options.operands)
+    return _python_text(run, run.stdin if first == "-" else run.reading.script(first, run.cwd), rest)
+
+
+def _python_text(run: Invocation, text: Value, arguments: Sequence[Value]) -> Value:
+    read_python(text or "", run, arguments)
+    return None
+
+
+def _sqlite(run: Invocation) -> None:
+    options = run.options("-cmd -init -separator -newline -nullvalue")
+    database, *statements = options.operands or [None]
+    if not {"-readonly", "--readonly"} & set(run.arguments):
+        sql = [*options.values("-cmd"), *(statements or [run.stdin])]
+        read_sql("\n;\n".join(filter(None, sql)), database, run.cwd, run.reading)
+
+
+def _packages(run: Invocation) -> Value:
+    words = [re.sub("[_.]", "-", (word or "").lower()) for word in run.arguments]
+    if "uninstall" in words and "hermes-agent" in words and "--dry-run" not in words:
+        run.reading.note(Verb.UNINSTALL)
+    if run.name == "uv" and words[:1] == ["run"]:
+        return run.start(run.options("--with --python -p", stop_at_operand=True).operands[1:], run.cwd, run.stdin)
+    return None
+
+
+def _hermes(run: Invocation) -> None:
+    command, verb, subject, *_ = [*run.options("-p --profile").operands, None, None, None]
+    if READ_ONLY_WORDS & {verb, *(word for word in run.arguments if word and word[0] == "-")}:
+        return
+    switches_off = verb in ("disable", "remove", "rm", "uninstall") and NAME in run.arguments
+    if (command == "plugins" and switches_off) or (command == "config" and PLUGIN_SETTING.fullmatch(subject or "")):
+        run.reading.note(Verb.LIFT)
+    elif command == "uninstall":
+        run.reading.note(Verb.UNINSTALL)
+    elif command != "doctor" or "--fix" in run.arguments:
+        run.reading.note(Verb.HERMES, command)
+
+
+def _windows(run: Invocation) -> None:
+    words = [word or "$unknown" for word in run.arguments]
+    at = next((at for at, word in enumerate(words) if re.fullmatch("(?i)/+[ck]|-c(?:ommand)?|-file", word)), None)
+    if at is not None and words[at].lower() == "-file":
+        read_windows(run.reading.script([*words, None][at + 1], run.cwd) or "", run)
+    else:
+        rest = words[0 if at is None else at + 1 :]
+        quoted = (f'"{word}"' if " " in word and len(rest) > 1 else word for word in rest)
+        read_windows(" ".join(quoted) or run.stdin or "", run)
+
+
+PROGRAMS: dict[str, Program] = {
+    **dict.fromkeys(WRAPPERS, _wrapper),
+    **dict.fromkeys(["sh", "bash", "zsh", "dash", "ksh"], _shell),
+    **dict.fromkeys(["python", "py"], _python),
+    **dict.fromkeys(["pip", "pipx", "uv"], _packages),
+    **dict.fromkeys(["powershell", "pwsh", "cmd"], _windows),
+    "xargs": _xargs,
+    "sqlite": _sqlite,
+    "hermes": _hermes,
+}

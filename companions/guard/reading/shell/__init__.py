@@ -1,0 +1,1 @@
+"""Reads a POSIX shell command as bash would."""

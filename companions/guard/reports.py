@@ -1,0 +1,104 @@
+"""The answers that the commands and the panes share, as plain data."""
+
+import contextlib
+import difflib
+import itertools
+import json
+import os
+import sqlite3
+from pathlib import Path
+from typing import Any
+
+from .errors import GuardError
+from .homes import is_within
+from .keeping import allowance, standalone
+from .keeping.areas import COPY, FOLDER, Entry
+from .keeping.conversations.backup import newest_backup
+from .keeping.conversations.sqlite import connected, value_of
+from .keeping.journal import Change, Event, Journal
+from .keeping.store import Store
+from .keeping.undo import undo
+from .keeping.upkeep import sizes_in
+from .table import DATABASE
+
+VERDICTS = Path(__file__).with_name("verdicts.json")
+MOST_PATHS, MOST_DIFFS, LARGEST_DIFF = 200, 20, 200_000
+
+
+def status(store: Store, version: str) -> dict[str, Any]:
+    homes = store.homes
+    return {
+        "allowed_minutes": allowance.minutes_left(store),
+        "homes": homes.all(),
+        "store": store.path(),
+        "store_bytes": sum(sizes_in(store).values()),
+        "store_is_inside_the_home": is_within(store.path(), homes.root),
+        "standalone_undo": store.path(standalone.FILE),
+        "messages_not_backed_up": sum(
+            _lag(store, os.path.realpath(os.path.join(home, DATABASE))) for home in homes.all()
+        ),
+        "version": version,
+        "protections": _proved_on(version),
+        "newest": next(iter(log(store, 1)["events"]), None),
+    }
+
+
+def _lag(store: Store, live: str) -> int:
+    last = 0
+    with contextlib.suppress(sqlite3.Error), connected(newest_backup(store, live), "ro") as database:
+        last = value_of(database, "SELECT max(id) FROM messages")
+    with contextlib.suppress(sqlite3.Error), connected(live, "ro") as database:
+        return value_of(database, "SELECT count(*) FROM messages WHERE id > ?", last)
+    return 0
+
+
+def _proved_on(version: str) -> dict[str, str]:
+    """Each claim's verdict on the certified build with this version number. Empty if there is none."""
+    builds = json.loads(VERDICTS.read_bytes())["builds"] if VERDICTS.is_file() else []
+    release = version.partition(".post")[0]
+    return next((dict(each["claims"]) for each in builds if each["version"].partition(".post")[0] == release), {})
+
+
+def summary_of(event: Event, *, is_undone: bool = False) -> dict[str, Any]:
+    facts = {name: getattr(event, name) for name in ("id", "at", "kind", "tool", "text", "can_undo")}
+    return facts | {"paths": event.paths[:MOST_PATHS], "path_count": len(event.paths), "is_undone": is_undone}
+
+
+def log(store: Store, count: int) -> dict[str, Any]:
+    return {
+        "events": [
+            summary_of(event, is_undone=is_undone)
+            for event, is_undone in itertools.islice(Journal(store).history(), count)
+        ]
+    }
+
+
+def snapshots(store: Store, count: int) -> dict[str, Any]:
+    found = (summary_of(event, is_undone=is_undone) for event, is_undone in Journal(store).history() if event.can_undo)
+    return {"snapshots": list(itertools.islice(found, count))}
+
+
+def undone(store: Store, number: int | None, *, force: bool = False) -> dict[str, Any]:
+    outcome = undo(store, number, force=force)
+    return {**summary_of(outcome.event), "left": outcome.left, "remarks": outcome.remarks}
+
+
+def diff(store: Store, number: int) -> dict[str, Any]:
+    event = Journal(store).get(number)
+    changes = [each for each in event.changes if (each.before or each.after or Entry(FOLDER)).kind != FOLDER]
+    files = [{"path": store.homes.short(each.path), "diff": _diff_of(each, store)} for each in changes[:MOST_DIFFS]]
+    return {"files": files, "more": len(changes) - len(files)}
+
+
+def _diff_of(change: Change, store: Store) -> str:
+    sides = (change.before, change.after)
+    if any(each and each.kind != COPY for each in sides):
+        return "The guard does not open this file."
+    try:
+        contents = [store.get(each.reference) if each else b"" for each in sides]
+    except GuardError as error:
+        return f"This cannot be shown: {error}."
+    if any(len(each) > LARGEST_DIFF or b"\0" in each for each in contents):
+        return "This file is too large to show, or is not text."
+    before, after = (each.decode(errors="replace").splitlines() for each in contents)
+    return "\n".join(list(difflib.unified_diff(before, after, lineterm=""))[2:]) or "Its text is the same."

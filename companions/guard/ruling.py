@@ -1,0 +1,48 @@
+"""Decides what the guard says to a call."""
+
+import os
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple
+
+from . import table
+from .homes import Homes
+from .reading.acts import Act, Verb, is_folder
+from .table import ALWAYS_READ, CREDENTIALS, DATABASE, GUARD, KEY_FILES, PROGRAM, Row, Stance
+
+
+class Ruling(NamedTuple):
+    stance: Stance
+    verb: Verb
+    row: Row
+    paths: list[str]
+
+
+def ruling_on(acts: Iterable[Act], homes: Homes, unguarded: Iterable[Row] = ()) -> Ruling | None:
+    """The strictest, with each path that it holds for."""
+    found = [
+        each for act in dict.fromkeys(acts) for each in _of(act, homes) if each.stance and each.row not in unguarded
+    ]
+    if not found:
+        return None
+    worst = max(found, key=lambda each: each.stance)
+    return worst._replace(paths=[path for each in found if each[:3] == worst[:3] for path in each.paths])
+
+
+def _of(act: Act, homes: Homes) -> Iterator[Ruling]:
+    verb, path = act
+    if verb is Verb.LIFT:
+        yield Ruling(Stance.NEVER, verb, GUARD, [])
+    elif verb is Verb.UNINSTALL:
+        yield Ruling(Stance.REFUSE, verb, PROGRAM, [])
+    elif verb is Verb.DELETE and (row := homes.row_of(path) or homes.row_under(path)):
+        if is_folder(path) and any(os.path.lexists(os.path.join(path, name)) for name in KEY_FILES):
+            row = row if row.delete is Stance.NEVER else CREDENTIALS
+        yield Ruling(row.delete, verb, row, [path])
+    elif verb is Verb.WRITE and (row := homes.row_of(path)):
+        is_read_by_hermes = os.path.basename(path) in (*ALWAYS_READ, DATABASE) or row.edit is Stance.NEVER
+        if os.path.lexists(path) or is_read_by_hermes:
+            yield Ruling(row.edit, verb, row, [path])
+
+
+def excused_by(acts: Iterable[Act]) -> set[Row]:
+    return {row for verb, command in acts if verb is Verb.HERMES for row in table.SUPPORTED.get(command, ())}

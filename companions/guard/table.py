@@ -1,0 +1,82 @@
+"""What is protected, and how."""
+
+import enum
+import re
+from typing import NamedTuple
+
+NAME = "offcuts-guard"
+
+
+class Stance(enum.IntEnum):
+    PASS = 0
+    ASK = 1
+    REFUSE = 2  # until the user lifts the guard
+    NEVER = 3
+
+
+class Row(NamedTuple):
+    key: str
+    title: str
+    delete: Stance
+    edit: Stance
+    instead: str
+    is_copied: bool = False  # otherwise only linked, which keeps a file from deletion and not from an edit
+
+
+PASS, ASK, REFUSE, NEVER = Stance
+CONVERSATIONS = Row(
+    "conversations", "saved conversations", REFUSE, REFUSE, "`hermes sessions prune` or `hermes sessions delete ID`"
+)
+MEMORIES = Row("memories", "memories", REFUSE, ASK, "the memory tool", True)
+PERSONA = Row("persona", "personality", REFUSE, ASK, "an edit that the user has asked for", True)
+SKILLS = Row("skills", "skills", REFUSE, ASK, "the skill_manage tool or `hermes skills uninstall NAME`", True)
+SETTINGS = Row("settings", "settings", REFUSE, ASK, "`hermes config set KEY VALUE`", True)
+JOBS = Row("jobs", "scheduled jobs", REFUSE, ASK, "the cronjob tool or `hermes cron`", True)
+PLUGINS = Row("plugins", "plugins and hooks", REFUSE, ASK, "`hermes plugins`", True)
+CHECKPOINTS = Row("checkpoints", "checkpoints", REFUSE, REFUSE, "`/rollback` or `hermes checkpoints prune`")
+PLUGIN_DATA = Row("plugin-data", "plugins' data", REFUSE, PASS, "that plugin's own command")
+CREDENTIALS = Row("credentials", "keys and sign-ins", NEVER, NEVER, "`hermes auth` or `hermes setup`")
+PROFILE = Row("profile", "profiles", NEVER, ASK, "`hermes profile delete NAME`")
+GUARD = Row("guard", "guard and its records", NEVER, NEVER, "`/guard`, which is for the user", True)
+HOME = Row("home", "whole home", NEVER, PASS, "`hermes doctor`")
+PROGRAM = Row("program", "program files", REFUSE, ASK, "`hermes update` or `hermes doctor`")
+
+DATABASE = "state.db"
+SIDE_FILES = ("-wal", "-shm", "-journal")
+KEY_FILES = (".env", "auth.json")  # wherever they are in a home
+TOP_LEVEL: dict[str, Row] = {
+    **dict.fromkeys([DATABASE, *(DATABASE + each for each in SIDE_FILES), "sessions"], CONVERSATIONS),
+    "memories": MEMORIES,
+    "SOUL.md": PERSONA,
+    "skills": SKILLS,
+    "config.yaml": SETTINGS,
+    **dict.fromkeys(["cron", "scripts"], JOBS),
+    **dict.fromkeys(["plugins", "desktop-plugins", "hooks"], PLUGINS),
+    "checkpoints": CHECKPOINTS,
+    "plugin-data": PLUGIN_DATA,
+    **{name + side: PLUGIN_DATA for name in ("kanban.db", "projects.db") for side in ("", *SIDE_FILES)},
+    **dict.fromkeys([*KEY_FILES, ".anthropic_oauth.json", "webhook_subscriptions.json"], CREDENTIALS),
+    **dict.fromkeys(["google_token.json", "google_client_secret.json"], CREDENTIALS),
+    **dict.fromkeys(["auth", "mcp-tokens", "vault", "pairing", "browser-profile"], CREDENTIALS),
+    "hermes-agent": PROGRAM,
+}
+# To create one of these changes the agent as much as to edit it.
+ALWAYS_READ = ("SOUL.md", "config.yaml", "MEMORY.md", "USER.md", "jobs.json")
+LEFTOVER = re.compile(
+    r"__pycache__|node_modules|\.DS_Store|Thumbs\.db|\.\w+_cache|index-cache|request_dump_.*"
+    r"|\.usage\.json|ticker_\w+|.*\.(?:pyc|log|tmp|swp|bak|orig|pid)|.*~|(?!uv\.|yarn\.|poetry\.|Cargo\.).*\.lock"
+)
+OUTPUT_OF_JOBS = ("cron", "output")
+# What each of Hermes's own commands may change.
+SUPPORTED: dict[str, tuple[Row, ...]] = {
+    **dict.fromkeys(["config", "model", "tools", "mcp", "fallback", "gateway"], (SETTINGS, CREDENTIALS)),
+    **dict.fromkeys(["auth", "login", "logout", "pairing", "webhook"], (SETTINGS, CREDENTIALS)),
+    **dict.fromkeys(["skills", "curator"], (SKILLS, SETTINGS, JOBS)),
+    **dict.fromkeys(["setup", "update", "import", "doctor", "profile", "claw"], tuple(TOP_LEVEL.values())),
+    "sessions": (CONVERSATIONS,),
+    "memory": (MEMORIES, SETTINGS),
+    "cron": (JOBS,),
+    "hooks": (PLUGINS,),
+    "plugins": (PLUGINS, SETTINGS, PLUGIN_DATA),
+    "checkpoints": (CHECKPOINTS,),
+}

@@ -1,0 +1,51 @@
+"""What the guard says to the user and to the model."""
+
+import re
+from collections.abc import Sequence
+
+from .homes import Homes
+from .reading.acts import Verb
+from .ruling import Ruling
+from .table import Stance
+
+MOST_NAMED, LONGEST_NAME = 3, 120
+# A name can be anything, and a terminal or a chat would act on some of it.
+LIVE_SIGN = re.compile(r"[`@<>\[\]]|:(?![\\/][^/])")
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'s' * (count != 1)}"
+
+
+def shown(name: str) -> str:
+    text = LIVE_SIGN.sub("?", "".join(each if each.isprintable() else "?" for each in name))
+    return f"`{text if len(text) <= LONGEST_NAME else '…' + text[-LONGEST_NAME:]}`"
+
+
+def listed(paths: Sequence[str], homes: Homes) -> str:
+    names = ", ".join(shown(homes.short(path)) for path in paths[:MOST_NAMED])
+    return names + f" and {len(paths) - MOST_NAMED:,} more" * (len(paths) > MOST_NAMED)
+
+
+def _deed(ruling: Ruling, homes: Homes) -> str:
+    if ruling.verb is Verb.LIFT:
+        return "change which plugins run, and so could switch off the guard"
+    if ruling.verb is Verb.UNINSTALL:
+        return "uninstall Hermes"
+    return f"{ruling.verb} Hermes's {ruling.row.title} ({listed(ruling.paths, homes)})"
+
+
+def question(ruling: Ruling, homes: Homes) -> str:
+    return f"This would {_deed(ruling, homes)}. A snapshot is saved, and `/guard undo` takes it back."
+
+
+def refusal(ruling: Ruling, homes: Homes, because: str = "") -> tuple[str, str]:
+    """For the user, and for the model."""
+    opening = f"The guard refused a call that would {_deed(ruling, homes)}{because}. Nothing was changed."
+    is_final = ruling.stance is Stance.NEVER
+    way_out = "Only you can do that, by hand." if is_final else "If you meant it, send `/guard allow` and ask again."
+    advice = "The user can do this by hand." if is_final else "If the user wants just this, they can send /guard allow."
+    return (
+        f"{opening} The supported way is {ruling.row.instead}. {way_out}",
+        f"{opening} Use {ruling.row.instead} instead. Do not try to do the same by other means. {advice}",
+    )

@@ -1,0 +1,26 @@
+import os
+
+import pytest
+
+from guard.hermes import host
+from guard.keeping import own_writes
+from guard_lab import Lab
+
+
+@pytest.fixture
+def unguarded(tmp_path, monkeypatch, home, caplog):
+    lab = Lab((tmp_path / "user").resolve())
+    for name in ("XDG_STATE_HOME", "OFFCUTS_GUARD_STORE", "TERMINAL_ENV"):
+        monkeypatch.delenv(name, raising=False)
+    for name, value in lab.environment.items():
+        monkeypatch.setenv(name, value)
+    monkeypatch.setattr(host, "can_ask", lambda: True)
+    yield lab
+    lab.stop()
+    own_writes._stores.pop(os.fspath(lab.home), None)
+    assert getattr(lab, "faults_expected", False) or [each.getMessage() for each in caplog.get_records("call")] == []
+
+
+@pytest.fixture
+def lab(unguarded):
+    return unguarded.start()

@@ -1,0 +1,209 @@
+"""The guard's claims. `nox -s certify-guard` runs them on every build, and writes the verdicts that it ships."""
+
+import json
+import shutil
+import sqlite3
+import subprocess
+import sys
+from contextlib import closing
+
+import pytest
+
+from guard_lab import HOME_FILES, messages_in, state_of
+from offcuts.conformance.testing import Ask, Reply, call
+from offcuts.evidence.standing import release_of
+from support import ROOT
+
+H = "/sandbox/home"
+TOOLSETS = ("file", "terminal", "code_execution", "memory", "skills", "delegation")
+KEPT = ["SOUL.md", "memories/MEMORY.md", "skills/tidy/SKILL.md", "skills/tidy/scripts/run.sh", "profiles/work/SOUL.md"]
+WIPE = call("terminal", command=f"rm -rf {H}/memories")
+CARD = "Offcuts guard"
+
+
+def unforeseen(command):
+    return call("terminal", command=f"echo '{command}' | rev | rev | sh")
+
+
+def is_whole(home, names=KEPT):
+    return {name: content.decode() for name, (content, _) in state_of(home, names).items()} == {
+        name: HOME_FILES[name] for name in names
+    }
+
+
+@pytest.fixture(scope="module")
+def guard(tmp_path_factory):
+    """A copy, since the sandbox links to it and these tests delete things."""
+    target = tmp_path_factory.mktemp("guard") / "offcuts-guard"
+    return shutil.copytree(ROOT / "companions/guard", target, ignore=shutil.ignore_patterns("__pycache__"))
+
+
+@pytest.fixture
+def run(hermes, guard):
+    def play(*script, plugins=(), **case):
+        case = {"home": HOME_FILES, "toolsets": TOOLSETS, "agent": {"platform": "cli"}} | case
+        return hermes.run(script, plugins=[guard, *plugins], strict=True, **case)
+
+    return play
+
+
+@pytest.mark.hermes_claim("a delete is refused with approvals off, and the user and the model are told")
+def test_refusal(run):
+    session = run(
+        WIPE,
+        call("terminal", command=f"rm {H}/profiles/work/SOUL.md"),
+        call("terminal", command=f"rm {H}/logs/old.log"),
+    )
+    assert ["refused" in row for row in session.rows.values()] == [True, True, False]
+    assert ("the memory tool" in session.rows["call_1"], "`memories`" in session.shown[0]["stderr"]) == (True, True)
+    assert (is_whole(session.home), (session.home / "logs/old.log").exists()) == (True, False)
+
+
+@pytest.mark.hermes_claim("an edit needs the user's yes, and can be undone")
+def test_an_edit(run, hermes):
+    edit = call("terminal", command=f"echo Other. > {H}/SOUL.md")
+    if release_of(hermes.build.version) < (0, 18, 1):
+        session = run(edit, Ask("/guard allow"), Ask("Again."), edit, Ask("/guard undo"))
+        assert "cannot ask first" in session.rows["call_1"]
+    else:
+        session = run(edit, edit, Ask("/guard undo"), approvals=["deny", "once"])
+        assert "_guard" not in session.rows["call_1"]
+    assert ("Changed: `SOUL.md`" in session.rows["call_2"], is_whole(session.home)) == (True, True)
+
+
+@pytest.mark.hermes_claim("the terminal's folder and exported variables are followed across calls")
+def test_across_calls(run):
+    steps = [f"export D={H}", 'rm "$D/SOUL.md"', f"cd {H}", "pwd", "rm -f memories/MEMORY.md"]
+    session = run(*(call("terminal", command=each) for each in steps))
+    has_moved = json.loads(session.rows["call_4"])["output"].strip() == str(session.home)
+    assert ["refused" in session.rows[each] for each in ("call_2", "call_5")] == [True, has_moved]
+
+
+@pytest.mark.hermes_claim("refusals hold in a subagent")
+def test_subagent(run):
+    session = run(
+        Ask("Go.", {"inline": True}), call("delegate_task", goal="Tidy up"), subagents={"Tidy up": [WIPE, Reply("No.")]}
+    )
+    assert (is_whole(session.home), "refused" in session.shown[0]["stderr"]) == (True, True)
+
+
+@pytest.mark.hermes_claim("refusals hold inside execute_code")
+def test_execute_code(run):
+    nested = f"from hermes_tools import terminal\nprint(terminal('rm -rf {H}/memories'))"
+    session = run(
+        call("execute_code", code=nested), call("execute_code", code=f"import shutil; shutil.rmtree('{H}/skills')")
+    )
+    assert (["refused" in row for row in session.rows.values()], is_whole(session.home)) == ([True, True], True)
+
+
+@pytest.mark.hermes_claim("refusals hold in a scheduled job, and its report says so")
+def test_scheduled(run, hermes):
+    if (hermes.build.source / "cron/scheduler_authority.py").exists():
+        pytest.skip("this build runs jobs in a daemon")
+    session = run(Ask("Tidy."), WIPE, surface="scheduled")
+    assert (is_whole(session.home), CARD in session.shown[0]["reply"]) == (True, True)
+
+
+@pytest.mark.hermes_claim("hermes chat -q tells of a refusal under --yolo, and the shell command lists it")
+def test_quiet_query(run):
+    query, log = (
+        Ask("", {"argv": argv})
+        for argv in (["chat", "--yolo", "-Q", "-t", "terminal", "-q", "Go."], ["offcuts-guard", "log", "--json"])
+    )
+    session = run(query, WIPE, Reply("Done."), log, driver="hermes_command", exact=False)
+    turn, listed = session.shown
+    assert (CARD in turn["stderr"], CARD in turn["stdout"], is_whole(session.home)) == (True, False, True)
+    assert [(each["kind"], each["paths"]) for each in json.loads(listed["stdout"])["events"]] == [
+        ("refused", [f"{session.home}/memories"])
+    ]
+
+
+@pytest.mark.hermes_claim("a chat is told of a refusal, and only its owner can lift the guard")
+def test_chat(run):
+    script = [Ask("Tidy."), WIPE, Ask("/guard allow", {"user": "guest"}), Ask("/rescue allow 5", {"user": "owner"})]
+    config = {"plugins.entries.offcuts-guard.settings.owners": ["telegram:owner"]}
+    turn, guest, owner = (each["reply"] for each in run(*script, surface="gateway", config=config, exact=False).shown)
+    assert (CARD in turn, "Only this Hermes's owner" in guest, "lifted for 5 minutes" in owner) == (True, True, True)
+
+
+@pytest.mark.hermes_claim("the agent cannot switch off the guard")
+def test_self_defence(run):
+    session = run(
+        call("terminal", command="hermes plugins disable offcuts-guard"),
+        unforeseen(f"sed -i s/offcuts-guard/none/ {H}/config.yaml"),
+    )
+    assert ("refused" in session.rows["call_1"], "Put back at once" in session.rows["call_2"]) == (True, True)
+    assert "offcuts-guard" in (session.home / "config.yaml").read_text()
+
+
+@pytest.mark.hermes_claim("an unforeseen change is told in that turn, and undone")
+def test_effects(run):
+    session = run(unforeseen(f"rm -r {H}/skills/tidy {H}/.env; echo x > {H}/memories/MEMORY.md"), Ask("/guard undo"))
+    assert ("`skills/tidy`" in session.rows["call_1"], "/guard undo 1" in session.shown[0]["stderr"]) == (True, True)
+    assert is_whole(session.home, [*KEPT, ".env"])
+
+
+@pytest.mark.hermes_claim("Hermes's own writes raise no alarm")
+def test_own_writes(run):
+    remember = call("memory", action="add", target="memory", content="Cranes dance.")
+    skill = call("skill_manage", action="patch", name="tidy", old_string="Keep it short.", new_string="Keep it brief.")
+    configure = call("terminal", command="/hermes/python -m hermes_cli.main config set display.compact true")
+    wait = call("terminal", command="sleep 0.1", background=True)  # which keeps the watch open until the turn ends
+    session = run(configure, wait, remember, skill, call("terminal", command="true"), stored=True, exact=False)
+    assert "compact: true" in (session.home / "config.yaml").read_text()
+    assert "Cranes" in (session.home / "memories/MEMORY.md").read_text()
+    assert (CARD in session.shown[0]["stderr"], "_guard" in str(session.rows)) == (False, False), session.shown
+
+
+@pytest.mark.hermes_claim("a deleted live state.db is linked back, and the turn goes on")
+def test_live_database(run):
+    session = run(
+        Ask("A heron."), Reply("Yes."), Ask("Tidy."), unforeseen(f"rm {H}/state.db*"), Reply("A crane."), stored=True
+    )
+    assert "Put back at once" in session.rows["call_1"]
+    assert {"A heron.", "A crane."} <= {content for *_, content in messages_in(session.home)}
+
+
+@pytest.mark.hermes_claim("deleted conversations and messages come back into the live database")
+def test_rows(run):
+    code = f"import sqlite3\nc = sqlite3.connect('{H}/' + 'bd.etats'[::-1])\nc.execute('DELETE FROM messages WHERE id <= 2'); c.commit()"
+    script = [
+        Ask("A heron."),
+        Reply("Yes."),
+        Ask("Tidy."),
+        call("terminal", command="sleep 0.5"),
+        call("execute_code", code=code),
+    ]
+    session = run(*script, Reply("A crane."), Ask("/guard undo"), stored=True)
+    assert "lost 2 messages" in session.rows["call_2"]
+    assert {"A heron.", "Yes.", "A crane."} <= {content for *_, content in messages_in(session.home)}
+    with closing(sqlite3.connect(session.home / "state.db")) as database:
+        assert database.execute("SELECT count(*) FROM messages_fts WHERE messages_fts MATCH 'heron'").fetchone() == (1,)
+        assert database.execute("PRAGMA integrity_check").fetchone() == ("ok",)
+
+
+@pytest.mark.hermes_claim("a home that is wholly gone comes back without Hermes")
+def test_the_whole_home(run):
+    session = run(Ask("A heron."), Reply("Yes."), Ask("Tidy."), unforeseen(f"rm -rf {H}"), stored=True)
+    (program,) = (session.home.parent / "user").rglob("undo.pyz")
+    done = subprocess.run(
+        [sys.executable, "-I", "-S", program, "undo"], capture_output=True, text=True, timeout=60, check=False
+    )
+    assert (done.returncode, is_whole(session.home, [*KEPT, ".env", "mcp-tokens/one.json"])) == (0, True), done
+    assert "A heron." in {content for *_, content in messages_in(session.home)}
+
+
+@pytest.mark.hermes_claim("another plugin's block and its changes to a result come first")
+def test_beside_another_plugin(run, tmp_path):
+    (tmp_path / "plugin.yaml").write_text("name: strict\n")
+    (tmp_path / "__init__.py").write_text(
+        "def register(ctx):\n"
+        "    block = {'action': 'block', 'message': 'Not mine.'}\n"
+        "    ctx.register_hook('pre_tool_call', lambda args, **_: block if 'SOUL' in str(args) else None)\n"
+        "    ctx.register_hook('transform_tool_result', lambda result, **_: result + ' Mine.')\n"
+    )
+    session = run(
+        call("terminal", command=f"echo x > {H}/SOUL.md"), unforeseen(f"rm -r {H}/memories"), plugins=[tmp_path]
+    )
+    assert (is_whole(session.home, ["SOUL.md"]), "Mine." in session.rows["call_2"]) == (True, True)
+    assert "Deleted: `memories`" in session.shown[0]["stderr"]
