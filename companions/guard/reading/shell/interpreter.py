@@ -17,7 +17,24 @@ from .parser import DECLARERS, Parser
 from .syntax import BadSyntax, Node
 
 PROGRAMS = {**files.PROGRAMS, **trees.PROGRAMS, **runners.PROGRAMS, **printers.PROGRAMS, "find": find}
-TRANSPARENT = {*printers.PROGRAMS, *runners.WRAPPERS, "hermes", "yes", "sleep", "wc", "jq", "du", "date"}
+TRANSPARENT = {
+    *printers.PROGRAMS,
+    *runners.WRAPPERS,
+    "hermes",
+    "yes",
+    "sleep",
+    "wc",
+    "jq",
+    "du",
+    "date",
+    "mkdir",
+    "tee",
+    "cp",
+    "mv",
+    "rm",
+    "sort",
+    "cut",
+}
 VERSION = re.compile(r"(?:(?<=python)|(?<=pip)|(?<=sqlite))[0-9.]*(?:\.exe)?$|\.exe$")
 WRITING = (">", ">>", ">|", "&>", "&>>", ">&")
 
@@ -215,7 +232,8 @@ class Shell:
             return self._call(scope.functions[path], arguments)
         if (result := self._builtin(path, arguments)) is not None:
             return result
-        self._reading.is_opaque |= name not in TRANSPARENT
+        self._reading.may_make_folders |= name not in printers.PROGRAMS and name != "rm"
+        self._reading.is_opaque |= name not in TRANSPARENT and "hermes_cli.main" not in arguments[:2]
         run = Invocation(name, arguments, scope.cwd, self._stdin, self._reading, scope.value, self._start, self._shell)
         if "--help" in arguments[:2]:
             return Result()
@@ -302,7 +320,7 @@ class Shell:
         target = absolute(
             scope.value("OLDPWD") if folder == "-" else folder or (folder == "" and ".") or None, scope.cwd, follow=True
         )
-        if target and not os.path.isdir(target) and not self._reading.is_opaque:
+        if target and not os.path.isdir(target) and not self._reading.may_make_folders:
             return Result(False, "")  # and whatever follows a `;` runs in the old folder
         scope.variables["OLDPWD"], scope.cwd = [scope.cwd], None if self._unsure else target
         return Result(True, "")
