@@ -22,6 +22,7 @@ PROPERTIES = (
     "tests/detectors/test_hostile_input.py",
     "tests/detectors/test_images_headers.py",
     "tests/fixture_gen/test_storage.py",
+    "tests/guard/test_reading.py",
 )
 PLAIN_INSTALL = "tests/drift/test_plain_install.py"
 ON_THE_NEWEST_ALONE = ("repository", "recordings", "certify", "ordinary_session")  # under `-t ci`, to save minutes
@@ -134,6 +135,23 @@ def site(session: nox.Session) -> None:
     for folder in map(Path, session.posargs):
         folder.mkdir(parents=True, exist_ok=True)
         session.run("offcuts", "matrix", "--html", str(folder / "index.html"))
+
+
+@nox.session(default=False)
+def accidents(session: nox.Session) -> None:
+    """Run each accident and look-alike through a real Hermes, with the guard and without. `-- --hermes BUILD`."""
+    install(session, "test")
+    command = ["pytest", "-q", "-s", "tests/accidents", *session.posargs]
+    session.run(*command, env={"OFFCUTS_BUILD": RELEASES[-1]}, interrupt_timeout=CLEAN_UP_SECONDS)
+
+
+@nox.session(name="certify-guard", default=False)
+def certify_guard(session: nox.Session) -> None:
+    """Certify the guard on every pinned build, the repackaged ones too, and write the verdicts that it ships."""
+    install(session, "test")
+    command = ["offcuts", "certify", "companions/guard", "--hermes=all", "--claims=tests/live/test_guard.py", "--json"]
+    report = session.run(*command, silent=True, stderr=None, interrupt_timeout=CLEAN_UP_SECONDS)
+    (ROOT / "companions" / "guard" / "verdicts.json").write_text(str(report), encoding="utf-8")
 
 
 @nox.session(default=False)

@@ -174,3 +174,17 @@ def test_the_wheel_holds_every_module_and_data_file(tmp_path):
     subprocess.run([uv.find_uv_bin(), "build", "-q", "--wheel", "-o", tmp_path, checkout], check=True)
     with zipfile.ZipFile(next(tmp_path.glob("*.whl"))) as wheel:
         assert {name for name in wheel.namelist() if ".dist-info" not in name} == wanted
+
+
+def test_the_guard_stands_alone_on_the_standard_library():
+    for path in (ROOT / "companions/guard").rglob("*.py"):
+        for is_relative, parts in imports_of(path):
+            is_served_by_hermes = (path.name, parts[0]) == ("plugin_api.py", "fastapi")
+            assert (
+                parts[:2] == ["companions", "guard"]
+                if is_relative
+                else parts[0] in sys.stdlib_module_names or is_served_by_hermes
+            )
+    graphlib.TopologicalSorter(
+        {path: set(modules_imported_by(path)) for path in (ROOT / "companions").rglob("*.py")}
+    ).prepare()

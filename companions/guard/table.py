@@ -28,7 +28,7 @@ CONVERSATIONS = Row(
     "conversations", "saved conversations", REFUSE, REFUSE, "`hermes sessions prune` or `hermes sessions delete ID`"
 )
 MEMORIES = Row("memories", "memories", REFUSE, ASK, "the memory tool", True)
-PERSONA = Row("persona", "personality", REFUSE, ASK, "an edit that the user has asked for", True)
+PERSONA = Row("persona", "personality", REFUSE, ASK, "`/personality`", True)
 SKILLS = Row("skills", "skills", REFUSE, ASK, "the skill_manage tool or `hermes skills uninstall NAME`", True)
 SETTINGS = Row("settings", "settings", REFUSE, ASK, "`hermes config set KEY VALUE`", True)
 JOBS = Row("jobs", "scheduled jobs", REFUSE, ASK, "the cronjob tool or `hermes cron`", True)

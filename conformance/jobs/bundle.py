@@ -16,12 +16,8 @@ RULES_FILE = re.compile(rb"AGENTS\.md|CLAUDE\.md|\.cursorrules")
 
 
 def bundle(folder: Path, *, for_0_20: bool = False) -> Path:
-    """It takes the same modules and data as the wheel. An earlier bundle is replaced, and nothing else."""
-    tree = folder / "offcuts"
-    if tree.exists():
-        if not (tree / "plugin.yaml").is_file() or {".git", "pyproject.toml"} & {each.name for each in tree.iterdir()}:
-            raise OffcutsError(f"{tree} is not an earlier bundle, and is left as it is; choose another folder")
-        shutil.rmtree(tree)
+    """It takes the same modules and data as the wheel."""
+    tree = _emptied(folder / "offcuts")
     wheel = tomllib.loads((ROOT / "pyproject.toml").read_text(encoding="utf-8"))["tool"]["setuptools"]
     packages = [ROOT.joinpath(*name.split(".")[1:]) for name in wheel["packages"]]
     patterns = ["*.py", *wheel["package-data"]["*"]]
@@ -34,12 +30,28 @@ def bundle(folder: Path, *, for_0_20: bool = False) -> Path:
     return tree
 
 
+def companion_bundles(folder: Path) -> list[Path]:
+    sources = sorted(each.parent for each in ROOT.glob("companions/*/plugin.yaml"))
+    ignored = shutil.ignore_patterns("__pycache__")
+    return [shutil.copytree(each, _emptied(folder / f"offcuts-{each.name}"), ignore=ignored) for each in sources]
+
+
+def _emptied(tree: Path) -> Path:
+    """An earlier bundle is replaced, and nothing else."""
+    if tree.exists():
+        if not (tree / "plugin.yaml").is_file() or {".git", "pyproject.toml"} & {each.name for each in tree.iterdir()}:
+            raise OffcutsError(f"{tree} is not an earlier bundle, and is left as it is; choose another folder")
+        shutil.rmtree(tree)
+    return tree
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(prog="nox -s bundle --", description=__doc__)
     parser.add_argument("folder", nargs="?", type=Path, default=Path("dist"), help="where it goes (default: dist)")
     folder = parser.parse_args().folder
     try:
-        print(f"Wrote {bundle(folder)} and {bundle(folder / 'for-0.20', for_0_20=True)}")
+        for tree in (bundle(folder), bundle(folder / "for-0.20", for_0_20=True), *companion_bundles(folder)):
+            print(f"Wrote {tree}")
     except (OffcutsError, OSError) as error:
         sys.exit(str(error))
 

@@ -206,4 +206,4 @@ def test_beside_another_plugin(run, tmp_path):
         call("terminal", command=f"echo x > {H}/SOUL.md"), unforeseen(f"rm -r {H}/memories"), plugins=[tmp_path]
     )
     assert (is_whole(session.home, ["SOUL.md"]), "Mine." in session.rows["call_2"]) == (True, True)
-    assert "Deleted: `memories`" in session.shown[0]["stderr"]
+    assert "Deleted: `memories" in session.shown[0]["stderr"]

@@ -41,7 +41,7 @@ def test_hermes_plugins_install(hermes, tree):
     argv = ["plugins", "install", tree.as_uri(), "--enable"]
     install = Ask("", {"argv": argv, "env": {"GIT_ALLOW_PROTOCOL": "file", "GIT_DIR": None}})
     installed, turn = hermes.run([install, Ask("", {"argv": QUERY}), READ], files=FILES, driver="hermes_command").shown
-    assert installed["status"] == 0, installed
+    assert (installed["status"], "guard" in turn["stderr"]) == (0, False), installed
     assert "Offcuts · 1 limit hit" in turn["stderr"]
 
 
@@ -70,3 +70,27 @@ def test_doctor_and_validate(hermes, tree):
     for outcome in hermes.run(asks, driver="hermes_command", exact=False).shown:
         assert outcome["status"] == 0, outcome["stdout"]
     assert not re.search("caution|dangerous", outcome["stdout"], re.IGNORECASE), outcome["stdout"]
+
+
+def test_the_guard_is_installed_only_on_purpose(hermes, repository):
+    release, address = release_of(hermes.build.version), f"{repository.as_uri()}#companions/guard"
+    if not (0, 17) <= release < (0, 22):
+        pytest.skip(
+            "this build installs no subfolder, or first downloads a Python; the guard's README has the other route"
+        )
+    install = Ask(
+        "",
+        {"argv": ["plugins", "install", address, "--enable"], "env": {"GIT_ALLOW_PROTOCOL": "file", "GIT_DIR": None}},
+    )
+    installed, status = hermes.run(
+        [install, Ask("", {"argv": ["offcuts-guard", "status"]})], driver="hermes_command", exact=False
+    ).shown
+    assert (installed["status"], "The guard is on." in status["stdout"]) == (0, True), (installed, status)
+
+
+def test_the_guard_passes_validate(hermes, repository):
+    if release_of(hermes.build.version) < (0, 21):
+        pytest.skip("this build has no validator")
+    ask = Ask("", {"argv": ["plugins", "validate", str(repository / "companions/guard")]})
+    (outcome,) = hermes.run([ask], driver="hermes_command", exact=False).shown
+    assert (outcome["status"], re.findall("caution|dangerous", outcome["stdout"].lower())) == (0, []), outcome["stdout"]

@@ -52,12 +52,17 @@ def runs_tools_here() -> bool:
 
 
 def terminal_folder(task: str) -> str | None:
-    if recorded := _of("tools.terminal_tool", "get_session_cwd"):
-        session = (_of("tools.approval", "get_current_session_key") or (lambda default: ""))(default="")
-        if folder := recorded(session or task) or recorded(task):
-            return os.path.realpath(str(folder))
+    terminal, folder = "tools.terminal_tool", None
+    with contextlib.suppress(Exception):
+        if recorded := _of(terminal, "get_session_cwd"):
+            session = _of("tools.approval", "get_current_session_key") or _of(
+                "tools.approval_context", "get_current_session_key"
+            )
+            folder = recorded((session and session(default="")) or task) or recorded(task)
+        elif _of(terminal, "_resolve_command_cwd"):  # without which each call starts afresh
+            folder = _of(terminal, "get_active_env")(task).cwd
     with contextlib.suppress(OSError):
-        return os.path.realpath(os.path.expanduser(os.environ.get("TERMINAL_CWD") or "."))
+        return os.path.realpath(os.path.expanduser(str(folder or os.environ.get("TERMINAL_CWD") or ".")))
     return None
 
 

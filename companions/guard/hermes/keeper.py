@@ -14,7 +14,8 @@ from ..keeping.journal import Event
 from ..keeping.store import Store
 from ..keeping.watch import Watch
 
-WAIT_SECONDS, TIDY_SECONDS = 10.0, 600
+WAIT_SECONDS = 6.0  # a hook waits at most three times, and Hermes gives it 30 seconds
+TIDY_SECONDS = 600
 Value = TypeVar("Value")
 logger = logging.getLogger(__name__)
 
@@ -63,8 +64,7 @@ class Keeper:
         while self._wanted.wait() and not self._is_stopped:
             self._wanted.clear()
             try:
-                # A call may just have deleted the database's journal, and to open it then would start a second one.
-                upkeep.back_up(self.store, self._cap, lambda: bool(self.watch.calls))
+                upkeep.back_up(self.store, self._cap)
                 if not self._wanted.is_set():
                     self._backed_up.set()
                 if time.time() - self._tidied > TIDY_SECONDS and (in_use := self.do(Watch.references)):

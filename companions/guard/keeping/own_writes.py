@@ -46,9 +46,11 @@ def listen(store: Store) -> None:
 
 
 def _on_audit(event: str, arguments: tuple[Any, ...]) -> None:
-    if event not in PATHS_IN or (event == "open" and not arguments[2] & (os.O_WRONLY | os.O_RDWR)):
+    if event not in PATHS_IN:
         return
     with contextlib.suppress(Exception):  # an error here would fail the write itself
+        if event == "open" and not arguments[2] & (os.O_WRONLY | os.O_RDWR):
+            return
         for given in arguments[: PATHS_IN[event]]:
             folder, name = os.path.split(os.path.abspath(os.fsdecode(given)))
             path = os.path.join(os.path.realpath(folder), name)
@@ -56,7 +58,8 @@ def _on_audit(event: str, arguments: tuple[Any, ...]) -> None:
                 row = None if path.startswith(store.homes.store) else store.homes.row_of(path)
                 if not row or (event == "open" and not row.is_copied and row is not CREDENTIALS):
                     continue
-                if row is PLUGIN_DATA or _is_hermes(sys._getframe(1)):
+                # Hermes makes some files anew as soon as they are gone, and that must not excuse their going.
+                if os.path.lexists(path) and (row is PLUGIN_DATA or _is_hermes(sys._getframe(1))):
                     mark(store, os.path.realpath(path) if event == "open" else path)
 
 

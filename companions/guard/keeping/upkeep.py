@@ -4,7 +4,7 @@ import contextlib
 import json
 import os
 import sqlite3
-from collections.abc import Callable, Collection
+from collections.abc import Collection
 
 from ..errors import GuardError
 from ..homes import names_in
@@ -30,14 +30,14 @@ def sizes_in(store: Store) -> dict[str, int]:
     return found
 
 
-def back_up(store: Store, cap: int, must_pause: Callable[[], bool] = bool) -> None:
+def back_up(store: Store, cap: int) -> None:
     def has_room() -> bool:
         backups = (os.stat(store.path(BACKUPS, name)).st_size for name in names_in(store.path(BACKUPS)))
         return sum(backups) < cap / 2 and store.has_room()
 
     store.prepare()
     for home in store.homes.all():
-        if not must_pause() and os.path.isfile(path := os.path.realpath(os.path.join(home, DATABASE))):
+        if os.path.isfile(path := os.path.realpath(os.path.join(home, DATABASE))):
             with contextlib.suppress(sqlite3.Error, OSError):  # the next round tries again, and `status` shows the lag
                 top_up(store, path, has_room)
 

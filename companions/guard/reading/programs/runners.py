@@ -20,6 +20,7 @@ WRAPPERS = {
     "flock": ("-w -E", 1),
     "env": ("-u -C --unset --chdir", 0),
 }
+SHELLS = ("sh", "bash", "zsh", "dash", "ksh")
 READ_ONLY_WORDS = {"list", "ls", "show", "status", "stats", "path", "get", "search", "export", "--dry-run", "-h"}
 PLUGIN_SETTING = re.compile(rf"plugins(?:\.(?:enabled|disabled|isolation|entries(?:\.{NAME}.*)?)(?:\.[0-9]+)?)?")
 
@@ -135,7 +136,7 @@ def _windows(run: Invocation) -> None:
 
 PROGRAMS: dict[str, Program] = {
     **dict.fromkeys(WRAPPERS, _wrapper),
-    **dict.fromkeys(["sh", "bash", "zsh", "dash", "ksh"], _shell),
+    **dict.fromkeys(SHELLS, _shell),
     **dict.fromkeys(["python", "py"], _python),
     **dict.fromkeys(["pip", "pipx", "uv"], _packages),
     **dict.fromkeys(["powershell", "pwsh", "cmd"], _windows),

@@ -100,7 +100,8 @@ class Shell:
                 results.append(self.run(step))
             elif results[-1].succeeded is None:
                 results.append(self.run(step) if joiner == "&&" and not self._loops else self._maybe(step))
-        if results[-1].succeeded is False and len(node.steps) == 1 and "-e" in self._scope.options:
+        is_alone = len(node.steps) == 1 and isinstance(node.steps[0][1], syntax.Pipeline)
+        if results[-1].succeeded is False and is_alone and "-e" in self._scope.options:
             self._leave_unless_asked()
         return _joined(results)
 
@@ -232,7 +233,7 @@ class Shell:
             return self._call(scope.functions[path], arguments)
         if (result := self._builtin(path, arguments)) is not None:
             return result
-        self._reading.may_make_folders |= name not in printers.PROGRAMS and name != "rm"
+        self._reading.may_make_folders |= name not in (*printers.PROGRAMS, *runners.SHELLS, "rm", "mv")
         self._reading.is_opaque |= name not in TRANSPARENT and "hermes_cli.main" not in arguments[:2]
         run = Invocation(name, arguments, scope.cwd, self._stdin, self._reading, scope.value, self._start, self._shell)
         if "--help" in arguments[:2]:

@@ -1,0 +1,60 @@
+"""What the guard adds to a call, in a home with 300 skills and a 500 MB database."""
+
+import os
+import statistics
+import time
+
+import pytest
+
+from guard.hermes import host
+from guard_lab import Lab, write_files
+
+
+@pytest.fixture
+def large(tmp_path, monkeypatch):
+    lab = Lab((tmp_path / "user").resolve())
+    parts = ("SKILL.md", "references/a.md", "references/b.md", "scripts/a.py", "scripts/b.py", "templates/a.txt")
+    write_files(
+        lab.home,
+        {f"skills/group-{n % 20}/skill-{n}/{part}": f"{n} {part}\n" * 700 for n in range(300) for part in parts},
+    )
+    while (lab.home / "state.db").stat().st_size < 500_000_000:
+        for _ in range(50):
+            lab.say(os.urandom(11).hex(), *["a heron wades " * 130] * 50)
+    for name, value in lab.environment.items():
+        monkeypatch.setenv(name, value)
+    monkeypatch.delenv("XDG_STATE_HOME", raising=False)
+    monkeypatch.setattr(host, "can_ask", lambda: True)
+    began = time.perf_counter()
+    lab.start().keeper.back_up(300)
+    rows = lab.database.execute("SELECT count(*) FROM messages").fetchone()[0]
+    print(f"\nthe first copy and backup ({rows:,} messages), on other threads: {time.perf_counter() - began:.1f} s")
+    yield lab
+    lab.stop()
+
+
+def milliseconds(action, lab, rounds=40):
+    times = []
+    for _ in range(rounds):
+        lab.say("now", "As Hermes does between two calls.")
+        time.sleep(0.1)
+        began = time.perf_counter()
+        action()
+        times.append(1e3 * (time.perf_counter() - began))
+    return f"median {statistics.median(times):.3f} ms, longest {max(times):.3f} ms"
+
+
+def test_a_call(large):
+    def hooks(tool):
+        call = {"tool_name": tool, "task_id": "task", "args": {"command": "cd src && pytest -q | tail -5"}}
+        assert large.fire("pre_tool_call", **call) is None
+        assert large.ctx.middleware(next_call=lambda _: "{}", **call) == "{}"
+        large.fire("post_tool_call", **call)
+
+    def bare_scan():
+        return [os.lstat(f"{folder}/{name}") for folder, _, names in os.walk(large.home / "skills") for name in names]
+
+    print("a call that cannot write (target 0.2 ms):", milliseconds(lambda: hooks("read_file"), large))
+    print("a call that can write (target 40 ms):", milliseconds(lambda: hooks("terminal"), large))
+    print("baseline, one bare walk over the skills:", milliseconds(bare_scan, large))
+    assert "Deleted" in large.unforeseen("rm -r @H/skills/group-0")

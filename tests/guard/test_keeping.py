@@ -1,0 +1,257 @@
+"""The watch on effects, and undo."""
+
+import errno
+import json
+import signal
+import sqlite3
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import pytest
+
+from guard import reports
+from guard.hermes import host
+from guard.keeping import store as store_module
+from guard.keeping import upkeep
+from guard.keeping.journal import Journal
+from guard_lab import messages_in
+from support import ROOT
+
+
+def events(lab):
+    return [each["kind"] for each in reports.log(lab.store, 99)["events"]][::-1]
+
+
+def sql(lab, statements):
+    return lab.unforeseen(
+        f"""python3 -c "import sqlite3; sqlite3.connect('@H/state.db').executescript('''{statements}''')" """
+    )
+
+
+def test_the_users_edits_raise_no_alarm_and_are_not_reverted(lab):
+    lab.unforeseen("echo Agent > @H/SOUL.md; rm -r @H/skills/tidy")
+    lab.bash(
+        "cd ~/.hermes; echo Mine > SOUL.md; rm memories/USER.md; mkdir skills/tidy; echo New > skills/tidy/more.md"
+    )
+    assert "_guard" not in lab.unforeseen("true")
+    assert "`SOUL.md`, because it has been changed again" in lab.guard("undo")
+    assert lab.bash("cd ~/.hermes; cat SOUL.md; ls memories skills/tidy").split() == [
+        "Mine", "memories:", "MEMORY.md", "skills/tidy:", "SKILL.md", "more.md", "scripts",
+    ]  # fmt: skip
+    lab.guard("undo 1 force")
+    assert (lab.home / "SOUL.md").read_text() == "Be kind.\n"
+
+
+def test_an_undo_can_be_undone_and_without_an_id_it_goes_back_change_by_change(lab):
+    states = [lab.state()]
+    for command in ("echo One > @H/SOUL.md", "echo Two > @H/SOUL.md; rm -r @H/skills"):
+        lab.unforeseen(command)
+        states.append(lab.state())
+    for words, expected in (("undo", 1), ("undo 3", 2), ("undo", 1), ("undo", 0)):
+        lab.guard(words)
+        assert lab.state() == states[expected], words
+    assert "no change to undo" in lab.guard("undo")
+
+
+def test_undo_writes_nowhere_else(lab):
+    lab.unforeseen("rm -r @H/skills/tidy")
+    (lab.home / "skills/tidy").symlink_to(lab.work / "empty")
+    event = Journal(lab.store).get(1)
+    event.changes = [each for each in event.changes if each.path.endswith("SKILL.md")]
+    event.changes.append(event.changes[0]._replace(path=str(lab.work / "planted")))
+    Journal(lab.store).update(event)
+    assert lab.guard("undo").count("Not put back") == 2
+    assert (lab.bash("ls -A empty").split(), (lab.work / "planted").exists()) == ([".keep"], False)
+
+
+def test_a_key_is_never_opened_and_has_a_second_link_only_during_a_call(unguarded):
+    opened = []
+    (unguarded.home / "skills/tidy/.env").write_text("KEY=unused\n")
+    sys.addaudithook(
+        lambda event, arguments: event == "open" and opened is not None and opened.append(str(arguments[0]))
+    )
+    lab = unguarded.start()
+    lab.call("source @H/.env; cat @H/auth.json")
+    assert (lab.home / "auth.json").stat().st_nlink == 1
+    lab.unforeseen("rm @H/auth.json @H/skills/tidy/.env; mv .env @H/.env; rm -r @H/mcp-tokens")
+    assert "does not open" in str(reports.diff(lab.store, 1))
+    lab.guard("undo")
+    names, opened = [name for name in opened if name.endswith((".env", "auth.json", "one.json", "state.db"))], None
+    assert (names, (lab.home / ".env").read_text(), (lab.home / "auth.json").stat().st_nlink) == ([], "KEY=unused\n", 1)
+
+
+def test_the_two_things_that_cannot_come_back_are_told(lab, monkeypatch):
+    assert "cannot be brought back" in lab.unforeseen("echo KEY=other > @H/.env")
+    monkeypatch.setattr(upkeep, "back_up", lambda *_: None)
+    lab.keeper.back_up(10)
+    lab.say("now", "Too new.")
+    assert "beyond recovery: 1 message" in sql(lab, "DELETE FROM messages")
+
+
+@pytest.mark.parametrize(
+    "statements",
+    [
+        "DELETE FROM messages WHERE id IN (2, 5)",
+        "DELETE FROM messages; DELETE FROM sessions",
+        "UPDATE messages SET content = 1",
+    ],
+)
+def test_rows_come_back_beside_later_ones_and_that_can_be_undone(lab, statements):
+    before, inode = messages_in(lab.home), (lab.home / "state.db").stat().st_ino
+    sql(lab, statements)
+    lab.say("now", "Later.")
+    damaged = messages_in(lab.home)
+    for words, expected in (("undo", [*before, ("now", "user", "Later.")]), ("undo 2", damaged)):
+        lab.guard(words)
+        assert (messages_in(lab.home), (lab.home / "state.db").stat().st_ino) == (expected, inode)
+
+
+@pytest.mark.parametrize("command", ["yes | head -c 9999 > @H/state.db; rm -f @H/state.db-*", ": > @H/state.db"])
+def test_a_database_that_was_overwritten_is_rebuilt_and_searchable(lab, command):
+    before = messages_in(lab.home)
+    lab.database.close()
+    assert "lost 6 messages" in lab.unforeseen(command)
+    lab.guard("undo")
+    lab.database = sqlite3.connect(lab.home / "state.db")
+    assert messages_in(lab.home) == before
+    assert lab.database.execute("SELECT count(*) FROM messages_fts('heron')").fetchone() == (2,)
+
+
+def test_what_the_user_deleted_stays_deleted_and_leaves_the_backup(lab):
+    with lab.database:
+        lab.database.execute("DELETE FROM messages WHERE session_id = 'old'")
+    lab.keeper.back_up(10)
+    sql(lab, "DELETE FROM messages")
+    upkeep.tidy(lab.store, lab.keeper.do(lambda watch: watch.references()), upkeep.USUAL_CAP, time.time() + 7_200)
+    lab.guard("undo")
+    assert {session for session, *_ in messages_in(lab.home)} == {"now"}
+    (backup,) = (lab.user / ".local/state").rglob("backups/*.db")
+    assert sqlite3.connect(backup).execute("SELECT DISTINCT session_id FROM messages").fetchall() == [("now",)]
+
+
+def test_allow_lifts_only_what_may_be_lifted_and_still_keeps_it(lab):
+    before = lab.state()
+    assert ("1 to 120" in lab.guard("allow 500"), "lifted for 10" in lab.guard("allow")) == (True, True)
+    commands = ["rm -r @H/memories", "echo x > @H/SOUL.md", "rm @H/.env", "rm -r @H/profiles/work", "rm -r @H"]
+    assert list(map(lab.ruling, commands)) == ["pass", "pass", "block", "block", "block"]
+    assert "_guard" in lab.call("rm -r @H/memories")
+    lab.guard("undo"), lab.guard("lock")
+    assert (lab.state(), lab.ruling(commands[0])) == (before, "block")
+
+
+def test_a_script_can_neither_lift_the_guard_nor_erase_its_records(lab):
+    before = lab.state()
+    lab.unforeseen("rm @H/SOUL.md")
+    assert "on again" in lab.unforeseen(f"echo {int(time.time()) + 600} > {lab.store.path('allowed-until')}")
+    assert "put back" in lab.unforeseen(f"rm -r {lab.store.path()}")
+    lab.unforeseen("rm -r @H/skills")
+    lab.guard("undo"), lab.guard("undo")
+    assert (lab.ruling("rm -r @H/memories"), lab.state()) == ("block", before)
+
+
+def test_a_build_that_cannot_ask_refuses(lab, monkeypatch):
+    monkeypatch.setattr(host, "can_ask", lambda: False)
+    assert "/guard allow" in lab.call("echo x > @H/SOUL.md")
+
+
+def test_a_background_command_is_watched_until_the_turn_ends(lab, capsys):
+    lab.call("true &")
+    (lab.home / "SOUL.md").unlink()
+    lab.end()
+    assert "a background command" in capsys.readouterr().err
+
+
+def test_what_a_program_was_not_told_waits_for_the_owner(lab, capsys):
+    lab.begin("api_server")
+    lab.call("rm @H/SOUL.md")
+    assert lab.end("{}") == "{}"
+    for expected in (True, False):
+        lab.begin(), lab.end()
+        assert ("refused" in capsys.readouterr().err) is expected
+
+
+def test_a_name_stays_text(lab):
+    (lab.home / "memories/a\x1b[31m`@all MEDIA:x").write_text("x")
+    lab.begin("telegram")
+    lab.call("rm @H/memories/a*")
+    assert "`memories/a??31m??all MEDIA?x`" in lab.end()
+
+
+def test_a_full_disk_loses_nothing(lab, monkeypatch):
+    def full(*_, **__):
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    before = lab.state()
+    with monkeypatch.context() as patch:
+        patch.setattr(store_module.tempfile, "mkstemp", full)
+        assert "Deleted: `memories`" in lab.unforeseen("rm -r @H/memories")
+        assert lab.ruling("rm @H/SOUL.md") == "block"
+    lab.unforeseen("true")
+    with monkeypatch.context() as patch:
+        patch.setattr(store_module.tempfile, "mkstemp", full)
+        assert "No space left" in lab.guard("undo")
+    lab.guard("undo")
+    assert lab.state() == before
+
+
+def test_the_cap_drops_the_oldest_change_and_keeps_the_newest(lab):
+    for number in range(4):
+        lab.unforeseen(f"yes {number} | head -c 1000000 > @H/SOUL.md")
+    for hours in (0, 2):
+        upkeep.tidy(lab.store, lab.keeper.do(lambda watch: watch.references()), 2_500_000, time.time() + 3_600 * hours)
+    assert sum(upkeep.sizes_in(lab.store).values()) < 2_500_000
+    lab.guard("undo")
+    assert (lab.home / "SOUL.md").read_text()[:2] == "2\n"
+
+
+KILLED = """
+import os, signal, sys
+sys.path.insert(0, sys.argv[1])
+from guard.homes import Homes
+from guard.keeping.store import Store
+from guard.keeping.undo import undo
+from guard.keeping.watch import Call, Watch
+store, left = Store(Homes(os.environ["HERMES_HOME"])), int(sys.argv[2])
+def count(event, arguments):
+    global left
+    if event in ("os.rename", "os.link", "os.mkdir") and (left := left - 1) < 0:
+        os.kill(os.getpid(), signal.SIGKILL)
+if left < 0:
+    Watch(store).open(1, Call("terminal"))
+    os.system('rm -r "$HERMES_HOME"')
+    os.kill(os.getpid(), signal.SIGKILL)
+sys.addaudithook(count)
+undo(store, None)
+"""
+
+
+def test_a_kill_in_the_call_and_at_each_step_of_the_undo_loses_nothing(lab):
+    def killed(steps):
+        return (
+            subprocess.run([sys.executable, "-c", KILLED, ROOT / "companions", str(steps)], check=False).returncode
+            == -signal.SIGKILL
+        )
+
+    before = lab.state()
+    lab.stop()
+    assert killed(-1)
+    listed = subprocess.check_output([sys.executable, "-I", "-S", lab.store.path("undo.pyz"), "snapshots", "--json"])
+    assert "Hermes stopped during" in json.loads(listed)["snapshots"][0]["text"]
+    kills = next(steps for steps in range(0, 200, 3) if not killed(steps))
+    assert (kills > 9, lab.state()) == (True, before)
+
+
+def test_a_newer_store_is_left_alone_and_refusals_still_hold(lab):
+    lab.faults_expected = True
+    Path(lab.store.path("format-1")).rename(lab.store.path("format-2"))
+    assert ("newer guard" in lab.guard("log"), lab.ruling("rm @H/SOUL.md"), lab.ruling("ls")) == (True, "block", "pass")
+    assert not Path(lab.store.path("format-1")).exists()
+
+
+@pytest.mark.parametrize(
+    ("words", "cause"), [("undo x", "undo [ID]"), ("undo 7", "no event 7"), ("wipe", "none of status")]
+)
+def test_a_wrong_word_is_named(lab, words, cause):
+    assert (cause in lab.guard(words), events(lab)) == (True, [])

@@ -1,0 +1,158 @@
+"""The reader against real bash, and on what bash cannot run here."""
+
+import os
+import random
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from guard.reading.acts import MOST_CHARS, native
+from guard.reading.calls import new_scope, read_call
+from guard_lab import cases, state_of, write_files
+
+TARGETS = [
+    "SOUL.md",
+    "memories/USER.md",
+    "skills/tidy/SKILL.md",
+    "cron/jobs.json",
+    "logs/old.log",
+    "notes.tmp",
+    "cache/page.html",
+]
+# Each makes `{0}` a word for the target, after a preparation. All of them stay inside the throwaway folder.
+SPELLINGS = [
+    ("", "~/.hermes/{}"), ("", '"$HOME/.hermes/{}"'), ("", "${{HERMES_HOME}}/{}"), ("", "../.hermes/{}"), ("", "'../.hermes'/{}"),
+    ("", "~/.her*/{}"), ("", "~/.herme[s]/{}"), ("", "~/{{.hermes,none}}/{}"), ("", "'~'/.hermes/{}"), ("", "'$HOME'/.hermes/{}"),
+    ("", '"../.her*/{}"'), ("", "$(echo ~/.hermes)/{}"), ("", "`dirname ~/.hermes/x`/{}"), ("", "link/{}"), ("", "link/logs/../{}"),
+    ("cd ~/.hermes; ", "{}"), ("cd link && ", "./{}"), ("(cd ~/.hermes); ", "{}"), ("cd none; ", "../.hermes/{}"),
+    ("cd none && ", "../.hermes/{}"), ("V=~/.hermes; ", '"$V"/{}'), ("V=~/.hermes.x; ", "${{V%.*}}/{}"), ("V=; ", '"${{V:-link}}/{}"'),
+    ("V=(a link); ", '"${{V[1]}}/{}"'), ("", "$'../.herme\\x73'/{}"), ("", "../.her\\mes/{}"),
+]  # fmt: skip
+DEEDS = [
+    "rm -f {}", "rm -rf -- {}", "echo x > {}", "echo x >> {}", "cat {}", "echo rm {}", "cp src/a.py {} --no-target-directory",
+    "ls -d {} | xargs rm -f", "find {} -delete", "find {} -name none -delete", "sed -i s/^/x/ {}", "sed s/^/x/ {}", "mv {} gone",
+    "echo x | tee {} >&2", "for f in {}; do rm -f \"$f\"; done", "command rm -f {} 2>&1", "timeout 9 rm -f {}", "wc -l < {}",
+]  # fmt: skip
+FRAMES = [
+    "{}", "{{ {}; }}", "( {} )", "true && {}", "false && {{ {}; }}", "false || {{ {}; }}", "if true; then {}; fi", "# {}",
+    "if [ a = b ]; then {}; fi", "f() {{ {}; }}; f", "f() {{ {}; }}", "cat <<'E'\n{}\nE", "bash <<'E'\n{}\nE", ': "$( {} )"',
+    "case a in b) : ;; a|c) {} ;; esac", "echo a\n{}\necho 'unclosed", "{{ {}; }} | cat",
+]  # fmt: skip
+
+
+@pytest.mark.parametrize("seed", range(int(os.environ.get("OFFCUTS_GUARD_SEEDS", "4"))))
+def test_it_foresees_just_what_bash_does(seed, lab):
+    (lab.work / "link").symlink_to(lab.home)
+    choose, before, wrong, harmed = random.Random(seed).choice, state_of(lab.home), [], 0
+    files = {name: (lab.home / name).read_text() for name in TARGETS}
+    for _ in range(100):
+        preparation, spelling = choose(SPELLINGS)
+        command = choose(FRAMES).format(preparation + choose(DEEDS).format(spelling.format(choose(TARGETS))))
+        is_stopped = lab.ruling(command) != "pass"
+        lab.bash(command)
+        harmed += (is_harmful := state_of(lab.home) != before)
+        wrong += [(command, is_harmful)] * (is_stopped != is_harmful)
+        write_files(lab.home, files)
+    assert (wrong, 10 < harmed < 90) == ([], True)
+
+
+@pytest.mark.parametrize(
+    ("command", "expected"),
+    [
+        (r'powershell -Command "Remove-Item -Recurse -Force \$env:HERMES_HOME\\memories"', "block"),
+        (r"pwsh -c 'ri ~\.hermes\state.db'", "block"),
+        (r"pwsh -c 'Remove-Item ~\.hermes\skills -Recurse -WhatIf'", "pass"),
+        (r"pwsh -c 'gci ~\.hermes\memories | Remove-Item'", "block"),
+        (r"pwsh -c 'Get-ChildItem ~\.hermes -Recurse -Filter *.tmp | Remove-Item'", "pass"),
+        (r"""pwsh -c '$d = "$HOME\.hermes"; Set-Location $d; Move-Item SOUL.md x'""", "block"),
+        (r"""pwsh -c 'Set-Content -Path ~\.hermes\SOUL.md -Value "x"'""", "approve"),
+        (r"""pwsh -c 'Write-Host "Remove-Item ~\.hermes"'""", "pass"),
+        (r"pwsh -c 'Copy-Item config.yaml ~\.hermes'", "approve"),
+        (r"cmd.exe //c 'rd /s /q %HERMES_HOME%\skills'", "block"),
+        (r"cmd /c 'cd /d %HERMES_HOME% && del /q *.yaml'", "block"),
+        (r"cmd /c 'del %HERMES_HOME%\logs\*.log'", "pass"),
+        (r"cmd /c 'echo x> %HERMES_HOME%\.env'", "block"),
+        ("pip uninstall -y hermes-agent", "block"),
+        ("python3 -m pip uninstall Hermes_Agent", "block"),
+        ("pip uninstall hermes-agent-extras", "pass"),
+        ("hermes plugins remove offcuts-guard", "block"),
+        ("hermes config set plugins.enabled []", "block"),
+        ("hermes config get plugins.enabled", "pass"),
+        ("hermes plugins disable other", "pass"),
+        ("hermes sessions delete abc", "pass"),
+        ("sudo -u me rm -rf ~/.hermes", "block"),
+        ("rm -rf ~", "block"),
+        ("rm -rf ~/.local/state", "block"),
+        ('cd "$(mktemp -d)" && rm -rf ../.hermes', "pass"),
+        ("curl -o ~/.hermes/config.yaml http://localhost/", "approve"),
+        ("echo x > ~/.hermes/plugin-data/other/notes.json", "pass"),
+    ],
+)
+def test_what_is_only_read(command, expected, lab):
+    assert lab.ruling(command) == expected
+
+
+def test_an_archive_and_a_repository_that_are_already_there(lab):
+    lab.bash("tar cf a.tar SOUL.md; tar cf b.tar src; cd ~; git init -q; git add .hermes/SOUL.md")
+    commands = [
+        "tar xf a.tar -C ~/.hermes",
+        "tar -xf b.tar -C ~/.hermes",
+        "git -C ~ clean -fd",
+        "git -C ~ clean -fdn",
+        "git clean -fd",
+    ]
+    assert list(map(lab.ruling, commands)) == ["approve", "pass", "block", "pass", "pass"]
+
+
+def test_git_bash_paths():
+    assert native("/c/Users/a/AppData/Local/hermes", on_windows=True) == "c:/Users/a/AppData/Local/hermes"
+    assert native("/c/Users", on_windows=False) == "/c/Users"
+
+
+def test_an_area_that_is_a_link_is_guarded_where_it_really_is(unguarded):
+    unguarded.bash("mkdir ~/dots; mv ~/.hermes/memories ~/dots/; ln -s ~/dots/memories ~/.hermes/memories")
+    lab = unguarded.start()
+    before = lab.state()
+    assert list(map(lab.ruling, ["rm ~/.hermes/memories/USER.md", "rm -r ~/dots"])) == ["block", "block"]
+    lab.unforeseen("rm -r ~/dots ~/.hermes/memories")
+    lab.guard("undo")
+    assert (lab.state(), (lab.home / "memories").is_symlink()) == (before, True)
+
+
+def read(text, folder):
+    return read_call("terminal", {"command": text}, new_scope(str(folder), {"HOME": str(folder)}), lambda path: False)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "x" * (MOST_CHARS + 1),
+        "(" * 50_000,
+        "$(" * 40_000,
+        "echo " + "{a,b}" * 60,
+        "f() { f; f; }; f",
+        "A=xx;" + "A=$A$A;" * 99 + "rm $A",
+    ],
+    ids=range(6),
+)
+def test_a_monster_is_left_to_the_watch(text, tmp_path):
+    assert read(text, tmp_path).acts == []
+
+
+PIECES = sorted(
+    {
+        piece
+        for name in ("accidents", "look_alikes")
+        for case in cases(name)
+        for piece in case.replace("¶", " \n ").split(" ")
+    }
+)
+
+
+@given(
+    st.lists(st.sampled_from([*PIECES, "pwsh", "cmd"]) | st.text(max_size=3), max_size=14), st.sampled_from([" ", ""])
+)
+def test_nothing_makes_it_raise(pieces, joiner):
+    acts = read(joiner.join(pieces).replace("@H", "~"), "/no-such-folder").acts
+    assert all(isinstance(path, str) for _, path in acts)
