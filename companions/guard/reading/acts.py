@@ -51,7 +51,7 @@ class Reading:
     def __init__(self, concerns: Callable[[str], bool]) -> None:
         self.concerns = concerns  # whether anything in a folder may be protected, so that no project is walked
         self.is_opaque = False  # it runs a program that might change anything
-        self.may_make_folders = False  # so that a `cd` into a missing one need not fail
+        self.may_have_made_files = False  # so that a command need not fail on one that is missing now
         self.acts: list[Act] = []
         self.written: dict[str, str | None] = {}  # by this call, with the text where that is known
         self.doubt = 0  # above 0 in a branch that may well not be taken

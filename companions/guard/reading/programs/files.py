@@ -21,10 +21,17 @@ def _remove(run: Invocation) -> None:
 
 def _pairs(run: Invocation, options: Options) -> Iterator[tuple[Value, Value]]:
     *sources, target = [*options.operands, *options.values("-t --target-directory")] or [None]
-    is_no_folder = target and not os.path.isdir(_found(target, run)) and not run.reading.may_make_folders
+    is_no_folder = target and not os.path.isdir(_found(target, run)) and not run.reading.may_have_made_files
     if len(sources) > 1 and (is_no_folder or options.has("-T --no-target-directory")):
         return  # the program refuses
     for source in sources:
+        found = _found(source, run)
+        if (
+            found
+            and run.name != "ln"
+            and not (os.path.lexists(found) or found in run.reading.written or run.reading.may_have_made_files)
+        ):
+            continue
         yield source, target if options.has("-T --no-target-directory") else into(target, source, run.cwd)
 
 

@@ -233,17 +233,16 @@ class Shell:
             return self._call(scope.functions[path], arguments)
         if (result := self._builtin(path, arguments)) is not None:
             return result
-        self._reading.may_make_folders |= name not in (*printers.PROGRAMS, *runners.SHELLS, "rm", "mv")
         self._reading.is_opaque |= name not in TRANSPARENT and "hermes_cli.main" not in arguments[:2]
         run = Invocation(name, arguments, scope.cwd, self._stdin, self._reading, scope.value, self._start, self._shell)
         if "--help" in arguments[:2]:
             return Result()
         with self._deeper():
-            if name in PROGRAMS:
-                return Result(True if name == "echo" else None, PROGRAMS[name](run))
-            if "/" in path and (self._reading.script(path, scope.cwd) or "").startswith("#!"):
+            output = PROGRAMS[name](run) if name in PROGRAMS else None
+            if name not in PROGRAMS and "/" in path and (self._reading.script(path, scope.cwd) or "").startswith("#!"):
                 runners.script(run, path, arguments)
-        return Result()
+        self._reading.may_have_made_files |= name not in printers.PROGRAMS and name != "rm"
+        return Result(True if name == "echo" else None, output)
 
     def _start(self, words: Sequence[Value], cwd: Value, stdin: Value) -> Value:
         scope = self._scope.copy()
@@ -321,7 +320,7 @@ class Shell:
         target = absolute(
             scope.value("OLDPWD") if folder == "-" else folder or (folder == "" and ".") or None, scope.cwd, follow=True
         )
-        if target and not os.path.isdir(target) and not self._reading.may_make_folders:
+        if target and not os.path.isdir(target) and not self._reading.may_have_made_files:
             return Result(False, "")  # and whatever follows a `;` runs in the old folder
         scope.variables["OLDPWD"], scope.cwd = [scope.cwd], None if self._unsure else target
         return Result(True, "")
