@@ -129,7 +129,7 @@ def questions(session: nox.Session) -> None:
 
 @nox.session(default=False)
 def site(session: nox.Session) -> None:
-    """Test the matrix page in Chromium, which must be installed. With `-- FOLDER`, then write the site there."""
+    """Test the matrix page and the guard's tab in Chromium. With `-- FOLDER`, then write the site there."""
     install(session, "site")
     session.run("pytest", "-q", "tests/site")
     for folder in map(Path, session.posargs):

@@ -1,43 +1,35 @@
-"""The matrix page in a real Chromium. `nox -s site` runs this."""
+"""The page of `offcuts matrix --html`."""
 
-import os
-import shutil
 
 import pytest
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 
 from offcuts.commands.main import main
 from offcuts.detectors.registry import all_rules
 from offcuts.evidence.verdicts import Verdict, load_evidence
 
-BROWSERS = (os.environ.get("OFFCUTS_BROWSER", ""), "chromium", "chromium-browser", "google-chrome")
-QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic"]
 PHONE, DESK = {"width": 390, "height": 700}, {"width": 1400, "height": 900}
 BUILDS = load_evidence().builds
 CELL = 'a[href="#read-page@0.19.0"]'
 
 
 @pytest.fixture(scope="module")
-def visit(tmp_path_factory):
+def visit(browser, tmp_path_factory):
     path = tmp_path_factory.mktemp("site") / "index.html"
     assert main(["matrix", "--html", str(path)]) == 0
-    program = next(filter(None, map(shutil.which, BROWSERS)), None)
-    assert program, "install Chromium, or name a browser in OFFCUTS_BROWSER"
     faults, fetched = [], set()
-    with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=program, args=QUIET)
 
-        def open_page(anchor="", viewport=DESK, **options):
-            for context in browser.contexts:
-                context.close()
-            page = browser.new_page(viewport=viewport, **options)
-            page.on("console", lambda message: faults.append(message.text))
-            page.on("pageerror", faults.append)
-            page.on("request", lambda request: fetched.add(request.url.partition("#")[0]))
-            page.goto(path.as_uri() + anchor)
-            return page
+    def open_page(anchor="", viewport=DESK, **options):
+        for context in browser.contexts:
+            context.close()
+        page = browser.new_page(viewport=viewport, **options)
+        page.on("console", lambda message: faults.append(message.text))
+        page.on("pageerror", faults.append)
+        page.on("request", lambda request: fetched.add(request.url.partition("#")[0]))
+        page.goto(path.as_uri() + anchor)
+        return page
 
-        yield open_page
+    yield open_page
     assert (faults, fetched) == ([], {path.as_uri()})
 
 
