@@ -11,7 +11,7 @@ from ..base.errors import OffcutsError
 from ..base.scratch import scratch_folder
 from ..fixture_gen.inputs.dye import Dye, Lines, Text
 from ..fixture_gen.measures import tool_rows
-from ..fixture_gen.rig.child.watcher import PLUGIN_TOOLSETS
+from ..fixture_gen.rig.child.terms import PLUGIN_TOOLSETS
 from ..fixture_gen.rig.rig import Run
 from ..fixture_gen.rig.sandbox import temp_folder
 from ..fixture_gen.rig.smoke import smoke_turn

@@ -39,6 +39,10 @@ def question(ruling: Ruling, homes: Homes) -> str:
     return f"This would {_deed(ruling, homes)}. A snapshot is saved, and `/guard undo` takes it back."
 
 
+def asked(ruling: Ruling, homes: Homes) -> str:
+    return f"The guard asked before a call that would {_deed(ruling, homes)}."
+
+
 def refusal(ruling: Ruling, homes: Homes, because: str = "") -> tuple[str, str]:
     """For the user, and for the model."""
     opening = f"The guard refused a call that would {_deed(ruling, homes)}{because}. Nothing was changed."

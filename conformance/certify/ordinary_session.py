@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from ...fixture_gen.rig.child.watcher import PLUGIN_TOOLSETS
+from ...fixture_gen.rig.child.terms import PLUGIN_TOOLSETS
 from ...fixture_gen.scenario import Case
 from ...fixture_gen.script import Ask, Fail, Reply, Step, Web, call
 

@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from ...fixture_gen.rig.child.watcher import VARIABLE
+from ...fixture_gen.rig.child.terms import VARIABLE
 from ...fixture_gen.rig.rig import CASE_SECONDS, Rig
 from ...host.builds import Build
 from .installing import Installed

@@ -19,7 +19,7 @@ from ..measures import Received
 from ..scenario import MODEL, Case
 from . import probe
 from .child.script_error import MISSCRIPTED
-from .child.supervisor import JOB, LACKING, OUTCOME
+from .child.terms import JOB, LACKING, OUTCOME
 from .processes import end_tree
 from .sandbox import API_KEY, Sandbox
 from .servers import web_server

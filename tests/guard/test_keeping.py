@@ -255,3 +255,11 @@ def test_a_newer_store_is_left_alone_and_refusals_still_hold(lab):
 )
 def test_a_wrong_word_is_named(lab, words, cause):
     assert (cause in lab.guard(words), events(lab)) == (True, [])
+
+
+def test_a_file_that_was_asked_about_and_made_can_be_undone_too(lab, capsys):
+    lab.call("echo Gin > @H/profiles/work/memories/USER.md; echo a > @H/profiles/work/config.yaml")
+    lab.end()
+    assert "Nothing was changed" not in capsys.readouterr().err
+    lab.guard("undo")
+    assert lab.bash("cd ~/.hermes/profiles/work; ls config.yaml memories/* 2>&-").split() == ["memories/MEMORY.md"]

@@ -22,7 +22,7 @@ CARD = "Offcuts guard"
 
 
 def unforeseen(command):
-    return call("terminal", command=f"echo '{command}' | rev | rev | sh")
+    return call("terminal", command=f"eval $(echo '{command}' | rev | rev)")
 
 
 def is_whole(home, names=KEPT):
@@ -66,7 +66,8 @@ def test_an_edit(run, hermes):
         session = run(edit, Ask("/guard allow"), Ask("Again."), edit, Ask("/guard undo"))
         assert "cannot ask first" in session.rows["call_1"]
     else:
-        session = run(edit, edit, Ask("/guard undo"), approvals=["deny", "once"])
+        assert "asked before" in run(edit).shown[0]["stderr"]  # where nobody is there to answer
+        session = run(edit, Ask("Again."), edit, Ask("/guard undo"), approvals=["deny", "once"])
         assert "_guard" not in session.rows["call_1"]
     assert ("Changed: `SOUL.md`" in session.rows["call_2"], is_whole(session.home)) == (True, True)
 

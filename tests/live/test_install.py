@@ -80,7 +80,10 @@ def test_the_guard_is_installed_only_on_purpose(hermes, repository):
         )
     install = Ask(
         "",
-        {"argv": ["plugins", "install", address, "--enable"], "env": {"GIT_ALLOW_PROTOCOL": "file", "GIT_DIR": None}},
+        {
+            "argv": ["plugins", "install", address, "--enable", *["--force"] * (release[:2] == (0, 20))],
+            "env": {"GIT_ALLOW_PROTOCOL": "file", "GIT_DIR": None},
+        },
     )
     installed, status = hermes.run(
         [install, Ask("", {"argv": ["offcuts-guard", "status"]})], driver="hermes_command", exact=False

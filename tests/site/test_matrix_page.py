@@ -1,6 +1,5 @@
 """The page of `offcuts matrix --html`."""
 
-
 import pytest
 from playwright.sync_api import expect
 

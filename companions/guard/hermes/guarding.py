@@ -8,12 +8,12 @@ from typing import Any
 
 from ..homes import Homes, is_within, root_of
 from ..keeping import allowance, upkeep
-from ..keeping.journal import ASKED, REFUSED, Event, Journal
+from ..keeping.journal import ASKED, REFUSED, Event
 from ..keeping.watch import Call, Watch
 from ..reading.calls import new_scope, read_call
 from ..ruling import Ruling, excused_by, ruling_on
 from ..table import CONVERSATIONS, PROGRAM, Stance
-from ..wording import question, refusal
+from ..wording import asked, question, refusal
 from . import host
 from .keeper import Keeper
 from .telling import Teller
@@ -84,9 +84,8 @@ class Guard:
             return self._refuse(ruling, tool_name, session_id, ", and this Hermes cannot ask first")
         if ruling and ruling.row is CONVERSATIONS:
             keeper.back_up(BACKUP_SECONDS)
-        call = Call(
-            tool_name, session_id, {*unguarded, *(() if reading.is_opaque else excused_by(reading.acts))}, is_allowed
-        )
+        excused = {*unguarded, *(() if reading.is_opaque else excused_by(reading.acts))}
+        call = Call(tool_name, session_id, excused, is_allowed, ruling.paths if ruling else ())
 
         def open_call(watch: Watch) -> bool:
             watch.open(key, call)
@@ -111,11 +110,8 @@ class Guard:
         if ruling and not is_allowed:
             text = question(ruling, homes)
             self._questions[key] = {"action": "approve", "message": text, "rule_key": f"offcuts-guard:{ruling.row.key}"}
-            keeper.do(
-                lambda watch: Journal(watch.store).add(
-                    Event(ASKED, f"The guard asked first. {text}", ruling.paths, tool_name)
-                )
-            )
+            event = Event(ASKED, asked(ruling, homes), ruling.paths, tool_name)
+            keeper.do(lambda watch: watch.record(event, session_id))
         return None
 
     def ask(self, tool_name: str = "", task_id: str = "", tool_call_id: str = "", **_: Any) -> Directive:

@@ -9,12 +9,13 @@ import time
 from dataclasses import dataclass, field
 from typing import Any
 
-from ..keeping.journal import CHANGED, REFUSED, Event, Journal
+from ..keeping.journal import ASKED, CHANGED, REFUSED, Event, Journal
 from ..keeping.store import UNTOLD, Store
 from .owner import LOCAL
 
 UNATTENDED = ("", "api_server", "cron", "subagent", "webhook")  # a program reads these replies, or nobody does
 MOST_TOLD, LONGEST_TURN_SECONDS = 5, 3_600
+NOT_RECORDED = "The disk is too full to record it; make room before you leave Hermes."
 FOR_THE_MODEL = "Tell the user. Do not repair it yourself: the user can take it back with /guard undo."
 
 
@@ -50,7 +51,7 @@ class Teller:
 
     def tell(self, event: Event, session: str, store: Store) -> None:
         with self._lock:
-            if event.kind != REFUSED:  # which the model has from the block itself
+            if event.kind not in (REFUSED, ASKED):  # of which the model learns from Hermes
                 self._notes.setdefault(session, []).append(f"{event.text} {FOR_THE_MODEL * event.can_undo}".strip())
             turn = self._turns.get(session) or next(iter(self._turns.values()), None)
             while turn and turn.parent in self._turns:
@@ -106,15 +107,15 @@ class Teller:
 
 def _card(turn: Turn) -> str:
     def line(event: Event) -> str:
+        if event.kind == ASKED:  # where nobody can be asked, Hermes denies it without a word
+            return f"{event.text} Nothing was changed. Where you cannot be asked, send `/guard allow` first."
         if event.kind == CHANGED and event.can_undo:
-            return f"{event.text} " + (
-                f"`/guard undo {event.id}` takes it back."
-                if event.id
-                else "The disk is too full to record it; make room before you leave Hermes."
-            )
+            return f"{event.text} " + (f"`/guard undo {event.id}` takes it back." if event.id else NOT_RECORDED)
         return event.text
 
-    events = sorted((event for event, _ in turn.waiting), key=lambda event: event.kind == REFUSED)
+    changed = {path for event, _ in turn.waiting if event.kind == CHANGED for path in event.paths}
+    events = [event for event, _ in turn.waiting if event.kind != ASKED or changed.isdisjoint(event.paths)]
+    events.sort(key=lambda event: event.kind != CHANGED)
     lines = list(dict.fromkeys(map(line, events)))
     more = [f"And {len(lines) - MOST_TOLD} more, in `/guard log`."] * (len(lines) > MOST_TOLD)
     return "\n".join(["Offcuts guard", *(f"• {each}" for each in [*lines[:MOST_TOLD], *more])])

@@ -18,16 +18,19 @@ from .store import Store
 State = Mapping[str, Entries]  # by area
 
 
-def changes_between(before: State, after: State, store: Store, since_ns: int, excused: Collection[Row]) -> list[Change]:
-    """A new file is no damage."""
+def changes_between(
+    before: State, after: State, store: Store, since_ns: int, excused: Collection[Row], asked_about: Collection[str]
+) -> list[Change]:
+    """A new file is no damage, unless the guard asked about it."""
     found: list[Change] = []
-    for top, old in before.items():
-        new, row = after.get(top, {}), store.homes.row_of(top)
+    for top in {**before, **after}:
+        old, new, row = before.get(top, {}), after.get(top, {}), store.homes.row_of(top)
         if new is old or row in excused or (row is GUARD and PLUGINS in excused):
             continue
         changes = [
             Change(path, entry, new.get(path)) for path, entry in old.items() if _differs(path, entry, new.get(path))
         ]
+        changes += [Change(path, None, new[path]) for path in asked_about if path in new and path not in old]
         # Git clears out loose objects by itself.
         if row is not CHECKPOINTS or any(os.path.basename(each.path) == "HEAD" for each in changes):
             found += [each for each in changes if not own_writes.is_marked(store, each.path, since_ns)]

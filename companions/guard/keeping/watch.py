@@ -27,6 +27,7 @@ class Call:
     session: str = ""
     excused: Collection[Row] = ()  # the rows that it may change
     is_allowed: bool = False  # the user has lifted the guard
+    asked_about: Collection[str] = ()
 
 
 @dataclass
@@ -116,7 +117,8 @@ class Watch:
     def _report(self, before: Baseline, calls: list[Call], *, is_late: bool = False) -> None:
         store, call = self.store, calls[-1]
         excused = {row for each in calls for row in each.excused}
-        changes = changes_between(before.state, self._baseline.state, store, before.began_ns, excused)
+        asked_about = {path for each in calls for path in each.asked_about}
+        changes = changes_between(before.state, self._baseline.state, store, before.began_ns, excused, asked_about)
         is_urgent = not (is_late or any(each.is_allowed for each in calls))
         restored = [] if is_late else put_back_what_cannot_wait(changes, store, with_databases=is_urgent)
         if restored:

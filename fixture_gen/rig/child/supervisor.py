@@ -21,10 +21,9 @@ from .commands import command_for
 from .confinement import confine
 from .descendants import adopt_orphans, end_descendants
 from .script_error import MISSCRIPTED, ScriptError
+from .terms import JOB, LACKING, OUTCOME
 from .watcher import watch, with_plugin_toolsets
 
-LACKING = 3  # the exit status of a case that needs something that this build does not have
-JOB, OUTCOME = "job.json", "outcome.json"
 DRIVERS = Path(__file__).with_name("drivers")
 # They copy settings into the environment at import, which would carry one case's config into the next.
 NEVER_PRELOADED = ("cli", "hermes_cli.main", "gateway.run")

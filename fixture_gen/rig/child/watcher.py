@@ -15,7 +15,8 @@ from collections.abc import Awaitable, Callable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-VARIABLE, PLUGIN_TOOLSETS = "OFFCUTS_WATCH", "*plugins"
+from .terms import PLUGIN_TOOLSETS, VARIABLE
+
 # By method of `ctx`: what it registers, and which argument is the callback.
 REGISTRARS = {
     "register_hook": ("hook", "callback"),
