@@ -183,7 +183,7 @@ def test_a_full_disk_loses_nothing(lab, monkeypatch):
     def full(*_, **__):
         raise OSError(errno.ENOSPC, "No space left on device")
 
-    before = lab.state()
+    before, lab.faults_expected = lab.state(), True
     with monkeypatch.context() as patch:
         patch.setattr(store_module.tempfile, "mkstemp", full)
         assert "Deleted: `memories`" in lab.unforeseen("rm -r @H/memories")

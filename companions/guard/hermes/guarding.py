@@ -85,7 +85,8 @@ class Guard:
         if ruling and ruling.row is CONVERSATIONS:
             keeper.back_up(BACKUP_SECONDS)
         excused = {*unguarded, *(() if reading.is_opaque else excused_by(reading.acts))}
-        call = Call(tool_name, session_id, excused, is_allowed, ruling.paths if ruling else ())
+        asked_about = [path for act in reading.acts if (each := ruling_on([act], homes)) for path in each.paths]
+        call = Call(tool_name, session_id, excused, is_allowed, asked_about)
 
         def open_call(watch: Watch) -> bool:
             watch.open(key, call)
