@@ -25,7 +25,13 @@ PROPERTIES = (
     "tests/guard/test_reading.py",
 )
 PLAIN_INSTALL = "tests/drift/test_plain_install.py"
-ON_THE_NEWEST_ALONE = ("repository", "recordings", "certify", "ordinary_session")  # under `-t ci`, to save minutes
+ON_THE_NEWEST_ALONE = (
+    "repository",
+    "recordings",
+    "certify",
+    "ordinary_session",
+    "curator",
+)  # under `-t ci`, to save minutes
 SIDE_BY_SIDE = ("--numprocesses=2", "--dist=loadfile")
 # Long enough for the harness to end its Hermes processes and remove its sandboxes after a Ctrl-C.
 CLEAN_UP_SECONDS = 20.0
@@ -145,13 +151,21 @@ def accidents(session: nox.Session) -> None:
     session.run(*command, env={"OFFCUTS_BUILD": RELEASES[-1]}, interrupt_timeout=CLEAN_UP_SECONDS)
 
 
-@nox.session(name="certify-guard", default=False)
-def certify_guard(session: nox.Session) -> None:
-    """Certify the guard on every pinned build, the repackaged ones too, and write the verdicts that it ships."""
+@nox.session(default=False)
+@nox.parametrize("name", [nox.param(name, id=name) for name in ("guard", "curator")])
+def certify(session: nox.Session, name: str) -> None:
+    """Certify a companion on every pinned build, the repackaged ones too, and write the verdicts that it ships."""
     install(session, "test")
-    command = ["offcuts", "certify", "companions/guard", "--hermes=all", "--claims=tests/live/test_guard.py", "--json"]
-    report = session.run(*command, silent=True, stderr=None, interrupt_timeout=CLEAN_UP_SECONDS)
-    (ROOT / "companions" / "guard" / "verdicts.json").write_text(str(report), encoding="utf-8")
+    command = ["offcuts", "certify", f"companions/{name}", "--hermes=all", f"--claims=tests/live/test_{name}.py"]
+    report = session.run(*command, "--json", silent=True, stderr=None, interrupt_timeout=CLEAN_UP_SECONDS)
+    (ROOT / "companions" / name / "verdicts.json").write_text(str(report), encoding="utf-8")
+
+
+@nox.session(name="real-skills", default=False)
+def real_skills(session: nox.Session) -> None:
+    """Measure the curator on the skills in Hermes's sdists."""
+    install(session, "test")
+    session.run("pytest", "-q", "-s", "tests/real_skills", *session.posargs)
 
 
 @nox.session(default=False)

@@ -176,12 +176,13 @@ def test_the_wheel_holds_every_module_and_data_file(tmp_path):
         assert {name for name in wheel.namelist() if ".dist-info" not in name} == wanted
 
 
-def test_the_guard_stands_alone_on_the_standard_library():
-    for path in (ROOT / "companions/guard").rglob("*.py"):
+@pytest.mark.parametrize("name", ["guard", "curator"])
+def test_a_companion_stands_alone_on_the_standard_library(name):
+    for path in (ROOT / "companions" / name).rglob("*.py"):
         for is_relative, parts in imports_of(path):
             is_served_by_hermes = (path.name, parts[0]) == ("plugin_api.py", "fastapi")
             assert (
-                parts[:2] == ["companions", "guard"]
+                parts[:2] == ["companions", name]
                 if is_relative
                 else parts[0] in sys.stdlib_module_names or is_served_by_hermes
             )

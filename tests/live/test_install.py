@@ -72,12 +72,11 @@ def test_doctor_and_validate(hermes, tree):
     assert not re.search("caution|dangerous", outcome["stdout"], re.IGNORECASE), outcome["stdout"]
 
 
-def test_the_guard_is_installed_only_on_purpose(hermes, repository):
-    release, address = release_of(hermes.build.version), f"{repository.as_uri()}#companions/guard"
+@pytest.mark.parametrize(("name", "said"), [("guard", "The guard is on."), ("curator", "The mode is observe.")])
+def test_a_companion_is_installed_from_its_folder(name, said, hermes, repository):
+    release, address = release_of(hermes.build.version), f"{repository.as_uri()}#companions/{name}"
     if not (0, 17) <= release < (0, 22):
-        pytest.skip(
-            "this build installs no subfolder, or first downloads a Python; the guard's README has the other route"
-        )
+        pytest.skip("this build installs no subfolder, or first downloads a Python; its README has the other route")
     install = Ask(
         "",
         {
@@ -86,14 +85,15 @@ def test_the_guard_is_installed_only_on_purpose(hermes, repository):
         },
     )
     installed, status = hermes.run(
-        [install, Ask("", {"argv": ["offcuts-guard", "status"]})], driver="hermes_command", exact=False
+        [install, Ask("", {"argv": [f"offcuts-{name}", "status"]})], driver="hermes_command", exact=False
     ).shown
-    assert (installed["status"], "The guard is on." in status["stdout"]) == (0, True), (installed, status)
+    assert (installed["status"], said in status["stdout"]) == (0, True), (installed, status)
 
 
-def test_the_guard_passes_validate(hermes, repository):
+@pytest.mark.parametrize("name", ["guard", "curator"])
+def test_a_companion_passes_validate(name, hermes, repository):
     if release_of(hermes.build.version) < (0, 21):
         pytest.skip("this build has no validator")
-    ask = Ask("", {"argv": ["plugins", "validate", str(repository / "companions/guard")]})
+    ask = Ask("", {"argv": ["plugins", "validate", str(repository / "companions" / name)]})
     (outcome,) = hermes.run([ask], driver="hermes_command", exact=False).shown
     assert (outcome["status"], re.findall("caution|dangerous", outcome["stdout"].lower())) == (0, []), outcome["stdout"]

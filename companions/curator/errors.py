@@ -1,0 +1,2 @@
+class CuratorError(Exception):
+    """Its text is for the user."""

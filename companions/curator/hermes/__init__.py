@@ -1,0 +1,1 @@
+"""The curator inside a running Hermes."""

@@ -1,0 +1,1 @@
+"""Opinions on what a proof cannot settle. None of them authorises a merge by itself."""

@@ -1,0 +1,1 @@
+"""Reads skills and compares them. Nothing here writes, or needs Hermes, a model or a network."""
