@@ -56,7 +56,7 @@ def test_observe(run):
     session = run(command("offcuts-curator", "run", "--json"))
     (plan,) = json.loads(session.shown[0]["stdout"])["plans"]
     assert (plan["keep"], plan["absorb"], plan["proof"]) == ("whole", ["part"], "containment")
-    assert (skills_in(session.home), session.run.received.exchanges) == (WHOLE, [])
+    assert (skills_in(session.home), session.run.received.model) == (WHOLE, [])
     assert "Tag the commit." in (session.home / "plugin-data/offcuts-curator/report.html").read_text()
 
 
@@ -141,6 +141,6 @@ def test_judgment(run):
     }
     script = [command("offcuts-curator", *words, "--json") for words in (["plan"], ["plan"], ["run", "--apply"])]
     session = run(*script, helper=Reply(json.dumps(answer)), settings={"mode": "apply", "allow_content_egress": True})
-    sent = [json.dumps(each.body) for each in session.run.received.exchanges]
+    sent = [json.dumps(each["body"]) for each in session.run.received.model]
     assert (len(sent), TOKEN in str(sent), "Put a tag on it" in sent[0]) == (2, False, True)
     assert (json.loads(session.shown[2]["stdout"])["declined"], "near" in skills_in(session.home)) == (["near"], True)
