@@ -34,6 +34,16 @@ jobs:
       - uses: ./.github/actions/ripgrep
       - run: python3 dev.py -s plain
 
+  browser:
+    runs-on: ubuntu-latest
+    timeout-minutes: 15
+    steps:
+      - uses: actions/checkout@v4
+      - uses: actions/setup-python@v5
+        with:
+          python-version: "3.11"
+      - run: python3 dev.py -s site
+
   pins:
     runs-on: ubuntu-latest
     outputs:

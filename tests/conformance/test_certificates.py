@@ -1,6 +1,7 @@
 """What `certify` makes of its findings. tests/live/test_certify.py has real plugins on a real Hermes."""
 
 import json
+import re
 from xml.etree import ElementTree
 
 import pytest
@@ -8,8 +9,9 @@ from packaging.specifiers import SpecifierSet
 
 from offcuts.base.errors import OffcutsError
 from offcuts.commands.main import main
-from offcuts.conformance.certify.certificate import Certificate, OnBuild
+from offcuts.conformance.certify.certificate import Certificate, OnBuild, merged
 from offcuts.fixture_gen.build_lists import builds_named, pinned_versions
+from support import ROOT
 
 
 def certificate(verdicts, plugin="mine 1", **more):
@@ -86,3 +88,10 @@ def test_a_plugins_words_stay_text_in_each_form(merge, tmp_path):
 def test_another_file_is_never_replaced(merge, tmp_path):
     (notes := tmp_path / "notes.txt").write_text("mine")
     assert (merge(certificate({"0.19.0": "works"}), flags=["--badge", notes])[0], notes.read_text()) == (2, "mine")
+
+
+@pytest.mark.parametrize("name", ["guard", "curator"])
+def test_a_companion_ships_a_verdict_for_each_claim_on_each_build(name):
+    claims = re.findall(r'hermes_claim\("(.*)"\)', (ROOT / f"tests/live/test_{name}.py").read_text())
+    shipped = merged([ROOT / "companions" / name / "verdicts.json"])
+    assert {build.version: list(build.claims) for build in shipped.builds} == dict.fromkeys(pinned_versions(), claims)
