@@ -1,5 +1,6 @@
 """A throwaway Hermes home for the guard's tests, and the commands that are run in it."""
 
+import asyncio
 import os
 import re
 import shutil
@@ -212,7 +213,7 @@ class Lab:
         return self.call("", lambda: self.bash(command.replace("@H", str(self.home))))
 
     def guard(self, words):
-        return self.ctx.commands["guard"](words)
+        return asyncio.run(self.ctx.commands["guard"](words))
 
     def state(self):
         return state_of(self.home), messages_in(self.home)

@@ -263,3 +263,13 @@ def test_a_file_that_was_asked_about_and_made_can_be_undone_too(lab, capsys):
     assert "Nothing was changed" not in capsys.readouterr().err
     lab.guard("undo")
     assert lab.bash("cd ~/.hermes/profiles/work; ls config.yaml memories/* 2>&-").split() == ["memories/MEMORY.md"]
+
+
+def test_a_database_that_was_allowed_to_go_comes_back_under_the_hermes_that_has_it_open(lab):
+    lab.guard("allow")
+    lab.call("rm @H/state.db*")
+    lab.say("now", "Meanwhile.")
+    lab.guard("undo")
+    lab.say("now", "Later.")
+    count = "import sqlite3; print(*sqlite3.connect('../.hermes/state.db').execute('SELECT count(*) FROM messages').fetchone())"
+    assert (lab.bash(f'python3 -c "{count}"'), (lab.home / "state.db-shm").stat().st_nlink > 1) == ("8\n", True)

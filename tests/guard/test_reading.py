@@ -8,7 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from guard.reading.acts import MOST_CHARS, native
-from guard.reading.calls import new_scope, read_call
+from guard.reading.calls import Terminal, read_call
 from guard_lab import cases, state_of, write_files
 
 TARGETS = [
@@ -121,7 +121,9 @@ def test_an_area_that_is_a_link_is_guarded_where_it_really_is(unguarded):
 
 
 def read(text, folder):
-    return read_call("terminal", {"command": text}, new_scope(str(folder), {"HOME": str(folder)}), lambda path: False)
+    return read_call(
+        "terminal", {"command": text}, Terminal().scope(str(folder), {"HOME": str(folder)}), lambda path: False
+    )
 
 
 @pytest.mark.parametrize(
@@ -156,3 +158,11 @@ PIECES = sorted(
 def test_nothing_makes_it_raise(pieces, joiner):
     acts = read(joiner.join(pieces).replace("@H", "~"), "/no-such-folder").acts
     assert all(isinstance(path, str) for _, path in acts)
+
+
+def test_a_variable_is_empty_only_if_no_earlier_call_may_have_set_it(lab):
+    assert lab.ruling('rm -r ~/.hermes/"$PART"') == "block"
+    lab.ruling("export PART=cache")
+    assert lab.ruling('rm -r ~/.hermes/"$PART"') == "pass"
+    lab.ruling("source .env")
+    assert lab.ruling('rm -r ~/.hermes/"$OTHER"') == "pass"

@@ -2,7 +2,6 @@
 
 import os
 import threading
-from collections import OrderedDict
 from collections.abc import Mapping
 from typing import Any
 
@@ -10,7 +9,7 @@ from ..homes import Homes, is_within, root_of
 from ..keeping import allowance, upkeep
 from ..keeping.journal import ASKED, REFUSED, Event
 from ..keeping.watch import Call, Watch
-from ..reading.calls import new_scope, read_call
+from ..reading.calls import Terminal, read_call
 from ..ruling import Ruling, excused_by, ruling_on
 from ..table import CONVERSATIONS, PROGRAM, Stance
 from ..wording import asked, question, refusal
@@ -25,7 +24,7 @@ HARMLESS = frozenset({
     "memory", "skill_manage", "cronjob", "cronjob_manage", "send_message", "browser_navigate", "browser_snapshot",
     "browser_click", "browser_type", "browser_scroll", "browser_back", "browser_press", "browser_vision",
 })  # fmt: skip
-MOST_TERMINALS, BACKUP_SECONDS = 200, 5.0
+BACKUP_SECONDS = 5.0
 IN_THE_BACKGROUND = "a background command"
 Directive = dict[str, str] | None
 
@@ -34,7 +33,7 @@ class Guard:
     def __init__(self, teller: Teller) -> None:
         self.teller = teller
         self._keepers: dict[str, Keeper] = {}
-        self._exports: OrderedDict[str, dict[str, str]] = OrderedDict()  # which a task's terminal remembers
+        self._terminal = Terminal()
         self._questions: dict[tuple[str, str, str], Directive] = {}
         self._lock = threading.Lock()
         if hasattr(os, "register_at_fork"):  # their threads do not come along
@@ -67,8 +66,7 @@ class Guard:
         keeper, key = self.keeper(), (task_id, tool_name, tool_call_id)
         homes, folder = keeper.store.homes, host.terminal_folder(task_id)
         homes.refresh()
-        environment = {**os.environ, "HERMES_HOME": host.home(), **self._exports.get(task_id, {})}
-        scope = new_scope(folder, environment)
+        scope = self._terminal.scope(folder, {**os.environ, "HERMES_HOME": host.home()})
         reading = read_call(
             tool_name if host.runs_tools_here() else "",
             args if isinstance(args, Mapping) else {},
@@ -100,14 +98,7 @@ class Guard:
                 ruling._replace(stance=Stance.NEVER), tool_name, session_id, ", and it could keep no snapshot"
             )
         if tool_name == "terminal":
-            self._remember(
-                task_id,
-                {
-                    name: scope.value(name) or "\uffff"
-                    for name in scope.exported
-                    if scope.value(name) != os.environ.get(name)
-                },
-            )
+            self._terminal.remember(scope)
         if ruling and not is_allowed:
             text = question(ruling, homes)
             self._questions[key] = {"action": "approve", "message": text, "rule_key": f"offcuts-guard:{ruling.row.key}"}
@@ -118,13 +109,6 @@ class Guard:
     def ask(self, tool_name: str = "", task_id: str = "", tool_call_id: str = "", **_: Any) -> Directive:
         """Apart from `before`, and registered last: on some builds the first answer wins, and another's block must."""
         return self._questions.pop((task_id, tool_name, tool_call_id), None)
-
-    def _remember(self, task: str, exports: dict[str, str]) -> None:
-        with self._lock:
-            self._exports[task] = exports
-            self._exports.move_to_end(task)
-            if len(self._exports) > MOST_TERMINALS:
-                self._exports.popitem(last=False)
 
     def _refuse(self, ruling: Ruling, tool: str, session: str, because: str = "") -> Directive:
         keeper = self.keeper()

@@ -1,5 +1,6 @@
 """Hands the guard's callbacks to Hermes. None lets a fault through, since that would block the user's tools."""
 
+import asyncio
 import atexit
 import functools
 import logging
@@ -87,11 +88,12 @@ class Registration:
         self.guard.end_turn(session_id)
         self.teller.end(session_id, assistant_response or "")
 
-    def _slash_command(self, raw: str = "", platform: str = "", **_: Any) -> str:
-        return (
-            self._owners.why_not(platform)
-            or commands.answer(host.store(), (raw or "").split(), host.version(), in_a_chat=True).text
-        )
+    async def _slash_command(self, raw: str = "", platform: str = "", **_: Any) -> str:
+        """On a thread, so that a long undo holds up no other chat."""
+        if refusal := self._owners.why_not(platform):
+            return refusal
+        words = (raw or "").split()
+        return (await asyncio.to_thread(commands.answer, host.store(), words, host.version(), in_a_chat=True)).text
 
     def _shell_command(self, options: Any) -> None:
         sys.exit(commands.run_in_shell(host.store(), options, host.version()))  # older builds ignore a returned status

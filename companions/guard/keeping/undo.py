@@ -117,7 +117,7 @@ class _Undo:
 
     def _plan_database(self, change: Change, now: Entry | None) -> list[Change]:
         """One that is there may be in use, so it is never swapped or taken away."""
-        kept = [each for each in self._event.changes if each.path in (change.path + side for side in ("", "-wal"))]
+        kept = [each for each in self._event.changes if each.path in (change.path + side for side in ("", *SIDE_FILES))]
         if not now:
             for side in (each for each in kept if each != change):
                 put_back(self._store, side.path, side.before)

@@ -3,7 +3,7 @@
 import contextlib
 import os
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 from .acts import MOST_CHARS, Overrun, Reading, absolute
@@ -13,8 +13,20 @@ from .shell.interpreter import Shell
 PATCH_LINE = re.compile(r"^\*\*\* *(Update|Add|Delete|Move) +(?:File|to): *(.+?)(?: *-> *(.+?))?\s*?$", re.MULTILINE)
 
 
-def new_scope(cwd: str | None, environment: Mapping[str, str]) -> Scope:
-    return Scope(cwd, {name: [value] for name, value in environment.items()}, set(environment))
+class Terminal:
+    """What a shell's earlier commands have exported. Hermes keeps that across calls, turns and subagents."""
+
+    def __init__(self) -> None:
+        self._exports: dict[str, Sequence[str | None]] = {}
+        self._knows_all = True
+
+    def scope(self, cwd: str | None, environment: Mapping[str, str]) -> Scope:
+        variables: dict[str, Sequence[str | None]] = {name: [value] for name, value in environment.items()}
+        return Scope(cwd, variables | self._exports, {*variables, *self._exports}, knows_all=self._knows_all)
+
+    def remember(self, scope: Scope) -> None:
+        names = (name for name in scope.exported if name != "HERMES_HOME" and scope.value(name) != os.environ.get(name))
+        self._exports, self._knows_all = {name: scope.values(name) for name in names}, scope.knows_all
 
 
 def read_call(tool: str, arguments: Mapping[str, Any], scope: Scope, concerns: Callable[[str], bool]) -> Reading:
