@@ -27,8 +27,8 @@ def test_the_matrix_in_a_terminal():
 def test_the_matrix_as_a_page():
     shipped = load_evidence()
     page = matrix_page(shipped._replace(builds=shipped.builds[:1]))
-    assert f'aria-label="{RULE} on {OLDEST}: partial">◐' in page
-    assert f"{UNSEEN} (chat): <b class=blind>blind</b>" in page.partition(f"<h2>{RULE} on")[2].partition("<h2>")[0]
+    assert re.search(f'<td class=partial><a href="#{RULE}@{OLDEST}"[^>]*>◐', page)
+    assert f"{UNSEEN} (chat): <b>blind</b>" in page.partition(f'<dialog id="{RULE}@')[2].partition("</dialog>")[0]
 
 
 def test_formats_md():

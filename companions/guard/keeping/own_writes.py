@@ -1,6 +1,7 @@
 """Tells Hermes's own writes from an agent's. Each process that has the guard leaves a dated mark before it writes."""
 
 import contextlib
+import functools
 import hashlib
 import os
 import sys
@@ -39,10 +40,14 @@ def _mark_of(store: Store, path: str) -> str:
 
 
 def listen(store: Store) -> None:
-    """An audit hook only listens, and cannot be taken back, so there is one for all homes."""
-    if not _stores:
-        sys.addaudithook(_on_audit)
+    _add_hook()
     _stores[store.homes.root] = store
+
+
+@functools.cache
+def _add_hook() -> None:
+    """An audit hook only listens, and cannot be taken back, so there is one for all homes."""
+    sys.addaudithook(_on_audit)
 
 
 def _on_audit(event: str, arguments: tuple[Any, ...]) -> None:
