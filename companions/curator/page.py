@@ -31,7 +31,7 @@ def page_of(survey: Survey) -> str:
     plans = [line.replace("`", "") for plan in survey.plans for line in plan_lines(plan, 10)]
     plans += [f"{edge.part.name} stays beside {edge.whole.name}: {edge.blocker}." for edge in survey.blocked]
     body = [
-        f"<p>This is about {counted(len(survey.inventory.skills), 'skill')}.</p><h2>Plans</h2>{_list(plans)}",
+        f"<p>The curator read {counted(len(survey.inventory.skills), 'skill')}.</p><h2>Plans</h2>{_list(plans)}",
         f"<h2>Skipped</h2>{_list([f'{name}: {why}' for name, why in skipped.items()])}" * bool(skipped),
         f"<h2>Overlaps</h2><p>{KEY}</p>{_drawing(pairs)}<h2>Side by side</h2>",
         f"<p>These are {len(pairs)} of {len(survey.pairs) + survey.left_out:,} pairs. Red would be lost.</p>",

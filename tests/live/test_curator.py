@@ -144,3 +144,30 @@ def test_judgment(run):
     sent = [json.dumps(each["body"]) for each in session.run.received.model]
     assert (len(sent), TOKEN in str(sent), "Put a tag on it" in sent[0]) == (2, False, True)
     assert (json.loads(session.shown[2]["stdout"])["declined"], "near" in skills_in(session.home)) == (["near"], True)
+
+
+KILLER = """
+import os, signal, sys
+
+def register(ctx):
+    left = [int(os.environ.get("STEPS", "-1"))]
+    def count(event, arguments):
+        if event in ("os.rename", "os.mkdir") and any(each in str(arguments) for each in (".archive", ".curator_", ".usage")):
+            left[0] -= 1
+            if left[0] == -1:
+                os.kill(os.getpid(), signal.SIGKILL)
+    sys.addaudithook(count)
+"""
+
+
+def test_a_kill_at_each_step_of_apply_loses_nothing(hermes, tmp_path):
+    (tmp_path / "plugin.yaml").write_text("name: killer\n")
+    (tmp_path / "__init__.py").write_text(KILLER)
+    for steps in range(40):
+        ask = Ask("", {"argv": ["offcuts-curator", "run", "--apply"], "env": {"STEPS": str(steps)}})
+        case = {"home": HOME, "driver": "hermes_command", "exact": False, "config": {f"{SETTINGS}.mode": "apply"}}
+        session = hermes.run([ask], plugins=[CURATOR, tmp_path], **case)
+        assert skills_in(session.home) | skills_in(session.home, "skills/.archive") == WHOLE
+        if not session.shown[0]["status"]:
+            break
+    assert (steps > 2, "part" in skills_in(session.home)) == (True, False)
