@@ -18,7 +18,7 @@ from .sources import Source
 from .watching import Event, WatchedRig, at, callback_faults, callbacks_in, load_faults, of_kind
 
 # What Hermes says of a plugin that it loads only once the config chooses it, such as a memory provider.
-CHOSEN_BY_CONFIG = ("exclusive plugin", "model-provider")
+CHOSEN_BY_CONFIG = ("exclusive plugin", "model-provider", "register_cron_scheduler")
 
 
 class Conditions(NamedTuple):

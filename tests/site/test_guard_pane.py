@@ -11,7 +11,7 @@ from playwright.sync_api import expect
 from guard.hermes import host
 from guard_lab import Lab
 from offcuts.fixture_gen.locate import resolve_build
-from offcuts.fixture_gen.rig.child.commands import command_for
+from offcuts.fixture_gen.rig.child.programs import command_for
 from offcuts.fixture_gen.rig.processes import end_tree
 from support import NEWEST, ROOT
 
@@ -37,7 +37,7 @@ def address(build, lab):
     with socket.create_server(("127.0.0.1", 0)) as free:
         port = free.getsockname()[1]
     words = command_for(
-        "commands", str(build.source), "hermes_cli.main", "dashboard", "--no-open", "--skip-build", f"--port={port}"
+        "programs", str(build.source), "hermes_cli.main", "dashboard", "--no-open", "--skip-build", f"--port={port}"
     )
     with subprocess.Popen(
         [build.python, *words[1:]], env=lab.environment, cwd=lab.work, stdin=subprocess.DEVNULL

@@ -17,9 +17,9 @@ import traceback
 from pathlib import Path
 from typing import Any, NoReturn
 
-from .commands import command_for
 from .confinement import confine
 from .descendants import adopt_orphans, end_descendants
+from .programs import command_for
 from .script_error import MISSCRIPTED, ScriptError
 from .terms import JOB, LACKING, OUTCOME
 from .watcher import watch, with_plugin_toolsets

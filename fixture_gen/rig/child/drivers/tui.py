@@ -5,11 +5,11 @@ import subprocess
 from collections.abc import Callable
 from typing import Any
 
-from ..commands import command_for
+from ..programs import command_for
 
 
 def run(job: dict[str, Any]) -> list[dict[str, str]]:
-    command = command_for("commands", job["source"], "tui_gateway.entry")
+    command = command_for("programs", job["source"], "tui_gateway.entry")
     backend = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True)
 
     def read_until(wanted: Callable[[dict[str, Any]], bool]) -> dict[str, Any]:

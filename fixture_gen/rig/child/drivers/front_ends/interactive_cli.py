@@ -10,7 +10,7 @@ import subprocess
 import time
 from typing import Any
 
-from ...commands import command_for
+from ...programs import command_for
 
 CODES = re.compile(r"\x1b(?:\[[0-?]*[ -/]*[@-~]|\][^\x07\x1b]*(?:\x07|\x1b\\)|[=>])|\r")
 PROMPT = "\N{HEAVY RIGHT-POINTING ANGLE QUOTATION MARK ORNAMENT}"
@@ -24,7 +24,7 @@ def run(job: dict[str, Any]) -> list[dict[str, str]]:
 
     ours, theirs = pty.openpty()
     termios.tcsetwinsize(theirs, (50, 100))
-    command = command_for("commands", job["source"], "hermes_cli.main", "chat", "-t", ",".join(job["toolsets"]))
+    command = command_for("programs", job["source"], "hermes_cli.main", "chat", "-t", ",".join(job["toolsets"]))
     environment = os.environ | {"TERM": "xterm-256color", "PROMPT_TOOLKIT_NO_CPR": "1"}
     with subprocess.Popen(command, stdin=theirs, stdout=theirs, stderr=theirs, env=environment) as hermes:
         os.close(theirs)
