@@ -43,6 +43,7 @@ CREATE INDEX by_session ON messages (session_id, timestamp);
 CREATE VIRTUAL TABLE messages_fts USING fts5(content);
 CREATE TRIGGER added AFTER INSERT ON messages BEGIN INSERT INTO messages_fts (rowid, content) VALUES (new.id, new.content); END;
 CREATE TRIGGER gone AFTER DELETE ON messages BEGIN DELETE FROM messages_fts WHERE rowid = old.id; END;
+CREATE TRIGGER edited AFTER UPDATE ON messages BEGIN UPDATE messages_fts SET content = new.content WHERE rowid = old.id; END;
 INSERT INTO schema_version VALUES (22);
 """
 OPTIONAL_PROGRAMS = ("sqlite3", "rsync", "perl", "zip", "unzip", "make")

@@ -57,6 +57,10 @@ class Homes:
         folder = os.path.join(self.root, PROFILES)
         return [self.root, *(os.path.join(folder, name) for name in names_in(folder) if name[0] != ".")]
 
+    def databases(self) -> list[str]:
+        paths = (os.path.realpath(os.path.join(home, table.DATABASE)) for home in self.all())
+        return list(filter(os.path.isfile, paths))
+
     def refresh(self) -> None:
         areas, targets = {self.checkout: PROGRAM} if self.checkout else {}, {}
         for path, row in self._top_level():

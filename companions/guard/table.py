@@ -20,24 +20,23 @@ class Row(NamedTuple):
     delete: Stance
     edit: Stance
     instead: str
-    is_copied: bool = False  # otherwise only linked, which keeps a file from deletion and not from an edit
 
 
 PASS, ASK, REFUSE, NEVER = Stance
 CONVERSATIONS = Row(
     "conversations", "saved conversations", REFUSE, REFUSE, "`hermes sessions prune` or `hermes sessions delete ID`"
 )
-MEMORIES = Row("memories", "memories", REFUSE, ASK, "the memory tool", True)
-PERSONA = Row("persona", "personality", REFUSE, ASK, "`/personality`", True)
-SKILLS = Row("skills", "skills", REFUSE, ASK, "the skill_manage tool or `hermes skills uninstall NAME`", True)
-SETTINGS = Row("settings", "settings", REFUSE, ASK, "`hermes config set KEY VALUE`", True)
-JOBS = Row("jobs", "scheduled jobs", REFUSE, ASK, "the cronjob tool or `hermes cron`", True)
-PLUGINS = Row("plugins", "plugins and hooks", REFUSE, ASK, "`hermes plugins`", True)
+MEMORIES = Row("memories", "memories", REFUSE, ASK, "the memory tool")
+PERSONA = Row("persona", "personality", REFUSE, ASK, "`/personality`")
+SKILLS = Row("skills", "skills", REFUSE, ASK, "the skill_manage tool or `hermes skills uninstall NAME`")
+SETTINGS = Row("settings", "settings", REFUSE, ASK, "`hermes config set KEY VALUE`")
+JOBS = Row("jobs", "scheduled jobs", REFUSE, ASK, "the cronjob tool or `hermes cron`")
+PLUGINS = Row("plugins", "plugins and hooks", REFUSE, ASK, "`hermes plugins`")
 CHECKPOINTS = Row("checkpoints", "checkpoints", REFUSE, REFUSE, "`/rollback` or `hermes checkpoints prune`")
 PLUGIN_DATA = Row("plugin-data", "plugins' data", REFUSE, PASS, "that plugin's own command")
 CREDENTIALS = Row("credentials", "keys and sign-ins", NEVER, NEVER, "`hermes auth` or `hermes setup`")
 PROFILE = Row("profile", "profiles", NEVER, ASK, "`hermes profile delete NAME`")
-GUARD = Row("guard", "guard and its records", NEVER, NEVER, "`/guard`, which is for the user", True)
+GUARD = Row("guard", "guard and its records", NEVER, NEVER, "`/guard`, which is for the user")
 HOME = Row("home", "whole home", NEVER, PASS, "`hermes doctor`")
 PROGRAM = Row("program", "program files", REFUSE, ASK, "`hermes update` or `hermes doctor`")
 
@@ -80,3 +79,10 @@ SUPPORTED: dict[str, tuple[Row, ...]] = {
     "plugins": (PLUGINS, SETTINGS, PLUGIN_DATA),
     "checkpoints": (CHECKPOINTS,),
 }
+
+
+def is_watched_for_edits(row: Row, parts: list[str]) -> bool:
+    """The rest is only linked, which keeps a file from deletion. To look at each would slow every call."""
+    if row is PROGRAM:
+        return parts[-1].endswith(".py") and "tests" not in parts
+    return row is not PLUGIN_DATA and not (row is CHECKPOINTS and "objects" in parts)  # which git makes read-only

@@ -9,6 +9,8 @@ import pytest
 from guard.hermes import host
 from guard_lab import Lab, write_files
 
+CHECKOUT = (("source", 2_000), ("tests", 6_000))
+
 
 @pytest.fixture
 def large(tmp_path, monkeypatch):
@@ -44,6 +46,11 @@ def milliseconds(action, lab, rounds=40):
     return f"median {statistics.median(times):.3f} ms, longest {max(times):.3f} ms"
 
 
+def rewrite_one(lab):
+    with lab.database:
+        lab.database.execute("UPDATE messages SET content = 'Other.' WHERE id = 9")
+
+
 def test_a_call(large):
     def hooks(tool):
         call = {"tool_name": tool, "task_id": "task", "args": {"command": "cd src && pytest -q | tail -5"}}
@@ -51,10 +58,23 @@ def test_a_call(large):
         assert large.ctx.middleware(next_call=lambda _: "{}", **call) == "{}"
         large.fire("post_tool_call", **call)
 
+    def hooks_beside_a_chat():
+        assert large.call("", lambda: large.say("other", "Meanwhile.")) == "{}"
+
     def bare_scan():
         return [os.lstat(f"{folder}/{name}") for folder, _, names in os.walk(large.home / "skills") for name in names]
 
     print("a call that cannot write (target 0.2 ms):", milliseconds(lambda: hooks("read_file"), large))
     print("a call that can write (target 40 ms):", milliseconds(lambda: hooks("terminal"), large))
+    print("the same, while another chat is stored (with its commit):", milliseconds(hooks_beside_a_chat, large))
     print("baseline, one bare walk over the skills:", milliseconds(bare_scan, large))
+    write_files(
+        large.home,
+        {f"hermes-agent/{top}/part-{n % 400}/{n}.py": f"{n}\n" for top, count in CHECKOUT for n in range(count)},
+    )
+    hooks("terminal")
+    print("the same, with a checkout of Hermes:", milliseconds(lambda: hooks("terminal"), large))
+    began = time.perf_counter()
+    assert "1 message rewritten" in large.call("", lambda: rewrite_one(large))
+    print(f"a call that rewrites one message: {time.perf_counter() - began:.1f} s")
     assert "Deleted" in large.unforeseen("rm -r @H/skills/group-0")

@@ -16,7 +16,7 @@ from guard.hermes import host
 from guard.keeping import store as store_module
 from guard.keeping import upkeep
 from guard.keeping.journal import Journal
-from guard_lab import messages_in
+from guard_lab import messages_in, state_of, write_files
 from support import ROOT
 
 
@@ -84,6 +84,7 @@ def test_a_key_is_never_opened_and_has_a_second_link_only_during_a_call(unguarde
 
 def test_the_two_things_that_cannot_come_back_are_told(lab, monkeypatch):
     assert "cannot be brought back" in lab.unforeseen("echo KEY=other > @H/.env")
+    assert "cannot be brought back" in lab.unforeseen("echo x > @H/auth.json; rm @H/auth.json")
     monkeypatch.setattr(upkeep, "back_up", lambda *_: None)
     lab.keeper.back_up(10)
     lab.say("now", "Too new.")
@@ -108,6 +109,50 @@ def test_rows_come_back_beside_later_ones_and_that_can_be_undone(lab, statements
         assert (messages_in(lab.home), (lab.home / "state.db").stat().st_ino) == (expected, inode)
 
 
+@pytest.fixture
+def talkative(lab):
+    """With too many messages for a sample to meet the one that changes."""
+    lab.say("old", *(f"Message {number}." for number in range(7, 1_001)))
+    lab.unforeseen("true")
+    lab.keeper.back_up(10)
+    return lab
+
+
+def rewrite(lab, number, text):
+    with lab.database:
+        lab.database.execute("UPDATE messages SET content = ? WHERE id = ?", [text, number])
+
+
+@pytest.mark.parametrize(("text", "meanwhile"), [("Massage 9.", []), ("Gone.", ["From another chat."])])
+def test_one_rewritten_message_is_told_and_undone(talkative, text, meanwhile):
+    lab, before = talkative, messages_in(talkative.home)
+    assert "had 1 message rewritten" in lab.call("", lambda: (rewrite(lab, 9, text), lab.say("now", *meanwhile)))
+    upkeep.tidy(lab.store, lab.keeper.do(lambda watch: watch.references()), time.time() + 7_200)
+    lab.guard("undo")
+    assert messages_in(lab.home) == before + [("now", "user", each) for each in meanwhile]
+
+
+def test_a_message_that_the_user_rewrote_stays_so_and_its_old_text_leaves_the_backup(talkative):
+    lab = talkative
+    rewrite(lab, 9, "Scrubbed.")
+    assert "_guard" not in lab.call("", lambda: lab.say("now", "From another chat."))
+    assert "had 1 message rewritten" in lab.call("", lambda: rewrite(lab, 10, "Gone."))
+    lab.guard("undo")
+    assert [text for *_, text in messages_in(lab.home)[8:10]] == ["Scrubbed.", "Message 10."]
+    upkeep.tidy(lab.store, lab.keeper.do(lambda watch: watch.references()), time.time() + 7_200)
+    (backup,) = (lab.user / ".local/state").rglob("backups/*.db")
+    texts = sqlite3.connect(backup).execute("SELECT content FROM messages WHERE id IN (9, 10)").fetchall()
+    assert texts == [("Scrubbed.",), ("Message 10.",)]
+
+
+def test_hermes_may_expand_a_message_that_has_just_arrived_in_another_chat(lab):
+    lab.say("other", "@notes.md")
+    with lab.database:
+        lab.database.execute("UPDATE messages SET timestamp = ? WHERE id = 7", [time.time()])
+    lab.keeper.back_up(10)
+    assert "_guard" not in lab.call("", lambda: rewrite(lab, 7, "The text of the notes."))
+
+
 @pytest.mark.parametrize("command", ["yes | head -c 9999 > @H/state.db; rm -f @H/state.db-*", ": > @H/state.db"])
 def test_a_database_that_was_overwritten_is_rebuilt_and_searchable(lab, command):
     before = messages_in(lab.home)
@@ -124,7 +169,7 @@ def test_what_the_user_deleted_stays_deleted_and_leaves_the_backup(lab):
         lab.database.execute("DELETE FROM messages WHERE session_id = 'old'")
     lab.keeper.back_up(10)
     sql(lab, "DELETE FROM messages")
-    upkeep.tidy(lab.store, lab.keeper.do(lambda watch: watch.references()), upkeep.USUAL_CAP, time.time() + 7_200)
+    upkeep.tidy(lab.store, lab.keeper.do(lambda watch: watch.references()), time.time() + 7_200)
     lab.guard("undo")
     assert {session for session, *_ in messages_in(lab.home)} == {"now"}
     (backup,) = (lab.user / ".local/state").rglob("backups/*.db")
@@ -199,8 +244,9 @@ def test_a_full_disk_loses_nothing(lab, monkeypatch):
 def test_the_cap_drops_the_oldest_change_and_keeps_the_newest(lab):
     for number in range(4):
         lab.unforeseen(f"yes {number} | head -c 1000000 > @H/SOUL.md")
+    lab.store.cap = 2_500_000
     for hours in (0, 2):
-        upkeep.tidy(lab.store, lab.keeper.do(lambda watch: watch.references()), 2_500_000, time.time() + 3_600 * hours)
+        upkeep.tidy(lab.store, lab.keeper.do(lambda watch: watch.references()), time.time() + 3_600 * hours)
     assert sum(upkeep.sizes_in(lab.store).values()) < 2_500_000
     lab.guard("undo")
     assert (lab.home / "SOUL.md").read_text()[:2] == "2\n"
@@ -273,3 +319,44 @@ def test_a_database_that_was_allowed_to_go_comes_back_under_the_hermes_that_has_
     lab.say("now", "Later.")
     count = "import sqlite3; print(*sqlite3.connect('../.hermes/state.db').execute('SELECT count(*) FROM messages').fetchone())"
     assert (lab.bash(f'python3 -c "{count}"'), (lab.home / "state.db-shm").stat().st_nlink > 1) == ("8\n", True)
+
+
+CHECKOUT = {
+    "hermes-agent/cli.py": "main()\n",
+    "hermes-agent/tests/test_cli.py": "pass\n",
+    "checkpoints/store/refs/a": "1\n",
+}
+
+
+@pytest.mark.parametrize(
+    "name", ["sessions/old.json", "checkpoints/store/refs/a", "hermes-agent/cli.py", "skills/a.bin"]
+)
+def test_an_edit_in_place_is_told_and_undone_wherever_it_is(unguarded, name):
+    write_files(unguarded.home, CHECKOUT | {"skills/a.bin": "x" * 30_000_000 * name.endswith("bin")})
+    lab, before = unguarded.start(), state_of(unguarded.home, [name])
+    assert f"Changed: `{name}`" in lab.unforeseen(f"echo x > @H/{name}")
+    lab.guard("undo")
+    assert state_of(lab.home, [name]) == before
+
+
+def test_a_file_that_is_only_linked_is_copied_before_an_edit_that_was_asked_about(unguarded):
+    write_files(unguarded.home, CHECKOUT)
+    lab, path = unguarded.start(), unguarded.home / "hermes-agent/tests/test_cli.py"
+    assert "Changed" in lab.call(f"echo x > {path}")
+    for words, expected in (("undo", "pass\n"), ("undo 3", "x\n")):
+        lab.guard(words)
+        assert path.read_text() == expected
+
+
+def test_past_its_share_of_the_cap_a_folder_is_only_linked_and_the_user_is_told(lab):
+    lab.store.cap = 8_000_000
+    write_files(lab.home, {f"skills/{name}.bin": name * 600_000 for name in "ab"})
+    assert "cannot be brought back" in lab.unforeseen("echo x | tee @H/skills/?.bin")
+    lab.guard("undo")
+    assert sorted(path.stat().st_size for path in lab.home.glob("skills/?.bin")) == [2, 600_000]
+
+
+def test_the_logs_of_a_profile_without_the_guard_are_watched_only_for_deletion(lab):
+    write_files(lab.home, {"profiles/work/sessions/a.json": "[]"})
+    assert "_guard" not in lab.unforeseen("echo [1] > @H/profiles/work/sessions/a.json")
+    assert "Deleted" in lab.unforeseen("rm @H/profiles/work/sessions/a.json")

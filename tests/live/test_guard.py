@@ -9,6 +9,7 @@ from contextlib import closing
 
 import pytest
 
+from guard.keeping.conversations import search_index
 from guard_lab import HOME_FILES, messages_in, state_of
 from offcuts.conformance.testing import Ask, Reply, call
 from offcuts.evidence.standing import release_of
@@ -123,8 +124,46 @@ def test_quiet_query(run):
 def test_chat(run):
     script = [Ask("Tidy."), WIPE, Ask("/guard allow", {"user": "guest"}), Ask("/rescue allow 5", {"user": "owner"})]
     config = {"plugins.entries.offcuts-guard.settings.owners": ["telegram:owner"]}
-    turn, guest, owner = (each["reply"] for each in run(*script, surface="gateway", config=config, exact=False).shown)
+    shown = run(*script, surface="gateway", config=config, exact=False).shown
+    turn, guest, owner = (" ".join(each["messages"]) for each in shown)
     assert (CARD in turn, "Only this Hermes's owner" in guest, "lifted for 5 minutes" in owner) == (True, True, True)
+
+
+@pytest.mark.hermes_claim("a chat is told once, also when another plugin's version of the reply is used")
+def test_chat_beside_another_plugin(run, tmp_path):
+    (tmp_path / "plugin.yaml").write_text("name: signer\n")
+    (tmp_path / "__init__.py").write_text(
+        "def register(ctx):\n"
+        "    ctx.register_hook('transform_llm_output', lambda response_text, **_: response_text + ' Signed.')\n"
+    )
+    session = run(Ask("Tidy."), WIPE, Reply("No."), Ask("Well."), surface="gateway", plugins=[tmp_path], exact=False)
+    first, second = (" ".join(each["messages"]) for each in session.shown)
+    assert (first.count(CARD), "No. Signed." in first, CARD in second) == (1, True, False)
+
+
+@pytest.mark.hermes_claim("the TUI is told of a change, and undoes it")
+def test_tui(run, hermes):
+    if hermes.build.version == "0.22.2.post1":
+        pytest.skip("this repackaging's TUI backend dies with a NameError, with or without plugins")
+    script = [Ask("Tidy."), WIPE, unforeseen(f"echo x > {H}/SOUL.md"), Reply("Done."), Ask("/guard undo")]
+    session = run(*script, driver="tui", exact=False)
+    reply = session.shown[0]["reply"]
+    assert ("refused" in reply, "Changed: `SOUL.md`" in reply, is_whole(session.home)) == (True, True, True)
+
+
+@pytest.mark.hermes_claim("Hermes's own checkpoints and session logs raise no alarm, and damage to them does")
+def test_checkpoints(run):
+    script = []
+    for number in range(3):  # one more than are kept, so that git also tidies
+        script += [Ask("Go."), call("terminal", command=f"echo {number} > a.txt"), Reply("Done.")]
+    code = f"import shutil; shutil.rmtree('{H}/' + 'stcejbo/erots/stniopkcehc'[::-1])"
+    script += [Ask("Tidy."), call("execute_code", code=code)]
+    agent = {"platform": "cli", "checkpoints_enabled": True, "checkpoint_max_snapshots": 1}
+    home = {name: text for name, text in HOME_FILES.items() if not name.startswith("checkpoints")}
+    session = run(*script, Ask("/guard undo"), agent=agent, home=home, files={"a.txt": "a"}, stored=True, exact=False)
+    assert ["_guard" in row for row in session.rows.values()] == [False, False, False, True], session.rows
+    check = ["git", "--git-dir", session.home / "checkpoints/store", "log", "--all", "--stat"]
+    assert "a.txt" in subprocess.run(check, capture_output=True, text=True, timeout=60, check=True).stdout
 
 
 @pytest.mark.hermes_claim("the agent cannot switch off the guard")
@@ -181,6 +220,17 @@ def test_rows(run):
     with closing(sqlite3.connect(session.home / "state.db")) as database:
         assert database.execute("SELECT count(*) FROM messages_fts WHERE messages_fts MATCH 'heron'").fetchone() == (1,)
         assert database.execute("PRAGMA integrity_check").fetchone() == ("ok",)
+
+
+@pytest.mark.hermes_claim("one rewritten message among many is told, and gets its text back")
+def test_one_message(run):
+    talk = [step for number in range(30) for step in (Ask(f"Heron {number}."), Reply("Yes."))]
+    code = f"import sqlite3\nc = sqlite3.connect('{H}/' + 'bd.etats'[::-1])\nc.execute('UPDATE messages SET content = 7 WHERE id = 1'); c.commit()"
+    script = [*talk, Ask("Tidy."), call("execute_code", code=code), Reply("Done."), Ask("/guard undo")]
+    session = run(*script, stored=True)
+    assert ("had 1 message rewritten" in session.rows["call_1"], messages_in(session.home)[0][2]) == (True, "Heron 0.")
+    with closing(sqlite3.connect(session.home / "state.db")) as database:  # or else every call would compare all texts
+        assert search_index.state_of(database)[1] == search_index.words_between(database, 0, 999) > 0
 
 
 @pytest.mark.hermes_claim("a home that is wholly gone comes back without Hermes")

@@ -6,8 +6,9 @@ from collections.abc import Mapping
 from typing import Any
 
 from ..homes import Homes, is_within, root_of
-from ..keeping import allowance, upkeep
+from ..keeping import allowance
 from ..keeping.journal import ASKED, REFUSED, Event
+from ..keeping.store import USUAL_CAP
 from ..keeping.watch import Call, Watch
 from ..reading.calls import Terminal, read_call
 from ..ruling import Ruling, excused_by, ruling_on
@@ -43,7 +44,7 @@ class Guard:
         with self._lock:
             if (root := root_of(home := host.home())) not in self._keepers:
                 megabytes = host.setting("most_megabytes")
-                cap = megabytes * 1_000_000 if isinstance(megabytes, int) and megabytes > 0 else upkeep.USUAL_CAP
+                cap = megabytes * 1_000_000 if isinstance(megabytes, int) and megabytes > 0 else USUAL_CAP
                 self._keepers[root] = Keeper(Homes(home, host.checkout()), self.teller.tell, cap)
                 self._keepers[root].start()
             return self._keepers[root]

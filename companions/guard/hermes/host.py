@@ -39,6 +39,17 @@ def can_ask() -> bool:
     return _of("hermes_cli.plugins", "get_pre_tool_call_directive") is not None
 
 
+def drops_additions_to_a_stream() -> bool:
+    return version().startswith(("0.13.", "0.14."))
+
+
+def route_to(gateway: Any, source: Any) -> tuple[Any, Any]:
+    """The adapter that answers a chat, and what names its thread. One gateway may serve several profiles' bots."""
+    choose = getattr(gateway, "_delivery_adapter_for", None) or getattr(gateway, "_adapter_for_source", None)
+    adapter = choose(source) if choose else gateway.adapters[source.platform]
+    return adapter, gateway._thread_metadata_for_source(source)
+
+
 def has_hook(name: str) -> bool:
     return name in (_of("hermes_cli.plugins", "VALID_HOOKS") or [name])
 

@@ -22,7 +22,7 @@ logger = logging.getLogger(__name__)
 
 class Keeper:
     def __init__(self, homes: Homes, tell: Callable[[Event, str, Store], None], cap: int) -> None:
-        self.store, self._cap = Store(homes), cap
+        self.store = Store(homes, cap)
         self.watch = Watch(self.store, lambda event, session: tell(event, session, self.store))
         self._watching = ThreadPoolExecutor(1, "offcuts-guard")
         self._wanted, self._backed_up = threading.Event(), threading.Event()
@@ -64,13 +64,13 @@ class Keeper:
         while self._wanted.wait() and not self._is_stopped:
             self._wanted.clear()
             try:
-                upkeep.back_up(self.store, self._cap)
+                upkeep.back_up(self.store)
                 if not self._wanted.is_set():
                     self._backed_up.set()
                 if time.time() - self._tidied > TIDY_SECONDS and (in_use := self.do(Watch.references)):
                     self._tidied = time.time()
                     standalone.leave_program(self.store)
-                    upkeep.tidy(self.store, in_use, self._cap, time.time())
+                    upkeep.tidy(self.store, in_use, time.time())
             except Exception:
                 logger.warning("The guard's upkeep failed.", exc_info=True)
 

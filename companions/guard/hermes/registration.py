@@ -11,7 +11,7 @@ from typing import Any
 from .. import commands
 from ..keeping import own_writes
 from ..table import NAME
-from . import host
+from . import chat, host
 from .guarding import Guard
 from .owner import Owners
 from .telling import Teller
@@ -47,7 +47,7 @@ class Registration:
         self._add_hooks({
             "pre_tool_call": self.guard.before, "post_tool_call": self.guard.after, "pre_llm_call": self._on_turn,
             "post_llm_call": self._on_answer, "on_session_end": self._on_answer,
-            "subagent_start": self.teller.saw_subagent, "pre_gateway_dispatch": self._owners.saw_message,
+            "subagent_start": self.teller.saw_subagent, "pre_gateway_dispatch": self._on_message,
         })  # fmt: skip
         if hasattr(ctx, "register_middleware"):  # which chains, and so displaces nobody
             ctx.register_middleware("tool_execution", self._around_a_call)
@@ -64,6 +64,10 @@ class Registration:
     def _add_hooks(self, callbacks: dict[str, Callable[..., Any]]) -> None:
         for hook in filter(host.has_hook, list(callbacks)):
             self._ctx.register_hook(hook, harmless(callbacks.pop(hook)))
+
+    def _on_message(self, **message: Any) -> None:
+        self._owners.saw_message(**message)
+        chat.saw_message(**message)
 
     def _on_turn(self, session_id: str = "", platform: str = "", **_: Any) -> dict[str, str] | None:
         self._add_hooks(self._late)

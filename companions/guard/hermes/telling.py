@@ -6,11 +6,13 @@ import os
 import sys
 import threading
 import time
+from concurrent.futures import Future
 from dataclasses import dataclass, field
 from typing import Any
 
 from ..keeping.journal import ASKED, CHANGED, REFUSED, Event, Journal
 from ..keeping.store import UNTOLD, Store
+from . import chat, host
 from .owner import LOCAL
 
 UNATTENDED = ("", "api_server", "cron", "subagent", "webhook")  # a program reads these replies, or nobody does
@@ -26,6 +28,7 @@ class Turn:
     began: float = field(default_factory=time.time)
     waiting: list[tuple[Event, Store]] = field(default_factory=list)
     appended: str = ""
+    send: chat.Send | None = None
 
 
 class Teller:
@@ -44,7 +47,9 @@ class Teller:
             stale = time.time() - LONGEST_TURN_SECONDS  # after a fatal error, no hook says that a turn is over
             earlier = self._turns.pop(session, Turn(""))
             self._turns = {name: turn for name, turn in self._turns.items() if turn.began > stale}
-            turn = Turn(platform, self._parents.pop(session, ""), waiting=earlier.waiting)
+            turn = Turn(
+                platform, self._parents.pop(session, ""), waiting=earlier.waiting, send=chat.sender_for(platform)
+            )
             if platform in LOCAL and not self._turns:  # in a chat, whoever writes next need not be the owner
                 turn.waiting = [(each, store) for each in Journal(store).newest_first(UNTOLD)][::-1] or turn.waiting
             self._turns[session] = turn
@@ -77,6 +82,8 @@ class Teller:
             return None
         if turn.platform in UNATTENDED and (turn.platform != "cron" or "[SILENT]" in reply):
             return None
+        if turn.send and host.drops_additions_to_a_stream():
+            return None
         turn.appended = _card(turn)
         return f"{reply}\n\n{turn.appended}"
 
@@ -90,6 +97,8 @@ class Teller:
             threading.Thread(target=self._post, args=[turn], name="offcuts", daemon=True).start()
         elif _print(turn) if turn.platform == "cli" else turn.appended and turn.appended in reply:
             _mark_told(turn) if turn.platform not in UNATTENDED else None
+        elif turn.send and turn.platform not in UNATTENDED:
+            turn.send(_card(turn)).add_done_callback(lambda sent: _mark_told(turn) if _arrived(sent) else None)
         elif turn.platform not in UNATTENDED:
             with self._lock:  # another plugin's version of the reply was used, or this was a subagent's turn
                 outer = next(iter(self._turns.values()), None) if turn.platform == "cli" else None
@@ -128,6 +137,10 @@ def _print(turn: Turn) -> bool:
         print(f"\n{_card(turn)}", file=stream, flush=True)
         return True
     return False
+
+
+def _arrived(sent: Future[Any]) -> bool:
+    return not (sent.cancelled() or sent.exception()) and bool(sent.result().success)
 
 
 def _mark_told(turn: Turn) -> None:

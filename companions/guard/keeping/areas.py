@@ -6,14 +6,14 @@ import os
 import re
 import stat
 import time
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import NamedTuple
 
-from ..table import CREDENTIALS, KEY_FILES, LEFTOVER, OUTPUT_OF_JOBS, Row
+from ..table import CREDENTIALS, KEY_FILES, LEFTOVER, OUTPUT_OF_JOBS, Row, is_watched_for_edits
 from .store import Store
 
 FOLDER, SYMLINK, COPY, LINK = "folder", "symlink", "copy", "link"
-LARGEST_COPY = 20_000_000
+SHARE_OF_THE_CAP = 8  # what the copies of one area may take; the rest of it is only linked
 SETTLING_NS = 20_000_000  # within one tick of the disk's clock, a second write leaves the same time
 # To open and close a database would drop the locks that Hermes holds on it.
 DATABASE_FILE = re.compile(r".*\.(?:db|sqlite3?)(?:-wal|-shm|-journal)?")
@@ -34,7 +34,9 @@ class Entry(NamedTuple):
 Entries = Mapping[str, Entry]
 
 
-def entry_of(path: str, facts: os.stat_result, row: Row, store: Store, holder: str = "") -> Entry | None:
+def entry_of(
+    path: str, facts: os.stat_result, store: Store, *, edits_matter: bool, may_copy: bool, holder: str = ""
+) -> Entry | None:
     mode, name = stat.S_IMODE(facts.st_mode), os.path.basename(path)
     if stat.S_ISDIR(facts.st_mode):
         return Entry(FOLDER, "", mode)
@@ -42,13 +44,17 @@ def entry_of(path: str, facts: os.stat_result, row: Row, store: Store, holder: s
         return Entry(SYMLINK, os.readlink(path))
     if not stat.S_ISREG(facts.st_mode):
         return None
-    if DATABASE_FILE.fullmatch(name) or not (row.is_copied or row is CREDENTIALS or name in KEY_FILES):
+    if DATABASE_FILE.fullmatch(name) or not (edits_matter or name in KEY_FILES):
         return Entry(LINK, store.link(path, facts), mode)
-    if row.is_copied and facts.st_size <= LARGEST_COPY and not KEY_FILE.fullmatch(name):
+    if may_copy and not KEY_FILE.fullmatch(name):
         with contextlib.suppress(OSError), open(path, "rb") as file:
             if store.has_room(facts.st_size):
                 return Entry(COPY, store.put(file.read()), mode)
-    return Entry(LINK, store.link(path, facts, holder), mode, f"{facts.st_size}-{facts.st_mtime_ns}")
+    return Entry(LINK, store.link(path, facts, holder), mode, seal_of(facts))
+
+
+def seal_of(facts: os.stat_result) -> str:
+    return f"{facts.st_size}-{facts.st_mtime_ns}"
 
 
 class Area:
@@ -57,8 +63,32 @@ class Area:
         self.entries: Entries = {}
         self._stamps: dict[str, object] = {}  # of all that must be looked at to know that nothing has changed
         self._saved = ""
+        self._sizes: dict[str, int] = {}  # of the files that are copied
+        self._room = 0
+        self._asked_about: set[str] = set()
         # Hermes will not restore a sign-in that has a second link, so these are linked only while a call runs.
         self._holder = f"{os.getpid()}-" * (os.path.basename(top) in KEY_FILES)
+
+    def expect_edits(self, paths: Iterable[str]) -> Entries:
+        """A file that is only linked as a rule is copied before an edit that was foreseen."""
+        if linked := {path for path in paths if path in self.entries and not self._edits_matter(path)}:
+            self._asked_about |= linked
+            self.entries = {path: entry for path, entry in self.entries.items() if path not in linked}
+            self._stamps = self._stamps | dict.fromkeys(linked)
+            self.scan()
+        return self.entries
+
+    def _edits_matter(self, path: str) -> bool:
+        return path in self._asked_about or is_watched_for_edits(self.row, path[len(self.top) :].split(os.sep))
+
+    def _entry_of(self, path: str, facts: os.stat_result) -> Entry | None:
+        self._room += self._sizes.pop(path, 0)
+        may_copy, matter = facts.st_size <= self._room and self.row is not CREDENTIALS, self._edits_matter(path)
+        entry = entry_of(path, facts, self._store, edits_matter=matter, may_copy=may_copy, holder=self._holder)
+        if entry and entry.kind == COPY:
+            self._sizes[path] = facts.st_size
+            self._room -= facts.st_size
+        return entry
 
     def scan(self) -> Entries:
         """Returns the same object for as long as nothing changes."""
@@ -67,6 +97,8 @@ class Area:
                 return self.entries
         entries: dict[str, Entry] = {}
         stamps: dict[str, object] = {}
+        self._sizes = {path: size for path, size in self._sizes.items() if path in self.entries}
+        self._room = self._store.cap // SHARE_OF_THE_CAP - sum(self._sizes.values())
         self._visit(self.top, entries, stamps)
         self._stamps = stamps
         if entries != self.entries:
@@ -77,9 +109,7 @@ class Area:
         with contextlib.suppress(OSError):  # it has just gone, or may not be read
             facts = os.lstat(path)
             is_known = self._stamps.get(path) == _stamp(facts) and self.entries[path].reference
-            if not (
-                entry := self.entries[path] if is_known else entry_of(path, facts, self.row, self._store, self._holder)
-            ):
+            if not (entry := self.entries[path] if is_known else self._entry_of(path, facts)):
                 return
             entries[path] = entry
             if entry.kind != LINK or entry.seal or path == self.top:

@@ -9,7 +9,7 @@ from ..homes import names_in
 from ..table import CHECKPOINTS, DATABASE, GUARD, NAME, PLUGINS, SETTINGS, SIDE_FILES, Row
 from ..wording import counted, listed
 from . import own_writes
-from .areas import COPY, DATABASE_FILE, FOLDER, LINK, Entries, Entry
+from .areas import COPY, DATABASE_FILE, FOLDER, LINK, Entries, Entry, seal_of
 from .conversations.census import Rows
 from .journal import Change
 from .restoring import put_back
@@ -28,18 +28,47 @@ def changes_between(
         if new is old or row in excused or (row is GUARD and PLUGINS in excused):
             continue
         changes = [
-            Change(path, entry, new.get(path)) for path, entry in old.items() if _differs(path, entry, new.get(path))
+            Change(path, _as_kept(entry, store), new.get(path))
+            for path, entry in old.items()
+            if _differs(path, entry, new.get(path))
         ]
         changes += [Change(path, None, new[path]) for path in asked_about if path in new and path not in old]
-        # Git clears out loose objects by itself.
-        if row is not CHECKPOINTS or any(os.path.basename(each.path) == "HEAD" for each in changes):
-            found += [each for each in changes if not own_writes.is_marked(store, each.path, since_ns)]
+        if row is CHECKPOINTS and not any(os.path.basename(each.path) == "HEAD" for each in changes):
+            changes = _not_by_git(changes, top, store, since_ns) if _has_the_guard(top, before, store) else []
+        elif os.path.basename(top) == "sessions" and not _has_the_guard(top, before, store):
+            changes = [each for each in changes if not each.after]
+        found += [each for each in changes if not own_writes.is_marked(store, each.path, since_ns)]
     paths = {each.path for each in found}
     return [
         each
         for each in found
         if (main := database_of(each.path)) in paths or (main and _is_open_here(each, store)) or not main
     ]
+
+
+def _as_kept(entry: Entry, store: Store) -> Entry:
+    """A link keeps nothing of a file that was overwritten in place, whatever became of the file afterwards."""
+    with contextlib.suppress(GuardError, OSError):
+        if entry.seal and entry.seal != seal_of(os.lstat(store.find(entry.reference))):
+            return entry._replace(reference="")
+    return entry
+
+
+def _has_the_guard(top: str, state: State, store: Store) -> bool:
+    """In a profile without it, Hermes writes its logs and checkpoints all day and leaves no mark."""
+    settings = os.path.join(os.path.dirname(store.homes.targets.get(top, top)), "config.yaml")
+    with contextlib.suppress(KeyError, GuardError, OSError):
+        target = os.path.realpath(settings)
+        return (entry := state[target][target]).kind == COPY and NAME.encode() in store.get(entry.reference)
+    return False
+
+
+def _not_by_git(changes: list[Change], top: str, store: Store, since_ns: int) -> list[Change]:
+    """To take a checkpoint, git replaces a few files. Only when it tidies does it delete any."""
+    ran, tidied = (
+        own_writes.is_marked(store, top + each, since_ns) for each in (own_writes.GIT_RAN, own_writes.GIT_TIDIED)
+    )
+    return [each for each in changes if not (tidied or (ran and each.after))]
 
 
 def _differs(path: str, old: Entry, new: Entry | None) -> bool:
@@ -52,8 +81,7 @@ def _differs(path: str, old: Entry, new: Entry | None) -> bool:
 
 def _is_untouched(path: str, old: Entry, new: Entry) -> bool:
     """A file that was only linked while the disk was full."""
-    facts = os.lstat(path)
-    return old.kind == LINK and old.seal == f"{facts.st_size}-{facts.st_mtime_ns}"
+    return old.kind == LINK and old.seal == seal_of(os.lstat(path))
 
 
 def database_of(path: str) -> str:
@@ -118,7 +146,8 @@ def sentences(
     for rows in losses:
         lost = counted(len(rows.messages) + rows.not_backed_up, "message")
         lost += f" and {counted(len(rows.sessions), 'conversation')}" * bool(rows.sessions)
-        harm = "had messages rewritten" if rows.rewritten_up_to and not rows.messages else f"lost {lost}"
-        yield f"{listed([rows.database], store.homes)} {harm}."
+        harms = [f"lost {lost}"] * bool(rows.messages or rows.sessions or rows.not_backed_up)
+        harms += [f"had {counted(len(rows.rewritten), 'message')} rewritten"] * bool(rows.rewritten)
+        yield f"{listed([rows.database], store.homes)} {' and '.join(harms)}."
         if rows.not_backed_up:
             yield f"Newer than the last backup, and so beyond recovery: {counted(rows.not_backed_up, 'message')}."

@@ -26,10 +26,7 @@ class Change(NamedTuple):
     @property
     def is_final(self) -> bool:
         """Whether the old content is gone: it was never kept, or it was only linked and then overwritten."""
-        before, after = self.before, self.after
-        if not before or before.kind != LINK:
-            return False
-        return not before.reference or bool(after and after.reference == before.reference and after.seal != before.seal)
+        return bool(self.before and self.before.kind == LINK and not self.before.reference)
 
 
 @dataclass

@@ -9,13 +9,17 @@ import time
 from types import FrameType
 from typing import Any
 
-from ..table import CREDENTIALS, PLUGIN_DATA
+from ..homes import is_within
+from ..table import CHECKPOINTS, DATABASE, PLUGIN_DATA
 from .store import OWN, Store
 
 # For each audit event of Python's, how many of its first arguments are paths.
 PATHS_IN = {"open": 1, "os.remove": 1, "os.rmdir": 1, "shutil.rmtree": 1, "os.rename": 2}
 HERMES = ("agent", "cli", "cron", "gateway", "hermes_", "plugins", "run_agent", "tools", "tui_gateway", "utils")
 FOR_THE_AGENT = ("tools.file_", "tools.patch_", "tools.environments", "hermes_plugins")
+# Hermes keeps its checkpoints through git, whose writes no audit hook sees. These marks say that it ran.
+GIT_RAN, GIT_TIDIED = "\0ran", "\0tidied"
+TIDYING = {"gc", "prune", "repack", "reflog", "-d"}
 _stores: dict[str, Store] = {}
 
 
@@ -51,6 +55,9 @@ def _add_hook() -> None:
 
 
 def _on_audit(event: str, arguments: tuple[Any, ...]) -> None:
+    if event == "subprocess.Popen":
+        with contextlib.suppress(Exception):
+            _mark_git(arguments[1], os.path.realpath(arguments[3]["GIT_DIR"]))
     if event not in PATHS_IN:
         return
     with contextlib.suppress(Exception):  # an error here would fail the write itself
@@ -61,11 +68,18 @@ def _on_audit(event: str, arguments: tuple[Any, ...]) -> None:
             path = os.path.join(os.path.realpath(folder), name)
             for store in list(_stores.values()):
                 row = None if path.startswith(store.homes.store) else store.homes.row_of(path)
-                if not row or (event == "open" and not row.is_copied and row is not CREDENTIALS):
+                if not row or (event == "open" and (row is PLUGIN_DATA or name.startswith(DATABASE))):
                     continue
                 # Hermes makes some files anew as soon as they are gone, and that must not excuse their going.
                 if os.path.lexists(path) and (row is PLUGIN_DATA or _is_hermes(sys._getframe(1))):
                     mark(store, os.path.realpath(path) if event == "open" else path)
+
+
+def _mark_git(words: list[str], repository: str) -> None:
+    for store in list(_stores.values()):
+        for top, row in store.homes.areas.items():
+            if row is CHECKPOINTS and is_within(repository, top):
+                mark(store, top + (GIT_RAN if TIDYING.isdisjoint(words) else GIT_TIDIED))
 
 
 def _is_hermes(frame: FrameType | None) -> bool:

@@ -15,6 +15,7 @@ COPIES, LINKS, EVENTS, UNTOLD, CALLS, OWN, BACKUPS = FOLDERS = (
     "copies", "links", "events", "untold", "calls", "own", "backups",
 )  # fmt: skip
 REFERENCE = re.compile(r"(?:copies|links)/[\w-]+")
+USUAL_CAP = 2_000_000_000
 LEAST_FREE_BYTES = 200_000_000  # the guard never takes the last of a disk
 
 
@@ -38,8 +39,8 @@ def remove(path: str) -> None:
 
 
 class Store:
-    def __init__(self, homes: Homes) -> None:
-        self.homes = homes
+    def __init__(self, homes: Homes, cap: int = USUAL_CAP) -> None:
+        self.homes, self.cap = homes, cap
 
     def path(self, *parts: str) -> str:
         return os.path.join(self.homes.store, *parts)

@@ -12,7 +12,7 @@ from typing import NamedTuple
 from ..errors import GuardError
 from ..table import DATABASE, KEY_FILES, SIDE_FILES
 from ..wording import counted
-from .areas import DATABASE_FILE, FOLDER, LINK, SYMLINK, Entry, entry_of
+from .areas import COPY, DATABASE_FILE, FOLDER, LINK, SYMLINK, Entry, entry_of
 from .conversations import recovery
 from .conversations.census import Rows
 from .journal import CHANGED, UNDONE, Change, Event, Journal
@@ -84,10 +84,16 @@ class _Undo:
         except FAULTS as error:
             self._outcome.left[path] = getattr(error, "strerror", None) or str(error)
 
-    def _now(self, path: str) -> Entry | None:
+    def _now(self, path: str, *known: Entry | None) -> Entry | None:
+        """Kept in the way that the path was kept before, so that the two can be compared."""
         check_place(self._store, path)
-        row = self._store.homes.row_of(path)
-        return entry_of(path, os.lstat(path), row, self._store) if row and os.path.lexists(path) else None
+        if not os.path.lexists(path):
+            return None
+        like = next((each for each in known if each and each.kind in (COPY, LINK)), Entry(LINK))
+        is_copied = like.kind == COPY
+        return entry_of(
+            path, os.lstat(path), self._store, edits_matter=is_copied or bool(like.seal), may_copy=is_copied
+        )
 
     def _planned(self, change: Change) -> Change | None:
         steps: list[Change] = []
@@ -97,11 +103,11 @@ class _Undo:
     def _plan(self, change: Change) -> list[Change]:
         path, wanted = change.path, change.before
         if change.is_final:
-            raise GuardError("it was overwritten in place" if wanted and wanted.reference else "it could not be kept")
+            raise GuardError("it was overwritten in place, or could not be kept")
         main = next((path.removesuffix(side) for side in SIDE_FILES if path.endswith(side)), path)
         if main != path and DATABASE_FILE.fullmatch(path):
             return []  # it goes with its database
-        if is_same(now := self._now(path), wanted):
+        if is_same(now := self._now(path, change.after, wanted), wanted):
             return []
         if now and now.kind == LINK and not now.reference:
             raise GuardError("what is there now could not be kept")
@@ -153,7 +159,7 @@ class _Undo:
         check_place(self._store, rows.database)
         if rows.were_added:
             done = replace(recovery.take_back(rows), were_added=False, earlier_texts=[])
-            done.rewritten_up_to = max((number for number, _ in rows.earlier_texts), default=0)
+            done.rewritten = [number for number, _ in rows.earlier_texts]
         else:
             if os.path.exists(rows.database) and not recovery.is_sound(rows.database):
                 files = filter(os.path.exists, (rows.database + side for side in ("", *SIDE_FILES)))

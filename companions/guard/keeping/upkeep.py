@@ -8,12 +8,12 @@ from collections.abc import Collection
 
 from ..errors import GuardError
 from ..homes import names_in
-from ..table import DATABASE
-from .conversations.backup import purge, top_up
+from .conversations import rewrites
+from .conversations.backup import newest_backup, purge, top_up
 from .journal import Event, Journal
 from .store import BACKUPS, COPIES, EVENTS, LINKS, OWN, UNTOLD, Store, remove, write_whole
 
-USUAL_CAP, MOST_EVENTS, LONGEST_SECONDS = 2_000_000_000, 1_000, 30 * 86_400
+MOST_EVENTS, LONGEST_SECONDS = 1_000, 30 * 86_400
 GRACE_SECONDS = 3_600  # another process may be in a call that began with what this one no longer needs
 UNUSED = "unused.json"
 
@@ -30,20 +30,19 @@ def sizes_in(store: Store) -> dict[str, int]:
     return found
 
 
-def back_up(store: Store, cap: int) -> None:
+def back_up(store: Store) -> None:
     def has_room() -> bool:
         backups = (os.stat(store.path(BACKUPS, name)).st_size for name in names_in(store.path(BACKUPS)))
-        return sum(backups) < cap / 2 and store.has_room()
+        return sum(backups) < store.cap / 2 and store.has_room()
 
     store.prepare()
-    for home in store.homes.all():
-        if os.path.isfile(path := os.path.realpath(os.path.join(home, DATABASE))):
-            with contextlib.suppress(sqlite3.Error, OSError):  # the next round tries again, and `status` shows the lag
-                top_up(store, path, has_room)
+    for path in store.homes.databases():
+        with contextlib.suppress(sqlite3.Error, OSError):  # the next round tries again, and `status` shows the lag
+            top_up(store, path, has_room)
 
 
-def tidy(store: Store, in_use: Collection[str], cap: int, now: float) -> None:
-    events = _events_within(store, in_use, cap, now)
+def tidy(store: Store, in_use: Collection[str], now: float) -> None:
+    events = _events_within(store, in_use, now)
     wanted = set(in_use).union(*(event.references() for event in events))
     unused_since: dict[str, float] = {}
     with contextlib.suppress(OSError, ValueError), open(store.path(UNUSED), "rb") as file:
@@ -62,17 +61,18 @@ def tidy(store: Store, in_use: Collection[str], cap: int, now: float) -> None:
         for path in (store.path(folder, name) for name in names_in(store.path(folder))):
             with contextlib.suppress(OSError):
                 remove(path) if now - os.stat(path).st_mtime > seconds else None
+    for path in store.homes.databases():
+        with contextlib.suppress(sqlite3.Error):
+            rewrites.note(newest_backup(store, path), path)
     with contextlib.suppress(GuardError, sqlite3.Error):
         losses = [json.loads(store.get(reference)) for event in events for reference in event.rows]
         for path in (store.path(BACKUPS, name) for name in names_in(store.path(BACKUPS)) if name.endswith(".db")):
-            purge(
-                path,
-                now - GRACE_SECONDS,
-                {each for rows in losses if rows["backup"] == path for each in rows["messages"]},
-            )
+            wanted_rows = {n for rows in losses if rows["backup"] == path for n in rows["messages"] + rows["rewritten"]}
+            purge(path, now - GRACE_SECONDS, wanted_rows)
+            rewrites.follow(path, now - GRACE_SECONDS, wanted_rows)
 
 
-def _events_within(store: Store, in_use: Collection[str], cap: int, now: float) -> list[Event]:
+def _events_within(store: Store, in_use: Collection[str], now: float) -> list[Event]:
     """Drops the oldest ones. The newest change always stays, and no flood of refusals pushes a snapshot out."""
     sizes, kept = sizes_in(store), list[Event]()
     counted = {name for name in sizes if name in in_use or name.startswith(BACKUPS)}
@@ -80,7 +80,7 @@ def _events_within(store: Store, in_use: Collection[str], cap: int, now: float) 
     for event in Journal(store).newest_first():
         added = {f"{EVENTS}/{event.id}", *event.references()} - counted
         size, earlier = sum(sizes.get(name, 0) for name in added), of_each_sort[event.can_undo]
-        fits = not earlier or (used + size <= cap and earlier < MOST_EVENTS)
+        fits = not earlier or (used + size <= store.cap and earlier < MOST_EVENTS)
         if not kept or (fits and now - event.at < LONGEST_SECONDS):  # the newest also keeps ids from being reused
             kept.append(event)
             used, counted = used + size, counted | added

@@ -9,11 +9,11 @@ from dataclasses import asdict, dataclass, field
 
 from ..errors import GuardError
 from ..homes import is_within, names_in
-from ..table import CONVERSATIONS, DATABASE, TOP_LEVEL, Row
+from ..table import CONVERSATIONS, TOP_LEVEL, Row
 from ..wording import shown
 from . import allowance
 from .areas import FOLDER, LINK, SYMLINK, Area, load_entries
-from .conversations.census import Census, census_of, rows_lost
+from .conversations.census import Census, census_of, excuse_edits, rows_lost
 from .damage import State, changes_between, put_back_what_cannot_wait, sentences
 from .journal import CHANGED, REPAIRED, Event, Journal
 from .store import CALLS, COPIES, LINKS, Store, remove, write_whole
@@ -51,6 +51,7 @@ class Watch:
     def open(self, key: Hashable, call: Call) -> None:
         """Whatever has changed while no call was running is the user's own doing."""
         self.settle()
+        self._baseline.state = {top: area.expect_edits(call.asked_about) for top, area in self._areas.items()}
         self.calls[key] = call
         self._leave_marker()
 
@@ -79,6 +80,9 @@ class Watch:
             self._report(before, calls)
         else:
             self._baseline.censuses = self._count(before)
+            for path, new in self._baseline.censuses.items():
+                if new and (old := before.censuses.get(path)):
+                    excuse_edits(self.store, path, old, new)
 
     def keeps(self, paths: Collection[str]) -> bool:
         """Whether a change to these could be undone."""
@@ -111,8 +115,7 @@ class Watch:
         return Baseline(began, state, {}, allowance.text_of(self.store))
 
     def _count(self, earlier: Baseline) -> dict[str, Census | None]:
-        paths = (os.path.realpath(os.path.join(home, DATABASE)) for home in self.store.homes.all())
-        return {path: census_of(path, earlier.censuses.get(path)) for path in paths if os.path.isfile(path)}
+        return {path: census_of(path, earlier.censuses.get(path)) for path in self.store.homes.databases()}
 
     def _report(self, before: Baseline, calls: list[Call], *, is_late: bool = False) -> None:
         store, call = self.store, calls[-1]
@@ -138,9 +141,7 @@ class Watch:
             text = " ".join([opening.format(shown(call.tool)), *sentences(changes, restored, losses, store)])
             left = [each for each in changes if each.path not in restored and not each.is_final]
             event = Event(CHANGED, text, [e.path for e in changes] + [e.database for e in losses], call.tool, changes)
-            event.can_undo = bool(
-                left or any(each.messages or each.sessions or each.rewritten_up_to for each in losses)
-            )
+            event.can_undo = bool(left or any(each.messages or each.sessions or each.rewritten for each in losses))
             with contextlib.suppress(OSError):
                 event.rows = [store.put(json.dumps(asdict(each)).encode()) for each in losses]
             self.record(event, call.session)

@@ -1,4 +1,4 @@
-"""A copy of the conversations, topped up in short batches. A row that goes is noted, and stays for a while."""
+"""A copy of the conversations, topped up in short batches. A row that goes or changes is noted, and stays a while."""
 
 import hashlib
 import os
@@ -17,6 +17,7 @@ PRAGMA auto_vacuum = FULL;
 PRAGMA journal_mode = WAL;
 PRAGMA synchronous = NORMAL;
 CREATE TABLE IF NOT EXISTS guard_gone (id INTEGER PRIMARY KEY, at REAL);
+CREATE TABLE IF NOT EXISTS guard_rewritten (id INTEGER PRIMARY KEY, at REAL, content);
 CREATE TABLE IF NOT EXISTS guard_schema (name TEXT PRIMARY KEY, sql TEXT);
 """
 

@@ -9,6 +9,7 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from ..store import Store
+from . import rewrites, search_index
 from .backup import ids_in, newest_backup
 from .sqlite import connected, value_of
 
@@ -22,6 +23,8 @@ class Census(NamedTuple):
     messages: int = 0
     sessions: Sequence[str] = ()
     samples: Sequence[list[int]] = ()  # a row's id and a checksum of its start, to notice a sweeping UPDATE
+    index_checksum: int = 0
+    indexed_words: int = 0
 
 
 @dataclass
@@ -32,7 +35,7 @@ class Rows:
     backup: str
     messages: list[int]
     sessions: list[str]
-    rewritten_up_to: int = 0
+    rewritten: list[int] = field(default_factory=list)
     not_backed_up: int = 0
     were_added: bool = False
     earlier_texts: list[tuple[int, str | None]] = field(default_factory=list)
@@ -53,9 +56,8 @@ def census_of(path: str, earlier: Census | None) -> Census | None:
             database.execute("BEGIN")
             last, messages = (value_of(database, f"SELECT {each} FROM messages") for each in ("max(id)", "count(*)"))
             samples = filter(None, (_sample(database, last * at // SAMPLES) for at in range(1, SAMPLES + 1)))
-            return Census(
-                stamp, last, messages, [row[0] for row in database.execute("SELECT id FROM sessions")], list(samples)
-            )
+            sessions = [row[0] for row in database.execute("SELECT id FROM sessions")]
+            return Census(stamp, last, messages, sessions, list(samples), *search_index.state_of(database))
     except sqlite3.Error as error:
         return None if error.sqlite_errorname.startswith(("SQLITE_BUSY", "SQLITE_LOCKED")) else Census(stamp)
 
@@ -65,23 +67,39 @@ def _sample(database: sqlite3.Connection, start: int) -> list[int]:
     return [row[0], zlib.crc32(repr(row).encode())] if row else []
 
 
+def _index_was_edited(database: sqlite3.Connection, before: Census, after: Census) -> bool:
+    """By something other than the messages that were added."""
+    if before.last == after.last:
+        return before.index_checksum != after.index_checksum
+    return after.indexed_words - before.indexed_words != search_index.words_between(database, before.last, after.last)
+
+
+def excuse_edits(store: Store, path: str, before: Census, after: Census) -> None:
+    """Between calls. What the user has rewritten is noted, so that no later undo takes it back."""
+    if before.stamp != after.stamp and after.messages - before.messages >= max(after.last - before.last, 0):
+        with contextlib.suppress(sqlite3.Error), connected(path, "ro") as database:
+            if _index_was_edited(database, before, after):
+                rewrites.note(newest_backup(store, path), path)
+
+
 def rows_lost(store: Store, path: str, before: Census, after: Census, began: float) -> Rows | None:
     if before.stamp == after.stamp or not before.messages:
         return None
-    newer, is_rewritten, there, rewriting = 0, False, set[int](), set[str]()
+    newer, is_edited, unlike, there, rewriting = 0, False, set[int](), set[int](), set[str]()
     with contextlib.suppress(sqlite3.Error), connected(path, "ro") as database:
         newer = value_of(database, "SELECT count(*) FROM messages WHERE id > ? AND id <= ?", before.last, after.last)
         samples = ((each, _sample(database, each[0])) for each in before.samples)
-        is_rewritten = any(new[:1] == old[:1] and new != old for old, new in samples)
+        unlike = {old[0] for old, new in samples if new[:1] == old[:1] and new != old}
         if after.messages - newer < before.messages:
             there = ids_in(database, "main", before.last)
             # Hermes rewrites a conversation by deleting all of its rows and adding them again.
             query = "SELECT session_id FROM messages GROUP BY session_id HAVING min(id) > ?"
             rewriting = {row[0] for row in database.execute(query, [before.last])} & set(before.sessions)
+        is_edited = bool(unlike) or (not rewriting and _index_was_edited(database, before, after))
     lost, sessions = max(before.messages - (after.messages - newer), 0), set(before.sessions) - set(after.sessions)
-    if not (lost or sessions or is_rewritten):
+    if not (lost or sessions or is_edited):
         return None
-    rows = Rows(path, newest_backup(store, path), [], [], before.last * is_rewritten, lost)
+    rows = Rows(path, newest_backup(store, path), [], [], [], lost + len(unlike))
     with contextlib.suppress(sqlite3.Error), connected(rows.backup, "ro") as database:
         rows.sessions = sorted(sessions & {row[0] for row in database.execute("SELECT id FROM sessions")})
         query = "SELECT id, session_id FROM messages WHERE id NOT IN (SELECT id FROM guard_gone WHERE at < ?)"
@@ -91,5 +109,7 @@ def rows_lost(store: Store, path: str, before: Census, after: Census, began: flo
             else []
         )
         rows.messages = [number for number, session in gone if session not in rewriting]
-        rows.not_backed_up = 0 if rewriting else max(lost - len(gone), 0)
-    return rows if rows.messages or rows.sessions or rows.not_backed_up or is_rewritten else None
+        backed_up = value_of(database, "SELECT max(id) FROM messages")
+        rows.not_backed_up = (0 if rewriting else max(lost - len(gone), 0)) + sum(each > backed_up for each in unlike)
+        rows.rewritten = rewrites.since(rows.backup, path, began, before.last) if is_edited else []
+    return rows if rows.messages or rows.sessions or rows.not_backed_up or rows.rewritten else None

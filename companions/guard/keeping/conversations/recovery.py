@@ -51,9 +51,9 @@ def restore(lost: Rows) -> Rows:
             added.sessions += _add_sessions(database, lost.sessions)
             parents = "parent_session_id = NULL WHERE parent_session_id NOT IN (SELECT id FROM main.sessions)"
             database.execute(f"UPDATE main.sessions SET {parents} AND id IN {LISTED}", [json.dumps(added.sessions)])
-        for first in range(0, lost.rewritten_up_to, BATCH):
+        for batch in _batches(lost.rewritten):
             with database:
-                added.earlier_texts += _restore_texts(database, first, min(first + BATCH, lost.rewritten_up_to))
+                added.earlier_texts += _restore_texts(database, batch)
     return added
 
 
@@ -117,12 +117,12 @@ def _add_messages(database: sqlite3.Connection, batch: str) -> list[int]:
     return added
 
 
-def _restore_texts(database: sqlite3.Connection, after: int, last: int) -> list[tuple[int, str | None]]:
+def _restore_texts(database: sqlite3.Connection, batch: str) -> list[tuple[int, str | None]]:
     query = (
         "SELECT id, new.content, old.content FROM main.messages new JOIN saved.messages old USING (id, session_id)"
-        " WHERE id > ? AND id <= ? AND new.content IS NOT old.content"
+        f" WHERE id IN {LISTED} AND new.content IS NOT old.content"
     )
-    differing = database.execute(query, [after, last]).fetchall()
+    differing = database.execute(query, [batch]).fetchall()
     database.executemany("UPDATE main.messages SET content = ? WHERE id = ?", ((old, n) for n, _, old in differing))
     return [(number, new) for number, new, _ in differing]
 
