@@ -167,6 +167,9 @@ def test_a_database_that_was_overwritten_is_rebuilt_and_searchable(lab, command)
 def test_what_the_user_deleted_stays_deleted_and_leaves_the_backup(lab):
     with lab.database:
         lab.database.execute("DELETE FROM messages WHERE session_id = 'old'")
+    lab.say("now", "Meanwhile.")
+    lab.keeper.back_up(10)
+    assert "_guard" not in lab.call("", lambda: lab.say("now", "From another chat."))
     lab.keeper.back_up(10)
     sql(lab, "DELETE FROM messages")
     upkeep.tidy(lab.store, lab.keeper.do(lambda watch: watch.references()), time.time() + 7_200)

@@ -2,6 +2,7 @@
 
 import contextlib
 import json
+import operator
 import os
 import re
 import stat
@@ -22,6 +23,7 @@ KEY_FILE = re.compile(
     r"|(?:auth|.*(?:token|credential|secret|oauth).*)\.json|\.netrc"
 )
 NOT_KEPT = (".git", "venv", ".venv")  # what can be fetched again
+_stamp = operator.attrgetter("st_ctime_ns", "st_mtime_ns", "st_size", "st_ino")
 
 
 class Entry(NamedTuple):
@@ -62,6 +64,7 @@ class Area:
         self.top, self.row, self._store = top, row, store
         self.entries: Entries = {}
         self._stamps: dict[str, object] = {}  # of all that must be looked at to know that nothing has changed
+        self._names: list[bytes] = []  # of those, from the folder above
         self._saved = ""
         self._sizes: dict[str, int] = {}  # of the files that are copied
         self._room = 0
@@ -93,7 +96,7 @@ class Area:
     def scan(self) -> Entries:
         """Returns the same object for as long as nothing changes."""
         with contextlib.suppress(OSError):
-            if self._stamps and all(_stamp(os.lstat(path)) == stamp for path, stamp in self._stamps.items()):
+            if self._stamps and self._is_as_stamped():
                 return self.entries
         entries: dict[str, Entry] = {}
         stamps: dict[str, object] = {}
@@ -101,9 +104,20 @@ class Area:
         self._room = self._store.cap // SHARE_OF_THE_CAP - sum(self._sizes.values())
         self._visit(self.top, entries, stamps)
         self._stamps = stamps
+        self._names = [os.fsencode(path[len(os.path.dirname(self.top)) :].lstrip(os.sep)) for path in stamps]
         if entries != self.entries:
             self.entries, self._saved = entries, ""
         return self.entries
+
+    def _is_as_stamped(self) -> bool:
+        """Most of what a call waits for. It is a quarter quicker from an open folder, which Windows does not have."""
+        if os.stat not in os.supports_dir_fd:
+            return [_stamp(os.lstat(path)) for path in self._stamps] == list(self._stamps.values())
+        folder = os.open(os.path.dirname(self.top), os.O_RDONLY | os.O_DIRECTORY)
+        try:
+            return [_stamp(os.lstat(name, dir_fd=folder)) for name in self._names] == list(self._stamps.values())
+        finally:
+            os.close(folder)
 
     def _visit(self, path: str, entries: dict[str, Entry], stamps: dict[str, object]) -> None:
         with contextlib.suppress(OSError):  # it has just gone, or may not be read
@@ -152,7 +166,3 @@ class Area:
 
 def load_entries(reference: str, store: Store) -> Entries:
     return {path: Entry(*entry) for path, entry in json.loads(store.get(reference)).items()}
-
-
-def _stamp(facts: os.stat_result) -> tuple[int, int, int, int]:
-    return facts.st_ctime_ns, facts.st_mtime_ns, facts.st_size, facts.st_ino

@@ -69,8 +69,10 @@ class Watch:
     def rest(self) -> None:
         if not self.calls:
             remove(self._marker)
+            is_whole = self._kept_as_of == self._store_stamp()
             for area in self._areas.values():
                 area.release()
+            self._kept_as_of = self._store_stamp() if is_whole else None
 
     def settle(self) -> None:
         before, calls = self._baseline, list(self.calls.values())
@@ -79,7 +81,7 @@ class Watch:
         if calls:
             self._report(before, calls)
         else:
-            self._baseline.censuses = self._count(before)
+            self._baseline.censuses = self._count(before, is_between_calls=True)
             for path, new in self._baseline.censuses.items():
                 if new and (old := before.censuses.get(path)):
                     excuse_edits(self.store, path, old, new)
@@ -114,8 +116,11 @@ class Watch:
         self._kept_as_of = self._store_stamp()
         return Baseline(began, state, {}, allowance.text_of(self.store))
 
-    def _count(self, earlier: Baseline) -> dict[str, Census | None]:
-        return {path: census_of(path, earlier.censuses.get(path)) for path in self.store.homes.databases()}
+    def _count(self, earlier: Baseline, *, is_between_calls: bool = False) -> dict[str, Census | None]:
+        return {
+            path: census_of(path, earlier.censuses.get(path), is_between_calls=is_between_calls)
+            for path in self.store.homes.databases()
+        }
 
     def _report(self, before: Baseline, calls: list[Call], *, is_late: bool = False) -> None:
         store, call = self.store, calls[-1]

@@ -25,6 +25,7 @@ class Census(NamedTuple):
     samples: Sequence[list[int]] = ()  # a row's id and a checksum of its start, to notice a sweeping UPDATE
     index_checksum: int = 0
     indexed_words: int = 0
+    indexed_rows: int = 0
 
 
 @dataclass
@@ -46,7 +47,7 @@ def stamp_of(path: str) -> str:
     return repr([(facts.st_ino, facts.st_size, facts.st_mtime_ns) for facts in files])
 
 
-def census_of(path: str, earlier: Census | None) -> Census | None:
+def census_of(path: str, earlier: Census | None, *, is_between_calls: bool) -> Census | None:
     """None while the database is too busy to ask. One that cannot be read has no rows."""
     stamp = stamp_of(path)
     if earlier and earlier.stamp == stamp:
@@ -54,12 +55,22 @@ def census_of(path: str, earlier: Census | None) -> Census | None:
     try:
         with connected(path, "ro", 0.2) as database:
             database.execute("BEGIN")
-            last, messages = (value_of(database, f"SELECT {each} FROM messages") for each in ("max(id)", "count(*)"))
+            last, index = value_of(database, "SELECT max(id) FROM messages"), search_index.state_of(database)
+            messages = _count(database, earlier if is_between_calls else None, indexed_rows=index[2])
             samples = filter(None, (_sample(database, last * at // SAMPLES) for at in range(1, SAMPLES + 1)))
             sessions = [row[0] for row in database.execute("SELECT id FROM sessions")]
-            return Census(stamp, last, messages, sessions, list(samples), *search_index.state_of(database))
+            return Census(stamp, last, messages, sessions, list(samples), *index)
     except sqlite3.Error as error:
         return None if error.sqlite_errorname.startswith(("SQLITE_BUSY", "SQLITE_LOCKED")) else Census(stamp)
+
+
+def _count(database: sqlite3.Connection, earlier: Census | None, indexed_rows: int) -> int:
+    """To count every row is slow, and needless where the index agrees that rows were only added."""
+    if earlier and earlier.indexed_rows:
+        added = value_of(database, "SELECT count(*) FROM messages WHERE id > ?", earlier.last)
+        if 0 < added == indexed_rows - earlier.indexed_rows:
+            return earlier.messages + added
+    return value_of(database, "SELECT count(*) FROM messages")
 
 
 def _sample(database: sqlite3.Connection, start: int) -> list[int]:

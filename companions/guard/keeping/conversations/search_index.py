@@ -11,14 +11,14 @@ from collections.abc import Iterator
 TOTALS, STRUCTURE = 1, 10  # two records of SQLite's FTS5
 
 
-def state_of(database: sqlite3.Connection) -> tuple[int, int]:
-    """A checksum that each write to the index changes, and how many words it holds. Zeros without an index."""
+def state_of(database: sqlite3.Connection) -> tuple[int, int, int]:
+    """A checksum that each write to the index changes, and how many words and rows it holds. Zeros without an index."""
     with contextlib.suppress(sqlite3.OperationalError, KeyError):
         query = f"SELECT id, block FROM messages_fts_data WHERE id IN ({TOTALS}, {STRUCTURE})"
         records = dict(database.execute(query))
-        _, *words_by_column = [*_numbers(records[TOTALS])] or [0]
-        return zlib.crc32(records[STRUCTURE]), sum(words_by_column)
-    return 0, 0
+        rows, *words_by_column = [*_numbers(records[TOTALS])] or [0]
+        return zlib.crc32(records[STRUCTURE]), sum(words_by_column), rows
+    return 0, 0, 0
 
 
 def words_between(database: sqlite3.Connection, after: int, last: int) -> int:
