@@ -2,14 +2,16 @@
 
 import enum
 import json
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from .tracking.view.lacks import Lack, OnlyEnds
+from .tracking.view.lacks import Lack, Missing, OnlyEnds
 from .tracking.view.sources import Gap, Kind
 
 WRONG_HINT = "wrong hint"  # among a cut's facts: Hermes told the model, but sent it to the wrong place
+ESCAPE = re.compile(r"\\(?:u[0-9a-f]{4}|.)")
 
 
 class Told(enum.Enum):
@@ -110,7 +112,10 @@ def as_one_story(earlier: Sequence[Cut], last: Cut) -> Cut:
     # Two rules can describe one cut, as of a long page that is also all on one line.
     by_subject = {cut.subject: (cut.total or 0) - (cut.seen or 0) for cut in sized[::-1]}
     subject = sized[0].subject or last.subject
-    return replace(last, seen=last.seen - envelope, total=last.total + sum(by_subject.values()), subject=subject)
+    quoting = sum(len(each) - 1 for each in ESCAPE.findall(_head_of(last), envelope)) if envelope else 0
+    has_one_source = sum(isinstance(lack, Missing) for lack in last.lacks) <= 1
+    total = sized[0].total if envelope and has_one_source else last.total + sum(by_subject.values())
+    return replace(last, seen=last.seen - envelope - quoting, total=total, subject=subject)
 
 
 def _head_of(cut: Cut) -> str:

@@ -17,6 +17,7 @@ UNSEEN = re.compile(rf"{COLOUR.pattern}|\r")
 NUMBERED = re.compile(r"(?m)^ *\d+(?:\||: ?|:$)")
 LISTED = re.compile(r"(?m)^  \d+: ?(.*)$")
 MASK = re.compile(r"\*{3,4}|«redacted[^»]*»|(?<=\w{6})\.\.\.(?=\w{4})")
+ESCAPES = re.compile(r'(?:\\(?:u[0-9a-f]{4}|[\\"bfnrt]))+')
 SEEDS = (400, 60, 20)  # a stretch of the row counts as the source's if at least so much of it stands there
 KEPT_OF_A_PROCESS = 200_000
 Amount = tuple[str, int, int]  # unit, seen, total
@@ -53,8 +54,8 @@ def _texts_in(row: str) -> list[str]:
     """The row, and the strings of the JSON in it."""
     try:
         return [row, *strings_in(json.JSONDecoder(strict=False).raw_decode(row, row.index("{"))[0])]
-    except ValueError:
-        return [row]
+    except ValueError:  # JSON that stops in the middle is still quoted
+        return [row, row, ESCAPES.sub(lambda run: json.loads(f'"{run[0]}"'), row)]
 
 
 def _as_a_whole(source: str, texts: list[str]) -> list[Amount]:
@@ -104,6 +105,7 @@ def _by_line(fetch: Fetch, rows: list[str], listed: list[str]) -> tuple[bool, li
     """Each row stands for one line at most, so a line that the source repeats must arrive as often."""
     asked, left = [line.rstrip() for line in plain(fetch.asked).splitlines()], [row.rstrip() for row in rows]
     raw, whole, begun, at = fetch.asked.splitlines(), 0, [], 0
+    only_masked = []
     for number, line in enumerate(asked):
         place = _place_of(line, left, at)
         if place is None:
@@ -111,10 +113,11 @@ def _by_line(fetch: Fetch, rows: list[str], listed: list[str]) -> tuple[bool, li
                 break
             continue
         at = place + 1
-        if line in left[place]:
+        if left[place] == line:
             whole += 1
         else:
             begun.append(("".join(_pieces_of(raw[number], left[place])), raw[number]))
+            only_masked += begun[-1:] * bool(MASK.search(left[place]) and left[place].endswith(line[-3:]))
     total = len((fetch.whole or fetch.asked).splitlines())
     amounts = [(unit, whole + len(begun), total) for unit in ("lines", "matches")]
     if fetch.whole and whole and not asked[whole + len(begun) - 1]:  # Hermes may add an empty row of its own
@@ -127,8 +130,9 @@ def _by_line(fetch: Fetch, rows: list[str], listed: list[str]) -> tuple[bool, li
         amounts.append(("chars", sum(len(row) for row in changed if not MASK.search(row)), 0))
         amounts += [("secrets", 0, 0)] * any(map(MASK.search, changed))
         amounts.append(("matches", whole, sum(len(re.findall(fetch.pattern, line)) for line in asked)))
-    if begun:
-        seen, full = ("".join(each) for each in zip(*begun, strict=True))
+    # A line with a mask in it is changed too, but by another limit than the one that cuts long lines.
+    for lines_begun in filter(None, (begun, [each for each in begun if each not in only_masked])):
+        seen, full = ("".join(each) for each in zip(*lines_begun, strict=True))
         amounts += [("chars", len(seen), len(full)), ("bytes", len(seen.encode()), len(full.encode()))]
     return whole < len(asked), amounts
 
@@ -147,7 +151,7 @@ def _is_alike(line: str, row: str) -> bool:
             all(part[5:-5] in line for part in MASK.split(row.removesuffix("... [truncated]"))) and row[:3] == line[:3]
         )
     start = _alike_for(line, row)
-    return 40 <= start < len(line) and len(row) < len(line) + 20 and start >= len(row) - 20 and start >= 0.7 * len(row)
+    return 40 <= start <= len(line) and len(row) < len(line) + 20 and start >= len(row) - 20 and start >= 0.7 * len(row)
 
 
 def _of_the_result(fetch: Fetch, row: str, returned: str) -> list[Amount]:

@@ -26,7 +26,10 @@ def detect(result: ToolResult) -> Iterator[Cut]:
         ]
         kind, seen = "match lost" if unmatched else "match shown", sum(len(match.text) for match in clipped)
         facts = {"lines": len(clipped)}
-        yield Cut(seen, None, "chars", bool(unmatched), kind, subject=paths[0], lacks=lacks, facts=facts)
+        is_known = len(clipped) == len(long)  # a line just under the cap may be whole, or cut after a space
+        yield Cut(
+            seen if is_known else None, None, "chars", bool(unmatched), kind, subject=paths[0], lacks=lacks, facts=facts
+        )
 
 
 def tell(cut: Cut) -> str:

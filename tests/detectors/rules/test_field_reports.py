@@ -4,8 +4,9 @@ import json
 
 import pytest
 
-from offcuts.detectors.findings import share
+from offcuts.detectors.findings import Cut, as_one_story, share
 from offcuts.detectors.registry import all_rules
+from offcuts.detectors.tracking.view.lacks import OnlyEnds
 from offcuts.fixture_gen.inputs.recipes import bytes_of
 from offcuts.host.machine import Disk
 from support import BUILDS, NEWEST, REPACKAGED, findings_in, history_of, offcuts, recorded, result_of, turn_of
@@ -38,6 +39,23 @@ def test_a_word_past_column_500_gives_a_finding_and_a_note(build, load_plugin):
 def test_a_one_line_file_of_8_kb_is_found_with_and_without_the_flag(build):
     (finding,) = findings_in("long-line-clamp", "8,000 chars", build)
     assert (finding.cut.certain, finding.cut.seen, finding.cut.total) == (True, 2_000, 8_000)
+
+
+def test_a_match_just_under_the_cap_leaves_the_number_open():
+    def seen(*sizes):
+        matches = [{"path": "a.txt", "line": n, "content": "x" * size} for n, size in enumerate(sizes, 1)]
+        result = json.dumps({"total_count": len(sizes), "matches": matches})
+        return [each.cut.seen for each in turn_of(("search_files", {"pattern": "x+"}, result)).findings]
+
+    assert (seen(500, 500, 30), seen(500, 499)) == ([1_000], [None])
+
+
+def test_the_quoting_of_a_result_is_no_part_of_what_was_seen():
+    text = 'a "b"\n' * 100
+    first = Cut(50_000, 90_000, "chars", lacks=[OnlyEnds(None, text, "", 90_000, "")])
+    preview = json.dumps({"output": text})[:-2]
+    story = as_one_story([first], Cut(len(preview), 75_000, "chars", lacks=[OnlyEnds(None, preview, "", 75_000, "")]))
+    assert (story.seen, story.total) == (len(text), 90_000)
 
 
 @both_eras
