@@ -120,6 +120,8 @@ def run(hermes: ScriptedHermes, turn: NaturalTurn) -> Ran:
         config=turn.config,
         toolsets=TOOLSETS,
         stored=True,
+        # While one call reads this from the config, Hermes refuses the page of a call beside it.
+        env={"HERMES_ALLOW_PRIVATE_URLS": "true"},
     )
     rows = {call_id: row for body in session.requests[::-1] for call_id, row in tool_rows(body).items()}
     return Ran(session.run.hooks, truths_of(turn, rows, session.run.hooks), session.home)
