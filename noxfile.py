@@ -30,6 +30,8 @@ ON_THE_NEWEST_ALONE = (
     "recordings",
     "certify",
     "ordinary_session",
+    "history",
+    "natural",
     "curator",
 )  # under `-t ci`, to save minutes
 SIDE_BY_SIDE = ("--numprocesses=2", "--dist=loadfile")

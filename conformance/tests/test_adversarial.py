@@ -162,5 +162,8 @@ def test_a_quoted_marker_hides_no_real_cut(host):
             continue
         after = host.stories(with_quote(host, marker, ("start", "end")[number % 2]))
         assert {story[:2] for story in after} == before, repr(marker)
-        if marker.isascii():  # or the quote itself changes sizes that are counted in bytes
+        if "cut before it was spilled" in host.name and marker.isascii():  # a preview of JSON fits fewer escapes
+            ((*story, seen, total),), ((*same, seen_before, total_before),) = after, numbers
+            assert (story, total, abs(seen - seen_before) <= len(marker)) == (same, total_before, True), repr(marker)
+        elif marker.isascii():  # or the quote itself changes sizes that are counted in bytes
             assert after == numbers, repr(marker)

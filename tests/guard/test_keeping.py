@@ -2,6 +2,7 @@
 
 import errno
 import json
+import os
 import signal
 import sqlite3
 import subprocess
@@ -16,6 +17,7 @@ from guard.hermes import host
 from guard.keeping import store as store_module
 from guard.keeping import upkeep
 from guard.keeping.journal import Journal
+from guard.table import LEFTOVER
 from guard_lab import messages_in, state_of, write_files
 from support import ROOT
 
@@ -363,3 +365,10 @@ def test_the_logs_of_a_profile_without_the_guard_are_watched_only_for_deletion(l
     write_files(lab.home, {"profiles/work/sessions/a.json": "[]"})
     assert "_guard" not in lab.unforeseen("echo [1] > @H/profiles/work/sessions/a.json")
     assert "Deleted" in lab.unforeseen("rm @H/profiles/work/sessions/a.json")
+
+
+def test_no_file_that_the_guard_writes_looks_like_a_leftover_even_for_a_moment(lab, monkeypatch):
+    names, replace = [], os.replace
+    monkeypatch.setattr(os, "replace", lambda *paths: (names.extend(map(os.path.basename, paths)), replace(*paths)))
+    lab.unforeseen("echo x > @H/SOUL.md")
+    assert (len(names) > 4, list(filter(LEFTOVER.fullmatch, names))) == (True, [])

@@ -11,7 +11,7 @@ from typing import NamedTuple
 from ..errors import GuardError
 from ..homes import names_in
 from .areas import COPY, LINK, Entry
-from .store import EVENTS, UNTOLD, Store, remove, write_whole
+from .store import DRAFT, EVENTS, UNTOLD, Store, remove, write_whole
 
 REFUSED, ASKED, CHANGED, UNDONE, ALLOWED, LOCKED, REPAIRED = (
     "refused", "asked", "changed", "undo", "allowed", "locked", "repaired",
@@ -56,7 +56,7 @@ class Journal:
 
     def add(self, event: Event, *, is_untold: bool = False) -> Event:
         self._store.prepare()
-        draft = self._store.path(EVENTS, f".{os.getpid()}-{id(event)}.tmp")
+        draft = self._store.path(EVENTS, f".{os.getpid()}-{id(event)}{DRAFT}")
         write_whole(draft, _as_bytes(event), durable=True)
         try:
             while not event.id:

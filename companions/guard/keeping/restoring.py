@@ -35,7 +35,7 @@ def put_back(store: Store, path: str, entry: Entry | None) -> None:
         return None
     _make_folders(os.path.dirname(path))
     if entry.kind == COPY:
-        return write_whole(path, store.get(entry.reference), entry.mode, durable=True)
+        return write_whole(path, store.get(entry.reference), entry.mode, durable=True, suffix=".tmp")
     if entry.kind == FOLDER:
         os.mkdir(path)
         return os.chmod(path, entry.mode | 0o700)  # it is about to be filled

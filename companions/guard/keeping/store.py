@@ -15,12 +15,13 @@ COPIES, LINKS, EVENTS, UNTOLD, CALLS, OWN, BACKUPS = FOLDERS = (
     "copies", "links", "events", "untold", "calls", "own", "backups",
 )  # fmt: skip
 REFERENCE = re.compile(r"(?:copies|links)/[\w-]+")
+DRAFT = ".draft"  # not `.tmp`, which a harmless cleanup would match while the guard is writing
 USUAL_CAP = 2_000_000_000
 LEAST_FREE_BYTES = 200_000_000  # the guard never takes the last of a disk
 
 
-def write_whole(path: str, content: bytes, mode: int = 0o600, *, durable: bool = False) -> None:
-    descriptor, temporary = tempfile.mkstemp(".tmp", ".", os.path.dirname(path))
+def write_whole(path: str, content: bytes, mode: int = 0o600, *, durable: bool = False, suffix: str = DRAFT) -> None:
+    descriptor, temporary = tempfile.mkstemp(suffix, ".", os.path.dirname(path))
     try:
         with open(descriptor, "wb") as file:
             file.write(content)
