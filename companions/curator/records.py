@@ -13,7 +13,7 @@ from typing import Any
 from .errors import CuratorError
 from .settings import NAME
 
-FORMAT, MOST_ROWS = 1, 5_000
+FORMAT, MOST_JUDGMENTS = 1, 5_000
 SCHEMA = f"""
 CREATE TABLE IF NOT EXISTS judgments (key TEXT PRIMARY KEY, value TEXT);
 CREATE TABLE IF NOT EXISTS log (at REAL, kind TEXT, text TEXT);
@@ -32,9 +32,10 @@ class Records:
 
     def _open(self, name: str, seconds: float) -> contextlib.closing[sqlite3.Connection]:
         self.folder.mkdir(0o700, parents=True, exist_ok=True)
+        (self.folder / name).touch(0o600)
         return contextlib.closing(sqlite3.connect(self.folder / name, seconds))
 
-    def _query(self, query: str, *values: object, trims: str = "") -> list[Any]:
+    def _query(self, query: str, *values: object, trims: str = "", to: int = MOST_JUDGMENTS) -> list[Any]:
         if not trims and not (self.folder / "records.db").exists():
             return []
         try:
@@ -44,9 +45,7 @@ class Records:
                 database.executescript(SCHEMA * (not version))
                 rows = database.execute(query, values).fetchall()
                 if trims:
-                    database.execute(
-                        f"DELETE FROM {trims} WHERE rowid <= (SELECT max(rowid) FROM {trims}) - {MOST_ROWS}"
-                    )
+                    database.execute(f"DELETE FROM {trims} WHERE rowid <= (SELECT max(rowid) FROM {trims}) - {to}")
                 return rows
         except sqlite3.Error as error:
             raise CuratorError(f"records.db in {self.folder} cannot be used ({error}); it is safe to delete") from error
@@ -57,13 +56,14 @@ class Records:
     def keep_judgment(self, key: str, value: object) -> None:
         self._query("INSERT OR REPLACE INTO judgments VALUES (?, ?)", key, json.dumps(value), trims="judgments")
 
-    def log(self, kind: str, text: str) -> None:
+    def log(self, kind: str, text: str, most_rows: int) -> None:
         self._query(
             "INSERT INTO log VALUES (?, ?, ?)",
             time.time(),
             kind,
             text[:500].encode(errors="replace").decode(),
             trims="log",
+            to=most_rows,
         )
 
     def newest(self, count: int) -> list[dict[str, Any]]:

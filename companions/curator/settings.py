@@ -6,7 +6,13 @@ from typing import Any
 
 NAME = "offcuts-curator"
 CHOICES = {"mode": ("off", "observe", "guard", "apply"), "provider": ("model", "typesafe", "openrouter", "custom")}
-RANGES = {"timeout_seconds": (1, 120), "max_requests": (1, 500), "max_pairs": (1, 2_000), "top_k": (1, 20)}
+RANGES = {
+    "timeout_seconds": (1, 120),
+    "max_requests": (1, 500),
+    "max_pairs": (1, 2_000),
+    "top_k": (1, 20),
+    "log_rows": (0, 100_000),
+}
 
 
 @dataclass
@@ -21,6 +27,7 @@ class Settings:
     max_requests: int = 50
     max_pairs: int = 100
     top_k: int = 5
+    log_rows: int = 5_000
     problems: list[str] = field(default_factory=list)
 
     @property

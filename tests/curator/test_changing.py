@@ -6,6 +6,7 @@ from types import SimpleNamespace
 
 import pytest
 
+from curator.errors import CuratorError
 from curator.hermes import commands, host, refresh, runs
 from curator.hermes.applying import apply
 from curator.hermes.gatekeeper import objection
@@ -123,3 +124,24 @@ def test_a_burst_of_changes_gives_one_dry_refresh_after_a_busy_one(home, monkeyp
         True,
         3,
     )
+
+
+@pytest.mark.parametrize("value", [True, "on", " Yes ", "approve"])
+def test_apply_refuses_while_writes_to_skills_need_approval(home, hermes_parts, value):
+    plans = survey_of(home).plans
+    hermes_parts.load_config = lambda: {"skills": {"write_approval": value}}
+    with pytest.raises(CuratorError, match="write_approval is on"):
+        apply(plans, lambda _: True, print)
+    assert (home / "skills/part").is_dir()
+    hermes_parts.load_config = lambda: {"skills": {"write_approval": False}}
+    assert [each["name"] for each in apply(plans, lambda _: True, print).archived] == ["part"]
+
+
+@pytest.mark.parametrize(("rows", "kept"), [(0, []), (2, ["c", "b"])])
+def test_the_log_keeps_the_rows_that_the_user_allows_and_is_private(home, hermes_parts, rows, kept):
+    hermes_parts.given = {"log_rows": rows}
+    with (records := Records(home)).alone():
+        for text in "abc":
+            runs.log("run", text)
+    assert [each["text"] for each in records.newest(9)] == kept
+    assert {path.stat().st_mode & 0o777 for path in records.folder.iterdir()} == {0o600}

@@ -6,12 +6,11 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from ..errors import CuratorError
-from ..records import Records
 from ..skills.package import Skill, read_skill
 from ..survey import PROVED, Edge, Plan, Progress
 from ..wording import shown
 from . import host
-from .runs import inventory
+from .runs import inventory, log
 
 
 @dataclass
@@ -23,6 +22,8 @@ class Applied:
 
 
 def apply(plans: Sequence[Plan], agrees: Callable[[Plan], bool], progress: Progress) -> Applied:
+    if host.skill_writes_need_approval():  # Hermes's archiving would pass by the user's queue of approvals
+        raise CuratorError("skills.write_approval is on, so nothing was archived; turn it off to use --apply")
     applied, edges = Applied(), list[Edge]()
     for plan in plans:
         if plan.basis == PROVED or agrees(plan):
@@ -57,7 +58,7 @@ def _archive(edge: Edge, applied: Applied, progress: Progress) -> None:
     if not (_is_unchanged(part, part.folder) and _is_unchanged(whole, whole.folder)):
         raise CuratorError(f"{shown(part.name)} or {shown(whole.name)} has changed; run it again")
     before = set(archive.glob("*"))
-    Records(host.home()).log("archiving", f"{part.name} into {whole.name}, after the snapshot {applied.snapshot}")
+    log("archiving", f"{part.name} into {whole.name}, after the snapshot {applied.snapshot}")
     progress(f"Archiving {shown(part.name)}")
     is_done, message = host.function("tools.skill_usage", "archive_skill")(part.name)
     if not is_done:

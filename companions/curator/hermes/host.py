@@ -48,6 +48,10 @@ def disabled_skills() -> list[str]:
     return [given] if isinstance(given, str) else list(map(str, given))
 
 
+def skill_writes_need_approval() -> bool:
+    return str(_config("skills", "write_approval")).strip().lower() in ("true", "on", "yes", "1", "approve", "enabled")
+
+
 def redactor() -> Callable[[str], str]:
     return partial(function("agent.redact", "redact_sensitive_text"), force=True)
 

@@ -9,7 +9,6 @@ import sys
 from collections.abc import Mapping
 from typing import Any
 
-from ..records import Records
 from ..settings import NAME
 from ..wording import pair_line, plan_lines
 from . import host, runs
@@ -96,7 +95,7 @@ class Registration:
         if not reason:
             return None
         with contextlib.suppress(Exception):
-            Records(host.home()).log("blocked", host.redactor()(f"{tool_name}: {reason}"))
+            runs.log("blocked", host.redactor()(f"{tool_name}: {reason}"))
         return {"action": "block", "message": f"Blocked by {NAME}. {reason}"}
 
     def _after(self, tool_name: str = "", **_: Any) -> None:

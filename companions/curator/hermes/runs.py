@@ -63,7 +63,11 @@ def _add_judgments(result: Survey, settings: Settings, ctx: Any, progress: Progr
                 pair.unjudged = str(error)
 
 
+def log(kind: str, text: str) -> None:
+    if most_rows := host.settings().log_rows:
+        Records(host.home()).log(kind, text, most_rows)
+
+
 def write_report(result: Survey) -> None:
-    records = Records(host.home())
-    records.log("run", f"{counted(len(result.inventory.skills), 'skill')}, {counted(len(result.plans), 'plan')}")
-    records.write_page(page_of(result))
+    log("run", f"{counted(len(result.inventory.skills), 'skill')}, {counted(len(result.plans), 'plan')}")
+    Records(host.home()).write_page(page_of(result))
