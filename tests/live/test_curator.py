@@ -79,8 +79,8 @@ def test_apply(run):
 def test_apply_under_write_approval(run):
     approving = command("config", "set", "skills.write_approval", "true")
     session = run(approving, command("offcuts-curator", "run", "--apply"), settings={"mode": "apply"})
-    assert (session.shown[1]["status"], skills_in(session.home)) == (1, WHOLE)
-    assert "skills.write_approval is on" in session.shown[1]["stdout"] + session.shown[1]["stderr"]
+    assert (session.shown[1]["status"], skills_in(session.home)) == (2, WHOLE)
+    assert "skills.write_approval is on" in session.shown[1]["stderr"]
 
 
 @pytest.mark.hermes_claim("guard blocks what no plan authorises, and an authorised delete never erases")
