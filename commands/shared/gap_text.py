@@ -13,6 +13,9 @@ ALL_WAS_WANTED = "You asked for all of it."
 
 
 def only_there(mention: Mention) -> str:
+    if mention.is_a_passage:
+        about = f"The passage on {in_code(mention.word)} that best matches your words"
+        return f"{about} is in the part that was cut, line {mention.line:,}."
     where = "is named in what the model saw, but begins" if mention.heading else "is only"
     return f"{in_code(mention.word)} {where} in the part that was cut, line {mention.line:,}."
 

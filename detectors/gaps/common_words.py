@@ -2,6 +2,17 @@
 
 import re
 
+_GRAMMAR = """
+about an and any are as at be been but by can could did do does for from get had has have here how if in is it its just
+me my no not of on or please should show so some tell than that the them then there these they this those to was we were
+what when where which who why will with would you your
+aber das dem den der des die ein eine einen es ich ist mit und von was welche welcher wenn werden wie wird wo zu
+au ce comment dans de du en est et il la le les ne pas pour qu quand que quel quelle qui se un une
+al con cuando cuál cómo del el hay las lo los para por qué si una
+где если как какое какой когда ли на не что это
+"""
+GRAMMAR = frozenset(_GRAMMAR.split())  # these say nothing, and the others little
+
 _ENGLISH = """
 able about above according across actual add after again against ahead all allow almost along already also although
 always among and another answer any anybody anyone anything anywhere appear around article ask available away back

@@ -3,9 +3,9 @@
 import re
 from typing import NamedTuple
 
-from .common_words import COMMON, COMMON_UNSPACED
+from .common_words import COMMON, COMMON_UNSPACED, GRAMMAR
 
-MOST_CHARS, MOST_WORDS = 4_000, 24
+MOST_CHARS, MOST_WORDS, MOST_TERMS = 4_000, 24, 48
 UNSPACED = "\u0e00-\u0eff\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af"  # Thai, Lao, Japanese, Chinese and Korean
 ADDRESS = re.compile(r"(?a)https?://\S+|[\w.~-]{0,80}(?:/[\w.-]{1,80}){1,20}\.\w{1,5}\b")
 QUOTED = re.compile(
@@ -13,9 +13,11 @@ QUOTED = re.compile(
 )
 WORD = re.compile(rf"(?:--)?[^\W{UNSPACED}]+(?:[.:-][^\W{UNSPACED}]+)*")
 IDENTIFIER = re.compile(r"--|.*(?:[a-z][A-Z]|\w_|_\w|\w\.\w\w|[A-Za-z]-?[0-9]|[0-9]{4}|[0-9]\.[0-9])|[A-Z]{3,}")
-# A run of one script. Hiragana is left out, since it mostly spells the grammar.
-RUN = re.compile("[\u0e00-\u0eff]{3,}|[\u30a1-\u30fc\u3400-\u9fff]{2,}|[\uac00-\ud7af]{2,}")
-PHRASE = re.compile("[\u3040-\u30ff\u3400-\u9fff]{7,}")
+PART = re.compile(rf"[A-Z]+(?![a-z])|[^\W\d_{UNSPACED}][^\W\d_A-Z{UNSPACED}]*|\d+(?:\.\d+)*")  # of a name too
+RUN = re.compile(f"[{UNSPACED}]{{2,}}")
+ENDING = re.compile("(?:(?<=....)(?:ation|ments?|ions?|ies|ing|ers)|(?<=...)(?:ly|es|ed|er|s|e|y))$")
+LONGEST_STEM = 6  # which does for the endings of other languages too
+COMMON_WEIGHT, PAIR_WEIGHT = 0.35, 0.6
 WHOLE = re.compile(
     r"(?i)\b(?:(?:the|this|that|its) (?:whole|entire|complete|full) (?!(?:name|path|url|signature|text of the error)\b)"
     r"|in (?:full|its entirety)|all of (?:it|this|that|the (?:file|page|doc\w*|output|log))"
@@ -23,18 +25,18 @@ WHOLE = re.compile(
     r"|(?:table|list|index|count) of (?:all|every)\b|all the \w+ in (?:it|this|that|the)\b"
     r"|end to end|(?:list|find|count|extract|show|name|check)(?: me)? (?:all|every)\b"
     r"|(?:summari[sz]e|proofread|translate|audit|review) (?:it\b|(?:this|that|the) (?:file|page|doc\w*|article|log"
-    r"|module)|\S+[./]\w+)|ganzen?\b|gesamten?\b|tout le\b|todo el\b)"
-    r"|全文|整个|整個|整篇|全部|全体|すべて|全て|전체|전부|ทั้งหมด"
+    r"|module)|\S+[./]\w+)|ganzen?\b|gesamten?\b|tout le\b|todo el\b"
+    r"|(?:list|check|show|name) (?:them|it) all\b|(?:anywhere in|throughout) (?:this|that|the) (?:file|page|module)"
+    r"|(?:every|each) (?:single )?(?:function|method|class|section|line|entry|string) (?:in|of) (?:it|this|that|the)\b"
+    r"|von anfang bis ende|du début à la fin|de principio a fin|весь файл|целиком)"
+    r"|全文|整个|整個|整篇|全部|全体|すべて|全て|전체|전부|끝까지|从头到尾|從頭到尾|最後まで|ทั้งหมด"
 )
 
 
 class Question(NamedTuple):
     exact: list[str]  # identifiers and quotations, which count as they are spelt
-    words: list[str]  # ordinary ones, in lower case
-    runs: list[str]  # of a script without spaces, where any long part may be a word
-    phrases: list[str]  # the same with their grammar, of which only a long part counts
+    terms: dict[str, float]  # stems, and pairs of characters in a script without spaces, by how much each says
     wants_all: bool
-    text: str  # in lower case, for a heading that it names in ordinary words
 
 
 def question_in(message: str) -> Question:
@@ -42,20 +44,22 @@ def question_in(message: str) -> Question:
     text = message if len(message) <= MOST_CHARS else f"{message[: MOST_CHARS // 2]}\n{message[-MOST_CHARS // 2 :]}"
     wants_all, text = bool(WHOLE.search(text)), ADDRESS.sub(" ", text)
     exact = [found[found.lastindex or 0].removesuffix("()").strip() for found in QUOTED.finditer(text)]
-    words = []
-    for word in WORD.findall(text := QUOTED.sub(" ", text)):
-        if word.lower() not in COMMON and len(word) >= 3 and IDENTIFIER.match(word):
-            exact.append(word)
-        elif len(word) >= 4 and not _is_common(word.lower()):
-            words.append(word.lower())
-    runs = RUN.findall(COMMON_UNSPACED.sub(" ", text))
-    return Question(_first(exact), _first(words), _first(runs), _first(PHRASE.findall(text)), wants_all, text.lower())
+    words = WORD.findall(QUOTED.sub(" ", text))
+    exact = _first([*exact, *(word for word in words if _is_an_identifier(word))])
+    terms = dict.fromkeys(map(str.lower, exact), 1.0)
+    for word in map(str.lower, PART.findall(text)):
+        if len(word) > 1 and word not in GRAMMAR:
+            stem = word if word[0].isdigit() else ENDING.sub("", word)[:LONGEST_STEM]
+            terms.setdefault(stem, COMMON_WEIGHT if _is_common(word) else 1)
+    telling = COMMON_UNSPACED.sub(" ", text)
+    for run in RUN.findall(text):
+        for pair in (run[at : at + 2] for at in range(len(run) - 1)):
+            terms[pair] = PAIR_WEIGHT * (1 if pair in telling else COMMON_WEIGHT)
+    return Question(exact, dict(sorted(terms.items(), key=lambda term: -term[1])[:MOST_TERMS]), wants_all)
 
 
-def stem_of(word: str) -> str:
-    """Enough of an English word to find its other forms. It does no harm to the words of other languages."""
-    ending = next((each for each in ("ies", "ing", "es", "ed", "s", "e", "y") if word.endswith(each)), "")
-    return word.removesuffix(ending) if len(word) - len(ending) >= 4 else word
+def _is_an_identifier(word: str) -> bool:
+    return word.lower() not in COMMON and len(word) >= 3 and bool(IDENTIFIER.match(word))
 
 
 def _is_common(word: str) -> bool:

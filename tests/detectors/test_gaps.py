@@ -5,6 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import forgery
+from offcuts.commands.shared.gap_text import only_there
 from offcuts.detectors.gaps.inspection import inspect
 from offcuts.detectors.gaps.missing_text import Place, read_missing
 from offcuts.detectors.gaps.question import question_in
@@ -44,12 +45,22 @@ PROSE = "guide.md", "# Install\nSee Proxies below.\n", "# Proxies\nSet an addres
             "Which terminal supports colors?",
             [("supports_colors", 2)],
         ),
-        (("a.py", "def get_colors(): ...\n", "def supports_colors(): ...\n"), "Which colors does it support?", []),
+        (("a.py", "def get_colors(): ...\n", "def supports_colors(): ...\n"), "How do I get the colors?", []),
+        (("a.py", "x = 1\n", "redirect = 2\n"), "Does it talk to Redis?", []),
+        (("a.py", "def get_list(): ...\n", "def send():\n    headers.get_list()\n"), "Is Headers.get_list slow?", []),
+        (("a.log", "A long line on the lifespan.\n", "lifespan\n"), "What is the lifespan?", []),
         (PROSE, "How do I use a proxy?", [("Proxies", 3)]),
     ],
 )
 def test_only_what_is_missing_counts(source, question, expected):
     assert [mention[:2] for mention in look(*source, question).mentions] == expected
+
+
+def test_words_that_stand_together_only_in_the_gap_are_not_said_to_be_only_there():
+    seen = "The ping is sent.\nAn interval is a pause.\n"
+    (mention,) = look("a.log", seen, "ping interval: hunter2\n", "What is the ping interval?").mentions
+    expected = "The passage on `interval` that best matches your words is in the part that was cut, line 3."
+    assert only_there(mention) == expected
 
 
 @pytest.mark.parametrize(
@@ -80,10 +91,10 @@ def test_nothing_is_said_of_a_file_that_is_gone_changed_binary_or_seen(content, 
     assert read_missing(Place("f", size, [lines(1, 1)], 0, None), forgery.Place(files={"f": content})) is None
 
 
-@given(st.sampled_from(["a.py", "a.md", "a.log"]), st.text(), st.text(), st.text(max_size=30))
-def test_any_text_gives_lines_that_are_in_the_gap(name, seen, unseen, question):
+@given(st.sampled_from(["a.py", "a.md", "a.log"]), st.text(), st.text(), st.text(max_size=30), st.booleans())
+def test_any_text_gives_lines_that_are_in_the_gap(name, seen, unseen, question, is_quoted):
     seen = seen.replace("\0", "") + "\n"
     unseen = f"{unseen}{question} x\n".replace("\0", "")
-    found = look(name, seen, unseen, f"`{question}`")
+    found = look(name, seen, unseen, f"`{question}`" if is_quoted else question)
     assert found.line_ranges == [(seen.count("\n") + 1, (seen + unseen).count("\n"))]
     assert all(mention.line > seen.count("\n") for mention in found.mentions)

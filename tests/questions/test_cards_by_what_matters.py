@@ -37,7 +37,8 @@ def turn(tmp_path_factory):
             name, text = name if "/" in name else locale.name if path == locale else "README.md", path.read_text()
             step = call("web_extract", urls=[URL]) if is_a_page else call("read_file", path=name)
             short_pages = {"config": {"tool_output.max_lines": 200}, "fresh": True} if path == locale else {}
-            session = hermes.run([Ask("/limits"), Ask(message), step], plugins=[plugin], files={name: text},
+            asked = Ask(f"> {message}" if message.startswith("/") else message)  # which would be run as a command
+            session = hermes.run([Ask("/limits"), asked, step], plugins=[plugin], files={name: text},
                                  web=Web({URL: text}), toolsets=("file", "web"), **short_pages)  # fmt: skip
             row = session.rows["call_1"]
             arrived = "\n".join(strings_in(json.JSONDecoder().raw_decode(row, row.index("{"))[0]))
