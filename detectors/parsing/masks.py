@@ -8,7 +8,7 @@ LABELLED = re.compile(r"«redacted:([^\s…»]{1,40})…»")
 SHORTENED = re.compile(r"\.\.\.(?<=([\w-]{6})\.\.\.)[\w-]{4}(?![\w-])")
 PHONE = re.compile(r"\+(?:[1-9]\*{4}[0-9]{2}|[1-9][0-9]{2}\*{4}[0-9]{4})")  # also a version or a map reference
 STARS = re.compile(r"\*\*\*(?<!\*{4})(?![*\w])")
-NAMED = re.compile(r"""\b\w{1,60}(?:["']? ?[=:] ?["']?|: (?:Bearer|Basic|[Tt]oken) |://)\Z""")
+NAMED = re.compile(r"""\b\w{1,60}(?:["']? ?[=:] ?["']?|: [A-Za-z][\w.+-]{0,20} |://)\Z""")
 PRIVATE_KEY = "[REDACTED PRIVATE KEY]", "PRIVATE KEY-----"
 # Masks that hardly ever stand in a text by chance, unlike three dots or three stars.
 TELLING = re.compile(r"[«+\[]|(?:sk[-_]|gh[pousr]_|github|eyJ|AKIA|AIza|xox|hf_|pypi-|npm_)[\w-]*\.\.\.")

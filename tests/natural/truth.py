@@ -16,6 +16,7 @@ COLOUR = re.compile(r"\x1b\[[0-9;]*m")
 UNSEEN = re.compile(rf"{COLOUR.pattern}|\r")
 NUMBERED = re.compile(r"(?m)^ *\d+(?:\||: ?|:$)")
 LISTED = re.compile(r"(?m)^  \d+: ?(.*)$")
+CONTENT = re.compile(r'"line": \d+, "content": ("(?:[^"\\]|\\.)*")')
 MASK = re.compile(r"\*{3,4}|«redacted[^»]*»|(?<=\w{6})\.\.\.(?=\w{4})")
 ESCAPES = re.compile(r'(?:\\(?:u[0-9a-f]{4}|[\\"bfnrt]))+')
 SEEDS = (400, 60, 20)  # a stretch of the row counts as the source's if at least so much of it stands there
@@ -38,7 +39,7 @@ def measure(fetch: Fetch, row: str, returned: str) -> Measured:
     texts = [plain(text) for text in _texts_in(row)]
     if fetch.by_line:
         rows = [line for text in texts for line in NUMBERED.sub("", text).split("\n")]
-        lost, amounts = _by_line(fetch, rows, [row for text in texts[1:] for row in LISTED.findall(text)])
+        lost, amounts = _by_line(fetch, rows, _listed_by_a_search(row, texts))
     else:
         lost = not any(plain(fetch.asked).strip() in text for text in texts)
         amounts = _as_a_whole(fetch.asked, texts)
@@ -56,6 +57,12 @@ def _texts_in(row: str) -> list[str]:
         return [row, *strings_in(json.JSONDecoder(strict=False).raw_decode(row, row.index("{"))[0])]
     except ValueError:  # JSON that stops in the middle is still quoted
         return [row, row, ESCAPES.sub(lambda run: json.loads(f'"{run[0]}"'), row)]
+
+
+def _listed_by_a_search(row: str, texts: list[str]) -> list[str]:
+    """The matches and the lines around them, in either of Hermes's two forms."""
+    as_objects = [plain(json.loads(found)) for found in CONTENT.findall(row)] if '"matches": [' in row else []
+    return as_objects or [line for text in texts[1:] for line in LISTED.findall(text)]
 
 
 def _as_a_whole(source: str, texts: list[str]) -> list[Amount]:
@@ -107,7 +114,7 @@ def _by_line(fetch: Fetch, rows: list[str], listed: list[str]) -> tuple[bool, li
     raw, whole, begun, at = fetch.asked.splitlines(), 0, [], 0
     only_masked = []
     for number, line in enumerate(asked):
-        place = _place_of(line, left, at)
+        place = _place_of(line, left, at, among_others=bool(fetch.searched))
         if place is None:
             if fetch.whole:  # a page has no holes
                 break
@@ -137,7 +144,9 @@ def _by_line(fetch: Fetch, rows: list[str], listed: list[str]) -> tuple[bool, li
     return whole < len(asked), amounts
 
 
-def _place_of(line: str, rows: list[str], since: int) -> int | None:
+def _place_of(line: str, rows: list[str], since: int, *, among_others: bool) -> int | None:
+    if among_others and line in rows[since:]:  # a line before a match may begin as the match does
+        return rows.index(line, since)
     for place in range(since, len(rows)):
         if rows[place] == line or _is_alike(line, rows[place]):
             return place

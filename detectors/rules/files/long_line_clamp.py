@@ -45,13 +45,18 @@ def detect(result: ToolResult) -> Iterator[Cut]:
         sizes, needs = (seen, seen + lost, "bytes"), rounded_up(cap + lost)
         yield Cut(*sizes, kind=kind, needs=needs, subject=path, lacks=lacks)
     else:
-        yield Cut(cap * len(clamped), None, "chars", certain, kind, subject=path, lacks=lacks)
+        yield Cut(sum(map(_chars_of_the_file, clamped)), None, "chars", certain, kind, subject=path, lacks=lacks)
 
 
 def _size_before_masks(line: str, size_if_cut: int) -> int:
     """Hermes masks secrets after it has cut the line."""
     is_near = size_if_cut != len(line) and abs(len(line) - size_if_cut) <= MASK_SLACK and line.endswith(CLAMPED)
     return size_if_cut if is_near and masks_in(line) else len(line)
+
+
+def _chars_of_the_file(line: str) -> int:
+    masks = masks_in(line) or {}
+    return len(line) - len(CLAMPED) - sum((len(mask) - len(kept)) * count for (mask, kept), count in masks.items())
 
 
 def _bytes_missing(result: ToolResult, lines: list[str], clamped: int) -> int | None:

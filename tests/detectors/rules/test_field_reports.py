@@ -129,6 +129,19 @@ def test_a_masked_phone_number_is_told_from_a_quote_of_one(on_disk, masked, tmp_
     assert [each.rule for each in turn_of(output, machine=Disk(tmp_path)).findings] == ["secret-masked"] * masked
 
 
+@pytest.mark.parametrize("scheme", ["Bearer", "basic", "Digest"])
+def test_a_masked_header_is_found_under_any_scheme(scheme, tmp_path):
+    (tmp_path / "log").write_text(f"authorization: {scheme} abc\n")
+    output = ("terminal", {"command": "cat log"}, {"output": f"authorization: {scheme} ***", "exit_code": 0})
+    assert [each.rule for each in turn_of(output, machine=Disk(tmp_path)).findings] == ["secret-masked"]
+
+
+def test_a_mask_in_a_clamped_line_is_not_counted_as_seen():
+    content = f"1|{'a' * 1_950} «redacted:pypi-…»... [truncated]"
+    (finding,) = turn_of(("read_file", {"path": "a", "offset": 2}, {"content": content})).findings
+    assert (finding.rule, finding.cut.seen) == ("long-line-clamp", 1_950 + len(" pypi-"))
+
+
 @pytest.mark.parametrize(
     ("printed", "found"),
     [("call +155****0199", 1), ("sk-abc...wxyz [REDACTED PRIVATE KEY]", 2), ("loading...done, password: ***", 0)],
