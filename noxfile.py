@@ -32,6 +32,7 @@ ON_THE_NEWEST_ALONE = (
     "ordinary_session",
     "history",
     "natural",
+    "recoveries",
     "curator",
 )  # under `-t ci`, to save minutes
 SIDE_BY_SIDE = ("--numprocesses=2", "--dist=loadfile")
@@ -133,6 +134,15 @@ def questions(session: nox.Session) -> None:
     """Ask about real files that were cut, and count the cards that came and that should have."""
     install(session, "test")
     session.run("pytest", "-q", "-s", "tests/questions", *session.posargs, interrupt_timeout=CLEAN_UP_SECONDS)
+
+
+@nox.session(default=False)
+def recoveries(session: nox.Session) -> None:
+    """Prove each kind of `/limits more` by dye on every pinned build, the repackaged ones too."""
+    install(session, "test")
+    tests = ["tests/live/test_recoveries.py", "tests/live/test_mending.py"]
+    command = ["pytest", "-q", "-rs", *SIDE_BY_SIDE, "-m", "live", "--hermes=all", *tests, *session.posargs]
+    session.run(*command, interrupt_timeout=CLEAN_UP_SECONDS)
 
 
 @nox.session(default=False)

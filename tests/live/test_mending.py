@@ -1,33 +1,17 @@
-"""Getting a missing part back, and keeping one through a compaction. The dye in the request says what arrived."""
+"""Cards that matter, `/limits lost`, and what is kept through a compaction. test_recoveries.py has `/limits more`."""
 
 import json
 from dataclasses import replace
 
-import pytest
-
-from offcuts.conformance.testing import Ask, Dye, Found, Lines, Reply, Text, Web, call
+from offcuts.conformance.testing import Ask, Dye, Found, Lines, Reply, Text, call
 from offcuts.evidence.standing import release_of
 from offcuts.fixture_gen.measures import strings_in
 from support import cards_in, flat
 
 READY, MORE = Ask("/limits"), Ask("/limits more")
-URL = "https://example.test/guide"
-# The scripted model takes each argument from what Offcuts asked of it.
-PATH = Found(r'You lack part of the file "([^"]+)"')
-READ_AS_ASKED = call("read_file", path=PATH, offset=Found(r"\(offset=(\d+), limit"), limit=Found(r", limit=(\d+)\)"))
 PRINT_AS_ASKED = call("terminal", command=Found(r"Print characters (\d+-\d+) of line 1 ", "cut -c {} data.json"))
-LONG_FILE, ONE_LINE, PAGE, LOG = Text(3_000 * 10, per_line=1), Text(8_000, per_line=0), Text(40_000), Text(70_000)
-RECOVERIES = {
-    "read-page": (LONG_FILE, call("read_file", path="long.txt"), [READ_AS_ASKED]),
-    "long-line-clamp": (ONE_LINE, call("read_file", path="data.json"), [PRINT_AS_ASKED]),
-    "web-head-tail": (PAGE, call("web_extract", urls=[URL]), [READ_AS_ASKED]),
-    "terminal-head-tail": (LOG, call("terminal", command="cat build.log"), [READ_AS_ASKED]),
-}
-CASE = {
-    "files": {"long.txt": LONG_FILE, "data.json": ONE_LINE, "build.log": LOG},
-    "web": Web({URL: PAGE}),
-    "toolsets": ("file", "terminal", "web"),
-}
+ONE_LINE = Text(8_000, per_line=0)
+CASE = {"files": {"data.json": ONE_LINE}, "toolsets": ("file", "terminal")}
 FILLER = {f"f{number}.txt": Lines(Dye(300, "ash"), 40, prefix=f"{number} ") for number in range(16)}
 FILL = [call("read_file", path=name) for name in FILLER]
 COMPACTING = [*FILL[:-1], replace(FILL[-1], prompt_tokens=190_000)]
@@ -43,21 +27,9 @@ def tokens_lacking(text, request):
     )
 
 
-@pytest.mark.parametrize("rule_id", RECOVERIES)
-def test_more_gets_exactly_the_missing_part_to_the_model(rule_id, chat, evidence):
-    if evidence.cells[rule_id].verdict != "verified":
-        pytest.skip("this build has no such limit")
-    text, cut, fetch = RECOVERIES[rule_id]
-    if rule_id == "read-page":  # which is cut on every build, and whose rest fits into one read
-        text = Text(10 * (next(iter(evidence.cells[rule_id].thresholds.values()))[0] + 300), per_line=1)
-    case = CASE | {"files": CASE["files"] | {"long.txt": text}}
-    session = chat(READY, Ask(), cut, Ask("/limits lost"), MORE, Ask(), *fetch, **case)
-    lacking = tokens_lacking(text, session.requests[2])
-    assert lacking[1] in session.shown[2]["reply"]
-    assert tokens_lacking(text, session.requests[-1]) == []
-    assert "The model now has line" in cards_in(session)[-1]
-    users = [message for message in session.requests[-1]["messages"] if message["role"] != "tool"]
-    assert lacking[1] not in text_of(users)
+def test_lost_shows_the_missing_part_to_the_user_alone(chat):
+    session = chat(READY, Ask(), call("read_file", path="data.json"), Ask("/limits lost"), Ask(), Reply("Hm."), **CASE)
+    assert tokens_lacking(ONE_LINE, session.requests[-1])[1] in session.shown[2]["reply"]
 
 
 def test_a_model_that_does_not_fetch_is_not_said_to_have(chat):
@@ -110,6 +82,17 @@ def test_a_pin_and_a_lost_skill_come_back_after_a_compaction(chat, evidence, her
     assert reminded == [not is_marked, False]
     took = flat(session.shown[-3]["reply"]).partition(" took ")[2]
     assert all(each in took for each in ("skill deploy", "file f0.txt", 'yours "Small talk 2."', "A helper's words."))
+
+
+def test_more_has_a_skill_loaded_again_after_a_compaction(chat):
+    text = Text(6_000, "tan", before="---\nname: deploy\ndescription: Deploys.\n---\n")
+    chatter = [step for number in range(3) for step in (Ask(f"Small talk {number}."), Reply("Yes."))]
+    opening = [READY, *chatter, Ask("Load it."), call("skill_view", name="deploy"), Ask("Read them."), *COMPACTING]
+    case = {"files": FILLER, "home": {"skills/deploy/SKILL.md": text}, "toolsets": ("file", "skills"), "stored": True,
+            "config": {"compression.protect_last_n": 4}}  # fmt: skip
+    session = chat(*opening, MORE, Ask(), call("skill_view", name=Found(r"Load the skill (\w+) again")), **case)
+    arrived = [len(text.dye.numbers_in(text_of(request))) for request in session.requests[-2:]]
+    assert (arrived, "The model now has all of it." in cards_in(session)[-1]) == ([0, text.dye.count], True)
 
 
 def test_in_the_interactive_cli_a_card_comes_after_the_answer_and_more_starts_a_turn(chat):
