@@ -11,7 +11,7 @@ from .question import COMMON_WEIGHT, Question
 
 MOST_TRIES = 200  # of one word, to find it standing by itself
 # These were tuned on tests/questions/tuning.txt.
-LEAST_SCORE, IN_THE_FILES_NAME = 0.6, 0.3
+LEAST_SCORE, IN_THE_FILES_NAME = 1.0, 0.3
 REST_OF_A_WORD = re.compile(r"[^\W\d_A-Z]{0,12}")
 MERE_NAMING = re.compile(
     r"(?m)^(?:from \S{1,200} import \([^)]{0,4000}\)|(?:from|import|use) [\w{*][^\n]{0,300}"
