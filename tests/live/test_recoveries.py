@@ -74,12 +74,11 @@ def recoveries(page=0, process_tool="process"):
             [READ_AS_ASKED],
             [call("execute_code", code="open('out.txt', 'w').write(open('data' + '.txt').read())"), *READ_IN_PAGES],
         ),
-        "a result that became a preview": Recovery(
+        "a result that became a preview, in two requests": Recovery(
             "result-spill",
-            Text(50_000),
+            Text(110_000),
             [call("terminal", command="true"), call("probe_read", path="data.txt")],
-            [READ_AS_ASKED],
-            case={"config": {"model.context_length": 65_536}},
+            [READ_AS_ASKED, Reply("A second answer."), Ask("/limits more 1"), Ask(), READ_AS_ASKED],
         ),
         "the next page of a search": Recovery(
             "search-page-cap",
@@ -105,7 +104,11 @@ def recoveries(page=0, process_tool="process"):
             case={"web": Web(URLS)},
         ),
         "the middle of a rules file": Recovery(
-            "context-file-cut", Text(60_000), [], [READ_AS_ASKED], case={"files": {"AGENTS.md": Text(60_000)}}
+            "context-file-cut",
+            Text(60_000),
+            [],
+            [READ_AS_ASKED],
+            case={"files": {"AGENTS.md": Text(60_000)}, "stored": True},
         ),
     }
 

@@ -47,6 +47,8 @@ def output_of(result: ToolResult) -> Name:
     if result.tool == "execute_code":
         return named(Kind.SCRIPT, string(result.arguments.get("code")).strip())
     command = string(result.arguments.get("command")) or result.text("command")
+    if not command and result.tool in PROCESS_TOOLS:  # before 0.18, only its id says which process a result is of
+        command = string(result.arguments.get("session_id"))
     return (
         named(Kind.COMMAND, command.strip())
         if command and result.tool in ("terminal", *PROCESS_TOOLS)
