@@ -55,8 +55,9 @@ def _size_before_masks(line: str, size_if_cut: int) -> int:
 
 
 def _chars_of_the_file(line: str) -> int:
-    masks = masks_in(line) or {}
-    return len(line) - len(CLAMPED) - sum((len(mask) - len(kept)) * count for (mask, kept), count in masks.items())
+    masks = masks_in(line)
+    masked = sum((len(mask) - len(kept)) * count for (mask, kept), count in masks.items()) if masks else 0
+    return len(line) - len(CLAMPED) - masked
 
 
 def _bytes_missing(result: ToolResult, lines: list[str], clamped: int) -> int | None:
