@@ -45,7 +45,8 @@ def detect(result: ToolResult) -> Iterator[Cut]:
         sizes, needs = (seen, seen + lost, "bytes"), rounded_up(cap + lost)
         yield Cut(*sizes, kind=kind, needs=needs, subject=path, lacks=lacks)
     else:
-        yield Cut(sum(map(_chars_of_the_file, clamped)), None, "chars", certain, kind, subject=path, lacks=lacks)
+        seen = sum(_chars_of_the_file(line, cap) for line in clamped)
+        yield Cut(seen, None, "chars", certain, kind, subject=path, lacks=lacks)
 
 
 def _size_before_masks(line: str, size_if_cut: int) -> int:
@@ -54,10 +55,12 @@ def _size_before_masks(line: str, size_if_cut: int) -> int:
     return size_if_cut if is_near and masks_in(line) else len(line)
 
 
-def _chars_of_the_file(line: str) -> int:
-    masks = masks_in(line)
-    masked = sum((len(mask) - len(kept)) * count for (mask, kept), count in masks.items()) if masks else 0
-    return len(line) - len(CLAMPED) - masked
+def _chars_of_the_file(line: str, cap: int) -> int:
+    """A line that still has the cap's length was not masked, whatever it quotes."""
+    shown = len(line) - len(CLAMPED)
+    if shown == cap or not (masks := masks_in(line)):
+        return shown
+    return shown - sum((len(mask) - len(kept)) * count for (mask, kept), count in masks.items())
 
 
 def _bytes_missing(result: ToolResult, lines: list[str], clamped: int) -> int | None:
