@@ -15,6 +15,7 @@ from typing import Any
 from ...base.errors import OffcutsError
 from ...base.progress import Progress
 from ...host.builds import Build
+from ..measures import strings_in
 from ..scenario import Case, Role, Scenario
 from ..storage.carry_over import measured
 from ..storage.normalise import normalise
@@ -26,6 +27,8 @@ from .thresholds import find_threshold
 from .worklist import Recorded, Task, Worklist, lost_something
 
 CASES_WORTH_A_RIG = 12  # a rig takes about as long to start as this many cases take to run
+# Hermes strips this from a background process's output only if it arrives in the first read, which is a race.
+STRAY_WARNING, MOST_RUNS = "bash: no job control in this shell", 8
 ((SMOKE_KEY, SMOKE_CASE),) = SMOKE.cases.items()
 
 
@@ -133,7 +136,7 @@ class _Crew:
     def _run(self, job: Worklist, rig: Rig, task: Task) -> str:
         def run(case: Case) -> dict[str, Any]:
             case = replace(case, name=f"{rule}, {case.name}", fresh=case.fresh or self._options.isolated)
-            recording = record_case(rig, case, rig.run(case, optional_tools=task.scenario.optional_tools))
+            recording = record_case(rig, case, _steady_run(rig, case, task.scenario))
             spoilt = case.role is Role.WITNESS and not all(truth.whole for truth in truths_in(recording))
             if spoilt and (cause := tool_failure(received_in(recording))):
                 raise rig.error(case, cause)
@@ -152,6 +155,15 @@ class _Crew:
     def _keep(self, rig: Rig, rule: str, key: str) -> None:
         if self._options.keep_in:
             rig.keep(self._options.keep_in / rule / re.sub(r"\W+", "-", key.replace(",", "")).strip("-"))
+
+
+def _steady_run(rig: Rig, case: Case, scenario: Scenario) -> Run:
+    """A build that shows the warning every time is recorded with it."""
+    for _ in range(MOST_RUNS):
+        run = rig.run(case, optional_tools=scenario.optional_tools)
+        if not any(STRAY_WARNING in text for text in strings_in(run.received.bodies()[-1:])):
+            break
+    return run
 
 
 def _warm_up(job: Worklist, rig: Rig, wire: str) -> None:

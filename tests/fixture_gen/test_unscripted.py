@@ -116,6 +116,20 @@ def test_on_a_pinned_build_a_fault_is_an_error(build, monkeypatch):
         regenerate.record_into({}, load_pins()[:1], plan, isolated=False)
 
 
+@pytest.mark.parametrize(("unlucky_runs", "is_recorded"), [(2, False), (99, True)])
+def test_a_run_with_a_stray_shell_warning_is_repeated(build, tmp_path, unlucky_runs, is_recorded):
+    runs = tmp_path / "runs"
+    warning = f"""def read(name):
+    if name == "racy":
+        print(file=open({str(runs)!r}, "a"), flush=True)
+        if os.path.getsize({str(runs)!r}) <= {unlucky_runs}:
+            return "bash: no job control in this shell\\n" + open(name).read()"""
+    (build.source / "run_agent.py").write_text(AGENT.replace("def read(name):", warning))
+    recorded = record({build: [Scenario("files", [Format("racy", extra=[reading("racy")])])]})[build]
+    assert ("no job control" in json.dumps(recorded.recordings["files"].cases["racy: racy"])) == is_recorded
+    assert len(runs.read_text()) == min(unlucky_runs + 1, recorder.MOST_RUNS)
+
+
 def test_only_the_cases_that_are_new_are_recorded(build):
     def scenario(*names):
         return Scenario("files", [Format("sound", extra=[reading(name) for name in names])])
