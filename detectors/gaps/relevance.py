@@ -41,11 +41,11 @@ def only_in_the_gap(
         for term, weight in question.terms.items()
         if (spelt := exact.get(term, term))
     }
-    passages = sorted(passages_in(terms, search.text, missing, outline), key=lambda each: -each.score)
-    if not passages or not (best := passages[0]).line.is_missing:
+    passages = passages_in(terms, search.text, missing, outline)
+    best = max(passages, key=lambda each: (each.score, not each.line.is_missing), default=None)  # a seen one wins a tie
+    if best is None or not best.line.is_missing or best.score <= LEAST_SCORE:
         return []
-    best_seen = next((each.score for each in passages if not each.line.is_missing), 0)
-    mention = search.mention_in(best, terms) if best.score > max(best_seen, LEAST_SCORE) else None
+    mention = search.mention_in(best, terms)
     return [mention] if mention else []
 
 
