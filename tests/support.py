@@ -18,6 +18,7 @@ from offcuts.conformance.judging.replay import CaseMachine, replay
 from offcuts.conformance.judging.shapes import example_of
 from offcuts.detectors.registry import all_rules
 from offcuts.evidence.verdicts import load_evidence
+from offcuts.fixture_gen.measures import strings_in
 from offcuts.fixture_gen.scenarios import all_scenarios
 from offcuts.fixture_gen.storage.recordings import load_recordings
 from offcuts.host.builds import PACKAGES, ROOT_MODULES
@@ -291,6 +292,10 @@ def result_for(tool, size):
 
 def flat(text):
     return " ".join(text.split())
+
+
+def sent_in(request):
+    return "\n".join(strings_in(request))
 
 
 def cards_in(session):

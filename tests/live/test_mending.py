@@ -5,8 +5,7 @@ from dataclasses import replace
 
 from offcuts.conformance.testing import Ask, Dye, Found, Lines, Reply, Text, call
 from offcuts.evidence.standing import release_of
-from offcuts.fixture_gen.measures import strings_in
-from support import cards_in, flat
+from support import cards_in, flat, sent_in
 
 READY, MORE = Ask("/limits"), Ask("/limits more")
 PRINT_AS_ASKED = call("terminal", command=Found(r"Print characters (\d+-\d+) of line 1 ", "cut -c {} data.json"))
@@ -17,13 +16,9 @@ FILL = [call("read_file", path=name) for name in FILLER]
 COMPACTING = [*FILL[:-1], replace(FILL[-1], prompt_tokens=190_000)]
 
 
-def text_of(request):
-    return "\n".join(strings_in(request))
-
-
 def tokens_lacking(text, request):
     return sorted(
-        set(text.text().split()) - set(text_of(request).replace("\\n", " ").replace("|", " ").replace('"', " ").split())
+        set(text.text().split()) - set(sent_in(request).replace("\\n", " ").replace("|", " ").replace('"', " ").split())
     )
 
 
@@ -42,7 +37,7 @@ def test_a_command_is_not_run_again_unasked(chat, evidence):
     session = chat(*script, **CASE)
     has_a_copy = "full_output_path" in session.rows["call_1"]
     assert ("more 1 rerun" in flat(session.shown[2]["reply"])) is not has_a_copy
-    assert ("[Offcuts]" in text_of(session.requests[-1])) is has_a_copy
+    assert ("[Offcuts]" in sent_in(session.requests[-1])) is has_a_copy
 
 
 def test_a_card_comes_just_when_the_question_is_about_the_gap(chat):
@@ -71,14 +66,14 @@ def test_a_pin_and_a_lost_skill_come_back_after_a_compaction(chat, evidence, her
     session = chat(*script, files=FILLER, home=skill, toolsets=("file", "skills"), stored=True,
                    config={"compression.protect_last_n": 4})  # fmt: skip
     requests = [request for request in session.requests if request.get("tools")]
-    is_pinned = ["Never push to main." in text_of(request) for request in requests]
-    is_compacted = ["CONTEXT COMPACTION" in text_of(request) for request in requests]
+    is_pinned = ["Never push to main." in sent_in(request) for request in requests]
+    is_compacted = ["CONTEXT COMPACTION" in sent_in(request) for request in requests]
     if release_of(hermes.build.version) >= (0, 17):
         assert is_pinned == is_compacted
         assert len({json.dumps(request["messages"][0]) for request in requests[is_compacted.index(True) :]}) == 1
     assert (is_pinned[0], is_pinned[-2:]) == (False, [True, True])
-    is_marked = "SKILL_PRUNED" in text_of(requests[-2])
-    reminded = ['skills from you: "deploy"' in text_of(request["messages"][-1]) for request in requests[-2:]]
+    is_marked = "SKILL_PRUNED" in sent_in(requests[-2])
+    reminded = ['skills from you: "deploy"' in sent_in(request["messages"][-1]) for request in requests[-2:]]
     assert reminded == [not is_marked, False]
     took = flat(session.shown[-3]["reply"]).partition(" took ")[2]
     assert all(each in took for each in ("skill deploy", "file f0.txt", 'yours "Small talk 2."', "A helper's words."))
@@ -91,7 +86,7 @@ def test_more_has_a_skill_loaded_again_after_a_compaction(chat):
     case = {"files": FILLER, "home": {"skills/deploy/SKILL.md": text}, "toolsets": ("file", "skills"), "stored": True,
             "config": {"compression.protect_last_n": 4}}  # fmt: skip
     session = chat(*opening, MORE, Ask(), call("skill_view", name=Found(r"Load the skill (\w+) again")), **case)
-    arrived = [len(text.dye.numbers_in(text_of(request))) for request in session.requests[-2:]]
+    arrived = [len(text.dye.numbers_in(sent_in(request))) for request in session.requests[-2:]]
     assert (arrived, "The model now has all of it." in cards_in(session)[-1]) == ([0, text.dye.count], True)
 
 

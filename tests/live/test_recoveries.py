@@ -9,8 +9,7 @@ import pytest
 from natural.scoring import process_tool_of
 
 from offcuts.conformance.testing import Ask, Dye, Found, Lines, Reply, Text, Web, call
-from offcuts.fixture_gen.measures import strings_in
-from support import cards_in, flat
+from support import cards_in, flat, sent_in
 
 URL = "https://example.test/guide"
 TOOLSETS = ("file", "terminal", "web", "code_execution", "probe")
@@ -113,10 +112,6 @@ def recoveries(page=0, process_tool="process"):
     }
 
 
-def text_of(request):
-    return "\n".join(strings_in(request))
-
-
 @pytest.fixture(scope="module")
 def on_this_build(hermes, evidence):
     return recoveries(next(iter(evidence.cells["read-page"].thresholds.values()))[0], process_tool_of(hermes))
@@ -133,9 +128,9 @@ def test_more_gets_the_missing_part_to_the_model(kind, on_this_build, chat, evid
         more, fetch = "more rerun", recovery.rerun
     session = chat(*opening, Ask(f"/limits {more}"), Ask(), *fetch, **case)
     dye, last = recovery.text.dye, session.requests[-1]
-    lacking = set(range(dye.count)) - dye.numbers_in(text_of(session.requests[len(recovery.cut)]))
-    in_the_users_voice = text_of([message for message in last["messages"] if message["role"] != "tool"])
+    lacking = set(range(dye.count)) - dye.numbers_in(sent_in(session.requests[len(recovery.cut)]))
+    in_the_users_voice = sent_in([message for message in last["messages"] if message["role"] != "tool"])
     assert lacking
-    assert dye.numbers_in(text_of(last)) == set(range(dye.count))
+    assert dye.numbers_in(sent_in(last)) == set(range(dye.count))
     assert ("[Offcuts]" in in_the_users_voice, lacking & dye.numbers_in(in_the_users_voice)) == (True, set())
     assert recovery.confirmed in cards_in(session)[-1]
