@@ -25,6 +25,13 @@ PROGRAM = "cat data.tx? | cat"  # whose output is that of no file
 LOG, MATCHES, PAGES = Text(70_000), Lines(Dye(80), prefix="needle "), Dye(7)
 URLS = {f"{URL}/{number}": token for number, token in enumerate(PAGES.tokens())}
 PROCESS = Found("proc_[0-9a-f]{12}")
+# These have a file on every build, so `lost` shows their text and the card names the lines that arrived.
+FROM_A_FILE = (
+    "the next lines of a file",
+    "the rest of a long line",
+    "the middle of a page",
+    "a file that a command printed",
+)
 
 
 class Recovery(NamedTuple):
@@ -126,7 +133,7 @@ def test_more_gets_the_missing_part_to_the_model(kind, on_this_build, chat, evid
     opening, more, fetch = [Ask("/limits"), Ask(), *recovery.cut, Reply("A first answer.")], "more", recovery.fetch
     if recovery.rerun and "more 1 rerun" in flat(chat(*opening, Ask("/limits more"), **case).shown[-1]["reply"]):
         more, fetch = "more rerun", recovery.rerun
-    session = chat(*opening, Ask(f"/limits {more}"), Ask(), *fetch, **case)
+    session = chat(*opening, Ask("/limits lost"), Ask(f"/limits {more}"), Ask(), *fetch, **case)
     dye, last = recovery.text.dye, session.requests[-1]
     lacking = set(range(dye.count)) - dye.numbers_in(sent_in(session.requests[len(recovery.cut)]))
     in_the_users_voice = sent_in([message for message in last["messages"] if message["role"] != "tool"])
@@ -134,3 +141,6 @@ def test_more_gets_the_missing_part_to_the_model(kind, on_this_build, chat, evid
     assert dye.numbers_in(sent_in(last)) == set(range(dye.count))
     assert ("[Offcuts]" in in_the_users_voice, lacking & dye.numbers_in(in_the_users_voice)) == (True, set())
     assert recovery.confirmed in cards_in(session)[-1]
+    if kind in FROM_A_FILE:
+        assert sorted(lacking)[1] in dye.numbers_in(session.shown[2]["reply"])
+        assert "The model now has line" in cards_in(session)[-1]
