@@ -9,6 +9,8 @@ from typing import Any
 from ..base.labels import label_of
 from ..detectors.registry import all_rules
 from ..history.report import Report, make_report
+from ..history.tallies import tally_of
+from .shared import second_reader
 from .shared.history_options import UNSEEN, Source, add_history_options, chosen_rule, source_of
 from .shared.output import Output, columns, counted, percent, wrapped
 from .shared.pages import check_page_path, page, save_page
@@ -21,18 +23,26 @@ ESTIMATE = "Cards are an estimate: the plugin's own policy, leaving out what eac
 def configure(parser: argparse.ArgumentParser) -> None:
     add_history_options(parser)
     parser.add_argument("--html", type=Path, metavar="FILE", help="write it as one self-contained page")
+    parser.add_argument(second_reader.FLAG, action="store_true", help=argparse.SUPPRESS)
 
 
 def run(options: argparse.Namespace) -> Output:
-    return report_on(source_of(options), chosen_rule(options), options.html)
+    source, only_rule = source_of(options), chosen_rule(options)
+    if options.from_the_end:
+        second_reader.print_from_the_end(source, only_rule)
+        return Output("", {})
+    return report_on(source, only_rule, options.html, from_both_ends=second_reader.is_worth_it(source))
 
 
-def report_on(source: Source, only_rule: str = "", html: Path | None = None) -> Output:
+def report_on(source: Source, only_rule: str = "", html: Path | None = None, *, from_both_ends: bool = False) -> Output:
     title = f"What Hermes cut: {source.period}"
     if html:
         check_page_path(html, page(title, ""))  # before the reading, which may take a minute
     playback = source.playback()
-    report = make_report(source.sessions(), playback, only_rule)
+    if from_both_ends:
+        report = make_report(second_reader.tallies_from_both_ends(source, playback, only_rule))
+    else:
+        report = make_report(tally_of(session, playback, only_rule) for session in source.sessions())
     limits = f"{source.coverage(playback)} {ESTIMATE} {UNSEEN}"
     if html:
         text = save_page(html, page(title, "\n".join(_html(report, limits)), STYLE))

@@ -2,18 +2,14 @@
 
 import heapq
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from ..detectors.findings import Finding, share
-from ..detectors.policy import MOST_BULLETS, Circumstances, Outcome, cause_of, decide, worst_first
-from .playback import Playback
-from .stored import StoredSession
+from .tallies import STEPS, RuleTally, Tally
 
-MOST_SESSIONS, MOST_CALLS = 5, 8
+MOST_SESSIONS = 5
 DAY = 86_400
-STEPS = 1_000  # shares are kept as a histogram, so that memory does not grow with the history
 
 
 class Affected(NamedTuple):
@@ -21,7 +17,7 @@ class Affected(NamedTuple):
 
     hits: int
     id: str
-    calls: list[tuple[str, str, str]]  # the first few: id, tool and amount. A page is passed on, so it has no names
+    calls: Sequence[Sequence[str]]
 
 
 @dataclass
@@ -33,12 +29,15 @@ class RuleTotals:
     days: Counter[int] = field(default_factory=Counter)  # hits, by the day on which their session began
     worst_sessions: list[Affected] = field(default_factory=list)
 
-    def add(self, finding: Finding, *, followed_up: bool) -> None:
-        self.hits += 1
-        self.possible += not finding.cut.certain
-        self.followed_up += followed_up
-        if finding.cut.seen is not None and finding.cut.total:
-            self.shares[STEPS * finding.cut.seen // finding.cut.total] += 1
+    def add(self, tally: RuleTally, session: Tally) -> None:
+        hits = len(tally.shares)
+        self.hits += hits
+        self.possible += tally.possible
+        self.followed_up += tally.followed_up
+        self.shares.update(step for step in tally.shares if step is not None)
+        self.days.update({int(session.started_at // DAY): hits} if session.started_at else {})
+        affected = Affected(hits, session.id, tally.calls)
+        self.worst_sessions = heapq.nlargest(MOST_SESSIONS, [*self.worst_sessions, affected])
 
     @property
     def median_share(self) -> float | None:
@@ -59,44 +58,17 @@ class Report:
     worst_sessions: list[tuple[int, int, str]] = field(default_factory=list)  # hits, cards, id
 
 
-def make_report(sessions: Iterable[StoredSession], playback: Playback, only_rule: str = "") -> Report:
+def make_report(tallies: Iterable[Tally]) -> Report:
     report = Report()
-    for session in sessions:
-        cards, by_rule = 0, Counter[str]()
-        calls: dict[str, list[tuple[str, str, str]]] = {}
-        carded: set[str] = set()
-        for turn in playback.turns(session):
-            results = len(turn.rows)
-            report.results += results
-            report.turns += bool(results)
-            if findings := [finding for finding in turn.findings if only_rule in ("", finding.rule)]:
-                cards += _add_turn(report, playback, findings, carded)
-                for finding in findings:
-                    by_rule[finding.rule] += 1
-                    if by_rule[finding.rule] <= MOST_CALLS:
-                        calls.setdefault(finding.rule, []).append((finding.call_id, finding.tool, share(finding.cut)))
+    for tally in tallies:
         report.sessions += 1
-        report.carded_turns += cards
-        for rule_id, count in by_rule.items():
-            totals = report.rules[rule_id]
-            totals.days.update({int(session.started_at // DAY): count} if session.started_at else {})
-            affected = Affected(count, session.id, calls[rule_id])
-            totals.worst_sessions = heapq.nlargest(MOST_SESSIONS, [*totals.worst_sessions, affected])
-        if hits := by_rule.total():
-            report.worst_sessions = heapq.nlargest(MOST_SESSIONS, [*report.worst_sessions, (hits, cards, session.id)])
+        report.turns += tally.turns
+        report.results += tally.results
+        report.carded_turns += tally.cards
+        for rule_id, of_the_rule in tally.rules.items():
+            report.rules.setdefault(rule_id, RuleTotals()).add(of_the_rule, tally)
+        if hits := sum(len(each.shares) for each in tally.rules.values()):
+            session = hits, tally.cards, tally.id
+            report.worst_sessions = heapq.nlargest(MOST_SESSIONS, [*report.worst_sessions, session])
     report.rules = dict(sorted(report.rules.items(), key=lambda item: (-item[1].hits, item[0])))
     return report
-
-
-def _add_turn(report: Report, playback: Playback, findings: list[Finding], carded: set[str]) -> bool:
-    """Returns whether the turn would have had a card."""
-    due: set[str] = set()
-    for finding in worst_first(findings):
-        cause = cause_of(finding)
-        circumstances = Circumstances(finding.followed_up, cause_had_a_card=cause in carded)
-        outcome = decide(playback.dispatcher.rules[finding.rule], finding.cut, circumstances)
-        report.rules.setdefault(finding.rule, RuleTotals()).add(finding, followed_up=outcome is Outcome.FOLLOWED_UP)
-        if outcome is Outcome.DUE and len(due) < MOST_BULLETS:
-            due.add(cause)
-    carded |= due
-    return bool(due)

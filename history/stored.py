@@ -19,6 +19,7 @@ Message = Mapping[str, Any]
 class Selection:
     since: float = 0  # seconds since the epoch; a message without a time is always taken
     session: str = ""  # an id, or the start of one
+    backwards: bool = False  # a database's newest session comes first
 
 
 @dataclass

@@ -18,6 +18,7 @@ from offcuts.fixture_gen.inputs.office import Document, Sheet, Workbook
 from offcuts.fixture_gen.scenarios import all_scenarios
 from offcuts.history.audit import make_audit
 from offcuts.history.report import make_report
+from offcuts.history.tallies import tally_of
 from offcuts.host.machine import Machine
 from support import (
     NEWEST,
@@ -100,7 +101,8 @@ def test_a_damaged_transcript_is_read_or_refused_by_name(tmp_path_factory, data)
     path = tmp_path_factory.mktemp("transcript") / "chat.json"
     path.write_text(json.dumps(damaged({"id": "s", "messages": history_of("search-page-cap", "120 matches")}, data)))
     try:
-        report = make_report(Source(path).sessions(), playback := Source(path).playback())
+        playback = Source(path).playback()
+        report = make_report(tally_of(session, playback) for session in Source(path).sessions())
         assert make_audit(Source(path).sessions()).sessions == report.sessions
         assert playback.dispatcher.errors == {}
     except OffcutsError as error:

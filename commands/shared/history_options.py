@@ -37,8 +37,8 @@ class Source:
     def __post_init__(self) -> None:
         self.since = time.time() - self.days * 86_400 if self.days else 0
 
-    def sessions(self) -> Iterator[StoredSession]:
-        return read_sessions(self.path, Selection(self.since, self.session), self.reading)
+    def sessions(self, *, backwards: bool = False) -> Iterator[StoredSession]:
+        return read_sessions(self.path, Selection(self.since, self.session, backwards), self.reading)
 
     def playback(self) -> Playback:
         home = self.path if self.path.is_dir() else self.path.parent if self.path.name == "state.db" else None

@@ -49,7 +49,7 @@ def read_state_db(path: Path, name: Path, selection: Selection, reading: Reading
         if not is_own or not tables.ask("SELECT 1 FROM messages LIMIT 1"):
             reading.doubt = tables.missing_log()
         reading.may_be_empty = bool(selection.since)
-        for lineage in lineages(_all_records(tables)):
+        for lineage in lineages(_all_records(tables))[:: -1 if selection.backwards else 1]:
             if is_selected(lineage, selection) and _active_since(tables, lineage, selection.since):
                 yield _session(tables, lineage, reading, selection.since)
 

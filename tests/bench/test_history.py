@@ -9,16 +9,20 @@ import subprocess
 import sys
 import time
 
+import pytest
+
 from offcuts.commands.report import report_on
 from offcuts.commands.shared.history_options import Source
 from support import result_for, result_of, turn_hooks, write_state_db
 
 ROUNDS = 3
+# The memory is that of both processes together, each at its largest. The second is counted once it has been waited for.
 MEASURED_REPORT = """
-import resource, sys, time
+import resource, sys, threading
 from offcuts.commands.main import main
 main(["report", "--json"])
-print(time.process_time(), resource.getrusage(resource.RUSAGE_SELF).ru_maxrss, file=sys.stderr)
+[thread.join() for thread in threading.enumerate() if thread.name == "offcuts"]
+print(sum(resource.getrusage(who).ru_maxrss for who in (resource.RUSAGE_SELF, resource.RUSAGE_CHILDREN)), file=sys.stderr)
 """
 
 
@@ -61,19 +65,23 @@ def test_reading_100_000_results_as_messages(home):
     print(f"\nreading and parsing {floor:.1f} s, as messages {ours:.1f} s: {ours / floor:.2f} times", end="")
 
 
-def test_a_report_over_100_000_results(home):
-    path = history(home, 100_000)
-    rounds = [(seconds_of(read_and_parse, path), seconds_of(report_on, Source(path))) for _ in range(ROUNDS)]
-    path.unlink()
-    for floor, report in rounds:
-        print(f"\nreading and parsing {floor:.1f} s, report {report:.1f} s: {report / floor:.2f} times", end="")
+def waited_for(work, *arguments):
+    started = time.perf_counter()
+    return work(*arguments), time.perf_counter() - started
 
 
-def test_a_report_over_a_million_results(home):
-    path = history(home, 1_000_000)
-    floor = seconds_of(read_and_parse, path)
-    done = subprocess.run([sys.executable, "-P", "-c", MEASURED_REPORT], capture_output=True, text=True, check=True)
+def report_in_a_shell():
+    return subprocess.run([sys.executable, "-P", "-c", MEASURED_REPORT], capture_output=True, text=True, check=True)
+
+
+@pytest.mark.parametrize("results", [100_000, 1_000_000])
+def test_a_report(results, home):
+    path = history(home, results)
+    for _ in range(ROUNDS if results < 1_000_000 else 1):
+        (_, floor), (done, waited) = waited_for(read_and_parse, path), waited_for(report_in_a_shell)
+        alone = seconds_of(report_on, Source(path))
+        megabytes = int(done.stderr.splitlines()[-1]) / 1024
+        print(f"\n{results:,} results: reading and parsing {floor:.1f} s; the command {waited:.1f} s", end="")
+        print(f" ({waited / floor:.2f} times), in {megabytes:.0f} MB; one process {alone / floor:.2f} times", end="")
+        assert json.loads(done.stdout)["tool_results"] == results
     path.unlink()
-    seconds, kilobytes = map(float, done.stderr.splitlines()[-1].split())
-    print(f"\nreading and parsing {floor:.0f} s, report {seconds:.0f} s, in at most {kilobytes / 1024:.0f} MB")
-    assert json.loads(done.stdout)["tool_results"] == 1_000_000

@@ -1,0 +1,77 @@
+"""Has a second process read a large history from its end, while this one reads from its start.
+
+Neither waits for the other. If the second one is slow, fails or never starts, this one reads more.
+"""
+
+import contextlib
+import json
+import os
+import subprocess
+import sys
+import threading
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import replace
+from pathlib import Path
+
+from ...base.threads import in_background
+from ...history.playback import Playback
+from ...history.stored import Reading
+from ...history.tallies import RuleTally, Tally, tally_of
+from .history_options import Source
+
+FLAG = "--from-the-end"
+SMALLEST_BYTES = 100_000_000  # a smaller history is read before the second process has started
+STANDALONE = Path(__file__).parents[1] / "standalone.py"
+
+
+def is_worth_it(source: Source) -> bool:
+    database = source.path / "state.db" if source.path.is_dir() else source.path
+    is_large = database.suffix == ".db" and database.is_file() and database.stat().st_size >= SMALLEST_BYTES
+    return is_large and not source.session and (os.cpu_count() or 1) > 1
+
+
+def tallies_from_both_ends(source: Source, playback: Playback, only_rule: str) -> Iterator[Tally]:
+    theirs: dict[str, bytes] = {}
+    is_over = threading.Event()
+    in_background(lambda: _collect(source, only_rule, theirs, is_over))
+    try:
+        for session in source.sessions():
+            if line := theirs.pop(session.id, None):
+                yield _taken_over(line, source.reading)
+            else:
+                yield tally_of(session, playback, only_rule)
+    finally:
+        is_over.set()
+
+
+def print_from_the_end(source: Source, only_rule: str) -> None:
+    """The second process. It ends when nobody reads its output any more."""
+    playback, reading = source.playback(), Reading()
+    with contextlib.suppress(BrokenPipeError):
+        for session in replace(source, reading=reading).sessions(backwards=True):
+            rows, skipped = reading.rows, reading.skipped.copy()
+            tally = tally_of(session, playback, only_rule)
+            if playback.dispatcher.errors:  # the first process is to meet the fault itself, and report it
+                return
+            print(json.dumps([tally, reading.rows - rows, reading.skipped - skipped]), flush=True)
+
+
+def _collect(source: Source, only_rule: str, theirs: dict[str, bytes], is_over: threading.Event) -> None:
+    options = [*(["--days", repr(source.days)] if source.days else []), *(["--rule", only_rule] if only_rule else [])]
+    command = [sys.executable, "-P", str(STANDALONE), "report", FLAG, *options, "--", str(source.path)]
+    with subprocess.Popen(
+        command, stdin=subprocess.DEVNULL, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL
+    ) as other:
+        for line in other.stdout or ():
+            if is_over.is_set() or not line.endswith(b"]\n"):
+                return
+            theirs[json.loads(line)[0][0]] = line
+
+
+def _taken_over(line: bytes, reading: Reading) -> Tally:
+    (session_id, started_at, turns, results, cards, rules), rows, skipped = json.loads(line)
+    reading.rows += rows
+    reading.skipped += Counter(skipped)
+    by_rule = {rule: RuleTally(*each) for rule, each in rules.items()}
+    return Tally(session_id, started_at, turns, results, cards, by_rule)
