@@ -1,6 +1,7 @@
 """Examines a request while the provider answers it, when Hermes has nothing to do but wait."""
 
 import contextvars
+import os
 import queue
 import threading
 import time
@@ -14,13 +15,13 @@ class Meanwhile:
 
     def __init__(self) -> None:
         self._waiting: queue.SimpleQueue[tuple[float, contextvars.Context, Callable[[], object]]] = queue.SimpleQueue()
-        self._thread: threading.Thread | None = None
+        self._process = 0  # that has the thread
 
     def do(self, work: Callable[[], object]) -> None:
         """It may come late or never, so the caller must also do the work itself if that is still to do."""
-        if self._thread is None or not self._thread.is_alive():  # as after a fork
-            self._thread = threading.Thread(target=self._serve, name="offcuts-idle", daemon=True)
-            self._thread.start()
+        if self._process != os.getpid():
+            threading.Thread(target=self._serve, name="offcuts-idle", daemon=True).start()
+            self._process = os.getpid()
         self._waiting.put((time.monotonic() + HEAD_START_SECONDS, contextvars.copy_context(), work))
 
     def _serve(self) -> None:

@@ -76,9 +76,20 @@ class Registration:
                 self.connection.ignore_fault(hook)
                 return None
 
+        def before_a_request(**payload: Any) -> Any:
+            """Only notes it down for the middleware: after a wait, each call of a function costs microseconds."""
+            runtime, turn_id = self.loader.loaded, payload.get("turn_id")
+            turn = runtime.observer.turns_by_id.get(turn_id) if runtime and type(turn_id) is str else None
+            if not (turn and self.connection.has_middleware and turn.session_id == payload.get("session_id")):
+                return callback(**payload)
+            self.connection.fired[hook] += 1
+            turn.hooks_seen += 1
+            return turn.unexamined.append((hook, payload))
+
+        ours = before_a_request if hook == "pre_api_request" else callback
         # An unknown hook would cost a warning at every start.
-        if hook in (known_hooks() or HOOKS_AT_LOADING) and self.connection.offer("register_hook", hook, callback):
-            self.connection.hooks[hook] = callback
+        if hook in (known_hooks() or HOOKS_AT_LOADING) and self.connection.offer("register_hook", hook, ours):
+            self.connection.hooks[hook] = ours
 
     def _on_hook(self, hook: str, payload: dict[str, Any]) -> Any:
         if hook == "pre_gateway_dispatch":
@@ -107,20 +118,20 @@ class Registration:
     def _llm_execution(
         self, request: Any, next_call: Callable[[Any], Any], session_id: str = "", turn_id: str = "", **_: Any
     ) -> Any:
-        examine = None
+        turn = None
         try:
-            if self.connection.stores_cards:
+            if self.connection.stores_cards and self._card_remover.places.get(turn_id) != []:
                 request = self._card_remover.without_cards(request, turn_id)
             if runtime := self.loader.loaded:
-                examine = runtime.sending(session_id, request)
-                request = runtime.with_additions(request, session_id)
+                request, turn = runtime.outgoing.send(request, session_id, turn_id)
         except Exception:
             self.connection.ignore_fault("llm_execution")
         try:
             return next_call(request)  # the provider's errors are Hermes's to handle
         finally:
-            if examine:
-                examine()
+            # Hermes changes a failed request in place to try it again, so it must have been examined by now.
+            if turn and turn.unexamined:
+                self.connection.guarded("pre_api_request", turn.take_request)
 
     def _slash_command(
         self, raw: str = "", session_id: str = "", session_key: str = "", platform: str = "", **others: Any

@@ -2,9 +2,8 @@
 
 import contextlib
 import time
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from concurrent.futures import wait
-from functools import partial
 from typing import Any
 
 from ..base.errors import OffcutsError
@@ -21,18 +20,16 @@ from .cards.surfaces import LOCAL
 from .connection import Connection
 from .host import HostMachine, hermes_home, toolsets
 from .last_word import LastWord
-from .meanwhile import Meanwhile
-from .mending.inspector import inspect_gaps
-from .mending.reminders import renew_pins
 from .mending.requests import OPENING
 from .mending.turns import close_mending, with_the_message
 from .model.notes import give_note
-from .model.sheet import make_sheet, with_sheet
+from .model.sheet import make_sheet
+from .outgoing import Outgoing
 from .running_build import RunningBuild
 from .sessions.callers import Callers
 from .sessions.states import States, TurnState
 from .sessions.turn_hits import hits_in
-from .side_channels import listen_to_the_log, promise_sent_prompt, promise_stored_prompt
+from .side_channels import listen_to_the_log
 from .store.hits import Hit
 from .store.ledger import Ledger
 from .store.ledger_writer import LedgerWriter
@@ -61,7 +58,7 @@ class Runtime:
         self.jobs: dict[object, Any] = {}  # what /limits left running in the background
         self.callers = Callers()
         self._cards = CardSender(connection, self.build, self.machine, self.chores)
-        self._meanwhile = Meanwhile()
+        self.outgoing = Outgoing(connection, self.observer, self.states)
         self._last_word = LastWord(connection)
         self._missed_the_prompt: set[str] = set()  # sessions
         self._has_settled_a_turn = False
@@ -78,7 +75,7 @@ class Runtime:
         if turn is None or hook == "on_session_end":
             return None
         if hook == "pre_api_request":
-            return self._before_a_request(turn, payload)
+            return None if self.connection.has_middleware else self.outgoing.without_middleware(turn, payload)
         if hook not in OWN_HOOKS or (hook == "transform_tool_result" and not turn.findings):
             return None
         with turn.lock:
@@ -102,21 +99,6 @@ class Runtime:
                 self._watch_for_death(turn, state)
         return None
 
-    def _before_a_request(self, turn: Turn, payload: Mapping[str, Any]) -> None:
-        if state := self.states.turns.get(turn):
-            state.history = payload.get("conversation_history") or state.history
-        if not self.connection.has_middleware and (promise_stored_prompt(turn, payload) or self._has_gaps(turn)):
-            self._meanwhile.do(partial(self.connection.guarded, "pre_api_request", partial(self._examine, turn)))
-
-    def _examine(self, turn: Turn) -> None:
-        """While the provider answers."""
-        turn.take_request()
-        if self._has_gaps(turn) and (state := self.states.turns.get(turn)):
-            inspect_gaps(turn, state, is_waited_for=False)
-
-    def _has_gaps(self, turn: Turn) -> bool:
-        return bool(turn.findings or self.states.of_session(turn.conversation).open_gaps)
-
     def _on_log_line(self, payload: Mapping[str, Any]) -> None:
         if not self.connection.in_a_fork():
             self.connection.guarded("log", lambda: self.on_hook("log", payload, in_time=True))
@@ -131,33 +113,6 @@ class Runtime:
         if not in_time and isinstance(session, Mapping):
             self._missed_the_prompt.add(string(session.get("session_id")))
         return self.sheet() if in_time else ""
-
-    def with_additions(self, request: dict[str, Any], session_id: str) -> dict[str, Any]:
-        """The sheet, where the prompt has no section of ours, and the pins."""
-        if not (conversation := self.observer.conversation(session_id)):
-            return request
-        session = self.states.of_session(conversation)
-        if session.sheet and not self.connection.has_prompt_section:
-            request = with_sheet(request, session.sheet)
-        if session.mending.has_pins and not conversation.is_subagent:
-            if turn := self.observer.open_turn(conversation):
-                turn.take_request()  # now, because this may be the first request after a compaction
-            renew_pins(session.mending, conversation, hermes_home(), session_id)
-            request = with_sheet(request, session.mending.pinned) if session.mending.pinned else request
-        return request
-
-    def sending(self, session_id: str, request: Mapping[str, Any]) -> Callable[[], object] | None:
-        """A request is about to leave. Returns what to call once it is answered or has failed.
-
-        Hermes changes a failed request in place to try it again, so it must have been examined by then.
-        """
-        conversation = self.observer.conversation(session_id)
-        if not conversation or not (turn := self.observer.open_turn(conversation)):
-            return None
-        promise_sent_prompt(turn, request)
-        guarded = partial(self.connection.guarded, "pre_api_request")
-        self._meanwhile.do(partial(guarded, partial(self._examine, turn)))
-        return partial(guarded, turn.take_request)
 
     def hits_so_far(self, turn: Turn) -> list[Hit]:
         """Those of a turn that is still running, or has died."""
@@ -191,7 +146,6 @@ class Runtime:
         session, connection = state.session, self.connection
         message = text_in(payload.get("user_message"))
         state.message = "" if message.startswith(OPENING) else message
-        state.history = items(payload.get("conversation_history"))
         if session.sheet is None:
             # Made once a session, so that the provider's cache of the prompt stays valid.
             session.sheet = self.sheet()

@@ -16,9 +16,8 @@ from ..host.wires import prompt_of
 from .host import hermes_home, known_hooks
 
 
-def promise_sent_prompt(turn: Turn, request: Mapping[str, Any]) -> None:
-    if prompt := prompt_of(request):
-        turn.promise("llm_execution", lambda: {"system_prompt": prompt})
+def sent_prompt(request: Mapping[str, Any]) -> Mapping[str, Any]:
+    return {"system_prompt": prompt} if (prompt := prompt_of(request)) else {}
 
 
 def promise_stored_prompt(turn: Turn, request_hook: Mapping[str, Any]) -> bool:
@@ -30,7 +29,7 @@ def promise_stored_prompt(turn: Turn, request_hook: Mapping[str, Any]) -> bool:
     if prompt_in(request_hook):
         return False
     home = hermes_home()
-    turn.promise("stored_prompt", lambda: {"system_prompt": stored_prompt(home, session_id)})
+    turn.unexamined.append(("stored_prompt", lambda: {"system_prompt": stored_prompt(home, session_id)}))
     return True
 
 

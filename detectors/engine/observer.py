@@ -12,9 +12,10 @@ from ..tracking.trackers.exchanges import SUBAGENT_TASKS
 from .conversation import Conversation
 from .dispatch import Dispatcher
 from .slow_work import SlowWork
-from .turn import Turn
+from .turn import REQUEST_HOOK, TOOL_HOOKS, Turn
 
 MOST_CONVERSATIONS = 128
+AT_EVERY_STEP = {REQUEST_HOOK, "post_api_request", *TOOL_HOOKS}
 # The background review runs under the user's own session id, and opens with one of these.
 REVIEW_PROMPTS = ("Review the conversation above and consider saving", "Review the conversation above and update")
 
@@ -31,16 +32,21 @@ class Observer:
         self._machine, self._on_close, self._live = machine, on_close, live
         self._conversations: OrderedDict[str, Conversation] = OrderedDict()
         self._open: dict[Conversation, Turn] = {}
+        self.turns_by_id: dict[str, Turn] = {}  # the open turns, on a build that names them
         self._lock = threading.RLock()
 
     def feed(self, hook: str, payload: Mapping[str, Any], *, later: bool = False) -> Turn | None:
         """Returns the turn that the hook belongs to, if it belongs to one that is watched."""
+        turn = self.turns_by_id.get(turn_id) if type(turn_id := payload.get("turn_id")) is str else None
+        if turn and hook in AT_EVERY_STEP and turn.session_id == payload.get("session_id"):
+            turn.feed(hook, payload, later=later)
+            return turn
         if "user_message" in payload and string(payload["user_message"]).startswith(REVIEW_PROMPTS):
             return None
         if hook == "post_compaction":
             return self._follow_compaction(payload)
         if hook == "pre_llm_call":
-            turn: Turn | None = self._begin(payload)
+            turn = self._begin(payload)
         else:
             with self._lock:
                 turn = self._find_parent(payload) if hook == "subagent_start" else self._find(payload)
@@ -79,6 +85,7 @@ class Observer:
             if self._open.get(turn.conversation) is not turn:
                 return
             del self._open[turn.conversation]
+            self.turns_by_id.pop(turn.turn_id, None)
             if turn.conversation.is_subagent and not turn.conversation.parent:
                 # The oldest builds do not name the parent, but it waits for its subagents.
                 waiting = [each for each in self._open if not each.is_subagent]
@@ -102,6 +109,8 @@ class Observer:
         with self._lock:
             conversation.is_subagent |= turn.platform == "subagent" or turn.task_id.startswith(SUBAGENT_TASKS)
             self._open[conversation] = turn
+            if turn.turn_id:
+                self.turns_by_id[turn.turn_id] = turn
         return turn
 
     def _remember(self, session_id: str, known_as: Conversation | None = None) -> Conversation:

@@ -1,6 +1,7 @@
 """One turn of one conversation: its hooks become events, and its events findings."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections import deque
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import cached_property
 from typing import Any
@@ -17,6 +18,7 @@ from ..tracking.outline import EMPTIED, form_of_row
 from ..tracking.trackers.compactions import Compacted
 from ..tracking.trackers.prompts import PromptChanged
 from ..tracking.trackers.results import CopyRead, RulesAppended
+from ..tracking.trackers.tracker import Payload
 from ..tracking.view.filling import Filler
 from ..tracking.view.lacks import OnlyEnds
 from ..tracking.view.pieces import file_named
@@ -32,7 +34,7 @@ UNEXPLAINED = "unexplained-loss"  # the rule that answers for a witness's fault
 
 
 class Turn:
-    def __init__(self, conversation: Conversation, opening: Mapping[str, Any], dispatcher: Dispatcher) -> None:
+    def __init__(self, conversation: Conversation, opening: Payload, dispatcher: Dispatcher) -> None:
         self.conversation, self.lock = conversation, conversation.lock
         self.session_id = string(opening.get("session_id"))
         self.turn_id = string(opening.get("turn_id"))
@@ -43,11 +45,13 @@ class Turn:
         self.prompt_asked_of = ""  # the session whose stored prompt this turn has looked for
         self.findings: list[Finding] = []
         self.rows: list[Row] = []
+        self.history: Sequence[object] = ()  # Hermes's own list, as the turn's opening or its newest request showed it
+        # What is known of the newest request and is still to be examined. Any thread may add to it without the lock.
+        self.unexamined: deque[tuple[str, Payload | Callable[[], Payload]]] = deque()
+        self._is_examining = False
         self._dispatcher = dispatcher
         # Results that no hook has shown in the conversation yet, by call id, with the hook that brought each.
         self._pending: dict[str, tuple[str, ToolResult, Carried]] = {}
-        self._request: Mapping[str, Any] | None = None
-        self._promised: tuple[str, Callable[[], Mapping[str, Any]]] | None = None
         self._just_explained: set[str] = set()  # the calls that got a finding at this hook
         self._not_in_view: list[ToolResult] | None = None
 
@@ -55,36 +59,36 @@ class Turn:
     def _filler(self) -> Filler:
         return Filler(self.conversation.view, self.conversation.machine)
 
-    def feed(self, hook: str, payload: Mapping[str, Any], *, later: bool = False) -> None:
+    def feed(self, hook: str, payload: Payload, *, later: bool = False) -> None:
         """With `later`, a request waits for `take_request` or for the next hook. The order of events is the same."""
         with self.lock:
             self.hooks_seen += 1
-            if self._request is not None or self._promised:
+            if self.unexamined:
                 self.take_request()
             if hook in TOOL_HOOKS:
                 self._take_result(hook, payload)
             elif later and hook == REQUEST_HOOK:
-                self._request = payload
+                self.unexamined.append((hook, payload))
             else:
                 self._take_hook(hook, payload)
 
     def take_request(self) -> None:
+        """An entry leaves `unexamined` only when it is done with, so that an empty one means nothing to wait for."""
         with self.lock:
-            request, self._request = self._request, None
-            if request is not None:
-                self._take_hook(REQUEST_HOOK, request)
-            promised, self._promised = self._promised, None
-            if promised:
-                self._take_hook(promised[0], promised[1]())
+            while self.unexamined and not self._is_examining:
+                (channel, given), self._is_examining = self.unexamined[0], True
+                try:
+                    if payload := given() if callable(given) else given:
+                        self._take_hook(channel, payload)
+                finally:
+                    self.unexamined.popleft()
+                    self._is_examining = False
 
-    def promise(self, channel: str, fetch: Callable[[], Mapping[str, Any]]) -> None:
-        """What a side channel has of the newest request is fetched by `take_request`, or before the next hook."""
-        self._promised = channel, fetch
-
-    def _take_hook(self, hook: str, payload: Mapping[str, Any]) -> None:
+    def _take_hook(self, hook: str, payload: Payload) -> None:
         conversation, change, messages = self.conversation, None, payload.get("conversation_history")
         self._just_explained.clear()
         if isinstance(messages, list) and hook in SHOW_THE_CONVERSATION:
+            self.history = self.history if hook == "post_llm_call" else messages
             change = conversation.changes.compare(messages, is_the_answer=hook == "post_llm_call")
             if change.fresh:
                 self._take_rows(change, is_earlier=hook == "pre_llm_call")
@@ -109,7 +113,7 @@ class Turn:
                 conversation.slow_work.wait()
             self.take_slow_findings()
 
-    def _ask_witnesses(self, hook: str, payload: Mapping[str, Any], change: Change | None) -> None:
+    def _ask_witnesses(self, hook: str, payload: Payload, change: Change | None) -> None:
         witnesses, slow_work = self.conversation.witnesses, self.conversation.slow_work
         if witnesses.results and (compare := witnesses.on_disk(self.findings)):
             if slow_work:
@@ -152,7 +156,7 @@ class Turn:
         """A result that has not reached the conversation yet."""
         return self._pending[call_id][1] if call_id in self._pending else None
 
-    def _take_result(self, hook: str, payload: Mapping[str, Any]) -> None:
+    def _take_result(self, hook: str, payload: Payload) -> None:
         # Both tool hooks carry most results, in an order that differs by build. The first one counts.
         call_id = string(payload.get("tool_call_id"))
         first_hook = self._pending[call_id][0] if call_id in self._pending else hook

@@ -13,24 +13,35 @@ PRIVATE_KEY = "[REDACTED PRIVATE KEY]", "PRIVATE KEY-----"
 # Masks that hardly ever stand in a text by chance, unlike three dots or three stars.
 TELLING = re.compile(r"[«+\[]|(?:sk[-_]|gh[pousr]_|github|eyJ|AKIA|AIza|xox|hf_|pypi-|npm_)[\w-]*\.\.\.")
 LONGEST_NAME, MOST_STARS, MOST_DOTS = 70, 200, 2_000
+CHARS_A_STAR = 500
 
 Mask = tuple[str, str]  # with a piece of the text that it stands for
 
 
 def masks_in(text: str) -> Counter[Mask] | None:
+    """Every result passes here. A search for one character is many times quicker than one for several."""
     masks: list[Mask] = []
     if "«" in text:
         masks += [(found[0], found[1]) for found in LABELLED.finditer(text)]
-    if "Y" in text:  # a search for one character is many times quicker
+    if "Y" in text and text.rfind(PRIVATE_KEY[0]) >= 0:
         masks += [PRIVATE_KEY] * text.count(PRIVATE_KEY[0])
-    at, tried = text.find("..."), 0
-    while at >= 0 and (tried := tried + 1) <= MOST_DOTS:
+    at, tried, place = len(text), 0, len(masks)
+    while (at := text.rfind("...", 0, at)) >= 0 and (tried := tried + 1) <= MOST_DOTS:
         if found := SHORTENED.match(text, at):
-            masks.append((found[1] + found[0], found[1]))
-        at = text.find("...", at + 3)
-    if "*" in text and (at := text.find("***")) >= 0:
+            masks.insert(place, (found[1] + found[0], found[1]))
+    if "*" in text and (at := _first_stars(text)) >= 0:
         masks += [(found[0], found[0].partition("*")[0]) for found in PHONE.finditer(text, max(at - 4, 0))]
         for stars, _ in zip(STARS.finditer(text, at), range(MOST_STARS), strict=False):
             if name := NAMED.search(text, max(stars.start() - LONGEST_NAME, 0), stars.start()):
                 masks.append((name[0] + stars[0], name[0]))
     return Counter(masks) if masks else None
+
+
+def _first_stars(text: str) -> int:
+    """Goes from star to star for as long as they are far apart."""
+    at = text.find("*")
+    for _ in range(len(text) // CHARS_A_STAR):
+        if at < 0 or text[at : at + 3] == "***":
+            return at
+        at = text.find("*", at + 1)
+    return text.find("***", at) if at >= 0 else at

@@ -45,7 +45,7 @@ def why_it_matters(finding: Finding, turn: Turn, state: TurnState, *, is_new: bo
     inspection, gap = state.inspections.get(finding), gap_on_disk(finding)
     if inspection and gap and place_of(gap) == state.looked_at[finding]:
         for mention in _sought_in(inspection, is_new=is_new):
-            if not _has_arrived(mention.heading or mention.word, finding, turn, state):
+            if not _has_arrived(mention.heading or mention.word, finding, turn):
                 return only_there(mention), mention.line
     if is_new and state.question.wants_all and finding.cut.total and _may_be_inspected(finding):
         # Of the pages of one file, only the newest was inspected.
@@ -83,9 +83,9 @@ def _sought_in(inspection: Inspection, *, is_new: bool) -> Iterator[Mention]:
         yield from (Mention(*test) for test in inspection.landmarks.first)
 
 
-def _has_arrived(word: str, finding: Finding, turn: Turn, state: TurnState) -> bool:
+def _has_arrived(word: str, finding: Finding, turn: Turn) -> bool:
     """In some other result, such as a search that came before the read."""
-    results = (row for row in map(mapping, state.history) if row.get("role") == "tool")
+    results = (row for row in map(mapping, turn.history) if row.get("role") == "tool")
     rows = chain(
         ((row.result.call_id, row.text) for row in turn.rows),
         ((row.get("tool_call_id"), text_in(row.get("content"))) for row in results),

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import Any
 
-from ...base.values import items, mapping, whole_number
+from ...base.values import whole_number
 from ...detectors.findings import Told
 from ...detectors.registry import all_rules
 from ...detectors.rule import Rule
@@ -47,10 +47,12 @@ def with_sheet(request: dict[str, Any], sheet: str) -> dict[str, Any]:
     for key in PROMPT_KEYS:
         if request.get(key):
             return request | {key: _extended(request[key], sheet)}
-    messages = items(request.get("messages"))
-    if messages and mapping(messages[0]).get("role") in PROMPT_ROLES:
-        first = messages[0] | {"content": _extended(messages[0].get("content"), sheet)}
-        return request | {"messages": [first, *messages[1:]]}
+    messages = request.get("messages")
+    first = messages[0] if messages and isinstance(messages, list) else None
+    if isinstance(first, dict) and first.get("role") in PROMPT_ROLES:
+        messages = request["messages"].copy()
+        messages[0] = first | {"content": _extended(first.get("content"), sheet)}
+        return request | {"messages": messages}
     return request
 
 

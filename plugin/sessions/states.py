@@ -115,7 +115,6 @@ class TurnState:
     appended: Card | None = None  # in the reply, and not yet known to have survived
     card: Card | None = None  # given, or on its way
     message: str = ""  # the user's
-    history: Sequence[object] = ()  # Hermes's own list, as the newest hook showed it
     reminded: Sequence[Finding] = ()  # lost skills of which the model was told as the turn began
     looked_at: dict[Finding, Place] = field(default_factory=dict)
     inspections: dict[Finding, Inspection | None] = field(default_factory=dict)
@@ -138,6 +137,7 @@ class States:
 
     def of_session(self, conversation: Conversation) -> SessionState:
         """A subagent's hits belong to the session that started it."""
-        for _ in range(DEEPEST_SUBAGENT):
-            conversation = conversation.parent or conversation
+        depth = 0
+        while conversation.parent and (depth := depth + 1) <= DEEPEST_SUBAGENT:
+            conversation = conversation.parent
         return self._sessions.get(conversation) or self._sessions.setdefault(conversation, SessionState())
