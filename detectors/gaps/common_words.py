@@ -41,6 +41,7 @@ accept argument attribute declare default difference display flag option paramet
 _OTHERS = """
 aber alle bitte datei dazu dieser diese dieses erkläre etwas gibt kannst lies macht nicht oder sagt steht über unter
 warum welche wenn werden wird avec cette comment dans explique fichier lis peux pour pourquoi quel quelle quoi sont
+abre ahora espera öffne warte ouvre attends открой прочитай файл покажи
 archivo cómo cuál dice dime esta este explica favor para puedes qué sobre
 """
 COMMON = frozenset((_ENGLISH + _OTHERS).split())
@@ -51,6 +52,6 @@ _UNSPACED = """
 提到 意思 作用 开头 部分 使用 然后 以及 简单 大概 主要 相关 方法 步骤 请 的 了 吗 呢 是 在 和 我
 你 里 它 把 读 说 讲 有 要 ファイル ドキュメント ページ 説明 意味 確認 最初 冒頭 部分 場合 簡単 要約
 何 教 読 書 見 파일 문서 내용 설명 알려 무엇 어떻게 주세요 해줘 대해 읽고 처음 에서
-显示 顯示 表示 표시
+显示 顯示 表示 표시 打开 打開 開いて ください 열어
 """
 COMMON_UNSPACED = re.compile("|".join(_UNSPACED.split()))

@@ -31,6 +31,7 @@ WHOLE = re.compile(
     r"|(?:every|each) (?:single )?(?:function|method|class|section|line|entry|string) (?:in|of) (?:it|this|that|the)\b"
     r"|throughout\b|(?:review|audit|summary|outline|overview) of (?:this|that|the) (?:file|page|doc\w*|module)"
     r"|code review|(?:collect|proofread|gather|pull out) (?:all|every\w*)\b|first line to the last|every \w+ in it\b"
+    r"|(?:list|find|show|name)(?: me)? everything\b|turn (?:it|this|that)(?: \w+)? into\b|leave (?:any|no)thing out"
     r"|von anfang bis ende|du début à la fin|de principio a fin|весь файл|целиком)"
     r"|全文|整个|整個|整篇|全部|全体|すべて|全て|전체|전부|끝까지|从头到尾|從頭到尾|最後まで|通读|通讀|ทั้งหมด"
 )
