@@ -79,8 +79,8 @@ class Registration:
         def before_a_request(**payload: Any) -> Any:
             """Only notes it down for the middleware: after a wait, each call of a function costs microseconds."""
             runtime, turn_id = self.loader.loaded, payload.get("turn_id")
-            turn = runtime.observer.turns_by_id.get(turn_id) if runtime and type(turn_id) is str else None
-            if not (turn and self.connection.has_middleware and turn.session_id == payload.get("session_id")):
+            route = runtime.outgoing.routes.get(turn_id) if runtime and type(turn_id) is str else None
+            if not (route and (turn := route.turn) and turn.session_id == payload.get("session_id")):
                 return callback(**payload)
             self.connection.fired[hook] += 1
             turn.hooks_seen += 1

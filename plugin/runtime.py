@@ -144,6 +144,7 @@ class Runtime:
     ) -> dict[str, str] | None:
         """Returns what is to go with the user's message."""
         session, connection = state.session, self.connection
+        self.outgoing.begin(turn, session)
         message = text_in(payload.get("user_message"))
         state.message = "" if message.startswith(OPENING) else message
         if session.sheet is None:
@@ -231,6 +232,7 @@ class Runtime:
 
     def _settle(self, turn: Turn) -> None:
         """The one place where a turn's hits join the session and the ledger."""
+        self.outgoing.end(turn)
         self._last_word.forget(turn.session_id)
         with turn.lock:
             state = self._state_of(turn)

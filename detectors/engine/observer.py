@@ -32,12 +32,12 @@ class Observer:
         self._machine, self._on_close, self._live = machine, on_close, live
         self._conversations: OrderedDict[str, Conversation] = OrderedDict()
         self._open: dict[Conversation, Turn] = {}
-        self.turns_by_id: dict[str, Turn] = {}  # the open turns, on a build that names them
+        self._by_id: dict[str, Turn] = {}  # the open turns, on a build that names them
         self._lock = threading.RLock()
 
     def feed(self, hook: str, payload: Mapping[str, Any], *, later: bool = False) -> Turn | None:
         """Returns the turn that the hook belongs to, if it belongs to one that is watched."""
-        turn = self.turns_by_id.get(turn_id) if type(turn_id := payload.get("turn_id")) is str else None
+        turn = self._by_id.get(turn_id) if type(turn_id := payload.get("turn_id")) is str else None
         if turn and hook in AT_EVERY_STEP and turn.session_id == payload.get("session_id"):
             turn.feed(hook, payload, later=later)
             return turn
@@ -85,7 +85,7 @@ class Observer:
             if self._open.get(turn.conversation) is not turn:
                 return
             del self._open[turn.conversation]
-            self.turns_by_id.pop(turn.turn_id, None)
+            self._by_id.pop(turn.turn_id, None)
             if turn.conversation.is_subagent and not turn.conversation.parent:
                 # The oldest builds do not name the parent, but it waits for its subagents.
                 waiting = [each for each in self._open if not each.is_subagent]
@@ -110,7 +110,7 @@ class Observer:
             conversation.is_subagent |= turn.platform == "subagent" or turn.task_id.startswith(SUBAGENT_TASKS)
             self._open[conversation] = turn
             if turn.turn_id:
-                self.turns_by_id[turn.turn_id] = turn
+                self._by_id[turn.turn_id] = turn
         return turn
 
     def _remember(self, session_id: str, known_as: Conversation | None = None) -> Conversation:

@@ -1,5 +1,6 @@
 """The limits sheet: what a model cannot learn from any one result, with the numbers that were measured."""
 
+import functools
 from collections.abc import Mapping
 from typing import Any
 
@@ -50,13 +51,18 @@ def with_sheet(request: dict[str, Any], sheet: str) -> dict[str, Any]:
     messages = request.get("messages")
     first = messages[0] if messages and isinstance(messages, list) else None
     if isinstance(first, dict) and first.get("role") in PROMPT_ROLES:
-        messages = request["messages"].copy()
-        messages[0] = first | {"content": _extended(first.get("content"), sheet)}
+        messages, prompt = request["messages"].copy(), first.get("content")
+        messages[0] = first | {"content": _joined(prompt, sheet) if type(prompt) is str else _extended(prompt, sheet)}
         return request | {"messages": messages}
     return request
+
+
+@functools.lru_cache(maxsize=8)  # every request of a session has the same prompt
+def _joined(prompt: str, sheet: str) -> str:
+    return f"{prompt}\n\n{sheet}"
 
 
 def _extended(prompt: Any, sheet: str) -> Any:
     if isinstance(prompt, list):
         return [*prompt, {"type": "text", "text": sheet}]
-    return f"{prompt}\n\n{sheet}" if isinstance(prompt, str) else prompt
+    return _joined(prompt, sheet) if isinstance(prompt, str) else prompt

@@ -12,7 +12,7 @@ from offcuts.detectors.events import ToolResult
 from offcuts.detectors.tracking.witnesses.sources import Compared, Read, compare_with_disk
 from offcuts.fixture_gen.inputs.images import Png
 from offcuts.host.machine import Disk
-from support import REPACKAGED, result_for, result_of, text_of, turn_hooks
+from support import NEWEST, REPACKAGED, MiddlewareContext, result_for, result_of, text_of, turn_hooks
 
 IDS = {"session_id": "session", "turn_id": "turn", "task_id": "task", "platform": "cli"}
 ROUNDS = 30
@@ -91,9 +91,12 @@ def send(ctx, payload, answer_seconds=0):
     return (time.perf_counter() - answering[1] + answering[0] - started) * 1e6
 
 
+@pytest.mark.parametrize("build", [NEWEST, REPACKAGED])
 @pytest.mark.parametrize("size", SIZES)
-def test_a_request(size, ctx):
+def test_a_request(size, build, load_plugin):
     """It is one call and its result longer than the last. With a provider that answers at once, all work is a wait."""
+    # On the older build the middleware adds the sheet, and on the newer one it looks for stored cards.
+    ctx = load_plugin(MiddlewareContext() if build == NEWEST else None, build)
     messages = conversation_of(*SIZES[size])
     last = messages[-1]
     result = {"tool_name": "terminal", "args": {}, "result": last["content"], "tool_call_id": last["tool_call_id"]}
@@ -108,7 +111,8 @@ def test_a_request(size, ctx):
 
     loop = min(microseconds(bare_loop, the_next_request()["request_messages"]) for _ in range(ROUNDS))
     wait, work = (min(send(ctx, the_next_request(), each) for _ in range(ROUNDS)) for each in (ANSWER_SECONDS, 0))
-    print(f"\na request of {size}: wait {wait:.0f} µs, work {work:.0f} µs; bare loop {loop:.0f} µs", end="")
+    print(f"\n{build}, a request of {size}: wait {wait:.0f} µs, work {work:.0f} µs; bare loop {loop:.0f} µs", end="")
+    assert ("Tool limits" in ctx.send({"messages": [SYSTEM]})["messages"][0]["content"]) == (build == NEWEST)
     assert ctx.registration.runtime.observer.dispatcher.errors == {}
 
 

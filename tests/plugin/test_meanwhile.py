@@ -37,7 +37,7 @@ def test_the_findings_are_the_same(rule_id):
 
 
 def test_a_failed_request_is_examined_before_hermes_can_change_it(load_plugin, monkeypatch):
-    monkeypatch.setattr(Meanwhile, "do", lambda self, work: None)
+    monkeypatch.setattr(Meanwhile, "starter_of", lambda self, work: lambda: None)
     ctx = load_plugin(build=REPACKAGED)
     ctx.play(turn_hooks(("terminal", {"command": "ls"}, "a.txt"))[:-2])
     observer = ctx.registration.runtime.observer
@@ -52,7 +52,28 @@ def test_a_failed_request_is_examined_before_hermes_can_change_it(load_plugin, m
     assert [row.text for row in turn.rows] == ["a.txt"]
 
 
+@pytest.mark.parametrize(("turn_id", "prompts"), [("turn", 1), ("", 1), ("a background review", 0)])
+def test_only_the_turns_own_request_shows_its_prompt(turn_id, prompts, load_plugin, monkeypatch):
+    monkeypatch.setattr(Meanwhile, "starter_of", lambda self, work: lambda: None)
+    ctx = load_plugin(build=REPACKAGED)
+    ctx.play(turn_hooks()[:1])
+    turn = ctx.registration.runtime.outgoing.routes["turn"].turn
+    waiting = ctx.middleware({"system": "Be brief."}, lambda _: len(turn.unexamined), "session", turn_id)
+    assert (waiting, len(turn.unexamined)) == (prompts, 0)
+
+
+def test_a_request_that_never_reaches_the_middleware_is_examined_at_the_next_hook(load_plugin):
+    ctx = load_plugin(build=REPACKAGED)
+    *opening, _, end = turn_hooks(("terminal", {"command": "ls"}, "a.txt"))
+    ctx.play(opening)
+    routes = ctx.registration.runtime.outgoing.routes
+    turn = routes["turn"].turn
+    assert turn.rows == []
+    ctx.play([end])
+    assert ([row.text for row in turn.rows], routes) == (["a.txt"], {})
+
+
 def test_the_work_is_done_without_the_caller():
     done = threading.Event()
-    Meanwhile().do(done.set)
+    Meanwhile().starter_of(done.set)()
     assert done.wait(30)
