@@ -65,6 +65,7 @@ LEFTOVER = re.compile(
     r"__pycache__|node_modules|\.DS_Store|Thumbs\.db|\.\w+_cache|index-cache|request_dump_.*"
     r"|\.usage\.json|ticker_\w+|.*\.(?:pyc|log|tmp|swp|bak|orig|pid)|.*~|(?!uv\.|yarn\.|poetry\.|Cargo\.).*\.lock"
 )
+BUILT = re.compile(r"dist|web_dist|.*\.egg-info")  # in its checkout, Hermes has npm and pip write these anew
 OUTPUT_OF_JOBS = ("cron", "output")
 # What each of Hermes's own commands may change.
 SUPPORTED: dict[str, tuple[Row, ...]] = {
@@ -82,7 +83,7 @@ SUPPORTED: dict[str, tuple[Row, ...]] = {
 
 
 def is_watched_for_edits(row: Row, parts: list[str]) -> bool:
-    """The rest is only linked, which keeps a file from deletion. To look at each would slow every call."""
+    """The rest is only linked, which keeps a file from deletion."""
     if row is PROGRAM:
-        return parts[-1].endswith(".py") and "tests" not in parts
-    return row is not PLUGIN_DATA and not (row is CHECKPOINTS and "objects" in parts)  # which git makes read-only
+        return "plugins" in parts or not any(map(BUILT.fullmatch, parts))
+    return row.edit is not PASS

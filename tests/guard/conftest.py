@@ -3,7 +3,7 @@ import os
 import pytest
 
 from guard.hermes import host
-from guard.keeping import own_writes
+from guard.keeping import notifications, own_writes
 from guard_lab import Lab
 
 
@@ -24,3 +24,10 @@ def unguarded(tmp_path, monkeypatch, home, caplog):
 @pytest.fixture
 def lab(unguarded):
     return unguarded.start()
+
+
+@pytest.fixture(params=["notified", "walking"])
+def each_way(request, monkeypatch):
+    """The second is the way of other systems, and of a shared disk. It must be asked for before `lab`."""
+    if request.param == "walking":
+        monkeypatch.setattr(notifications, "LOCAL_DISKS", set())

@@ -329,13 +329,18 @@ def test_a_database_that_was_allowed_to_go_comes_back_under_the_hermes_that_has_
 CHECKOUT = {
     "hermes-agent/cli.py": "main()\n",
     "hermes-agent/tests/test_cli.py": "pass\n",
+    "hermes-agent/locales/en.yaml": "a: b\n",
+    "hermes-agent/ui-tui/dist/entry.js": "main()\n",
+    "checkpoints/store/objects/ab/cdef": "packed",
+    "profiles/work/sessions/a.jsonl": "{}\n",
     "checkpoints/store/refs/a": "1\n",
 }
 
 
 @pytest.mark.parametrize(
-    "name", ["sessions/old.json", "checkpoints/store/refs/a", "hermes-agent/cli.py", "skills/a.bin"]
+    "name", ["sessions/old.json", "skills/a.bin", *(name for name in CHECKOUT if "dist" not in name)]
 )
+@pytest.mark.usefixtures("each_way")
 def test_an_edit_in_place_is_told_and_undone_wherever_it_is(unguarded, name):
     write_files(unguarded.home, CHECKOUT | {"skills/a.bin": "x" * 30_000_000 * name.endswith("bin")})
     lab, before = unguarded.start(), state_of(unguarded.home, [name])
@@ -346,9 +351,9 @@ def test_an_edit_in_place_is_told_and_undone_wherever_it_is(unguarded, name):
 
 def test_a_file_that_is_only_linked_is_copied_before_an_edit_that_was_asked_about(unguarded):
     write_files(unguarded.home, CHECKOUT)
-    lab, path = unguarded.start(), unguarded.home / "hermes-agent/tests/test_cli.py"
+    lab, path = unguarded.start(), unguarded.home / "hermes-agent/ui-tui/dist/entry.js"
     assert "Changed" in lab.call(f"echo x > {path}")
-    for words, expected in (("undo", "pass\n"), ("undo 3", "x\n")):
+    for words, expected in (("undo", "main()\n"), ("undo 3", "x\n")):
         lab.guard(words)
         assert path.read_text() == expected
 
@@ -359,12 +364,6 @@ def test_past_its_share_of_the_cap_a_folder_is_only_linked_and_the_user_is_told(
     assert "cannot be brought back" in lab.unforeseen("echo x | tee @H/skills/?.bin")
     lab.guard("undo")
     assert sorted(path.stat().st_size for path in lab.home.glob("skills/?.bin")) == [2, 600_000]
-
-
-def test_the_logs_of_a_profile_without_the_guard_are_watched_only_for_deletion(lab):
-    write_files(lab.home, {"profiles/work/sessions/a.json": "[]"})
-    assert "_guard" not in lab.unforeseen("echo [1] > @H/profiles/work/sessions/a.json")
-    assert "Deleted" in lab.unforeseen("rm @H/profiles/work/sessions/a.json")
 
 
 def test_no_file_that_the_guard_writes_looks_like_a_leftover_even_for_a_moment(lab, monkeypatch):

@@ -139,4 +139,6 @@ class Guard:
         keeper = self.keeper()
         if keys := [key for key, call in list(keeper.watch.calls.items()) if call.session in (session, "")]:
             keeper.do(lambda watch: watch.close(keys))
+        if any(call.session in (session, "") for *_, calls in list(keeper.watch.spans) for call in calls):
+            keeper.do(Watch.look_again)
         keeper.back_up()

@@ -31,7 +31,7 @@ class Keeper:
 
     def start(self) -> None:
         """At the first turn, so that the first look at the files is taken while the model thinks."""
-        own_writes.listen(self.store)
+        own_writes.listen(self.store, self._after_git)
         self._watching.submit(self._warm_up).add_done_callback(_log_fault)
         self._upkeep.start()
 
@@ -40,6 +40,12 @@ class Keeper:
         self._wanted.set()
         self._upkeep.join(WAIT_SECONDS)
         self._watching.shutdown()
+        self.watch.stop()
+
+    def _after_git(self) -> None:
+        """So that the checkpoint excuses nothing that the command does next, and is kept from it."""
+        if self.watch.calls and not self._is_stopped:
+            self.do(lambda watch: watch.close([]))
 
     def _warm_up(self) -> None:
         self.store.prepare()

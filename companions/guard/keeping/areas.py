@@ -7,10 +7,11 @@ import os
 import re
 import stat
 import time
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from typing import NamedTuple
 
 from ..table import CREDENTIALS, KEY_FILES, LEFTOVER, OUTPUT_OF_JOBS, Row, is_watched_for_edits
+from .notifications import Feed, Notifications
 from .store import Store
 
 FOLDER, SYMLINK, COPY, LINK = "folder", "symlink", "copy", "link"
@@ -60,11 +61,13 @@ def seal_of(facts: os.stat_result) -> str:
 
 
 class Area:
-    def __init__(self, top: str, row: Row, store: Store) -> None:
+    def __init__(self, top: str, row: Row, store: Store, notifications: Notifications) -> None:
         self.top, self.row, self._store = top, row, store
+        self._feed = Feed(notifications)
+        self._folder: object = None  # which one the feed is of
         self.entries: Entries = {}
         self._stamps: dict[str, object] = {}  # of all that must be looked at to know that nothing has changed
-        self._names: list[bytes] = []  # of those, from the folder above
+        self._names: list[bytes] = []  # of those, from the folder above; made when they are needed
         self._saved = ""
         self._sizes: dict[str, int] = {}  # of the files that are copied
         self._room = 0
@@ -78,6 +81,7 @@ class Area:
             self._asked_about |= linked
             self.entries = {path: entry for path, entry in self.entries.items() if path not in linked}
             self._stamps = self._stamps | dict.fromkeys(linked)
+            self._feed.is_whole = False
             self.scan()
         return self.entries
 
@@ -93,27 +97,64 @@ class Area:
             self._room -= facts.st_size
         return entry
 
-    def scan(self) -> Entries:
-        """Returns the same object for as long as nothing changes."""
+    def scan(self, *, is_thorough: bool = False) -> Entries:
+        """Returns the same object for as long as nothing changes. A thorough scan takes no notification's word."""
+        feed, touched, folder = self._feed, self._feed.take(), _identity(self.top)
+        # Nothing tells a folder that one above it was moved.
+        is_followed = feed.is_whole and folder == self._folder
+        for path in touched & self._stamps.keys():
+            self._stamps[path] = None  # a write to a mapped file may leave its time as it was
+        if is_followed and not is_thorough:
+            return self._revisit(touched) if touched else self.entries
         with contextlib.suppress(OSError):
-            if self._stamps and self._is_as_stamped():
+            may_rest = is_followed or not (folder and feed.is_possible)
+            if may_rest and not touched and self._stamps and self._is_as_stamped():
                 return self.entries
+        self._folder, feed.is_whole = folder, bool(folder) and feed.is_possible
+        return self._revisit([self.top])
+
+    def _revisit(self, touched: Collection[str]) -> Entries:
+        """Each of these, with all that is in it."""
+        was_whole, self._feed.is_whole = self._feed.is_whole, False  # in case this fails half way
+        tops = {path for path in touched if self._is_outermost(path, touched)}
+        folders = tuple(path + os.sep for path in tops if path in self.entries and self.entries[path].kind == FOLDER)
+        stale = tops.union(path for path in self.entries if path.startswith(folders)) if folders else tops
+        self._room = self._store.cap // SHARE_OF_THE_CAP - sum(self._sizes.values())
         entries: dict[str, Entry] = {}
         stamps: dict[str, object] = {}
-        self._sizes = {path: size for path, size in self._sizes.items() if path in self.entries}
-        self._room = self._store.cap // SHARE_OF_THE_CAP - sum(self._sizes.values())
-        self._visit(self.top, entries, stamps)
-        self._stamps = stamps
-        self._names = [os.fsencode(path[len(os.path.dirname(self.top)) :].lstrip(os.sep)) for path in stamps]
-        if entries != self.entries:
+        for path in tops:
+            self._visit(path, entries, stamps)
+        gone = [path for path in stale if path in self.entries and path not in entries]
+        for path in gone:
+            self._sizes.pop(path, None)
+            self._feed.unfollow(path)
+        for path in stale:
+            self._stamps.pop(path, None)
+        self._stamps, self._names = self._stamps | stamps, []
+        if gone or not entries.items() <= self.entries.items():
+            entries = {**self.entries, **entries}
+            for path in gone:
+                del entries[path]
             self.entries, self._saved = entries, ""
+        self._feed.is_whole = was_whole and self._feed.is_possible
         return self.entries
 
+    def _is_outermost(self, path: str, touched: Collection[str]) -> bool:
+        """And in a folder that is kept."""
+        if path != self.top and not self._is_kept(path):
+            return False
+        while path != self.top:
+            if (path := os.path.dirname(path)) in touched or path not in self.entries:
+                return False
+        return True
+
     def _is_as_stamped(self) -> bool:
-        """Most of what a call waits for. It is a quarter quicker from an open folder, which Windows does not have."""
+        """It is a quarter quicker from an open folder, which Windows does not have."""
         if os.stat not in os.supports_dir_fd:
             return [_stamp(os.lstat(path)) for path in self._stamps] == list(self._stamps.values())
-        folder = os.open(os.path.dirname(self.top), os.O_RDONLY | os.O_DIRECTORY)
+        above = os.path.dirname(self.top)
+        self._names = self._names or [os.fsencode(path[len(above) :].lstrip(os.sep)) for path in self._stamps]
+        folder = os.open(above, os.O_RDONLY | os.O_DIRECTORY)
         try:
             return [_stamp(os.lstat(name, dir_fd=folder)) for name in self._names] == list(self._stamps.values())
         finally:
@@ -122,10 +163,14 @@ class Area:
     def _visit(self, path: str, entries: dict[str, Entry], stamps: dict[str, object]) -> None:
         with contextlib.suppress(OSError):  # it has just gone, or may not be read
             facts = os.lstat(path)
+            if self._needs_following(path, facts) and self._feed.follow(path, facts):
+                facts = os.lstat(path)  # it may have changed just before
             is_known = self._stamps.get(path) == _stamp(facts) and self.entries[path].reference
             if not (entry := self.entries[path] if is_known else self._entry_of(path, facts)):
                 return
             entries[path] = entry
+            if entry.kind == LINK and not entry.reference:
+                self._feed.touched.add(path)  # to try again
             if entry.kind != LINK or entry.seal or path == self.top:
                 is_settled = time.time_ns() - facts.st_ctime_ns > SETTLING_NS and (
                     entry.reference or entry.kind == FOLDER
@@ -133,7 +178,7 @@ class Area:
                 stamps[path] = _stamp(facts) if is_settled else None
             if entry.kind == FOLDER:
                 with os.scandir(path) as listing:
-                    children = [child for child in listing if self._is_kept(child)]
+                    children = [child for child in listing if self._is_kept(child.path)]
                 for child in children:
                     known = self.entries.get(child.path)
                     if (
@@ -146,10 +191,17 @@ class Area:
                     else:
                         self._visit(child.path, entries, stamps)
 
-    def _is_kept(self, child: os.DirEntry[str]) -> bool:
-        if child.name in NOT_KEPT or LEFTOVER.fullmatch(child.name) or child.path == self._store.homes.spare:
+    def _needs_following(self, path: str, facts: os.stat_result) -> bool:
+        if not (self._folder and self._feed.is_possible):
             return False
-        return not child.path.endswith(os.sep + os.path.join(*OUTPUT_OF_JOBS))
+        name = os.path.basename(path)
+        is_watched = (self._edits_matter(path) or name in KEY_FILES) and not DATABASE_FILE.fullmatch(name)
+        return stat.S_ISDIR(facts.st_mode) or (stat.S_ISREG(facts.st_mode) and is_watched)
+
+    def _is_kept(self, path: str) -> bool:
+        if (name := os.path.basename(path)) in NOT_KEPT or LEFTOVER.fullmatch(name) or path == self._store.homes.spare:
+            return False
+        return not path.endswith(os.sep + os.path.join(*OUTPUT_OF_JOBS))
 
     def release(self) -> None:
         if self._holder and self.entries:
@@ -157,11 +209,19 @@ class Area:
             self.forget()
 
     def forget(self) -> None:
-        self.entries, self._stamps, self._saved = {}, {}, ""
+        self.entries, self._stamps, self._sizes, self._saved = {}, {}, {}, ""
+        self._feed.close()
 
     def saved(self) -> str:
         self._saved = self._saved or self._store.put(json.dumps(self.entries).encode())
         return self._saved
+
+
+def _identity(folder: str) -> tuple[int, int] | None:
+    with contextlib.suppress(OSError):
+        if stat.S_ISDIR((facts := os.lstat(folder)).st_mode):
+            return facts.st_dev, facts.st_ino
+    return None
 
 
 def load_entries(reference: str, store: Store) -> Entries:

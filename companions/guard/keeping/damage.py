@@ -6,9 +6,9 @@ from collections.abc import Collection, Iterator, Mapping, Sequence
 
 from ..errors import GuardError
 from ..homes import names_in
-from ..table import CHECKPOINTS, DATABASE, GUARD, NAME, PLUGINS, SETTINGS, SIDE_FILES, Row
+from ..table import CHECKPOINTS, CONVERSATIONS, DATABASE, GUARD, NAME, PLUGINS, SETTINGS, SIDE_FILES, Row
 from ..wording import counted, listed
-from . import own_writes
+from . import own_writes, unmarked_writes
 from .areas import COPY, DATABASE_FILE, FOLDER, LINK, Entries, Entry, seal_of
 from .conversations.census import Rows
 from .journal import Change
@@ -30,13 +30,14 @@ def changes_between(
         changes = [
             Change(path, _as_kept(entry, store), new.get(path))
             for path, entry in old.items()
-            if _differs(path, entry, new.get(path))
+            if entry is not new.get(path) and _differs(path, entry, new.get(path))
         ]
         changes += [Change(path, None, new[path]) for path in asked_about if path in new and path not in old]
-        if row is CHECKPOINTS and not any(os.path.basename(each.path) == "HEAD" for each in changes):
-            changes = _not_by_git(changes, top, store, since_ns) if _has_the_guard(top, before, store) else []
-        elif os.path.basename(top) == "sessions" and not _has_the_guard(top, before, store):
-            changes = [each for each in changes if not each.after]
+        if changes and row is CHECKPOINTS:
+            changes = _not_by_git(changes, top, store, since_ns, has_the_guard=_has_the_guard(top, before, store))
+        elif changes and row is CONVERSATIONS and not _has_the_guard(top, before, store):
+            home = _home_of(top, store)
+            changes = [each for each in changes if not unmarked_writes.is_logging(each, home, store, since_ns)]
         found += [each for each in changes if not own_writes.is_marked(store, each.path, since_ns)]
     paths = {each.path for each in found}
     return [
@@ -54,21 +55,35 @@ def _as_kept(entry: Entry, store: Store) -> Entry:
     return entry
 
 
+def _home_of(top: str, store: Store) -> str:
+    return os.path.dirname(store.homes.targets.get(top, top))
+
+
 def _has_the_guard(top: str, state: State, store: Store) -> bool:
     """In a profile without it, Hermes writes its logs and checkpoints all day and leaves no mark."""
-    settings = os.path.join(os.path.dirname(store.homes.targets.get(top, top)), "config.yaml")
+    settings = os.path.join(_home_of(top, store), "config.yaml")
     with contextlib.suppress(KeyError, GuardError, OSError):
         target = os.path.realpath(settings)
         return (entry := state[target][target]).kind == COPY and NAME.encode() in store.get(entry.reference)
     return False
 
 
-def _not_by_git(changes: list[Change], top: str, store: Store, since_ns: int) -> list[Change]:
+def _not_by_git(changes: list[Change], top: str, store: Store, since_ns: int, *, has_the_guard: bool) -> list[Change]:
     """To take a checkpoint, git replaces a few files. Only when it tidies does it delete any."""
-    ran, tidied = (
-        own_writes.is_marked(store, top + each, since_ns) for each in (own_writes.GIT_RAN, own_writes.GIT_TIDIED)
-    )
-    return [each for each in changes if not (tidied or (ran and each.after))]
+    if any(os.path.basename(each.path) == "HEAD" for each in changes):
+        return changes
+    if has_the_guard:
+        ran, tidied = (
+            own_writes.is_marked(store, top + each, since_ns) for each in (own_writes.GIT_RAN, own_writes.GIT_TIDIED)
+        )
+    else:
+        ran = unmarked_writes.is_in_use(_home_of(top, store), since_ns)
+        tidied = ran and unmarked_writes.is_like_tidying([each for each in changes if not each.after])
+    return [
+        each
+        for each in changes
+        if not ((ran or tidied) and unmarked_writes.is_like_git(each, store) if each.after else tidied)
+    ]
 
 
 def _differs(path: str, old: Entry, new: Entry | None) -> bool:
@@ -80,7 +95,9 @@ def _differs(path: str, old: Entry, new: Entry | None) -> bool:
 
 
 def _is_untouched(path: str, old: Entry, new: Entry) -> bool:
-    """A file that was only linked while the disk was full."""
+    """A file that was only linked while the disk was full, or by an earlier guard that did not watch its edits."""
+    if old.kind == LINK and not old.seal:
+        return old.reference.endswith(f"-{os.lstat(path).st_ino}")
     return old.kind == LINK and old.seal == seal_of(os.lstat(path))
 
 

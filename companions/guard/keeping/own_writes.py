@@ -5,7 +5,9 @@ import functools
 import hashlib
 import os
 import sys
+import threading
 import time
+from collections.abc import Callable
 from types import FrameType
 from typing import Any
 
@@ -21,6 +23,8 @@ FOR_THE_AGENT = ("tools.file_", "tools.patch_", "tools.environments", "hermes_pl
 GIT_RAN, GIT_TIDIED = "\0ran", "\0tidied"
 TIDYING = {"gc", "prune", "repack", "reflog", "-d"}
 _stores: dict[str, Store] = {}
+_after_git: dict[str, Callable[[], object]] = {}
+_git = threading.local()  # `roots` are the homes in which this thread has just run it
 
 
 def mark(store: Store, path: str) -> None:
@@ -43,9 +47,12 @@ def _mark_of(store: Store, path: str) -> str:
     return store.path(OWN, hashlib.sha256(os.fsencode(path)).hexdigest()[:24])
 
 
-def listen(store: Store) -> None:
+def listen(store: Store, after_git: Callable[[], object] | None = None) -> None:
+    """Hermes takes a checkpoint inside a call. `after_git` runs between that and the start of the call's command."""
     _add_hook()
     _stores[store.homes.root] = store
+    if after_git:
+        _after_git[store.homes.root] = after_git
 
 
 @functools.cache
@@ -57,7 +64,11 @@ def _add_hook() -> None:
 def _on_audit(event: str, arguments: tuple[Any, ...]) -> None:
     if event == "subprocess.Popen":
         with contextlib.suppress(Exception):
-            _mark_git(arguments[1], os.path.realpath(arguments[3]["GIT_DIR"]))
+            if repository := (arguments[3] or {}).get("GIT_DIR"):
+                _mark_git(arguments[1], os.path.realpath(repository))
+            else:
+                for root in vars(_git).pop("roots", ()):
+                    _after_git[root]()
     if event not in PATHS_IN:
         return
     with contextlib.suppress(Exception):  # an error here would fail the write itself
@@ -80,6 +91,7 @@ def _mark_git(words: list[str], repository: str) -> None:
         for top, row in store.homes.areas.items():
             if row is CHECKPOINTS and is_within(repository, top):
                 mark(store, top + (GIT_RAN if TIDYING.isdisjoint(words) else GIT_TIDIED))
+                vars(_git).setdefault("roots", set()).add(store.homes.root)
 
 
 def _is_hermes(frame: FrameType | None) -> bool:

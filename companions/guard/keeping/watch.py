@@ -4,21 +4,24 @@ import contextlib
 import json
 import os
 import time
-from collections.abc import Callable, Collection, Hashable, Iterable
-from dataclasses import asdict, dataclass, field
+from collections.abc import Callable, Collection, Hashable, Iterable, Sequence
+from dataclasses import asdict, dataclass, field, replace
 
 from ..errors import GuardError
 from ..homes import is_within, names_in
 from ..table import CONVERSATIONS, TOP_LEVEL, Row
 from ..wording import shown
 from . import allowance
-from .areas import FOLDER, LINK, SYMLINK, Area, load_entries
-from .conversations.census import Census, census_of, excuse_edits, rows_lost
+from .areas import FOLDER, LINK, SETTLING_NS, SYMLINK, Area, load_entries
+from .conversations.census import Census, Rows, census_of, excuse_edits, rows_lost
 from .damage import State, changes_between, put_back_what_cannot_wait, sentences
-from .journal import CHANGED, REPAIRED, Event, Journal
+from .journal import CHANGED, REPAIRED, Change, Event, Journal
+from .notifications import Notifications
 from .store import CALLS, COPIES, LINKS, Store, remove, write_whole
 
 DAY = 86_400
+BY_A_CALL = "A call of {} changed Hermes's own files."
+AFTER_A_KILL = "Hermes stopped during a call of {}, and its files have changed since."
 
 
 @dataclass(frozen=True)
@@ -43,7 +46,9 @@ class Watch:
         self.store, self._tell = store, tell
         self.calls: dict[Hashable, Call] = {}
         self._areas: dict[str, Area] = {}
+        self._notifications = Notifications()
         self._baseline = Baseline()
+        self.spans: list[tuple[int, int, list[Call]]] = []  # in which calls ran since the last thorough look
         self._unsaved: list[Event] = []  # for want of room
         self._kept_as_of: object = None
         self._marker = store.path(CALLS, str(os.getpid()))
@@ -79,12 +84,31 @@ class Watch:
         self._mend_store(calls)
         self._baseline = self._look()
         if calls:
+            self.spans.append((before.began_ns, time.time_ns(), calls))
             self._report(before, calls)
         else:
             self._baseline.censuses = self._count(before, is_between_calls=True)
             for path, new in self._baseline.censuses.items():
                 if new and (old := before.censuses.get(path)):
                     excuse_edits(self.store, path, old, new)
+
+    def look_again(self) -> None:
+        """At the end of a turn, at every file. No notification tells of a write to a file that stays mapped."""
+        self.settle()
+        before, spans, self.spans = self._baseline, self.spans, []
+        self._baseline = replace(before, state=self._look(is_thorough=True).state)
+        spans += [(before.began_ns, time.time_ns(), list(self.calls.values()))] * bool(self.calls)
+        told: set[str] = set()
+        for began, ended, calls in reversed(spans):
+            excused = {row for each in calls for row in each.excused}
+            found = changes_between(before.state, self._baseline.state, self.store, began, excused, ())
+            changes = [e for e in found if e.path not in told and began - SETTLING_NS < _changed_at(e.path) <= ended]
+            told.update(each.path for each in changes)
+            self._tell_of(BY_A_CALL, calls[-1], changes)
+        self._leave_marker() if self.calls else self.rest()
+
+    def stop(self) -> None:
+        self._notifications.close()
 
     def keeps(self, paths: Collection[str]) -> bool:
         """Whether a change to these could be undone."""
@@ -108,11 +132,16 @@ class Watch:
             (area.saved() for area in self._areas.values()), *(each.references() for each in self._unsaved)
         )
 
-    def _look(self) -> Baseline:
+    def _look(self, *, is_thorough: bool = False) -> Baseline:
         began, homes = time.time_ns(), self.store.homes
         homes.refresh()
-        self._areas = {top: self._areas.get(top) or Area(top, row, self.store) for top, row in homes.areas.items()}
-        state = {top: area.scan() for top, area in self._areas.items()}
+        for top in self._areas.keys() - homes.areas.keys():
+            self._areas[top].forget()
+        self._areas = {
+            top: self._areas.get(top) or Area(top, row, self.store, self._notifications)
+            for top, row in homes.areas.items()
+        }
+        state = {top: area.scan(is_thorough=is_thorough) for top, area in self._areas.items()}
         self._kept_as_of = self._store_stamp()
         return Baseline(began, state, {}, allowance.text_of(self.store))
 
@@ -137,25 +166,26 @@ class Watch:
         pairs = ((path, old, now.get(path)) for path, old in before.censuses.items() if path not in replaced)
         found = (rows_lost(store, path, old, new, before.began_ns / 1e9) for path, old, new in pairs if old and new)
         losses = [] if CONVERSATIONS in excused else list(filter(None, found))
-        if changes or losses:
-            opening = (
-                "Hermes stopped during a call of {}, and its files have changed since."
-                if is_late
-                else "A call of {} changed Hermes's own files."
-            )
-            text = " ".join([opening.format(shown(call.tool)), *sentences(changes, restored, losses, store)])
-            left = [each for each in changes if each.path not in restored and not each.is_final]
-            event = Event(CHANGED, text, [e.path for e in changes] + [e.database for e in losses], call.tool, changes)
-            event.can_undo = bool(left or any(each.messages or each.sessions or each.rewritten for each in losses))
-            with contextlib.suppress(OSError):
-                event.rows = [store.put(json.dumps(asdict(each)).encode()) for each in losses]
-            self.record(event, call.session)
+        self._tell_of(AFTER_A_KILL if is_late else BY_A_CALL, call, changes, restored, losses)
         if not is_late and self._baseline.allowance not in ("", before.allowance, *allowance.granted_here):
             remove(store.path(allowance.FILE))
             text = (
                 "The guard was lifted while a call was running, so it is on again. If that was you, lift it once more."
             )
             self.record(Event(REPAIRED, text, tool=call.tool), call.session)
+
+    def _tell_of(
+        self, opening: str, call: Call, changes: list[Change], restored: Sequence[str] = (), losses: Sequence[Rows] = ()
+    ) -> None:
+        if not (changes or losses):
+            return
+        text = " ".join([opening.format(shown(call.tool)), *sentences(changes, restored, losses, self.store)])
+        left = [each for each in changes if each.path not in restored and not each.is_final]
+        event = Event(CHANGED, text, [e.path for e in changes] + [e.database for e in losses], call.tool, changes)
+        event.can_undo = bool(left or any(each.messages or each.sessions or each.rewritten for each in losses))
+        with contextlib.suppress(OSError):
+            event.rows = [self.store.put(json.dumps(asdict(each)).encode()) for each in losses]
+        self.record(event, call.session)
 
     def record(self, event: Event, session: str) -> None:
         self._unsaved.append(event)
@@ -220,6 +250,12 @@ class Watch:
             if not self._unsaved:
                 remove(path)
         self.rest()
+
+
+def _changed_at(path: str) -> int:
+    with contextlib.suppress(OSError):
+        return os.lstat(path).st_ctime_ns
+    return 0
 
 
 def _is_running(process: int, marker: str) -> bool:

@@ -1,0 +1,234 @@
+"""That no way of changing a file goes unnoticed, and that Hermes's unmarked writes are known by their form."""
+
+import json
+import mmap
+import os
+import random
+import shutil
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import pytest
+
+from guard.homes import Homes
+from guard.keeping import areas, notifications
+from guard.keeping.store import Store
+from guard.keeping.watch import Call, Watch
+from guard.table import SKILLS
+from guard_lab import state_of, write_files
+
+on_linux = pytest.mark.skipif(sys.platform != "linux", reason="only Linux sends notifications")
+SKILL = "skills/tidy/SKILL.md"
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        f"ln @H/{SKILL} other && echo x > other && rm other",
+        f"cp -p @H/{SKILL} was && tr K k < was > @H/{SKILL} && touch -r was @H/{SKILL}",
+        f"mv @H/skills/tidy away && echo x > away/SKILL.md && mv away @H/{os.path.dirname(SKILL)}",
+        f"cp -r @H/skills copy && mv @H/skills old && mv copy @H/skills && echo x > @H/{SKILL}",
+        f"chmod 400 @H/{SKILL}",
+    ],
+)
+def test_a_roundabout_edit_is_told_and_so_is_the_next_one(each_way, lab, command):
+    before = lab.state()
+    for each in (command, f"echo y > @H/{SKILL}"):
+        assert f"Changed: `{SKILL}`." in lab.unforeseen(each)
+        lab.guard("undo")
+        assert lab.state() == before
+
+
+def test_a_profile_that_was_swapped_for_a_copy_is_still_watched(each_way, lab):
+    lab.unforeseen("true")
+    lab.bash("cd ~/.hermes; cp -r profiles copy; mv profiles old; mv copy profiles")
+    assert "Changed" in lab.unforeseen("echo x > @H/profiles/work/memories/MEMORY.md")
+
+
+def test_a_write_to_a_file_that_stays_mapped_is_told_in_that_turn_unless_it_was_the_users(each_way, lab, capsys):
+    before = lab.state()
+    with (lab.home / SKILL).open("r+b") as file, mmap.mmap(file.fileno(), 0) as mapped:
+        lab.call("", lambda: mapped.write(b"+++"))
+        lab.end()
+        assert f"Changed: `{SKILL}`" in capsys.readouterr().err
+    lab.guard("undo")
+    assert lab.state() == before
+    with (lab.home / SKILL).open("r+b") as file, mmap.mmap(file.fileno(), 0) as mapped:
+        lab.begin(), lab.unforeseen("true"), time.sleep(0.05)
+        mapped.write(b"+++")
+        lab.end()
+        assert capsys.readouterr().err == ""
+
+
+@on_linux
+def test_an_edit_after_the_queue_has_overflowed_is_told(lab):
+    def flood():
+        for _ in range(int(Path(notifications.LIMIT).with_name("max_queued_events").read_text())):
+            os.utime(lab.home / "memories/USER.md"), os.utime(lab.home / "memories/MEMORY.md")
+        (lab.home / SKILL).write_text("x")
+
+    assert f"Changed: `{SKILL}`." in lab.call("", flood)
+    assert f"Changed: `{SKILL}`." in lab.unforeseen(f"echo y > @H/{SKILL}")
+
+
+@on_linux
+def test_a_folder_with_more_files_than_may_be_followed_is_walked(unguarded, monkeypatch, tmp_path):
+    (limit := tmp_path / "limit").write_text("160")
+    monkeypatch.setattr(notifications, "LIMIT", str(limit))
+    lab = unguarded.start()
+    lab.unforeseen("true")
+    write_files(lab.home, {f"skills/many/{number}.md": "a" for number in range(60)})
+    assert "and 57 more" in lab.unforeseen("echo x | tee @H/skills/many/*")
+    assert "and 57 more" in lab.unforeseen("echo y | tee @H/skills/many/*")
+
+
+@on_linux
+def test_a_call_looks_at_no_more_files_in_a_large_home(lab, monkeypatch):
+    def looks():
+        lab.unforeseen("true")
+        paths, lstat = [], os.lstat
+        with monkeypatch.context() as patch:
+            patch.setattr(os, "lstat", lambda path, **more: (paths.append(path), lstat(path, **more))[1])
+            assert "Changed" in lab.call("", lambda: (lab.home / SKILL).write_text(str(time.time())))
+        return sum("many" in str(path) for path in paths)
+
+    write_files(lab.home, {f"skills/many/{number}.md": "a" for number in range(50)})
+    assert looks() == 0
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_after_any_steps_an_area_is_what_a_first_look_finds(each_way, unguarded, seed):
+    chance, top, store = random.Random(seed), unguarded.home / "skills", Store(Homes(str(unguarded.home)))
+    store.prepare()
+    area = areas.Area(str(top), SKILLS, store, notifications.Notifications())
+
+    def place():
+        folder = chance.choice([top, top, top, unguarded.work])
+        return folder.joinpath(*chance.choices(["a", "b", "venv"], [4, 4, 1], k=chance.randint(1, 3)))
+
+    steps = [
+        lambda: place().mkdir(parents=True), lambda: place().mkdir(parents=True), lambda: place().unlink(),
+        lambda: place().write_text(str(chance.random())), lambda: place().write_text(str(chance.random())),
+        lambda: place().rename(place()), lambda: place().rename(place()), lambda: place().hardlink_to(place()),
+        lambda: place().symlink_to("nowhere"), lambda: shutil.rmtree(place()), lambda: place().chmod(0o750),
+    ]  # fmt: skip
+    seen = set()
+    for _ in range(60):
+        for step in chance.choices(steps, k=8):
+            try:
+                step()
+            except OSError:
+                continue
+        fresh = areas.Area(str(top), SKILLS, store, unheard := notifications.Notifications())
+        unheard.close()
+        assert area.scan() == fresh.scan()
+        seen.add(area.saved())
+    assert len(seen) > 10
+
+
+def test_a_call_that_an_earlier_guard_left_open_raises_no_alarm_over_what_it_only_linked(unguarded, monkeypatch):
+    write_files(unguarded.home, {"hermes-agent/a.txt": "a", "hermes-agent/b.txt": "b"})
+    (store := Store(Homes(str(unguarded.home)))).prepare()
+    with monkeypatch.context() as patch:
+        patch.setattr(areas, "is_watched_for_edits", lambda *_: False)
+        Watch(store).open(1, Call("terminal"))
+    (unguarded.home / "hermes-agent/b.txt").unlink()
+    told = []
+    Watch(store, lambda event, _: told.extend(event.paths)).recover()
+    assert told == [str(unguarded.home / "hermes-agent/b.txt")]
+
+
+def log_of(*texts, at=1):
+    return json.dumps({"session_id": "a", "last_updated": at, "messages": [{"content": each} for each in texts]})
+
+
+LINES = '{"content": "One."}\n{"content": "Two."}\n'
+LOGS = {"a.jsonl": LINES, "session_a.json": log_of("One.", "Two."), "sessions.json": '{"chat": {"session_id": "a"}}'}
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "passes_when_idle", "passes_in_use"),
+    [
+        ("a.jsonl", LINES + '{"content": "Three."}\n', True, True),
+        ("a.jsonl", LINES + '{"cont', True, True),
+        ("a.jsonl", '{"content": "One."}\n', False, True),
+        ("a.jsonl", LINES + "done\n", False, False),
+        ("a.jsonl", LINES[:25], False, False),
+        ("a.jsonl", "", False, False),
+        ("session_a.json", log_of("One.", "Two.", "Three.", at=2), True, True),
+        ("session_a.json", log_of("One.", "Other.", "Three.", at=2), False, True),
+        ("session_a.json", log_of("One.", "Other."), False, False),
+        ("session_a.json", log_of("One.", at=2), False, False),
+        ("session_a.json", "{}", False, False),
+        ("sessions.json", '{"chat": {"session_id": "b"}}', False, True),
+        ("sessions.json", "", False, False),
+    ],
+)
+def test_the_logs_of_a_profile_without_the_guard(lab, name, text, passes_when_idle, passes_in_use):
+    profile = lab.home / "profiles/work"
+    for passes in (passes_when_idle, passes_in_use):
+        write_files(profile / "sessions", LOGS)
+        assert ("_guard" not in lab.call("", lambda: write_files(profile / "sessions", {name: text}))) is passes
+        lab.guard("undo")
+        assert (profile / "sessions" / name).read_text() == (text if passes else LOGS[name])
+        write_files(profile, {"logs/agent.log": "A turn began.\n"})
+
+
+@pytest.fixture(params=["", "profiles/work"])
+def checkpoints(request, lab):
+    """A real repository, and a function that takes a checkpoint in it as Hermes does."""
+    home = lab.home / request.param
+    write_files(home, {"logs/agent.log": "A turn began.\n"})
+    shutil.rmtree(repository := home / "checkpoints/store", ignore_errors=True)
+    (repository / "indexes").mkdir(parents=True)
+    subprocess.run(["git", "init", "-q", "--bare", repository], env=lab.environment, check=True)
+    names = {"GIT_DIR": repository, "GIT_WORK_TREE": lab.work, "GIT_INDEX_FILE": repository / "indexes/a"}
+
+    def git(*words):
+        command = ["git", "-c", "user.name=a", "-c", "user.email=a@example.test", *words]
+        return subprocess.check_output(command, env=lab.environment | names, cwd=lab.work, text=True).strip()
+
+    def take(*, tidies=False):
+        (lab.work / "a.txt").write_text(str(time.time()))
+        git("add", "-A")
+        git("update-ref", "refs/hermes/a", git("commit-tree", git("write-tree"), "-m", "a"))
+        git("gc", "--prune=now", "--quiet") if tidies else None
+
+    take()
+    return repository, take, git
+
+
+def test_checkpoints_raise_no_alarm(lab, checkpoints):
+    _, take, _ = checkpoints
+    for tidies in (False, True, False, True, True):
+        assert "_guard" not in lab.call("", lambda tidies=tidies: (take(tidies=tidies), lab.bash("true")))
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        "chmod -R u+w objects; find objects -type f -exec truncate -s 0 {} +",
+        "rm -rf objects/*",
+        "echo x > indexes/a",
+        "echo x > packed-refs",
+    ],
+)
+def test_a_checkpoint_in_the_same_call_excuses_no_damage(lab, checkpoints, command):
+    repository, take, git = checkpoints
+    take(tidies=True)
+    is_guarded = "profiles" not in repository.parts
+    result = lab.call("", lambda: (is_guarded and take(tidies=True), lab.bash(f"cd {repository} && {{ {command}; }}")))
+    assert "checkpoints/store/" in result
+    lab.guard("undo")
+    assert (git("fsck", "--no-dangling"), git("show", "refs/hermes/a:a.txt")) == ("", (lab.work / "a.txt").read_text())
+
+
+@pytest.mark.parametrize("name", ["plugin-data/other/notes.json", "hermes-agent/ui-tui/dist/entry.js"])
+def test_another_plugins_data_and_what_hermes_builds_may_be_edited_but_not_deleted(lab, name):
+    write_files(lab.home, {name: "a\n"})
+    assert "_guard" not in lab.unforeseen(f"echo b > @H/{name}")
+    assert "Deleted" in lab.unforeseen(f"rm @H/{name}")
+    lab.guard("undo")
+    assert state_of(lab.home, [name])[name][0] == b"b\n"
