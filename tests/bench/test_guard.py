@@ -6,7 +6,9 @@ import time
 
 import pytest
 
+from guard import reports
 from guard.hermes import host
+from guard.keeping import notifications
 from guard_lab import Lab, write_files
 
 CHECKOUT = (("source", 2_000), ("tests", 6_000))
@@ -35,24 +37,25 @@ def large(tmp_path, monkeypatch):
     lab.stop()
 
 
-def milliseconds(action, lab, rounds=40):
+def milliseconds(action, lab, rounds=40, first=lambda: None):
     times = []
     for _ in range(rounds):
         lab.say("now", "As Hermes does between two calls.")
         time.sleep(0.1)
+        first()
         began = time.perf_counter()
         action()
         times.append(1e3 * (time.perf_counter() - began))
     return f"median {statistics.median(times):.3f} ms, longest {max(times):.3f} ms"
 
 
-def rewrite_one(lab):
+def rewrite(lab, number, text):
     with lab.database:
-        lab.database.execute("UPDATE messages SET content = 'Other.' WHERE id = 9")
+        lab.database.execute("UPDATE messages SET content = ? WHERE id = ?", [text, number])
 
 
-def test_a_call(large):
-    def hooks(tool):
+def test_a_call(large, monkeypatch):
+    def hooks(tool="terminal"):
         call = {"tool_name": tool, "task_id": "task", "args": {"command": "cd src && pytest -q | tail -5"}}
         assert large.fire("pre_tool_call", **call) is None
         assert large.ctx.middleware(next_call=lambda _: "{}", **call) == "{}"
@@ -64,17 +67,46 @@ def test_a_call(large):
     def bare_scan():
         return [os.lstat(f"{folder}/{name}") for folder, _, names in os.walk(large.home / "skills") for name in names]
 
+    def edit_a_skill():
+        write_files(large.home, {"skills/group-0/skill-0/SKILL.md": str(time.time())})
+
+    def seconds(title, action):
+        began = time.perf_counter()
+        result = action()
+        print(f"{title}: {time.perf_counter() - began:.2f} s")
+        return result
+
+    def restart():
+        large.registration.guard.stop()
+        large.start().keeper.do(lambda _: None)
+
     print("a call that cannot write (target 0.2 ms):", milliseconds(lambda: hooks("read_file"), large))
-    print("a call that can write (target 40 ms):", milliseconds(lambda: hooks("terminal"), large))
+    print("a call that can write (target 40 ms):", milliseconds(hooks, large))
     print("the same, while another chat is stored (with its commit):", milliseconds(hooks_beside_a_chat, large))
+    large.end()
     print("baseline, one bare walk over the skills:", milliseconds(bare_scan, large))
     write_files(
         large.home,
         {f"hermes-agent/{top}/part-{n % 400}/{n}.py": f"{n}\n" for top, count in CHECKOUT for n in range(count)},
     )
-    hooks("terminal")
-    print("the same, with a checkout of Hermes:", milliseconds(lambda: hooks("terminal"), large))
-    began = time.perf_counter()
-    assert "1 message rewritten" in large.call("", lambda: rewrite_one(large))
-    print(f"a call that rewrites one message: {time.perf_counter() - began:.1f} s")
+    seconds("the first copy of a checkout of Hermes", hooks)
+    large.keeper.do(lambda _: None)
+    print("a call that can write, with that checkout:", milliseconds(hooks, large))
+    print("the same, after Hermes has edited a skill:", milliseconds(hooks, large, first=edit_a_skill))
+    print("the end of a turn that had such a call:", milliseconds(large.end, large, first=hooks))
+    print(
+        "the end of one whose last call saw another chat stored:",
+        milliseconds(large.end, large, 5, hooks_beside_a_chat),
+    )
+    seconds("the first look of a later start, on another thread", restart)
+    assert "1 message rewritten" in seconds(
+        "a call that rewrites one message", lambda: large.call("", lambda: rewrite(large, 9, "Other."))
+    )
+    large.end()
+    large.call("", lambda: (rewrite(large, 10, "a crane wades " * 130), large.say("other", "Meanwhile.")))
+    large.end()
+    assert [each["text"][-24:] for each in reports.log(large.store, 9)["events"]] == ["had 1 message rewritten."] * 2
+    monkeypatch.setattr(notifications, "LOCAL_DISKS", set())
+    restart()
+    print("a call that can write, with the checkout and without notifications:", milliseconds(hooks, large))
     assert "Deleted" in large.unforeseen("rm -r @H/skills/group-0")

@@ -7,8 +7,10 @@ import signal
 import sqlite3
 import subprocess
 import sys
+import threading
 import time
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 
@@ -16,6 +18,7 @@ from guard import reports
 from guard.hermes import host
 from guard.keeping import store as store_module
 from guard.keeping import upkeep
+from guard.keeping.conversations import census, rewrites
 from guard.keeping.journal import Journal
 from guard.table import LEFTOVER
 from guard_lab import messages_in, state_of, write_files
@@ -111,9 +114,11 @@ def test_rows_come_back_beside_later_ones_and_that_can_be_undone(lab, statements
         assert (messages_in(lab.home), (lab.home / "state.db").stat().st_ino) == (expected, inode)
 
 
-@pytest.fixture
-def talkative(lab):
+@pytest.fixture(params=["small", "large"])
+def talkative(lab, request, monkeypatch):
     """With too many messages for a sample to meet the one that changes."""
+    if request.param == "large":
+        monkeypatch.setattr(census, "QUICKLY_READ_BYTES", 0)
     lab.say("old", *(f"Message {number}." for number in range(7, 1_001)))
     lab.unforeseen("true")
     lab.keeper.back_up(10)
@@ -132,6 +137,86 @@ def test_one_rewritten_message_is_told_and_undone(talkative, text, meanwhile):
     upkeep.tidy(lab.store, lab.keeper.do(lambda watch: watch.references()), time.time() + 7_200)
     lab.guard("undo")
     assert messages_in(lab.home) == before + [("now", "user", each) for each in meanwhile]
+
+
+NO_TRIGGERS = "DROP TRIGGER added; DROP TRIGGER gone; DROP TRIGGER edited;"
+UNINDEXED = {
+    "the same words beside another chat": ("", ["From another chat."]),
+    "no triggers": (NO_TRIGGERS, []),
+    "no index": (f"{NO_TRIGGERS} DROP TABLE messages_fts;", ["From another chat."]),
+}
+
+
+@pytest.mark.parametrize(("statements", "meanwhile"), UNINDEXED.values(), ids=UNINDEXED)
+def test_an_edit_that_the_index_does_not_show_is_told_once_in_that_turn(talkative, statements, meanwhile, capsys):
+    lab = talkative
+    lab.database.executescript(statements)
+    for _ in range(2):  # the same edit again, after its undo
+        before = messages_in(lab.home)
+        lab.begin()
+        lab.call("", lambda: (rewrite(lab, 9, "Massage 9."), lab.say("now", *meanwhile)))
+        lab.call("", lambda: lab.say("now", "Later."))
+        lab.end()
+        assert capsys.readouterr().err.count("had 1 message rewritten") == 1
+        lab.guard("undo")
+        assert messages_in(lab.home)[: len(before)] == before
+
+
+def test_no_call_waits_while_the_texts_of_a_large_database_are_compared(lab, monkeypatch, capsys):
+    monkeypatch.setattr(census, "QUICKLY_READ_BYTES", 0)
+    lab.say("old", *["A heron."] * 1_000)
+    lab.database.executescript(NO_TRIGGERS)
+    lab.keeper.back_up(10)
+    may_go_on, since = threading.Event(), rewrites.since
+    monkeypatch.setattr(rewrites, "since", lambda *words: may_go_on.wait(20) and since(*words))
+    for number in (9, 10, 11):
+        assert lab.call("", lambda number=number: rewrite(lab, number, "Gone.")) == "{}"
+    may_go_on.set()
+    lab.end()
+    assert (capsys.readouterr().err.count("had 3 messages rewritten"), events(lab)) == (1, ["changed"])
+
+
+def test_the_users_edit_that_the_index_does_not_show_raises_no_alarm(talkative, capsys):
+    lab = talkative
+    lab.database.executescript(NO_TRIGGERS)
+    lab.unforeseen("true"), lab.end()
+    lab.keeper.proofreader._reading.submit(vars(lab.keeper.proofreader).update, _rests_until=0).result()
+    rewrite(lab, 9, "Scrubbed.")
+    lab.begin()
+    lab.keeper.proofreader._reading.submit(int).result()  # while the model thinks
+    lab.call("", lambda: lab.say("now", "From another chat."))
+    lab.end()
+    assert (capsys.readouterr().err, events(lab)) == ("", [])
+
+
+@pytest.mark.parametrize(
+    ("statement", "count"),
+    [
+        ("UPDATE messages SET content = 'Too now.' WHERE content = 'Too new.'", "1 message"),
+        ("DELETE FROM messages", "4 messages"),
+    ],
+)
+def test_harm_to_messages_that_are_not_backed_up_is_counted(talkative, monkeypatch, statement, count):
+    lab = talkative
+    monkeypatch.setattr(upkeep, "back_up", lambda *_: None)
+    lab.keeper.back_up(10)
+    lab.say("now", "Too new.", "Newer.", "Newest.")
+    result = lab.call("", lambda: (lab.say("other", "Stored during the call."), lab.database.executescript(statement)))
+    assert f"beyond recovery: {count}." in result
+
+
+def test_the_tui_is_told_beside_a_reply_that_is_another_plugins(lab, monkeypatch):
+    sent, agent = [], SimpleNamespace(session_id="now")
+    windows = {"idle": {"agent": None}, "mine": {"agent": agent}}
+    monkeypatch.setitem(
+        sys.modules, "tui_gateway.server", SimpleNamespace(_sessions=windows, _emit=lambda *event: sent.append(event))
+    )
+    lab.ctx.hooks["transform_llm_output"].insert(0, lambda response_text, **_: f"{response_text} Signed.")
+    lab.end(), lab.begin("tui"), lab.call("rm @H/SOUL.md")
+    assert (lab.end(), lab.begin("tui"), lab.end()) == ("Done. Signed.", None, "Done. Signed.")
+    assert [(kind, window, "refused" in said["text"]) for kind, window, said in sent] == [
+        ("review.summary", "mine", True)
+    ]
 
 
 def test_a_message_that_the_user_rewrote_stays_so_and_its_old_text_leaves_the_backup(talkative):

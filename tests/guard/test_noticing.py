@@ -28,7 +28,7 @@ SKILL = "skills/tidy/SKILL.md"
     [
         f"ln @H/{SKILL} other && echo x > other && rm other",
         f"cp -p @H/{SKILL} was && tr K k < was > @H/{SKILL} && touch -r was @H/{SKILL}",
-        f"mv @H/skills/tidy away && echo x > away/SKILL.md && mv away @H/{os.path.dirname(SKILL)}",
+        "mv @H/skills/tidy away && echo x > away/SKILL.md && mv away @H/skills/tidy",
         f"cp -r @H/skills copy && mv @H/skills old && mv copy @H/skills && echo x > @H/{SKILL}",
         f"chmod 400 @H/{SKILL}",
     ],

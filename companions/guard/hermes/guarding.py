@@ -15,7 +15,7 @@ from ..ruling import Ruling, excused_by, ruling_on
 from ..table import CONVERSATIONS, PROGRAM, Stance
 from ..wording import asked, question, refusal
 from . import host
-from .keeper import Keeper
+from .keeper import WAIT_SECONDS, Keeper
 from .telling import Teller
 
 # These write nothing, or only through Hermes's own code. Any other tool may, a plugin's or an MCP server's too.
@@ -141,4 +141,5 @@ class Guard:
             keeper.do(lambda watch: watch.close(keys))
         if any(call.session in (session, "") for *_, calls in list(keeper.watch.spans) for call in calls):
             keeper.do(Watch.look_again)
+        keeper.proofreader.wait(session, WAIT_SECONDS)
         keeper.back_up()

@@ -50,6 +50,15 @@ def route_to(gateway: Any, source: Any) -> tuple[Any, Any]:
     return adapter, gateway._thread_metadata_for_source(source)
 
 
+def show_in_tui(session: str, text: str) -> bool:
+    """As a line of the transcript, by the event that Hermes uses for its own remarks between replies."""
+    with contextlib.suppress(Exception):
+        for window, facts in list(_of("tui_gateway.server", "_sessions").items()):
+            if getattr(facts.get("agent"), "session_id", None) == session:
+                return _of("tui_gateway.server", "_emit")("review.summary", window, {"text": text}) is not False
+    return False
+
+
 def has_hook(name: str) -> bool:
     return name in (_of("hermes_cli.plugins", "VALID_HOOKS") or [name])
 

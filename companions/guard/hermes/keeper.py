@@ -10,11 +10,12 @@ from typing import TypeVar
 
 from ..homes import Homes
 from ..keeping import own_writes, standalone, upkeep
+from ..keeping.conversations.proofreading import Doubt, Proofreader
 from ..keeping.journal import Event
 from ..keeping.store import Store
 from ..keeping.watch import Watch
 
-WAIT_SECONDS = 6.0  # a hook waits at most three times, and Hermes gives it 30 seconds
+WAIT_SECONDS = 6.0  # a hook waits at most four times, and Hermes gives it 30 seconds
 TIDY_SECONDS = 600
 Value = TypeVar("Value")
 logger = logging.getLogger(__name__)
@@ -23,7 +24,8 @@ logger = logging.getLogger(__name__)
 class Keeper:
     def __init__(self, homes: Homes, tell: Callable[[Event, str, Store], None], cap: int) -> None:
         self.store = Store(homes, cap)
-        self.watch = Watch(self.store, lambda event, session: tell(event, session, self.store))
+        self.proofreader = Proofreader(self.store, self._found)
+        self.watch = Watch(self.store, lambda event, session: tell(event, session, self.store), self.proofreader.doubt)
         self._watching = ThreadPoolExecutor(1, "offcuts-guard")
         self._wanted, self._backed_up = threading.Event(), threading.Event()
         self._upkeep = threading.Thread(target=self._keep_up, name="offcuts-guard-upkeep", daemon=True)
@@ -39,8 +41,12 @@ class Keeper:
         self._is_stopped = True
         self._wanted.set()
         self._upkeep.join(WAIT_SECONDS)
+        self.proofreader.stop()
         self._watching.shutdown()
         self.watch.stop()
+
+    def _found(self, doubt: Doubt, numbers: list[int]) -> None:
+        self.do(lambda watch: watch.tell_of_rewrites(doubt, numbers))
 
     def _after_git(self) -> None:
         """So that the checkpoint excuses nothing that the command does next, and is kept from it."""

@@ -73,6 +73,7 @@ class Registration:
         self._add_hooks(self._late)
         keeper = self.guard.keeper()
         keeper.back_up()
+        keeper.proofreader.excuse()
         self.teller.begin(session_id, platform or "", keeper.store)
         return {"context": f"[Guard: {note}]"} if (note := self.teller.note_for(session_id)) else None
 

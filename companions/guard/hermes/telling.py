@@ -99,6 +99,8 @@ class Teller:
             _mark_told(turn) if turn.platform not in UNATTENDED else None
         elif turn.send and turn.platform not in UNATTENDED:
             turn.send(_card(turn)).add_done_callback(lambda sent: _mark_told(turn) if _arrived(sent) else None)
+        elif turn.platform in LOCAL and host.show_in_tui(session, _card(turn)):
+            _mark_told(turn)
         elif turn.platform not in UNATTENDED:
             with self._lock:  # another plugin's version of the reply was used, or this was a subagent's turn
                 outer = next(iter(self._turns.values()), None) if turn.platform == "cli" else None

@@ -1,5 +1,6 @@
 """Takes an event back. What that replaces is kept first, in an event of its own."""
 
+import contextlib
 import json
 import os
 import sqlite3
@@ -13,7 +14,7 @@ from ..errors import GuardError
 from ..table import DATABASE, KEY_FILES, SIDE_FILES
 from ..wording import counted
 from .areas import COPY, DATABASE_FILE, FOLDER, LINK, SYMLINK, Entry, entry_of
-from .conversations import recovery
+from .conversations import recovery, rewrites
 from .conversations.census import Rows
 from .journal import CHANGED, UNDONE, Change, Event, Journal
 from .restoring import check_place, put_back
@@ -166,6 +167,9 @@ class _Undo:
                 self._apply([Change(path, self._now(path), None) for path in files])
                 self._outcome.remarks.append("The database was beyond repair, and is kept aside. Restart Hermes.")
             done = recovery.restore(rows)
+        if texts := [*done.rewritten, *rows.rewritten]:
+            with contextlib.suppress(sqlite3.Error):  # so that no call is blamed, and the same edit is told again
+                rewrites.note_only(rows.backup, rows.database, texts)
         self._brought += len(done.messages) + len(done.earlier_texts)
         self._outcome.event.rows.append(self._store.put(json.dumps(asdict(done)).encode()))
         if rows.not_backed_up:

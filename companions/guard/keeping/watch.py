@@ -3,9 +3,11 @@
 import contextlib
 import json
 import os
+import sqlite3
 import time
 from collections.abc import Callable, Collection, Hashable, Iterable, Sequence
 from dataclasses import asdict, dataclass, field, replace
+from functools import partial
 
 from ..errors import GuardError
 from ..homes import is_within, names_in
@@ -13,7 +15,10 @@ from ..table import CONVERSATIONS, TOP_LEVEL, Row
 from ..wording import shown
 from . import allowance
 from .areas import FOLDER, LINK, SETTLING_NS, SYMLINK, Area, load_entries
+from .conversations import rewrites
+from .conversations.backup import newest_backup
 from .conversations.census import Census, Rows, census_of, excuse_edits, rows_lost
+from .conversations.proofreading import Doubt
 from .damage import State, changes_between, put_back_what_cannot_wait, sentences
 from .journal import CHANGED, REPAIRED, Change, Event, Journal
 from .notifications import Notifications
@@ -42,8 +47,14 @@ class Baseline:
 
 
 class Watch:
-    def __init__(self, store: Store, tell: Callable[[Event, str], None] = lambda *_: None) -> None:
-        self.store, self._tell = store, tell
+    def __init__(
+        self,
+        store: Store,
+        tell: Callable[[Event, str], None] = lambda *_: None,
+        doubt: Callable[[Doubt], None] | None = None,
+    ) -> None:
+        self.store, self._tell, self._doubt = store, tell, doubt
+        self._told_at: dict[tuple[str, int], float] = {}  # of each rewritten message
         self.calls: dict[Hashable, Call] = {}
         self._areas: dict[str, Area] = {}
         self._notifications = Notifications()
@@ -89,8 +100,8 @@ class Watch:
         else:
             self._baseline.censuses = self._count(before, is_between_calls=True)
             for path, new in self._baseline.censuses.items():
-                if new and (old := before.censuses.get(path)):
-                    excuse_edits(self.store, path, old, new)
+                if new:
+                    excuse_edits(self.store, path, before.censuses.get(path), new, self._baseline.began_ns / 1e9)
 
     def look_again(self) -> None:
         """At the end of a turn, at every file. No notification tells of a write to a file that stays mapped."""
@@ -147,7 +158,7 @@ class Watch:
 
     def _count(self, earlier: Baseline, *, is_between_calls: bool = False) -> dict[str, Census | None]:
         return {
-            path: census_of(path, earlier.censuses.get(path), is_between_calls=is_between_calls)
+            path: census_of(self.store, path, earlier.censuses.get(path), is_between_calls=is_between_calls)
             for path in self.store.homes.databases()
         }
 
@@ -163,9 +174,18 @@ class Watch:
         # Only now, since to open a database whose journal is missing would start a second one.
         self._baseline.censuses = now = self._count(before)
         replaced = {each.path for each in changes} - set(restored)
-        pairs = ((path, old, now.get(path)) for path, old in before.censuses.items() if path not in replaced)
-        found = (rows_lost(store, path, old, new, before.began_ns / 1e9) for path, old, new in pairs if old and new)
-        losses = [] if CONVERSATIONS in excused else list(filter(None, found))
+        losses = []
+        for path, old in before.censuses.items():
+            if not old or path in replaced or path not in now:
+                continue
+            doubt = Doubt(path, before.began_ns / 1e9, old.last, call.tool, call.session)
+            later = partial(self._doubt, doubt) if self._doubt and not is_late else None
+            if not (new := now[path]):  # it is too busy to ask
+                later() if later and CONVERSATIONS not in excused else None
+            elif CONVERSATIONS in excused:
+                excuse_edits(store, path, old, new, self._baseline.began_ns / 1e9)
+            elif rows := rows_lost(store, path, old, new, doubt.began, later):
+                losses.append(rows)
         self._tell_of(AFTER_A_KILL if is_late else BY_A_CALL, call, changes, restored, losses)
         if not is_late and self._baseline.allowance not in ("", before.allowance, *allowance.granted_here):
             remove(store.path(allowance.FILE))
@@ -185,7 +205,17 @@ class Watch:
         event.can_undo = bool(left or any(each.messages or each.sessions or each.rewritten for each in losses))
         with contextlib.suppress(OSError):
             event.rows = [self.store.put(json.dumps(asdict(each)).encode()) for each in losses]
+        for rows in (each for each in losses if each.rewritten):
+            self._told_at |= {(rows.database, number): time.time() for number in rows.rewritten}
+            with contextlib.suppress(sqlite3.Error):
+                rewrites.note_only(rows.backup, rows.database, rows.rewritten)
         self.record(event, call.session)
+
+    def tell_of_rewrites(self, doubt: Doubt, numbers: list[int]) -> None:
+        """The look after a later call may have found some of them first."""
+        if untold := [each for each in numbers if self._told_at.get((doubt.database, each), 0) < doubt.began]:
+            rows = Rows(doubt.database, newest_backup(self.store, doubt.database), [], [], untold)
+            self._tell_of(BY_A_CALL, Call(doubt.tool, doubt.session), [], losses=[rows])
 
     def record(self, event: Event, session: str) -> None:
         self._unsaved.append(event)

@@ -3,18 +3,26 @@
 import contextlib
 import os
 import sqlite3
+import time
 import zlib
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from ..store import Store
 from . import rewrites, search_index
 from .backup import ids_in, newest_backup
-from .sqlite import connected, value_of
+from .sqlite import BATCH, connected, value_of
 
 SAMPLES = 24
 SAMPLE = "SELECT id, length(content), substr(content, 1, 80) FROM messages WHERE id >= ? ORDER BY id LIMIT 1"
+# Without the two that Hermes itself rewrites: a blank reply, and a message that has only just arrived.
+RECENT = """
+SELECT id, CAST(content AS BLOB) FROM messages old WHERE id > :after AND trim(content) != ''
+AND NOT (role = 'user' AND abs(timestamp - :now) < 60
+    AND NOT EXISTS (SELECT 1 FROM messages WHERE id > old.id AND +session_id = old.session_id))
+"""
+QUICKLY_READ_BYTES = 4_000_000  # up to here, a call waits while every text is compared
 
 
 class Census(NamedTuple):
@@ -26,6 +34,13 @@ class Census(NamedTuple):
     index_checksum: int = 0
     indexed_words: int = 0
     indexed_rows: int = 0
+    recent: Sequence[list[int]] = ()  # the id and a checksum of each row that the backup does not hold yet
+    issued: int = 0  # the highest id so far, also if that row has gone
+    size: int = 0
+
+    @property
+    def is_small(self) -> bool:
+        return self.size <= QUICKLY_READ_BYTES
 
 
 @dataclass
@@ -47,11 +62,12 @@ def stamp_of(path: str) -> str:
     return repr([(facts.st_ino, facts.st_size, facts.st_mtime_ns) for facts in files])
 
 
-def census_of(path: str, earlier: Census | None, *, is_between_calls: bool) -> Census | None:
+def census_of(store: Store, path: str, earlier: Census | None, *, is_between_calls: bool) -> Census | None:
     """None while the database is too busy to ask. One that cannot be read has no rows."""
     stamp = stamp_of(path)
     if earlier and earlier.stamp == stamp:
         return earlier
+    backed_up = _backed_up(store, path)
     try:
         with connected(path, "ro", 0.2) as database:
             database.execute("BEGIN")
@@ -59,9 +75,24 @@ def census_of(path: str, earlier: Census | None, *, is_between_calls: bool) -> C
             messages = _count(database, earlier if is_between_calls else None, indexed_rows=index[2])
             samples = filter(None, (_sample(database, last * at // SAMPLES) for at in range(1, SAMPLES + 1)))
             sessions = [row[0] for row in database.execute("SELECT id FROM sessions")]
-            return Census(stamp, last, messages, sessions, list(samples), *index)
+            recent = database.execute(RECENT, {"after": max(backed_up, last - BATCH), "now": time.time()})
+            checksums = [[number, zlib.crc32(text)] for number, text in recent]
+            size = value_of(database, "PRAGMA page_count") * value_of(database, "PRAGMA page_size")
+            return Census(stamp, last, messages, sessions, list(samples), *index, checksums, _issued(database), size)
     except sqlite3.Error as error:
         return None if error.sqlite_errorname.startswith(("SQLITE_BUSY", "SQLITE_LOCKED")) else Census(stamp)
+
+
+def _backed_up(store: Store, path: str) -> int:
+    with contextlib.suppress(sqlite3.Error), connected(newest_backup(store, path), "ro", 0.0) as database:
+        return value_of(database, "SELECT max(id) FROM messages")
+    return 0
+
+
+def _issued(database: sqlite3.Connection) -> int:
+    with contextlib.suppress(sqlite3.OperationalError):
+        return value_of(database, "SELECT seq FROM sqlite_sequence WHERE name = 'messages'")
+    return 0
 
 
 def _count(database: sqlite3.Connection, earlier: Census | None, indexed_rows: int) -> int:
@@ -85,42 +116,62 @@ def _index_was_edited(database: sqlite3.Connection, before: Census, after: Censu
     return after.indexed_words - before.indexed_words != search_index.words_between(database, before.last, after.last)
 
 
-def excuse_edits(store: Store, path: str, before: Census, after: Census) -> None:
+def _recently_edited(database: sqlite3.Connection, before: Census) -> Iterator[int]:
+    for number, checksum in before.recent:
+        for (text,) in database.execute("SELECT CAST(content AS BLOB) FROM messages WHERE id = ?", [number]):
+            if zlib.crc32(text or b"") != checksum:
+                yield number
+
+
+def excuse_edits(store: Store, path: str, before: Census | None, after: Census, as_of: float) -> None:
     """Between calls. What the user has rewritten is noted, so that no later undo takes it back."""
-    if before.stamp != after.stamp and after.messages - before.messages >= max(after.last - before.last, 0):
-        with contextlib.suppress(sqlite3.Error), connected(path, "ro") as database:
-            if _index_was_edited(database, before, after):
-                rewrites.note(newest_backup(store, path), path)
+    if before and before.stamp == after.stamp:
+        return
+    with contextlib.suppress(sqlite3.Error), connected(path, "ro") as database:
+        has_only_grown = before and after.messages - before.messages >= max(after.last - before.last, 0)
+        if after.is_small or (before and has_only_grown and _index_was_edited(database, before, after)):
+            rewrites.note(newest_backup(store, path), path, as_of)
 
 
-def rows_lost(store: Store, path: str, before: Census, after: Census, began: float) -> Rows | None:
+def rows_lost(
+    store: Store, path: str, before: Census, after: Census, began: float, later: Callable[[], object] | None
+) -> Rows | None:
+    """`later` takes over the comparison of the texts, where that is slow and nothing points to an edit."""
     if before.stamp == after.stamp or not before.messages:
         return None
-    newer, is_edited, unlike, there, rewriting = 0, False, set[int](), set[int](), set[str]()
+    newer, is_edited, there, rewriting = 0, False, set[int](), set[str]()
+    unlike, unsaved, last = set[int](), set[int](), max(before.last, after.issued)
     with contextlib.suppress(sqlite3.Error), connected(path, "ro") as database:
         newer = value_of(database, "SELECT count(*) FROM messages WHERE id > ? AND id <= ?", before.last, after.last)
         samples = ((each, _sample(database, each[0])) for each in before.samples)
         unlike = {old[0] for old, new in samples if new[:1] == old[:1] and new != old}
+        unsaved = set(_recently_edited(database, before))
         if after.messages - newer < before.messages:
-            there = ids_in(database, "main", before.last)
+            there = ids_in(database, "main", last)
             # Hermes rewrites a conversation by deleting all of its rows and adding them again.
             query = "SELECT session_id FROM messages GROUP BY session_id HAVING min(id) > ?"
             rewriting = {row[0] for row in database.execute(query, [before.last])} & set(before.sessions)
-        is_edited = bool(unlike) or (not rewriting and _index_was_edited(database, before, after))
+        is_edited = bool(unlike or unsaved) or (not rewriting and _index_was_edited(database, before, after))
+    compares_now = is_edited or after.is_small or later is None
+    if later is not None and not compares_now:
+        later()
     lost, sessions = max(before.messages - (after.messages - newer), 0), set(before.sessions) - set(after.sessions)
-    if not (lost or sessions or is_edited):
+    if lost and before.issued:  # with them went whatever was stored during the call
+        lost += max(after.issued - before.issued - newer, 0)
+    if not (lost or sessions or compares_now):
         return None
-    rows = Rows(path, newest_backup(store, path), [], [], [], lost + len(unlike))
+    rows = Rows(path, newest_backup(store, path), [], [], [], lost)
     with contextlib.suppress(sqlite3.Error), connected(rows.backup, "ro") as database:
-        rows.sessions = sorted(sessions & {row[0] for row in database.execute("SELECT id FROM sessions")})
+        if sessions:
+            rows.sessions = sorted(sessions & {row[0] for row in database.execute("SELECT id FROM sessions")})
         query = "SELECT id, session_id FROM messages WHERE id NOT IN (SELECT id FROM guard_gone WHERE at < ?)"
-        gone = (
-            [row for row in database.execute(query, [began]) if row[0] <= before.last and row[0] not in there]
-            if lost
-            else []
-        )
+        saved = database.execute(query, [began]) if lost else ()
+        gone = [row for row in saved if row[0] <= last and row[0] not in there]
         rows.messages = [number for number, session in gone if session not in rewriting]
+        rows.not_backed_up = 0 if rewriting else max(lost - len(gone), 0)
         backed_up = value_of(database, "SELECT max(id) FROM messages")
-        rows.not_backed_up = (0 if rewriting else max(lost - len(gone), 0)) + sum(each > backed_up for each in unlike)
-        rows.rewritten = rewrites.since(rows.backup, path, began, before.last) if is_edited else []
+        unlike = {each for each in unlike if each > backed_up}
+        rows.rewritten = rewrites.since(rows.backup, path, began, before.last) if compares_now else []
+    unsaved |= {each for each in unlike if each <= before.last - BATCH}
+    rows.not_backed_up += len(unsaved.difference(rows.rewritten))
     return rows if rows.messages or rows.sessions or rows.not_backed_up or rows.rewritten else None

@@ -1,5 +1,6 @@
 """The messages whose text is no longer what the backup holds."""
 
+import json
 import sqlite3
 import time
 from collections.abc import Collection, Iterator
@@ -11,9 +12,10 @@ UNLIKE = """
 SELECT id, new.content FROM main.messages old JOIN live.messages new USING (id, session_id)
 WHERE id > :first AND id <= min(:first + :batch, :last) AND new.content IS NOT old.content
 """
+AMONG = "AND id IN (SELECT value FROM json_each(:numbers))"
 # Hermes itself fills in a blank reply, and expands a message that has only just arrived.
 BY_THE_CALL = """
-AND NOT EXISTS (SELECT 1 FROM guard_rewritten WHERE id = old.id AND content IS new.content AND at < :began)
+AND NOT EXISTS (SELECT 1 FROM guard_rewritten WHERE id = old.id AND content IS new.content AND at <= :began)
 AND trim(old.content) != ''
 AND NOT (old.role = 'user' AND abs(old.timestamp - :began) < 60
     AND id = (SELECT max(id) FROM live.messages WHERE session_id = old.session_id AND id <= :last))
@@ -30,15 +32,29 @@ def since(backup: str, live: str, began: float, last: int) -> list[int]:
         return [number for number, _ in _in_batches(database, UNLIKE + BY_THE_CALL, last, began=began)]
 
 
-def note(backup: str, live: str) -> None:
-    """No call that begins later is blamed for these."""
+def note(backup: str, live: str, as_of: float = 0.0) -> None:
+    """No call that begins later, or at `as_of`, is blamed for these."""
     with connected(backup, "rw", live=live) as database:
         noted = {(number, text): at for number, at, text in database.execute("SELECT * FROM guard_rewritten")}
         unlike = _in_batches(database, UNLIKE, value_of(database, "SELECT max(id) FROM main.messages"))
-        rows = [(number, noted.get((number, text), time.time()), text) for number, text in unlike]
+        rows = {(number, text): noted.get((number, text), as_of or time.time()) for number, text in unlike}
         with database:
-            database.execute("DELETE FROM guard_rewritten")
-            database.executemany("INSERT INTO guard_rewritten VALUES (?, ?, ?)", rows)
+            query = "DELETE FROM guard_rewritten WHERE id = ? AND content IS ?"
+            database.executemany(query, noted.keys() - rows.keys())
+            new = ((number, at, text) for (number, text), at in rows.items() if (number, text) not in noted)
+            database.executemany("INSERT OR REPLACE INTO guard_rewritten VALUES (?, ?, ?)", new)
+
+
+def note_only(backup: str, live: str, numbers: Collection[int]) -> None:
+    """The same for a few that have just been told of, or put back, without a pass over the rest."""
+    with connected(backup, "rw", live=live) as database, database:
+        values = {"numbers": json.dumps(list(numbers)), "now": time.time()}
+        database.execute(f"DELETE FROM guard_rewritten WHERE true {AMONG}", values)
+        database.execute(
+            "INSERT INTO guard_rewritten SELECT id, :now, new.content FROM main.messages old"
+            f" JOIN live.messages new USING (id, session_id) WHERE new.content IS NOT old.content {AMONG}",
+            values,
+        )
 
 
 def follow(backup: str, before: float, wanted: Collection[int]) -> None:
