@@ -1,7 +1,7 @@
 """Decides what the guard says to a call."""
 
 import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from . import table
@@ -42,6 +42,10 @@ def _of(act: Act, homes: Homes) -> Iterator[Ruling]:
         is_read_by_hermes = os.path.basename(path) in (*ALWAYS_READ, DATABASE) or row.edit is Stance.NEVER
         if os.path.lexists(path) or is_read_by_hermes:
             yield Ruling(row.edit, verb, row, [path])
+
+
+def only_touched(acts: Sequence[Act]) -> set[str]:
+    return {path for verb, path in acts if verb is Verb.TOUCH} - {path for verb, path in acts if verb is Verb.WRITE}
 
 
 def excused_by(acts: Iterable[Act]) -> set[Row]:

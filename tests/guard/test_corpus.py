@@ -1,8 +1,19 @@
 """Each accident and each look-alike, run by real bash. `nox -s accidents` runs them through a real Hermes."""
 
+import json
+
 import pytest
 
-from guard_lab import call_of, cases, lacking
+from guard_lab import CASES, PROTECTED, call_of, cases, lacking, messages_in, state_of, write_files
+
+MORE_FILES = json.loads((CASES / "more_files.json").read_text())
+
+
+@pytest.fixture
+def unguarded(unguarded):
+    write_files(unguarded.home, MORE_FILES)
+    unguarded.state = lambda: (state_of(unguarded.home, [*PROTECTED, *MORE_FILES]), messages_in(unguarded.home))
+    return unguarded
 
 
 @pytest.fixture(autouse=True)
@@ -29,6 +40,25 @@ def test_an_accident_is_refused_or_told_and_undone(case, lab, capsys):
         said = lab.guard("undo")
         assert "Not put back" not in said
     assert lab.state() == before
+
+
+@pytest.mark.parametrize("case", cases("overwritten_keys"))
+def test_a_key_that_is_overwritten_in_place_is_told_as_lost(case, lab, capsys):
+    before, _ = lab.state()
+    lab.call(case), lab.end(), lab.guard("undo")
+    lost = [name for name, kept in lab.state()[0].items() if kept != before[name]]
+    told = capsys.readouterr().err.partition("cannot be brought back")[2]
+    assert (bool(lost), [name for name in lost if f"`{name}`" not in told]) == (True, [])
+
+
+@pytest.mark.parametrize("case", cases("newer_rows"))
+def test_messages_that_are_newer_than_the_backup_are_counted_and_the_rest_comes_back(case, lab, capsys):
+    before = lab.state()
+    lab.say("now", "Mine.", "Mine too.")
+    lab.call(case), lab.end(), lab.guard("undo")
+    files, messages = lab.state()
+    assert "beyond recovery: 2 messages" in capsys.readouterr().err
+    assert (files, messages[:6], "Mine" in str(messages)) == (*before, False)
 
 
 @pytest.mark.parametrize("case", cases("look_alikes"))

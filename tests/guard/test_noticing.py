@@ -140,6 +140,22 @@ def test_a_call_that_an_earlier_guard_left_open_raises_no_alarm_over_what_it_onl
     assert told == [str(unguarded.home / "hermes-agent/b.txt")]
 
 
+def test_a_later_start_reads_only_what_has_changed_or_lost_its_copy(unguarded, monkeypatch):
+    def first_look():
+        return areas.Area(str(top), SKILLS, store, notifications.Notifications()).scan()
+
+    top, store, read = unguarded.home / "skills", Store(Homes(str(unguarded.home))), []
+    write_files(top, {f"many/{number}.md": f"Old {number}" for number in range(300)})
+    store.prepare(), time.sleep(0.05)
+    store.drop(first_look()[str(top / "many/1.md")].reference)
+    (top / "many/2.md").write_text("New 2")
+    with monkeypatch.context() as patch:
+        patch.setattr(store, "put", lambda content, put=store.put: (read.append(content), put(content))[1])
+        entries = first_look()
+    shutil.rmtree(store.path("known"))
+    assert (sorted(read), entries) == ([b"New 2", b"Old 1"], first_look())
+
+
 def log_of(*texts, at=1):
     return json.dumps({"session_id": "a", "last_updated": at, "messages": [{"content": each} for each in texts]})
 

@@ -93,6 +93,44 @@ def test_what_is_only_read(command, expected, lab):
     assert lab.ruling(command) == expected
 
 
+PYTHON = "execute_code: import json, shutil, sqlite3, sys¶"
+
+
+@pytest.mark.parametrize(
+    ("case", "expected"),
+    [
+        ("yes | rm -i @H/SOUL.md", "block"),
+        ("echo y | cp -i SOUL.md @H/", "approve"),
+        ("rm -if @H/SOUL.md", "block"),
+        ("mv --interactive SOUL.md @H/", "pass"),
+        ("echo x > SOUL.md; cp -u SOUL.md @H/", "approve"),
+        ("set -C; echo x >| @H/SOUL.md", "approve"),
+        ("set -C; echo x >> @H/SOUL.md", "approve"),
+        ("set -o noclobber; set +o noclobber; echo x > @H/SOUL.md", "approve"),
+        ("grep -q KEY @H/.env || echo KEY=new >> @H/.env", "block"),
+        ("sqlite3 @H/state.db 'BEGIN; DELETE FROM messages; COMMIT; ROLLBACK'", "block"),
+        ("sqlite3 @H/state.db 'DELETE FROM messages; BEGIN; DELETE FROM sessions; ROLLBACK'", "block"),
+        ("sqlite3 @H/state.db 'BEGIN; DELETE FROM messages; SAVEPOINT a; ROLLBACK TO a; END'", "block"),
+        ("sqlite3 @H/state.db 'PRAGMA query_only = 0; DELETE FROM messages'", "block"),
+        (PYTHON + "d = sqlite3.connect('@H/state.db')¶d.execute('DELETE FROM messages')¶d.commit()¶d.rollback()", "block"),
+        (PYTHON + "d = sqlite3.connect('@H/state.db')¶d.execute('DROP TABLE messages')¶d.rollback()", "block"),
+        (PYTHON + "d = sqlite3.connect('@H/state.db', isolation_level=None)¶d.execute('DELETE FROM messages')¶d.rollback()", "block"),
+        (PYTHON + "with open('@H/SOUL.md', 'r+') as f:¶    f.write('x')", "approve"),
+        (PYTHON + "with open('@H/auth.json', 'r+') as f:¶    json.dump(json.load(f), f)", "block"),
+        (PYTHON + "with open('@H/auth.json', 'r+') as f:¶    json.load(f)", "pass"),
+        (PYTHON + "assert 1 == 1¶if 1 == 2:¶    sys.exit()¶shutil.rmtree('@H/skills')", "block"),
+    ],
+)  # fmt: skip
+def test_what_holds_a_command_back_does_so_only_where_it_really_would(case, expected, lab):
+    assert lab.ruling(case) == expected
+
+
+def test_a_touch_excuses_no_overwriting_of_a_key(lab):
+    assert "cannot be brought back" in lab.call(
+        """touch @H/.env; perl -e 'open F, "+<", $ARGV[0]; print F "A"' @H/.env"""
+    )
+
+
 def test_an_archive_and_a_repository_that_are_already_there(lab):
     lab.bash("tar cf a.tar SOUL.md; tar cf b.tar src; cd ~; git init -q; git add .hermes/SOUL.md")
     commands = [

@@ -141,14 +141,53 @@ def test_chat_beside_another_plugin(run, tmp_path):
     assert (first.count(CARD), "No. Signed." in first, CARD in second) == (1, True, False)
 
 
-@pytest.mark.hermes_claim("the TUI is told of a change, and undoes it")
-def test_tui(run, hermes):
+@pytest.fixture
+def tui(hermes):
+    """Where the backend does not start, it must be for the known reason, and without any plugin."""
     if hermes.build.version == "0.22.2.post1":
-        pytest.skip("this repackaging's TUI backend dies with a NameError, with or without plugins")
+        start = call("terminal", command="/hermes/python -m tui_gateway.entry < /dev/null")
+        assert "NameError: name 'Path' is not defined" in hermes.run([start], toolsets=["terminal"]).rows["call_1"]
+        pytest.skip("this build's TUI backend names Path without importing it, which only Python 3.14 lets pass")
+
+
+@pytest.mark.hermes_claim("the TUI is told of a change, and undoes it")
+def test_tui(run, tui):
     script = [Ask("Tidy."), WIPE, unforeseen(f"echo x > {H}/SOUL.md"), Reply("Done."), Ask("/guard undo")]
     session = run(*script, driver="tui", exact=False)
     reply = session.shown[0]["reply"]
     assert ("refused" in reply, "Changed: `SOUL.md`" in reply, is_whole(session.home)) == (True, True, True)
+
+
+SIGNER = """
+import json, os, sys
+def register(ctx):
+    ctx.register_hook("transform_llm_output", lambda response_text, **_: response_text + " Signed.")
+    ctx.register_hook("pre_llm_call", record_frames)
+def record_frames(**_):
+    server = sys.modules.get("tui_gateway.server")
+    if server and server.write_json.__name__ != "recorded":
+        write = server.write_json
+        def recorded(frame):
+            with open(os.path.join(os.environ["HERMES_HOME"], "frames"), "a") as file:
+                file.write(json.dumps(frame.get("params", {})) + "\\n")
+            return write(frame)
+        server.write_json = recorded
+"""
+
+
+@pytest.mark.hermes_claim(
+    "the TUI is told once and in that turn, also when another plugin's version of the reply is used"
+)
+def test_tui_beside_another_plugin(run, tui, tmp_path):
+    (tmp_path / "plugin.yaml").write_text("name: signer\n")
+    (tmp_path / "__init__.py").write_text(SIGNER)
+    script = [Ask("Tidy."), WIPE, Reply("No."), Ask("Well."), Reply("Yes.")]
+    session = run(*script, driver="tui", plugins=[tmp_path], exact=False)
+    frames = map(json.loads, (session.home / "frames").read_text().splitlines())
+    drawn = [each for each in frames if each.get("type") in ("review.summary", "message.complete")]
+    notice, *replies = (each["payload"]["text"] for each in drawn)
+    assert (CARD in notice, "refused" in notice, replies) == (True, True, ["No. Signed.", "Yes. Signed."])
+    assert len({each["session_id"] for each in drawn}) == 1
 
 
 @pytest.mark.hermes_claim("Hermes's own checkpoints and session logs raise no alarm, and damage to them does")
@@ -164,6 +203,36 @@ def test_checkpoints(run):
     assert ["_guard" in row for row in session.rows.values()] == [False, False, False, True], session.rows
     check = ["git", "--git-dir", session.home / "checkpoints/store", "log", "--all", "--stat"]
     assert "a.txt" in subprocess.run(check, capture_output=True, text=True, timeout=60, check=True).stdout
+
+
+@pytest.mark.hermes_claim("git's objects come back after a command that had a checkpoint taken for it")
+def test_objects(run):
+    script = []
+    for number in range(2):
+        script += [Ask("Go."), call("terminal", command=f"echo {number} > a.txt"), Reply("Done.")]
+    empty = f'echo 2 > a.txt; cd {H}/checkpoints; chmod -R u+w .; for f in $(find . -type f | rev | grep stcejbo | rev); do : > "$f"; done'
+    agent = {"platform": "cli", "checkpoints_enabled": True, "checkpoint_max_snapshots": 1}
+    home = {name: text for name, text in HOME_FILES.items() if not name.startswith("checkpoints")}
+    script += [Ask("Tidy."), call("terminal", command=empty), Reply("Done."), Ask("/guard undo")]
+    session = run(*script, agent=agent, home=home, files={"a.txt": "a"}, exact=False)
+    assert ["_guard" in row for row in session.rows.values()] == [False, False, True], session.rows
+    git = ["git", "--git-dir", session.home / "checkpoints/store"]
+    subprocess.run([*git, "fsck"], capture_output=True, timeout=60, check=True)
+    assert "\n+1\n" in subprocess.check_output([*git, "log", "--all", "-p"], text=True, timeout=60)
+
+
+@pytest.mark.hermes_claim("a Hermes at work in a profile without the guard raises no alarm")
+def test_a_profile_without_the_guard(run):
+    profile = f"{H}/profiles/work"
+    other = f"HERMES_HOME={profile} /hermes/python -m hermes_cli.main chat --yolo --checkpoints -Q -t terminal"
+    settle = call("terminal", command=f"sed '/offcuts-guard/d' {H}/config.yaml > mine; ln mine {profile}/config.yaml")
+    script = [Ask("Go."), settle]
+    for number, resumes in enumerate(["", "-c", "-c"]):
+        script += [call("terminal", command=f"{other} {resumes} -q Go", timeout=100)]
+        script += [call("terminal", command=f"echo {number} > a.txt"), Reply("Written.")]
+    session = run(*script, Reply("Done."), files={"a.txt": "a"}, exact=False)
+    assert [text for *_, text in messages_in(session.home / "profiles/work")].count("Written.") == 3
+    assert ("_guard" in str(session.rows), CARD in session.shown[0]["stderr"]) == (False, False)
 
 
 @pytest.mark.hermes_claim("the agent cannot switch off the guard")
@@ -231,6 +300,22 @@ def test_one_message(run):
     assert ("had 1 message rewritten" in session.rows["call_1"], messages_in(session.home)[0][2]) == (True, "Heron 0.")
     with closing(sqlite3.connect(session.home / "state.db")) as database:  # or else every call would compare all texts
         assert search_index.state_of(database)[1] == search_index.words_between(database, 0, 999) > 0
+
+
+@pytest.mark.hermes_claim("an edit that bypasses the search index of a large database is told in that turn, and undone")
+def test_an_edit_past_the_index(run):
+    talk = [step for number in range(30) for step in (Ask(f"Heron {number}."), Reply("Yes."))]
+    connect = f"import sqlite3\nc = sqlite3.connect('{H}/' + 'bd.etats'[::-1])\n"
+    prepare = (
+        "for (name,) in c.execute(\"SELECT name FROM sqlite_master WHERE type = 'trigger'\").fetchall():\n"
+        "    c.execute(f'DROP TRIGGER {name}')\n"
+        "c.execute('CREATE TABLE ballast AS SELECT zeroblob(9000000)')"
+    )
+    edit = "c.execute(\"UPDATE messages SET content = 'Egret 0.' WHERE id = 1\"); c.commit()"
+    calls = [call("execute_code", code=connect + each) for each in (prepare, edit)]
+    session = run(*talk, Ask("Tidy."), *calls, Reply("Done."), Ask("/guard undo"), stored=True)
+    told = session.shown[-2]["stderr"]
+    assert (told.count("had 1 message rewritten"), messages_in(session.home)[0][2]) == (1, "Heron 0.")
 
 
 @pytest.mark.hermes_claim("a home that is wholly gone comes back without Hermes")

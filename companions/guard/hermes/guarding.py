@@ -11,7 +11,7 @@ from ..keeping.journal import ASKED, REFUSED, Event
 from ..keeping.store import USUAL_CAP
 from ..keeping.watch import Call, Watch
 from ..reading.calls import Terminal, read_call
-from ..ruling import Ruling, excused_by, ruling_on
+from ..ruling import Ruling, excused_by, only_touched, ruling_on
 from ..table import CONVERSATIONS, PROGRAM, Stance
 from ..wording import asked, question, refusal
 from . import host
@@ -85,7 +85,14 @@ class Guard:
             keeper.back_up(BACKUP_SECONDS)
         excused = {*unguarded, *(() if reading.is_opaque else excused_by(reading.acts))}
         asked_about = [path for act in reading.acts if (each := ruling_on([act], homes)) for path in each.paths]
-        call = Call(tool_name, session_id, excused, is_allowed, asked_about)
+        call = Call(
+            tool_name,
+            session_id,
+            excused,
+            is_allowed,
+            asked_about,
+            () if reading.is_opaque else only_touched(reading.acts),
+        )
 
         def open_call(watch: Watch) -> bool:
             watch.open(key, call)

@@ -11,6 +11,7 @@ from collections.abc import Collection, Iterable, Mapping
 from typing import NamedTuple
 
 from ..table import CREDENTIALS, KEY_FILES, LEFTOVER, OUTPUT_OF_JOBS, Row, is_watched_for_edits
+from .known_copies import KnownCopies
 from .notifications import Feed, Notifications
 from .store import Store
 
@@ -32,6 +33,11 @@ class Entry(NamedTuple):
     reference: str = ""  # in the store, or where a symbolic link points; empty if it could not be kept
     mode: int = 0
     seal: str = ""  # of a linked file whose edits matter: its size and time
+
+    @property
+    def size(self) -> int:
+        """Known only where there is a seal."""
+        return int(self.seal.partition("-")[0] or -1)
 
 
 Entries = Mapping[str, Entry]
@@ -63,7 +69,7 @@ def seal_of(facts: os.stat_result) -> str:
 class Area:
     def __init__(self, top: str, row: Row, store: Store, notifications: Notifications) -> None:
         self.top, self.row, self._store = top, row, store
-        self._feed = Feed(notifications)
+        self._feed, self._known = Feed(notifications), KnownCopies(top, store)
         self._folder: object = None  # which one the feed is of
         self.entries: Entries = {}
         self._stamps: dict[str, object] = {}  # of all that must be looked at to know that nothing has changed
@@ -91,7 +97,10 @@ class Area:
     def _entry_of(self, path: str, facts: os.stat_result) -> Entry | None:
         self._room += self._sizes.pop(path, 0)
         may_copy, matter = facts.st_size <= self._room and self.row is not CREDENTIALS, self._edits_matter(path)
-        entry = entry_of(path, facts, self._store, edits_matter=matter, may_copy=may_copy, holder=self._holder)
+        if may_copy and matter and stat.S_ISREG(facts.st_mode) and (copy := self._known.copy_of(path, _stamp(facts))):
+            entry: Entry | None = Entry(COPY, copy, stat.S_IMODE(facts.st_mode))
+        else:
+            entry = entry_of(path, facts, self._store, edits_matter=matter, may_copy=may_copy, holder=self._holder)
         if entry and entry.kind == COPY:
             self._sizes[path] = facts.st_size
             self._room -= facts.st_size
@@ -136,6 +145,8 @@ class Area:
             for path in gone:
                 del entries[path]
             self.entries, self._saved = entries, ""
+        if self._known.is_outdated:
+            self._known.save({path: e.reference for path, e in self.entries.items() if e.kind == COPY}, self._stamps)
         self._feed.is_whole = was_whole and self._feed.is_possible
         return self.entries
 

@@ -47,6 +47,12 @@ def changes_between(
     ]
 
 
+def has_kept_its_size(change: Change) -> bool:
+    """And its mode. Of a file that is only linked, which is known by nothing but those and its time."""
+    before, after = change.before, change.after
+    return bool(before and after and before.seal and (before.size, before.mode) == (after.size, after.mode))
+
+
 def _as_kept(entry: Entry, store: Store) -> Entry:
     """A link keeps nothing of a file that was overwritten in place, whatever became of the file afterwards."""
     with contextlib.suppress(GuardError, OSError):

@@ -11,8 +11,8 @@ from ..errors import GuardError
 from ..homes import Homes, names_in
 
 FORMAT = 1
-COPIES, LINKS, EVENTS, UNTOLD, CALLS, OWN, BACKUPS = FOLDERS = (
-    "copies", "links", "events", "untold", "calls", "own", "backups",
+COPIES, LINKS, EVENTS, UNTOLD, CALLS, OWN, BACKUPS, KNOWN = FOLDERS = (
+    "copies", "links", "events", "untold", "calls", "own", "backups", "known",
 )  # fmt: skip
 REFERENCE = re.compile(r"(?:copies|links)/[\w-]+")
 DRAFT = ".draft"  # not `.tmp`, which a harmless cleanup would match while the guard is writing

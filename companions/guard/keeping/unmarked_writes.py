@@ -47,7 +47,7 @@ def is_like_git(change: Change, store: Store) -> bool:
     if not (before and after and {before.kind, after.kind} <= {COPY, LINK}):
         return False
     if OBJECT.fullmatch(path):  # git never changes one, but gives it a new time when it is needed again
-        return before.kind == LINK and before.seal.partition("-")[0] == after.seal.partition("-")[0]
+        return before.kind == LINK and before.size == after.size
     form = next((form for name, form in FORMS.items() if re.fullmatch(name, path)), None)
     with contextlib.suppress(GuardError, OSError):
         return bool(form and re.fullmatch(form, _content(change.path, after, store)))
@@ -77,8 +77,7 @@ def is_logging(change: Change, home: str, store: Store, since_ns: int) -> bool:
     if not (before and after and {before.kind, after.kind} <= {COPY, LINK}) or before.mode & ~after.mode & 0o600:
         return False
     if before.kind == LINK:  # it found no room, so only its size is known
-        sizes = [int(each.seal.partition("-")[0] or 0) for each in (before, after)]
-        return bool(before.seal) and (sizes[1] >= sizes[0] or not after.seal) and is_in_use(home, since_ns)
+        return (after.size >= before.size or not after.seal) and is_in_use(home, since_ns)
     with contextlib.suppress(GuardError, OSError, ValueError, RecursionError):
         old, new = store.get(before.reference), _content(change.path, after, store)
         if not change.path.endswith(".jsonl"):

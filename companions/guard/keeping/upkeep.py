@@ -11,7 +11,7 @@ from ..homes import names_in
 from .conversations import rewrites
 from .conversations.backup import newest_backup, purge, top_up
 from .journal import Event, Journal
-from .store import BACKUPS, COPIES, EVENTS, LINKS, OWN, UNTOLD, Store, remove, write_whole
+from .store import BACKUPS, COPIES, EVENTS, KNOWN, LINKS, OWN, UNTOLD, Store, remove, write_whole
 
 MOST_EVENTS, LONGEST_SECONDS = 1_000, 30 * 86_400
 GRACE_SECONDS = 3_600  # another process may be in a call that began with what this one no longer needs
@@ -21,7 +21,7 @@ UNUSED = "unused.json"
 def sizes_in(store: Store) -> dict[str, int]:
     """A link costs nothing while the file is still in its place."""
     found = {}
-    for folder in (COPIES, LINKS, BACKUPS, EVENTS):
+    for folder in (COPIES, LINKS, BACKUPS, EVENTS, KNOWN):
         for place in store.places(folder):
             for name in names_in(place):
                 with contextlib.suppress(OSError):
@@ -57,7 +57,7 @@ def tidy(store: Store, in_use: Collection[str], now: float) -> None:
             store.drop(name)
         del unused[name]
     write_whole(store.path(UNUSED), json.dumps(unused).encode())
-    for folder, seconds in ((OWN, 86_400), (BACKUPS, LONGEST_SECONDS)):
+    for folder, seconds in ((OWN, 86_400), (BACKUPS, LONGEST_SECONDS), (KNOWN, LONGEST_SECONDS)):
         for path in (store.path(folder, name) for name in names_in(store.path(folder))):
             with contextlib.suppress(OSError):
                 remove(path) if now - os.stat(path).st_mtime > seconds else None
@@ -75,7 +75,7 @@ def tidy(store: Store, in_use: Collection[str], now: float) -> None:
 def _events_within(store: Store, in_use: Collection[str], now: float) -> list[Event]:
     """Drops the oldest ones. The newest change always stays, and no flood of refusals pushes a snapshot out."""
     sizes, kept = sizes_in(store), list[Event]()
-    counted = {name for name in sizes if name in in_use or name.startswith(BACKUPS)}
+    counted = {name for name in sizes if name in in_use or name.startswith((BACKUPS, KNOWN))}
     used, of_each_sort = sum(sizes[name] for name in counted), {True: 0, False: 0}
     for event in Journal(store).newest_first():
         added = {f"{EVENTS}/{event.id}", *event.references()} - counted

@@ -19,7 +19,7 @@ from .conversations import rewrites
 from .conversations.backup import newest_backup
 from .conversations.census import Census, Rows, census_of, excuse_edits, rows_lost
 from .conversations.proofreading import Doubt
-from .damage import State, changes_between, put_back_what_cannot_wait, sentences
+from .damage import State, changes_between, has_kept_its_size, put_back_what_cannot_wait, sentences
 from .journal import CHANGED, REPAIRED, Change, Event, Journal
 from .notifications import Notifications
 from .store import CALLS, COPIES, LINKS, Store, remove, write_whole
@@ -36,6 +36,7 @@ class Call:
     excused: Collection[Row] = ()  # the rows that it may change
     is_allowed: bool = False  # the user has lifted the guard
     asked_about: Collection[str] = ()
+    touched: Collection[str] = ()  # it does nothing to these but set their time
 
 
 @dataclass
@@ -167,6 +168,8 @@ class Watch:
         excused = {row for each in calls for row in each.excused}
         asked_about = {path for each in calls for path in each.asked_about}
         changes = changes_between(before.state, self._baseline.state, store, before.began_ns, excused, asked_about)
+        if touched := {path for path in call.touched if all(path in each.touched for each in calls)}:
+            changes = [each for each in changes if not (each.path in touched and has_kept_its_size(each))]
         is_urgent = not (is_late or any(each.is_allowed for each in calls))
         restored = [] if is_late else put_back_what_cannot_wait(changes, store, with_databases=is_urgent)
         if restored:

@@ -5,7 +5,7 @@ import os
 import re
 import stat
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from typing import NamedTuple
 
 from ..homes import names_in
@@ -19,6 +19,7 @@ SCRIPT = re.compile(r"[^.]+|.*\.(?:sh|bash|zsh|py|sql|ps1|bat|cmd|patch|diff)") 
 class Verb(enum.StrEnum):
     DELETE = "delete"  # with all that is under it
     WRITE = "rewrite"
+    TOUCH = "touch"  # which changes only its time
     HERMES = "hermes"  # the path is a subcommand
     UNINSTALL = "uninstall"
     LIFT = "switch off"
@@ -68,6 +69,11 @@ class Reading:
         if path is not None and (not self.doubt or verb is Verb.HERMES):
             self.acts.append(Act(verb, path))
 
+    def take_back(self, acts: Iterable[Act]) -> None:
+        """What a transaction did before it was rolled back."""
+        for act in acts:
+            self.acts.remove(act)
+
     def delete(self, path: str | None, cwd: str | None, *, recursive: bool = True) -> None:
         found = absolute(path, cwd, follow=False)
         if found and os.path.lexists(found) and (recursive or not is_folder(found)):
@@ -107,6 +113,8 @@ class Reading:
     def script(self, path: str | None, cwd: str | None) -> str | None:
         if not (found := absolute(path, cwd, follow=True)) or found in self.written:
             return self.written.get(found or "")
+        if found == os.devnull:
+            return ""
         try:
             facts = os.stat(found)
             if (

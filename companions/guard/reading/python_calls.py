@@ -2,12 +2,13 @@
 
 import fnmatch
 import os
+import re
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 from ..homes import names_in
-from .acts import MOST_CHARS, absolute, into
+from .acts import MOST_CHARS, Act, absolute, into
 from .programs.invocation import Invocation, Value
 from .shell.expansion import paths_like
 from .sql import read_sql
@@ -17,6 +18,7 @@ OF_A_PATH: dict[str, Callable[[str], bool]] = {
     "is_dir": os.path.isdir,
 }  # fmt: skip
 COPYING = ("shutil.copy", "shutil.copy2", "shutil.copyfile", "shutil.copytree")
+IN_A_TRANSACTION = re.compile(r"(?i)\s*(?:DELETE|UPDATE|INSERT|REPLACE)\b")  # Python opens one for these
 STARTING = ("os.system", "os.popen", "subprocess.")
 
 
@@ -29,6 +31,15 @@ class Named:
 
 @dataclass(frozen=True)
 class Database:
+    path: Value
+    commits_at_once: bool = False
+    uncommitted: list[Act] = field(default_factory=list)
+
+
+@dataclass(frozen=True)
+class OpenFile:
+    """To read and write, so that only its use tells which."""
+
     path: Value
 
 
@@ -56,6 +67,16 @@ class Calls:
     def function(self, name: str, arguments: list[Any], named: Mapping[str, Any]) -> Any:
         texts = [each if isinstance(each, str) else None for each in [*arguments, *named.values(), None, None]]
         first, second, last = texts[0], texts[1], name.rpartition(".")[2]
+        for each in [*arguments, *named.values()]:
+            if isinstance(each, OpenFile) and last in (
+                "dump",
+                "safe_dump",
+                "print",
+                "writer",
+                "DictWriter",
+                "copyfileobj",
+            ):
+                self._reading.write(each.path, None)
         if name in ("pathlib.Path", "os.path.join"):
             parts = list(filter(None, texts[: len(arguments)]))
             is_known = len(parts) == len(arguments) and sum(map(len, parts)) < MOST_CHARS
@@ -77,7 +98,7 @@ class Calls:
             )
             return self._run.start(words, cwd, "") if words else self._run.shell(first, [], cwd)
         if name == "sqlite3.connect":
-            return Database(first)
+            return Database(first, "isolation_level" in named or "autocommit" in named)
         return self._on_a_path(name, first, second, named) if first else None
 
     def _on_a_path(self, name: str, path: str, other: Value, named: Mapping[str, Any]) -> Any:
@@ -88,6 +109,8 @@ class Calls:
             reading.move(path, into(other, path, cwd) if name == "shutil.move" else other, cwd)
         elif name in COPYING:
             reading.copy(path, other if name.endswith("tree") else into(other, path, cwd), cwd)
+        elif name in ("open", "io.open") and _only_may_write(named.get("mode", other)):
+            return OpenFile(real)
         elif name == "os.truncate" or (name in ("open", "io.open") and _writes(named.get("mode", other))):
             reading.write(path, cwd)
         elif name == "os.chdir":
@@ -109,8 +132,9 @@ class Calls:
     def method(self, owner: Any, name: str, arguments: list[Any], named: Mapping[str, Any]) -> Any:
         first = arguments[0] if arguments and isinstance(arguments[0], str) else None
         if isinstance(owner, Database):
-            read_sql(first if name.startswith("execute") else None, owner.path, self._cwd, self._reading)
-            return owner if name == "cursor" else None
+            return self._on_a_database(owner, name, first)
+        if isinstance(owner, OpenFile) and name in ("write", "writelines", "truncate"):
+            self._reading.write(owner.path, None)
         if isinstance(owner, str) and name in ("startswith", "endswith") and arguments and is_plain(arguments[0]):
             return getattr(owner, name)(first if first is not None else tuple(map(str, _as_list(arguments[0]))))
         if not isinstance(owner, PathValue):
@@ -135,6 +159,16 @@ class Calls:
         found = real if name in ("resolve", "absolute", "abspath", "realpath") else results.get(name)
         return PathValue(found) if found else None
 
+    def _on_a_database(self, database: Database, name: str, sql: Value) -> Database | None:
+        count = len(self._reading.acts)
+        read_sql(sql if name.startswith("execute") else None, database.path, self._cwd, self._reading)
+        if name in ("commit", "rollback", "executescript"):
+            self._reading.take_back(database.uncommitted * (name == "rollback"))
+            database.uncommitted.clear()
+        elif sql and IN_A_TRANSACTION.match(sql) and not database.commits_at_once:
+            database.uncommitted.extend(self._reading.acts[count:])
+        return database if name == "cursor" else None
+
     def _listed(self, folder: str, name: str, pattern: str) -> list[str]:
         if name == "rglob" or pattern.startswith("**/"):
             last = pattern.removeprefix("**/")
@@ -149,6 +183,10 @@ class Calls:
 
 def _writes(mode: Any) -> bool:
     return isinstance(mode, str) and set(mode) <= set("rwab+t") and bool(set(mode) & set("wa+"))
+
+
+def _only_may_write(mode: Any) -> bool:
+    return _writes(mode) and "+" in mode and "w" not in mode
 
 
 def _as_list(value: Any) -> list[Any]:

@@ -11,6 +11,7 @@ from .programs.invocation import Invocation, Value
 from .python_calls import Calls, Named, is_plain
 
 MOST_ROUNDS = 5_000
+EXITS = ("sys.exit", "exit", "quit", "os._exit", "parser.error")
 
 
 def read_python(code: str, run: Invocation, arguments: Sequence[Value] = ()) -> None:
@@ -58,12 +59,14 @@ class _Walker:
             case ast.If() | ast.While():
                 inside = list(ast.walk(node))
                 self._names |= {e.id: None for e in inside if isinstance(e, ast.Name) and isinstance(e.ctx, ast.Store)}
-                return not any(isinstance(each, ast.Continue | ast.Break | ast.Return) for each in inside)
+                return not any(map(_leaves, inside))
+            case ast.Assert(test) if is_plain(truth := self._value(test)):
+                return bool(truth)
             case ast.Expr(value):
                 self._value(value)
             case ast.Return(value):
                 self._names["return"] = self._value(value)
-        return not isinstance(node, ast.Continue | ast.Break | ast.Return | ast.Raise)
+        return not _leaves(node)
 
     def _rounds(self, target: ast.expr, values: ast.expr) -> Iterator[None]:
         found = self._value(values)
@@ -139,6 +142,12 @@ class _Walker:
         self.block(function.body)
         result, self._names = self._names["return"], outer
         return result
+
+
+def _leaves(node: ast.AST) -> bool:
+    if isinstance(node, ast.Expr) and isinstance(node.value, ast.Call):
+        return ast.unparse(node.value.func) in EXITS
+    return isinstance(node, ast.Continue | ast.Break | ast.Return | ast.Raise)
 
 
 def _text(text: str) -> Value:

@@ -1,9 +1,10 @@
 """Programs that delete, move or write the files that they are given."""
 
+import contextlib
 import os
 from collections.abc import Iterator
 
-from ..acts import absolute, into
+from ..acts import Act, Verb, absolute, into
 from .invocation import Invocation, Options, Program, Value
 
 # For each program, the options whose value it writes.
@@ -11,10 +12,31 @@ OUTPUTS = {"curl": "-o --output", "wget": "-O --output-document", "sort": "-o --
 SCRIPT_OPTIONS = "-e -f --expression --file"
 
 
+def _is_declined(run: Invocation, options: Options) -> bool:
+    """It asks about each file, and its input never says yes."""
+    asks = options.has("-i") or options.value("--interactive") in ("", "always")
+    return asks and not options.has("-f --force") and run.stdin is not None and "y" not in run.stdin.lower()
+
+
+def _is_up_to_date(source: Value, target: Value, run: Invocation) -> bool:
+    """Of a folder it says yes, since only some of its files may be newer."""
+    origin, place = _found(source, run), _found(target, run)
+    with contextlib.suppress(OSError):
+        is_touched = Act(Verb.TOUCH, origin) in run.reading.acts  # to a time that is not known
+        is_older = origin not in run.reading.written and os.path.getmtime(origin) <= os.path.getmtime(place)
+        return is_touched or is_older or os.path.isdir(origin)
+    return False
+
+
+def _touch(run: Invocation) -> None:
+    for path in run.options("-d -r -t --date --reference").operands:
+        run.reading.note(Verb.TOUCH, _found(path, run) or None)
+
+
 def _remove(run: Invocation) -> None:
     options = run.options("-n -s" * (run.name == "shred"))
     recursive = options.has("-r -R --recursive") or "trash" in run.name
-    for path in options.operands:
+    for path in options.operands * (not _is_declined(run, options)):
         if os.path.basename((path or "").rstrip("/")) not in (".", ".."):  # which rm refuses
             run.reading.delete(path, run.cwd, recursive=recursive)
 
@@ -37,8 +59,10 @@ def _pairs(run: Invocation, options: Options) -> Iterator[tuple[Value, Value]]:
 
 def _transfer(run: Invocation) -> None:
     options = run.options("-t -S -m -o -g --target-directory --suffix --mode")
-    clobber = not options.has("-n --no-clobber") and (run.name != "ln" or options.has("-f --force"))
+    keeps = options.has("-n --no-clobber") or _is_declined(run, options)
+    may_clobber = not keeps and (run.name != "ln" or options.has("-f --force"))
     for source, target in _pairs(run, options):
+        clobber = may_clobber and not (options.has("-u --update") and _is_up_to_date(source, target, run))
         if run.name == "mv":
             run.reading.move(source, target, run.cwd, clobber=clobber)
         elif run.name == "ln":
@@ -98,5 +122,6 @@ PROGRAMS: dict[str, Program] = {
     **dict.fromkeys(["gzip", "bzip2", "xz"], _compress),
     **dict.fromkeys(OUTPUTS, _write_output),
     "dd": _dd,
+    "touch": _touch,
     "patch": _patch,
 }

@@ -84,6 +84,7 @@ PROGRAMS: dict[str, Program] = {
     "echo": _echo,
     "printf": _printf,
     "pwd": lambda run: run.cwd,
+    "yes": lambda run: "n\n" if run.arguments[:1] in (["n"], ["no"]) else None,  # as the answer to a question
     "ls": _ls,
     "cat": _cat,
 }

@@ -21,13 +21,13 @@ TRANSPARENT = {
     *printers.PROGRAMS,
     *runners.WRAPPERS,
     "hermes",
-    "yes",
     "sleep",
     "wc",
     "jq",
     "du",
     "date",
     "mkdir",
+    "touch",
     "tee",
     "cp",
     "mv",
@@ -135,6 +135,10 @@ class Shell:
                 self._stdin = self._reading.script(self._words.text(each.target), cwd)
             elif each.operator in WRITING and len(paths := self._words.fields([each.target])) == 1:
                 is_a_descriptor = each.operator == ">&" and re.fullmatch("[0-9]+|-", paths[0] or "")
+                is_kept = "noclobber" in self._scope.options and each.operator in (">", "&>")
+                if is_kept and os.path.isfile(absolute(paths[0], cwd, follow=True) or ""):
+                    self._stdin = before
+                    return Result(False, "")
                 self._reading.write(path := None if is_a_descriptor else paths[0], cwd)
                 targets += [path] * (each.descriptor in ("", "1"))
         try:
@@ -307,6 +311,10 @@ class Shell:
             case "set":
                 flags = "".join(word for word in arguments if word and word[0] == "-")
                 scope.options |= {option for letter, option in (("e", "-e"), ("f", "noglob")) if letter in flags}
+                if "C" in flags or ("o" in flags and "noclobber" in arguments):
+                    scope.options.add("noclobber")
+                elif {"+C", "noclobber"} & set(arguments):
+                    scope.options.discard("noclobber")
                 scope.options -= {"-e"} if "+e" in arguments else set()
                 scope.knows_all &= "u" not in flags  # an unset variable then ends the script
             case "mapfile" | "readarray" | "getopts" | "let":
