@@ -181,13 +181,13 @@ def record_frames(**_):
 def test_tui_beside_another_plugin(run, tui, tmp_path):
     (tmp_path / "plugin.yaml").write_text("name: signer\n")
     (tmp_path / "__init__.py").write_text(SIGNER)
-    script = [Ask("Tidy."), WIPE, Reply("No."), Ask("Well."), Reply("Yes.")]
-    session = run(*script, driver="tui", plugins=[tmp_path], exact=False)
+    session = run(Ask("Tidy."), WIPE, Reply("No."), driver="tui", plugins=[tmp_path], exact=False)
     frames = map(json.loads, (session.home / "frames").read_text().splitlines())
     drawn = [each for each in frames if each.get("type") in ("review.summary", "message.complete")]
     notice, *replies = (each["payload"]["text"] for each in drawn)
-    assert (CARD in notice, "refused" in notice, replies) == (True, True, ["No. Signed.", "Yes. Signed."])
-    assert len({each["session_id"] for each in drawn}) == 1
+    assert (CARD in notice, "refused" in notice, replies) == (True, True, ["No. Signed."])
+    (untold,) = (session.home.parent / "user").rglob("untold")
+    assert (len({each["session_id"] for each in drawn}), list(untold.iterdir())) == (1, [])
 
 
 @pytest.mark.hermes_claim("Hermes's own checkpoints and session logs raise no alarm, and damage to them does")

@@ -5,7 +5,6 @@ import functools
 import hashlib
 import os
 import sys
-import threading
 import time
 from collections.abc import Callable
 from types import FrameType
@@ -24,7 +23,7 @@ GIT_RAN, GIT_TIDIED = "\0ran", "\0tidied"
 TIDYING = {"gc", "prune", "repack", "reflog", "-d"}
 _stores: dict[str, Store] = {}
 _after_git: dict[str, Callable[[], object]] = {}
-_git = threading.local()  # `roots` are the homes in which this thread has just run it
+_last_git: dict[str, Any] = {}  # each home's process, until `after_git` has run
 
 
 def mark(store: Store, path: str) -> None:
@@ -64,11 +63,7 @@ def _add_hook() -> None:
 def _on_audit(event: str, arguments: tuple[Any, ...]) -> None:
     if event == "subprocess.Popen":
         with contextlib.suppress(Exception):
-            if repository := (arguments[3] or {}).get("GIT_DIR"):
-                _mark_git(arguments[1], os.path.realpath(repository))
-            else:
-                for root in vars(_git).pop("roots", ()):
-                    _after_git[root]()
+            _on_process(arguments[1], (arguments[3] or {}).get("GIT_DIR"), sys._getframe(1).f_locals.get("self"))
     if event not in PATHS_IN:
         return
     with contextlib.suppress(Exception):  # an error here would fail the write itself
@@ -86,12 +81,17 @@ def _on_audit(event: str, arguments: tuple[Any, ...]) -> None:
                     mark(store, os.path.realpath(path) if event == "open" else path)
 
 
-def _mark_git(words: list[str], repository: str) -> None:
-    for store in list(_stores.values()):
+def _on_process(words: list[str], repository: str | None, process: Any) -> None:
+    for store in list(_stores.values()) if repository else ():
         for top, row in store.homes.areas.items():
-            if row is CHECKPOINTS and is_within(repository, top):
+            if row is CHECKPOINTS and is_within(os.path.realpath(repository or ""), top):
                 mark(store, top + (GIT_RAN if TIDYING.isdisjoint(words) else GIT_TIDIED))
-                vars(_git).setdefault("roots", set()).add(store.homes.root)
+                _last_git[store.homes.root] = process
+                return
+    # Newer builds start the command on another thread than git. But another chat's may come while git still runs.
+    for root, git in list(_last_git.items()):
+        if git.returncode is not None and _last_git.pop(root, None):
+            _after_git[root]()
 
 
 def _is_hermes(frame: FrameType | None) -> bool:
