@@ -9,6 +9,7 @@ import pytest
 from guard import reports
 from guard.hermes import host
 from guard.keeping import notifications
+from guard.keeping.conversations import census
 from guard_lab import Lab, write_files
 
 CHECKOUT = (("source", 2_000), ("tests", 6_000))
@@ -52,6 +53,20 @@ def milliseconds(action, lab, rounds=40, first=lambda: None):
 def rewrite(lab, number, text):
     with lab.database:
         lab.database.execute("UPDATE messages SET content = ? WHERE id = ?", [text, number])
+
+
+def test_a_call_beside_the_largest_database_that_is_compared_at_once(tmp_path, monkeypatch):
+    lab = Lab((tmp_path / "user").resolve())
+    while lab.database.execute("PRAGMA page_count").fetchone()[0] * 4096 < 0.95 * census.QUICKLY_READ_BYTES:
+        lab.say(os.urandom(11).hex(), *["a heron wades " * 30] * 20)
+    for name, value in lab.environment.items():
+        monkeypatch.setenv(name, value)
+    monkeypatch.delenv("XDG_STATE_HOME", raising=False)
+    lab.start()
+    times = milliseconds(lambda: lab.call("", lambda: lab.say("other", "Meanwhile.")), lab)
+    print("\na call that can write, beside 1 MB, while another chat is stored (with its commit):", times)
+    assert reports.log(lab.store, 1)["events"] == []
+    lab.stop()
 
 
 def test_a_call(large, monkeypatch):

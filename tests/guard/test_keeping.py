@@ -180,10 +180,11 @@ def test_the_users_edit_that_the_index_does_not_show_raises_no_alarm(talkative, 
     lab = talkative
     lab.database.executescript(NO_TRIGGERS)
     lab.unforeseen("true"), lab.end()
-    lab.keeper.proofreader._reading.submit(vars(lab.keeper.proofreader).update, _rests_until=0).result()
+    lab.keeper.proofreader._noting.join()
+    lab.keeper.proofreader._rests_until = 0
     rewrite(lab, 9, "Scrubbed.")
     lab.begin()
-    lab.keeper.proofreader._reading.submit(int).result()  # while the model thinks
+    lab.keeper.proofreader._noting.join()  # while the model thinks
     lab.call("", lambda: lab.say("now", "From another chat."))
     lab.end()
     assert (capsys.readouterr().err, events(lab)) == ("", [])

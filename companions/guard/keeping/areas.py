@@ -43,6 +43,12 @@ class Entry(NamedTuple):
 Entries = Mapping[str, Entry]
 
 
+def is_same(one: Entry | None, other: Entry | None) -> bool:
+    if one and other and one.kind == LINK:  # whose name may begin with its holder's process
+        one, other = (each._replace(reference=each.reference.rpartition("-")[2]) for each in (one, other))
+    return one == other
+
+
 def entry_of(
     path: str, facts: os.stat_result, store: Store, *, edits_matter: bool, may_copy: bool, holder: str = ""
 ) -> Entry | None:

@@ -9,7 +9,7 @@ from ..homes import names_in
 from ..table import CHECKPOINTS, CONVERSATIONS, DATABASE, GUARD, NAME, PLUGINS, SETTINGS, SIDE_FILES, Row
 from ..wording import counted, listed
 from . import own_writes, unmarked_writes
-from .areas import COPY, DATABASE_FILE, FOLDER, LINK, Entries, Entry, seal_of
+from .areas import COPY, DATABASE_FILE, FOLDER, LINK, Entries, Entry, is_same, seal_of
 from .conversations.census import Rows
 from .journal import Change
 from .restoring import put_back
@@ -97,7 +97,7 @@ def _differs(path: str, old: Entry, new: Entry | None) -> bool:
         return not (new and {old.kind, new.kind} == {COPY, LINK} and _is_untouched(path, old, new))
     if old.kind == LINK and not old.seal:
         return os.path.basename(path).startswith(DATABASE) and old.reference != new.reference
-    return old != new if old.kind != FOLDER else bool(old.mode & ~new.mode & 0o700)
+    return not is_same(old, new) if old.kind != FOLDER else bool(old.mode & ~new.mode & 0o700)
 
 
 def _is_untouched(path: str, old: Entry, new: Entry) -> bool:

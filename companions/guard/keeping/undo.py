@@ -13,7 +13,7 @@ from typing import NamedTuple
 from ..errors import GuardError
 from ..table import DATABASE, KEY_FILES, SIDE_FILES
 from ..wording import counted
-from .areas import COPY, DATABASE_FILE, FOLDER, LINK, SYMLINK, Entry, entry_of
+from .areas import COPY, DATABASE_FILE, FOLDER, LINK, SYMLINK, Entry, entry_of, is_same
 from .conversations import recovery, rewrites
 from .conversations.census import Rows
 from .journal import CHANGED, UNDONE, Change, Event, Journal
@@ -40,12 +40,6 @@ def undo(store: Store, number: int | None, *, force: bool = False) -> Outcome:
         raise GuardError(f"event {event.id} changed nothing, so there is nothing to undo")
     store.prepare()
     return _Undo(store, event, force).run()
-
-
-def is_same(one: Entry | None, other: Entry | None) -> bool:
-    if one and other and one.kind == LINK:  # whose name may begin with its holder's process
-        one, other = (each._replace(reference=each.reference.rpartition("-")[2]) for each in (one, other))
-    return one == other
 
 
 class _Undo:

@@ -17,7 +17,7 @@ from .store import Store
 
 SIGNS_OF_USE = (DATABASE, f"{DATABASE}-wal", "logs/agent.log", "logs/gateway.log", "gateway_state.json")
 LATELY_NS = 600 * 10**9
-OBJECT = re.compile(r".*/objects/(?:[0-9a-f]{2}|pack)/[^/]+")
+OBJECT = re.compile(r".*/objects/(?:[0-9a-f]{2}/[^/]+|pack/.*\.(?:pack|idx))")
 # What git or Hermes can have written to each other file of a repository. The first path that fits decides.
 FORMS = {
     r".*/logs/.*": rb"(?:[0-9a-f]{40,64} .*\n)*",
@@ -26,6 +26,7 @@ FORMS = {
     r".*/packed-refs": rb"(?s)# pack-refs .*",
     r".*/index(?:es/[^/]+)?": rb"(?s)DIRC.*",
     r".*/commit-graphs?(?:/.*\.graph)?": rb"(?s)CGPH.*",
+    r".*/objects/pack/.*": rb"(?s)(?:BITM|RIDX|MTME|MIDX).*",
     r".*/config": rb"(?s)\[core\].*",
     r".*\.json": rb"(?s)\{.*\}\s*",
     r".*/(?:\.last_prune|HERMES_WORKDIR|info/exclude|commit-graph-chain)": rb"(?s).+",

@@ -22,7 +22,7 @@ SELECT id, CAST(content AS BLOB) FROM messages old WHERE id > :after AND trim(co
 AND NOT (role = 'user' AND abs(timestamp - :now) < 60
     AND NOT EXISTS (SELECT 1 FROM messages WHERE id > old.id AND +session_id = old.session_id))
 """
-QUICKLY_READ_BYTES = 4_000_000  # up to here, a call waits while every text is compared
+QUICKLY_READ_BYTES = 1_000_000  # up to here, a call waits while every text is compared
 
 
 class Census(NamedTuple):

@@ -36,6 +36,7 @@ class Proofreader:
         self._waiting: dict[tuple[str, str], Doubt] = {}
         self._newest: dict[str, Future[None]] = {}  # by session
         self._noted: dict[str, str] = {}  # each database's stamp
+        self._noting: threading.Thread | None = None
         self._rests_until = 0.0
         self._lock = threading.Lock()
 
@@ -46,14 +47,17 @@ class Proofreader:
             self._waiting[key] = doubt._replace(began=earlier.began) if earlier else doubt
             if not earlier:
                 self._newest = {session: each for session, each in self._newest.items() if not each.done()}
-                self._newest[doubt.session] = self._reading.submit(self._read, key)
+                with contextlib.suppress(RuntimeError):  # Hermes is ending, and the call's other damage must be told
+                    self._newest[doubt.session] = self._reading.submit(self._read, key)
 
     def wait(self, session: str, seconds: float) -> None:
         wait([each for name in (session, "") if (each := self._newest.get(name))], seconds)
 
     def excuse(self) -> None:
         """As a turn begins, so that none of its calls is blamed for what the user has rewritten since the last."""
-        self._reading.submit(self._note)
+        if time.monotonic() >= self._rests_until and not (self._noting and self._noting.is_alive()):
+            self._noting = threading.Thread(target=self._note, name="offcuts-guard-edits", daemon=True)  # no exit waits
+            self._noting.start()
 
     def stop(self) -> None:
         self._reading.shutdown()
@@ -69,8 +73,7 @@ class Proofreader:
             logger.info("The guard could not compare the messages: %s", error)
 
     def _note(self) -> None:
-        if (began := time.monotonic()) < self._rests_until:
-            return
+        began = time.monotonic()
         for path in self._store.homes.databases():
             with contextlib.suppress(sqlite3.Error, OSError):
                 if self._noted.get(path) != (stamp := stamp_of(path)):
