@@ -175,9 +175,7 @@ def record_frames(**_):
 """
 
 
-@pytest.mark.hermes_claim(
-    "the TUI is told once and in that turn, also when another plugin's version of the reply is used"
-)
+@pytest.mark.hermes_claim("the TUI is told once and in that turn, also when another plugin's version of the reply is used")  # fmt: skip
 def test_tui_beside_another_plugin(run, tui, tmp_path):
     (tmp_path / "plugin.yaml").write_text("name: signer\n")
     (tmp_path / "__init__.py").write_text(SIGNER)
