@@ -11,11 +11,11 @@ from ..keeping.journal import ASKED, REFUSED, Event
 from ..keeping.store import USUAL_CAP
 from ..keeping.watch import Call, Watch
 from ..reading.calls import Terminal, read_call
-from ..ruling import Ruling, excused_by, ruling_on
+from ..ruling import Ruling, excused_by, only_touched, ruling_on
 from ..table import CONVERSATIONS, PROGRAM, Stance
 from ..wording import asked, question, refusal
 from . import host
-from .keeper import Keeper
+from .keeper import WAIT_SECONDS, Keeper
 from .telling import Teller
 
 # These write nothing, or only through Hermes's own code. Any other tool may, a plugin's or an MCP server's too.
@@ -85,7 +85,14 @@ class Guard:
             keeper.back_up(BACKUP_SECONDS)
         excused = {*unguarded, *(() if reading.is_opaque else excused_by(reading.acts))}
         asked_about = [path for act in reading.acts if (each := ruling_on([act], homes)) for path in each.paths]
-        call = Call(tool_name, session_id, excused, is_allowed, asked_about)
+        call = Call(
+            tool_name,
+            session_id,
+            excused,
+            is_allowed,
+            asked_about,
+            () if reading.is_opaque else only_touched(reading.acts),
+        )
 
         def open_call(watch: Watch) -> bool:
             watch.open(key, call)
@@ -139,4 +146,7 @@ class Guard:
         keeper = self.keeper()
         if keys := [key for key, call in list(keeper.watch.calls.items()) if call.session in (session, "")]:
             keeper.do(lambda watch: watch.close(keys))
+        if any(call.session in (session, "") for *_, calls in list(keeper.watch.spans) for call in calls):
+            keeper.do(Watch.look_again)
+        keeper.proofreader.wait(session, WAIT_SECONDS)
         keeper.back_up()

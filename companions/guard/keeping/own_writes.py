@@ -6,6 +6,7 @@ import hashlib
 import os
 import sys
 import time
+from collections.abc import Callable
 from types import FrameType
 from typing import Any
 
@@ -21,6 +22,8 @@ FOR_THE_AGENT = ("tools.file_", "tools.patch_", "tools.environments", "hermes_pl
 GIT_RAN, GIT_TIDIED = "\0ran", "\0tidied"
 TIDYING = {"gc", "prune", "repack", "reflog", "-d"}
 _stores: dict[str, Store] = {}
+_after_git: dict[str, Callable[[], object]] = {}
+_last_git: dict[str, Any] = {}  # each home's process, until `after_git` has run
 
 
 def mark(store: Store, path: str) -> None:
@@ -43,9 +46,12 @@ def _mark_of(store: Store, path: str) -> str:
     return store.path(OWN, hashlib.sha256(os.fsencode(path)).hexdigest()[:24])
 
 
-def listen(store: Store) -> None:
+def listen(store: Store, after_git: Callable[[], object] | None = None) -> None:
+    """Hermes takes a checkpoint inside a call. `after_git` runs between that and the start of the call's command."""
     _add_hook()
     _stores[store.homes.root] = store
+    if after_git:
+        _after_git[store.homes.root] = after_git
 
 
 @functools.cache
@@ -57,7 +63,7 @@ def _add_hook() -> None:
 def _on_audit(event: str, arguments: tuple[Any, ...]) -> None:
     if event == "subprocess.Popen":
         with contextlib.suppress(Exception):
-            _mark_git(arguments[1], os.path.realpath(arguments[3]["GIT_DIR"]))
+            _on_process(arguments[1], (arguments[3] or {}).get("GIT_DIR"), sys._getframe(1).f_locals.get("self"))
     if event not in PATHS_IN:
         return
     with contextlib.suppress(Exception):  # an error here would fail the write itself
@@ -75,11 +81,17 @@ def _on_audit(event: str, arguments: tuple[Any, ...]) -> None:
                     mark(store, os.path.realpath(path) if event == "open" else path)
 
 
-def _mark_git(words: list[str], repository: str) -> None:
-    for store in list(_stores.values()):
+def _on_process(words: list[str], repository: str | None, process: Any) -> None:
+    for store in list(_stores.values()) if repository else ():
         for top, row in store.homes.areas.items():
-            if row is CHECKPOINTS and is_within(repository, top):
+            if row is CHECKPOINTS and is_within(os.path.realpath(repository or ""), top):
                 mark(store, top + (GIT_RAN if TIDYING.isdisjoint(words) else GIT_TIDIED))
+                _last_git[store.homes.root] = process
+                return
+    # Newer builds start the command on another thread than git. But another chat's may come while git still runs.
+    for root, git in list(_last_git.items()):
+        if git.returncode is not None and _last_git.pop(root, None):
+            _after_git[root]()
 
 
 def _is_hermes(frame: FrameType | None) -> bool:
