@@ -15,18 +15,26 @@ from offcuts.fixture_gen.measures import strings_in
 COLOUR = re.compile(r"\x1b\[[0-9;]*m")
 UNSEEN = re.compile(rf"{COLOUR.pattern}|\r")
 NUMBERED = re.compile(r"(?m)^ *\d+(?:\||: ?|:$)")
-LISTED = re.compile(r"(?m)^  \d+: ?(.*)$")
-CONTENT = re.compile(r'"line": \d+, "content": ("(?:[^"\\]|\\.)*")')
+LISTED = re.compile(r"  (\d+): ?(.*)")
+QUOTED = r'("(?:[^"\\]|\\.)*")'
+ENTRY = re.compile(rf'"path": {QUOTED}, "line": (\d+), "content": {QUOTED}')
+IN_THE_NAME = re.compile(r"\.txt-(\d+)-(.*)")
 MASK = re.compile(r"\*{3,4}|«redacted[^»]*»|(?<=\w{6})\.\.\.(?=\w{4})")
 ESCAPES = re.compile(r'(?:\\(?:u[0-9a-f]{4}|[\\"bfnrt]))+')
 SEEDS = (400, 60, 20)  # a stretch of the row counts as the source's if at least so much of it stands there
-KEPT_OF_A_PROCESS = 200_000
+KEPT_OF_A_PROCESS, BLOCK = 200_000, 4_096
 Amount = tuple[str, int, int]  # unit, seen, total
 
 
 class Measured(NamedTuple):
     lost: bool  # something that the call asked for did not arrive
     amounts: list[Amount]  # each a true way to say how much did
+
+
+class Listed(NamedTuple):
+    path: str
+    line: int
+    text: str
 
 
 def plain(text: str) -> str:
@@ -36,19 +44,27 @@ def plain(text: str) -> str:
 
 def measure(fetch: Fetch, row: str, returned: str) -> Measured:
     """`row` is from the request, and `returned` is what the tool's handler gave Hermes."""
-    texts = [plain(text) for text in _texts_in(row)]
-    if fetch.by_line:
+    if fetch.by_line:  # these tools leave the colour codes in, and may cut a line inside one
+        texts = [text.replace("\r", "") for text in _texts_in(row)]
         rows = [line for text in texts for line in NUMBERED.sub("", text).split("\n")]
-        lost, amounts = _by_line(fetch, rows, _listed_by_a_search(row, texts))
+        lost, amounts = _by_line(fetch, rows, _listed_by_a_search(row, texts) if fetch.searched else [])
     else:
+        texts = [plain(text) for text in _texts_in(row)]
         lost = not any(plain(fetch.asked).strip() in text for text in texts)
         amounts = _as_a_whole(fetch.asked, texts)
     if fetch.way == "process, log":  # its finding speaks of what Hermes has kept, where a shell may add a line
-        kept = len(fetch.asked[-KEPT_OF_A_PROCESS:].splitlines())
-        amounts += [(unit, seen, kept + more) for unit, seen, _ in amounts if unit == "lines" for more in (0, 1)]
+        kept = [len(text[-KEPT_OF_A_PROCESS:].splitlines()) for text in (fetch.asked, _read_in_blocks(fetch.asked))]
+        totals = {lines + more for lines in kept for more in (0, 1)}
+        amounts += [(unit, seen, total) for unit, seen, _ in amounts if unit == "lines" for total in totals]
     if lost and returned not in row:
         amounts += _of_the_result(fetch, row, returned)
     return Measured(lost, amounts)
+
+
+def _read_in_blocks(text: str) -> str:
+    """Some builds decode each block of a pipe alone, so a character that spans two becomes several."""
+    data = text.encode()
+    return "".join(data[at : at + BLOCK].decode(errors="replace") for at in range(0, len(data), BLOCK))
 
 
 def _texts_in(row: str) -> list[str]:
@@ -59,10 +75,18 @@ def _texts_in(row: str) -> list[str]:
         return [row, row, ESCAPES.sub(lambda run: json.loads(f'"{run[0]}"'), row)]
 
 
-def _listed_by_a_search(row: str, texts: list[str]) -> list[str]:
+def _listed_by_a_search(row: str, texts: list[str]) -> list[Listed]:
     """The matches and the lines around them, in either of Hermes's two forms."""
-    as_objects = [plain(json.loads(found)) for found in CONTENT.findall(row)] if '"matches": [' in row else []
-    return as_objects or [line for text in texts[1:] for line in LISTED.findall(text)]
+    quoted = ENTRY.findall(row) if '"matches": [' in row else []
+    listed = [Listed(json.loads(path), int(line), json.loads(text).replace("\r", "")) for path, line, text in quoted]
+    for text in () if listed else texts[1:]:
+        path = ""
+        for line in text.split("\n"):
+            if found := LISTED.fullmatch(line):
+                listed.append(Listed(path, int(found[1]), found[2]))
+            else:
+                path = line
+    return listed
 
 
 def _as_a_whole(source: str, texts: list[str]) -> list[Amount]:
@@ -108,9 +132,9 @@ def _alike_for(one: str, other: str) -> int:
     return next(compress(count(), map(operator.ne, one, other)), min(len(one), len(other)))
 
 
-def _by_line(fetch: Fetch, rows: list[str], listed: list[str]) -> tuple[bool, list[Amount]]:
+def _by_line(fetch: Fetch, rows: list[str], listed: list[Listed]) -> tuple[bool, list[Amount]]:
     """Each row stands for one line at most, so a line that the source repeats must arrive as often."""
-    asked, left = [line.rstrip() for line in plain(fetch.asked).splitlines()], [row.rstrip() for row in rows]
+    asked, left = [line.rstrip() for line in fetch.asked.splitlines()], [row.rstrip() for row in rows]
     raw, whole, begun, at = fetch.asked.splitlines(), 0, [], 0
     only_masked = []
     for number, line in enumerate(asked):
@@ -123,25 +147,43 @@ def _by_line(fetch: Fetch, rows: list[str], listed: list[str]) -> tuple[bool, li
         if left[place] == line:
             whole += 1
         else:
-            begun.append(("".join(_pieces_of(raw[number], left[place])), raw[number]))
+            begun.append(("".join(line[start:stop] for start, stop in _spans(line, left[place])), raw[number]))
             only_masked += begun[-1:] * bool(MASK.search(left[place]) and left[place].endswith(line[-3:]))
     total = len((fetch.whole or fetch.asked).splitlines())
     amounts = [(unit, whole + len(begun), total) for unit in ("lines", "matches")]
     if fetch.whole and whole and not asked[whole + len(begun) - 1]:  # Hermes may add an empty row of its own
         amounts.append(("lines", whole + len(begun) - 1, total))
-    if fetch.searched:  # with the lines around each match
-        source = plain(fetch.searched)
-        amounts.append(("lines", sum(MASK.split(row)[0][:30] in source for row in listed), 0))
-        lines = {line.rstrip() for line in source.splitlines()}
-        changed = [row for row in listed if row.rstrip() not in lines]
-        amounts.append(("chars", sum(len(row) for row in changed if not MASK.search(row)), 0))
-        amounts += [("secrets", 0, 0)] * any(map(MASK.search, changed))
+    if fetch.searched:
+        amounts += _of_a_search(fetch.searched, listed)
         amounts.append(("matches", whole, sum(len(re.findall(fetch.pattern, line)) for line in asked)))
     # A line with a mask in it is changed too, but by another limit than the one that cuts long lines.
     for lines_begun in filter(None, (begun, [each for each in begun if each not in only_masked])):
         seen, full = ("".join(each) for each in zip(*lines_begun, strict=True))
         amounts += [("chars", len(seen), len(full)), ("bytes", len(seen.encode()), len(full.encode()))]
     return whole < len(asked), amounts
+
+
+def _of_a_search(source: str, listed: list[Listed]) -> list[Amount]:
+    """Counts the lines around each match too."""
+    lines = source.replace("\r", "").split("\n")
+    shown = [(each, *_seen_of_its_line(each, lines)) for each in listed]
+    changed = [(each.text, seen) for each, seen, line in shown if seen < len(line.rstrip())]
+    return [
+        ("lines", len(listed), 0),
+        ("chars", sum(seen for text, seen in changed if not MASK.search(text)), 0),
+        ("chars", sum(seen + 1 for _, seen, _ in shown), sum(len(line) + 1 for _, _, line in shown)),
+        *[("secrets", 0, 0)] * any(MASK.search(text) for text, _ in changed),
+    ]
+
+
+def _seen_of_its_line(listed: Listed, lines: list[str]) -> tuple[int, str]:
+    """Hermes may take the start of a line, up to a number in it, for a part of the file's name."""
+    number, start = listed.line, 0
+    if split := IN_THE_NAME.search(listed.path):
+        number = int(split[1])
+        start = re.match(rf"{re.escape(split[2])}[:-]0*{listed.line}[:-]", lines[number - 1]).end()
+    line = lines[number - 1]
+    return start + _alike_for(line[start:], listed.text), line
 
 
 def _place_of(line: str, rows: list[str], since: int, *, among_others: bool) -> int | None:

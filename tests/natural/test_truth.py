@@ -1,0 +1,27 @@
+"""The truth of natural cases, held against rows whose losses are known by construction."""
+
+import json
+
+from natural.truth import measure
+from natural.turns import Fetch
+
+
+def amounts_of(fetch, result):
+    row = json.dumps(result, ensure_ascii=False)
+    return measure(fetch, row, row).amounts
+
+
+def test_a_page_goes_on_after_a_line_that_was_cut_inside_a_colour_code():
+    lines = [f"{number} " + "\x1b[01;36mword\x1b[0m " * 20 for number in range(3)]
+    content = "\n".join(f"{number}|{line[:120]}... [truncated]" for number, line in enumerate(lines, 1))
+    text = "\n".join(lines)
+    amounts = amounts_of(Fetch("read_file", "colour", text, text, True), {"content": content})
+    assert {("lines", 3, 3), ("chars", 360, len(text) - 2)} <= set(amounts)
+
+
+def test_a_line_whose_start_is_listed_as_a_file_name_is_cut_only_if_its_end_is_missing():
+    source = f"at 14:05:10 whole\nneedle\nat 14:42:{'x' * 600}\n"
+    rows = [("a.txt-1-at 14", 5, "10 whole"), ("a.txt", 2, "needle"), ("a.txt-3-at 14", 42, "x" * 500)]
+    matches = [{"path": path, "line": line, "content": text} for path, line, text in rows]
+    amounts = amounts_of(Fetch("search_files", "log", "needle\n", "", True, source, "needle"), {"matches": matches})
+    assert [seen for unit, seen, total in amounts if (unit, total) == ("chars", 0)] == [len("at 14:42:") + 500]
