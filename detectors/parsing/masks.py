@@ -7,11 +7,13 @@ from collections import Counter
 LABELLED = re.compile(r"«redacted:([^\s…»]{1,40})…»")
 SHORTENED = re.compile(r"\.\.\.(?<=([\w-]{6})\.\.\.)[\w-]{4}(?![\w-])")
 PHONE = re.compile(r"\+(?:[1-9]\*{4}[0-9]{2}|[1-9][0-9]{2}\*{4}[0-9]{4})")  # also a version or a map reference
-STARS = re.compile(r"\*\*\*(?<!\*{4})(?![*\w])")
+STARS = re.compile(r"\*\*\*(?<!\*{4})(?![*\w])@?")  # with the sign that ends a URL's credentials
 NAMED = re.compile(r"""\b\w{1,60}(?:["']? ?[=:] ?["']?|: [A-Za-z][\w.+-]{0,20} |://)\Z""")
 PRIVATE_KEY = "[REDACTED PRIVATE KEY]", "PRIVATE KEY-----"
 # Masks that hardly ever stand in a text by chance, unlike three dots or three stars.
-TELLING = re.compile(r"[«+\[]|(?:sk[-_]|gh[pousr]_|github|eyJ|AKIA|AIza|xox|hf_|pypi-|npm_)[\w-]*\.\.\.")
+TELLING = re.compile(
+    r"[«+\[]|(?:sk[-_]|gh[pousr]_|github|eyJ|AKIA|AIza|xox|hf_|pypi-|npm_)[\w-]*\.\.\.|(?:bot)?[0-9]{8,}:|[^@]*\*@"
+)
 LONGEST_NAME, MOST_STARS, MOST_DOTS = 70, 200, 2_000
 
 Mask = tuple[str, str]  # with a piece of the text that it stands for

@@ -69,8 +69,9 @@ RULE = Rule(
     "that writes such text back stores the mask.",
     fix="have the agent patch other lines of such a file and not rewrite it, and edit the secret yourself.",
     gaps="Only a file on this machine that the call names can tell a mask from a quote of one. In a program's own "
-    "output, the mask of a phone number, a private key or a well-known token is `possible`, and any other is missed. "
-    "A `***` counts only after a name or in a URL. Masks past the first 50 different ones are missed.",
+    "output, the mask of a phone number, a private key, a URL's credentials or a well-known token is `possible`, and "
+    "any other is missed. A `***` counts only after a name or in a URL. Masks past the first 50 different ones are "
+    "missed.",
     checks=[on_found(ToolResult, find, detect, *TEXT_KEYS, "terminal", "execute_code", *PROCESS_TOOLS, slow=True)],
     tell=tell,
     on_purpose=True,
