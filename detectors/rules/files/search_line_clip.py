@@ -3,7 +3,16 @@ from collections.abc import Iterator
 from ....base.values import string
 from ...events import ToolResult
 from ...findings import Cut, Told
-from ...parsing.results.searches import LONGEST_LINE, SHORTEST_CLIPPED, is_plain_words, matches_in
+from ...parsing.results.searches import (
+    LONGEST_LINE,
+    OMITTED,
+    SHORTEST_CLIPPED,
+    Match,
+    is_plain_words,
+    matches_in,
+    rejoined,
+    shortest_cut,
+)
 from ...rule import Rule, on_result
 from ...tracking.view.lacks import Clipped
 from ...tracking.view.pieces import file_named
@@ -12,24 +21,32 @@ from ...tracking.view.pieces import file_named
 def detect(result: ToolResult) -> Iterator[Cut]:
     if isinstance(result.raw, str) and len(result.raw) < SHORTEST_CLIPPED:
         return
-    long = [match for match in matches_in(result) if SHORTEST_CLIPPED <= len(match.text) <= LONGEST_LINE]
+    matches, has_context = list(matches_in(result)), bool(result.asked("context"))
+    long = [match for match in matches if SHORTEST_CLIPPED <= len(match.text) <= LONGEST_LINE]
+    if has_context:  # of a line that Hermes has split in the wrong place, the end is left, with ripgrep's marker
+        long += [match for match in matches if len(match.text) < SHORTEST_CLIPPED and match.text.endswith(OMITTED)]
+    if not long:
+        return
     # Plain words that are missing from a matching line were cut off it.
     pattern = string(result.arguments.get("pattern")).strip().casefold()
-    checkable = is_plain_words(pattern) and not result.asked("context")
+    checkable = is_plain_words(pattern) and not has_context
     unmatched = [match for match in long if checkable and pattern not in match.text.casefold()]
-    clipped = unmatched + [match for match in long if len(match.text) == LONGEST_LINE and match not in unmatched]
-    if clipped:
-        paths = list(dict.fromkeys(match.path for match in clipped))
-        lacks = [
-            Clipped(file_named(path), [each.line for each in clipped if each.path == path], LONGEST_LINE)
-            for path in paths
-        ]
-        kind, seen = "match lost" if unmatched else "match shown", sum(len(match.text) for match in clipped)
-        facts = {"lines": len(clipped)}
-        is_known = len(clipped) == len(long)  # a line just under the cap may be whole, or cut after a space
-        yield Cut(
-            seen if is_known else None, None, "chars", bool(unmatched), kind, subject=paths[0], lacks=lacks, facts=facts
-        )
+    least = shortest_cut(result)
+    at_the_cap = [match for match in long if len(match.text) >= least or match.text.endswith(OMITTED)]
+    if clipped := list(dict.fromkeys(unmatched + at_the_cap)):
+        is_known = len(clipped) == len(set(long))  # a line just under the cap may be whole, or cut after spaces
+        listed = {match.path for match in matches} if has_context else set()
+        yield _cut_of([rejoined(match, listed) for match in clipped], is_known=is_known, match_lost=bool(unmatched))
+
+
+def _cut_of(clipped: list[Match], *, is_known: bool, match_lost: bool) -> Cut:
+    lines: dict[str, list[int]] = {}
+    for match in clipped:
+        lines.setdefault(match.path, []).append(match.line)
+    lacks = [Clipped(file_named(path), numbers, LONGEST_LINE) for path, numbers in lines.items()]
+    seen = sum(len(match.text.removesuffix(OMITTED)) for match in clipped) if is_known else None
+    kind, facts = "match lost" if match_lost else "match shown", {"lines": len(clipped)}
+    return Cut(seen, None, "chars", match_lost, kind, subject=clipped[0].path, lacks=lacks, facts=facts)
 
 
 def tell(cut: Cut) -> str:
@@ -53,8 +70,9 @@ RULE = Rule(
     happens="Only the start of a long matching line is returned, with no marker. The words that matched can be in the "
     "part that was cut.",
     fix="ask the agent to show the match with the terminal (grep -o), or to read those lines.",
-    gaps="A whole line of exactly the cap's length gets a `possible` finding. A line that was cut after a space, or "
-    "held a masked secret, is missed unless the pattern is plain words that it no longer holds.",
+    gaps="A whole line of the cap's length, or in a long list one character less, gets a `possible` finding. A line "
+    "that was cut after several spaces, or held a masked secret, is missed unless the pattern is plain words that it "
+    "no longer holds.",
     checks=[on_result(detect, "search_files")],
     tell=tell,
     deserves_card=lambda cut: cut.certain,

@@ -3,12 +3,13 @@ from collections.abc import Iterator
 from ....base.values import string
 from ...events import ToolResult
 from ...findings import Cut, Told
-from ...parsing.results.searches import entries_in, is_plain_words, matches_in
+from ...parsing.results.searches import SHORTEST_CLIPPED, Match, entries_in, matches_in, rejoined, words_sought
 from ...rule import Rule, on_result
 from ...tracking.view.lacks import Unfinished
 from ...tracking.view.pieces import search_of
 
 DEFAULT_LIMIT = 50
+MOST_BYTES = 1_000_000
 
 
 def detect(result: ToolResult) -> Iterator[Cut]:
@@ -37,11 +38,23 @@ def detect(result: ToolResult) -> Iterator[Cut]:
 
 def _with_context(result: ToolResult, context: int, rows_left: int) -> tuple[int, str, bool]:
     """Hermes counts the rows around a match as matches. Those after the last match are no loss."""
-    rows, pattern = [match.text for match in matches_in(result)], string(result.arguments.get("pattern"))
-    hits = [at for at, row in enumerate(rows) if pattern in row] if is_plain_words(pattern) else []
-    if not hits:
-        return len(rows), "lines", rows_left > context
-    return len(hits), "matches", rows_left > max(context - (len(rows) - 1 - hits[-1]), 0)
+    rows, words = list(matches_in(result)), words_sought(string(result.arguments.get("pattern")))
+    hits = [at for at, row in enumerate(rows) if any(word in row.text for word in words)]
+    # A row that was cut may have lost its match, and then nothing tells it from a row of context.
+    is_counted = hits and {at for at, row in enumerate(rows) if len(row.text) >= SHORTEST_CLIPPED} <= set(hits)
+    room = max(context - (len(rows) - 1 - hits[-1]), 0) if is_counted else context
+    has_more = rows_left > room or (rows_left > 0 and _a_match_follows(rows, words, result))
+    return (len(hits), "matches", has_more) if is_counted else (len(rows), "lines", has_more)
+
+
+def _a_match_follows(rows: list[Match], words: list[str], result: ToolResult) -> bool:
+    """So few rows may all be context, and only the file can tell."""
+    if not (rows and words and result.machine.runs_tools_here()):
+        return False
+    last = rejoined(rows[-1], {row.path for row in rows})
+    from_there = (result.machine.read(last.path, MOST_BYTES) or "").split("\n", max(last.line - 1, 0))[-1]
+    line, _, rest = from_there.partition("\n")
+    return rows[-1].text.rstrip() in line and any(word in rest for word in words)
 
 
 def tell(cut: Cut) -> str:
@@ -65,7 +78,9 @@ RULE = Rule(
     happens="A search fetches only as many matches as it will show, and reports that number as `total_count`, with no "
     "flag. Searches by name and searches with context do set `truncated`.",
     fix="ask the agent to continue the search with an offset, or to count the matches.",
-    gaps="A search with exactly one page of matches looks the same as one with more, so the finding is `possible`.",
+    gaps="A search with exactly one page of matches looks the same as one with more, so the finding is `possible`. "
+    "With context, a match in the few rows after the page is found only in a file on this machine, and only if the "
+    "pattern is plain words.",
     checks=[on_result(detect, "search_files")],
     tell=tell,
     deserves_card=lambda cut: cut.kind == "default page" and cut.told is Told.NOBODY,

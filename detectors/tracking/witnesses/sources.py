@@ -85,7 +85,8 @@ def _search(read: Read) -> Compared | None:
         return None
     pattern = string(result.arguments.get("pattern"))
     if is_plain_words(pattern) and any(pattern in line for line in lines[own[-1].line :]):
-        loss = LossWitnessed(Stage.SOURCE, len(matches), None, "matches", tool=result.tool, call_id=result.call_id)
+        unit = "lines" if result.asked("context") else "matches"
+        loss = LossWitnessed(Stage.SOURCE, len(matches), None, unit, tool=result.tool, call_id=result.call_id)
         return Compared(loss._replace(lacks=[Unfinished(search_of(result))]))
     wanted, arrived = "\n".join(lines[match.line - 1] for match in own), "\n".join(match.text for match in own)
     return _compare(result, own[0].path, wanted, arrived, is_the_file=True)
