@@ -11,6 +11,8 @@ from .tracking.view.lacks import Lack, Missing, OnlyEnds
 from .tracking.view.sources import Gap, Kind
 
 WRONG_HINT = "wrong hint"  # among a cut's facts: Hermes told the model, but sent it to the wrong place
+# Among a cut's facts, where its sizes count colour codes: the total without them, or None if that is not known.
+PLAIN_TOTAL = "plain total"
 ESCAPE = re.compile(r"\\(?:u[0-9a-f]{4}|.)")
 
 
@@ -115,7 +117,10 @@ def as_one_story(earlier: Sequence[Cut], last: Cut) -> Cut:
     quoting = sum(len(each) - 1 for each in ESCAPE.findall(_head_of(last), envelope)) if envelope else 0
     has_one_source = sum(isinstance(lack, Missing) for lack in last.lacks) <= 1
     total = sized[0].total if envelope and has_one_source else last.total + sum(by_subject.values())
-    return replace(last, seen=last.seen - envelope - quoting, total=total, subject=subject)
+    # The preview was made after the codes had gone, so it is no share of a total that counts them.
+    total = sized[0].facts.get(PLAIN_TOTAL, total)
+    detail = last.detail if total else f"of {sized[0].total:,} before Hermes cleaned the output"
+    return replace(last, seen=last.seen - envelope - quoting, total=total, subject=subject, detail=detail)
 
 
 def _head_of(cut: Cut) -> str:

@@ -1,19 +1,23 @@
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 
 from .....base.values import NUMBER, number, rounded_up, whole_number
 from ....events import ToolResult
-from ....findings import Cut, Finding, Told, share, under_half
+from ....findings import PLAIN_TOTAL, Cut, Finding, Told, share, under_half
+from ....parsing.results.commands import file_printed_by
 from ....rule import Rule, Setting, on_result
 from ....tracking.view.lacks import Lack, OnlyEnds, Unplaced
 from ....tracking.view.pieces import output_of
+from ....tracking.witnesses.shortfall import COLOUR, MOST_CHARS
 
 WORDS = "... [OUTPUT TRUNCATED - "
 NOTICE = re.compile(rf"\n\n\.\.\. \[OUTPUT TRUNCATED - ({NUMBER}) chars omitted out of ({NUMBER}) total\] \.\.\.\n\n")
 HEAD_SHARE = 0.4
 SLACK = 0.02  # of what was kept: trimmed whitespace, masked secrets, and the trailer that Hermes counts and removes
 LEAST_LEFT = 0.15  # of one end, once its colour codes are gone
-SMALLEST_CAP, DEFAULT_CAP, LONGEST_NOTICE = 500, 50_000, 100
+SMALLEST_CAP, DEFAULT_CAP, LONGEST_NOTICE, LONGEST_TRAILER = 500, 50_000, 100, 300
+FEW_CODES = 40  # characters, which hardly change the size of a preview
 SETTING, SAVED = "tool_output.max_bytes", "saved"
 
 
@@ -25,7 +29,8 @@ def detect(result: ToolResult) -> Iterator[Cut]:
         return
     cuts = [cut for notice in NOTICE.finditer(output, max(start - 2, 0)) if (cut := _weigh(notice, result))]
     if cuts:
-        yield max(cuts, key=lambda cut: cut.certain)
+        cut = max(cuts, key=lambda cut: cut.certain)
+        yield replace(cut, facts={PLAIN_TOTAL: _plain_total(cut, result)}) if PLAIN_TOTAL in cut.facts else cut
 
 
 def _weigh(notice: re.Match[str], result: ToolResult) -> Cut | None:
@@ -34,7 +39,7 @@ def _weigh(notice: re.Match[str], result: ToolResult) -> Cut | None:
     if lost <= 0 or kept <= 0:
         return None
     # A quoted notice describes some other text, so its sums do not fit this one.
-    fits = abs(head - HEAD_SHARE * kept) <= SLACK * kept and abs(head + tail - kept) <= SLACK * kept + 300
+    fits = abs(head - HEAD_SHARE * kept) <= SLACK * kept and abs(head + tail - kept) <= SLACK * kept + LONGEST_TRAILER
     flagged = total == result.count("output_total_chars")
     # Colour codes are stripped after the cut, which shrinks either end or both.
     least, most = sorted([head / (HEAD_SHARE * kept), tail / ((1 - HEAD_SHARE) * kept)])
@@ -46,7 +51,16 @@ def _weigh(notice: re.Match[str], result: ToolResult) -> Cut | None:
     if not fits:  # nothing says where in the output the stripped codes stood
         lacks.append(Unplaced(output_of(result), result.call_id))
     certain, kind = fits or flagged or most >= 1 - SLACK, SAVED if saved else ""
-    return Cut(kept, total, "chars", certain, kind, needs=rounded_up(total), saved=saved, lacks=lacks)
+    counts_codes = head < HEAD_SHARE * kept - FEW_CODES and head + tail < (1 - SLACK) * kept
+    facts = {PLAIN_TOTAL: None} if counts_codes else {}
+    return Cut(kept, total, "chars", certain, kind, needs=rounded_up(total), saved=saved, lacks=lacks, facts=facts)
+
+
+def _plain_total(cut: Cut, result: ToolResult) -> int | None:
+    """Only a file that the command printed can say how many codes stood in the middle."""
+    path, total = file_printed_by(result) if result.machine.runs_tools_here() else "", cut.total or 0
+    text = result.machine.read(path, MOST_CHARS) if path else None
+    return len(COLOUR.sub("", text)) if text and 0 <= total - len(text) <= LONGEST_TRAILER else None
 
 
 def _is_the_cap(kept: int, result: ToolResult) -> bool:

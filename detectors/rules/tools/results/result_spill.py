@@ -24,7 +24,8 @@ RULE = Rule(
     "until then the rest is gone.",
     fix="ask the agent to search the saved result with the terminal, or to repeat the call in smaller parts.",
     gaps="In stored history, a plain-text result that is itself an exact copy of such a preview passes for one, and a "
-    "cut made before the spill is not counted into the total.",
+    "cut made before the spill is not counted into the total. Of a command's coloured output that was cut before, the "
+    "total is left open, unless the command printed a file.",
     checks=[on_found(Row, spill_in, detect)],
     tell=tell_preview,
     fix_for=fix_for_preview,
