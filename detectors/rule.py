@@ -6,7 +6,7 @@ from typing import Any, Literal, NamedTuple, TypeVar
 
 from .events import Row, ToolResult
 from .findings import Cut, Finding, Told
-from .tracking.trackers.results import CopyRead, PageSummarised, StoredOverBudget
+from .tracking.trackers.results import CopyRead, OutputKnown, PageSummarised, StoredOverBudget
 
 Topic = Literal["context", "files", "images", "model", "settings", "tools", "web"]
 Event = TypeVar("Event")
@@ -106,9 +106,8 @@ class Rule(Limit):
 
     @property
     def reads_results_only(self) -> bool:
-        return all(
-            check.event in (ToolResult, Row, CopyRead, StoredOverBudget, PageSummarised) for check in self.checks
-        )
+        of_results = (ToolResult, Row, CopyRead, StoredOverBudget, PageSummarised, OutputKnown)
+        return all(check.event in of_results for check in self.checks)
 
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)

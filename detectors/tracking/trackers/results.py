@@ -8,8 +8,11 @@ from ...events import Row, ToolResult
 from ...parsing.masks import masks_in
 from ...parsing.results.fetches import pages_of
 from ..changes import Change
+from ..view.pieces import PROCESS_TOOLS
 from .compactions import WRITERS
 from .tracker import Payload, Tracker
+
+MOST_PROCESSES = 200
 
 
 class RulesAppended(NamedTuple):
@@ -51,6 +54,25 @@ class MaskTracker(Tracker):
                 count := sum(times for (mask, _), times in written.items() if hash(mask) in self.view.masks)
             ):
                 self.emit(MasksWritten(result, count))
+
+
+class OutputKnown(NamedTuple):
+    """An earlier result showed this process to have written at least so much."""
+
+    result: ToolResult
+    chars: int
+
+
+class ProcessTracker(Tracker):
+    def begin_session(self) -> None:
+        self._written: dict[int, int] = {}  # by the hash of a process's id
+
+    def result(self, result: ToolResult) -> None:
+        if result.tool in PROCESS_TOOLS and (process := string(result.arguments.get("session_id"))):
+            if known := self._written.get(hash(process), 0):
+                self.emit(OutputKnown(result, known))
+            if known or len(self._written) < MOST_PROCESSES:
+                self._written[hash(process)] = max(known, len(result.text("output")))
 
 
 class PageSummarised(NamedTuple):

@@ -4,8 +4,10 @@ from collections.abc import Iterator
 from .....base.values import whole_number
 from ....events import ToolResult
 from ....findings import Cut, Told, share
+from ....parsing.masks import masks_in
 from ....parsing.results.commands import file_printed_by
-from ....rule import Rule, on_result
+from ....rule import Rule, on, on_result
+from ....tracking.trackers.results import OutputKnown
 from ....tracking.view.lacks import Unfinished
 from ....tracking.view.pieces import PROCESS_TOOLS, output_of
 from ....tracking.witnesses.shortfall import COLOUR
@@ -15,10 +17,11 @@ RUNNING = "running"  # a glance at progress, for which the end is what matters
 LOG = "log"
 END_OF_A_CODE = re.compile(r"(?:\[[0-9;]{1,20}|[0-9]{0,3};[0-9;]{1,20})m")
 MOST_KEPT = 200_000  # Hermes counts no further
+MASK_SLACK = 100
 
 
 def detect(result: ToolResult) -> Iterator[Cut]:
-    output = result.text("output") or result.text("output_preview")
+    output = _tail_in(result)
     size, lacks = len(output), [Unfinished(output_of(result))]
     if result.arguments.get("action") == "log":
         lines, total = whole_number(result.text("showing").removesuffix(" lines")), result.count("total_lines")
@@ -28,9 +31,30 @@ def detect(result: ToolResult) -> Iterator[Cut]:
         # Hermes counts with the colour codes, which it then takes out.
         size = max(size, CAPS[1]) if result.text("status") == "exited" and "output" in result.data else size
         yield Cut(size, None if size + dropped == MOST_KEPT else size + dropped, "chars", told=Told.MODEL, lacks=lacks)
-    elif size in CAPS or (0 < size < CAPS[1] and _lacks_its_start(output, result)):
-        is_a_glance = size == CAPS[0] or "output_preview" in result.data
-        yield Cut(size, None, "chars", certain=False, kind=RUNNING * is_a_glance, lacks=lacks)
+    elif size in CAPS or _was_at_its_cap(output, result) or (0 < size < CAPS[1] and _lacks_its_start(output, result)):
+        yield _unflagged(size, result)
+
+
+def beside_an_earlier_result(known: OutputKnown) -> Iterator[Cut]:
+    """A process's output only grows, whatever its colour codes did to the size of its end."""
+    result, size = known.result, len(_tail_in(known.result))
+    if result.arguments.get("action") != "log" and 0 < size < known.chars - MASK_SLACK and not any(detect(result)):
+        yield _unflagged(size, result)
+
+
+def _tail_in(result: ToolResult) -> str:
+    return result.text("output") or result.text("output_preview")
+
+
+def _unflagged(size: int, result: ToolResult) -> Cut:
+    is_a_glance = size == CAPS[0] or "output_preview" in result.data
+    return Cut(size, None, "chars", certain=False, kind=RUNNING * is_a_glance, lacks=[Unfinished(output_of(result))])
+
+
+def _was_at_its_cap(output: str, result: ToolResult) -> bool:
+    """Hermes masks secrets after it has cut."""
+    cap = CAPS[0] if "output_preview" in result.data else CAPS[1]
+    return abs(len(output) - cap) <= MASK_SLACK and bool(masks_in(output))
 
 
 def _lacks_its_start(output: str, result: ToolResult) -> bool:
@@ -58,10 +82,11 @@ RULE = Rule(
     "unless the model asks for others.",
     fix="ask the agent to read the process's log, with a `limit` that takes all of its lines.",
     gaps="Without Hermes's count the cut is known only by its exact size, so it is `possible`. Where colour "
-    "codes or masks change that size, it is missed unless it fell inside a code or the process printed a file. "
+    "codes change that size, the result is the same as that of a short output. The cut is then missed, unless it fell "
+    "inside a code, the process printed a file, or the plugin saw more of the output in an earlier result. "
     "The notice that a process has ended is not examined. Hermes "
     "keeps only the last 200,000 characters of a process, and counts only their lines.",
-    checks=[on_result(detect, *PROCESS_TOOLS)],
+    checks=[on_result(detect, *PROCESS_TOOLS), on(OutputKnown, beside_an_earlier_result)],
     tell=tell,
     deserves_card=lambda cut: cut.kind != RUNNING,
     note=lambda cut: f'This may be only the last {cut.seen} chars of the output. The action "log" returns more.',

@@ -9,6 +9,7 @@ from ....tracking.view.pieces import output_of
 HEADING = b"\n--- stderr ---\n"
 CAP = 10_000
 LEAST_LEFT, MASK_SLACK = 5_000, 500
+NEAR = 100  # a whole stderr hardly ever ends so close to the cap, and a cut can fall at the end of a line
 SPLIT_CHARACTER = 2  # one that the cut falls in is replaced, by up to this many more bytes
 
 
@@ -19,7 +20,8 @@ def detect(result: ToolResult) -> Iterator[Cut]:
     elif output.count(HEADING) == 1 and "kernel" not in result.data:
         stderr = output.partition(HEADING)[2]
         # What may be left of the cap, once colour codes have gone and secrets are masked.
-        if LEAST_LEFT <= len(stderr) <= CAP + MASK_SLACK and not stderr.endswith(b"\n"):
+        stops_short = LEAST_LEFT <= len(stderr) <= CAP + MASK_SLACK and not stderr.endswith(b"\n")
+        if stops_short or CAP - NEAR <= len(stderr) <= CAP:
             yield Cut(len(stderr), None, "bytes", certain=False, lacks=[Unfinished(output_of(result))])
 
 
@@ -39,8 +41,8 @@ RULE = Rule(
     happens="Stderr is cut at a fixed size without a marker, so after many warnings the traceback is what gets lost. "
     "Builds with a lasting kernel cut only what bypasses `sys.stderr`, as a subprocess's does.",
     fix="ask the agent to silence the warnings, or to send stderr to a file and read its end.",
-    gaps="The cut is known only by its size, or by a long stderr that stops in the middle of a line, so it is "
-    "`possible`. It is missed where a kernel adds a traceback or the script's own stderr to it.",
+    gaps="The cut is known only by a size at or just under the cap, or by a long stderr that stops in the middle "
+    "of a line, so it is `possible`. It is missed where a kernel adds a traceback or the script's own stderr to it.",
     checks=[on_result(detect, "execute_code")],
     tell=lambda cut: f"the script's stderr stops at {share(cut)}, and the error itself may be missing",
     note=note,
