@@ -25,3 +25,16 @@ def test_a_line_whose_start_is_listed_as_a_file_name_is_cut_only_if_its_end_is_m
     matches = [{"path": path, "line": line, "content": text} for path, line, text in rows]
     amounts = amounts_of(Fetch("search_files", "log", "needle\n", "", True, source, "needle"), {"matches": matches})
     assert [seen for unit, seen, total in amounts if (unit, total) == ("chars", 0)] == [len("at 14:42:") + 500]
+
+
+def test_a_page_goes_on_after_a_masked_key():
+    text = 'key = "-----BEGIN PRIVATE KEY-----MIIEow...fvY4-----END PRIVATE KEY-----"\nnext\nlast'
+    content = '1|key = "[REDACTED PRIVATE KEY]"\n2|next'
+    assert ("lines", 2, 3) in amounts_of(Fetch("read_file", "prose", text, text, True), {"content": content})
+
+
+def test_a_match_that_opens_with_a_number_has_arrived():
+    row = json.dumps({"matches": [{"path": "a.txt", "line": 1, "content": "  41996: needle"}]})
+    assert not measure(
+        Fetch("search_files", "source", "  41996: needle\n", "", True, "  41996: needle\n"), row, row
+    ).lost

@@ -19,8 +19,9 @@ LISTED = re.compile(r"  (\d+): ?(.*)")
 QUOTED = r'("(?:[^"\\]|\\.)*")'
 ENTRY = re.compile(rf'"path": {QUOTED}, "line": (\d+), "content": {QUOTED}')
 IN_THE_NAME = re.compile(r"\.txt-(\d+)-(.*)")
-MASK = re.compile(r"\*{3,4}|«redacted[^»]*»|(?<=\w{6})\.\.\.(?=\w{4})")
+MASK = re.compile(r"\*{3,4}|«redacted[^»]*»|\[REDACTED PRIVATE KEY\]|(?<=\w{6})\.\.\.(?=\w{4})")
 ESCAPES = re.compile(r'(?:\\(?:u[0-9a-f]{4}|[\\"bfnrt]))+')
+CLAMPED = "... [truncated]"
 SEEDS = (400, 60, 20)  # a stretch of the row counts as the source's if at least so much of it stands there
 KEPT_OF_A_PROCESS, BLOCK = 200_000, 4_096
 Amount = tuple[str, int, int]  # unit, seen, total
@@ -47,7 +48,8 @@ def measure(fetch: Fetch, row: str, returned: str) -> Measured:
     if fetch.by_line:  # these tools leave the colour codes in, and may cut a line inside one
         texts = [text.replace("\r", "") for text in _texts_in(row)]
         rows = [line for text in texts for line in NUMBERED.sub("", text).split("\n")]
-        lost, amounts = _by_line(fetch, rows, _listed_by_a_search(row, texts) if fetch.searched else [])
+        listed = _listed_by_a_search(row, texts) if fetch.searched else []
+        lost, amounts = _by_line(fetch, [each.text for each in listed] or rows, listed)
     else:
         texts = [plain(text) for text in _texts_in(row)]
         lost = not any(plain(fetch.asked).strip() in text for text in texts)
@@ -148,7 +150,7 @@ def _by_line(fetch: Fetch, rows: list[str], listed: list[Listed]) -> tuple[bool,
             whole += 1
         else:
             begun.append(("".join(line[start:stop] for start, stop in _spans(line, left[place])), raw[number]))
-            only_masked += begun[-1:] * bool(MASK.search(left[place]) and left[place].endswith(line[-3:]))
+            only_masked += begun[-1:] * bool(MASK.search(left[place]) and not left[place].endswith(CLAMPED))
     total = len((fetch.whole or fetch.asked).splitlines())
     amounts = [(unit, whole + len(begun), total) for unit in ("lines", "matches")]
     if fetch.whole and whole and not asked[whole + len(begun) - 1]:  # Hermes may add an empty row of its own
@@ -197,10 +199,8 @@ def _place_of(line: str, rows: list[str], since: int, *, among_others: bool) -> 
 
 def _is_alike(line: str, row: str) -> bool:
     """The row is the start of the line, with a few characters more at most, or the line with a word masked."""
-    if MASK.search(row) and not MASK.search(line):
-        return (
-            all(part[5:-5] in line for part in MASK.split(row.removesuffix("... [truncated]"))) and row[:3] == line[:3]
-        )
+    if set(MASK.findall(row)) - set(MASK.findall(line)):
+        return all(part[5:-5] in line for part in MASK.split(row.removesuffix(CLAMPED))) and row[:3] == line[:3]
     start = _alike_for(line, row)
     return 40 <= start <= len(line) and len(row) < len(line) + 20 and start >= len(row) - 20 and start >= 0.7 * len(row)
 
