@@ -135,7 +135,7 @@ def process(action, size, process_id="proc_1", ending=""):
 @pytest.mark.parametrize(
     ("calls", "seen"),
     [
-        ([process("wait", 1_700), process("poll", 850)], [850]),
+        ([process("wait", 880), process("poll", 850)], [850]),
         ([process("log", 5_000), process("poll", 850), process("wait", 1_700)], [850, 1_700]),
         ([process("wait", 1_700), process("poll", 1_000)], [1_000]),
         ([process("wait", 850), process("poll", 850)], []),

@@ -38,7 +38,7 @@ def detect(result: ToolResult) -> Iterator[Cut]:
 def beside_an_earlier_result(known: OutputKnown) -> Iterator[Cut]:
     """A process's output only grows, whatever its colour codes did to the size of its end."""
     result, size = known.result, len(_tail_in(known.result))
-    if result.arguments.get("action") != "log" and 0 < size < known.chars - MASK_SLACK and not any(detect(result)):
+    if result.arguments.get("action") != "log" and 0 < size < known.chars and not any(detect(result)):
         yield _unflagged(size, result)
 
 
