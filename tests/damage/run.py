@@ -21,14 +21,20 @@ SUITES = {
     "tests/damage/test_verdicts.py": CONFORMANCE,
     "conformance/tests/look_alikes": ADVERSARIAL,
     "tests/detectors/rules": UNIT,
+    "tests/detectors/witnesses": UNIT,
     "tests/detectors/test_images_headers.py": UNIT,
     "tests/detectors/test_growth.py": UNIT,
     "tests/detectors/test_follow_ups.py": UNIT,
     "tests/detectors/test_view.py": UNIT,
+    "conformance/tests/test_unexplained.py": CONFORMANCE,
     "conformance/tests/test_adversarial.py": ADVERSARIAL,
 }
 # For one site. These tests are slow, and past the first few they are other rules' and notice nothing.
-MOST_TESTS = {"tests/damage/test_verdicts.py": 12, "conformance/tests/test_adversarial.py": 4}
+MOST_TESTS = {
+    "conformance/tests/test_unexplained.py": 12,
+    "tests/damage/test_verdicts.py": 12,
+    "conformance/tests/test_adversarial.py": 4,
+}
 HARMLESS = tomllib.loads(Path(__file__).with_name("harmless.toml").read_text(encoding="utf-8"))
 EXCUSED = {name for names in HARMLESS.values() for name in names}
 

@@ -5,7 +5,7 @@ import re
 from dataclasses import dataclass
 from importlib.util import resolve_name
 
-DETECTING = re.compile(r"\.(rules|parsing|trackers)\.|\.(changes|outline)$")
+DETECTING = re.compile(r"\.(rules|parsing|trackers|witnesses)\.|\.(changes|outline)$")
 LOOKUPS = {"get", "text", "count", "asked", "setting", "startswith", "endswith", "find", "rfind", "partition"}
 SEARCHES = {"match", "fullmatch", "search", "finditer", "findall"}
 TESTS = {"startswith", "endswith"}
@@ -50,15 +50,20 @@ def origins_in(module, tree):
 
 
 def detecting_code(trees):
-    """The functions and classes that a rule's `checks` or a tracker can reach. The view is tested against the dye."""
+    """The functions and classes that a rule's `checks` can reach, or a tracker or a witness. The view has the dye."""
     definitions, origins, pending = {}, {}, []
     for module, tree in trees.items():
         origins |= {(module, name): origin for name, origin in origins_in(module, tree).items()}
         if DETECTING.search(module):
             named = [node for node in tree.body if isinstance(node, ast.FunctionDef | ast.ClassDef)]
             definitions |= {(module, node.name): node for node in named}
+            # A table of functions, such as one for each tool, leads on to them.
+            tables = [
+                node for node in tree.body if isinstance(node, ast.AnnAssign) and isinstance(node.value, ast.Dict)
+            ]
+            definitions |= {(module, node.target.id): node for node in tables}
         pending += [(module, node) for node in ast.walk(tree) if isinstance(node, ast.keyword) and node.arg == "checks"]
-        if module.endswith(("trackers.every", "engine.conversation", "engine.turn")):
+        if module.endswith(("trackers.every", "engine.conversation", "engine.turn", "engine.unexplained")):
             pending.append((module, tree))
     reached = {}
     for module, node in pending:
@@ -67,7 +72,7 @@ def detecting_code(trees):
             if key in definitions and key not in reached:
                 reached[key] = definitions[key]
                 pending.append((key[0], definitions[key]))
-    return reached
+    return {key: node for key, node in reached.items() if not isinstance(node, ast.AnnAssign)}
 
 
 def add_switches(module, definition, constants, sites):

@@ -129,3 +129,26 @@ def test_a_page_of_a_search(result, arguments, expected):
 def test_hidden_matches_count_only_where_none_is_visible(total, expected):
     warning = "0 matches in visible files, but 2 match(es) in 1 hidden or gitignored file(s)"
     assert verdicts("search-skips-hidden", search({"total_count": total, "warning": warning})) == expected
+
+
+def test_context_does_not_change_a_list_of_files():
+    (cut,) = cuts("search-page-cap", search({"files": files(50), "total_count": 100}, context=2))
+    assert (cut.seen, cut.unit) == (50, "files")
+
+
+@pytest.mark.parametrize(
+    ("tool", "key", "mask", "expected"),
+    [
+        ("write_file", "content", "sk-abc...wxyz", CERTAIN),
+        ("patch", "new_string", "sk-abc...wxyz", CERTAIN),
+        ("patch", "patch", "sk-abc...wxyz", CERTAIN),
+        ("write_file", "content", "sk-xyz...abcd", NOTHING),
+        ("send_message", "content", "sk-abc...wxyz", NOTHING),
+    ],
+)
+def test_only_a_mask_that_was_shown_and_goes_into_a_file_is_written(tool, key, mask, expected):
+    hooks = [
+        returned("terminal", {"output": "sk-abc...wxyz"}, command="cat keys"),
+        returned(tool, {}, "b", **{key: mask}),
+    ]
+    assert verdicts("mask-written", hooks, beside=["secret-masked"], files={"keys": "sk-abcdefghwxyz"}) == expected

@@ -83,3 +83,57 @@ def test_no_setting_for_memory_is_offered_for_a_full_user_profile():
 def test_only_a_saved_copy_is_capped(copy, expected):
     result = {"output": "a", "output_total_chars": 6_000_000} | copy
     assert verdicts("saved-output-capped", [returned("terminal", result)]) == expected
+
+
+def test_a_flagged_cut_counts_however_little_is_left():
+    result = {"output": with_notice(40, 60, 4_000, 9_000), "output_total_chars": 9_000}
+    assert verdicts("terminal-head-tail", [returned("terminal", result)]) == CERTAIN
+
+
+def test_a_coloured_output_is_weighed_against_the_users_own_cap():
+    hooks = [returned("terminal", {"output": with_notice(1_200, 1_800, 4_000, 9_000)})]
+    assert verdicts("terminal-head-tail", hooks, config={"tool_output": {"max_bytes": 5_000}}) == POSSIBLE
+
+
+@pytest.mark.parametrize(("flags", "expected"), [({}, POSSIBLE), ({"kernel": {}}, NOTHING)])
+def test_a_kernel_does_not_cut_a_scripts_own_stderr(flags, expected):
+    result = {"output": "\n--- stderr ---\n" + "a" * 7_000} | flags
+    assert verdicts("script-stderr-cut", [returned("execute_code", result)]) == expected
+
+
+@pytest.mark.parametrize(("asked", "expected"), [({}, CERTAIN), ({"offset": 5}, NOTHING), ({"limit": 200}, NOTHING)])
+def test_a_page_of_a_log_that_the_model_chose_is_no_cut(asked, expected):
+    hooks = [returned("process", {"showing": "200 lines", "total_lines": 450}, action="log", **asked)]
+    assert verdicts("background-output-tail", hooks) == expected
+
+
+@pytest.mark.parametrize(
+    ("result", "told"),
+    [
+        ({"output": "1;32m" + "a" * 995}, [(1_000, "running")]),
+        ({"output": "1;32m" + "a" * 1_495}, [(1_500, "")]),
+        ({"output": "1;32m" + "a" * 2_495}, []),
+        ({"output_preview": "1;32m" + "a" * 795}, [(800, "running")]),
+        ({"output": "a" * 700, "output_cut": 5_000, "status": "timeout"}, [(700, "")]),
+        ({"output_preview": "a" * 700, "output_cut": 5_000}, [(700, "")]),
+        ({"output": "b" * 700, "command": "cat log"}, [(700, "")]),
+        ({"output": "b" * 700, "command": "cat log", "status": "timeout"}, []),
+        ({"output": "a" * 700, "command": "cat log"}, []),
+    ],
+    ids=[
+        "while it runs",
+        "cut inside a code",
+        "over the cap",
+        "a glance",
+        "counted, and still running",
+        "a counted glance",
+        "the end of its file",
+        "not done with its file",
+        "not of that file",
+    ],
+)
+def test_the_tail_of_a_process(result, told):
+    found = cuts(
+        "background-output-tail", [returned("process", {"status": "exited"} | result)], files={"log": "b" * 900}
+    )
+    assert [(cut.seen, cut.kind) for cut in found] == told

@@ -112,3 +112,17 @@ def test_a_report_that_the_user_pastes_is_no_delivery(opening, expected):
 )
 def test_a_blocked_search(code, expected):
     assert verdicts("web-searches-per-turn", [returned("web_search", {"guardrail": {"code": code}})]) == expected
+
+
+@pytest.mark.parametrize(
+    ("line", "tool", "expected"),
+    [
+        ("page summarised", "web_extract", CERTAIN),
+        ("other", "web_extract", NOTHING),
+        ("page summarised", "other", NOTHING),
+    ],
+)
+def test_only_the_logs_word_makes_a_fetched_page_a_summary(line, tool, expected):
+    logged = "log", {"line": line, "summary": 5, "page": 9_000}
+    fetched = returned(tool, {"results": [{"url": "u", "content": "Short"}]})
+    assert verdicts("web-page-summary", [logged, fetched]) == expected

@@ -181,3 +181,12 @@ def test_a_stderr_just_under_the_cap_may_be_cut_though_it_ends_a_line(size, is_c
 def test_the_mask_of_a_urls_credentials_or_a_bots_token_is_telling(printed, is_telling):
     output = ("terminal", {"command": "make"}, {"output": printed, "exit_code": 0})
     assert numbers(output) == [("secret-masked", 0, 1)] * is_telling
+
+
+def test_a_page_after_which_hermes_counted_no_row_is_whole_whatever_the_file_holds_now():
+    findings = found(page("ok", "warn", left=0), files={"a.log": "ok\nwarn\nok\nfail\n"})
+    assert findings == []
+
+
+def test_a_row_over_the_cap_only_quotes_ripgreps_marker():
+    assert found(search([("a.log", 6, "x" * 600 + OMITTED)], context=1)) == []
