@@ -38,3 +38,10 @@ def test_a_match_that_opens_with_a_number_has_arrived():
     assert not measure(
         Fetch("search_files", "source", "  41996: needle\n", "", True, "  41996: needle\n"), row, row
     ).lost
+
+
+def test_codes_that_arrived_count_though_the_text_stands_elsewhere_without_them():
+    bare = " ".join(f"word{number}" for number in range(99))
+    coloured = bare.replace("word", "\x1b[31mword\x1b[0m")
+    source = f"{bare}\n{coloured}"
+    assert ("chars", len(coloured), len(source)) in amounts_of(Fetch("web_extract", "colour", source), {"a": coloured})

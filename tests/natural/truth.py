@@ -21,6 +21,7 @@ ENTRY = re.compile(rf'"path": {QUOTED}, "line": (\d+), "content": {QUOTED}')
 IN_THE_NAME = re.compile(r"\.txt-(\d+)-(.*)")
 MASK = re.compile(r"\*{3,4}|«redacted[^»]*»|\[REDACTED PRIVATE KEY\]|(?<=\w{6})\.\.\.(?=\w{4})")
 ESCAPES = re.compile(r'(?:\\(?:u[0-9a-f]{4}|[\\"bfnrt]))+')
+INLINE_IMAGE = re.compile(r"data:image/[\w+.-]+;base64,[A-Za-z0-9+/=]+")
 CLAMPED = "... [truncated]"
 SEEDS = (400, 60, 20)  # a stretch of the row counts as the source's if at least so much of it stands there
 KEPT_OF_A_PROCESS, BLOCK = 200_000, 4_096
@@ -53,7 +54,9 @@ def measure(fetch: Fetch, row: str, returned: str) -> Measured:
     else:
         texts = [plain(text) for text in _texts_in(row)]
         lost = not any(plain(fetch.asked).strip() in text for text in texts)
-        amounts = _as_a_whole(fetch.asked, texts)
+        amounts = _as_a_whole(fetch.asked, texts) + _with_its_codes(fetch.asked, row)
+        if fetch.way == "web_extract":  # an inline image is no part of a page's text
+            amounts += _as_a_whole(text, texts) if (text := INLINE_IMAGE.sub("", fetch.asked)) != fetch.asked else []
     if fetch.way == "process, log":  # its finding speaks of what Hermes has kept, where a shell may add a line
         kept = [len(text[-KEPT_OF_A_PROCESS:].splitlines()) for text in (fetch.asked, _read_in_blocks(fetch.asked))]
         totals = {lines + more for lines in kept for more in (0, 1)}
@@ -102,6 +105,12 @@ def _as_a_whole(source: str, texts: list[str]) -> list[Amount]:
         seen, total = form("".join(pieces)), form(source)
         amounts += [("chars", len(seen), len(total)), ("bytes", len(seen.encode()), len(total.encode()))]
     return amounts
+
+
+def _with_its_codes(source: str, row: str) -> list[Amount]:
+    """Where the codes arrived, they say which of two like stretches did."""
+    texts = [text for text in _texts_in(row) if COLOUR.search(text)]
+    return [("chars", sum(stop - start for start, stop in _spans(source, text)), len(source)) for text in texts]
 
 
 def _pieces_of(source: str, text: str) -> Iterator[str]:

@@ -50,7 +50,8 @@ RULE = Rule(
     happens="web_extract keeps the first three quarters and the last quarter of its limit, saves the whole page, and "
     "adds a footer that says where. Builds without this limit have a helper model summarise long pages instead.",
     fix="ask the agent to read the rest of the page from its saved copy.",
-    gaps="A whole page passes for a cut if it reproduces the full layout, with the right sizes, for its own URL.",
+    gaps="A whole page passes for a cut if it reproduces the full layout, with the right sizes, for its own URL. "
+    "The total is of the page's text, without its inline images.",
     checks=[on_found(ToolResult, cut_pages, detect, "web_extract")],
     tell=lambda cut: f"the model saw {share(cut)}; the middle was cut",
     fix_for=fix_for,
