@@ -190,3 +190,21 @@ def test_a_page_after_which_hermes_counted_no_row_is_whole_whatever_the_file_hol
 
 def test_a_row_over_the_cap_only_quotes_ripgreps_marker():
     assert found(search([("a.log", 6, "x" * 600 + OMITTED)], context=1)) == []
+
+
+@pytest.mark.parametrize(
+    ("opening", "size", "is_cut"),
+    [
+        ("1.5-1, automatic), libfoo (2.1)", 1_400, True),
+        (",sha256=HfT5", 1_400, True),
+        ("31m1.gz", 1_400, True),
+        ("1.5-1, automatic), libfoo (2.1)", 400, False),
+        ("libfoo (1.5-1, automatic)", 1_400, False),
+        ("  1) first failure", 1_400, False),
+        ("31m elapsed", 1_400, False),
+        ("first\nsecond)", 1_400, False),
+    ],
+)
+def test_a_tail_that_opens_as_no_output_would(opening, size, is_cut):
+    waited = ("process", {"action": "wait"}, {"status": "exited", "output": opening.ljust(size, "x")})
+    assert [(each.cut.seen, each.cut.certain) for each in found(waited)] == [(size, False)] * is_cut

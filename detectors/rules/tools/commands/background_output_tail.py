@@ -15,7 +15,10 @@ from ....tracking.witnesses.shortfall import COLOUR
 CAPS = (1_000, 2_000)  # while it runs, and once it has ended
 RUNNING = "running"  # a glance at progress, for which the end is what matters
 LOG = "log"
-END_OF_A_CODE = re.compile(r"(?:\[[0-9;]{1,20}|[0-9]{0,3};[0-9;]{1,20})m")
+END_OF_A_CODE = re.compile(r"(?:\[[0-9;]{1,20}|[0-9]{0,3};[0-9;]{1,20}|3[1-7](?=m\w))m")
+# No program opens with a comma, or closes a bracket that it has not opened, unless as in the list item `1)`.
+MIDDLE_OF_A_LINE = re.compile(r"[,;]|(?! {0,20}\w{1,3}\) )[^\n()\[\]{}]{0,300}+[)\]}]")
+LEAST_LEFT = 500  # of a tail, once its colour codes are gone
 MOST_KEPT = 200_000  # Hermes counts no further
 MASK_SLACK = 100
 
@@ -59,7 +62,7 @@ def _was_at_its_cap(output: str, result: ToolResult) -> bool:
 
 def _lacks_its_start(output: str, result: ToolResult) -> bool:
     """Hermes takes the colour codes out after it has cut, so that the size says nothing."""
-    if END_OF_A_CODE.match(output):
+    if END_OF_A_CODE.match(output) or (len(output) >= LEAST_LEFT and MIDDLE_OF_A_LINE.match(output)):
         return True
     path = file_printed_by(result) if result.text("status") == "exited" and result.machine.runs_tools_here() else ""
     text = COLOUR.sub("", result.machine.read(path, MOST_KEPT) or "").replace("\r", "") if path else ""
@@ -83,9 +86,9 @@ RULE = Rule(
     fix="ask the agent to read the process's log, with a `limit` that takes all of its lines.",
     gaps="Without Hermes's count the cut is known only by its exact size, so it is `possible`. Where colour "
     "codes change that size, the result is the same as that of a short output. The cut is then missed, unless it fell "
-    "inside a code, the process printed a file, or the plugin saw more of the output in an earlier result. "
-    "The notice that a process has ended is not examined. Hermes "
-    "keeps only the last 200,000 characters of a process, and counts only their lines.",
+    "inside a code or brackets or before a comma, the process printed a file, or the plugin saw more of the output in "
+    "an earlier result. The notice that a process has ended is not examined. Hermes keeps only the "
+    "last 200,000 characters of a process, and counts only their lines.",
     checks=[on_result(detect, *PROCESS_TOOLS), on(OutputKnown, beside_an_earlier_result)],
     tell=tell,
     deserves_card=lambda cut: cut.kind != RUNNING,
