@@ -21,20 +21,24 @@ TUI_WORDERS = ("_build_image_ref_message", "_enrich_with_attached_images")  # ne
 
 
 def run(job: dict[str, Any]) -> None:
+    prepare(job)
+    agent, history = new_agent(job), None
+    for ask in job["asks"]:
+        if ask.get("resume"):
+            agent, history = new_agent(job), open_store(job).get_messages_as_conversation(agent.session_id)
+        outcome = agent.run_conversation(message_of(agent, ask), conversation_history=history, task_id="task")
+        history = outcome.get("messages")
+
+
+def prepare(job: dict[str, Any]) -> None:
     # Hermes would try to download its list of models again if the case's copy looked old.
     for models in Path(os.environ["HERMES_HOME"]).glob("models_dev_cache.json"):
         models.touch()
     if "delegation" in job["toolsets"]:
         _wait_for_subagents()
-    agent, history = new_agent(job), None
-    for ask in job["asks"]:
-        if ask.get("resume"):
-            agent, history = new_agent(job), open_store(job).get_messages_as_conversation(agent.session_id)
-        outcome = agent.run_conversation(_message(agent, ask), conversation_history=history, task_id="task")
-        history = outcome.get("messages")
 
 
-def _message(agent: Any, ask: dict[str, Any]) -> Any:
+def message_of(agent: Any, ask: dict[str, Any]) -> Any:
     if not ask.get("attach"):
         return ask["text"]
     from agent.image_routing import build_native_content_parts, decide_image_input_mode

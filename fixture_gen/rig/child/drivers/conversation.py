@@ -1,6 +1,8 @@
 """For testing plugins: turns and slash commands in one process. Returns what the user was shown for each.
 
 An ask may set `inline`, to keep subagents inside the turn, and `linger`, to wait so many seconds after it.
+With `session` it begins a session of that id, and it takes `attach` and `surface` as the driver `attachments` does.
+The first ask may name in `prepare` another driver whose setting-up it needs.
 """
 
 import asyncio
@@ -14,6 +16,7 @@ import time
 from typing import Any
 
 from ..script_error import ScriptError
+from .attachments import message_of
 from .delegation import keep_subagents_inline
 from .turns import new_agent, write_files
 
@@ -43,17 +46,21 @@ class Approvals:
 
 
 def run(job: dict[str, Any]) -> list[dict[str, Any]]:
+    if driver := job["asks"][0].get("prepare"):
+        importlib.import_module(f".{driver}", __package__).prepare(job)
     approvals = Approvals(job)
     agent, history, shown = new_agent(job), None, []
     for ask in job["asks"]:
         write_files(ask)
+        if ask.get("session"):
+            agent, history = new_agent(job, session_id=ask["session"]), None
         if ask.get("inline"):
             keep_subagents_inline()
         with contextlib.redirect_stderr(io.StringIO()) as errors:
             if ask["text"].startswith("/"):
                 reply = _slash_command(ask["text"])
             else:
-                outcome = agent.run_conversation(ask["text"], conversation_history=history)
+                outcome = agent.run_conversation(message_of(agent, ask), conversation_history=history)
                 history, reply = outcome.get("messages"), outcome.get("final_response")
                 join_threads("bg-review", None)
                 time.sleep(ask.get("linger", 0))

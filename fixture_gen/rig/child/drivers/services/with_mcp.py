@@ -10,8 +10,12 @@ from .. import turns
 
 
 def run(job: dict[str, Any]) -> dict[str, Any]:
+    prepare(job)
+    return turns.run(job)
+
+
+def prepare(job: dict[str, Any]) -> None:
     shutil.copy(Path(__file__).with_name("stdio_server.py"), Path.cwd())
     module = next(name for name in ("tools.mcp_tool_discovery", "tools.mcp_tool") if importlib.util.find_spec(name))
     if not importlib.import_module(module).discover_mcp_tools() and not job["asks"][0].get("may_fail"):
         raise RuntimeError("Hermes found no tool on the stand-in MCP server")
-    return turns.run(job)

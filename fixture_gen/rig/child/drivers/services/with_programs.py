@@ -8,6 +8,10 @@ from .. import turns
 
 
 def run(job: dict[str, Any]) -> dict[str, Any]:
+    prepare(job)
+    return turns.run(job)
+
+
+def prepare(job: dict[str, Any]) -> None:
     for program in Path(os.environ["HERMES_HOME"], "bin").iterdir():
         program.chmod(0o755)
-    return turns.run(job)
