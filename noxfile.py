@@ -141,7 +141,8 @@ def recoveries(session: nox.Session) -> None:
     """Prove each kind of `/limits more` by dye on every pinned build, the repackaged ones too."""
     install(session, "test")
     tests = ["tests/live/test_recoveries.py", "tests/live/test_mending.py"]
-    command = ["pytest", "-q", "-rs", *SIDE_BY_SIDE, "-m", "live", "--hermes=all", *tests, *session.posargs]
+    by_build = ["--numprocesses=2", "--dist=worksteal"]  # each worker begins with half of the builds
+    command = ["pytest", "-q", "-rs", *by_build, "-m", "live", "--hermes=all", *tests, *session.posargs]
     session.run(*command, interrupt_timeout=CLEAN_UP_SECONDS)
 
 
