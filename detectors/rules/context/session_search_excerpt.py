@@ -2,11 +2,14 @@ from collections.abc import Iterator
 
 from ....base.values import string, whole_number
 from ...events import ToolResult
-from ...findings import Cut, Told, share
+from ...findings import Cut, Finding, Told, share
+from ...gaps.still_missing import still_missing
 from ...parsing.results.searches import recalled_messages
 from ...rule import Rule, never, on_result
 from ...tracking.view.lacks import OnlyEnds
 from ...tracking.view.pieces import recalled
+
+MOST_ASKED_FOR = 5
 
 
 def detect(result: ToolResult) -> Iterator[Cut]:
@@ -19,6 +22,15 @@ def detect(result: ToolResult) -> Iterator[Cut]:
             for each, head, total in zip(cut, heads, totals, strict=True)
         ]
         yield Cut(sum(map(len, heads)), sum(totals) if all(totals) else None, "chars", lacks=lacks, facts={"ids": ids})
+
+
+def rest(finding: Finding) -> str:
+    names, ids = {each.name for each in still_missing(finding)}, dict.fromkeys(finding.cut.facts["ids"])
+    wanted = [each for each in ids if recalled({"id": each}) in names] or list(ids)
+    return (
+        "Read these messages in full with session_search, giving window=1 and the session_id under which each was "
+        f"found: {', '.join(f'around_message_id={each}' for each in wanted[:MOST_ASKED_FOR])}."
+    )
 
 
 RULE = Rule(
@@ -35,5 +47,5 @@ RULE = Rule(
     checks=[on_result(detect, "session_search")],
     tell=lambda cut: f"the model saw {share(cut)} of the long messages that it recalled",
     deserves_card=never,  # nearly every search meets some long message
-    rest=lambda finding: f"Use session_search with around_message_id={finding.cut.facts['ids'][0]} to read it in full.",
+    rest=rest,
 )

@@ -77,5 +77,8 @@ RULE = Rule(
     tell=tell,
     deserves_card=lambda cut: cut.kind == "notes",
     note=lambda cut: f"In this document {tell(cut)}. Use code to read them.",
-    rest=lambda finding: f"Open {finding.cut.subject} with code and read its footnotes, endnotes and comments too.",
+    rest=lambda finding: (
+        f"Open {finding.cut.subject} with code, as a zip file, and print the text of its footnotes, endnotes, "
+        "comments, headers and footers."
+    ),
 )

@@ -64,5 +64,8 @@ RULE = Rule(
     ],
     tell=lambda cut: f"the model saw {share(cut)}; the search skips what is hidden, or ignored by git",
     deserves_card=lambda cut: cut.told is Told.NOBODY,
-    rest=lambda finding: "Repeat that search in the terminal with rg --hidden --no-ignore.",
+    rest=lambda finding: (
+        "Repeat that search in the terminal with rg --hidden --no-ignore -g '!.git' -g '!.env*', and leave out any "
+        "other file that may hold credentials."
+    ),
 )

@@ -3,7 +3,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from ...events import ToolResult
-from ...findings import Cut, Told, share
+from ...findings import Cut, Finding, Told, share
 from ...parsing.files.office import Unreadable, extracted_from, extracted_package
 from ...parsing.files.workbooks import Sheet, read_sheets
 from ...parsing.results.reads import path_of
@@ -70,6 +70,12 @@ def tell(cut: Cut) -> str:
     return f"read_file {'extracts' if cut.certain else 'may extract'} only {share(cut)}; {rest}"
 
 
+def rest(finding: Finding) -> str:
+    cut = finding.cut
+    part = "its hidden sheets" if cut.unit == "sheets" else f"the {cut.unit} that follow the first {cut.seen}"
+    return f"Open {cut.subject} with code, and print or work through {part}."
+
+
 RULE = Rule(
     id="workbook-loss",
     aliases=["office-extraction-silent-loss"],
@@ -85,6 +91,6 @@ RULE = Rule(
     checks=[on_found(ToolResult, extracted_from, detect, "read_file", slow=True)],
     tell=tell,
     note=lambda cut: f"In this workbook {tell(cut)}. Use code to read all of it.",
-    rest=lambda finding: f"Open {finding.cut.subject} with code and use all of its rows, columns and sheets.",
+    rest=rest,
     sheet="read_file extracts only {threshold} a sheet, and no hidden sheet.",
 )

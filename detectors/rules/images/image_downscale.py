@@ -63,5 +63,8 @@ RULE = Rule(
     checks=[on_result(detect, "vision_analyze")],
     tell=lambda cut: f"the image was downscaled, and the model saw {share(cut)}",
     deserves_card=under_half,
-    rest=lambda finding: f"Look at {finding.cut.subject or 'that image'} again in parts, each at full size.",
+    rest=lambda finding: (
+        f"Look at {finding.cut.subject or 'that image'} again in parts of at most 1500 pixels a side, three at a time. "
+        "Use the region of vision_analyze if it has one, or else crop the image with code."
+    ),
 )

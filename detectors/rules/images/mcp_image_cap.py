@@ -9,6 +9,7 @@ from ...rule import Rule, on_result
 from ...tracking.view.lacks import Missing
 from ...tracking.view.pieces import named
 from ...tracking.view.sources import Kind
+from ..shared.images import look_at
 
 CAP = 4
 SAVED_IMAGE = re.compile(r"^MEDIA:([^\n]{1,1024}[/\\]img_[0-9a-f]{12}\.[a-z]{3,4})$", re.MULTILINE)
@@ -38,5 +39,5 @@ RULE = Rule(
     "that sent five. Stored history holds no attached image.",
     checks=[on_result(detect, key="text_summary")],
     tell=lambda cut: f"the model was shown {cut.seen} of {cut.total} images, and got only paths for the rest",
-    rest=lambda finding: "Look at each image of that result that you were not shown, with vision_analyze.",
+    rest=look_at,
 )

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from ...findings import Cut, Finding
+from ...gaps.still_missing import names_missing
 from ...tracking.trackers.compactions import Compacted
 from ...tracking.view.lacks import Missing
 
@@ -26,7 +27,10 @@ def of_size(cut: Cut) -> str:
 
 
 def ask_again(finding: Finding) -> str:
-    return f"Read {finding.cut.subject} again." if finding.cut.subject else "Make that call again."
+    if finding.tool == "web_extract" and finding.gaps:
+        return f"Fetch these again: {', '.join(names_missing(finding))}."
+    is_of_a_file = finding.cut.subject and finding.tool in ("read_file", "write_file", "patch", "web_extract")
+    return f"Read {finding.cut.subject} again." if is_of_a_file else "Make that call again."
 
 
 def removed_messages(event: Compacted) -> Cut:

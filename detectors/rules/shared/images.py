@@ -2,7 +2,8 @@
 
 from collections.abc import Iterator
 
-from ...findings import Cut
+from ...findings import Cut, Finding
+from ...gaps.still_missing import names_missing
 from ...rule import Check, on
 from ...tracking.trackers.images import How, ImagesLost
 
@@ -19,3 +20,7 @@ def left_out(cut: Cut) -> str:
     """`8 of 23 images`."""
     total = cut.total or 0
     return "the image" if total == 1 else f"{total - (cut.seen or 0)} of {total} images"
+
+
+def look_at(finding: Finding) -> str:
+    return f"Look at each of these with vision_analyze, and ask it my question: {', '.join(names_missing(finding))}."

@@ -56,5 +56,5 @@ RULE = Rule(
     "images were removed from the text before it.",
     checks=[on_result(detect, "web_extract"), on(PageSummarised, by_the_log)],
     tell=tell,
-    rest=lambda finding: f"Download {finding.cut.subject} with the terminal and read the page itself.",
+    rest=lambda finding: f"Download {finding.cut.subject} to a file with the terminal, and read that file in pages.",
 )

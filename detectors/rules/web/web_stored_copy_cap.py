@@ -35,5 +35,8 @@ RULE = Rule(
         f"The saved copy is not the complete page: it holds the first {share(cut)}. "
         "Download the URL with the terminal if you need the rest."
     ),
-    rest=lambda finding: f"Download {finding.cut.subject} with the terminal and search the whole file.",
+    rest=lambda finding: (
+        f"Download {finding.cut.subject} to a file with the terminal, and search or read what follows its first "
+        f"{CAP} characters."
+    ),
 )

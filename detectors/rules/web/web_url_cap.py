@@ -5,7 +5,7 @@ from ...events import ToolResult
 from ...findings import Cut, Told
 from ...parsing.results.fetches import MOST_URLS, pages_of, urls_asked_for
 from ...rule import Rule, on_result
-from ..shared.pages import not_fetched
+from ..shared.pages import not_fetched, urls_missing
 
 
 def detect(result: ToolResult) -> Iterator[Cut]:
@@ -35,6 +35,6 @@ RULE = Rule(
         f"Only the first {MOST_URLS} URLs of this call were fetched. "
         f"The other {len(cut.facts['missing'])} were dropped: fetch them in another call before you rely on them."
     ),
-    rest=lambda finding: f"Also fetch {', '.join(finding.cut.facts['missing'][:MOST_URLS])}.",
+    rest=lambda finding: f"Also fetch {', '.join(urls_missing(finding)[:MOST_URLS])}.",
     sheet="web_extract fetches only the first {threshold} of a call.",
 )

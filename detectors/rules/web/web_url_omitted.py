@@ -2,7 +2,7 @@ from collections.abc import Iterator
 
 from ....base.values import items, string
 from ...events import ToolResult
-from ...findings import Cut, Told
+from ...findings import Cut, Finding, Told
 from ...parsing.results.fetches import MOST_URLS, pages_of, urls_asked_for
 from ...rule import Rule, on_result
 from ..shared.pages import fetch_singly, not_fetched
@@ -26,6 +26,12 @@ def tell(cut: Cut) -> str:
     )
 
 
+def rest(finding: Finding) -> str:
+    # An uncertain one may have been redirected to a site that Hermes blocks.
+    fallback = " If one is left out again, download it with the terminal." * finding.cut.certain
+    return fetch_singly(finding) + fallback
+
+
 RULE = Rule(
     id="web-url-omitted",
     title="A URL that the backend leaves out gets no entry",
@@ -43,5 +49,5 @@ RULE = Rule(
         f"This result has entries for only {cut.seen} of {cut.total} URLs. "
         "Check which are missing, and fetch them again before you rely on them."
     ),
-    rest=fetch_singly,
+    rest=rest,
 )

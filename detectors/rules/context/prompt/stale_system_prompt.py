@@ -42,5 +42,5 @@ RULE = Rule(
     checks=[on(PromptFileGrew, detect)],
     tell=tell,
     fix_for=fix_for,
-    rest=lambda finding: f"I have edited {finding.cut.subject}. Read it again and follow it.",
+    rest=lambda finding: f"Read {finding.cut.subject} again and follow it: it has changed since this session began.",
 )

@@ -8,6 +8,7 @@ from ....tracking.trackers.exchanges import TurnBegan
 from ....tracking.view.lacks import Missing
 from ....tracking.view.pieces import named
 from ....tracking.view.sources import Kind
+from ...shared.images import look_at
 
 OPENING = re.compile(r"(?:\A|\n\n)\[The user (attached|sent) an image[.~] Here's what [a-zI ]{1,20}:\n")
 CLOSING = re.compile(r"\]\n\[[^\n\]]{0,80}vision_analyze with image_url: ([^\n]{1,1024}?)(?: ~)?\](?=\n\n|\Z)")
@@ -53,5 +54,5 @@ RULE = Rule(
     checks=[on(TurnBegan, detect)],
     tell=tell,
     deserves_card=lambda cut: cut.certain and cut.kind == GATEWAY,
-    rest=lambda finding: f"Look at {finding.cut.subject} with vision_analyze, and ask it my question.",
+    rest=look_at,
 )

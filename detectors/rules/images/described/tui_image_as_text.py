@@ -8,6 +8,7 @@ from ....tracking.trackers.exchanges import TurnBegan
 from ....tracking.view.lacks import Missing
 from ....tracking.view.pieces import named
 from ....tracking.view.sources import Kind
+from ...shared.images import look_at
 
 OPENING = "[The user attached an image"
 HINT = re.compile(r"\]\n\[(You can examine|Examine) it with [^\n]{0,30} using image_url: ([^\n]{1,1024})\](?=\n\n|\Z)")
@@ -42,5 +43,5 @@ RULE = Rule(
     checks=[on(TurnBegan, detect)],
     tell=tell,
     deserves_card=lambda cut: cut.certain,
-    rest=lambda finding: f"Look at {finding.cut.subject} with vision_analyze, and ask it my question.",
+    rest=look_at,
 )

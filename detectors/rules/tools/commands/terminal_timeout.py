@@ -33,5 +33,5 @@ RULE = Rule(
     checks=[on_result(detect, "terminal", key="exit_code")],
     tell=lambda cut: "the command was killed at its time limit, before it had finished",
     deserves_card=lambda cut: cut.kind == "imposed",
-    rest=lambda finding: "Run that command again in the background, and wait for it to finish.",
+    rest=lambda finding: "Run that command again in the background, wait for it to finish, and read its whole log.",
 )

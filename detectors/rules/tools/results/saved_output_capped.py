@@ -33,5 +33,7 @@ RULE = Rule(
         f"The saved copy stops after {CAP:,} characters. If you need the rest, run this again with its output sent "
         "to a file."
     ),
-    rest=lambda finding: "Run that again with its output sent to a file, and search the whole file.",
+    rest=lambda finding: (
+        f"Run that again with its output sent to a file, and search or read what follows its first {CAP} characters."
+    ),
 )
