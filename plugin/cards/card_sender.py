@@ -95,7 +95,7 @@ class CardSender:
         if hits is None:
             inspect_gaps(turn, state, is_waited_for=True)
         reopen_earlier_hits(turn, state)
-        news = session.mending.news(turn.conversation.view)
+        news = session.mending.news(turn.conversation)
         found = hits_in(turn, state, standings, only_due=True) if hits is None else hits
         due = {hit.cause: hit for hit in found if hit.outcome == Outcome.DUE and hit.cause not in session.carded}
         late = {

@@ -7,6 +7,7 @@ from ...base.labels import printable, printable_lines
 from ...commands.shared.gap_text import in_lines
 from ...commands.shared.output import counted, wrapped
 from ...detectors.gaps.missing_text import MissingText
+from ...detectors.gaps.still_missing import is_mended
 from ...detectors.policy import Outcome
 from ..mending.requests import missing_text_of, request_for
 from ..store.hits import Hit
@@ -28,7 +29,7 @@ def lost(asking: Asking, words: Sequence[str]) -> str:
         return "\n".join([heading, *_numbered(missing, hit.line)])
     if not hit.finding:
         raise OffcutsError(f"hit {hit.number} is from an earlier process, and stored history does not show it.")
-    if any(gap.source.whole for gap in hit.finding.gaps):
+    if is_mended(hit.finding):
         return f"The model now has all that hit {hit.number} lacked."
     return wrapped(
         f"The text of hit {hit.number} is not to be had: no copy was saved, or its file has changed, has gone, or is "
@@ -40,15 +41,17 @@ def more(asking: Asking, words: Sequence[str]) -> str:
     may_rerun = RERUN in map(str.lower, words)
     hit = with_its_finding(asking, _chosen(asking, [word for word in words if word.lower() != RERUN]))
     session = asking.session
-    request = request_for(hit, asking.runtime.machine, asking.command, may_rerun=may_rerun)
     if not session or not asking.conversation:
         raise OffcutsError("send a message in this session first.")
+    request = request_for(hit, asking.conversation.view, asking.runtime.machine, asking.command, may_rerun=may_rerun)
     session.mending.ask(hit, request)
     # A message that is injected into a running turn interrupts it.
     is_idle = asking.caller.is_local and not asking.runtime.observer.open_turn(asking.conversation)
     is_sent = is_idle and session.surface == "cli" and asking.runtime.connection.inject(request.text)
     session.mending.request = "" if is_sent else request.text
     when = "The model has been asked" if is_sent else "With your next message, the model will be asked"
+    if request.is_a_task:
+        return wrapped(f"{when} to finish the work that hit {hit.number} stopped. Offcuts cannot check that it does.")
     return wrapped(f"{when} to fetch what hit {hit.number} lacks. Offcuts will say whether it arrived.")
 
 

@@ -1,25 +1,39 @@
 """Words the request that has the model fetch a missing part with its own tools. It holds none of that text."""
 
 import json
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from ...base.errors import OffcutsError
 from ...base.labels import printable
+from ...detectors.findings import Finding
 from ...detectors.gaps.missing_text import MissingText, gap_on_disk, place_of, read_missing
+from ...detectors.gaps.still_missing import is_mended
 from ...detectors.registry import all_rules
-from ...detectors.tracking.view.pieces import PROCESS_TOOLS
+from ...detectors.tracking.view.sources import Kind, Source
 from ...detectors.tracking.view.spans import LINE, Span, within
+from ...detectors.tracking.view.view import View
 from ...host.machine import Machine
 from ..store.hits import Hit
 
 OPENING, CLOSING = "[Offcuts] ", "Then say whether that changes your answer."
+FOLLOW = f"It holds rules for you to follow. {CLOSING}"
 MOST_LINES, MOST_CHARS, MOST_RANGES = 2_000, 80_000, 8  # of one request, so that it cannot flood the context
 LINES_BEFORE = 20  # the line that a card named
 OVERLAP = 40  # characters, so that the word in which a line was cut arrives whole
 LONGEST_LINE = 2_000  # that read_file returns whole
+LONGEST_REST, SCRIPT_OPENING = 3_000, 120
+MOST_IMAGES = 3  # that every build keeps in a request
+EVICTION = "image-eviction"
+RULES_FILES = ("context-file-cut", "context-file-displaced", "stale-system-prompt")
 # To repeat a call of any other tool may do something a second time.
-ONLY_READ = ("", "read_file", "search_files", "web_extract", "skill_view", "session_search", "vision_analyze",
-             *PROCESS_TOOLS)  # fmt: skip
+ONLY_READ = ("read_file", "search_files", "web_extract", "skill_view", "session_search", "vision_analyze")
+# Whatever the tool was, the request of these rules only reads.
+READ_ELSEWHERE = ("mcp-image-cap", "background-output-tail", *RULES_FILES)
+COPY_STOPS_SHORT = "saved-output-capped"
+# These have the model carry on with its work. No part is missing, so there is none to confirm.
+TASKS = ("copied-marker", "memory-size-cap", "script-call-cap", "script-timeout", "subagent-iteration-cap",
+         "turn-iteration-cap")  # fmt: skip
 
 
 class Request(NamedTuple):
@@ -27,14 +41,22 @@ class Request(NamedTuple):
     path: str = ""
     spans: list[Span] = []  # noqa: RUF012
     is_all: bool = True  # of what is missing
+    images: Sequence[Source] = ()
+    is_a_task: bool = False
 
 
 def can_be_fetched(hit: Hit) -> bool:
     """Without making any call again that could change something."""
-    finding = hit.finding
-    if not finding or not hit.rest or all_rules()[hit.rule].on_purpose:
+    if not hit.finding or not hit.rest or all_rules()[hit.rule].on_purpose:
         return False
-    return bool(finding.cut.saved) or hit.tool in ONLY_READ or bool(hit.missing)
+    return bool(hit.missing) or not _may_change_something(hit.finding)
+
+
+def _may_change_something(finding: Finding) -> bool:
+    if finding.cut.saved and finding.rule != COPY_STOPS_SHORT:
+        return False
+    is_of_a_call = bool(finding.tool or finding.call_id)
+    return is_of_a_call and finding.tool not in ONLY_READ and finding.rule not in READ_ELSEWHERE
 
 
 def missing_text_of(hit: Hit, machine: Machine) -> MissingText | None:
@@ -45,25 +67,54 @@ def missing_text_of(hit: Hit, machine: Machine) -> MissingText | None:
     return read_missing(place, machine) if place else None
 
 
-def request_for(hit: Hit, machine: Machine, command: str, *, may_rerun: bool) -> Request:
+def request_for(hit: Hit, view: View, machine: Machine, command: str, *, may_rerun: bool) -> Request:
     if missing := missing_text_of(hit, machine):
-        return _for_a_file(missing, hit.line)
-    if not hit.finding:
+        return _for_a_file(missing, hit.line, FOLLOW if hit.rule in RULES_FILES else CLOSING)
+    finding, rest, is_a_task = hit.finding, all_rules()[hit.rule].rest, hit.rule in TASKS
+    if not finding:
         raise OffcutsError(f"hit {hit.number} is from an earlier process, and stored history does not show it.")
-    if any(gap.source.whole for gap in hit.finding.gaps):
+    if is_mended(finding) and not is_a_task:
         raise OffcutsError(f"the model now has all that hit {hit.number} lacked.")
-    if not hit.rest:
+    if not rest:
         raise OffcutsError(f"nothing can be fetched for hit {hit.number}; `{command} {hit.number}` has its fix.")
-    if not (may_rerun or hit.finding.cut.saved or hit.tool in ONLY_READ):
+    if hit.rule == EVICTION:
+        return _for_images(view, hit.number)
+    if _may_change_something(finding) and not may_rerun:
+        cause = "there is nothing to fetch" if is_a_task else "no whole copy was saved"
         raise OffcutsError(
-            f"no copy was saved, so the model would have to make that call of {hit.tool} again. If that is safe, "
-            f"use `{command} more {hit.number} rerun`."
+            f"{cause}, so the model would have to call {hit.tool or 'that tool'} again. If that is safe, use "
+            f"`{command} more {hit.number} rerun`."
         )
-    about = f"This is about the call of {hit.tool}: {quoted(hit.finding.source)}. " if hit.finding.source else ""
-    return Request(f"{OPENING}{about if hit.tool else ''}{hit.rest}")
+    # Worded afresh, since some of it may have arrived by now.
+    return Request(
+        f"{OPENING}{_about(hit, finding, view)}{printable(rest(finding), LONGEST_REST)}", is_a_task=is_a_task
+    )
 
 
-def _for_a_file(missing: MissingText, line: int) -> Request:
+def _about(hit: Hit, finding: Finding, view: View) -> str:
+    """Which call is meant: it may be many turns old, or have gone in a compaction."""
+    brought = (each for each in view if any(part.carrier == finding.call_id for part in each.parts))
+    labels = {each.name.kind: each.name.label for each in [gap.source for gap in finding.gaps] or brought}
+    if script := labels.get(Kind.SCRIPT):
+        return f"This is about the script that begins {quoted(script[:SCRIPT_OPENING])}. "
+    source = labels.get(Kind.SEARCH) or finding.source or labels.get(Kind.COMMAND)
+    return f"This is about the call of {hit.tool}: {quoted(source)}. " if hit.tool and source else ""
+
+
+def _for_images(view: View, number: int) -> Request:
+    """The finding only counts them. Those that were loaded least often come first, since each load evicts another."""
+    images = [each for each in view if each.name.kind is Kind.IMAGE and each.name.label and each.parts]
+    gone = [each for each in images if all(part.gone for part in each.parts)]
+    gone.sort(key=lambda each: (len(each.parts), each.name.label))
+    if not gone:
+        raise OffcutsError(f"hit {number} lacks no image that has a file or an address, so none can be loaded again.")
+    asked = gone[:MOST_IMAGES]
+    names = ", ".join(quoted(each.name.label) for each in asked)
+    text = f"{OPENING}Load these images again with vision_analyze, and write down what each one shows: {names}."
+    return Request(f"{text} {CLOSING}", is_all=all(len(each.parts) > 1 for each in gone[MOST_IMAGES:]), images=asked)
+
+
+def _for_a_file(missing: MissingText, line: int, closing: str) -> Request:
     rows = missing.text.split("\n")
     is_small = sum(end - start for start, end in missing.missing) <= MOST_CHARS
     first = 0 if is_small or not line else max(line - 1 - LINES_BEFORE, 0)
@@ -76,7 +127,7 @@ def _for_a_file(missing: MissingText, line: int) -> Request:
             at, chars = min(step, end), chars + size
         spans += [(start, at)] if at > start else []
     steps = [_how_to_read(start, end, rows) for start, end in spans]
-    text = " ".join([f"{OPENING}You lack part of the file {quoted(missing.path)}.", *steps, CLOSING])
+    text = " ".join([f"{OPENING}You lack part of the file {quoted(missing.path)}.", *steps, closing])
     return Request(text, missing.path, spans, spans == missing.spans)
 
 

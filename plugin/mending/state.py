@@ -1,20 +1,15 @@
 """What one session owes its model, and what became of the last request for more."""
 
-import math
-import time
-
-from ...base.labels import in_code
-from ...commands.shared.gap_text import in_lines
+from ...detectors.engine.conversation import Conversation
 from ...detectors.findings import Finding
-from ...detectors.gaps.missing_text import newest_of
-from ...detectors.tracking.view.pieces import file_named
-from ...detectors.tracking.view.sources import Kind
-from ...detectors.tracking.view.spans import LINE, Span, union, without
+from ...detectors.tracking.view.sources import Source
 from ...detectors.tracking.view.view import View
 from ..store.hits import Hit
+from .ends import Ends, ends_of
+from .outcomes import arrivals_in, of_a_call, of_a_file, of_images
 from .requests import Request
 
-SIZE_SLACK = 0.02  # a second run may print other times, and a file is counted in bytes
+MOST_ENDS = 50
 
 
 class Mending:
@@ -26,52 +21,37 @@ class Mending:
         self.compactions_seen = 0
         self.outcome = ""  # of the last request
         self._asked: tuple[Hit, Request] | None = None
-        self._is_under_way = False
-        self._began = 0.0
+        self._parts_before: dict[Source, int] | None = None  # while the turn that is to fetch it is under way
+        self._ends: dict[str, Ends] = {}  # by the id of a hit, which keeps no text
+
+    def keep_ends(self, hit: Hit, finding: Finding) -> None:
+        if hit.rest and not finding.cut.saved and (ends := ends_of(finding)):
+            self._ends[hit.id] = ends
+            if len(self._ends) > MOST_ENDS:
+                del self._ends[next(iter(self._ends))]
 
     def ask(self, hit: Hit, request: Request) -> None:
-        self._asked, self._is_under_way, self.outcome = (hit, request), False, ""
+        self._asked, self._parts_before, self.outcome = None if request.is_a_task else (hit, request), None, ""
+        if hit.finding:  # one from stored history still has its text
+            self.keep_ends(hit, hit.finding)
 
-    def begin_turn(self) -> None:
-        self._is_under_way, self._began = self._asked is not None, time.time()
+    def begin_turn(self, view: View) -> None:
+        self._parts_before = {source: len(source.parts) for source in view} if self._asked else None
 
-    def news(self, view: View) -> str:
+    def news(self, conversation: Conversation) -> str:
         """Empty unless this turn was to fetch something."""
-        if not (self._asked and self._is_under_way):
+        if not self._asked or self._parts_before is None:
             return ""
-        hit, request = self._asked
-        outcome = _of_a_file(request, view) if request.path else _of_a_call(hit, view, self._began)
+        (hit, request), arrivals = self._asked, arrivals_in(conversation.view, self._parts_before)
+        if request.images:
+            outcome = of_images(request, arrivals)
+        elif hit.finding and not request.path:
+            outcome = of_a_call(hit.finding, self._ends.get(hit.id), arrivals, conversation.machine)
+        else:
+            outcome = of_a_file(request, conversation.view, arrivals)
         self.outcome = f"[{hit.number}] {outcome}"
         return self.outcome
 
-    def end_turn(self, view: View) -> None:
-        if self.news(view):
-            self._asked, self._is_under_way = None, False
-
-
-def _of_a_file(request: Request, view: View) -> str:
-    source, asked = view.find(file_named(request.path)), _as_lines(request.spans)
-    left = without(request.spans, source.seen) if source else request.spans
-    if not left:
-        return f"The model now has {asked}." + " More is missing; ask again for the next part." * (not request.is_all)
-    if source and any(part.spans is None and not part.gone for part in source.parts):
-        return f"Something arrived, but nothing shows whether it was {asked}."
-    return f"The model still lacks {'some of ' * any(start % LINE for start, _ in left)}{_as_lines(left)}."
-
-
-def _of_a_call(hit: Hit, view: View, began: float) -> str:
-    gaps = hit.finding.gaps if hit.finding else ()
-    if any(newest_of(gap.source).whole for gap in gaps):
-        return "The model now has all of it."
-    cut = hit.finding.cut if hit.finding else None
-    size = cut.total if cut and cut.unit in ("chars", "bytes") else None
-    for file in (each for each in view if each.name.kind is Kind.FILE and (each.since or 0) >= began and each.whole):
-        if size and isinstance(file.version, int) and math.isclose(file.version, size, rel_tol=SIZE_SLACK):
-            return f"The model now has all of {in_code(file.name.label)}, which is as large as the output was."
-    if any(gap.shrank() for gap in gaps):
-        return "More of it has reached the model, though perhaps not all."
-    return "Nothing shows that the missing part has reached the model."
-
-
-def _as_lines(spans: list[Span]) -> str:
-    return in_lines([(first + 1, last) for first, last in union((a // LINE, -(-b // LINE)) for a, b in spans)])
+    def end_turn(self, conversation: Conversation) -> None:
+        if self.news(conversation):
+            self._asked, self._parts_before = None, None

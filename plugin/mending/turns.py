@@ -18,7 +18,7 @@ def with_the_message(
     turn: Turn, state: TurnState, standings: Mapping[str, Standing], *, has_middleware: bool
 ) -> list[str]:
     mending = state.session.mending
-    mending.begin_turn()
+    mending.begin_turn(turn.conversation.view)
     additions, mending.request = [mending.request], ""
     # A compaction may come just as the turn begins.
     state.reminded = list(filter(_is_an_unmarked_loss, turn.findings))
@@ -33,12 +33,14 @@ def with_the_message(
 
 def close_mending(turn: Turn, state: TurnState, hits: Sequence[Hit]) -> None:
     session = state.session
-    session.mending.end_turn(turn.conversation.view)
+    session.mending.end_turn(turn.conversation)
     session.mending.lost_skills += [
         each for each in turn.findings if _is_an_unmarked_loss(each) and each not in state.reminded
     ]
     in_order = {finding: state.hits[finding] for finding in turn.findings if finding in state.hits} if hits else {}
     session.open_gaps.extend(hit for finding, hit in in_order.items() if gap_on_disk(finding))
+    for finding, hit in in_order.items():
+        session.mending.keep_ends(hit, finding)
 
 
 def _is_an_unmarked_loss(finding: Finding) -> bool:

@@ -7,6 +7,8 @@ import pytest
 from offcuts.evidence.verdicts import load_evidence
 from support import LAYERS, copy_checkout
 
+pytest.register_assert_rewrite("live.recoveries.proof")
+
 
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):

@@ -1,4 +1,4 @@
-"""Cards that matter, `/limits lost`, and what is kept through a compaction. test_recoveries.py has `/limits more`."""
+"""Cards that matter, and what is kept through a compaction. test_recoveries.py has `/limits lost` and `more`."""
 
 import json
 from dataclasses import replace
@@ -20,16 +20,6 @@ def tokens_lacking(text, request):
     return sorted(
         set(text.text().split()) - set(sent_in(request).replace("\\n", " ").replace("|", " ").replace('"', " ").split())
     )
-
-
-def test_lost_shows_the_missing_part_to_the_user_alone(chat):
-    session = chat(READY, Ask(), call("read_file", path="data.json"), Ask("/limits lost"), Ask(), Reply("Hm."), **CASE)
-    assert tokens_lacking(ONE_LINE, session.requests[-1])[1] in session.shown[2]["reply"]
-
-
-def test_a_model_that_does_not_fetch_is_not_said_to_have(chat):
-    session = chat(READY, Ask(), call("read_file", path="data.json"), MORE, Ask(), Reply("I have it."), **CASE)
-    assert "The model still lacks some of line 1." in cards_in(session)[-1]
 
 
 def test_a_command_is_not_run_again_unasked(chat, evidence):
@@ -77,17 +67,6 @@ def test_a_pin_and_a_lost_skill_come_back_after_a_compaction(chat, evidence, her
     assert reminded == [not is_marked, False]
     took = flat(session.shown[-3]["reply"]).partition(" took ")[2]
     assert all(each in took for each in ("skill deploy", "file f0.txt", 'yours "Small talk 2."', "A helper's words."))
-
-
-def test_more_has_a_skill_loaded_again_after_a_compaction(chat):
-    text = Text(6_000, "tan", before="---\nname: deploy\ndescription: Deploys.\n---\n")
-    chatter = [step for number in range(3) for step in (Ask(f"Small talk {number}."), Reply("Yes."))]
-    opening = [READY, *chatter, Ask("Load it."), call("skill_view", name="deploy"), Ask("Read them."), *COMPACTING]
-    case = {"files": FILLER, "home": {"skills/deploy/SKILL.md": text}, "toolsets": ("file", "skills"), "stored": True,
-            "config": {"compression.protect_last_n": 4}}  # fmt: skip
-    session = chat(*opening, MORE, Ask(), call("skill_view", name=Found(r"Load the skill (\w+) again")), **case)
-    arrived = [len(text.dye.numbers_in(sent_in(request))) for request in session.requests[-2:]]
-    assert (arrived, "The model now has all of it." in cards_in(session)[-1]) == ([0, text.dye.count], True)
 
 
 def test_in_the_interactive_cli_a_card_comes_after_the_answer_and_more_starts_a_turn(chat):
