@@ -16,7 +16,7 @@ Handler = Callable[[Asking, Sequence[str]], str]
 SUBCOMMANDS: dict[str, tuple[Handler, str, str]] = {
     "last": (session.last, "[N]", "the newest hit, or hit N, with its fix; the number alone will do"),
     "all": (session.every_hit, "", "the older hits too"),
-    "lost": (mend.lost, "[N]", "the text that the model lacks"),
+    "lost": (mend.lost, "[N] [LINE]", "the text that the model lacks"),
     "more": (mend.more, "[N]", "have the model fetch it; add `rerun` if it may repeat a command"),
     "view": (context.view, "", "what the model has now, and what the last compaction took"),
     "pin": (context.pin, "TEXT|FILE|SKILL", "bring it back after each compaction"),

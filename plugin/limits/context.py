@@ -65,6 +65,11 @@ def pin(asking: Asking, words: Sequence[str]) -> str:
         save_pins(asking.home, ids, pins := [*pins, new])
         if asking.session:
             asking.session.mending.has_pins = True
+        if new.kind == TEXT and len(words) == 1:  # more likely a mistyped name than a rule of one word
+            doubt = (
+                "No file or loaded skill has that name, so it is pinned as text. `file:` or `skill:` says otherwise."
+            )
+            return f"{_listing(pins)}\n{wrapped(doubt)}"
     return _listing(pins)
 
 

@@ -6,7 +6,7 @@ from ...base.labels import in_code
 from ...commands.shared.gap_text import in_lines
 from ...detectors.findings import Finding
 from ...detectors.gaps.missing_text import newest_of
-from ...detectors.gaps.still_missing import is_mended, sources_lacked, still_missing
+from ...detectors.gaps.still_missing import is_mended, ran_otherwise, sources_lacked, still_missing
 from ...detectors.tracking.view.pieces import file_named
 from ...detectors.tracking.view.sources import Kind, Part, Source
 from ...detectors.tracking.view.spans import LINE, Span, union, without
@@ -16,7 +16,7 @@ from .ends import Ends, Likeness
 from .requests import Request
 
 Arrivals = Mapping[Source, list[Part]]
-ASK_AGAIN = "More is missing; ask again for the next part."
+ASK_AGAIN = "More is missing; `{}` asks for the next part."
 MOST_FILES = 5  # that are compared with an output
 NOUNS = {Kind.PAGE: "pages", Kind.IMAGE: "images", Kind.MESSAGE: "messages"}
 
@@ -33,7 +33,7 @@ def of_a_file(request: Request, view: View, arrivals: Arrivals) -> str:
     source, asked = view.find(file_named(request.path)), _as_lines(request.spans)
     left = without(request.spans, source.seen) if source else request.spans
     if not left:
-        return f"The model now has {asked}." + f" {ASK_AGAIN}" * (not request.is_all)
+        return f"The model now has {asked}." + _what_next(request)
     if source and any(part.spans is None and not part.gone for part in arrivals.get(source, ())):
         return f"Something arrived, but nothing shows whether it was {asked}."
     return f"The model still lacks {'some of ' * any(start % LINE for start, _ in left)}{_as_lines(left)}."
@@ -44,12 +44,12 @@ def of_images(request: Request, arrivals: Arrivals) -> str:
     back = sum(source.whole for source in request.images if source in arrivals)
     if back < len(request.images):
         return f"The model has {back} of the {len(request.images)} images." if back else "The model still lacks it."
-    return "The model now has the images that it was asked to load. Older ones may have gone in their place." + (
-        f" {ASK_AGAIN}" * (not request.is_all)
-    )
+    return f"The model now has the images that it was asked for, perhaps in place of others.{_what_next(request)}"
 
 
-def of_a_call(finding: Finding, ends: Ends | None, arrivals: Arrivals, machine: Machine) -> str:
+def of_a_call(finding: Finding, ends: Ends | None, arrivals: Arrivals, machine: Machine, again: str) -> str:
+    if is_mended(finding) and ran_otherwise(finding):
+        return "The model now has the whole output of a second run, which differs from that of the first."
     if is_mended(finding):
         return "The model now has all of it."
     lacked, missing = sources_lacked(finding), list(map(newest_of, still_missing(finding)))
@@ -59,7 +59,7 @@ def of_a_call(finding: Finding, ends: Ends | None, arrivals: Arrivals, machine: 
         return outcome
     kinds = {source.name.kind for source in lacked}
     if len(missing) < len(lacked) and len(kinds) == 1 and (noun := NOUNS.get(kinds.pop())):
-        return f"The model now has {len(lacked) - len(missing)} of the {len(lacked)} {noun}. {ASK_AGAIN}"
+        return f"The model now has {len(lacked) - len(missing)} of the {len(lacked)} {noun}. {ASK_AGAIN.format(again)}"
     touched = [source for source in missing if source in arrivals]
     return _of_its_own_sources(finding, touched, arrivals) or _of_other_sources(missing, arrivals)
 
@@ -101,6 +101,10 @@ def _of_other_sources(missing: list[Source], arrivals: Arrivals) -> str:
     if is_known_by_name and not ran_a_program and not is_unplaced:
         return "The model still lacks it."
     return "Something arrived, but nothing shows whether it was the missing part."
+
+
+def _what_next(request: Request) -> str:
+    return "" if request.is_all else f" {ASK_AGAIN.format(request.again)}"
 
 
 def _as_lines(spans: list[Span]) -> str:

@@ -8,7 +8,7 @@ from ...base.errors import OffcutsError
 from ...base.labels import printable
 from ...detectors.findings import Finding
 from ...detectors.gaps.missing_text import MissingText, gap_on_disk, place_of, read_missing
-from ...detectors.gaps.still_missing import is_mended
+from ...detectors.gaps.still_missing import is_mended, ran_otherwise
 from ...detectors.registry import all_rules
 from ...detectors.tracking.view.sources import Kind, Source
 from ...detectors.tracking.view.spans import LINE, Span, within
@@ -43,6 +43,7 @@ class Request(NamedTuple):
     is_all: bool = True  # of what is missing
     images: Sequence[Source] = ()
     is_a_task: bool = False
+    again: str = ""  # the command that asked for it
 
 
 def can_be_fetched(hit: Hit) -> bool:
@@ -73,7 +74,7 @@ def request_for(hit: Hit, view: View, machine: Machine, command: str, *, may_rer
     finding, rest, is_a_task = hit.finding, all_rules()[hit.rule].rest, hit.rule in TASKS
     if not finding:
         raise OffcutsError(f"hit {hit.number} is from an earlier process, and stored history does not show it.")
-    if is_mended(finding) and not is_a_task:
+    if is_mended(finding) and not (is_a_task or ran_otherwise(finding)):
         raise OffcutsError(f"the model now has all that hit {hit.number} lacked.")
     if not rest:
         raise OffcutsError(f"nothing can be fetched for hit {hit.number}; `{command} {hit.number}` has its fix.")

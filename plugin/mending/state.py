@@ -15,6 +15,7 @@ MOST_ENDS = 50
 class Mending:
     def __init__(self) -> None:
         self.request = ""  # that is to go with the next message
+        self.request_is_for = 0  # the number of its hit
         self.has_pins = False
         self.lost_skills: list[Finding] = []  # of which the model was not told
         self.pinned = ""  # fixed at each compaction, so that the provider's cache lasts until the next
@@ -46,7 +47,7 @@ class Mending:
         if request.images:
             outcome = of_images(request, arrivals)
         elif hit.finding and not request.path:
-            outcome = of_a_call(hit.finding, self._ends.get(hit.id), arrivals, conversation.machine)
+            outcome = of_a_call(hit.finding, self._ends.get(hit.id), arrivals, conversation.machine, request.again)
         else:
             outcome = of_a_file(request, conversation.view, arrivals)
         self.outcome = f"[{hit.number}] {outcome}"

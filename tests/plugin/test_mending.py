@@ -37,6 +37,15 @@ def test_lost_shows_the_text_to_the_owner_alone_and_only_while_it_is_the_same(lo
     assert "its file has changed" in flat(ctx.limits("lost 1"))
 
 
+def test_lost_goes_on_from_a_line(load_plugin, first_page):
+    ctx, (tool, arguments, result) = load_plugin(), first_page
+    ctx.play(turn_hooks((tool, arguments, result | {"content": "1|row_1 = 1"})))
+    assert ctx.limits("lost").endswith("That leaves 399 lines. `/limits lost 1 202` shows them from line 202.")
+    assert ctx.limits("lost 1 202").split("\n")[1] == "   202| row_202 = 202"
+    assert ctx.limits("lost 1 601").endswith("It lacks nothing from line 601 on.")
+    assert "and then a line's" in flat(ctx.limits("lost 1 end"))
+
+
 def test_more_names_the_range_once_and_holds_none_of_the_text(load_plugin, first_page):
     ctx = load_plugin()
     ctx.play(turn_hooks(first_page))
@@ -122,6 +131,13 @@ def test_pins_are_listed_kept_within_their_budget_and_removed(load_plugin, first
     assert "name a pin by its number" in ctx.limits("unpin 7")
     assert ctx.limits("unpin all") == "Nothing is pinned in this session."
     assert list((home / "plugin-data/offcuts/pins").iterdir()) == []
+
+
+def test_a_name_that_nothing_has_is_said_to_be_pinned_as_text(load_plugin, first_page):
+    ctx = load_plugin()
+    ctx.play(turn_hooks())
+    replies = [flat(ctx.limits(f"pin {words}")) for words in ("docs/plna.md", first_page[1]["path"], "Be brief.")]
+    assert ["it is pinned as text" in reply for reply in replies] == [True, False, False]
 
 
 @pytest.mark.parametrize(("stored", "cause"), [('{"format": 2}', "newer Offcuts"), ("{", "cannot be read")])
