@@ -16,9 +16,16 @@ import time
 from typing import Any
 
 from ..script_error import ScriptError
-from .attachments import message_of
+from . import attachments
 from .delegation import keep_subagents_inline
+from .services import with_mcp, with_programs
 from .turns import new_agent, write_files
+
+PREPARATIONS = {
+    "attachments": attachments.prepare,
+    "with_mcp": with_mcp.prepare,
+    "with_programs": with_programs.prepare,
+}
 
 
 class Approvals:
@@ -47,7 +54,7 @@ class Approvals:
 
 def run(job: dict[str, Any]) -> list[dict[str, Any]]:
     if driver := job["asks"][0].get("prepare"):
-        importlib.import_module(f".{driver}", __package__).prepare(job)
+        PREPARATIONS[driver](job)
     approvals = Approvals(job)
     agent, history, shown = new_agent(job), None, []
     for ask in job["asks"]:
@@ -60,7 +67,7 @@ def run(job: dict[str, Any]) -> list[dict[str, Any]]:
             if ask["text"].startswith("/"):
                 reply = _slash_command(ask["text"])
             else:
-                outcome = agent.run_conversation(message_of(agent, ask), conversation_history=history)
+                outcome = agent.run_conversation(attachments.message_of(agent, ask), conversation_history=history)
                 history, reply = outcome.get("messages"), outcome.get("final_response")
                 join_threads("bg-review", None)
                 time.sleep(ask.get("linger", 0))
