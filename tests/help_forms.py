@@ -4,6 +4,7 @@ import itertools
 import re
 
 EXAMPLES = {
+    "LINE": "700",
     "NAME": "notes.txt",
     "DAYS": "7",
     "ID": "read-page",
