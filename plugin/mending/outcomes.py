@@ -4,6 +4,7 @@ from collections.abc import Mapping
 
 from ...base.labels import in_code
 from ...commands.shared.gap_text import in_lines
+from ...detectors.engine.conversation import Conversation
 from ...detectors.findings import Finding
 from ...detectors.gaps.missing_text import newest_of
 from ...detectors.gaps.still_missing import is_mended, ran_otherwise, sources_lacked, still_missing
@@ -47,21 +48,32 @@ def of_images(request: Request, arrivals: Arrivals) -> str:
     return f"The model now has the images that it was asked for, perhaps in place of others.{_what_next(request)}"
 
 
-def of_a_call(finding: Finding, ends: Ends | None, arrivals: Arrivals, machine: Machine, again: str) -> str:
+def of_a_call(
+    finding: Finding, request: Request, ends: Ends | None, arrivals: Arrivals, conversation: Conversation
+) -> str:
+    lacked, missing = sources_lacked(finding), list(map(newest_of, still_missing(finding)))
+    if any(_is_another_page(each, conversation.view) for each in map(newest_of, lacked) if each in arrivals):
+        return "What arrived has the text of another page, so it may not be the missing one."
     if is_mended(finding) and ran_otherwise(finding):
         return "The model now has the whole output of a second run, which differs from that of the first."
     if is_mended(finding):
         return "The model now has all of it."
-    lacked, missing = sources_lacked(finding), list(map(newest_of, still_missing(finding)))
     if not arrivals:
         return "The model still lacks it."
-    if ends and (outcome := _of_a_rerun(ends, arrivals, machine)):
+    if ends and (outcome := _of_a_rerun(ends, arrivals, conversation.machine)):
         return outcome
     kinds = {source.name.kind for source in lacked}
     if len(missing) < len(lacked) and len(kinds) == 1 and (noun := NOUNS.get(kinds.pop())):
-        return f"The model now has {len(lacked) - len(missing)} of the {len(lacked)} {noun}. {ASK_AGAIN.format(again)}"
+        arrived = len(lacked) - len(missing)
+        return f"The model now has {arrived} of the {len(lacked)} {noun}. {ASK_AGAIN.format(request.again)}"
     touched = [source for source in missing if source in arrivals]
     return _of_its_own_sources(finding, touched, arrivals) or _of_other_sources(missing, arrivals)
+
+
+def _is_another_page(source: Source, view: View) -> bool:
+    """Where a backend leaves a URL out, 0.20 caches each later page under the address before its own."""
+    others = (each for each in view if each.name.kind is Kind.PAGE and each is not source)
+    return source.name.kind is Kind.PAGE and source.whole and any(each.version == source.version for each in others)
 
 
 def _of_a_rerun(ends: Ends, arrivals: Arrivals, machine: Machine) -> str:

@@ -135,6 +135,8 @@ def _for_a_file(missing: MissingText, line: int, closing: str) -> Request:
 def _how_to_read(start: int, end: int, rows: list[str]) -> str:
     first, last = start // LINE + 1, -(-end // LINE)
     if all(len(row) <= LONGEST_LINE for row in rows[first - 1 : last]) and not (first == last and start % LINE):
+        # 0.20 does not count a last line that has no ending, and refuses to begin there.
+        first -= 1 < first == len(rows)
         arguments = f"offset={first}, limit={last - first + 1}"
         return f"Read lines {first} to {last} with read_file ({arguments}), in pages if it stops early."
     if first == last:

@@ -47,7 +47,7 @@ class Mending:
         if request.images:
             outcome = of_images(request, arrivals)
         elif hit.finding and not request.path:
-            outcome = of_a_call(hit.finding, self._ends.get(hit.id), arrivals, conversation.machine, request.again)
+            outcome = of_a_call(hit.finding, request, self._ends.get(hit.id), arrivals, conversation)
         else:
             outcome = of_a_file(request, conversation.view, arrivals)
         self.outcome = f"[{hit.number}] {outcome}"

@@ -27,8 +27,8 @@ def read_of(path, text, count=None):
     return "read_file", {"path": str(path)}, {"content": content, "total_lines": len(rows), "file_size": len(text)}
 
 
-def fetch_of(asked, answered):
-    return "web_extract", {"urls": asked}, {"results": [{"url": url, "content": "A page."} for url in answered]}
+def fetch_of(asked, answered, text=""):
+    return "web_extract", {"urls": asked}, {"results": [{"url": url, "content": text or url} for url in answered]}
 
 
 def outcome_of(ctx, first, words, *calls):
@@ -84,6 +84,11 @@ def test_one_page_of_two_is_not_all_of_them_and_only_the_other_is_asked_for_agai
 def test_another_page_is_not_the_missing_one(load_plugin):
     outcome = outcome_of(load_plugin(), fetch_of(URLS, URLS[:5]), "more 1", fetch_of(URLS[:1], URLS[:1]))
     assert outcome.startswith("The model still lacks it.")
+
+
+def test_the_text_of_another_page_under_the_missing_address_confirms_nothing(load_plugin):
+    cached = fetch_of(URLS[:1], URLS[:1], text=URLS[1])
+    assert "the text of another page" in outcome_of(load_plugin(), fetch_of(URLS[:2], URLS[1:2]), "more 1", cached)
 
 
 def test_a_saved_copy_that_stops_short_is_no_leave_to_run_a_command_again(load_plugin):

@@ -6,7 +6,6 @@ from ...parsing.results.reads import path_of, text_on_disk
 from ...rule import Rule, never, on_result
 from ...tracking.view.lacks import Missing
 from ...tracking.view.pieces import file_named
-from ..shared.reads import read_on
 
 DEFAULT_PAGE, LARGEST_PAGE = 500, 2_000
 
@@ -22,8 +21,8 @@ def detect(result: ToolResult) -> Iterator[Cut]:
     # Hermes counted line endings, and took that for the number of lines.
     text = text_on_disk(result)
     if text and text.count("\n") == total and not text.endswith("\n"):
-        path, facts = path_of(result), {"lines": range(first, total + 1)}
-        yield Cut(page, total + 1, "lines", subject=path, lacks=[Missing(file_named(path), total + 1)], facts=facts)
+        path = path_of(result)
+        yield Cut(page, total + 1, "lines", subject=path, lacks=[Missing(file_named(path), total + 1)])
 
 
 RULE = Rule(
@@ -40,5 +39,6 @@ RULE = Rule(
     tell=lambda cut: f"the model saw {share(cut)}, and the last line was left out unannounced",
     deserves_card=never,
     note=lambda cut: f"This file has one more line, without a line ending. Read it with offset={cut.total}.",
-    rest=read_on,
+    # 0.20 refuses an offset past its own count of the lines.
+    rest=lambda finding: f"Read {finding.cut.subject} with offset={(finding.cut.total or 2) - 1} and limit=2.",
 )

@@ -5,7 +5,7 @@ from ...events import ToolResult
 from ...findings import Cut, Finding, Told
 from ...parsing.results.fetches import MOST_URLS, pages_of, urls_asked_for
 from ...rule import Rule, on_result
-from ..shared.pages import fetch_singly, not_fetched
+from ..shared.pages import fetch_singly, not_fetched, urls_missing
 
 
 def detect(result: ToolResult) -> Iterator[Cut]:
@@ -27,9 +27,10 @@ def tell(cut: Cut) -> str:
 
 
 def rest(finding: Finding) -> str:
-    # An uncertain one may have been redirected to a site that Hermes blocks.
-    fallback = " If one is left out again, download it with the terminal." * finding.cut.certain
-    return fetch_singly(finding) + fallback
+    if not finding.cut.certain:  # it may have been redirected to a site that Hermes blocks
+        return fetch_singly(finding)
+    # Asked again, the backend may leave it out again, and 0.20 has cached the next page under its address.
+    return f"Download these with the terminal, since web_extract left them out: {', '.join(urls_missing(finding))}."
 
 
 RULE = Rule(

@@ -6,6 +6,7 @@ from offcuts.fixture_gen.scenarios.shared.subagents import GOAL
 from offcuts.fixture_gen.scenarios.tools.calls.subagent_summary_budget import reporting
 from offcuts.fixture_gen.scenarios.tools.commands.terminal_timeout import TEXT, commanding
 from offcuts.fixture_gen.scenarios.tools.results.saved_output_capped import command
+from offcuts.fixture_gen.scenarios.tools.results.spilled_mcp_result import serving
 
 from .recovery import (
     COMMAND,
@@ -122,6 +123,7 @@ def scripts():
 def results():
     large, line, report = Text(110_000), Text(110_000, per_line=0, separator=","), Text(40_000)
     step = [Text(size, colour) for size, colour in ((72_000, "red"), (66_000, "tan"), (66_000, "sky"))]
+    served = Text(60_000, per_line=0)
     dropped = Found("Some of your delegate_task calls were dropped", f"{GOAL} of herd 1.")
     return {
         "a result that became a preview, in two requests": Recovery(
@@ -146,9 +148,9 @@ def results():
         ),
         "an MCP server's result": Recovery(
             "spilled-mcp-result",
-            recorded("spilled-mcp-result", "60,000 chars in lines", tools=["file", "terminal"]),
-            dyed(Text(60_000)),
-            [READ_AS_ASKED],
+            equipped(serving(served), "terminal"),
+            dyed(served),
+            print_in_parts(2),
         ),
         "the middle of a subagent's report": Recovery(
             "subagent-summary-budget", equipped(reporting(report), "file"), dyed(report), [READ_AS_ASKED]

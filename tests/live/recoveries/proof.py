@@ -13,7 +13,7 @@ from support import flat, sent_in
 from .recovery import ASK_AGAIN, HAS_ALL, HAS_LINES, QUESTION, SAME_OUTPUT
 
 FIELDS = ("files", "home", "config", "web", "toolsets", "wire", "agent", "helper", "subagents", "stored")
-PREPARED = {"attachments": "attachments", "with_mcp": "services.with_mcp", "with_programs": "services.with_programs"}
+PREPARED = ("attachments", "with_mcp", "with_programs")
 MOST_HITS = 8
 UNASKED, IGNORED, FOLLOWED = Ask("Wait."), Ask("Not yet."), Ask("Fetch it now.")
 
@@ -25,7 +25,7 @@ def opening_of(case):
         if isinstance(step, Ask):
             session = f"s{at}" if case.driver == "separate_sessions" else ""
             script[at] = replace(step, options={**step.options, "session": session, "inline": bool(case.subagents)})
-    return [Ask("/limits", {"prepare": PREPARED.get(case.driver)}), *script]
+    return [Ask("/limits", {"prepare": case.driver if case.driver in PREPARED else ""}), *script]
 
 
 class Player:

@@ -83,7 +83,7 @@ def kinds(_):
                 "web-url-omitted", "leaves one out", tools=["terminal"], files=standing_in(f"{URL}/1", "red000001")
             ),
             dyed(Dye(4)),
-            [*fetch_singly(0), call("terminal", command=Found(r"a call: (\S+)\. .* download it", "sh download {}"))],
+            [call("terminal", command=Found(r"Download these with the terminal[^:]+: (\S+)\.", "sh download {}"))],
             UNKNOWN,
         ),
         "pages that timed out with a slow one": Recovery(
