@@ -2,10 +2,10 @@ from collections.abc import Iterator
 
 from ....base.values import items, string
 from ...events import ToolResult
-from ...findings import Cut, Told
+from ...findings import Cut, Finding, Told
 from ...parsing.results.fetches import MOST_URLS, pages_of, urls_asked_for
 from ...rule import Rule, on_result
-from ..shared.pages import fetch_singly, not_fetched
+from ..shared.pages import fetch_singly, not_fetched, urls_missing
 
 
 def detect(result: ToolResult) -> Iterator[Cut]:
@@ -26,6 +26,13 @@ def tell(cut: Cut) -> str:
     )
 
 
+def rest(finding: Finding) -> str:
+    if not finding.cut.certain:  # it may have been redirected to a site that Hermes blocks
+        return fetch_singly(finding)
+    # Asked again, the backend may leave it out again, and 0.20 has cached the next page under its address.
+    return f"Download these with the terminal, since web_extract left them out: {', '.join(urls_missing(finding))}."
+
+
 RULE = Rule(
     id="web-url-omitted",
     title="A URL that the backend leaves out gets no entry",
@@ -43,5 +50,5 @@ RULE = Rule(
         f"This result has entries for only {cut.seen} of {cut.total} URLs. "
         "Check which are missing, and fetch them again before you rely on them."
     ),
-    rest=fetch_singly,
+    rest=rest,
 )
