@@ -25,6 +25,11 @@ def detect(result: ToolResult) -> Iterator[Cut]:
         yield Cut(page, total + 1, "lines", subject=path, lacks=[Missing(file_named(path), total + 1)])
 
 
+def last_two_lines(cut: Cut) -> str:
+    """0.20 refuses an offset past its own count of the lines."""
+    return f"offset={(cut.total or 2) - 1} and limit=2"
+
+
 RULE = Rule(
     id="read-last-line",
     title="read_file overlooks a last line that has no line ending",
@@ -38,7 +43,6 @@ RULE = Rule(
     checks=[on_result(detect, "read_file")],
     tell=lambda cut: f"the model saw {share(cut)}, and the last line was left out unannounced",
     deserves_card=never,
-    note=lambda cut: f"This file has one more line, without a line ending. Read it with offset={cut.total}.",
-    # 0.20 refuses an offset past its own count of the lines.
-    rest=lambda finding: f"Read {finding.cut.subject} with offset={(finding.cut.total or 2) - 1} and limit=2.",
+    note=lambda cut: f"This file has one more line, without a line ending. Read it with {last_two_lines(cut)}.",
+    rest=lambda finding: f"Read {finding.cut.subject} with {last_two_lines(finding.cut)}.",
 )

@@ -26,6 +26,12 @@ def tell(cut: Cut) -> str:
     )
 
 
+def note(cut: Cut) -> str:
+    how = "download them with the terminal" if cut.certain else "fetch them again"
+    entries = f"This result has entries for only {cut.seen} of {cut.total} URLs."
+    return f"{entries} Check which are missing, and {how} before you rely on them."
+
+
 def rest(finding: Finding) -> str:
     if not finding.cut.certain:  # it may have been redirected to a site that Hermes blocks
         return fetch_singly(finding)
@@ -46,9 +52,6 @@ RULE = Rule(
     checks=[on_result(detect, "web_extract")],
     tell=tell,
     deserves_card=lambda cut: cut.certain,
-    note=lambda cut: (
-        f"This result has entries for only {cut.seen} of {cut.total} URLs. "
-        "Check which are missing, and fetch them again before you rely on them."
-    ),
+    note=note,
     rest=rest,
 )
