@@ -43,6 +43,8 @@ RULE = Rule(
     checks=[on_result(detect, "read_file")],
     tell=lambda cut: f"the model saw {share(cut)}, and the last line was left out unannounced",
     deserves_card=never,
-    note=lambda cut: f"This file has one more line, without a line ending. Read it with {last_two_lines(cut)}.",
+    note=lambda cut: (
+        f"This file also has a line {cut.total}, without a line ending. Read it with {last_two_lines(cut)}."
+    ),
     rest=lambda finding: f"Read {finding.cut.subject} with {last_two_lines(finding.cut)}.",
 )
