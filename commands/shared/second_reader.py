@@ -11,7 +11,6 @@ import sys
 import threading
 from collections import Counter
 from collections.abc import Iterator
-from dataclasses import replace
 from pathlib import Path
 
 from ...base.threads import in_background
@@ -47,9 +46,9 @@ def tallies_from_both_ends(source: Source, playback: Playback, only_rule: str) -
 
 def print_from_the_end(source: Source, only_rule: str) -> None:
     """The second process. It ends when nobody reads its output any more."""
-    playback, reading = source.playback(), Reading()
+    playback, reading = source.playback(), source.reading
     with contextlib.suppress(BrokenPipeError):
-        for session in replace(source, reading=reading).sessions(backwards=True):
+        for session in source.sessions(backwards=True):
             rows, skipped = reading.rows, reading.skipped.copy()
             tally = tally_of(session, playback, only_rule)
             if playback.dispatcher.errors:  # the first process is to meet the fault itself, and report it
