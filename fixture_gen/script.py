@@ -31,6 +31,7 @@ class Reply:
     reasoning: str = ""
     prompt_tokens: int = 100
     cached_tokens: int = 0  # that the server reports apart, on the chat wire, and leaves out of `prompt_tokens`
+    seconds: float = 0  # that the model takes to answer
 
 
 @dataclass(frozen=True)

@@ -20,6 +20,7 @@ from .cards.surfaces import LOCAL
 from .connection import Connection
 from .host import HostMachine, hermes_home, toolsets
 from .last_word import LastWord
+from .mending.replies import weigh_the_reply
 from .mending.requests import OPENING
 from .mending.turns import close_mending, with_the_message
 from .model.notes import give_note
@@ -83,7 +84,8 @@ class Runtime:
             if hook == "pre_llm_call":
                 return self._begin(turn, state, payload, in_time=in_time)
             if hook == "transform_llm_output":
-                state.silent = is_silence(string(payload.get("response_text")))
+                state.silent = is_silence(reply := string(payload.get("response_text")))
+                weigh_the_reply(state, reply)
                 self._list_toolsets(turn, state)
                 return self._transform(hook, payload, turn, state) if in_time else None
             if hook == "transform_tool_result" and payload.get("session_id"):
@@ -92,6 +94,7 @@ class Runtime:
                 self._list_toolsets(turn, state)
                 reply = string(payload.get("assistant_response"))
                 state.silent |= is_silence(reply)  # another plugin may have made it so
+                weigh_the_reply(state, reply)
                 self._cards.confirm(state, reply)
                 # Not only at the end hook: by then a background review may have silenced standard error.
                 self._cards.without_reply(turn, state)

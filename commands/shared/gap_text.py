@@ -13,6 +13,9 @@ ALL_WAS_WANTED = "You asked for all of it."
 
 
 def only_there(mention: Mention) -> str:
+    if mention.is_by_the_reply:
+        section = f", under {in_code(mention.word)}" if mention.word else ""
+        return f"The passage that best fits this turn is in the part that was cut, near line {mention.line:,}{section}."
     if mention.is_a_passage:
         about = f"The passage on {in_code(mention.word)} that best matches your words"
         return f"{about} is in the part that was cut, line {mention.line:,}."

@@ -1,22 +1,37 @@
-"""What one look into a gap shows. It keeps a few names, and none of the text."""
+"""What one look into a gap shows. It keeps names and hashes, and none of the text."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from ..tracking.view.spans import Span
-from .landmarks import Landmarks, landmarks_in, outline_of
+from .landmarks import Landmark, Landmarks, landmarks_in, name_in, outline_of, sections_in
 from .missing_text import MissingText
 from .question import Question
-from .relevance import Mention, only_in_the_gap
+from .relevance import Relevance, only_in_the_gap
+from .word_index import WordIndex, index_of_source
 
 
 class Inspection(NamedTuple):
+    path: str
     line_ranges: list[tuple[int, int]]
     spans: list[Span]
     landmarks: Landmarks | None
-    mentions: list[Mention]
+    relevance: Relevance
+    # Only these let the model's reply be matched with the source.
+    words: WordIndex | None = None
+    sections: Sequence[Landmark] = ()
+    missing_names: frozenset[str] = frozenset()  # of those sections, unless a seen one has the same
 
 
-def inspect(missing: MissingText, question: Question, *, exact_only: bool = False) -> Inspection:
+def inspect(
+    missing: MissingText, question: Question, *, exact_only: bool = False, for_the_reply: bool = False
+) -> Inspection:
     outline = outline_of(missing)
-    mentions = only_in_the_gap(question, missing, outline, exact_only=exact_only)
-    return Inspection(missing.line_ranges, missing.spans, landmarks_in(outline, missing) if outline else None, mentions)
+    landmarks = landmarks_in(outline, missing) if outline else None
+    relevance = only_in_the_gap(question, missing, outline, exact_only=exact_only)
+    inspection = Inspection(missing.path, missing.line_ranges, missing.spans, landmarks, relevance)
+    if not for_the_reply:
+        return inspection
+    sections = list(sections_in(outline, missing)) if outline else []
+    names = frozenset(each.name for each in sections).difference(map(name_in, outline.seen if outline else ()))
+    return inspection._replace(words=index_of_source(missing), sections=sections, missing_names=names)

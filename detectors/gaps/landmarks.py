@@ -65,9 +65,16 @@ def outline_of(missing: MissingText) -> Outline | None:
     return None
 
 
+def sections_in(outline: Outline, missing: MissingText) -> Iterator[Landmark]:
+    """Those that begin in the gap."""
+    line, at = 1, 0
+    for each in outline.in_the_gap:
+        line, at = line + missing.text.count("\n", at, each.start()), each.start()
+        yield Landmark(name_in(each), line)
+
+
 def landmarks_in(outline: Outline, missing: MissingText) -> Landmarks:
-    first = [Landmark(name_in(each), missing.line_at(each.start())) for each in outline.in_the_gap[:MOST_NAMED]]
-    return Landmarks(outline.kind, first, len(outline.in_the_gap))
+    return Landmarks(outline.kind, list(islice(sections_in(outline, missing), MOST_NAMED)), len(outline.in_the_gap))
 
 
 def _outside_code_blocks(found: list[re.Match[str]], text: str) -> Iterator[re.Match[str]]:

@@ -25,28 +25,38 @@ class Mention(NamedTuple):
     line: int
     heading: str = ""  # how the part about it begins, where the seen part merely names the word
     is_a_passage: bool = False  # the seen part has each of its words, but nowhere so close together
+    is_by_the_reply: bool = False  # `word` then names the section, if there is one
+
+
+class Relevance(NamedTuple):
+    mentions: list[Mention]
+    is_exact: bool = False
+    lead: float = 0  # of the best missing passage over the best seen one, from -1 to 1
 
 
 def only_in_the_gap(
     question: Question, missing: MissingText, outline: Outline | None, *, exact_only: bool = False
-) -> list[Mention]:
+) -> Relevance:
     """An identifier or a quotation that is missing decides. Otherwise the passage that matches best does."""
     search = _Search(missing, outline)
     exact = {word: search.as_spelt(word) for word in map(str.lower, question.exact) if word not in search.name}
     mentions = list(filter(None, map(search.mention_of, dict.fromkeys(filter(None, exact.values())))))
-    if mentions or exact_only:
-        return mentions
+    if mentions or exact_only or question.only_fetches:
+        return Relevance(mentions, is_exact=True)
     terms = {
         spelt: weight * (IN_THE_FILES_NAME if term in search.name else 1)
         for term, weight in question.terms.items()
         if (spelt := exact.get(term, term))
     }
-    passages = passages_in(terms, search.text, missing, outline)
-    best = max(passages, key=lambda each: (each.score, not each.line.is_missing), default=None)  # a seen one wins a tie
-    if best is None or not best.line.is_missing or best.score <= LEAST_SCORE:
-        return []
-    mention = search.mention_in(best, terms)
-    return [mention] if mention else []
+    passages = list(passages_in(terms, search.text, missing, outline))
+    seen = max((each.score for each in passages if not each.line.is_missing), default=0)
+    best = max((each for each in passages if each.line.is_missing), key=lambda each: each.score, default=None)
+    mention = search.mention_in(best, terms) if best and best.score > max(seen, LEAST_SCORE) else None
+    return Relevance([mention] if mention else [], lead=lead_of(best.score if best else 0, seen))
+
+
+def lead_of(missing_score: float, seen_score: float) -> float:
+    return (missing_score - seen_score) / (missing_score + seen_score + 1)
 
 
 class _Search:

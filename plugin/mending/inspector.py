@@ -2,9 +2,7 @@
 
 import time
 from collections.abc import Iterator
-from itertools import chain
 
-from ...base.values import mapping, text_in
 from ...commands.shared.gap_text import ALL_WAS_WANTED, only_there
 from ...detectors.engine.turn import Turn
 from ...detectors.findings import Finding
@@ -15,6 +13,7 @@ from ...detectors.gaps.relevance import Mention
 from ...detectors.registry import all_rules
 from ...detectors.tracking.view.sources import Gap, Kind
 from ..sessions.states import TurnState
+from .replies import drop_stale_indexes, has_room_for, index_other_results, results_of
 
 MEANWHILE_SECONDS, WAITING_SECONDS = 0.5, 0.003
 MOST_BYTES_WHILE_WAITING = 300_000
@@ -28,6 +27,7 @@ def inspect_gaps(turn: Turn, state: TurnState, *, is_waited_for: bool) -> None:
     deadline = time.monotonic() + seconds
     with turn.lock:
         open_gaps = list(_open_gaps(turn, state))
+        drop_stale_indexes(state)
     for finding, gap, exact_only in open_gaps:
         with turn.lock:
             place = place_of(gap)
@@ -35,9 +35,14 @@ def inspect_gaps(turn: Turn, state: TurnState, *, is_waited_for: bool) -> None:
             return
         if place and place != state.looked_at.get(finding):
             missing = read_missing(place, turn.conversation.machine, most_bytes)
-            inspection = missing and inspect(missing, state.question, exact_only=exact_only)
+            for_the_reply = bool(missing and not (is_waited_for or exact_only) and has_room_for(missing, state))
+            inspection = missing and inspect(
+                missing, state.question, exact_only=exact_only, for_the_reply=for_the_reply
+            )
             with turn.lock:
                 state.looked_at[finding], state.inspections[finding] = place, inspection
+    if not is_waited_for:
+        index_other_results(turn, state)
 
 
 def why_it_matters(finding: Finding, turn: Turn, state: TurnState, *, is_new: bool = True) -> tuple[str, int]:
@@ -45,7 +50,7 @@ def why_it_matters(finding: Finding, turn: Turn, state: TurnState, *, is_new: bo
     inspection, gap = state.inspections.get(finding), gap_on_disk(finding)
     if inspection and gap and place_of(gap) == state.looked_at[finding]:
         for mention in _sought_in(inspection, is_new=is_new):
-            if not _has_arrived(mention.heading or mention.word, finding, turn):
+            if mention.is_by_the_reply or not _has_arrived(mention.heading or mention.word, finding, turn):
                 return only_there(mention), mention.line
     if is_new and state.question.wants_all and finding.cut.total and _may_be_inspected(finding):
         # Of the pages of one file, only the newest was inspected.
@@ -78,16 +83,11 @@ def _may_be_inspected(finding: Finding) -> bool:
 
 
 def _sought_in(inspection: Inspection, *, is_new: bool) -> Iterator[Mention]:
-    yield from inspection.mentions
+    yield from inspection.relevance.mentions
     if is_new and inspection.landmarks and inspection.landmarks.kind == FAILING_TEST:
         yield from (Mention(*test) for test in inspection.landmarks.first)
 
 
 def _has_arrived(word: str, finding: Finding, turn: Turn) -> bool:
     """In some other result, such as a search that came before the read."""
-    results = (row for row in map(mapping, turn.history) if row.get("role") == "tool")
-    rows = chain(
-        ((row.result.call_id, row.text) for row in turn.rows),
-        ((row.get("tool_call_id"), text_in(row.get("content"))) for row in results),
-    )
-    return any(word in text for call_id, text in rows if call_id != finding.call_id)
+    return any(word in text for call_id, text in results_of(turn) if call_id != finding.call_id)

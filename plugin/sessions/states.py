@@ -16,6 +16,7 @@ from ...detectors.findings import Finding
 from ...detectors.gaps.inspection import Inspection
 from ...detectors.gaps.missing_text import Place
 from ...detectors.gaps.question import Question, question_in
+from ...detectors.gaps.word_index import WordIndex
 from ...detectors.policy import MOST_BULLETS, Outcome
 from ..mending.state import Mending
 from ..store.hits import IN_A_JOB, Hit
@@ -118,6 +119,8 @@ class TurnState:
     reminded: Sequence[Finding] = ()  # lost skills of which the model was told as the turn began
     looked_at: dict[Finding, Place] = field(default_factory=dict)
     inspections: dict[Finding, Inspection | None] = field(default_factory=dict)
+    other_results: dict[str, WordIndex] = field(default_factory=dict)  # by call, while a source is indexed too
+    has_weighed_the_reply: bool = False
 
     @cached_property
     def question(self) -> Question:

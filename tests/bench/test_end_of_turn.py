@@ -2,15 +2,17 @@
 
 import contextlib
 import gc
+import logging
 import sqlite3
 import statistics
 import time
+from pathlib import Path
 
 import pytest
 
 from offcuts.plugin.cards import card_sender
 from offcuts.plugin.store.ledger import Ledger
-from support import result_of, turn_hooks
+from support import flat, result_of, turn_hooks
 
 PAGE = result_of("web-head-tail", "60,000 chars")
 TURNS = 40
@@ -63,6 +65,30 @@ def test_the_end_of_a_turn_of_cut_reads(reads, load_plugin, home):
         ctx.registration.runtime.chores.wait(30)
     print(f"\n{reads} cut reads: {statistics.median(ends[1:]):.1f} ms as a rule, {max(ends):.1f} ms at most", end="")
     assert Ledger(home).size() == 9 * reads
+
+
+@pytest.mark.parametrize("reads", [1, 8])
+def test_the_end_of_a_turn_whose_reply_is_matched(reads, load_plugin, tmp_path):
+    """Each read is the first page of a real module of 80 KB, and the reply has 2,000 characters of its last page."""
+    source, calls = Path(logging.__file__).read_text(), []
+    rows = source.splitlines()
+    page = "".join(f"{number}|{row}\n" for number, row in enumerate(rows[:500], 1))
+    for number in range(reads):
+        (path := tmp_path / f"module{number}.py").write_text(source)
+        result = {"content": page, "total_lines": len(rows), "file_size": path.stat().st_size, "truncated": True}
+        calls.append(("read_file", {"path": str(path)}, result))
+    ctx, ends = load_plugin(), []
+    for number in range(9):
+        hooks = turn_hooks(*calls, session=f"session {number}")
+        hooks[0][1]["user_message"], hooks[-2][1]["assistant_response"] = "Is it tidy at exit?", source[-4_000:-2_000]
+        ctx.play(hooks[:-2])
+        time.sleep(1)  # while the model writes
+        ends.append(milliseconds(lambda hooks=hooks: ctx.play(hooks[-2:], settle=False)))
+        ctx.registration.runtime.chores.wait(30)
+    print(
+        f"\n{reads} matched reads: {statistics.median(ends[1:]):.1f} ms as a rule, {max(ends):.1f} ms at most", end=""
+    )
+    assert "best fits this turn" in flat(ctx.limits(""))
 
 
 def test_ten_commands_after_a_read_of_a_7_mb_file(load_plugin, tmp_path):

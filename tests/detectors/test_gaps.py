@@ -50,15 +50,18 @@ PROSE = "guide.md", "# Install\nSee Proxies below.\n", "# Proxies\nSet an addres
         (("a.py", "def get_list(): ...\n", "def send():\n    headers.get_list()\n"), "Is Headers.get_list slow?", []),
         (("a.log", "A long line on the lifespan.\n", "lifespan\n"), "What is the lifespan?", []),
         (PROSE, "How do I use a proxy?", [("Proxies", 3)]),
+        (PROSE, "Read guide.md and tell me about proxies.", [("Proxies", 3)]),
+        (("a.md", "# Intro\n", "# Questions\n"), "Open the guide, questions to follow.", []),
+        (CHINESE, "打开文件，告诉我怎样设置代理服务器", [("设置代理服务器", 4)]),
     ],
 )
 def test_only_what_is_missing_counts(source, question, expected):
-    assert [mention[:2] for mention in look(*source, question).mentions] == expected
+    assert [mention[:2] for mention in look(*source, question).relevance.mentions] == expected
 
 
 def test_words_that_stand_together_only_in_the_gap_are_not_said_to_be_only_there():
     seen = "The ping is sent.\nAn interval is a pause.\n"
-    (mention,) = look("a.log", seen, "ping interval: hunter2\n", "What is the ping interval?").mentions
+    (mention,) = look("a.log", seen, "ping interval: hunter2\n", "What is the ping interval?").relevance.mentions
     expected = "The passage on `interval` that best matches your words is in the part that was cut, line 3."
     assert only_there(mention) == expected
 
@@ -80,7 +83,17 @@ def test_landmarks(source, kind, names):
 
 @pytest.mark.parametrize(
     ("message", "wants_all"),
-    [("Read the whole file.", True), ("请翻译全文", True), ("What is the full path?", False), ("That is all.", False)],
+    [
+        ("Read the whole file.", True),
+        ("请翻译全文", True),
+        ("What is the full path?", False),
+        ("That is all.", False),
+        ("Convert every docstring to NumPy style.", True),
+        ("Could you read the entire spec?", True),
+        ("How many classes are there?", True),
+        ("How many retries are made?", False),
+        ("Does it download the whole history?", False),
+    ],
 )
 def test_a_wish_for_all_of_it(message, wants_all):
     assert question_in(message).wants_all is wants_all
@@ -97,4 +110,4 @@ def test_any_text_gives_lines_that_are_in_the_gap(name, seen, unseen, question, 
     unseen = f"{unseen}{question} x\n".replace("\0", "")
     found = look(name, seen, unseen, f"`{question}`" if is_quoted else question)
     assert found.line_ranges == [(seen.count("\n") + 1, (seen + unseen).count("\n"))]
-    assert all(mention.line > seen.count("\n") for mention in found.mentions)
+    assert all(mention.line > seen.count("\n") for mention in found.relevance.mentions)

@@ -48,6 +48,18 @@ def test_a_card_comes_just_when_the_question_is_about_the_gap(chat):
     assert "`step_2999` is only in the part that was cut, line 5,999." in cards_in(session)[0]
 
 
+def test_a_reply_from_memory_gets_a_card_unless_a_search_brought_the_answer(chat):
+    code = "".join(f"def step_{number}():\n    pass\n" for number in range(1_500))
+    code += "def exif_transpose(image):\n    # Rotates the pixels as the orientation tag says.\n"
+    asked, read = Ask("Photos come out sideways. How do I get them upright?"), call("read_file", path="ops.py")
+    answer = Reply("Call `exif_transpose`, which rotates the pixels by their orientation tag.", seconds=1)
+    search = call("terminal", command="grep -A1 -h transpose o*")
+    session = chat(READY, asked, read, answer, files={"ops.py": code})
+    assert "in the part that was cut, near line 3,001, under `exif_transpose`." in cards_in(session)[0]
+    session = chat(READY, asked, read, search, answer, files={"ops.py": code}, toolsets=("file", "terminal"))
+    assert cards_in(session) == []
+
+
 def test_a_pin_and_a_lost_skill_come_back_after_a_compaction(chat, evidence, hermes):
     skill = {"skills/deploy/SKILL.md": Text(6_000, "tan", before="---\nname: deploy\ndescription: Deploys.\n---\n")}
     chatter = [step for number in range(3) for step in (Ask(f"Small talk {number}."), Reply("Yes."))]

@@ -4,6 +4,7 @@ import importlib
 import json
 import re
 import threading
+import time
 from collections.abc import Callable, Mapping
 from typing import Any
 
@@ -61,7 +62,8 @@ class ScriptedModel:
                 return Response.of_json({"type": "error", "error": error}, answer.status, answer.headers)
             said = self._say(answer, body)
             self._last = (body, said) if route == MAIN else self._last
-            return _render(wire, said, streamed=bool(body.get("stream")))
+        time.sleep(answer.seconds)
+        return _render(wire, said, streamed=bool(body.get("stream")))
 
     def departures(self) -> list[str]:
         """How the turn differed from its script."""

@@ -1,0 +1,53 @@
+"""How much of a source a message asks for: all of it, or nothing yet."""
+
+import re
+
+SOURCE = r"(?:file|page|doc\w*|article|readme|changelog|log|output|module|script|source|thing)"
+WHOLE = re.compile(
+    rf"(?i)\b(?:(?:the|this|that|its) (?:whole|entire|complete|full) (?:\w+ )?{SOURCE}\b(?! (?:name|path|url))"
+    rf"|in its entirety|all of (?:it|this|that|the {SOURCE})|(?:start|top) to (?:end|finish|bottom)"
+    r"|how many \w+ (?:are (?:there|in|defined|listed)|does (?:\w+ ){1,2}(?:have|contain|define|list))\b"
+    r"|(?:table|list|index|count) of (?:all|every)\b|all the \w+ in (?:it|this|that|the)\b"
+    r"|end to end|(?:list|find|count|extract|show|name|check)(?: me)? (?:all|every(?:thing)?)\b"
+    rf"|(?:summari[sz]e|proofread|translate|audit|review) (?:it\b|(?:this|that|the) {SOURCE}|\S+[./]\w+)"
+    rf"|(?:list|check|show|name) (?:them|it) all\b|anywhere in (?:this|that|the) {SOURCE}"
+    r"|(?:every|each) (?:single )?(?:function|method|class|section|line|entry|string) (?:in|of) (?:it|this|that|the)\b"
+    rf"|throughout\b|(?:review|audit|summary|outline|overview) of (?:this|that|the) {SOURCE}"
+    r"|code review|(?:collect|proofread|gather|pull out) (?:all|every\w*)\b|first line to the last|every \w+ in it\b"
+    r"|leave (?:any|no)thing out|ganzen?\b|gesamten?\b|alle stellen|tout le\b|todo el\b"
+    r"|von anfang bis ende|du début à la fin|de principio a fin|весь файл|целиком)"
+    r"|全文|整个|整個|整篇|整份|全部|全体|すべて|全て|전체|전부|끝까지|从头到尾|從頭到尾|最後まで|通读|通讀|都列出|ทั้งหมด"
+)
+# A question can have these words, and be about one place: "Does it download the whole history?"
+WHOLE_IF_ORDERED = re.compile(
+    r"(?i)\b(?:the|this|that|its) (?:whole|entire|complete|full) "
+    r"(?!(?:name|path|url|signature|string|word|value|response|body|text of the error)\b)"
+    r"|\bin full\b|\bturn (?:it|this|that)(?: \w+)? into\b"
+    r"|(?:^|[.!] |\b(?:and|you|please) )(?:add|annotate|build|check|collect|compare|convert|count|document|explain"
+    r"|extract|find|flag|give|go|list|make|read|review|rewrite|summari[sz]e|tell|translate|walk|write)\b[^.!?]{0,80}?"
+    r"\b(?:every(?:thing|where)?|each|all|(\w{3,12}) by \1)\b"
+)
+QUESTION = re.compile(r"(?i)[?？]|^(?:how|why|what|which|where|does|is)\b")
+POLITE_ORDER = re.compile(r"(?i)\b(?:can|could|would|will) you\b")
+BARE_FETCH = re.compile(
+    r"(?i)(?:(?:just|please) )?(?:open|read|load|fetch|grab|skim|pull up|bring up"
+    r"|(?:have|take) a (?:quick )?\w+ (?:at|of))"
+    r"(?: (?:the|this|that))?(?: \S+)(?: (?:file|page|readme|module|link|source|up))?"
+    r"(?: (?:for me|first|please|pls|into context))*\W*"
+)
+PUT_OFF = re.compile(
+    r"(?i)\b(?:(?:i|we)['\u2019]ll (?:ask|tell|say|talk|need)|questions? (?:to follow|later|coming|next)|and wait\b"
+    r"|in a (?:sec|second|moment|minute)\b|(?:it|this|that|\w\.\w+) for (?:now|later)\b|things to ask|so we can talk"
+    r"|kommen? gleich|frage gleich|y espera|et attends)|等一下|稍后|稍後|待会|とりあえず|あとで|일단 열"
+)
+ASKING = re.compile(r"(?i)[?？]|\b(?:how|why|which|where|whether|explain|tell me)\b")
+
+
+def asks_for_all(message: str) -> bool:
+    is_an_order = not QUESTION.search(message) or POLITE_ORDER.search(message)
+    return bool(WHOLE.search(message) or (is_an_order and WHOLE_IF_ORDERED.search(message)))
+
+
+def only_fetches(message: str) -> bool:
+    """As in "Open it, questions to follow"."""
+    return bool(BARE_FETCH.fullmatch(message.strip()) or PUT_OFF.search(message)) and not ASKING.search(message)
