@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
+from enum import Enum, auto
 from typing import Any, Literal, NamedTuple, TypeVar
 
 from .events import Row, ToolResult
@@ -60,6 +61,16 @@ class Setting(NamedTuple):
     in_a_new_session: bool = False  # a resumed one keeps the prompt that it was given
 
 
+class RestIs(Enum):
+    """What a rule's request for the rest has the model do."""
+
+    COPY_OR_CALL = auto()  # read the saved copy or, without one, make the call again
+    CALL = auto()  # make the call again, since its copy stops short too
+    READING = auto()  # only read, whatever the tool was
+    RULES = auto()  # read rules, and follow them
+    TASK = auto()  # carry on with its work; no part is missing, so there is none to confirm
+
+
 def always(cut: Cut) -> bool:
     return True
 
@@ -96,6 +107,7 @@ class Rule(Limit):
     on_purpose: bool = False  # Hermes withholds this text to protect somebody, so Offcuts never shows or fetches it
     note: Callable[[Cut], str] | None = None  # for the model, where Hermes tells nobody; 200 characters at most
     rest: Callable[[Finding], str] | None = None  # a sentence to paste that asks for the missing part
+    rest_is: RestIs = RestIs.COPY_OR_CALL
     setting: Setting | None = None
     unproved_setting: str = ""  # one that was only read to lift the limit: `explain` names it, and no card does
     sheet: str = ""  # a line for the model's limits sheet; `{threshold}` is filled from this build's evidence

@@ -10,7 +10,9 @@ from ...detectors.findings import Finding
 from ...detectors.gaps.missing_text import MissingText
 from ...detectors.gaps.still_missing import is_mended, ran_otherwise
 from ...detectors.policy import Outcome
-from ..mending.requests import TASKS, can_be_fetched, missing_text_of, request_for
+from ...detectors.registry import all_rules
+from ...detectors.rule import RestIs
+from ..mending.requests import can_be_fetched, missing_text_of, request_for
 from ..store.hits import Hit
 from .asking import Asking
 from .seen import with_its_finding
@@ -36,8 +38,10 @@ def lost(asking: Asking, words: Sequence[str]) -> str:
         raise OffcutsError(f"hit {hit.number} is from an earlier process, and stored history does not show it.")
     if is_mended(hit.finding) and not ran_otherwise(hit.finding):
         return f"The model now has all that hit {hit.number} lacked."
+    if all_rules()[hit.rule].rest_is is RestIs.TASK:
+        return f"Hit {hit.number} is about work that was stopped, so there is no text to show."
     offer = f"`{asking.command} more {hit.number}` has the model fetch it." if can_be_fetched(hit) else ""
-    return wrapped(f"{_why_there_is_no_text(hit, hit.finding)} {offer * (hit.rule not in TASKS)}".strip())
+    return wrapped(f"{_why_there_is_no_text(hit, hit.finding)} {offer}".strip())
 
 
 def more(asking: Asking, words: Sequence[str]) -> str:
@@ -63,8 +67,6 @@ def more(asking: Asking, words: Sequence[str]) -> str:
 def _why_there_is_no_text(hit: Hit, finding: Finding) -> str:
     if hit.unit in ("images", "pixels"):
         return f"Hit {hit.number} is about images, so there is no text to show."
-    if hit.rule in TASKS:
-        return f"Hit {hit.number} is about work that was stopped, so there is no text to show."
     if any(gap.source.out_of_reach for gap in finding.gaps):
         return f"What hit {hit.number} lacks is inside a packed file; open that to see it."
     return (

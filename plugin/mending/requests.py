@@ -10,6 +10,7 @@ from ...detectors.findings import Finding
 from ...detectors.gaps.missing_text import MissingText, gap_on_disk, place_of, read_missing
 from ...detectors.gaps.still_missing import is_mended, ran_otherwise
 from ...detectors.registry import all_rules
+from ...detectors.rule import RestIs
 from ...detectors.tracking.view.sources import Kind, Source
 from ...detectors.tracking.view.spans import LINE, Span, within
 from ...detectors.tracking.view.view import View
@@ -25,15 +26,8 @@ LONGEST_LINE = 2_000  # that read_file returns whole
 LONGEST_REST, SCRIPT_OPENING = 3_000, 120
 MOST_IMAGES = 3  # that every build keeps in a request
 EVICTION = "image-eviction"
-RULES_FILES = ("context-file-cut", "context-file-displaced", "stale-system-prompt")
 # To repeat a call of any other tool may do something a second time.
 ONLY_READ = ("read_file", "search_files", "web_extract", "skill_view", "session_search", "vision_analyze")
-# Whatever the tool was, the request of these rules only reads.
-READ_ELSEWHERE = ("mcp-image-cap", "background-output-tail", *RULES_FILES)
-COPY_STOPS_SHORT = "saved-output-capped"
-# These have the model carry on with its work. No part is missing, so there is none to confirm.
-TASKS = ("copied-marker", "memory-size-cap", "script-call-cap", "script-timeout", "subagent-iteration-cap",
-         "turn-iteration-cap")  # fmt: skip
 
 
 class Request(NamedTuple):
@@ -54,10 +48,10 @@ def can_be_fetched(hit: Hit) -> bool:
 
 
 def _may_change_something(finding: Finding) -> bool:
-    if finding.cut.saved and finding.rule != COPY_STOPS_SHORT:
+    rest_is = all_rules()[finding.rule].rest_is
+    if rest_is in (RestIs.READING, RestIs.RULES) or (finding.cut.saved and rest_is is not RestIs.CALL):
         return False
-    is_of_a_call = bool(finding.tool or finding.call_id)
-    return is_of_a_call and finding.tool not in ONLY_READ and finding.rule not in READ_ELSEWHERE
+    return bool(finding.tool or finding.call_id) and finding.tool not in ONLY_READ
 
 
 def missing_text_of(hit: Hit, machine: Machine) -> MissingText | None:
@@ -69,9 +63,10 @@ def missing_text_of(hit: Hit, machine: Machine) -> MissingText | None:
 
 
 def request_for(hit: Hit, view: View, machine: Machine, command: str, *, may_rerun: bool) -> Request:
+    rule = all_rules()[hit.rule]
     if missing := missing_text_of(hit, machine):
-        return _for_a_file(missing, hit.line, FOLLOW if hit.rule in RULES_FILES else CLOSING)
-    finding, rest, is_a_task = hit.finding, all_rules()[hit.rule].rest, hit.rule in TASKS
+        return _for_a_file(missing, hit.line, FOLLOW if rule.rest_is is RestIs.RULES else CLOSING)
+    finding, rest, is_a_task = hit.finding, rule.rest, rule.rest_is is RestIs.TASK
     if not finding:
         raise OffcutsError(f"hit {hit.number} is from an earlier process, and stored history does not show it.")
     if is_mended(finding) and not (is_a_task or ran_otherwise(finding)):

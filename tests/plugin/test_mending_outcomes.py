@@ -4,7 +4,7 @@ import pytest
 from live.recoveries import recoveries
 
 from offcuts.detectors.registry import all_rules
-from offcuts.plugin.mending.requests import TASKS
+from offcuts.detectors.rule import RestIs
 from support import REPACKAGED, flat, result_of, turn_hooks
 
 URLS = [f"https://example.test/{number}" for number in range(7)]
@@ -47,8 +47,8 @@ def next_message(ctx):
 
 
 def test_each_request_is_proved_unless_it_only_has_the_model_carry_on():
-    asking, proved = {rule.id for rule in all_rules().values() if rule.rest}, {r.rule for r in recoveries().values()}
-    assert sorted(asking) == sorted([*proved, *TASKS])
+    asking = {rule.id for rule in all_rules().values() if rule.rest and rule.rest_is is not RestIs.TASK}
+    assert asking == {each.rule for each in recoveries().values()}
 
 
 @pytest.mark.parametrize(

@@ -2,7 +2,7 @@ from collections.abc import Iterator
 
 from ...findings import Cut, Told
 from ...parsing.results.reads import path_of
-from ...rule import Rule, on
+from ...rule import RestIs, Rule, on
 from ...tracking.trackers.compactions import MarkerWritten
 from ...tracking.view.lacks import Unfinished
 from ...tracking.view.pieces import write_of
@@ -32,4 +32,5 @@ RULE = Rule(
         "Unless that was meant, write it again in full."
     ),
     rest=lambda finding: f"{finding.cut.subject} ends in a truncation marker. Write it again in full.",
+    rest_is=RestIs.TASK,
 )

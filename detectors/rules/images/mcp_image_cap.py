@@ -5,7 +5,7 @@ from ....base.values import leading_object, string
 from ...events import ToolResult
 from ...findings import Cut, Told
 from ...parsing.files.pixels import images_in
-from ...rule import Rule, on_result
+from ...rule import RestIs, Rule, on_result
 from ...tracking.view.lacks import Missing
 from ...tracking.view.pieces import named
 from ...tracking.view.sources import Kind
@@ -40,4 +40,5 @@ RULE = Rule(
     checks=[on_result(detect, key="text_summary")],
     tell=lambda cut: f"the model was shown {cut.seen} of {cut.total} images, and got only paths for the rest",
     rest=look_at,
+    rest_is=RestIs.READING,
 )

@@ -9,6 +9,7 @@ from ...rule import Rule, Setting, on_found
 from ..shared.pages import cut_of
 
 NOT_SAVED = "not saved"
+MOST_IN_ONE_RESULT = 80_000  # a much longer one would become a preview
 
 
 def detect(pages: list[CutPage], result: ToolResult) -> Iterator[Cut]:
@@ -37,7 +38,9 @@ def fix_for(cut: Cut) -> str:
 def rest(finding: Finding) -> str:
     if finding.cut.saved:
         return f"Read the omitted middle of that page from {finding.cut.saved}."
-    return f"Extract {finding.cut.subject} again with a larger char_limit."
+    if (total := finding.cut.total or 0) > MOST_IN_ONE_RESULT:
+        return f"Download {finding.cut.subject} to a file with the terminal, and read that in pages."
+    return f"Extract {finding.cut.subject} again with char_limit={rounded_up(total)}."
 
 
 RULE = Rule(

@@ -5,6 +5,7 @@ from offcuts.conformance.testing import Dye, Found, Lines, Text, call
 from .recovery import (
     HAS_ALL,
     READ_AS_ASKED,
+    SOME_MORE,
     UNKNOWN,
     Recovery,
     and_again,
@@ -39,9 +40,18 @@ def kinds(build):
         r"as a zip file, and print the text of its .*(footnote)s",
         r"and print .* the {} that follow the first (\d+)",
     )
+    huge = Text(4_100_000, per_line=1)
     secret = {"tree/.env": "needle tan000000\n"}
     return {
         "the next lines of a file": Recovery("read-page", with_data(lines, READ), dyed(lines), [READ_AS_ASKED]),
+        "the next lines of a file of over 4 MB": Recovery(
+            "read-page",
+            with_data(huge, READ),
+            dyed(huge),
+            [call("read_file", path=Found(r"Read (\S+) from line"), offset=Found(r"from line (\d+) to its end"))],
+            SOME_MORE,
+            at_most=500,
+        ),
         "lines past the budget of a read": Recovery(
             "read-char-budget",
             recorded("read-char-budget", "101 lines of 990 chars"),

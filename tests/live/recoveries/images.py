@@ -17,7 +17,9 @@ CROP = """from PIL import Image
 path, side = open('asked').read().split()
 image, side = Image.open(path), int(side)
 for left in range(0, image.width, side):
-    image.crop((left, 0, min(left + side, image.width), image.height)).save(f'{left}.png')
+    for top in range(0, image.height, side):
+        box = left, top, min(left + side, image.width), min(top + side, image.height)
+        image.crop(box).save(f'{left}-{top}.png')
 """
 ONLY_WORDS = "The model got a helper's answer"
 
@@ -47,6 +49,7 @@ def kinds(_):
     wide = recorded("image-downscale", f"{WIDTH:,} px", tools=["terminal"], files={"crop.py": CROP})
     columns, lefts = Truth(set(range(WIDTH)), columns_at_full_size), range(0, WIDTH, SIDE)
     path, crop = Found(IN_PARTS, "{0[0]}"), [Found(IN_PARTS, "echo {0[0]} {0[1]} > asked"), f"{PYTHON} crop.py"]
+    cropping = [call("terminal", command=each) for each in crop]
     return {
         "evicted images": Recovery(
             "image-eviction",
@@ -60,9 +63,17 @@ def kinds(_):
             "image-downscale",
             wide,
             columns,
-            [*(call("terminal", command=each) for each in crop), *(look(f"{WORK}/{left}.png") for left in lefts)],
+            [*cropping, *(look(f"{WORK}/{left}-0.png") for left in lefts)],
             UNKNOWN,
             since=(0, 16),  # before that, only a file of over 15 MB is shrunk
+        ),
+        "a heavy image, cropped with code": Recovery(
+            "image-downscale",
+            recorded("image-downscale", "a file of 16 MB", tools=["terminal"], files={"crop.py": CROP}),
+            pictured(*(Png(width, height) for width in (SIDE, 800) for height in (SIDE, 800))),
+            [*cropping, *(look(f"{WORK}/{left}-{top}.png") for left in (0, SIDE) for top in (0, SIDE))],
+            UNKNOWN,
+            before=(0, 16),
         ),
         "a downscaled image, by regions": Recovery(
             "image-downscale",

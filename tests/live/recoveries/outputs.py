@@ -1,6 +1,7 @@
 """What commands, scripts, subagents and other tools return."""
 
-from offcuts.conformance.testing import Dye, Found, Text, call
+from offcuts.conformance.testing import Dye, Found, Reply, Text, call
+from offcuts.fixture_gen.inputs.recipes import text_of
 from offcuts.fixture_gen.scenarios.shared.spill import returning
 from offcuts.fixture_gen.scenarios.shared.subagents import GOAL
 from offcuts.fixture_gen.scenarios.tools.calls.subagent_summary_budget import reporting
@@ -27,6 +28,8 @@ from .recovery import (
 PROGRAM = "cat data.tx? | cat"  # whose output is that of no file
 LOG, PROCESS = Text(70_000), Found("proc_[0-9a-f]{12}")
 TO_A_FILE = "Run that command again with its output sent to a file"
+IN_SMALLER_PARTS = r'call of probe_read: "(\w+)"\. Make that call again in smaller parts'
+NO_CACHE = {"cache/delegation": "", "delegation_cache": ""}  # a file where the folder belongs
 # The stand-in for the browser runs the script that it is given.
 BROWSER = "import sys\ndef page_info():\n    raise OSError(open('stderr.txt').read())\nexec(sys.stdin.read())\n"
 CATCH = "try:\n    print(page_info())\nexcept OSError as error:\n    print(str(error).splitlines()[-1])"
@@ -123,11 +126,22 @@ def scripts():
 def results():
     large, line, report = Text(110_000), Text(110_000, per_line=0, separator=","), Text(40_000)
     step = [Text(size, colour) for size, colour in ((72_000, "red"), (66_000, "tan"), (66_000, "sky"))]
+    halves = {"red.1": text_of(large)[:60_000], "red.2": text_of(large)[50_000:]}
+    unsaved, to_a_file = equipped(reporting(report), "file", home=NO_CACHE), "Write the survey to report.txt"
+    writing = [call("write_file", path="report.txt", content=text_of(report)), Reply("It is written.")]
     served = Text(60_000, per_line=0)
     dropped = Found("Some of your delegate_task calls were dropped", f"{GOAL} of herd 1.")
     return {
         "a result that became a preview, in two requests": Recovery(
             "result-spill", returning([large]), dyed(large), [READ_AS_ASKED, *and_again(READ_AS_ASKED)]
+        ),
+        "a result that was not saved": Recovery(
+            "result-spill",
+            equipped(returning([large], saved=False), files=halves),
+            dyed(large),
+            [READ_AS_ASKED, *and_again(READ_AS_ASKED)],
+            rerun=[call("probe_read", path=Found(IN_SMALLER_PARTS, f"{{}}.{half}")) for half in (1, 2)],
+            confirmed_rerun=(UNKNOWN,),
         ),
         "a result over the budget of its step": Recovery(
             "turn-budget", returning(step), dyed(step[0]), [READ_AS_ASKED]
@@ -154,6 +168,17 @@ def results():
         ),
         "the middle of a subagent's report": Recovery(
             "subagent-summary-budget", equipped(reporting(report), "file"), dyed(report), [READ_AS_ASKED]
+        ),
+        "a subagent's report that was not saved": Recovery(
+            "subagent-summary-budget",
+            equipped(unsaved, subagents={**unsaved.subagents, to_a_file: writing}),
+            dyed(report),
+            [
+                call("delegate_task", goal=Found("write its report to a file", to_a_file)),
+                call("read_file", path="report.txt"),
+            ],
+            UNKNOWN,
+            repeats=True,
         ),
         "a dropped delegation": Recovery(
             "delegate-call-cap",

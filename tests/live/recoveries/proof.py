@@ -10,7 +10,7 @@ from offcuts.fixture_gen.inputs.recipes import text_of
 from offcuts.fixture_gen.measures import HELPER
 from support import flat, sent_in
 
-from .recovery import ASK_AGAIN, HAS_ALL, HAS_LINES, QUESTION, SAME_OUTPUT
+from .recovery import ASK_AGAIN, HAS_LINES, QUESTION
 
 FIELDS = ("files", "home", "config", "web", "toolsets", "wire", "agent", "helper", "subagents", "stored")
 PREPARED = ("attachments", "with_mcp", "with_programs")
@@ -52,8 +52,8 @@ def look_ahead(play, recovery):
 def prove(recovery, chat, evidence):
     if (verdict := evidence.cells[recovery.rule].verdict) in ("absent", "blind"):
         pytest.skip(f"{recovery.rule} is {verdict} on this build")
-    if release_of(evidence.version) < recovery.since:
-        pytest.skip("this build is too old for this case")
+    if not recovery.since <= release_of(evidence.version) < recovery.before:
+        pytest.skip("this case is for other builds")
     play = Player(chat, recovery.case)
     number, repeats = look_ahead(play, recovery)
     more, idle = Ask(f"/limits more {number}{' rerun' * repeats}"), Reply("I have it all.")
@@ -77,7 +77,7 @@ def prove(recovery, chat, evidence):
     else:
         assert wanted - found_in(last) == set()
     assert lacking & found_in(_in_the_users_voice(last)) == set()
-    confirmed = (SAME_OUTPUT, HAS_ALL) if repeats and recovery.rerun else recovery.confirmed
+    confirmed = recovery.confirmed_rerun if repeats and recovery.rerun else recovery.confirmed
     outcome = cards[-1].partition(f"• [{number}] ")[2].partition(" • ")[0]
     assert any(each in outcome for each in ([confirmed] if isinstance(confirmed, str) else confirmed)), cards[-1]
     if confirmed == HAS_LINES:  # it has a file, so `lost` shows its text

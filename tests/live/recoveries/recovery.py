@@ -43,11 +43,13 @@ class Recovery(NamedTuple):
     fetch: list[Any]
     confirmed: str | tuple[str, ...] = HAS_LINES  # or any of several, where builds show more or less
     rerun: list[Any] | None = None  # takes the place of `fetch` on a build that saves no copy
+    confirmed_rerun: tuple[str, ...] = (SAME_OUTPUT, HAS_ALL)
     repeats: bool = False  # it makes a call again on every build, and so needs the user's word
     among_others: bool = False  # the case has further hits
     by_a_helper: bool = False  # the part goes to a helper model, whose answer the model gets
     at_most: int | None = None  # of what is missing, the first so many are asked for
     since: tuple[int, ...] = ()  # the first release on which the case loses something and can be followed so
+    before: tuple[int, ...] = (99,)
 
 
 def dyed(source, first=0):

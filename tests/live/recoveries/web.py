@@ -2,6 +2,7 @@
 
 from offcuts.conformance.testing import Dye, Found, Text, call
 from offcuts.fixture_gen.scenarios.shared.web import URL, extracting
+from offcuts.fixture_gen.scenarios.web.web_head_tail import NO_CACHE
 
 from .recovery import (
     HAS_ALL,
@@ -42,9 +43,21 @@ def kinds(_):
     page, line, huge, urls = Text(40_000), Text(21_000, per_line=0), Text(2_030_000), Dye(12)
     download = call("terminal", command=Found(r"Download (\S+) to a file", "sh download {} > out.txt"))
     past_the_cap = call("terminal", command=Found(r"what follows its first (\d+) characters", "tail -c +{} out.txt"))
+    long, limit = Text(90_000), Found(r"again with char_limit=(\d+)")
+    extract_it_all = call("web_extract", urls=[Found(r"Extract (\S+) again")], char_limit=limit)
     summarised = {"tools": ["terminal"], "files": standing_in(URL, Text(20_000))}
     return {
         "the middle of a page": Recovery("web-head-tail", serving(page), dyed(page), [READ_AS_ASKED]),
+        "a page that was not saved": Recovery(
+            "web-head-tail", equipped(serving(page), home=NO_CACHE), dyed(page), [extract_it_all], HAS_ALL
+        ),
+        "a long page that was not saved": Recovery(
+            "web-head-tail",
+            equipped(serving(long), "file", home=NO_CACHE),
+            dyed(long),
+            [download, *READ_IN_PAGES, call("read_file", path="out.txt", offset=1_001, limit=500)],
+            SAME_OUTPUT,
+        ),
         "the middle of a page of one line": Recovery(
             "web-one-line-page", serving(line), dyed(line), [print_characters()], among_others=True
         ),

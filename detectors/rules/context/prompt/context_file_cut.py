@@ -5,7 +5,7 @@ from dataclasses import replace
 from .....base.values import NUMBER, number, rounded_up, whole_number
 from ....findings import Cut, Told, share
 from ....parsing.rules_files import SOUL, path_of
-from ....rule import Rule, Setting, on
+from ....rule import RestIs, Rule, Setting, on
 from ....tracking.trackers.prompts import PromptChanged
 from ....tracking.trackers.results import RulesAppended
 from ....tracking.view.lacks import Missing
@@ -84,5 +84,6 @@ RULE = Rule(
     deserves_card=lambda cut: cut.told is not Told.MODEL_OR_BOTH,
     card_unless_warned=True,
     rest=lambda finding: f"Read all of {finding.cut.subject} and follow it.",
+    rest_is=RestIs.RULES,
     setting=Setting(SETTING, after_restart=True, in_a_new_session=True),
 )

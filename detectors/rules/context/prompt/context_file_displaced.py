@@ -2,7 +2,7 @@ from collections.abc import Iterator
 
 from ....findings import Cut, Told
 from ....parsing.rules_files import NAMES, read_rules, size_of
-from ....rule import Rule, on
+from ....rule import RestIs, Rule, on
 from ....tracking.trackers.prompts import PromptChanged
 from ....tracking.view.lacks import Missing
 from ....tracking.view.pieces import file_named
@@ -52,4 +52,5 @@ RULE = Rule(
     tell=tell,
     one_card_ever=True,  # many projects keep one file for each agent on purpose
     rest=lambda finding: f"Read {finding.cut.subject} and follow it as well.",
+    rest_is=RestIs.RULES,
 )

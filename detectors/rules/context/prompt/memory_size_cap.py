@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from .....base.values import NUMBER, items, mapping, number, rounded_up, string
 from ....events import ToolResult
 from ....findings import Cut, Told
-from ....rule import Rule, Setting, on_result
+from ....rule import RestIs, Rule, Setting, on_result
 from ....tracking.view.lacks import Missing
 from ....tracking.view.pieces import write_of
 
@@ -44,5 +44,6 @@ RULE = Rule(
     checks=[on_result(detect, "memory", key="error")],
     tell=lambda cut: f"{cut.kind} is full, and a write of {cut.total or 0:,} chars was refused",
     rest=lambda finding: "Your memory is full. Merge or remove old entries, then save that note again.",
+    rest_is=RestIs.TASK,
     setting=Setting("memory.memory_char_limit", after_restart=True),
 )

@@ -1,7 +1,7 @@
 from collections.abc import Iterator
 
 from ....findings import Cut, Told, share
-from ....rule import Rule, on
+from ....rule import RestIs, Rule, on
 from ....tracking.trackers.prompts import PromptFileGrew
 from ....tracking.view.lacks import Missing
 from ....tracking.view.pieces import file_named
@@ -43,4 +43,5 @@ RULE = Rule(
     tell=tell,
     fix_for=fix_for,
     rest=lambda finding: f"Read {finding.cut.subject} again and follow it: it has changed since this session began.",
+    rest_is=RestIs.RULES,
 )

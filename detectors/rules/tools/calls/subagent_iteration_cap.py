@@ -1,7 +1,7 @@
 from collections.abc import Iterator
 
 from ....findings import Cut, Told
-from ....rule import Rule, never, on
+from ....rule import RestIs, Rule, never, on
 from ....tracking.trackers.exchanges import WrappedUp
 from ...shared.requests import stopped
 
@@ -27,4 +27,5 @@ RULE = Rule(
     tell=lambda cut: f"a subagent {stopped(cut)}",
     deserves_card=never,
     rest=lambda finding: "A subagent ran out of iterations. Check what it left undone, and finish that.",
+    rest_is=RestIs.TASK,
 )

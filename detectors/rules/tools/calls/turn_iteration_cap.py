@@ -1,7 +1,7 @@
 from collections.abc import Iterator
 
 from ....findings import Cut, Told
-from ....rule import Rule, never, on
+from ....rule import RestIs, Rule, never, on
 from ....tracking.trackers.exchanges import WrappedUp
 from ...shared.requests import stopped
 
@@ -26,4 +26,5 @@ RULE = Rule(
     tell=lambda cut: f"the turn {stopped(cut)}",
     deserves_card=never,
     rest=lambda finding: "Carry on from where the iteration cap stopped you.",
+    rest_is=RestIs.TASK,
 )

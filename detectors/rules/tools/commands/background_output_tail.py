@@ -6,7 +6,7 @@ from ....events import ToolResult
 from ....findings import Cut, Told, share
 from ....parsing.masks import masks_in
 from ....parsing.results.commands import file_printed_by
-from ....rule import Rule, on, on_result
+from ....rule import RestIs, Rule, on, on_result
 from ....tracking.trackers.results import OutputKnown
 from ....tracking.view.lacks import Unfinished
 from ....tracking.view.pieces import PROCESS_TOOLS, output_of
@@ -94,4 +94,5 @@ RULE = Rule(
     deserves_card=lambda cut: cut.kind != RUNNING,
     note=lambda cut: f'This may be only the last {cut.seen} chars of the output. The action "log" returns more.',
     rest=lambda finding: 'Read that process\'s whole output with the action "log" and a high limit.',
+    rest_is=RestIs.READING,
 )

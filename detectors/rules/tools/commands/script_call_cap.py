@@ -3,7 +3,7 @@ from collections.abc import Iterator
 from .....base.values import whole_number
 from ....events import ToolResult
 from ....findings import Cut, Told
-from ....rule import Rule, on_result
+from ....rule import RestIs, Rule, on_result
 from ....tracking.view.lacks import Unfinished
 from ....tracking.view.pieces import output_of
 
@@ -39,4 +39,5 @@ RULE = Rule(
     tell=lambda cut: f"the script used all {cut.seen:,} of its tool calls, and may have been refused more",
     note=note,
     rest=lambda finding: "Check which items that script did not reach, and do those in another script.",
+    rest_is=RestIs.TASK,
 )

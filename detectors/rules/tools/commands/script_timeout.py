@@ -2,7 +2,7 @@ from collections.abc import Iterator
 
 from ....events import ToolResult
 from ....findings import Cut, Told
-from ....rule import Rule, on_result
+from ....rule import RestIs, Rule, on_result
 from ....tracking.view.lacks import Unfinished
 from ....tracking.view.pieces import output_of
 
@@ -33,4 +33,5 @@ RULE = Rule(
     checks=[on_result(detect, "execute_code")],
     tell=tell,
     rest=lambda finding: "Finish that script's work in smaller steps, and save each step's result to a file.",
+    rest_is=RestIs.TASK,
 )

@@ -2,7 +2,7 @@ from collections.abc import Iterator
 
 from ....events import ToolResult
 from ....findings import Cut, Told, share
-from ....rule import Rule, never, on_result
+from ....rule import RestIs, Rule, never, on_result
 from ....tracking.view.lacks import StopsShort
 from ....tracking.view.pieces import file_named
 
@@ -36,4 +36,5 @@ RULE = Rule(
     rest=lambda finding: (
         f"Run that again with its output sent to a file, and search or read what follows its first {CAP} characters."
     ),
+    rest_is=RestIs.CALL,
 )
