@@ -1,26 +1,29 @@
 """The parser behind `offcuts` and `hermes limits`. Exit 0 is success, 1 a failed check, 2 "could not run"."""
 
 import argparse
+import importlib
 import io
 import json
 import os
 import signal
 import sys
 import threading
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 from ..base.errors import OffcutsError
 from ..base.labels import printable
-from . import audit, check, explain, matrix, report, saw, scan, show, tune, verify
-from .harness import api, certify, diff, gate, sweep
 
-SUBCOMMANDS = (check, verify, tune, saw, scan, report, audit, explain, matrix, show, certify, api, diff, sweep, gate)
+OWN = ("check", "verify", "tune", "saw", "scan", "report", "audit", "explain", "matrix", "show")
+OF_THE_HARNESS = ("certify", "api", "diff", "sweep", "gate")
+SUBCOMMANDS = {name: f".{name}" for name in OWN} | {name: f".harness.{name}" for name in OF_THE_HARNESS}
 
 
-def add_subcommands(parser: argparse.ArgumentParser) -> "argparse._SubParsersAction[argparse.ArgumentParser]":
+def add_subcommands(
+    parser: argparse.ArgumentParser, names: Iterable[str] = SUBCOMMANDS
+) -> "argparse._SubParsersAction[argparse.ArgumentParser]":
     subparsers = parser.add_subparsers(metavar="COMMAND")
-    for module in SUBCOMMANDS:
-        name = module.__name__.rpartition(".")[2]
+    for name in names:
+        module = importlib.import_module(SUBCOMMANDS[name], __package__)
         subparser = subparsers.add_parser(name, help=module.HELP, description=module.HELP)
         subparser.add_argument("--json", action="store_true", help="print JSON")
         subparser.set_defaults(offcuts_command=module.run)
@@ -55,8 +58,10 @@ def execute(options: argparse.Namespace) -> int:
 
 def main(arguments: Sequence[str] | None = None) -> int:
     parser = argparse.ArgumentParser(prog="offcuts", description="What Hermes Agent cuts from what its model sees.")
-    add_subcommands(parser)
-    options = parser.parse_args(arguments)
+    words = sys.argv[1:] if arguments is None else arguments
+    # The other subcommands would only take time to load.
+    add_subcommands(parser, words[:1] if words and words[0] in SUBCOMMANDS else SUBCOMMANDS)
+    options = parser.parse_args(words)
     if not hasattr(options, "offcuts_command"):
         parser.print_help(sys.stderr)
         return 2

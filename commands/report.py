@@ -38,10 +38,11 @@ def report_on(source: Source, only_rule: str = "", html: Path | None = None, *, 
     title = f"What Hermes cut: {source.period}"
     if html:
         check_page_path(html, page(title, ""))  # before the reading, which may take a minute
-    playback = source.playback()
     if from_both_ends:
-        report = make_report(second_reader.tallies_from_both_ends(source, playback, only_rule))
+        with second_reader.SecondReader(source, only_rule) as both:  # it starts while this process loads the rules
+            report = make_report(both.tallies(playback := source.playback()))
     else:
+        playback = source.playback()
         report = make_report(tally_of(session, playback, only_rule) for session in source.sessions())
     limits = f"{source.coverage(playback)} {ESTIMATE} {UNSEEN}"
     if html:

@@ -58,6 +58,7 @@ def modules_imported_by(path):
 
 # Each file that imports modules of ours by a computed name, and the files that it can so reach.
 DYNAMIC_IMPORTS = {
+    "commands/main.py": "commands/**/*.py",
     "commands/standalone.py": "commands/main.py",
     "detectors/catalogue.py": "detectors/reference/*.py",
     "detectors/registry.py": "detectors/rules/**/*.py",
@@ -66,6 +67,7 @@ DYNAMIC_IMPORTS = {
     "fixture_gen/rig/servers/model_server.py": "fixture_gen/rig/servers/wires/*.py",
     "fixture_gen/scenarios/__init__.py": "fixture_gen/scenarios/*/**/*.py",
 }
+ENTRY_POINTS = {ROOT / "commands" / name for name in ("main.py", "__main__.py", "standalone.py")}
 
 
 def test_every_dynamic_import_of_our_own_code_is_listed():
@@ -77,7 +79,7 @@ def test_every_dynamic_import_of_our_own_code_is_listed():
 def test_there_is_no_import_circle():
     graph = {path: set(modules_imported_by(path)) for path in SOURCES}
     for importer, pattern in DYNAMIC_IMPORTS.items():
-        reached = set(ROOT.glob(pattern))
+        reached = set(ROOT.glob(pattern)) - (ENTRY_POINTS if importer == "commands/main.py" else set())
         assert reached
         graph[ROOT / importer] |= reached
     assert ROOT / "plugin/runtime.py" in graph[ROOT / "plugin/registration.py"]

@@ -12,6 +12,7 @@ import threading
 from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
+from typing import Self
 
 from ...base.threads import in_background
 from ...history.playback import Playback
@@ -30,18 +31,38 @@ def is_worth_it(source: Source) -> bool:
     return is_large and not source.session and (os.cpu_count() or 1) > 1
 
 
-def tallies_from_both_ends(source: Source, playback: Playback, only_rule: str) -> Iterator[Tally]:
-    theirs: dict[str, bytes] = {}
-    is_over = threading.Event()
-    in_background(lambda: _collect(source, only_rule, theirs, is_over))
-    try:
-        for session in source.sessions():
-            if line := theirs.pop(session.id, None):
-                yield _taken_over(line, source.reading)
+class SecondReader:
+    def __init__(self, source: Source, only_rule: str) -> None:
+        self._source, self._only_rule = source, only_rule
+        self._lines: dict[str, bytes] = {}  # by session
+        self._is_over = threading.Event()
+
+    def __enter__(self) -> Self:
+        in_background(self._collect)
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._is_over.set()
+
+    def tallies(self, playback: Playback) -> Iterator[Tally]:
+        for session in self._source.sessions():
+            if line := self._lines.pop(session.id, None):
+                self._is_over.set()  # the two have met
+                yield _taken_over(line, self._source.reading)
             else:
-                yield tally_of(session, playback, only_rule)
-    finally:
-        is_over.set()
+                yield tally_of(session, playback, self._only_rule)
+
+    def _collect(self) -> None:
+        days, rule, path = self._source.days, self._only_rule, self._source.path
+        options = [*(["--days", repr(days)] if days else []), *(["--rule", rule] if rule else [])]
+        command = [sys.executable, "-P", "-S", str(STANDALONE), "report", FLAG, *options, "--", str(path)]
+        with subprocess.Popen(
+            command, stdin=subprocess.DEVNULL, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL
+        ) as other:
+            for line in other.stdout or ():
+                if self._is_over.is_set() or not line.endswith(b"]\n"):
+                    return
+                self._lines[json.loads(line)[0][0]] = line
 
 
 def print_from_the_end(source: Source, only_rule: str) -> None:
@@ -54,18 +75,6 @@ def print_from_the_end(source: Source, only_rule: str) -> None:
             if playback.dispatcher.errors:  # the first process is to meet the fault itself, and report it
                 return
             print(json.dumps([tally, reading.rows - rows, reading.skipped - skipped]), flush=True)
-
-
-def _collect(source: Source, only_rule: str, theirs: dict[str, bytes], is_over: threading.Event) -> None:
-    options = [*(["--days", repr(source.days)] if source.days else []), *(["--rule", only_rule] if only_rule else [])]
-    command = [sys.executable, "-P", str(STANDALONE), "report", FLAG, *options, "--", str(source.path)]
-    with subprocess.Popen(
-        command, stdin=subprocess.DEVNULL, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL
-    ) as other:
-        for line in other.stdout or ():
-            if is_over.is_set() or not line.endswith(b"]\n"):
-                return
-            theirs[json.loads(line)[0][0]] = line
 
 
 def _taken_over(line: bytes, reading: Reading) -> Tally:

@@ -4,6 +4,7 @@ import json
 import sqlite3
 from collections.abc import Iterator, Sequence
 from functools import cached_property
+from itertools import chain
 from typing import Any
 
 from ...base.values import scan_json
@@ -39,11 +40,14 @@ class MessageRows:
         return [part for each in self._session_ids if (part := dict(sorted(self._tables.ask(query, [each]))))] or [{}]
 
     def originals(self, reading: Reading, since: float) -> Iterator[Message]:
+        """The database is asked only when they are read, so a session that is passed over costs nothing."""
+        return with_tool_names(chain.from_iterable(map(self._originals, [reading])), reading, since)
+
+    def _originals(self, reading: Reading) -> Iterator[Draft]:
         if numbers := self._unbroken_run():
-            return with_tool_names(self._messages(numbers, reading), reading, since)
+            return self._messages(numbers, reading)
         is_whole = len(self._parts) == 1 and all(self._parts[0].values())
-        messages = self._messages(list(self._parts[0]), reading) if is_whole else self._without_copies(reading)
-        return with_tool_names(messages, reading, since)
+        return self._messages(list(self._parts[0]), reading) if is_whole else self._without_copies(reading)
 
     def _unbroken_run(self) -> range:
         """The usual session: it was never compacted, and no other wrote in between."""
@@ -81,23 +85,26 @@ class MessageRows:
                 yield Outline(number, role, ids, bool(active[number]), bool(compacted), time, size, bool(has_summary))
 
     def _messages(self, numbers: Sequence[int], reading: Reading) -> Iterator[Draft]:
-        for at in range(0, len(numbers), BATCH):
-            batch, messages = numbers[at : at + BATCH], {}
-            for number, role, content, call_id, calls, tool, time in self._rows(self._fields, batch, reading):
-                try:
-                    if type(content) is str and content.startswith(STRUCTURED):
-                        content = json.loads(content[len(STRUCTURED) :])
-                    elif type(content) is bytes:
-                        content = content.decode()
-                    messages[number] = {
-                        "role": role, "content": content, "tool_call_id": call_id, "tool_name": tool,
-                        "tool_calls": _calls_in(calls) if calls else None, "timestamp": time, "in_context": True,
-                    }  # fmt: skip
-                except (ValueError, TypeError, StopIteration, RecursionError):
-                    reading.skipped[UNREADABLE] += 1
-            reading.rows += len(messages)
-            reading.on_progress(reading.rows)
-            yield from filter(None, map(messages.get, batch))
+        batches = (numbers[at : at + BATCH] for at in range(0, len(numbers), BATCH))
+        return chain.from_iterable(self._batch(batch, reading) for batch in batches)
+
+    def _batch(self, numbers: Sequence[int], reading: Reading) -> Iterator[Draft]:
+        messages = {}
+        for number, role, content, call_id, calls, tool, time in self._rows(self._fields, numbers, reading):
+            try:
+                if type(content) is str and content.startswith(STRUCTURED):
+                    content = json.loads(content[len(STRUCTURED) :])
+                elif type(content) is bytes:
+                    content = content.decode()
+                messages[number] = {
+                    "role": role, "content": content, "tool_call_id": call_id, "tool_name": tool,
+                    "tool_calls": _calls_in(calls) if calls else None, "timestamp": time, "in_context": True,
+                }  # fmt: skip
+            except (ValueError, TypeError, StopIteration, RecursionError):
+                reading.skipped[UNREADABLE] += 1
+        reading.rows += len(messages)
+        reading.on_progress(reading.rows)
+        return filter(None, map(messages.get, numbers))
 
     def _rows(self, fields: str, numbers: Sequence[int], reading: Reading) -> list[Any]:
         first, last = (numbers[0], numbers[-1]) if isinstance(numbers, range) else (min(numbers), max(numbers))
