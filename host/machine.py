@@ -89,12 +89,11 @@ class Disk(Machine):
         return self._folders
 
     def locate(self, path: str) -> Path | None:
-        with contextlib.suppress(RuntimeError, ValueError):
-            given = Path(path).expanduser()
-            for folder in self.folders()[: 1 if given.is_absolute() else None]:
-                with contextlib.suppress(OSError, ValueError, RuntimeError):
-                    if stat.S_ISREG(os.stat(candidate := os.path.join(folder, given)).st_mode):  # noqa: PTH116, PTH118
-                        return Path(candidate).resolve()
+        for folder in self.folders():
+            with contextlib.suppress(OSError, ValueError, RuntimeError):
+                candidate = folder / Path(path).expanduser()
+                if stat.S_ISREG(candidate.stat().st_mode):
+                    return candidate.resolve()
         return None
 
     def entries(self, folder: str) -> Mapping[str, bool]:

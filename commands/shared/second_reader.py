@@ -9,6 +9,7 @@ import os
 import subprocess
 import sys
 import threading
+import time
 from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
@@ -22,6 +23,7 @@ from .history_options import Source
 
 FLAG = "--from-the-end"
 SMALLEST_BYTES = 100_000_000  # a smaller history is read before the second process has started
+SECONDS_A_WRITE = 0.025  # each write interrupts the first process
 STANDALONE = Path(__file__).parents[1] / "standalone.py"
 
 
@@ -68,13 +70,18 @@ class SecondReader:
 def print_from_the_end(source: Source, only_rule: str) -> None:
     """The second process. It ends when nobody reads its output any more."""
     playback, reading = source.playback(), source.reading
+    lines, written = [], time.monotonic()
     with contextlib.suppress(BrokenPipeError):
         for session in source.sessions(backwards=True):
             rows, skipped = reading.rows, reading.skipped.copy()
             tally = tally_of(session, playback, only_rule)
             if playback.dispatcher.errors:  # the first process is to meet the fault itself, and report it
-                return
-            print(json.dumps([tally, reading.rows - rows, reading.skipped - skipped]), flush=True)
+                break
+            lines.append(json.dumps([tally, reading.rows - rows, reading.skipped - skipped]) + "\n")
+            if time.monotonic() - written >= SECONDS_A_WRITE:
+                print("".join(lines), end="", flush=True)
+                lines, written = [], time.monotonic()
+        print("".join(lines), end="", flush=True)
 
 
 def _taken_over(line: bytes, reading: Reading) -> Tally:

@@ -7,6 +7,7 @@ import sys
 
 import pytest
 
+from offcuts.commands.main import SUBCOMMANDS
 from offcuts.detectors.registry import all_rules
 from offcuts.fixture_gen.builds.pins import load_pins
 from support import BUILDS, offcuts
@@ -38,6 +39,18 @@ def test_a_mistyped_id_exits_2_with_a_suggestion():
     done = offcuts("explain", "read-pgae")
     assert (done.returncode, done.stdout) == (2, "")
     assert done.stderr == "offcuts: no limit is named 'read-pgae'; did you mean read-page?\n"
+
+
+def test_only_the_subcommand_that_is_asked_for_is_loaded():
+    script = "import sys; from offcuts.commands.main import main; main(['explain']); print(*sys.modules)"
+    loaded = subprocess.check_output([sys.executable, "-P", "-c", script], text=True).splitlines()[-1].split()
+    assert [name for name, module in SUBCOMMANDS.items() if f"offcuts.commands{module}" in loaded] == ["explain"]
+
+
+@pytest.mark.parametrize("words", [["--help"], ["reprot"], []])
+def test_without_a_known_subcommand_all_are_listed(words):
+    done = offcuts(*words)
+    assert [name for name in SUBCOMMANDS if name not in done.stdout + done.stderr] == []
 
 
 def test_a_closed_pipe_is_no_error():

@@ -8,6 +8,7 @@ import pytest
 from offcuts.commands.report import report_on
 from offcuts.commands.shared import second_reader
 from offcuts.commands.shared.history_options import Source
+from offcuts.history.database.read_only import ReadOnlyDatabase
 from support import result_for, result_of, turn_hooks, write_state_db
 
 
@@ -53,6 +54,16 @@ def test_nothing_is_lost_when_the_second_process_dies(program, database, read_he
     monkeypatch.setattr(second_reader, "STANDALONE", tmp_path / "dying.py")
     assert report_on(Source(database), from_both_ends=True).data == report_on(Source(database)).data
     assert len(read_here) == 7
+
+
+def test_the_messages_of_a_session_that_is_taken_over_are_not_asked_for(database, read_here, monkeypatch):
+    queries, real = [], ReadOnlyDatabase.rows
+    monkeypatch.setattr(
+        ReadOnlyDatabase, "rows", lambda self, query, *rest: queries.append(query) or real(self, query, *rest)
+    )
+    assert report_on(Source(database), from_both_ends=True).data["sessions"] == 7
+    assert queries
+    assert [query for query in queries if "FROM messages WHERE" in query] == []
 
 
 def test_only_a_large_database_gets_a_second_process(database, monkeypatch):
