@@ -42,9 +42,9 @@ def test_a_mistyped_id_exits_2_with_a_suggestion():
 
 
 def test_only_the_subcommand_that_is_asked_for_is_loaded():
-    script = "import sys; from offcuts.commands.main import main; main(['explain']); print(*sys.modules)"
+    script = "import sys; from offcuts.commands.main import main; main(['report']); print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-P", "-c", script], text=True).splitlines()[-1].split()
-    assert [name for name, module in SUBCOMMANDS.items() if f"offcuts.commands{module}" in loaded] == ["explain"]
+    assert [name for name, module in SUBCOMMANDS.items() if f"offcuts.commands{module}" in loaded] == ["report"]
 
 
 @pytest.mark.parametrize("words", [["--help"], ["reprot"], []])
