@@ -43,5 +43,10 @@ class StoredDisk(Disk):
             if is_folder or self.changed_at(f"{path}/{name}") <= self._began
         }
 
+    def locate(self, path: str) -> Path | None:
+        """Most files that old calls named have gone, and an absolute path need not be tried from each folder."""
+        given = Path(path)
+        return None if given.is_absolute() and not os.path.isfile(given) else super().locate(path)  # noqa: PTH113
+
     def open(self, path: str) -> BinaryIO | None:
         return super().open(path) if self.as_of == math.inf or self.changed_at(path) <= self.as_of else None

@@ -41,7 +41,7 @@ class MessageRows:
 
     def originals(self, reading: Reading, since: float) -> Iterator[Message]:
         """The database is asked only when they are read, so a session that is passed over costs nothing."""
-        return with_tool_names(chain.from_iterable(map(self._originals, [reading])), reading, since)
+        yield from with_tool_names(self._originals(reading), reading, since)
 
     def _originals(self, reading: Reading) -> Iterator[Draft]:
         if numbers := self._unbroken_run():

@@ -127,9 +127,6 @@ def _records(tables: Tables, condition: str, value: object) -> list[Record]:
 
 def _prompt_of(tables: Tables, record: Record) -> str:
     """Read with its session, so that memory does not grow with the history."""
-    places = ["system_prompt"] if "system_prompt" in tables.session_columns else []
-    if "system_prompt_hash" in tables.session_columns and tables.columns("system_prompts"):
-        places.append("(SELECT prompt FROM system_prompts WHERE hash = system_prompt_hash)")
-    prompt = f"substr(CAST(coalesce({', '.join([*places, 'NULL', 'NULL'])}) AS BLOB), 1, {MOST_ROW_BYTES})"
+    prompt = f"substr(CAST({tables.prompt_field} AS BLOB), 1, {MOST_ROW_BYTES})"
     rows = tables.ask(f"SELECT {prompt} FROM sessions WHERE rowid = ?", [record["rowid"]])
     return "".join(content.decode(errors="replace") for (content,) in rows if content)

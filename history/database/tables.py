@@ -2,6 +2,7 @@
 
 import sqlite3
 from collections.abc import Sequence
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -39,6 +40,14 @@ class Tables:
     def field(self, name: str) -> str:
         """What to select for a column of `messages` that older schemas lack."""
         return name if name in self.message_columns else "NULL"
+
+    @cached_property
+    def prompt_field(self) -> str:
+        """What to select from `sessions` for the system prompt, which newer schemas keep in a table of its own."""
+        places = ["system_prompt"] if "system_prompt" in self.session_columns else []
+        if "system_prompt_hash" in self.session_columns and self.columns("system_prompts"):
+            places.append("(SELECT prompt FROM system_prompts WHERE hash = system_prompt_hash)")
+        return f"coalesce({', '.join([*places, 'NULL', 'NULL'])})"
 
     def columns(self, table: str) -> set[str]:
         return {row[1] for row in self.ask(f"PRAGMA table_info({table})")}
