@@ -40,6 +40,7 @@ CHANNELS = {
     "log": Use.DETECTORS | Use.SIDE,  # the lines below, as they are logged
 }
 REPLY = "post_api_request.assistant_message"  # an object, which is recorded only for a case that asks
+AT_EVERY_STEP = ("pre_api_request", "post_api_request", "transform_tool_result", "post_tool_call")
 BEFORE_THE_CARD = ("transform_llm_output", "post_llm_call")
 PROMPT_CHANNELS = ("llm_execution", "stored_prompt")
 

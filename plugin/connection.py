@@ -8,6 +8,7 @@ from collections import Counter
 from collections.abc import Callable
 from typing import Any
 
+from ..host.channels import CHANNELS
 from .host import hermes_version, is_isolated, plugin_with_command
 
 STORES_NO_CARD = re.compile(r"v?0\.(?:1[0-9]|20)\b")  # nothing but the version tells, until a reply is made
@@ -23,7 +24,7 @@ class Connection:
         self.stores_cards = not STORES_NO_CARD.match(hermes_version())
         self.hooks: dict[str, Callable[..., Any]] = {}
         self.has_middleware = self.has_prompt_section = False
-        self.fired: Counter[str] = Counter()
+        self.fired = dict.fromkeys(CHANNELS, 0)  # a `Counter` would cost each hook several microseconds
         self.faults: Counter[str] = Counter()
         self._fork_origin = getattr(ctx, "fork_origin", None)
 

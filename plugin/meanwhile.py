@@ -8,27 +8,61 @@ from collections.abc import Callable
 from functools import partial
 
 HEAD_START_SECONDS = 0.005  # for Hermes to send the request, which our work would otherwise hold up
+# The pause between two looks is a share of the time since the last work, so that a slow provider costs few of them.
+SHORTEST_PAUSE, LONGEST_PAUSE, PAUSE_SHARE = 0.01, 0.05, 0.25
+MOST_QUIET_SECONDS = 30.0  # a turn may be waiting for its user, or have died without a hook
+
+Job = Callable[[], object]
 
 
 class Meanwhile:
-    """One thread for all sessions, because starting one costs more than the work."""
+    """One thread for all sessions. While work is expected, it looks for it: waking it would double Hermes's wait."""
 
-    def __init__(self) -> None:
-        self._waiting: queue.SimpleQueue[tuple[contextvars.Context, Callable[[], object]]] = queue.SimpleQueue()
+    def __init__(self, is_work_expected: Callable[[], bool]) -> None:
+        self._is_work_expected = is_work_expected
+        self._waiting: list[Job] = []
+        self._is_asleep = False
+        self._bell: queue.SimpleQueue[None] = queue.SimpleQueue()
         self._thread: threading.Thread | None = None
+        self._lock = threading.Lock()
 
-    def starter_of(self, work: Callable[[], object]) -> Callable[[], None]:
-        """Each call of the result has the work done once. It may come late or never, so the caller must also do it."""
-        if self._thread is None or not self._thread.is_alive():  # as after a fork
-            self._thread = threading.Thread(target=self._serve, name="offcuts-idle", daemon=True)
-            self._thread.start()
-        return partial(self._waiting.put, (contextvars.copy_context(), work))
+    @staticmethod
+    def job_of(work: Job) -> Job:
+        """Hermes keeps the session and the profile in context variables."""
+        return partial(contextvars.copy_context().run, work)
+
+    def wake(self) -> None:
+        with self._lock:
+            if self._thread is None or not self._thread.is_alive():  # as after a fork
+                self._thread = threading.Thread(target=self._serve, name="offcuts-idle", daemon=True)
+                self._thread.start()
+            elif self._is_asleep:
+                self._is_asleep = False
+                self._bell.put(None)
+
+    def start(self, job: Job) -> None:
+        """It may be done late or never, so whoever needs its result must also do it."""
+        self._waiting.append(job)
+        if self._is_asleep:
+            self.wake()
 
     def _serve(self) -> None:
         while True:
-            self._do_next()
+            self._look_for_work()
+            self._is_asleep = True
+            # Only after the line above, or what came in between would wake nobody.
+            if not self._waiting:
+                self._bell.get()
+            self._is_asleep = False
 
-    def _do_next(self) -> None:
-        context, work = self._waiting.get()
-        time.sleep(HEAD_START_SECONDS)
-        context.run(work)
+    def _look_for_work(self) -> None:
+        quiet = 0.0
+        while self._waiting or (quiet < MOST_QUIET_SECONDS and self._is_work_expected()):
+            if self._waiting:
+                time.sleep(HEAD_START_SECONDS)
+                for _ in range(len(self._waiting)):
+                    self._waiting.pop(0)()
+                quiet = 0.0
+            else:
+                time.sleep(pause := min(max(quiet * PAUSE_SHARE, SHORTEST_PAUSE), LONGEST_PAUSE))
+                quiet += pause

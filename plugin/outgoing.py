@@ -1,76 +1,95 @@
 """Requests on their way to the model. Hermes waits for all that happens here, so the examining is done meanwhile."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from functools import partial
-from typing import Any, NamedTuple
+from typing import Any
 
+from ..base.values import mapping
 from ..detectors.engine.conversation import Conversation
 from ..detectors.engine.observer import Observer
 from ..detectors.engine.turn import REQUEST_HOOK, Turn
+from ..detectors.tracking.copies import Copies
 from .connection import Connection
 from .host import hermes_home
-from .meanwhile import Meanwhile
+from .meanwhile import Job, Meanwhile
 from .mending.inspector import inspect_gaps
 from .mending.reminders import renew_pins
 from .model.sheet import with_sheet
 from .sessions.states import SessionState, States
 from .side_channels import promise_stored_prompt, sent_prompt
 
+MESSAGE_LISTS = ("conversation_history", "request_messages")
 
-class Route(NamedTuple):
-    """All that a request needs, looked up once for its turn."""
 
-    conversation: Conversation
-    session: SessionState
-    turn: Turn | None = None
-    examine: Callable[[], None] | None = None  # on another thread
+class Route:
+    """All that a request needs, looked up once for its turn. A background fork's has no turn."""
+
+    __slots__ = ("conversation", "copies", "examine", "session", "turn")
+
+    def __init__(self, conversation: Conversation, session: SessionState) -> None:
+        self.conversation, self.session = conversation, session
+        self.turn: Turn | None = None
+        self.examine: Job  # on another thread
+        self.copies = {key: Copies() for key in MESSAGE_LISTS}
 
 
 class Outgoing:
     def __init__(self, connection: Connection, observer: Observer, states: States) -> None:
         self._connection, self._observer, self._states = connection, observer, states
-        self._meanwhile = Meanwhile()
-        self.routes: dict[str, Route] = {}  # by turn
+        self._routes: dict[Turn | None, Route] = {}
+        self._meanwhile = Meanwhile(lambda: bool(self._routes))
 
-    def without_middleware(self, turn: Turn, request_hook: Mapping[str, Any]) -> None:
-        if promise_stored_prompt(turn, request_hook) or self._has_gaps(turn):
-            self._examiner_of(turn)()
-
-    def begin(self, turn: Turn, session: SessionState) -> None:
-        if turn.turn_id and self._connection.has_middleware:
-            self.routes[turn.turn_id] = Route(turn.conversation, session, turn, self._examiner_of(turn))
+    def begin(self, turn: Turn) -> None:
+        self._routes[turn] = self._new_route(turn)
+        self._meanwhile.wake()
 
     def end(self, turn: Turn) -> None:
-        if (route := self.routes.get(turn.turn_id)) and route.turn is turn:
-            del self.routes[turn.turn_id]
+        self._routes.pop(turn, None)
+
+    def announce(self, turn: Turn, request_hook: Mapping[str, Any]) -> None:
+        turn.hooks_seen += 1
+        if self._connection.has_middleware:
+            turn.unexamined.append((REQUEST_HOOK, mapping, request_hook))
+            return
+        # Hermes changes a failed request in place to try it again, and without middleware nothing of ours comes first.
+        route, as_it_is = self._routes.get(turn) or self._new_route(turn), dict(request_hook)
+        for key, copies in route.copies.items():
+            if isinstance(messages := request_hook.get(key), list):
+                copies.renew(messages)
+                as_it_is[key] = copies.messages.copy()
+        turn.unexamined.append((REQUEST_HOOK, mapping, as_it_is))
+        promise_stored_prompt(turn, request_hook)
+        self._meanwhile.start(route.examine)
 
     def send(self, request: dict[str, Any], session_id: str, turn_id: str) -> tuple[dict[str, Any], Turn | None]:
         """Returns the request with the pins, and with the sheet where the prompt has no section of ours."""
-        if not (route := self.routes.get(turn_id) or self._route_of(session_id, turn_id)):
+        if not (route := self._routes.get(self._observer.by_id.get(turn_id)) or self._route_of(session_id, turn_id)):
             return request, None
-        conversation, session, turn, examine = route
-        if turn and examine:
-            turn.unexamined.append(("llm_execution", partial(sent_prompt, request)))
-            examine()
+        session, turn = route.session, route.turn
+        if turn:
+            turn.unexamined.append(("llm_execution", sent_prompt, request))
+            self._meanwhile.start(route.examine)
         if session.sheet and not self._connection.has_prompt_section:
             request = with_sheet(request, session.sheet)
-        if session.mending.has_pins and not conversation.is_subagent:
+        if session.mending.has_pins and not route.conversation.is_subagent:
             if turn:
                 turn.take_request()  # now, because this may be the first request after a compaction
-            renew_pins(session.mending, conversation, hermes_home(), session_id)
+            renew_pins(session.mending, route.conversation, hermes_home(), session_id)
             request = with_sheet(request, session.mending.pinned) if session.mending.pinned else request
         return request, turn
 
     def _route_of(self, session_id: str, turn_id: str) -> Route | None:
         if not (conversation := self._observer.conversation(session_id)):
             return None
-        session, turn = self._states.of_session(conversation), self._observer.open_turn(conversation)
+        turn = self._observer.open_turn(conversation)
         if turn and not (turn.turn_id and turn_id):
-            return Route(conversation, session, turn, self._examiner_of(turn))
-        return Route(conversation, session)  # a background fork's, which must keep the session's prompt
+            return self._routes.get(turn) or self._new_route(turn)
+        return Route(conversation, self._states.of_session(conversation))  # a fork must keep the session's prompt
 
-    def _examiner_of(self, turn: Turn) -> Callable[[], None]:
-        return self._meanwhile.starter_of(partial(self._examine, turn))
+    def _new_route(self, turn: Turn) -> Route:
+        route = Route(turn.conversation, self._states.of_session(turn.conversation))
+        route.turn, route.examine = turn, Meanwhile.job_of(partial(self._examine, turn))
+        return route
 
     def _examine(self, turn: Turn) -> None:
         try:

@@ -5,7 +5,7 @@ import sys
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
-from ..host.channels import HOOKS_AT_LOADING, LATE_HOOKS
+from ..host.channels import AT_EVERY_STEP, HOOKS_AT_LOADING, LATE_HOOKS
 from .background import BeforeHardExit
 from .cards.stored_cards import CardRemover
 from .connection import Connection
@@ -68,28 +68,22 @@ class Registration:
         return Runtime(self.connection)
 
     def _register_hook(self, hook: str) -> None:
+        is_a_step = hook in AT_EVERY_STEP
+
         def callback(**payload: Any) -> Any:
             self.connection.fired[hook] += 1
             try:
+                # The usual hook, which is no fork's. After a wait, each call on the way costs microseconds.
+                if is_a_step and (runtime := self.loader.loaded) and (turn := runtime.observer.turn_named_by(payload)):
+                    return runtime.on_step(turn, hook, payload)
                 return self._on_hook(hook, payload)
             except Exception:
                 self.connection.ignore_fault(hook)
                 return None
 
-        def before_a_request(**payload: Any) -> Any:
-            """Only notes it down for the middleware: after a wait, each call of a function costs microseconds."""
-            runtime, turn_id = self.loader.loaded, payload.get("turn_id")
-            route = runtime.outgoing.routes.get(turn_id) if runtime and type(turn_id) is str else None
-            if not (route and (turn := route.turn) and turn.session_id == payload.get("session_id")):
-                return callback(**payload)
-            self.connection.fired[hook] += 1
-            turn.hooks_seen += 1
-            return turn.unexamined.append((hook, payload))
-
-        ours = before_a_request if hook == "pre_api_request" else callback
         # An unknown hook would cost a warning at every start.
-        if hook in (known_hooks() or HOOKS_AT_LOADING) and self.connection.offer("register_hook", hook, ours):
-            self.connection.hooks[hook] = ours
+        if hook in (known_hooks() or HOOKS_AT_LOADING) and self.connection.offer("register_hook", hook, callback):
+            self.connection.hooks[hook] = callback
 
     def _on_hook(self, hook: str, payload: dict[str, Any]) -> Any:
         if hook == "pre_gateway_dispatch":
@@ -120,7 +114,7 @@ class Registration:
     ) -> Any:
         turn = None
         try:
-            if self.connection.stores_cards and self._card_remover.places.get(turn_id) != []:
+            if self.connection.stores_cards:
                 request = self._card_remover.without_cards(request, turn_id)
             if runtime := self.loader.loaded:
                 request, turn = runtime.outgoing.send(request, session_id, turn_id)

@@ -13,6 +13,7 @@ from ..detectors.engine.observer import Observer
 from ..detectors.engine.turn import Turn
 from ..detectors.policy import Outcome
 from ..detectors.registry import all_rules
+from ..host.channels import AT_EVERY_STEP
 from .background import Chores
 from .cards.card_sender import CardSender
 from .cards.silence import is_silence
@@ -38,7 +39,7 @@ from .store.settings import settings_in_force
 from .verify_process import AutoVerify
 
 FAILURE_HOOKS = ("api_request_error", "log")
-OWN_HOOKS = {"pre_llm_call", "transform_tool_result", "transform_llm_output", "post_llm_call", *FAILURE_HOOKS}
+OWN_HOOKS = {"pre_llm_call", "transform_llm_output", "post_llm_call", *FAILURE_HOOKS}
 DEAD_AFTER_SECONDS = 1.5  # of silence after a request has failed for good
 FIRST_WRITE_SECONDS = 0.02
 FINALIZE_SECONDS = 0.25
@@ -67,16 +68,15 @@ class Runtime:
 
     def on_hook(self, hook: str, payload: Mapping[str, Any], *, in_time: bool) -> Any:
         """A hook is not `in_time` if it came during the loading. Hermes has then gone on without our answer."""
+        if hook in AT_EVERY_STEP:
+            turn = self.observer.turn_of(payload)
+            return turn and self.on_step(turn, hook, payload, in_time)
         if hook == "on_session_finalize":
             return self._finalize(string(payload.get("session_id")))
         if hook == "on_session_delete":
             return self._forget(payload)
-        turn = self.observer.feed(hook, payload, later=self.connection.has_middleware)
-        if turn is None or hook == "on_session_end":
-            return None
-        if hook == "pre_api_request":
-            return None if self.connection.has_middleware else self.outgoing.without_middleware(turn, payload)
-        if hook not in OWN_HOOKS or (hook == "transform_tool_result" and not turn.findings):
+        turn = self.observer.feed(hook, payload)
+        if turn is None or hook not in OWN_HOOKS:
             return None
         with turn.lock:
             state = self._state_of(turn)
@@ -85,8 +85,6 @@ class Runtime:
             if hook == "transform_llm_output":
                 state.silent = is_silence(string(payload.get("response_text")))
                 self._list_toolsets(turn, state)
-                return self._transform(hook, payload, turn, state) if in_time else None
-            if hook == "transform_tool_result" and payload.get("session_id"):
                 return self._transform(hook, payload, turn, state) if in_time else None
             if hook == "post_llm_call":
                 self._list_toolsets(turn, state)
@@ -97,6 +95,16 @@ class Runtime:
                 self._cards.without_reply(turn, state)
             elif hook in FAILURE_HOOKS and turn.findings:
                 self._watch_for_death(turn, state)
+        return None
+
+    def on_step(self, turn: Turn, hook: str, payload: Mapping[str, Any], in_time: bool = True) -> str | None:
+        if hook == "pre_api_request":
+            self.outgoing.announce(turn, payload)
+            return None
+        turn.feed(hook, payload)
+        if turn.findings and hook == "transform_tool_result" and in_time and payload.get("session_id"):
+            with turn.lock:
+                return self._transform(hook, payload, turn, self._state_of(turn))
         return None
 
     def _on_log_line(self, payload: Mapping[str, Any]) -> None:
@@ -144,7 +152,7 @@ class Runtime:
     ) -> dict[str, str] | None:
         """Returns what is to go with the user's message."""
         session, connection = state.session, self.connection
-        self.outgoing.begin(turn, session)
+        self.outgoing.begin(turn)
         message = text_in(payload.get("user_message"))
         state.message = "" if message.startswith(OPENING) else message
         if session.sheet is None:

@@ -6,6 +6,7 @@ import re
 import sys
 from collections.abc import Callable, Mapping
 from functools import partial
+from pathlib import Path
 from typing import Any
 
 from ..detectors.engine.turn import Turn
@@ -20,17 +21,17 @@ def sent_prompt(request: Mapping[str, Any]) -> Mapping[str, Any]:
     return {"system_prompt": prompt} if (prompt := prompt_of(request)) else {}
 
 
-def promise_stored_prompt(turn: Turn, request_hook: Mapping[str, Any]) -> bool:
+def promise_stored_prompt(turn: Turn, request_hook: Mapping[str, Any]) -> None:
     """Once a turn, and again after a compaction, which on these builds opens a session with a prompt of its own."""
     session_id = turn.session_id
-    if turn.prompt_asked_of == session_id:
-        return False
-    turn.prompt_asked_of = session_id
-    if prompt_in(request_hook):
-        return False
-    home = hermes_home()
-    turn.unexamined.append(("stored_prompt", lambda: {"system_prompt": stored_prompt(home, session_id)}))
-    return True
+    if turn.prompt_asked_of != session_id:
+        turn.prompt_asked_of = session_id
+        if not prompt_in(request_hook):
+            turn.unexamined.append(("stored_prompt", partial(_stored_prompt, hermes_home()), session_id))
+
+
+def _stored_prompt(home: Path, session_id: str) -> Mapping[str, Any]:
+    return {"system_prompt": stored_prompt(home, session_id)}
 
 
 def listen_to_the_log(hand_on: Callable[[Mapping[str, Any]], None]) -> Callable[[], None]:

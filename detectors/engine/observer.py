@@ -12,10 +12,9 @@ from ..tracking.trackers.exchanges import SUBAGENT_TASKS
 from .conversation import Conversation
 from .dispatch import Dispatcher
 from .slow_work import SlowWork
-from .turn import REQUEST_HOOK, TOOL_HOOKS, Turn
+from .turn import Turn
 
 MOST_CONVERSATIONS = 128
-AT_EVERY_STEP = {REQUEST_HOOK, "post_api_request", *TOOL_HOOKS}
 # The background review runs under the user's own session id, and opens with one of these.
 REVIEW_PROMPTS = ("Review the conversation above and consider saving", "Review the conversation above and update")
 
@@ -32,31 +31,35 @@ class Observer:
         self._machine, self._on_close, self._live = machine, on_close, live
         self._conversations: OrderedDict[str, Conversation] = OrderedDict()
         self._open: dict[Conversation, Turn] = {}
-        self._by_id: dict[str, Turn] = {}  # the open turns, on a build that names them
+        self.by_id: dict[str, Turn] = {}  # the open turns, on a build that names them
         self._lock = threading.RLock()
 
-    def feed(self, hook: str, payload: Mapping[str, Any], *, later: bool = False) -> Turn | None:
+    def feed(self, hook: str, payload: Mapping[str, Any]) -> Turn | None:
         """Returns the turn that the hook belongs to, if it belongs to one that is watched."""
-        turn = self._by_id.get(turn_id) if type(turn_id := payload.get("turn_id")) is str else None
-        if turn and hook in AT_EVERY_STEP and turn.session_id == payload.get("session_id"):
-            turn.feed(hook, payload, later=later)
-            return turn
-        if "user_message" in payload and string(payload["user_message"]).startswith(REVIEW_PROMPTS):
-            return None
         if hook == "post_compaction":
             return self._follow_compaction(payload)
         if hook == "pre_llm_call":
-            turn = self._begin(payload)
+            turn = None if _is_a_review(payload) else self._begin(payload)
         else:
-            with self._lock:
-                turn = self._find_parent(payload) if hook == "subagent_start" else self._find(payload)
+            turn = self._find_parent(payload) if hook == "subagent_start" else self.turn_of(payload)
         if turn is None:
             return None
-        turn.feed(hook, payload, later=later)
+        turn.feed(hook, payload)
         if hook == "on_session_end":
             turn.ended = True
             self._close(turn)
         return turn
+
+    def turn_named_by(self, payload: Mapping[str, Any]) -> Turn | None:
+        turn = self.by_id.get(turn_id) if type(turn_id := payload.get("turn_id")) is str else None
+        return turn if turn and turn.session_id == payload.get("session_id") else None
+
+    def turn_of(self, payload: Mapping[str, Any]) -> Turn | None:
+        """Also for a hook that lacks the id of its turn or of its session, or has a new one."""
+        if turn := self.turn_named_by(payload):
+            return turn
+        with self._lock:
+            return None if _is_a_review(payload) else self._find(payload)
 
     def conversation(self, session_id: str) -> Conversation | None:
         return self._conversations.get(session_id)
@@ -85,7 +88,7 @@ class Observer:
             if self._open.get(turn.conversation) is not turn:
                 return
             del self._open[turn.conversation]
-            self._by_id.pop(turn.turn_id, None)
+            self.by_id.pop(turn.turn_id, None)
             if turn.conversation.is_subagent and not turn.conversation.parent:
                 # The oldest builds do not name the parent, but it waits for its subagents.
                 waiting = [each for each in self._open if not each.is_subagent]
@@ -110,7 +113,7 @@ class Observer:
             conversation.is_subagent |= turn.platform == "subagent" or turn.task_id.startswith(SUBAGENT_TASKS)
             self._open[conversation] = turn
             if turn.turn_id:
-                self._by_id[turn.turn_id] = turn
+                self.by_id[turn.turn_id] = turn
         return turn
 
     def _remember(self, session_id: str, known_as: Conversation | None = None) -> Conversation:
@@ -129,12 +132,7 @@ class Observer:
         elif not turn_id:
             turn = self._find_without_turn_id(session_id, string(payload.get("task_id")))
         else:
-            # A turn id that no `pre_llm_call` announced is a background fork's.
-            for turn in self._open.values():
-                if turn.turn_id == turn_id:
-                    break
-            else:
-                return None
+            turn = self.by_id.get(turn_id)  # one that no `pre_llm_call` announced is a background fork's
         if turn and session_id and session_id != turn.session_id:
             turn.session_id = session_id  # a compaction opened a new session in mid-turn
             self._remember(session_id, known_as=turn.conversation)
@@ -151,11 +149,12 @@ class Observer:
         return turn if turn and task_id in ("", turn.task_id) else None
 
     def _find_parent(self, payload: Mapping[str, Any]) -> Turn | None:
-        parent = self._conversations.get(string(payload.get("parent_session_id")))
-        if parent and (child_id := string(payload.get("child_session_id"))):
-            child = self._remember(child_id)
-            child.parent, child.is_subagent = parent, True
-        return self._open.get(parent) if parent else None
+        with self._lock:
+            parent = self._conversations.get(string(payload.get("parent_session_id")))
+            if parent and (child_id := string(payload.get("child_session_id"))):
+                child = self._remember(child_id)
+                child.parent, child.is_subagent = parent, True
+            return self._open.get(parent) if parent else None
 
     def _follow_compaction(self, payload: Mapping[str, Any]) -> Turn | None:
         """It can come between two turns, and give the session a new id."""
@@ -171,3 +170,7 @@ class Observer:
             for read in conversation.readers_of("post_compaction"):
                 read(payload, None)
         return self._open.get(conversation)
+
+
+def _is_a_review(payload: Mapping[str, Any]) -> bool:
+    return "user_message" in payload and string(payload["user_message"]).startswith(REVIEW_PROMPTS)

@@ -1,6 +1,5 @@
 """One turn of one conversation: its hooks become events, and its events findings."""
 
-from collections import deque
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import cached_property
@@ -46,8 +45,8 @@ class Turn:
         self.findings: list[Finding] = []
         self.rows: list[Row] = []
         self.history: Sequence[object] = ()  # Hermes's own list, as the turn's opening or its newest request showed it
-        # What is known of the newest request and is still to be examined. Any thread may add to it without the lock.
-        self.unexamined: deque[tuple[str, Payload | Callable[[], Payload]]] = deque()
+        # Requests still to be examined: a channel, what makes its payload, and from what. Adding one needs no lock.
+        self.unexamined: list[tuple[str, Callable[[Any], Payload], Any]] = []
         self._is_examining = False
         self._dispatcher = dispatcher
         # Results that no hook has shown in the conversation yet, by call id, with the hook that brought each.
@@ -59,16 +58,14 @@ class Turn:
     def _filler(self) -> Filler:
         return Filler(self.conversation.view, self.conversation.machine)
 
-    def feed(self, hook: str, payload: Payload, *, later: bool = False) -> None:
-        """With `later`, a request waits for `take_request` or for the next hook. The order of events is the same."""
+    def feed(self, hook: str, payload: Payload) -> None:
+        """A request that is still `unexamined` comes first, so the order of events is the same whoever examines it."""
         with self.lock:
             self.hooks_seen += 1
             if self.unexamined:
                 self.take_request()
             if hook in TOOL_HOOKS:
                 self._take_result(hook, payload)
-            elif later and hook == REQUEST_HOOK:
-                self.unexamined.append((hook, payload))
             else:
                 self._take_hook(hook, payload)
 
@@ -76,12 +73,12 @@ class Turn:
         """An entry leaves `unexamined` only when it is done with, so that an empty one means nothing to wait for."""
         with self.lock:
             while self.unexamined and not self._is_examining:
-                (channel, given), self._is_examining = self.unexamined[0], True
+                (channel, read, given), self._is_examining = self.unexamined[0], True
                 try:
-                    if payload := given() if callable(given) else given:
+                    if payload := read(given):
                         self._take_hook(channel, payload)
                 finally:
-                    self.unexamined.popleft()
+                    del self.unexamined[0]
                     self._is_examining = False
 
     def _take_hook(self, hook: str, payload: Payload) -> None:

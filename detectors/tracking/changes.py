@@ -1,16 +1,13 @@
 """Compares a conversation with how it stood at the last hook, so that a request costs only what is new in it."""
 
-import operator
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from itertools import compress, count
 from typing import Any
 
 from ...base.values import mapping, string
 from ..parsing.compaction_marks import around_summary, summary_in
+from .copies import Copies
 from .outline import Message, Outline, mark_of
-
-DEPTH = 3  # a message's parts, one of those, and its image
 
 
 class Change:
@@ -32,14 +29,14 @@ class Change:
 class Changes:
     def __init__(self) -> None:
         self.outline = Outline()
-        self._copies: list[Any] = []
+        self._copies = Copies()
 
     def end_turn(self) -> None:
-        self._copies = []
+        self._copies = Copies()
 
     def compare(self, messages: list[Any], *, is_the_answer: bool = False) -> Change:
         before = self.outline
-        change = Change(messages, self._unchanged(messages), before)
+        change = Change(messages, self._copies.renew(messages), before)
         same = min(change.unchanged, len(before.marks))
         rest = list(map(mapping, messages[same:]))
         marks, seen_before = list(map(mark_of, rest)), len(before.marks) - same
@@ -58,35 +55,6 @@ class Changes:
             change.now.extend([mapping(message) for message in messages])
             _find_losses(change)
         return change
-
-    def _unchanged(self, messages: list[Any]) -> int:
-        # The copies share their strings with Hermes's messages, so comparing reads no text.
-        copies = self._copies
-        unchanged = len(copies)
-        copies += messages[unchanged:]  # which saves cutting `messages` down to their number
-        if messages != copies:
-            unchanged = min(next(compress(count(), map(operator.ne, messages, copies)), len(messages)), unchanged)
-        copies[unchanged:] = map(_copy_of_message, messages[unchanged:])
-        return unchanged
-
-
-def _copy_of_message(message: Any) -> Any:
-    """Hermes changes some messages, and the parts of their content, in place.
-
-    The calls are not copied, which would treble the time to compare. A change to one shows when the next turn begins.
-    """
-    if not isinstance(message, dict):
-        return message
-    copy = message.copy()
-    if isinstance(content := copy.get("content"), list | dict):
-        copy["content"] = _copy(content, DEPTH)
-    return copy
-
-
-def _copy(value: Any, depth: int) -> Any:
-    if depth and isinstance(value, dict):
-        return {key: item if type(item) is str else _copy(item, depth - 1) for key, item in value.items()}
-    return [_copy(item, depth - 1) for item in value] if depth and isinstance(value, list) else value
 
 
 def _newest_summary(messages: Sequence[Mapping[str, Any]]) -> str:

@@ -20,19 +20,20 @@ class CardRemover:
     """
 
     def __init__(self) -> None:
-        self.places: dict[str, list[int]] = {}  # by turn
+        self._places: dict[str, list[int]] = {}  # by turn
 
     def without_cards(self, request: Request, turn_id: str) -> Request:
-        places = self.places.get(turn_id)
+        if (places := self._places.get(turn_id)) == []:
+            return request
         key = messages_key(request)
         messages = items(request.get(key))
         cleaned = _cleaned(messages, places) if places else {}
         if not places or len(cleaned) < len(places):  # a compaction has moved them
             cleaned = _cleaned(messages, range(len(messages)))
-            if len(self.places) >= MOST_TURNS:
-                self.places = {}
+            if len(self._places) >= MOST_TURNS:
+                self._places = {}
             if turn_id:
-                self.places[turn_id] = list(cleaned)
+                self._places[turn_id] = list(cleaned)
         if not cleaned:
             return request
         messages = messages.copy()

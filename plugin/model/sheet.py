@@ -1,6 +1,5 @@
 """The limits sheet: what a model cannot learn from any one result, with the numbers that were measured."""
 
-import functools
 from collections.abc import Mapping
 from typing import Any
 
@@ -45,24 +44,22 @@ def _threshold(rule: Rule, standing: Standing, machine: Machine) -> str:
 
 def with_sheet(request: dict[str, Any], sheet: str) -> dict[str, Any]:
     """For builds that have middleware but no way to add to the system prompt."""
+    request = request.copy()
     for key in PROMPT_KEYS:
         if request.get(key):
-            return request | {key: _extended(request[key], sheet)}
+            request[key] = _extended(request[key], sheet)
+            return request
     messages = request.get("messages")
-    first = messages[0] if messages and isinstance(messages, list) else None
-    if isinstance(first, dict) and first.get("role") in PROMPT_ROLES:
-        messages, prompt = request["messages"].copy(), first.get("content")
-        messages[0] = first | {"content": _joined(prompt, sheet) if type(prompt) is str else _extended(prompt, sheet)}
-        return request | {"messages": messages}
+    if messages and isinstance(messages, list) and isinstance(messages[0], dict):
+        first = messages[0].copy()
+        if first.get("role") in PROMPT_ROLES:
+            first["content"] = _extended(first.get("content"), sheet)
+            request["messages"] = messages = messages.copy()
+            messages[0] = first
     return request
 
 
-@functools.lru_cache(maxsize=8)  # every request of a session has the same prompt
-def _joined(prompt: str, sheet: str) -> str:
-    return f"{prompt}\n\n{sheet}"
-
-
 def _extended(prompt: Any, sheet: str) -> Any:
-    if isinstance(prompt, list):
-        return [*prompt, {"type": "text", "text": sheet}]
-    return _joined(prompt, sheet) if isinstance(prompt, str) else prompt
+    if isinstance(prompt, str):
+        return f"{prompt}\n\n{sheet}"
+    return [*prompt, {"type": "text", "text": sheet}] if isinstance(prompt, list) else prompt

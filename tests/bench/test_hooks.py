@@ -3,6 +3,7 @@
 import base64
 import gc
 import json
+import statistics
 import sys
 import time
 
@@ -12,7 +13,7 @@ from offcuts.detectors.events import ToolResult
 from offcuts.detectors.tracking.witnesses.sources import Compared, Read, compare_with_disk
 from offcuts.fixture_gen.inputs.images import Png
 from offcuts.host.machine import Disk
-from support import NEWEST, REPACKAGED, MiddlewareContext, result_for, result_of, text_of, turn_hooks
+from support import NEWEST, REPACKAGED, Context, MiddlewareContext, NewerContext, result_for, result_of, text_of, turn_hooks
 
 IDS = {"session_id": "session", "turn_id": "turn", "task_id": "task", "platform": "cli"}
 ROUNDS = 30
@@ -23,7 +24,8 @@ ANSWER_SECONDS = 0.02  # far sooner than any real model
 def ctx(load_plugin):
     loaded = load_plugin(build=REPACKAGED)
     loaded.hooks["pre_llm_call"](**IDS)
-    return loaded
+    yield loaded
+    loaded.registration.finish()
 
 
 @pytest.mark.parametrize("what", ["json.loads", "offcuts", "offcuts on plain text"])
@@ -75,9 +77,10 @@ def microseconds(action, *arguments):
 
 
 def send(ctx, payload, answer_seconds=0):
-    """The request hook and the middleware. Returns the microseconds for which they held Hermes up."""
-    (hook,), answering = ctx.hooks["pre_api_request"], []
-    request = {"messages": payload["request_messages"]}
+    """Returns the microseconds for which Hermes was held up, before the provider's answer and after it."""
+    (hook,), answering, observer = ctx.hooks["pre_api_request"], [], ctx.registration.runtime.observer
+    request, middleware = {"messages": payload["request_messages"]}, getattr(ctx, "middleware", None)
+    turn = observer.open_turn(observer.conversation(payload["session_id"]))
 
     def provider(_):
         answering.append(time.perf_counter())
@@ -87,32 +90,81 @@ def send(ctx, payload, answer_seconds=0):
 
     started = time.perf_counter()
     hook(**payload)
-    ctx.middleware(request=request, next_call=provider, session_id=payload["session_id"], turn_id=payload["turn_id"])
+    if middleware:
+        middleware(request=request, next_call=provider, session_id=payload["session_id"], turn_id=payload["turn_id"])
+    else:
+        provider(request)
+        if turn.unexamined:  # as the next hook does first
+            turn.take_request()
     return (time.perf_counter() - answering[1] + answering[0] - started) * 1e6
 
 
-@pytest.mark.parametrize("build", [NEWEST, REPACKAGED])
-@pytest.mark.parametrize("size", SIZES)
-def test_a_request(size, build, load_plugin):
-    """It is one call and its result longer than the last. With a provider that answers at once, all work is a wait."""
-    # On the older build the middleware adds the sheet, and on the newer one it looks for stored cards.
-    ctx = load_plugin(MiddlewareContext() if build == NEWEST else None, build)
-    messages = conversation_of(*SIZES[size])
+# The middleware adds the sheet on 0.19, and looks for stored cards on 0.22. The other two have none.
+CONTEXTS = {"0.15.2": Context, "0.16.0": Context, NEWEST: MiddlewareContext, REPACKAGED: NewerContext}
+
+
+def next_request(ctx, messages, ids=IDS, tool_seconds=ANSWER_SECONDS):
+    """Plays a turn up to its second request, which is one call and its result longer than the first."""
     last = messages[-1]
     result = {"tool_name": "terminal", "args": {}, "result": last["content"], "tool_call_id": last["tool_call_id"]}
+    ctx.hooks["pre_llm_call"](**ids, conversation_history=[])
+    send(ctx, request_of(messages[:-2], 1, ids))
+    ctx.hooks["post_api_request"](**ids, api_call_count=1, assistant_tool_call_count=1)
+    ctx.hooks["transform_tool_result"](**ids, **result)
+    time.sleep(tool_seconds)
+    return request_of(messages, 2, ids)
 
-    def the_next_request():
-        ctx.hooks["pre_llm_call"](**IDS, conversation_history=[])
-        send(ctx, request_of(messages[:-2], 1))
-        ctx.hooks["post_api_request"](**IDS, api_call_count=1, assistant_tool_call_count=1)
-        ctx.hooks["transform_tool_result"](**IDS, **result)
-        time.sleep(ANSWER_SECONDS)
-        return request_of(messages, 2)
 
-    loop = min(microseconds(bare_loop, the_next_request()["request_messages"]) for _ in range(ROUNDS))
-    wait, work = (min(send(ctx, the_next_request(), each) for _ in range(ROUNDS)) for each in (ANSWER_SECONDS, 0))
-    print(f"\n{build}, a request of {size}: wait {wait:.0f} µs, work {work:.0f} µs; bare loop {loop:.0f} µs", end="")
-    assert ("Tool limits" in ctx.send({"messages": [SYSTEM]})["messages"][0]["content"]) == (build == NEWEST)
+def least_and_median(times):
+    return f"{min(times):.0f} µs (median {statistics.median(times):.0f})"
+
+
+@pytest.mark.parametrize("build", CONTEXTS)
+@pytest.mark.parametrize("size", SIZES)
+def test_a_request(size, build, load_plugin):
+    """With a provider that answers at once, all work is a wait."""
+    ctx, messages = load_plugin(CONTEXTS[build](), build), conversation_of(*SIZES[size])
+    ids = {key: value for key, value in IDS.items() if key != "turn_id" or build != "0.15.2"}
+    loop = min(microseconds(bare_loop, next_request(ctx, messages, ids)["request_messages"]) for _ in range(ROUNDS))
+    waits, works = (
+        [send(ctx, next_request(ctx, messages, ids), seconds) for _ in range(ROUNDS)] for seconds in (ANSWER_SECONDS, 0)
+    )
+    print(
+        f"\n{build}, a request of {size}: wait {least_and_median(waits)}, work {min(works):.0f} µs; "
+        f"bare loop {loop:.0f} µs",
+        end="",
+    )
+    if isinstance(ctx, MiddlewareContext):
+        assert ("Tool limits" in ctx.send({"messages": [SYSTEM]})["messages"][0]["content"]) == (build == NEWEST)
+    assert ctx.registration.runtime.observer.dispatcher.errors == {}
+    ctx.registration.finish()
+
+
+def test_what_the_looking_thread_costs(load_plugin):
+    """Its pauses are at their longest after a slow tool. A turn's opening wakes it, if no other turn is open."""
+    ctx, messages = load_plugin(MiddlewareContext()), conversation_of(*SIZES["40 KB"])
+    waits = [send(ctx, next_request(ctx, messages, tool_seconds=0.5), 0.1) for _ in range(10)]
+
+    def processor_ms_a_second():
+        started = time.process_time()
+        time.sleep(2)
+        return (time.process_time() - started) / 2 * 1_000
+
+    def opening_and_request():
+        ctx.hooks["on_session_end"](**IDS)
+        time.sleep(0.1)
+        payload = request_of(messages, 1)
+        return microseconds(lambda: ctx.hooks["pre_llm_call"](**payload)), send(ctx, payload, ANSWER_SECONDS)
+
+    in_a_turn = processor_ms_a_second()
+    openings, firsts = zip(*(opening_and_request() for _ in range(ROUNDS)), strict=True)
+    ctx.hooks["on_session_end"](**IDS)
+    print(
+        f"\na request after a tool of 0.5 s, answered in 0.1 s: wait {least_and_median(waits)}"
+        f"\na turn's opening hook: {least_and_median(openings)}; its first request: wait {least_and_median(firsts)}"
+        f"\nprocessor time a second: {in_a_turn:.2f} ms in a quiet turn, {processor_ms_a_second():.2f} ms after it",
+        end="",
+    )
     assert ctx.registration.runtime.observer.dispatcher.errors == {}
 
 

@@ -1,6 +1,11 @@
 """A request is examined while the provider answers, and that changes no finding."""
 
+import copy
+import sys
 import threading
+import time
+from concurrent.futures import ThreadPoolExecutor
+from types import SimpleNamespace
 
 import pytest
 
@@ -9,37 +14,82 @@ from offcuts.detectors.engine.observer import Observer
 from offcuts.detectors.registry import all_rules
 from offcuts.fixture_gen.scenarios import all_scenarios
 from offcuts.host.channels import JUDGED_HOOKS
+from offcuts.plugin import meanwhile, outgoing
 from offcuts.plugin.meanwhile import Meanwhile
-from support import REPACKAGED, recordings_of, turn_hooks
+from offcuts.plugin.outgoing import MESSAGE_LISTS, Outgoing
+from offcuts.plugin.sessions.states import States
+from support import OLDEST, REPACKAGED, Context, NewerContext, recordings_of, turn_hooks
+
+LS = "terminal", {"command": "ls"}, "a.txt"
+WITH_AND_WITHOUT_MIDDLEWARE = pytest.mark.parametrize(
+    ("context", "build"), [(NewerContext, REPACKAGED), (Context, "0.16.0")]
+)
 
 
-def findings_of(hooks, case, *, later):
+@pytest.fixture
+def no_thread(monkeypatch):
+    """As if it always came too late."""
+    monkeypatch.setattr(Meanwhile, "_serve", lambda self: None)
+
+
+def comes_true(condition):
+    deadline = time.monotonic() + 30
+    while not condition() and time.monotonic() < deadline:
+        time.sleep(0.002)
+    return condition()
+
+
+def empty_in_place(messages):
+    """More than Hermes does to a request that it will try again."""
+    for message in messages:
+        for part in message["content"] if isinstance(message.get("content"), list) else ():
+            for inner in (part.get("image_url"), part):
+                if isinstance(inner, dict):
+                    inner.clear()
+        message.clear()
+    messages.clear()
+
+
+def findings_of(hooks, case, *, has_middleware=None):
+    """With None, each request is examined at once, as the judge does it."""
     turns = []
     observer = Observer(all_rules().values(), CaseMachine(case), turns.append)
-    for hook, payload in hooks:
-        if hook in JUDGED_HOOKS:
-            observer.feed(hook, payload, later=later)
+    requests = Outgoing(SimpleNamespace(has_middleware=has_middleware), observer, States())
+    for hook, payload in copy.deepcopy(hooks):
+        if hook != "pre_api_request" or has_middleware is None:
+            turn = observer.feed(hook, payload) if hook in JUDGED_HOOKS else None
+            if turn and hook == "pre_llm_call":
+                requests.begin(turn)
+        elif turn := observer.turn_of(payload):
+            shown = copy.deepcopy(payload)  # a recording's hooks share their messages
+            requests.announce(turn, shown)
+            for key in () if has_middleware else MESSAGE_LISTS:
+                empty_in_place(shown.get(key, []))
     observer.close_all()
+    assert observer.dispatcher.errors == {}
     return [(finding.as_json(), finding.followed_up) for turn in turns for finding in turn.findings]
 
 
-@pytest.mark.parametrize(
-    "rule_id", ["compaction-stub", "image-eviction", "model-fallback", "reply-failed", "turn-budget"]
-)
-def test_the_findings_are_the_same(rule_id):
+@pytest.mark.usefixtures("no_thread")
+@pytest.mark.parametrize("build", [OLDEST, "0.14.0", "0.16.0", REPACKAGED])
+@pytest.mark.parametrize("topic", ["images", "model", "context"])
+def test_the_findings_are_the_same(topic, build, monkeypatch):
+    monkeypatch.setattr(outgoing, "promise_stored_prompt", lambda *_: None)  # the recordings have it
     cases = [
-        (run["hooks"], all_scenarios()[rule_id].cases[key])
-        for key, run in recordings_of(rule_id)[REPACKAGED].cases.items()
+        (run["hooks"], scenario.cases[key])
+        for rule_id, scenario in all_scenarios().items()
+        if all_rules()[rule_id].topic == topic
+        for key, run in recordings_of(rule_id)[build].cases.items()
+        if run.get("hooks")
     ]
-    at_once = [findings_of(hooks, case, later=False) for hooks, case in cases]
+    at_once = [findings_of(hooks, case) for hooks, case in cases]
     assert any(at_once)
-    assert [findings_of(hooks, case, later=True) for hooks, case in cases] == at_once
+    assert [findings_of(hooks, case, has_middleware=build == REPACKAGED) for hooks, case in cases] == at_once
 
 
-def test_a_failed_request_is_examined_before_hermes_can_change_it(load_plugin, monkeypatch):
-    monkeypatch.setattr(Meanwhile, "starter_of", lambda self, work: lambda: None)
+def test_a_failed_request_is_examined_before_hermes_can_change_it(load_plugin, no_thread):
     ctx = load_plugin(build=REPACKAGED)
-    ctx.play(turn_hooks(("terminal", {"command": "ls"}, "a.txt"))[:-2])
+    ctx.play(turn_hooks(LS)[:-2])
     observer = ctx.registration.runtime.observer
     turn = observer.open_turn(observer.conversation("session"))
 
@@ -53,27 +103,111 @@ def test_a_failed_request_is_examined_before_hermes_can_change_it(load_plugin, m
 
 
 @pytest.mark.parametrize(("turn_id", "prompts"), [("turn", 1), ("", 1), ("a background review", 0)])
-def test_only_the_turns_own_request_shows_its_prompt(turn_id, prompts, load_plugin, monkeypatch):
-    monkeypatch.setattr(Meanwhile, "starter_of", lambda self, work: lambda: None)
+def test_only_the_turns_own_request_shows_its_prompt(turn_id, prompts, load_plugin, no_thread):
     ctx = load_plugin(build=REPACKAGED)
     ctx.play(turn_hooks()[:1])
-    turn = ctx.registration.runtime.outgoing.routes["turn"].turn
+    turn = ctx.registration.runtime.observer.by_id["turn"]
     waiting = ctx.middleware({"system": "Be brief."}, lambda _: len(turn.unexamined), "session", turn_id)
     assert (waiting, len(turn.unexamined)) == (prompts, 0)
 
 
-def test_a_request_that_never_reaches_the_middleware_is_examined_at_the_next_hook(load_plugin):
-    ctx = load_plugin(build=REPACKAGED)
-    *opening, _, end = turn_hooks(("terminal", {"command": "ls"}, "a.txt"))
+@WITH_AND_WITHOUT_MIDDLEWARE
+@pytest.mark.parametrize("ending", ["a hook", "the exit"])
+def test_a_request_that_nobody_has_examined_is_not_lost(ending, context, build, load_plugin, no_thread):
+    ctx = load_plugin(context(), build)
+    *opening, _, end = turn_hooks(LS)
     ctx.play(opening)
-    routes = ctx.registration.runtime.outgoing.routes
-    turn = routes["turn"].turn
+    open_turns = ctx.registration.runtime.observer.by_id
+    turn = open_turns["turn"]
     assert turn.rows == []
-    ctx.play([end])
-    assert ([row.text for row in turn.rows], routes) == (["a.txt"], {})
+    ctx.play([end]) if ending == "a hook" else ctx.registration.finish()
+    assert ([row.text for row in turn.rows], open_turns) == (["a.txt"], {})
 
 
-def test_the_work_is_done_without_the_caller():
+@WITH_AND_WITHOUT_MIDDLEWARE
+def test_a_request_is_examined_while_the_provider_answers(context, build, load_plugin):
+    ctx = load_plugin(context(), build)
+    ctx.play(turn_hooks(LS)[:-2])
+    turn = ctx.registration.runtime.observer.by_id["turn"]
+
+    def provider(_):
+        return comes_true(lambda: turn.rows)
+
+    assert ctx.middleware({}, provider, "session", "turn") if context is NewerContext else provider({})
+
+
+@WITH_AND_WITHOUT_MIDDLEWARE
+def test_sessions_side_by_side_have_each_request_examined_once_and_in_order(context, build, load_plugin, monkeypatch):
+    for name in ("HEAD_START_SECONDS", "SHORTEST_PAUSE", "LONGEST_PAUSE"):
+        monkeypatch.setattr(meanwhile, name, 0.0001)  # so that the thread and the hooks race for each request
+    ctx, outputs = load_plugin(context(), build), [f"output {number}" for number in range(40)]
+
+    def run(number):
+        name, calls = f"session {number}", [("terminal", {"command": "ls"}, output) for output in outputs]
+        opening, *hooks = turn_hooks(*calls, session=name, turn=name, platform="subagent" if number % 2 else "tui")
+        ctx.play([opening], settle=False)
+        turn = ctx.registration.runtime.observer.by_id[name]
+        for hook, payload in hooks:
+            ctx.play([(hook, payload)], settle=False)
+            if hook == "pre_api_request" and context is NewerContext:
+                ctx.middleware({}, lambda _: time.sleep(0.0002), name, name)
+        return [row.text for row in turn.rows], turn.findings, turn.unexamined
+
+    usual = sys.getswitchinterval()
+    sys.setswitchinterval(1e-5)
+    try:
+        with ThreadPoolExecutor(8) as pool:
+            assert list(pool.map(run, range(16))) == [(outputs, [], [])] * 16
+    finally:
+        sys.setswitchinterval(usual)
+    assert ctx.registration.runtime.observer.dispatcher.errors == {}
+
+
+def test_a_thread_that_expects_work_is_not_woken_for_it(monkeypatch):
+    expected, done = [True], threading.Event()
+    thread = Meanwhile(lambda: bool(expected))
+    thread.wake()
+    monkeypatch.setattr(thread, "wake", lambda: pytest.fail("it was woken"))
+    thread.start(done.set)
+    assert done.wait(30)
+    expected.clear()
+
+
+def test_the_thread_stops_looking_when_the_last_turn_ends(load_plugin):
+    ctx = load_plugin()
+    thread = ctx.registration.runtime.outgoing._meanwhile
+    for _ in range(2):
+        opening, *rest = turn_hooks(LS)
+        ctx.play([opening])
+        assert not thread._is_asleep
+        ctx.play(rest)
+        assert comes_true(lambda: thread._is_asleep)
+
+
+def test_a_turn_that_stays_quiet_costs_a_bounded_number_of_looks(monkeypatch):
+    pauses, done = [], threading.Event()
+    thread = Meanwhile(lambda: True)
+
+    def sleep(seconds):
+        pauses.append(seconds) if threading.current_thread() is thread._thread else time.sleep(seconds)
+
+    monkeypatch.setattr(meanwhile, "time", SimpleNamespace(sleep=sleep))
+    thread.wake()
+    assert comes_true(lambda: thread._is_asleep)
+    assert (round(sum(pauses)), max(pauses)) == (30, 0.05)
+    assert len(pauses) < 620
+    thread.start(done.set)
+    assert done.wait(30)
+
+
+def test_work_that_comes_as_the_thread_falls_asleep_is_done():
     done = threading.Event()
-    Meanwhile().starter_of(done.set)()
+
+    def is_work_expected():
+        if not done.is_set():
+            thread.start(done.set)
+        return False
+
+    thread = Meanwhile(is_work_expected)
+    thread.wake()
     assert done.wait(30)
