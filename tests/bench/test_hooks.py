@@ -13,7 +13,17 @@ from offcuts.detectors.events import ToolResult
 from offcuts.detectors.tracking.witnesses.sources import Compared, Read, compare_with_disk
 from offcuts.fixture_gen.inputs.images import Png
 from offcuts.host.machine import Disk
-from support import NEWEST, REPACKAGED, Context, MiddlewareContext, NewerContext, result_for, result_of, text_of, turn_hooks
+from support import (
+    NEWEST,
+    REPACKAGED,
+    Context,
+    MiddlewareContext,
+    NewerContext,
+    result_for,
+    result_of,
+    text_of,
+    turn_hooks,
+)
 
 IDS = {"session_id": "session", "turn_id": "turn", "task_id": "task", "platform": "cli"}
 ROUNDS = 30

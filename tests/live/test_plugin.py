@@ -3,6 +3,7 @@
 import contextlib
 import json
 import re
+import shutil
 import sqlite3
 from dataclasses import replace
 
@@ -10,6 +11,7 @@ import pytest
 
 from offcuts.conformance.testing import Ask, Dye, Fail, Lines, Reply, ScriptedHermes, Text, Web, call, together
 from offcuts.fixture_gen.rig.sandbox import WORK
+from offcuts.fixture_gen.scenarios import all_scenarios
 from offcuts.plugin.store.ledger import Ledger
 from support import cards_in, copy_hermes, flat, offcuts
 
@@ -104,6 +106,24 @@ def test_a_turn_that_dies_without_its_end_hook(chat):
     assert "data.json" in session.shown[2]["reply"]
     assert sum("data.json" in card for card in cards_in(session)) == 1
     assert flat(session.shown[-1]["reply"]).count("data.json") == 1
+
+
+def test_a_request_that_hermes_changes_in_place_is_examined_as_it_was_sent(hermes, installed, tmp_path):
+    """The plugin here is loaded before the turn, and its thread always comes too late."""
+    late = shutil.copytree(installed, tmp_path / "offcuts")
+    for name, old, new in [
+        ("meanwhile.py", "time.sleep(HEAD_START_SECONDS)", "time.sleep(600)"),
+        ("registration.py", "self.loader.start_when(will_run_turns)", "self.loader.start().result()"),
+    ]:
+        path = late / "plugin" / name
+        assert old in path.read_text()
+        path.write_text(path.read_text().replace(old, new))
+    cases = all_scenarios()["image-rejection-strip"].cases
+    case = cases["chat: a rejection with a loaded and an attached image"]
+    fields = {name: getattr(case, name) for name in ("files", "home", "agent", "config", "toolsets", "driver")}
+    session = hermes.run(case.script, plugins=[late], fresh=True, **fields)
+    ledger = Ledger(session.home)
+    assert "image-rejection-strip" in {hit.rule for hit in ledger.hits([ledger.newest_session()])}
 
 
 def test_a_compaction_in_mid_turn_keeps_the_turn_and_its_session(chat):
