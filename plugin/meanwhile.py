@@ -10,7 +10,6 @@ from functools import partial
 HEAD_START_SECONDS = 0.005  # for Hermes to send the request, which our work would otherwise hold up
 # The pause between two looks is a share of the time since the last work, so that a slow provider costs few of them.
 SHORTEST_PAUSE, LONGEST_PAUSE, PAUSE_SHARE = 0.01, 0.05, 0.25
-MOST_QUIET_SECONDS = 30.0  # a turn may be waiting for its user, or have died without a hook
 
 Job = Callable[[], object]
 
@@ -34,8 +33,7 @@ class Meanwhile:
     def wake(self) -> None:
         with self._lock:
             if self._thread is None or not self._thread.is_alive():  # as after a fork
-                self._thread = threading.Thread(target=self._serve, name="offcuts-idle", daemon=True)
-                self._thread.start()
+                self._start_thread()
             elif self._is_asleep:
                 self._is_asleep = False
                 self._bell.put(None)
@@ -45,6 +43,15 @@ class Meanwhile:
         self._waiting.append(job)
         if self._is_asleep:
             self.wake()
+
+    def _start_thread(self) -> None:
+        self._is_asleep = False
+        self._thread = threading.Thread(target=self._serve, name="offcuts-idle", daemon=True)
+        try:
+            self._thread.start()
+        except RuntimeError:  # Python is exiting, or may have no more threads. The next job tries again.
+            self._is_asleep = True
+            self._waiting.clear()
 
     def _serve(self) -> None:
         while True:
@@ -57,7 +64,7 @@ class Meanwhile:
 
     def _look_for_work(self) -> None:
         quiet = 0.0
-        while self._waiting or (quiet < MOST_QUIET_SECONDS and self._is_work_expected()):
+        while self._waiting or self._is_work_expected():
             if self._waiting:
                 time.sleep(HEAD_START_SECONDS)
                 for _ in range(len(self._waiting)):

@@ -1,5 +1,6 @@
 """Requests on their way to the model. Hermes waits for all that happens here, so the examining is done meanwhile."""
 
+import time
 from collections.abc import Mapping
 from functools import partial
 from typing import Any
@@ -19,17 +20,19 @@ from .sessions.states import SessionState, States
 from .side_channels import promise_stored_prompt, sent_prompt
 
 MESSAGE_LISTS = ("conversation_history", "request_messages")
+MOST_QUIET_SECONDS = 30.0  # a turn may be waiting for its user, or have died without a hook
 
 
 class Route:
     """All that a request needs, looked up once for its turn. A background fork's has no turn."""
 
-    __slots__ = ("conversation", "copies", "examine", "session", "turn")
+    __slots__ = ("conversation", "copies", "examine", "last_active", "session", "turn")
 
     def __init__(self, conversation: Conversation, session: SessionState) -> None:
         self.conversation, self.session = conversation, session
         self.turn: Turn | None = None
         self.examine: Job  # on another thread
+        self.last_active = time.monotonic()
         self.copies = {key: Copies() for key in MESSAGE_LISTS}
 
 
@@ -37,7 +40,7 @@ class Outgoing:
     def __init__(self, connection: Connection, observer: Observer, states: States) -> None:
         self._connection, self._observer, self._states = connection, observer, states
         self._routes: dict[Turn | None, Route] = {}
-        self._meanwhile = Meanwhile(lambda: bool(self._routes))
+        self._meanwhile = Meanwhile(self._is_a_turn_active)
 
     def begin(self, turn: Turn) -> None:
         self._routes[turn] = self._new_route(turn)
@@ -91,7 +94,13 @@ class Outgoing:
         route.turn, route.examine = turn, Meanwhile.job_of(partial(self._examine, turn))
         return route
 
+    def _is_a_turn_active(self) -> bool:
+        since = time.monotonic() - MOST_QUIET_SECONDS
+        return any(route.last_active > since for route in self._routes.copy().values())
+
     def _examine(self, turn: Turn) -> None:
+        if route := self._routes.get(turn):
+            route.last_active = time.monotonic()
         try:
             turn.take_request()
             if self._has_gaps(turn) and (state := self._states.turns.get(turn)):

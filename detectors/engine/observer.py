@@ -59,7 +59,13 @@ class Observer:
         if turn := self.turn_named_by(payload):
             return turn
         with self._lock:
-            return None if _is_a_review(payload) else self._find(payload)
+            turn = None if _is_a_review(payload) else self._find(payload)
+        if turn and (session_id := string(payload.get("session_id"))) and session_id != turn.session_id:
+            turn.take_request()  # a compaction opened a new session in mid-turn, and this was sent in the old one
+            with self._lock:
+                turn.session_id = session_id
+                self._remember(session_id, known_as=turn.conversation)
+        return turn
 
     def conversation(self, session_id: str) -> Conversation | None:
         return self._conversations.get(session_id)
@@ -128,15 +134,10 @@ class Observer:
     def _find(self, payload: Mapping[str, Any]) -> Turn | None:
         session_id, turn_id = string(payload.get("session_id")), string(payload.get("turn_id"))
         if not session_id and "line" in payload:  # of the log, from a thread that does not know its session
-            turn = next(iter(self._open.values())) if len(self._open) == 1 else None
-        elif not turn_id:
-            turn = self._find_without_turn_id(session_id, string(payload.get("task_id")))
-        else:
-            turn = self.by_id.get(turn_id)  # one that no `pre_llm_call` announced is a background fork's
-        if turn and session_id and session_id != turn.session_id:
-            turn.session_id = session_id  # a compaction opened a new session in mid-turn
-            self._remember(session_id, known_as=turn.conversation)
-        return turn
+            return next(iter(self._open.values())) if len(self._open) == 1 else None
+        if not turn_id:
+            return self._find_without_turn_id(session_id, string(payload.get("task_id")))
+        return self.by_id.get(turn_id)  # one that no `pre_llm_call` announced is a background fork's
 
     def _find_without_turn_id(self, session_id: str, task_id: str) -> Turn | None:
         conversation = self._conversations.get(session_id)

@@ -44,7 +44,7 @@ class Turn:
         self.prompt_asked_of = ""  # the session whose stored prompt this turn has looked for
         self.findings: list[Finding] = []
         self.rows: list[Row] = []
-        self.history: Sequence[object] = ()  # Hermes's own list, as the turn's opening or its newest request showed it
+        self.history: Sequence[object] = ()  # the conversation, as the turn's opening or its newest request showed it
         # Requests still to be examined: a channel, what makes its payload, and from what. Adding one needs no lock.
         self.unexamined: list[tuple[str, Callable[[Any], Payload], Any]] = []
         self._is_examining = False
@@ -77,6 +77,8 @@ class Turn:
                 try:
                     if payload := read(given):
                         self._take_hook(channel, payload)
+                except Exception as error:  # which must not cost the hook, or the turn's end, that came after it
+                    self._dispatcher.failed(channel, error)
                 finally:
                     del self.unexamined[0]
                     self._is_examining = False

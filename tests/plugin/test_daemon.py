@@ -144,7 +144,7 @@ def test_the_newest_hooks_come_with_the_first_turn_and_only_where_they_are_known
 def test_a_compaction_reaches_the_observer(daemon, monkeypatch):
     ctx, fed = daemon(), []
     ctx.play(turn_hooks()[:1])
-    monkeypatch.setattr(Observer, "feed", lambda self, hook, payload, later: fed.append((hook, payload)))
+    monkeypatch.setattr(Observer, "feed", lambda self, hook, payload: fed.append((hook, payload)))
     ctx.hooks["post_compaction"](session_id="session", kind="summarize")
     assert fed == [("post_compaction", {"session_id": "session", "kind": "summarize"})]
 

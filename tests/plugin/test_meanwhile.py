@@ -18,7 +18,7 @@ from offcuts.plugin import meanwhile, outgoing
 from offcuts.plugin.meanwhile import Meanwhile
 from offcuts.plugin.outgoing import MESSAGE_LISTS, Outgoing
 from offcuts.plugin.sessions.states import States
-from support import OLDEST, REPACKAGED, Context, NewerContext, recordings_of, turn_hooks
+from support import OLDEST, REPACKAGED, Context, NewerContext, recordings_of, result_of, turn_hooks
 
 LS = "terminal", {"command": "ls"}, "a.txt"
 WITH_AND_WITHOUT_MIDDLEWARE = pytest.mark.parametrize(
@@ -184,20 +184,68 @@ def test_the_thread_stops_looking_when_the_last_turn_ends(load_plugin):
         assert comes_true(lambda: thread._is_asleep)
 
 
-def test_a_turn_that_stays_quiet_costs_a_bounded_number_of_looks(monkeypatch):
-    pauses, done = [], threading.Event()
-    thread = Meanwhile(lambda: True)
-
-    def sleep(seconds):
-        pauses.append(seconds) if threading.current_thread() is thread._thread else time.sleep(seconds)
-
-    monkeypatch.setattr(meanwhile, "time", SimpleNamespace(sleep=sleep))
-    thread.wake()
+def test_a_quiet_turn_keeps_the_thread_awake_only_while_it_is_new(load_plugin, monkeypatch):
+    clock = SimpleNamespace(now=0, monotonic=lambda: clock.now)
+    monkeypatch.setattr(outgoing, "time", clock)
+    ctx = load_plugin(Context(), "0.16.0")
+    thread = ctx.registration.runtime.outgoing._meanwhile
+    opening, *step, _, _ = turn_hooks(LS)
+    ctx.play([opening])
+    clock.now += 31
     assert comes_true(lambda: thread._is_asleep)
-    assert (round(sum(pauses)), max(pauses)) == (30, 0.05)
+    ctx.play(turn_hooks(LS, session="another", turn="another"))
+    assert not ctx.registration.runtime.outgoing._is_a_turn_active()
+    assert comes_true(lambda: thread._is_asleep)
+    ctx.play(step)
+    assert comes_true(lambda: ctx.registration.runtime.observer.by_id["turn"].rows)
+    assert ctx.registration.runtime.outgoing._is_a_turn_active()
+    ctx.registration.finish()
+
+
+def test_the_looks_grow_rare(monkeypatch):
+    pauses = []
+    monkeypatch.setattr(meanwhile, "time", SimpleNamespace(sleep=pauses.append))
+    Meanwhile(lambda: sum(pauses) < 30)._look_for_work()
+    assert (pauses[0], max(pauses)) == (0.01, 0.05)
     assert len(pauses) < 620
-    thread.start(done.set)
-    assert done.wait(30)
+
+
+@WITH_AND_WITHOUT_MIDDLEWARE
+def test_a_turn_is_watched_where_no_thread_can_be_started(context, build, load_plugin, monkeypatch):
+    def refuse(_):
+        raise RuntimeError("can't start new thread")
+
+    ctx = load_plugin(context(), build)
+    monkeypatch.setattr(threading.Thread, "start", refuse)
+    opening, *rest = turn_hooks(LS)
+    ctx.play([opening])
+    turn = ctx.registration.runtime.observer.by_id["turn"]
+    ctx.play(rest)
+    assert [row.text for row in turn.rows] == ["a.txt"]
+    assert ctx.registration.runtime.outgoing._meanwhile._waiting == []
+
+
+@pytest.mark.parametrize("then", ["a result", "the exit"])
+def test_a_fault_in_a_late_examination_loses_nothing_else(then, load_plugin, no_thread):
+    ctx = load_plugin(Context(), "0.16.0")
+    opening, result, *_ = turn_hooks(result_of("long-line-clamp", "8,000 chars"))
+    ctx.play([opening] if then == "a result" else [opening, result])
+    runtime = ctx.registration.runtime
+    turn = runtime.observer.by_id["turn"]
+    turn.unexamined.append(("pre_api_request", int, "no payload"))
+    ctx.play([result] if then == "a result" else [])
+    ctx.registration.finish()
+    assert [hit.rule for hit in runtime.states.of_session(turn.conversation).hits] == ["long-line-clamp"]
+    assert runtime.observer.dispatcher.errors == {"pre_api_request": 1}
+
+
+def test_a_finding_stays_with_the_session_that_sent_its_request(load_plugin, no_thread):
+    ctx = load_plugin(Context(), "0.16.0")
+    opening, _, _, (hook, request), *_ = turn_hooks(result_of("long-line-clamp", "8,000 chars"))
+    ctx.play([opening, (hook, request), (hook, request | {"session_id": "after a compaction"})])
+    turn = ctx.registration.runtime.observer.by_id["turn"]
+    turn.take_request()
+    assert (turn.session_id, [finding.session_id for finding in turn.findings]) == ("after a compaction", ["session"])
 
 
 def test_work_that_comes_as_the_thread_falls_asleep_is_done():
