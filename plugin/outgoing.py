@@ -1,6 +1,5 @@
 """Requests on their way to the model. Hermes waits for all that happens here, so the examining is done meanwhile."""
 
-import time
 from collections.abc import Mapping
 from functools import partial
 from typing import Any
@@ -20,19 +19,17 @@ from .sessions.states import SessionState, States
 from .side_channels import promise_stored_prompt, sent_prompt
 
 MESSAGE_LISTS = ("conversation_history", "request_messages")
-MOST_QUIET_SECONDS = 30.0  # a turn may be waiting for its user, or have died without a hook
 
 
 class Route:
     """All that a request needs, looked up once for its turn. A background fork's has no turn."""
 
-    __slots__ = ("conversation", "copies", "examine", "last_active", "session", "turn")
+    __slots__ = ("conversation", "copies", "examine", "session", "turn")
 
     def __init__(self, conversation: Conversation, session: SessionState) -> None:
         self.conversation, self.session = conversation, session
         self.turn: Turn | None = None
         self.examine: Job  # on another thread
-        self.last_active = time.monotonic()
         self.copies = {key: Copies() for key in MESSAGE_LISTS}
 
 
@@ -40,11 +37,10 @@ class Outgoing:
     def __init__(self, connection: Connection, observer: Observer, states: States) -> None:
         self._connection, self._observer, self._states = connection, observer, states
         self._routes: dict[Turn | None, Route] = {}
-        self._meanwhile = Meanwhile(self._is_a_turn_active)
+        self._meanwhile = Meanwhile()
 
     def begin(self, turn: Turn) -> None:
         self._routes[turn] = self._new_route(turn)
-        self._meanwhile.wake()
 
     def end(self, turn: Turn) -> None:
         self._routes.pop(turn, None)
@@ -90,17 +86,12 @@ class Outgoing:
         return Route(conversation, self._states.of_session(conversation))  # a fork must keep the session's prompt
 
     def _new_route(self, turn: Turn) -> Route:
+        self._meanwhile.prepare()
         route = Route(turn.conversation, self._states.of_session(turn.conversation))
         route.turn, route.examine = turn, Meanwhile.job_of(partial(self._examine, turn))
         return route
 
-    def _is_a_turn_active(self) -> bool:
-        since = time.monotonic() - MOST_QUIET_SECONDS
-        return any(route.last_active > since for route in self._routes.copy().values())
-
     def _examine(self, turn: Turn) -> None:
-        if route := self._routes.get(turn):
-            route.last_active = time.monotonic()
         try:
             turn.take_request()
             if self._has_gaps(turn) and (state := self._states.turns.get(turn)):

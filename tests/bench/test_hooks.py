@@ -113,7 +113,7 @@ def send(ctx, payload, answer_seconds=0):
 CONTEXTS = {"0.15.2": Context, "0.16.0": Context, NEWEST: MiddlewareContext, REPACKAGED: NewerContext}
 
 
-def next_request(ctx, messages, ids=IDS, tool_seconds=ANSWER_SECONDS):
+def next_request(ctx, messages, ids=IDS):
     """Plays a turn up to its second request, which is one call and its result longer than the first."""
     last = messages[-1]
     result = {"tool_name": "terminal", "args": {}, "result": last["content"], "tool_call_id": last["tool_call_id"]}
@@ -121,7 +121,7 @@ def next_request(ctx, messages, ids=IDS, tool_seconds=ANSWER_SECONDS):
     send(ctx, request_of(messages[:-2], 1, ids))
     ctx.hooks["post_api_request"](**ids, api_call_count=1, assistant_tool_call_count=1)
     ctx.hooks["transform_tool_result"](**ids, **result)
-    time.sleep(tool_seconds)
+    time.sleep(ANSWER_SECONDS)
     return request_of(messages, 2, ids)
 
 
@@ -148,34 +148,6 @@ def test_a_request(size, build, load_plugin):
         assert ("Tool limits" in ctx.send({"messages": [SYSTEM]})["messages"][0]["content"]) == (build == NEWEST)
     assert ctx.registration.runtime.observer.dispatcher.errors == {}
     ctx.registration.finish()
-
-
-def test_what_the_looking_thread_costs(load_plugin):
-    """Its pauses are at their longest after a slow tool. A turn's opening wakes it, if no other turn is open."""
-    ctx, messages = load_plugin(MiddlewareContext()), conversation_of(*SIZES["40 KB"])
-    waits = [send(ctx, next_request(ctx, messages, tool_seconds=0.5), 0.1) for _ in range(10)]
-
-    def processor_ms_a_second():
-        started = time.process_time()
-        time.sleep(2)
-        return (time.process_time() - started) / 2 * 1_000
-
-    def opening_and_request():
-        ctx.hooks["on_session_end"](**IDS)
-        time.sleep(0.1)
-        payload = request_of(messages, 1)
-        return microseconds(lambda: ctx.hooks["pre_llm_call"](**payload)), send(ctx, payload, ANSWER_SECONDS)
-
-    in_a_turn = processor_ms_a_second()
-    openings, firsts = zip(*(opening_and_request() for _ in range(ROUNDS)), strict=True)
-    ctx.hooks["on_session_end"](**IDS)
-    print(
-        f"\na request after a tool of 0.5 s, answered in 0.1 s: wait {least_and_median(waits)}"
-        f"\na turn's opening hook: {least_and_median(openings)}; its first request: wait {least_and_median(firsts)}"
-        f"\nprocessor time a second: {in_a_turn:.2f} ms in a quiet turn, {processor_ms_a_second():.2f} ms after it",
-        end="",
-    )
-    assert ctx.registration.runtime.observer.dispatcher.errors == {}
 
 
 @pytest.mark.parametrize("size", SIZES)

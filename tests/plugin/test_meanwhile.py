@@ -163,53 +163,6 @@ def test_sessions_side_by_side_have_each_request_examined_once_and_in_order(cont
     assert ctx.registration.runtime.observer.dispatcher.errors == {}
 
 
-def test_a_thread_that_expects_work_is_not_woken_for_it(monkeypatch):
-    expected, done = [True], threading.Event()
-    thread = Meanwhile(lambda: bool(expected))
-    thread.wake()
-    monkeypatch.setattr(thread, "wake", lambda: pytest.fail("it was woken"))
-    thread.start(done.set)
-    assert done.wait(30)
-    expected.clear()
-
-
-def test_the_thread_stops_looking_when_the_last_turn_ends(load_plugin):
-    ctx = load_plugin()
-    thread = ctx.registration.runtime.outgoing._meanwhile
-    for _ in range(2):
-        opening, *rest = turn_hooks(LS)
-        ctx.play([opening])
-        assert not thread._is_asleep
-        ctx.play(rest)
-        assert comes_true(lambda: thread._is_asleep)
-
-
-def test_a_quiet_turn_keeps_the_thread_awake_only_while_it_is_new(load_plugin, monkeypatch):
-    clock = SimpleNamespace(now=0, monotonic=lambda: clock.now)
-    monkeypatch.setattr(outgoing, "time", clock)
-    ctx = load_plugin(Context(), "0.16.0")
-    thread = ctx.registration.runtime.outgoing._meanwhile
-    opening, *step, _, _ = turn_hooks(LS)
-    ctx.play([opening])
-    clock.now += 31
-    assert comes_true(lambda: thread._is_asleep)
-    ctx.play(turn_hooks(LS, session="another", turn="another"))
-    assert not ctx.registration.runtime.outgoing._is_a_turn_active()
-    assert comes_true(lambda: thread._is_asleep)
-    ctx.play(step)
-    assert comes_true(lambda: ctx.registration.runtime.observer.by_id["turn"].rows)
-    assert ctx.registration.runtime.outgoing._is_a_turn_active()
-    ctx.registration.finish()
-
-
-def test_the_looks_grow_rare(monkeypatch):
-    pauses = []
-    monkeypatch.setattr(meanwhile, "time", SimpleNamespace(sleep=pauses.append))
-    Meanwhile(lambda: sum(pauses) < 30)._look_for_work()
-    assert (pauses[0], max(pauses)) == (0.01, 0.05)
-    assert len(pauses) < 620
-
-
 @WITH_AND_WITHOUT_MIDDLEWARE
 def test_a_turn_is_watched_where_no_thread_can_be_started(context, build, load_plugin, monkeypatch):
     def refuse(_):
@@ -222,7 +175,7 @@ def test_a_turn_is_watched_where_no_thread_can_be_started(context, build, load_p
     turn = ctx.registration.runtime.observer.by_id["turn"]
     ctx.play(rest)
     assert [row.text for row in turn.rows] == ["a.txt"]
-    assert ctx.registration.runtime.outgoing._meanwhile._waiting == []
+    assert ctx.registration.runtime.outgoing._meanwhile._jobs.empty()
 
 
 @pytest.mark.parametrize("then", ["a result", "the exit"])
@@ -246,16 +199,3 @@ def test_a_finding_stays_with_the_session_that_sent_its_request(load_plugin, no_
     turn = ctx.registration.runtime.observer.by_id["turn"]
     turn.take_request()
     assert (turn.session_id, [finding.session_id for finding in turn.findings]) == ("after a compaction", ["session"])
-
-
-def test_work_that_comes_as_the_thread_falls_asleep_is_done():
-    done = threading.Event()
-
-    def is_work_expected():
-        if not done.is_set():
-            thread.start(done.set)
-        return False
-
-    thread = Meanwhile(is_work_expected)
-    thread.wake()
-    assert done.wait(30)
