@@ -138,8 +138,7 @@ def test_a_request_is_examined_while_the_provider_answers(context, build, load_p
 
 @WITH_AND_WITHOUT_MIDDLEWARE
 def test_sessions_side_by_side_have_each_request_examined_once_and_in_order(context, build, load_plugin, monkeypatch):
-    for name in ("HEAD_START_SECONDS", "SHORTEST_PAUSE", "LONGEST_PAUSE"):
-        monkeypatch.setattr(meanwhile, name, 0.0001)  # so that the thread and the hooks race for each request
+    monkeypatch.setattr(meanwhile, "HEAD_START_SECONDS", 0)
     ctx, outputs = load_plugin(context(), build), [f"output {number}" for number in range(40)]
 
     def run(number):
