@@ -1,25 +1,41 @@
 """Real files of this machine through every text tool. `nox -s natural` runs many more turns, and prints the figures."""
 
 import os
+from pathlib import Path
 
 import pytest
 from natural.corpus import Corpus
+from natural.kept import keep, kept_turn
 from natural.scoring import Score, found_by_scan, found_live, process_tool_of, run
 from natural.turns import TurnMaker
 
 SEEDS = range(*map(int, os.environ.get("OFFCUTS_SEEDS", "0:2").split(":")))
 LEAST_RECALL = {"live": 0.99, "scan": 0.97}
+KEPT = Path(__file__).parents[2] / "build" / "natural"
+
+
+def turns_for(hermes):
+    process_tool = process_tool_of(hermes)
+    if kept := os.environ.get("OFFCUTS_REPLAY"):
+        return [kept_turn(Path(kept), process_tool)]
+    corpus = Corpus(hermes.build.source, whole_machine="OFFCUTS_SEEDS" in os.environ)
+    return (TurnMaker(corpus.text, str(seed), process_tool).make() for seed in SEEDS)
 
 
 @pytest.fixture(scope="module")
 def scores(hermes):
-    corpus = Corpus(hermes.build.source, whole_machine="OFFCUTS_SEEDS" in os.environ)
-    process_tool, scores = process_tool_of(hermes), {"live": Score(), "scan": Score()}
-    for seed in SEEDS:
-        turn = TurnMaker(corpus, str(seed), process_tool).make()
-        ran = run(hermes, turn)
-        scores["live"].add(f"seed {seed}", turn, ran.truths, found_live(ran))
-        scores["scan"].add(f"seed {seed}", turn, ran.truths, found_by_scan(ran))
+    scores, version = {"live": Score(), "scan": Score()}, hermes.build.version
+    for turn in turns_for(hermes):
+        faults, is_right = sum(score.faults for score in scores.values()), False
+        try:
+            ran = run(hermes, turn)
+            scores["live"].add(f"seed {turn.seed}", turn, ran.truths, found_live(ran))
+            scores["scan"].add(f"seed {turn.seed}", turn, ran.truths, found_by_scan(ran))
+            is_right = faults == sum(score.faults for score in scores.values())
+        finally:
+            if not is_right:
+                path = keep(turn, KEPT / version)
+                print(f"\nTo replay: OFFCUTS_REPLAY={path} python3 dev.py -s natural -- --hermes {version}", flush=True)
     for way, score in scores.items():
         print(f"\n{way}: {score.summary()}", *(f"missed: {each}" for each in score.missed), sep="\n  ")
         print("", *score.wrong_numbers, *score.false_alarms, sep="\n  ")

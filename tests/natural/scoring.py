@@ -51,7 +51,11 @@ class Score:
 
     @property
     def recall(self) -> float:
-        return 1 - len(self.missed) / self.counts["losses"]
+        return 1 - len(self.missed) / max(self.counts["losses"], 1)
+
+    @property
+    def faults(self) -> int:
+        return len(self.missed) + len(self.false_alarms) + len(self.wrong_numbers)
 
     def add(self, name: str, turn: NaturalTurn, truths: Mapping[str, Measured], findings: Sequence[Finding]) -> None:
         for finding in findings:

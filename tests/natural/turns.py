@@ -4,11 +4,11 @@ import math
 import random
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
-from natural.corpus import KINDS, Corpus
+from natural.corpus import KINDS
 
 from offcuts.fixture_gen.rig.sandbox import WORK
 from offcuts.fixture_gen.script import Found, Reply, call, call_id, together
@@ -31,6 +31,7 @@ SCRIPTS = {
     "stderr": "import sys\nprint(open({path!r}).read(), end='', file=sys.stderr)",
 }
 WORD = re.compile(r"[^\W\d_]{4,12}")
+Texts = Callable[[str, int, str], str]  # gives a text of a kind and a size, for a seed
 
 
 class Fetch(NamedTuple):
@@ -47,6 +48,8 @@ class Fetch(NamedTuple):
 
 @dataclass
 class NaturalTurn:
+    seed: str = ""
+    texts: dict[str, str] = field(default_factory=dict)  # by their own seeds
     script: list[Reply] = field(default_factory=list)
     fetches: dict[str, Fetch] = field(default_factory=dict)  # by call id
     files: dict[str, str] = field(default_factory=dict)
@@ -56,9 +59,9 @@ class NaturalTurn:
 
 
 class TurnMaker:
-    def __init__(self, corpus: Corpus, seed: str, process_tool: str) -> None:
-        self._corpus, self._chance, self._process_tool = corpus, random.Random(seed), process_tool
-        self._turn, self._calls = NaturalTurn(), 0
+    def __init__(self, texts: Texts, seed: str, process_tool: str) -> None:
+        self._texts, self._chance, self._process_tool = texts, random.Random(seed), process_tool
+        self._turn, self._calls = NaturalTurn(seed), 0
 
     def make(self, steps: int = STEPS) -> NaturalTurn:
         chance, turn = self._chance, self._turn
@@ -80,8 +83,12 @@ class TurnMaker:
         return turn
 
     def _text(self, least: int = SMALLEST, most: int = LARGEST) -> tuple[str, str]:
+        """Each text and its call have a chance of their own, so that another text changes no other call."""
+        seed = f"{self._turn.seed}.{len(self._turn.texts)}"
+        self._chance = random.Random(f"call {seed}")
         kind, chars = self._chance.choice(KINDS), math.exp(self._chance.uniform(math.log(least), math.log(most)))
-        return kind, self._corpus.text(kind, int(chars), self._chance)
+        self._turn.texts[seed] = self._texts(kind, int(chars), seed)
+        return kind, self._turn.texts[seed]
 
     def _call(self, fetch: Fetch | None, tool: str, **arguments: Any) -> Reply:
         self._calls += 1
