@@ -13,6 +13,7 @@ from .tracking.view.sources import Gap, Kind
 WRONG_HINT = "wrong hint"  # among a cut's facts: Hermes told the model, but sent it to the wrong place
 # Among a cut's facts, where its sizes count colour codes: the total without them, or None if that is not known.
 PLAIN_TOTAL = "plain total"
+ROUGH_TOTAL = "rough total"  # among the facts of a cut without a total: Hermes's, which counts another form of the text
 ESCAPE = re.compile(r"\\(?:u[0-9a-f]{4}|.)")
 
 
@@ -100,7 +101,8 @@ def share(cut: Cut) -> str:
 
 
 def under_half(cut: Cut) -> bool:
-    return cut.seen is not None and cut.total is not None and 2 * cut.seen < cut.total
+    total = cut.facts.get(ROUGH_TOTAL, cut.total)
+    return cut.seen is not None and total is not None and 2 * cut.seen < total
 
 
 def as_one_story(earlier: Sequence[Cut], last: Cut) -> Cut:

@@ -16,6 +16,8 @@ TELLING = re.compile(
 )
 LONGEST_NAME, MOST_STARS, MOST_DOTS = 70, 200, 2_000
 CHARS_A_STAR = 500
+# The most that a mask is taken to hide, by how it opens: a private key, a JSON web token, a phone number.
+MOST_HIDDEN, MOST_OF_OTHERS = {"[": 4_000, "eyJ": 2_000, "+": 8}, 200
 
 Mask = tuple[str, str]  # with a piece of the text that it stands for
 
@@ -37,6 +39,15 @@ def masks_in(text: str) -> Counter[Mask] | None:
             if name := NAMED.search(text, max(stars.start() - LONGEST_NAME, 0), stars.start()):
                 masks.append((name[0] + stars[0], name[0]))
     return Counter(masks) if masks else None
+
+
+def room_of_masks(text: str) -> tuple[int, int]:
+    """How many of its characters are the signs of masks, and the most characters that those stand for."""
+    signs = most_hidden = 0
+    for (mask, _), count in (masks_in(text) or {}).items():
+        signs += count * (len(mask) if mask[0] in "«[" else mask.count("*") or len("..."))
+        most_hidden += count * next((n for start, n in MOST_HIDDEN.items() if mask.startswith(start)), MOST_OF_OTHERS)
+    return signs, most_hidden
 
 
 def _first_stars(text: str) -> int:

@@ -35,7 +35,9 @@ class Corpus:
         """A pinned Hermes's own files are the same on every machine."""
         others = [Path(sysconfig.get_path("stdlib")), *map(Path, SYSTEM)] if whole_machine else []
         # Named without the place, which differs from one machine to the next.
-        self._files = {path: str(path.relative_to(place.parent)) for place in [*others, hermes] for path in _files_in(place)}
+        self._files = {
+            path: str(path.relative_to(place.parent)) for place in [*others, hermes] for path in _files_in(place)
+        }
 
     @functools.cache  # noqa: B019
     def _of_kind(self, kind: str) -> list[Path]:

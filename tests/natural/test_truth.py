@@ -2,6 +2,7 @@
 
 import json
 
+import pytest
 from natural.truth import measure
 from natural.turns import Fetch
 
@@ -25,6 +26,23 @@ def test_a_line_whose_start_is_listed_as_a_file_name_is_cut_only_if_its_end_is_m
     matches = [{"path": path, "line": line, "content": text} for path, line, text in rows]
     amounts = amounts_of(Fetch("search_files", "log", "needle\n", "", True, source, "needle"), {"matches": matches})
     assert [seen for unit, seen, total in amounts if (unit, total) == ("chars", 0)] == [len("at 14:42:") + 500]
+
+
+@pytest.mark.parametrize(
+    ("line", "shown", "seen"),
+    [
+        (f"token=*** {'x' * 600}", f"token=*** {'x' * 490}", 500),
+        (f"call +14155550123 {'x' * 600}y", f"call +141****0123 {'x' * 482}", 496),
+        (f"call +14155550123 {'x' * 400}y", f"call +141****0123 {'x' * 400}y", 0),
+        (f"{'x' * 480} key=sk-{'y' * 30} and more", f"{'x' * 480} key=***", 485),
+        (f"{'x' * 400} key=sk-{'y' * 9}", f"{'x' * 400} key=***", 0),
+    ],
+    ids=["quoted", "masked and cut", "only masked", "cut in the secret", "ends in the secret"],
+)
+def test_a_listed_line_with_a_mask_counts_as_cut_if_its_end_is_missing(line, shown, seen):
+    matches = [{"path": "a.txt", "line": 1, "content": shown}, {"path": "a.txt", "line": 2, "content": "needle"}]
+    fetch = Fetch("search_files", "log", "needle\n", "", True, f"{line}\nneedle\n", "needle")
+    assert ("chars", seen, 0) in amounts_of(fetch, {"matches": matches})
 
 
 def test_a_page_goes_on_after_a_masked_key():

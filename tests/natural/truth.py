@@ -22,7 +22,7 @@ IN_THE_NAME = re.compile(r"\.txt-(\d+)-(.*)")
 MASK = re.compile(r"\*{3,4}|«redacted[^»]*»|\[REDACTED PRIVATE KEY\]|(?<=\w{6})\.\.\.(?=\w{4})")
 ESCAPES = re.compile(r'(?:\\(?:u[0-9a-f]{4}|[\\"bfnrt]))+')
 INLINE_IMAGE = re.compile(r"data:image/[\w+.-]+;base64,[A-Za-z0-9+/=]+")
-CLAMPED = "... [truncated]"
+CLAMPED, OMITTED = "... [truncated]", " [... omitted end of long line]"
 SEEDS = (400, 60, 20)  # a stretch of the row counts as the source's if at least so much of it stands there
 KEPT_OF_A_PROCESS, BLOCK = 200_000, 4_096
 Amount = tuple[str, int, int]  # unit, seen, total
@@ -178,13 +178,22 @@ def _of_a_search(source: str, listed: list[Listed]) -> list[Amount]:
     """Counts the lines around each match too."""
     lines = source.replace("\r", "").split("\n")
     shown = [(each, *_seen_of_its_line(each, lines)) for each in listed]
-    changed = [(each.text, seen) for each, seen, line in shown if seen < len(line.rstrip())]
+    changed = [(each.text, seen, line) for each, seen, line in shown if seen < len(line.rstrip())]
     return [
         ("lines", len(listed), 0),
-        ("chars", sum(seen for text, seen in changed if not MASK.search(text)), 0),
+        ("chars", sum(_seen_if_cut(*each) for each in changed), 0),
         ("chars", sum(seen + 1 for _, seen, _ in shown), sum(len(line) + 1 for _, _, line in shown)),
-        *[("secrets", 0, 0)] * any(MASK.search(text) for text, _ in changed),
+        *[("secrets", 0, 0)] * any(MASK.search(text) for text, _, _ in changed),
     ]
+
+
+def _seen_if_cut(text: str, alike: int, line: str) -> int:
+    """A masked line was cut too if its end is missing, and what follows a mask has arrived like the rest."""
+    if not MASK.search(text) or text.removesuffix(OMITTED) in line:
+        return alike
+    *parts, last = MASK.split(text.removesuffix(OMITTED).rstrip())
+    is_whole = line.rstrip().endswith(last) if last else len(line.rpartition(parts[-1] or " ")[2].split()) <= 1
+    return 0 if is_whole else max(line.find(parts[0]), 0) + sum(len(part) for part in (*parts, last) if part in line)
 
 
 def _seen_of_its_line(listed: Listed, lines: list[str]) -> tuple[int, str]:

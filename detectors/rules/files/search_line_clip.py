@@ -3,6 +3,7 @@ from collections.abc import Iterator
 from ....base.values import string
 from ...events import ToolResult
 from ...findings import Cut, Told
+from ...parsing.masks import masks_in, room_of_masks
 from ...parsing.results.searches import (
     LONGEST_LINE,
     OMITTED,
@@ -16,6 +17,9 @@ from ...parsing.results.searches import (
 from ...rule import Rule, on_result
 from ...tracking.view.lacks import Clipped
 from ...tracking.view.pieces import file_named
+
+MOST_FILES, MOST_BYTES = 5, 1_000_000
+OPENING = 20  # characters, by which a line of the file is known for the one that was listed
 
 
 def detect(result: ToolResult) -> Iterator[Cut]:
@@ -33,10 +37,30 @@ def detect(result: ToolResult) -> Iterator[Cut]:
     unmatched = [match for match in long if checkable and pattern not in match.text.casefold()]
     least = shortest_cut(result)
     at_the_cap = [match for match in long if len(match.text) >= least or match.text.endswith(OMITTED)]
-    if clipped := list(dict.fromkeys(unmatched + at_the_cap)):
-        is_known = len(clipped) == len(set(long))  # a line just under the cap may be whole, or cut after spaces
-        listed = {match.path for match in matches} if has_context else set()
-        yield _cut_of([rejoined(match, listed) for match in clipped], is_known=is_known, match_lost=bool(unmatched))
+    if not (likely := dict.fromkeys(unmatched + at_the_cap)):
+        return
+    # A line at or near the cap may be whole, and one of any length may have been masked after it was cut.
+    masked = [match for match in matches if (most := room_of_masks(match.text)[1]) and len(match.text) + most >= least]
+    listed = {match.path for match in matches} if has_context else set()
+    suspects = {match: rejoined(match, listed) for match in [*likely, *long, *masked]}
+    on_disk = _longer_on_disk(suspects, result)
+    if clipped := [line for match, line in suspects.items() if on_disk.get(match, match in likely)]:
+        is_known = all(match in likely or match in on_disk for match in suspects)
+        yield _cut_of(clipped, is_known=is_known, match_lost=any(on_disk.get(match, True) for match in unmatched))
+
+
+def _longer_on_disk(suspects: dict[Match, Match], result: ToolResult) -> dict[Match, bool]:
+    """Whether each goes on past the cap, where its file is at hand and still has that line."""
+    paths = list(dict.fromkeys(line.path for line in suspects.values())) if result.machine.runs_tools_here() else []
+    files = {path: (result.machine.read(path, MOST_BYTES) or "").split("\n")[:-1] for path in paths[:MOST_FILES]}
+    longer = {}
+    for match, line in suspects.items():
+        text = "".join(files.get(line.path, [])[line.line - 1 : line.line]).rstrip()
+        is_longer = len(text) > LONGEST_LINE + len(line.text) - len(match.text)
+        opening = line.text[:OPENING] if is_longer or masks_in(line.text) else line.text.rstrip()
+        if text.startswith(opening):
+            longer[match] = is_longer
+    return longer
 
 
 def _cut_of(clipped: list[Match], *, is_known: bool, match_lost: bool) -> Cut:
@@ -44,7 +68,8 @@ def _cut_of(clipped: list[Match], *, is_known: bool, match_lost: bool) -> Cut:
     for match in clipped:
         lines.setdefault(match.path, []).append(match.line)
     lacks = [Clipped(file_named(path), numbers, LONGEST_LINE) for path, numbers in lines.items()]
-    seen = sum(len(match.text.removesuffix(OMITTED)) for match in clipped) if is_known else None
+    sizes = (len(match.text.removesuffix(OMITTED)) - room_of_masks(match.text)[0] for match in clipped)
+    seen = sum(sizes) if is_known else None
     kind, facts = "match lost" if match_lost else "match shown", {"lines": len(clipped)}
     return Cut(seen, None, "chars", match_lost, kind, subject=clipped[0].path, lacks=lacks, facts=facts)
 
@@ -70,9 +95,9 @@ RULE = Rule(
     happens="Only the start of a long matching line is returned, with no marker. The words that matched can be in the "
     "part that was cut.",
     fix="ask the agent to show the match with the terminal (grep -o), or to read those lines.",
-    gaps="A whole line of the cap's length, or in a long list one character less, gets a `possible` finding. A line "
-    "that was cut after several spaces, or held a masked secret, is missed unless the pattern is plain words that it "
-    "no longer holds.",
+    gaps="A whole line of the cap's length, or in a long list one character less, gets a `possible` finding unless "
+    "its file is on this machine and among the first five. A line that was cut after several spaces, or held a masked "
+    "secret, is missed unless another line was cut too, or the pattern is plain words that it no longer holds.",
     checks=[on_result(detect, "search_files")],
     tell=tell,
     deserves_card=lambda cut: cut.certain,

@@ -11,6 +11,7 @@ from ....tracking.trackers.results import OutputKnown
 from ....tracking.view.lacks import Unfinished
 from ....tracking.view.pieces import PROCESS_TOOLS, output_of
 from ....tracking.witnesses.shortfall import COLOUR
+from ...shared.outputs import as_it_arrived
 
 CAPS = (1_000, 2_000)  # while it runs, and once it has ended
 RUNNING = "running"  # a glance at progress, for which the end is what matters
@@ -33,7 +34,8 @@ def detect(result: ToolResult) -> Iterator[Cut]:
     elif dropped := result.count("output_cut"):
         # Hermes counts with the colour codes, which it then takes out.
         size = max(size, CAPS[1]) if result.text("status") == "exited" and "output" in result.data else size
-        yield Cut(size, None if size + dropped == MOST_KEPT else size + dropped, "chars", told=Told.MODEL, lacks=lacks)
+        total = None if size + dropped == MOST_KEPT else size + dropped
+        yield as_it_arrived(Cut(size, total, "chars", told=Told.MODEL, lacks=lacks), output)
     elif size in CAPS or _was_at_its_cap(output, result) or (0 < size < CAPS[1] and _lacks_its_start(output, result)):
         yield _unflagged(size, result)
 
@@ -51,7 +53,8 @@ def _tail_in(result: ToolResult) -> str:
 
 def _unflagged(size: int, result: ToolResult) -> Cut:
     is_a_glance = size == CAPS[0] or "output_preview" in result.data
-    return Cut(size, None, "chars", certain=False, kind=RUNNING * is_a_glance, lacks=[Unfinished(output_of(result))])
+    cut = Cut(size, None, "chars", certain=False, kind=RUNNING * is_a_glance, lacks=[Unfinished(output_of(result))])
+    return as_it_arrived(cut, _tail_in(result))
 
 
 def _was_at_its_cap(output: str, result: ToolResult) -> bool:

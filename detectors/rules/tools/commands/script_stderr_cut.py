@@ -5,6 +5,7 @@ from ....findings import Cut, Told, share
 from ....rule import Rule, on_result
 from ....tracking.view.lacks import Unfinished
 from ....tracking.view.pieces import output_of
+from ...shared.outputs import as_it_arrived
 
 HEADING = b"\n--- stderr ---\n"
 CAP = 10_000
@@ -16,13 +17,18 @@ SPLIT_CHARACTER = 2  # one that the cut falls in is replaced, by up to this many
 def detect(result: ToolResult) -> Iterator[Cut]:
     output = result.text("output")[-2 * CAP :].encode(errors="replace")
     if HEADING in output[-CAP - SPLIT_CHARACTER - len(HEADING) : -CAP]:
-        yield Cut(CAP, None, "bytes", certain=False, lacks=[Unfinished(output_of(result))])
+        yield _cut_of(output[-CAP:], result)
     elif output.count(HEADING) == 1 and "kernel" not in result.data:
         stderr = output.partition(HEADING)[2]
         # What may be left of the cap, once colour codes have gone and secrets are masked.
         stops_short = LEAST_LEFT <= len(stderr) <= CAP + MASK_SLACK and not stderr.endswith(b"\n")
         if stops_short or CAP - NEAR <= len(stderr) <= CAP:
-            yield Cut(len(stderr), None, "bytes", certain=False, lacks=[Unfinished(output_of(result))])
+            yield _cut_of(stderr, result)
+
+
+def _cut_of(stderr: bytes, result: ToolResult) -> Cut:
+    cut = Cut(len(stderr), None, "bytes", certain=False, lacks=[Unfinished(output_of(result))])
+    return as_it_arrived(cut, stderr.decode(errors="ignore"))
 
 
 def note(cut: Cut) -> str:

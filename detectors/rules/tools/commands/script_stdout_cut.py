@@ -8,6 +8,7 @@ from ....rule import Rule, on_result
 from ....tracking.view.lacks import Lack, OnlyEnds, Unfinished
 from ....tracking.view.pieces import output_of
 from ....tracking.view.sources import Name
+from ...shared.outputs import as_it_arrived, counted_with_masks
 
 NOTICE = re.compile(rf"\n\n\.\.\. \[OUTPUT TRUNCATED - ({NUMBER}) chars omitted out of ({NUMBER}) total\] \.\.\.\n\n")
 ANY_NOTICE = re.compile(r"\n\n\.\.\. \[OUTPUT TRUNCATED - [^\n]{1,100}\] \.\.\.\n\n")
@@ -15,6 +16,7 @@ CAP, HEAD = 50_000, 20_000  # bytes
 SLACK = 500  # masked secrets and stripped colour codes
 LEAST_LEFT = 15_000  # of the cap, once colour codes are gone
 STARTS_A_PROGRAM = re.compile(r"\bsubprocess\.(?:run|call|check_call|Popen)\b|\bos\.system\b")
+STDERR = "\n--- stderr ---\n"
 UNFLAGGED, SAVED = "end, unflagged", "middle, saved"
 
 
@@ -26,13 +28,18 @@ def detect(result: ToolResult) -> Iterator[Cut]:
         was_cut_before = "kernel" in result.data and (total or 0) <= CAP + SLACK and _starts_a_program(result)
         total = None if was_cut_before else total
         lacks = [_ends_of(result, seen, total, saved)]
-        yield Cut(seen, total, "bytes", kind=SAVED if saved else "middle", saved=saved, lacks=lacks)
+        yield _recounted(Cut(seen, total, "bytes", kind=SAVED if saved else "middle", saved=saved, lacks=lacks), result)
     elif total and "kernel" in result.data and _stops_at_the_cap(result, total):
-        yield Cut(
-            total, None, "bytes", certain=False, kind=UNFLAGGED, told=Told.NOBODY, lacks=[Unfinished(output_of(result))]
-        )
+        lacks = [Unfinished(output_of(result))]
+        yield _recounted(Cut(total, None, "bytes", False, UNFLAGGED, Told.NOBODY, lacks=lacks), result)
     elif total is None:
-        yield from _by_notice(output, output_of(result))
+        yield from (_recounted(cut, result) for cut in _by_notice(output, output_of(result)))
+
+
+def _recounted(cut: Cut, result: ToolResult) -> Cut:
+    """A kernel cleans the output before it counts, and older builds do so afterwards."""
+    stdout = ANY_NOTICE.sub("", result.text("output").partition(STDERR)[0], count=1)
+    return counted_with_masks(cut, stdout) if "kernel" in result.data else as_it_arrived(cut, stdout)
 
 
 def _stops_at_the_cap(result: ToolResult, total: int) -> bool:

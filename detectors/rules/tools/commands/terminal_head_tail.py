@@ -10,6 +10,7 @@ from ....rule import Rule, Setting, on_result
 from ....tracking.view.lacks import Lack, OnlyEnds, Unplaced
 from ....tracking.view.pieces import output_of
 from ....tracking.witnesses.shortfall import COLOUR, MOST_CHARS
+from ...shared.outputs import SMALL, as_it_arrived
 
 WORDS = "... [OUTPUT TRUNCATED - "
 NOTICE = re.compile(rf"\n\n\.\.\. \[OUTPUT TRUNCATED - ({NUMBER}) chars omitted out of ({NUMBER}) total\] \.\.\.\n\n")
@@ -27,10 +28,11 @@ def detect(result: ToolResult) -> Iterator[Cut]:
         return
     if (start := output.find(WORDS)) < 0:
         return
-    cuts = [cut for notice in NOTICE.finditer(output, max(start - 2, 0)) if (cut := _weigh(notice, result))]
+    cuts = [(cut, notice) for notice in NOTICE.finditer(output, max(start - 2, 0)) if (cut := _weigh(notice, result))]
     if cuts:
-        cut = max(cuts, key=lambda cut: cut.certain)
-        yield replace(cut, facts={PLAIN_TOTAL: _plain_total(cut, result)}) if PLAIN_TOTAL in cut.facts else cut
+        cut, notice = max(cuts, key=lambda each: each[0].certain)
+        cut = replace(cut, facts={PLAIN_TOTAL: _plain_total(cut, result)}) if PLAIN_TOTAL in cut.facts else cut
+        yield _recounted(cut, notice)
 
 
 def _weigh(notice: re.Match[str], result: ToolResult) -> Cut | None:
@@ -54,6 +56,17 @@ def _weigh(notice: re.Match[str], result: ToolResult) -> Cut | None:
     counts_codes = head < HEAD_SHARE * kept - FEW_CODES and head + tail < (1 - SLACK) * kept
     facts = {PLAIN_TOTAL: None} if counts_codes else {}
     return Cut(kept, total, "chars", certain, kind, needs=rounded_up(total), saved=saved, lacks=lacks, facts=facts)
+
+
+def _recounted(cut: Cut, notice: re.Match[str]) -> Cut:
+    """Newer builds count a trailer of their own into both figures, which tells under a low cap."""
+    head, tail, kept = notice.string[: notice.start()], notice.string[notice.end() :], cut.seen or 0
+    short = round((1 - HEAD_SHARE) * kept) - len(tail)
+    if short > LONGEST_TRAILER:  # codes or secrets have gone too, so the trailer's size is not known
+        return as_it_arrived(cut, head + tail, trailer=LONGEST_TRAILER)
+    if short > SMALL * kept:
+        cut = replace(cut, seen=kept - short, total=number(notice[2]) - short)
+    return as_it_arrived(cut, head + tail)
 
 
 def _plain_total(cut: Cut, result: ToolResult) -> int | None:
