@@ -71,6 +71,8 @@ class Damage:
                 pytest.exit(f"{test.nodeid} fails on whole code", 2)
             for number in board.reached:
                 tests_of[number].append(test)
+        if not tests_of:
+            pytest.exit("no test reached a site, so the switches were not loaded", 2)
         gc.freeze()
         with multiprocessing.get_context("fork").Pool(maxtasksperchild=1) as pool:
             for number, suite in zip(self.numbers, pool.imap(noticed_by, self.numbers), strict=True):
@@ -90,7 +92,9 @@ def main():
     if unknown := set(sys.argv[1:]) - {site.module for site in board.sites} - {site.name for site in board.sites}:
         return f"no such file in detectors/, or none with a site: {', '.join(sorted(unknown))}"
     damage = Damage(sys.argv[1:])
-    status = pytest.main(["-qq", "--capture=sys", "--tb=no", "-p", "no:cacheprovider", *SUITES], plugins=[damage])
+    # To rewrite a plugin's asserts, pytest would load the detectors itself, without their switches.
+    options = ["-qq", "--assert=plain", "--capture=sys", "--tb=no", "-p", "no:cacheprovider"]
+    status = pytest.main([*options, *SUITES], plugins=[damage])
     print(*sorted(damage.complaints), *(f"{count} {outcome}" for outcome, count in damage.tally.items()), sep="\n")
     return status or bool(damage.complaints)
 

@@ -5,7 +5,7 @@ import re
 from dataclasses import dataclass
 from importlib.util import resolve_name
 
-DETECTING = re.compile(r"\.(rules|parsing|trackers|witnesses)\.|\.(changes|outline)$")
+DETECTING = re.compile(r"\.(rules|parsing|trackers|witnesses|view)\.|\.(changes|outline)$")
 LOOKUPS = {"get", "text", "count", "asked", "setting", "startswith", "endswith", "find", "rfind", "partition"}
 SEARCHES = {"match", "fullmatch", "search", "finditer", "findall"}
 TESTS = {"startswith", "endswith"}
@@ -50,7 +50,7 @@ def origins_in(module, tree):
 
 
 def detecting_code(trees):
-    """The functions and classes that a rule's `checks` can reach, or a tracker or a witness. The view has the dye."""
+    """The functions and classes that a rule's `checks` can reach, or a tracker, a witness or the view."""
     definitions, origins, pending = {}, {}, []
     for module, tree in trees.items():
         origins |= {(module, name): origin for name, origin in origins_in(module, tree).items()}

@@ -5,6 +5,7 @@ import json
 import pytest
 
 from forgery import USER, Place, cuts, request, returned, step
+from offcuts.detectors.findings import under_half
 from offcuts.detectors.parsing.results.searches import OMITTED
 from support import turn_of
 
@@ -208,3 +209,115 @@ def test_a_row_over_the_cap_only_quotes_ripgreps_marker():
 def test_a_tail_that_opens_as_no_output_would(opening, size, is_cut):
     waited = ("process", {"action": "wait"}, {"status": "exited", "output": opening.ljust(size, "x")})
     assert [(each.cut.seen, each.cut.certain) for each in found(waited)] == [(size, False)] * is_cut
+
+
+MASKED_KEY = " sk-abc...wxyz "
+
+
+def sizes(*calls, **place):
+    return [(seen, total) for rule, seen, total in numbers(*calls, **place) if rule != "secret-masked"]
+
+
+def waited(output):
+    return "process", {"action": "wait"}, {"status": "exited", "output": output, "output_cut": 8_000}
+
+
+@pytest.mark.parametrize(
+    ("output", "counted"),
+    [
+        ("x" * 1_700, (2_000, 10_000)),
+        (MASKED_KEY.ljust(1_990, "x"), (2_000, 10_000)),
+        (MASKED_KEY.ljust(1_883, "x"), (1_880, 10_000)),
+        (MASKED_KEY.ljust(1_503, "x"), (1_500, None)),
+        (" eyJhbG...wxyz ".ljust(1_503, "x"), (1_500, 10_000)),
+        ("[REDACTED PRIVATE KEY]".ljust(522, "x"), (500, 10_000)),
+        ("«redacted:sk-…»".ljust(1_895, "x"), (1_880, 10_000)),
+        (("+141****0123 " * 30).ljust(2_000, "x"), (1_880, 10_000)),
+    ],
+    ids=["codes", "a short key", "a key", "codes and a key", "a web token", "a private key", "a label", "phones"],
+)
+def test_what_a_mask_hid_of_a_tail_did_not_arrive(output, counted):
+    assert sizes(waited(output)) == [counted]
+
+
+def printed(head, tail, kept, total):
+    notice = f"\n\n... [OUTPUT TRUNCATED - {total - kept} chars omitted out of {total} total] ...\n\n"
+    return "terminal", {"command": "make"}, {"output": head + notice + tail, "output_total_chars": total}
+
+
+@pytest.mark.parametrize(
+    ("call", "counted"),
+    [
+        (printed("x" * 20_000, "x" * 29_820, 50_000, 90_180), (50_000, 90_180)),
+        (printed("x" * 800, "x" * 1_020, 2_000, 2_580), (1_820, 2_400)),
+        (printed(MASKED_KEY.ljust(3_053, "x"), "x" * 4_620, 8_000, 90_180), (7_670, 90_000)),
+        (printed("x" * 3_200, MASKED_KEY.ljust(4_423, "x"), 8_000, 90_180), (7_620, 90_180)),
+        (printed("x" * 3_200, "x" * 4_000, 8_000, 90_180), (8_000, 90_180)),
+        (printed("x" * 15_000, MASKED_KEY.ljust(25_000, "x"), 50_000, 90_180), (50_000, 90_180)),
+    ],
+    ids=["a high cap", "a low cap", "a key at the start", "a key at the end", "codes", "a key among many codes"],
+)
+def test_neither_hermess_trailer_nor_a_masked_value_counts_where_it_tells(call, counted):
+    assert sizes(call) == [counted]
+
+
+def test_an_output_whose_total_is_left_open_keeps_its_card_and_hermess_figure():
+    cut = found(printed("x" * 2_000, MASKED_KEY.ljust(3_003, "x"), 8_000, 90_180))[0].cut
+    assert (cut.seen, cut.total, cut.detail) == (5_000, None, "of 90,180 before Hermes cleaned the output")
+    assert under_half(cut)
+
+
+@pytest.mark.parametrize(
+    ("keys", "size", "more", "counted"),
+    [
+        (20, 48_060, {}, (48_000, 90_000)),
+        (20, 50_000, {"kernel": {}}, (49_940, None)),
+        (2, 50_000, {"kernel": {}}, (50_000, 90_000)),
+    ],
+    ids=["masked after the count", "masked before it", "too few to tell"],
+)
+def test_the_masks_in_a_scripts_output(keys, size, more, counted):
+    stdout = (MASKED_KEY * keys).ljust(size, "x")
+    notice = "\n\n... [OUTPUT TRUNCATED - 40,000 bytes omitted out of 90,000 total] ...\n\n"
+    output = f"{stdout[:20_000]}{notice}{stdout[20_000:]}\n--- stderr ---\n{MASKED_KEY * 9}"
+    counts = {"stdout_truncated": True, "stdout_bytes_captured": 50_000, "stdout_bytes_total": 90_000}
+    assert sizes(("execute_code", {}, {"output": output} | counts | more)) == [counted]
+
+
+def test_the_masks_in_a_scripts_stderr():
+    output = "\n--- stderr ---\n" + ("+141****0123 " * 100).ljust(10_000, "x")
+    assert sizes(("execute_code", {}, {"status": "error", "output": output})) == [(9_600, None)]
+
+
+CUT_ROW = "x" * 500
+
+
+@pytest.mark.parametrize(
+    ("row", "line", "backend", "seen"),
+    [
+        ("y" * 500, "y" * 500, "local", 500),
+        ("y" * 500, "y" * 500 + "\r", "local", 500),
+        ("y" * 500, "y" * 501, "local", 1_000),
+        ("y" * 500, "y" * 500, "docker", 1_000),
+        ("y" * 500, "y" * 100, "local", 1_000),
+        ("y" * 490, "y" * 490, "local", 500),
+        ("y" * 490, "y" * 490 + " " * 10 + "y", "local", 990),
+        ("y" * 490, "z" * 600, "local", None),
+        ("y" * 400 + MASKED_KEY, "y" * 700, "local", 912),
+        ("y" * 400 + MASKED_KEY, "y" * 480, "local", 500),
+        ("y" * 400 + MASKED_KEY, "y" * 700, "docker", None),
+        ("y" * 40 + MASKED_KEY, "y" * 90, "docker", 500),
+    ],
+    ids=[
+        "whole", "whole, from Windows", "cut", "on another machine", "shortened since", "under the cap",
+        "cut after spaces", "rewritten since", "masked and cut", "only masked", "masked elsewhere", "short and masked",
+    ],
+)  # fmt: skip
+def test_the_file_tells_which_listed_lines_were_cut(row, line, backend, seen):
+    place = {"files": {"a": f"{CUT_ROW}x\n{line}\n"}, "config": {"terminal": {"backend": backend}}}
+    assert sizes(search([("a", 1, CUT_ROW), ("a", 2, row)]), **place) == [(seen, None)]
+
+
+def test_a_whole_line_whose_match_was_masked_was_not_cut():
+    call = search([("a", 1, "y" * 470 + MASKED_KEY)], pattern="sk-abcdef")
+    assert sizes(call, files={"a": f"{'y' * 470} sk-abcdefghijklmnopwxyz\n"}) == []
