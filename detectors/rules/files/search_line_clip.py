@@ -58,7 +58,7 @@ def _longer_on_disk(suspects: dict[Match, Match], result: ToolResult) -> dict[Ma
         text = "".join(files.get(line.path, [])[line.line - 1 : line.line]).rstrip()
         is_longer = len(text) > LONGEST_LINE + len(line.text) - len(match.text)
         opening = line.text[:OPENING] if is_longer or masks_in(line.text) else line.text.rstrip()
-        if text.startswith(opening):
+        if text and text.startswith(opening):
             longer[match] = is_longer
     return longer
 
@@ -96,8 +96,9 @@ RULE = Rule(
     "part that was cut.",
     fix="ask the agent to show the match with the terminal (grep -o), or to read those lines.",
     gaps="A whole line of the cap's length, or in a long list one character less, gets a `possible` finding unless "
-    "its file is on this machine and among the first five. A line that was cut after several spaces, or held a masked "
-    "secret, is missed unless another line was cut too, or the pattern is plain words that it no longer holds.",
+    "it can be read on this machine, with its line end, in the first megabyte of one of five files. A line that was cut "
+    "after several spaces, or held a masked secret, is missed unless another line was cut too, or the pattern is plain "
+    "words that it no longer holds.",
     checks=[on_result(detect, "search_files")],
     tell=tell,
     deserves_card=lambda cut: cut.certain,

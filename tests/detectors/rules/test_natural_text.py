@@ -321,3 +321,9 @@ def test_the_file_tells_which_listed_lines_were_cut(row, line, backend, seen):
 def test_a_whole_line_whose_match_was_masked_was_not_cut():
     call = search([("a", 1, "y" * 470 + MASKED_KEY)], pattern="sk-abcdef")
     assert sizes(call, files={"a": f"{'y' * 470} sk-abcdefghijklmnopwxyz\n"}) == []
+
+
+@pytest.mark.parametrize("backend", ["local", "docker"])
+def test_a_row_of_spaces_is_not_taken_for_the_line_of_a_file_that_cannot_be_read(backend):
+    call = search([("gone", 1, " " * 500)], pattern="needle")
+    assert sizes(call, config={"terminal": {"backend": backend}}) == [(500, None)]
