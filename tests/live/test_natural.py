@@ -22,23 +22,30 @@ def turns_for(hermes):
     return (TurnMaker(corpus.text, str(seed), process_tool).make() for seed in SEEDS)
 
 
+def play(hermes, turn, scores):
+    faults, is_right, version = sum(score.faults for score in scores.values()), False, hermes.build.version
+    try:
+        ran = run(hermes, turn)
+        scores["live"].add(f"seed {turn.seed}", turn, ran.truths, found_live(ran))
+        scores["scan"].add(f"seed {turn.seed}", turn, ran.truths, found_by_scan(ran))
+        is_right = faults == sum(score.faults for score in scores.values())
+    finally:
+        if not is_right:
+            path = keep(turn, KEPT / version)
+            print(f"\nTo replay: OFFCUTS_REPLAY={path} python3 dev.py -s natural -- --hermes {version}", flush=True)
+
+
 @pytest.fixture(scope="module")
 def scores(hermes):
-    scores, version = {"live": Score(), "scan": Score()}, hermes.build.version
-    for turn in turns_for(hermes):
-        faults, is_right = sum(score.faults for score in scores.values()), False
-        try:
-            ran = run(hermes, turn)
-            scores["live"].add(f"seed {turn.seed}", turn, ran.truths, found_live(ran))
-            scores["scan"].add(f"seed {turn.seed}", turn, ran.truths, found_by_scan(ran))
-            is_right = faults == sum(score.faults for score in scores.values())
-        finally:
-            if not is_right:
-                path = keep(turn, KEPT / version)
-                print(f"\nTo replay: OFFCUTS_REPLAY={path} python3 dev.py -s natural -- --hermes {version}", flush=True)
-    for way, score in scores.items():
-        print(f"\n{way}: {score.summary()}", *(f"missed: {each}" for each in score.missed), sep="\n  ")
-        print("", *score.wrong_numbers, *score.false_alarms, sep="\n  ")
+    scores = {"live": Score(), "scan": Score()}
+    try:
+        for turn in turns_for(hermes):
+            play(hermes, turn, scores)
+            print(f"seed {turn.seed} is done", end="\r", flush=True)
+    finally:  # a long run that is stopped still gives its figures
+        for way, score in scores.items():
+            print(f"\n{way}: {score.summary()}", *(f"missed: {each}" for each in score.missed), sep="\n  ")
+            print("", *score.wrong_numbers, *score.false_alarms, sep="\n  ")
     return scores
 
 
