@@ -22,6 +22,7 @@ SUITES = {
     "conformance/tests/look_alikes": ADVERSARIAL,
     "tests/detectors/rules": UNIT,
     "tests/detectors/witnesses": UNIT,
+    "tests/detectors/view": UNIT,
     "tests/detectors/test_images_headers.py": UNIT,
     "tests/detectors/test_growth.py": UNIT,
     "tests/detectors/test_follow_ups.py": UNIT,
