@@ -96,9 +96,9 @@ RULE = Rule(
     "part that was cut.",
     fix="ask the agent to show the match with the terminal (grep -o), or to read those lines.",
     gaps="A whole line of the cap's length, or in a long list one character less, gets a `possible` finding unless "
-    "it can be read on this machine, with its line end, in the first megabyte of one of five files. A line that was cut "
-    "after several spaces, or held a masked secret, is missed unless another line was cut too, or the pattern is plain "
-    "words that it no longer holds.",
+    "it can be read on this machine, with its line end, in the first megabyte of one of five files. A line that was "
+    "cut after several spaces, or held a masked secret, is missed unless another line was cut too, or the pattern is "
+    "plain words that it no longer holds.",
     checks=[on_result(detect, "search_files")],
     tell=tell,
     deserves_card=lambda cut: cut.certain,
