@@ -3,7 +3,7 @@ from collections.abc import Iterator
 from ....base.values import string
 from ...events import ToolResult
 from ...findings import Cut, Told
-from ...parsing.masks import masks_in, room_of_masks
+from ...parsing.masks import PHONE, masks_in, room_of_masks
 from ...parsing.results.searches import (
     LONGEST_LINE,
     OMITTED,
@@ -17,6 +17,7 @@ from ...parsing.results.searches import (
 from ...rule import Rule, on_result
 from ...tracking.view.lacks import Clipped
 from ...tracking.view.pieces import file_named
+from ..shared.outputs import SMALL
 
 MOST_FILES, MOST_BYTES = 5, 1_000_000
 OPENING = 20  # characters, by which a line of the file is known for the one that was listed
@@ -68,10 +69,17 @@ def _cut_of(clipped: list[Match], *, is_known: bool, match_lost: bool) -> Cut:
     for match in clipped:
         lines.setdefault(match.path, []).append(match.line)
     lacks = [Clipped(file_named(path), numbers, LONGEST_LINE) for path, numbers in lines.items()]
-    sizes = (len(match.text.removesuffix(OMITTED)) - room_of_masks(match.text)[0] for match in clipped)
-    seen = sum(sizes) if is_known else None
+    seen = sum(_arrived_of(match.text.removesuffix(OMITTED)) for match in clipped) if is_known else None
     kind, facts = "match lost" if match_lost else "match shown", {"lines": len(clipped)}
     return Cut(seen, None, "chars", match_lost, kind, subject=clipped[0].path, lacks=lacks, facts=facts)
+
+
+def _arrived_of(row: str) -> int:
+    """Only a phone number's mask is as long as its value, so any other in a row that is still at the cap is a quote."""
+    if not LONGEST_LINE - 1 <= len(row) <= LONGEST_LINE:
+        return len(row) - room_of_masks(row)[0]
+    stars = "".join(PHONE.findall(row)).count("*")
+    return len(row) - stars if stars > SMALL * len(row) else len(row)
 
 
 def tell(cut: Cut) -> str:

@@ -327,3 +327,11 @@ def test_a_whole_line_whose_match_was_masked_was_not_cut():
 def test_a_row_of_spaces_is_not_taken_for_the_line_of_a_file_that_cannot_be_read(backend):
     call = search([("gone", 1, " " * 500)], pattern="needle")
     assert sizes(call, config={"terminal": {"backend": backend}}) == [(500, None)]
+
+
+@pytest.mark.parametrize(
+    ("masks", "seen"), [(MASKED_KEY * 9, 500), ("+141****0123 ", 500), ("+141****0123 " * 9, 464)],
+    ids=["quoted keys", "a phone number", "many phone numbers"],
+)  # fmt: skip
+def test_the_masks_in_a_row_that_is_still_at_the_cap(masks, seen):
+    assert sizes(search([("gone", 1, masks.ljust(500, "x"))])) == [(seen, None)]
