@@ -5,7 +5,7 @@ import os
 import re
 import stat
 import time
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 from ..homes import names_in
@@ -68,11 +68,6 @@ class Reading:
         self.tick()
         if path is not None and (not self.doubt or verb is Verb.HERMES):
             self.acts.append(Act(verb, path))
-
-    def take_back(self, acts: Iterable[Act]) -> None:
-        """What a transaction did before it was rolled back."""
-        for act in acts:
-            self.acts.remove(act)
 
     def delete(self, path: str | None, cwd: str | None, *, recursive: bool = True) -> None:
         found = absolute(path, cwd, follow=False)

@@ -4,14 +4,14 @@ import fnmatch
 import os
 import re
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Any
 
 from ..homes import names_in
-from .acts import MOST_CHARS, Act, absolute, into
+from .acts import MOST_CHARS, absolute, into
 from .programs.invocation import Invocation, Value
 from .shell.expansion import paths_like
-from .sql import read_sql
+from .sql import Connection
 
 OF_A_PATH: dict[str, Callable[[str], bool]] = {
     "exists": os.path.exists, "isfile": os.path.isfile, "isdir": os.path.isdir, "is_file": os.path.isfile,
@@ -31,9 +31,8 @@ class Named:
 
 @dataclass(frozen=True)
 class Database:
-    path: Value
-    commits_at_once: bool = False
-    uncommitted: list[Act] = field(default_factory=list)
+    connection: Connection
+    commits_at_once: bool
 
 
 @dataclass(frozen=True)
@@ -98,7 +97,7 @@ class Calls:
             )
             return self._run.start(words, cwd, "") if words else self._run.shell(first, [], cwd)
         if name == "sqlite3.connect":
-            return Database(first, "isolation_level" in named or "autocommit" in named)
+            return Database(Connection(first, self._cwd, self._reading), "isolation_level" in named or "autocommit" in named)
         return self._on_a_path(name, first, second, named) if first else None
 
     def _on_a_path(self, name: str, path: str, other: Value, named: Mapping[str, Any]) -> Any:
@@ -132,7 +131,7 @@ class Calls:
     def method(self, owner: Any, name: str, arguments: list[Any], named: Mapping[str, Any]) -> Any:
         first = arguments[0] if arguments and isinstance(arguments[0], str) else None
         if isinstance(owner, Database):
-            return self._on_a_database(owner, name, first)
+            return _on_a_database(owner, name, first)
         if isinstance(owner, OpenFile) and name in ("write", "writelines", "truncate"):
             self._reading.write(owner.path, None)
         if isinstance(owner, str) and name in ("startswith", "endswith") and arguments and is_plain(arguments[0]):
@@ -159,16 +158,6 @@ class Calls:
         found = real if name in ("resolve", "absolute", "abspath", "realpath") else results.get(name)
         return PathValue(found) if found else None
 
-    def _on_a_database(self, database: Database, name: str, sql: Value) -> Database | None:
-        count = len(self._reading.acts)
-        read_sql(sql if name.startswith("execute") else None, database.path, self._cwd, self._reading)
-        if name in ("commit", "rollback", "executescript"):
-            self._reading.take_back(database.uncommitted * (name == "rollback"))
-            database.uncommitted.clear()
-        elif sql and IN_A_TRANSACTION.match(sql) and not database.commits_at_once:
-            database.uncommitted.extend(self._reading.acts[count:])
-        return database if name == "cursor" else None
-
     def _listed(self, folder: str, name: str, pattern: str) -> list[str]:
         if name == "rglob" or pattern.startswith("**/"):
             last = pattern.removeprefix("**/")
@@ -179,6 +168,17 @@ class Calls:
         if path != "~" and not path.startswith("~/"):
             return path
         return (home := self._run.variable("HOME")) and home + path[1:]
+
+
+def _on_a_database(database: Database, name: str, sql: Value) -> Database | None:
+    """Hands the SQL reader what Python would hand SQLite."""
+    if name in ("commit", "rollback"):
+        database.connection.read(name)
+    elif name == "executescript":
+        database.connection.read(f"COMMIT; {sql or ''}")
+    elif name.startswith("execute") and sql:
+        database.connection.read("BEGIN; " * bool(IN_A_TRANSACTION.match(sql) and not database.commits_at_once) + sql)
+    return database if name == "cursor" else None
 
 
 def _writes(mode: Any) -> bool:

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from ...table import NAME
 from ..acts import UNSEEN, Verb
 from ..python_code import read_python
-from ..sql import read_sql
+from ..sql import Connection
 from ..windows import read_windows
 from .invocation import Invocation, Program, Value
 
@@ -98,7 +98,7 @@ def _sqlite(run: Invocation) -> None:
     database, *statements = options.operands or [None]
     if not {"-readonly", "--readonly"} & set(run.arguments):
         sql = [*options.values("-cmd"), *(statements or [run.stdin])]
-        read_sql("\n;\n".join(filter(None, sql)), database, run.cwd, run.reading)
+        Connection(database, run.cwd, run.reading).read("\n;\n".join(filter(None, sql)))
 
 
 def _packages(run: Invocation) -> Value:
