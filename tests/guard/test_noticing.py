@@ -14,6 +14,7 @@ import pytest
 
 from guard.homes import Homes
 from guard.keeping import areas, notifications
+from guard.keeping.journal import Journal
 from guard.keeping.store import Store
 from guard.keeping.watch import Call, Watch
 from guard.table import SKILLS
@@ -249,3 +250,42 @@ def test_another_plugins_data_and_what_hermes_builds_may_be_edited_but_not_delet
     assert "Deleted" in lab.unforeseen(f"rm @H/{name}")
     lab.guard("undo")
     assert state_of(lab.home, [name])[name][0] == b"b\n"
+
+
+TOUCH = "touch -d 2001-01-01 @H/.env @H/mcp-tokens/one.json"
+
+
+@on_linux
+@pytest.mark.parametrize("command", [TOUCH, "chmod 600 @H/.env", f"{TOUCH}; chmod -R go= @H/.env @H/mcp-tokens"])
+def test_a_key_that_is_only_touched_or_made_private_raises_no_alarm(lab, command):
+    assert (lab.unforeseen(command), lab.unforeseen("true"), lab.end()) == ("{}", "{}", "Done.")
+    assert Journal(lab.store).ids() == []
+
+
+@on_linux
+@pytest.mark.parametrize("deed", ["rm", "chmod 666", "chmod 0"])
+def test_a_key_that_was_touched_first_still_comes_back(lab, deed):
+    before = lab.state()
+    told = lab.unforeseen(f"{TOUCH}; {deed} @H/.env @H/mcp-tokens/one.json")
+    lab.guard("undo")
+    assert ("`.env`, `mcp-tokens/one.json`" in told, "cannot" in told, lab.state()) == (True, False, before)
+    assert (lab.home / ".env").stat().st_nlink == 1
+
+
+@pytest.mark.parametrize("name", [".env", "mcp-tokens/one.json"])
+def test_no_write_of_the_same_length_passes_for_a_touch(each_way, unguarded, name):
+    def through_a_map():
+        with (lab.home / name).open("r+b") as file, mmap.mmap(file.fileno(), 0) as mapped:
+            mapped.write(b"+")
+
+    time.sleep(0.05)
+    lab = unguarded.start()
+    assert "cannot be brought back" in lab.call("", through_a_map)
+    assert "cannot be brought back" in lab.unforeseen(f"printf - 1<> @H/{name}; {TOUCH}")
+
+
+def test_without_notifications_a_touched_key_is_told_as_a_doubt(unguarded, monkeypatch):
+    monkeypatch.setattr(notifications, "LOCAL_DISKS", set())
+    lab = unguarded.start()
+    assert "perhaps only the time was set: `.env`" in lab.unforeseen(TOUCH)
+    assert "perhaps" not in lab.unforeseen("echo x > @H/.env")

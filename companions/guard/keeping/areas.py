@@ -110,6 +110,8 @@ class Area:
         if entry and entry.kind == COPY:
             self._sizes[path] = facts.st_size
             self._room -= facts.st_size
+        elif entry and entry.seal and os.lstat(path).st_nlink > facts.st_nlink:
+            self._feed.overlook_link(path)
         return entry
 
     def scan(self, *, is_thorough: bool = False) -> Entries:
@@ -127,6 +129,10 @@ class Area:
                 return self.entries
         self._folder, feed.is_whole = folder, bool(folder) and feed.is_possible
         return self._revisit([self.top])
+
+    def never_written(self) -> set[str]:
+        """The files that the kernel says were only touched between the last two scans."""
+        return self._feed.never_written()
 
     def _revisit(self, touched: Collection[str]) -> Entries:
         """Each of these, with all that is in it."""
@@ -209,7 +215,7 @@ class Area:
                         self._visit(child.path, entries, stamps)
 
     def _needs_following(self, path: str, facts: os.stat_result) -> bool:
-        if not (self._folder and self._feed.is_possible):
+        if not ((self._folder or self.row is CREDENTIALS) and self._feed.is_possible):
             return False
         name = os.path.basename(path)
         is_watched = (self._edits_matter(path) or name in KEY_FILES) and not DATABASE_FILE.fullmatch(name)

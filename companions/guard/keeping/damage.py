@@ -47,10 +47,17 @@ def changes_between(
     ]
 
 
-def has_kept_its_size(change: Change) -> bool:
-    """And its mode. Of a file that is only linked, which is known by nothing but those and its time."""
-    before, after = change.before, change.after
-    return bool(before and after and before.seal and (before.size, before.mode) == (after.size, after.mode))
+def with_new_times(state: State, touched: Collection[str], store: Store) -> State:
+    """A file that is only linked is known by its size and time, so one that was only touched gets a new seal."""
+    resealed = dict(state)
+    for path in touched:
+        for top, entries in resealed.items():
+            with contextlib.suppress(GuardError, OSError):
+                entry = entries.get(path)
+                facts = entry and entry.seal and os.lstat(store.find(entry.reference))
+                if entry and facts and facts.st_size == entry.size and seal_of(facts) != entry.seal:
+                    resealed[top] = {**entries, path: entry._replace(seal=seal_of(facts))}
+    return resealed
 
 
 def _as_kept(entry: Entry, store: Store) -> Entry:
@@ -97,6 +104,8 @@ def _differs(path: str, old: Entry, new: Entry | None) -> bool:
         return not (new and {old.kind, new.kind} == {COPY, LINK} and _is_untouched(path, old, new))
     if old.kind == LINK and not old.seal:
         return os.path.basename(path).startswith(DATABASE) and old.reference != new.reference
+    if old.seal and new.mode == old.mode & new.mode and not (old.mode ^ new.mode) & 0o700:
+        old = old._replace(mode=new.mode)  # to shut others out of a key harms nothing
     return not is_same(old, new) if old.kind != FOLDER else bool(old.mode & ~new.mode & 0o700)
 
 
@@ -163,6 +172,11 @@ def sentences(
         "Put back at once: {}.": [each for each in changes if each.path in restored],
         "This cannot be brought back, because it was overwritten in place or could not be kept: {}.": [
             each for each in changes if each.is_final
+        ],
+        "The size is as it was, so perhaps only the time was set: {}.": [
+            each
+            for each in changes
+            if each.is_final and each.before and each.after and each.before.size == each.after.size >= 0
         ],
     }
     yield from (sentence.format(names(group)) for sentence, group in groups.items() if group)

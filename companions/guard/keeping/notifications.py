@@ -71,6 +71,8 @@ class Notifications:
                 self._lose_track()
             for feed, path in self._followers.get(number, ()):
                 feed.touched.add(os.path.join(path, name) if name else path)
+                if not name:
+                    feed.heard[path] = feed.heard.get(path, 0) | mask
 
     def _events(self) -> Iterator[tuple[int, int, str]]:
         with contextlib.suppress(BlockingIOError):
@@ -84,8 +86,8 @@ class Notifications:
     def _lose_track(self) -> None:
         self._is_local.clear()
         for followers in self._followers.values():
-            for feed, _ in followers:
-                feed.is_whole = False
+            for feed, path in followers:
+                feed.is_whole, feed.heard[path] = False, MODIFY
 
     def _is_on_a_local_disk(self, path: str, facts: os.stat_result) -> bool:
         if facts.st_dev not in self._is_local:
@@ -101,15 +103,32 @@ class Feed:
 
     def __init__(self, source: Notifications) -> None:
         self.touched: set[str] = set()
+        self.heard: dict[str, int] = {}  # the kinds of event, for each file or folder itself
         self.is_whole = False  # whether nothing else can have been
         self.is_possible = True
         self._source = source
         self._numbers: dict[str, int] = {}
+        self._taken: dict[str, int] = {}
 
     def take(self) -> set[str]:
         self._source.deliver()
-        touched, self.touched = self.touched, set()
+        touched, self.touched, self._taken, self.heard = self.touched, set(), self.heard, {}
         return touched
+
+    def never_written(self) -> set[str]:
+        """Of what was last taken, those whose times or mode were set, and nothing else."""
+        if self._taken:
+            self._source.deliver()  # a write may have come while they were looked at
+        return {
+            path
+            for path, mask in self._taken.items()
+            if mask & ATTRIB and not (mask | self.heard.get(path, 0)) & MODIFY
+        }
+
+    def overlook_link(self, path: str) -> None:
+        """The guard's own link sounds like a touch, and must not excuse a silent write to a mapped file."""
+        self._source.deliver()
+        self.heard[path] = self.heard.get(path, 0) & ~ATTRIB
 
     def follow(self, path: str, facts: os.stat_result) -> bool:
         """Returns whether it was not followed until now."""
@@ -134,6 +153,6 @@ class Feed:
             self._source.drop(self, path, self._numbers.pop(path))
 
     def close(self) -> None:
-        self.is_whole = False
+        self.is_whole, self.heard, self._taken = False, {}, {}
         for path in list(self._numbers):
             self.unfollow(path)

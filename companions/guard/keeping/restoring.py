@@ -7,7 +7,7 @@ from ..errors import GuardError
 from ..homes import is_within
 from ..reading.acts import absolute, is_folder
 from . import own_writes
-from .areas import COPY, FOLDER, SYMLINK, Entry
+from .areas import COPY, FOLDER, LINK, SYMLINK, Entry
 from .store import Store, remove, write_whole
 
 
@@ -29,6 +29,8 @@ def put_back(store: Store, path: str, entry: Entry | None) -> None:
             raise GuardError("it is now a folder with other files in it")
         os.rmdir(path)
     own_writes.mark(store, path)
+    if entry and entry.kind == LINK and _is_the_linked_file(path, entry):  # whose link may have been given up
+        return os.chmod(path, entry.mode)
     if not entry or entry.kind == FOLDER:
         remove(path)
     if not entry:
@@ -47,6 +49,13 @@ def put_back(store: Store, path: str, entry: Entry | None) -> None:
         os.chmod(temporary, entry.mode)
     os.replace(temporary, path)
     return remove(temporary)  # which stays if both were one file
+
+
+def _is_the_linked_file(path: str, entry: Entry) -> bool:
+    with contextlib.suppress(OSError):
+        facts = os.lstat(path)
+        return entry.reference.endswith((f"/{facts.st_dev}-{facts.st_ino}", f"-{facts.st_dev}-{facts.st_ino}"))
+    return False
 
 
 def _make_folders(folder: str) -> None:

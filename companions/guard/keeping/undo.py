@@ -18,7 +18,7 @@ from .conversations import recovery, rewrites
 from .conversations.census import Rows
 from .journal import CHANGED, UNDONE, Change, Event, Journal
 from .restoring import check_place, put_back
-from .store import Store
+from .store import LINKS, Store
 
 FAULTS = (GuardError, OSError, sqlite3.Error)
 
@@ -148,7 +148,9 @@ class _Undo:
     def _put_back(self, step: Change) -> None:
         put_back(self._store, step.path, step.after)
         if step.after and step.after.kind == LINK and os.path.basename(step.path) in KEY_FILES:
-            self._store.drop(step.after.reference)  # so that it has one link again
+            facts = os.lstat(step.path)
+            for link in (step.after.reference, f"{LINKS}/{facts.st_dev}-{facts.st_ino}"):
+                self._store.drop(link)  # so that it has one link again
 
     def _rows(self, rows: Rows) -> None:
         check_place(self._store, rows.database)

@@ -19,7 +19,7 @@ from .conversations import rewrites
 from .conversations.backup import newest_backup
 from .conversations.census import Census, Rows, census_of, excuse_edits, rows_lost
 from .conversations.proofreading import Doubt
-from .damage import State, changes_between, has_kept_its_size, put_back_what_cannot_wait, sentences
+from .damage import State, changes_between, put_back_what_cannot_wait, sentences, with_new_times
 from .journal import CHANGED, REPAIRED, Change, Event, Journal
 from .notifications import Notifications
 from .store import CALLS, COPIES, LINKS, Store, remove, write_whole
@@ -45,6 +45,7 @@ class Baseline:
     state: State = field(default_factory=dict)
     censuses: dict[str, Census | None] = field(default_factory=dict)
     allowance: str = ""
+    touched: Collection[str] = ()  # since the look before, and never written
 
 
 class Watch:
@@ -147,7 +148,10 @@ class Watch:
     def _look(self, *, is_thorough: bool = False) -> Baseline:
         began, homes = time.time_ns(), self.store.homes
         homes.refresh()
+        touched: set[str] = set()
         for top in self._areas.keys() - homes.areas.keys():
+            self._areas[top].scan()
+            touched |= self._areas[top].never_written()
             self._areas[top].forget()
         self._areas = {
             top: self._areas.get(top) or Area(top, row, self.store, self._notifications)
@@ -155,7 +159,8 @@ class Watch:
         }
         state = {top: area.scan(is_thorough=is_thorough) for top, area in self._areas.items()}
         self._kept_as_of = self._store_stamp()
-        return Baseline(began, state, {}, allowance.text_of(self.store))
+        touched.update(*(area.never_written() for area in self._areas.values()))
+        return Baseline(began, state, {}, allowance.text_of(self.store), touched)
 
     def _count(self, earlier: Baseline, *, is_between_calls: bool = False) -> dict[str, Census | None]:
         return {
@@ -167,9 +172,9 @@ class Watch:
         store, call = self.store, calls[-1]
         excused = {row for each in calls for row in each.excused}
         asked_about = {path for each in calls for path in each.asked_about}
-        changes = changes_between(before.state, self._baseline.state, store, before.began_ns, excused, asked_about)
-        if touched := {path for path in call.touched if all(path in each.touched for each in calls)}:
-            changes = [each for each in changes if not (each.path in touched and has_kept_its_size(each))]
+        touched = {path for path in call.touched if all(path in each.touched for each in calls)}
+        was = with_new_times(before.state, touched.union(self._baseline.touched), store)
+        changes = changes_between(was, self._baseline.state, store, before.began_ns, excused, asked_about)
         is_urgent = not (is_late or any(each.is_allowed for each in calls))
         restored = [] if is_late else put_back_what_cannot_wait(changes, store, with_databases=is_urgent)
         if restored:

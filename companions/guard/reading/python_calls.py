@@ -97,7 +97,9 @@ class Calls:
             )
             return self._run.start(words, cwd, "") if words else self._run.shell(first, [], cwd)
         if name == "sqlite3.connect":
-            return Database(Connection(first, self._cwd, self._reading), "isolation_level" in named or "autocommit" in named)
+            return Database(
+                Connection(first, self._cwd, self._reading), "isolation_level" in named or "autocommit" in named
+            )
         return self._on_a_path(name, first, second, named) if first else None
 
     def _on_a_path(self, name: str, path: str, other: Value, named: Mapping[str, Any]) -> Any:
