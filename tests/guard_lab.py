@@ -37,13 +37,16 @@ PROTECTED = [name for name in HOME_FILES if not re.search(r"logs/|cache|\.tmp|ou
 SCHEMA = """
 PRAGMA journal_mode = WAL;
 CREATE TABLE schema_version (version INTEGER NOT NULL);
-CREATE TABLE sessions (id TEXT PRIMARY KEY, parent_session_id TEXT, title TEXT UNIQUE);
-CREATE TABLE messages (id INTEGER PRIMARY KEY AUTOINCREMENT, session_id TEXT, role TEXT, content TEXT, timestamp REAL, active INTEGER DEFAULT 1);
+CREATE TABLE sessions (id TEXT PRIMARY KEY, parent_session_id TEXT, title TEXT UNIQUE, model TEXT, system_prompt TEXT, system_prompt_hash TEXT,
+    ended_at REAL, input_tokens INTEGER DEFAULT 0, rewind_count INTEGER DEFAULT 0, archived INTEGER DEFAULT 0);
+CREATE TABLE system_prompts (hash TEXT PRIMARY KEY, prompt TEXT NOT NULL);
+CREATE TABLE messages (id INTEGER PRIMARY KEY AUTOINCREMENT, session_id TEXT, role TEXT, content TEXT, timestamp REAL, active INTEGER DEFAULT 1,
+    compacted INTEGER DEFAULT 0, tool_calls TEXT, tool_name TEXT, reasoning TEXT, api_content TEXT);
 CREATE INDEX by_session ON messages (session_id, timestamp);
 CREATE VIRTUAL TABLE messages_fts USING fts5(content);
 CREATE TRIGGER added AFTER INSERT ON messages BEGIN INSERT INTO messages_fts (rowid, content) VALUES (new.id, new.content); END;
 CREATE TRIGGER gone AFTER DELETE ON messages BEGIN DELETE FROM messages_fts WHERE rowid = old.id; END;
-CREATE TRIGGER edited AFTER UPDATE ON messages BEGIN UPDATE messages_fts SET content = new.content WHERE rowid = old.id; END;
+CREATE TRIGGER edited AFTER UPDATE OF content ON messages BEGIN UPDATE messages_fts SET content = new.content WHERE rowid = old.id; END;
 INSERT INTO schema_version VALUES (22);
 """
 OPTIONAL_PROGRAMS = ("sqlite3", "rsync", "perl", "zip", "unzip", "make")
@@ -95,13 +98,13 @@ def messages_in(home):
 
 class Context:
     def __init__(self):
-        self.hooks, self.commands, self.middleware = {}, {}, None
+        self.hooks, self.commands, self.middleware = {}, {}, {}
 
     def register_hook(self, name, callback):
         self.hooks.setdefault(name, []).append(callback)
 
     def register_middleware(self, kind, callback):
-        self.middleware = callback
+        self.middleware[kind] = callback
 
     def register_command(self, name, handler, **_):
         self.commands[name] = handler
@@ -202,7 +205,7 @@ class Lab:
         directive = self.fire("pre_tool_call", args=arguments, **ids) or {}
         if directive.get("action") == "block":
             return directive["message"]
-        result = self.ctx.middleware(
+        result = self.ctx.middleware["tool_execution"](
             args=arguments,
             next_call=lambda _: (action() and "{}") or "{}" if action else self.execute(tool, arguments),
             **ids,

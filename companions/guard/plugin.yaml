@@ -17,3 +17,4 @@ provides_hooks:
   - transform_tool_result
 provides_middleware:
   - tool_execution
+  - llm_execution

@@ -12,7 +12,7 @@ from typing import Any
 from .errors import GuardError
 from .homes import is_within
 from .keeping import allowance, standalone
-from .keeping.areas import COPY, FOLDER, Entry
+from .keeping.areas import COPY, DATA, FOLDER, Entry
 from .keeping.conversations.backup import newest_backup
 from .keeping.conversations.sqlite import connected, value_of
 from .keeping.journal import Change, Event, Journal
@@ -92,6 +92,8 @@ def diff(store: Store, number: int) -> dict[str, Any]:
 
 def _diff_of(change: Change, store: Store) -> str:
     sides = (change.before, change.after)
+    if any(each and each.kind == DATA for each in sides):
+        return "This is a database, and its rows are not shown."
     if any(each and each.kind != COPY for each in sides):
         return "The guard does not open this file."
     try:

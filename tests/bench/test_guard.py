@@ -73,7 +73,7 @@ def test_a_call(large, monkeypatch):
     def hooks(tool="terminal"):
         call = {"tool_name": tool, "task_id": "task", "args": {"command": "cd src && pytest -q | tail -5"}}
         assert large.fire("pre_tool_call", **call) is None
-        assert large.ctx.middleware(next_call=lambda _: "{}", **call) == "{}"
+        assert large.ctx.middleware["tool_execution"](next_call=lambda _: "{}", **call) == "{}"
         large.fire("post_tool_call", **call)
 
     def hooks_beside_a_chat():

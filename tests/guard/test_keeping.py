@@ -18,7 +18,7 @@ from guard import reports
 from guard.hermes import host
 from guard.keeping import store as store_module
 from guard.keeping import upkeep
-from guard.keeping.conversations import census, rewrites
+from guard.keeping.conversations import census, edits, proofreading
 from guard.keeping.journal import Journal
 from guard.table import LEFTOVER
 from guard_lab import messages_in, state_of, write_files
@@ -167,8 +167,9 @@ def test_no_call_waits_while_the_texts_of_a_large_database_are_compared(lab, mon
     lab.say("old", *["A heron."] * 1_000)
     lab.database.executescript(NO_TRIGGERS)
     lab.keeper.back_up(10)
-    may_go_on, since = threading.Event(), rewrites.since
-    monkeypatch.setattr(rewrites, "since", lambda *words: may_go_on.wait(20) and since(*words))
+    may_go_on, compared = threading.Event(), edits.compared
+    lab.keeper.proofreader.catch_up()
+    monkeypatch.setattr(proofreading, "compared", lambda *words: may_go_on.wait(20) and compared(*words))
     for number in (9, 10, 11):
         assert lab.call("", lambda number=number: rewrite(lab, number, "Gone.")) == "{}"
     may_go_on.set()
@@ -180,11 +181,11 @@ def test_the_users_edit_that_the_index_does_not_show_raises_no_alarm(talkative, 
     lab = talkative
     lab.database.executescript(NO_TRIGGERS)
     lab.unforeseen("true"), lab.end()
-    lab.keeper.proofreader._noting.join()
+    lab.keeper.proofreader.catch_up()
     lab.keeper.proofreader._rests_until = 0
     rewrite(lab, 9, "Scrubbed.")
     lab.begin()
-    lab.keeper.proofreader._noting.join()  # while the model thinks
+    lab.keeper.proofreader.catch_up()  # while the model thinks
     lab.call("", lambda: lab.say("now", "From another chat."))
     lab.end()
     assert (capsys.readouterr().err, events(lab)) == ("", [])
@@ -349,7 +350,8 @@ sys.path.insert(0, sys.argv[1])
 from guard.homes import Homes
 from guard.keeping.store import Store
 from guard.keeping.undo import undo
-from guard.keeping.watch import Call, Watch
+from guard.keeping.rounds import Call
+from guard.keeping.watch import Watch
 store, left = Store(Homes(os.environ["HERMES_HOME"])), int(sys.argv[2])
 def count(event, arguments):
     global left

@@ -15,8 +15,9 @@ import pytest
 from guard.homes import Homes
 from guard.keeping import areas, notifications
 from guard.keeping.journal import Journal
+from guard.keeping.rounds import Call
 from guard.keeping.store import Store
-from guard.keeping.watch import Call, Watch
+from guard.keeping.watch import Watch
 from guard.table import SKILLS
 from guard_lab import state_of, write_files
 

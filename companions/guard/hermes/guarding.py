@@ -8,8 +8,9 @@ from typing import Any
 from ..homes import Homes, is_within, root_of
 from ..keeping import allowance
 from ..keeping.journal import ASKED, REFUSED, Event
+from ..keeping.rounds import Call
 from ..keeping.store import USUAL_CAP
-from ..keeping.watch import Call, Watch
+from ..keeping.watch import Watch
 from ..reading.calls import Terminal, read_call
 from ..ruling import Ruling, excused_by, only_touched, ruling_on
 from ..table import CONVERSATIONS, PROGRAM, Stance
@@ -92,12 +93,16 @@ class Guard:
             is_allowed,
             asked_about,
             () if reading.is_opaque else only_touched(reading.acts),
+            not unguarded
+            and any(row is PROGRAM and os.path.basename(top) in str(args) for top, row in homes.areas.items()),
         )
 
         def open_call(watch: Watch) -> bool:
             watch.open(key, call)
             if reading.lingers:
-                watch.calls[session_id, IN_THE_BACKGROUND] = Call(IN_THE_BACKGROUND, session_id, unguarded)
+                watch.calls[session_id, IN_THE_BACKGROUND] = Call(
+                    IN_THE_BACKGROUND, session_id, unguarded, is_waited_for=False
+                )
             return not ruling or (watch.keeps(ruling.paths) and is_allowed == bool(allowance.minutes_left(watch.store)))
 
         if not keeper.do(open_call) and ruling:
@@ -147,6 +152,6 @@ class Guard:
         if keys := [key for key, call in list(keeper.watch.calls.items()) if call.session in (session, "")]:
             keeper.do(lambda watch: watch.close(keys))
         if any(call.session in (session, "") for *_, calls in list(keeper.watch.spans) for call in calls):
-            keeper.do(Watch.look_again)
+            keeper.do(Watch.end_round)
         keeper.proofreader.wait(session, WAIT_SECONDS)
         keeper.back_up()

@@ -10,13 +10,16 @@ from typing import TypeVar
 
 from ..homes import Homes
 from ..keeping import own_writes, standalone, upkeep
-from ..keeping.conversations.proofreading import Doubt, Proofreader
+from ..keeping.conversations.census import Doubt
+from ..keeping.conversations.edits import Cell
+from ..keeping.conversations.proofreading import Proofreader
 from ..keeping.journal import Event
 from ..keeping.store import Store
 from ..keeping.watch import Watch
 
 WAIT_SECONDS = 6.0  # a hook waits at most four times, and Hermes gives it 30 seconds
 TIDY_SECONDS = 600
+PAUSE_SECONDS = 0.02  # in which Hermes starts its command or sends its request, with Python to itself
 Value = TypeVar("Value")
 logger = logging.getLogger(__name__)
 
@@ -25,10 +28,11 @@ class Keeper:
     def __init__(self, homes: Homes, tell: Callable[[Event, str, Store], None], cap: int) -> None:
         self.store = Store(homes, cap)
         self.proofreader = Proofreader(self.store, self._found)
-        self.watch = Watch(self.store, lambda event, session: tell(event, session, self.store), self.proofreader.doubt)
+        self.watch = Watch(self.store, lambda event, session: tell(event, session, self.store), self.proofreader)
         self._watching = ThreadPoolExecutor(1, "offcuts-guard")
         self._wanted, self._backed_up = threading.Event(), threading.Event()
         self._upkeep = threading.Thread(target=self._keep_up, name="offcuts-guard-upkeep", daemon=True)
+        self._has_a_round = threading.Event()
         self._tidied, self._is_stopped = 0.0, False
 
     def start(self) -> None:
@@ -36,17 +40,19 @@ class Keeper:
         own_writes.listen(self.store, self._after_git)
         self._watching.submit(self._warm_up).add_done_callback(_log_fault)
         self._upkeep.start()
+        threading.Thread(target=self._make_rounds, name="offcuts-guard-rounds", daemon=True).start()
 
     def stop(self) -> None:
         self._is_stopped = True
         self._wanted.set()
+        self._has_a_round.set()
         self._upkeep.join(WAIT_SECONDS)
         self.proofreader.stop()
         self._watching.shutdown()
         self.watch.stop()
 
-    def _found(self, doubt: Doubt, numbers: list[int]) -> None:
-        self.do(lambda watch: watch.tell_of_rewrites(doubt, numbers))
+    def _found(self, doubt: Doubt, cells: list[Cell]) -> None:
+        self.do(lambda watch: watch.tell_of_edits(doubt, cells))
 
     def _after_git(self) -> None:
         """So that the checkpoint excuses nothing that the command does next, and is kept from it."""
@@ -61,11 +67,25 @@ class Keeper:
 
     def do(self, job: Callable[[Watch], Value]) -> Value | None:
         """None if it failed, or is not done in time. It then still runs to its end."""
-        future = self._watching.submit(job, self.watch)
-        future.add_done_callback(_log_fault)
+        future = self.begin(job)
         with contextlib.suppress(Exception):
             return future.result(WAIT_SECONDS)
         return None
+
+    def begin(self, job: Callable[[Watch], Value]) -> Future[Value]:
+        future = self._watching.submit(job, self.watch)
+        future.add_done_callback(_log_fault)
+        future.add_done_callback(lambda _: self._has_a_round.set() if self.watch.round else None)
+        return future
+
+    def _make_rounds(self) -> None:
+        """One short step at a time, so that a hook's job never waits for more than that."""
+        while self._has_a_round.wait() and not self._is_stopped:
+            time.sleep(PAUSE_SECONDS)
+            self._has_a_round.clear()
+            with contextlib.suppress(Exception):  # which is logged, or says that Hermes is ending
+                while self.watch.round:
+                    self.begin(Watch.step).result()
 
     def back_up(self, seconds: float = 0.0) -> None:
         self._backed_up.clear()

@@ -10,6 +10,7 @@ from typing import Any
 
 from .. import commands
 from ..keeping import own_writes
+from ..keeping.watch import Watch
 from ..table import NAME
 from . import chat, host
 from .guarding import Guard
@@ -51,6 +52,7 @@ class Registration:
         })  # fmt: skip
         if hasattr(ctx, "register_middleware"):  # which chains, and so displaces nobody
             ctx.register_middleware("tool_execution", self._around_a_call)
+            ctx.register_middleware("llm_execution", self._around_a_request)
         else:
             self._late["transform_tool_result"] = self._on_result
         for name in filter(host.is_free, ("guard", "rescue")):
@@ -73,7 +75,8 @@ class Registration:
         self._add_hooks(self._late)
         keeper = self.guard.keeper()
         keeper.back_up()
-        keeper.proofreader.excuse()
+        keeper.proofreader.excuse_all()
+        keeper.begin(Watch.keep_up_with_the_user)
         self.teller.begin(session_id, platform or "", keeper.store)
         return {"context": f"[Guard: {note}]"} if (note := self.teller.note_for(session_id)) else None
 
@@ -84,6 +87,9 @@ class Registration:
     def _around_a_call(self, args: Any, next_call: Callable[[Any], Any], **call: Any) -> Any:
         result = next_call(args)
         return harmless(self._on_result)(**call | {"result": result}) or result
+
+    def _around_a_request(self, request: Any, next_call: Callable[[Any], Any], session_id: str = "", **_: Any) -> Any:
+        return next_call(harmless(self.teller.with_request)(request, session_id) or request)
 
     def _on_reply(self, response_text: str = "", session_id: str = "", **_: Any) -> str | None:
         self.guard.end_turn(session_id)

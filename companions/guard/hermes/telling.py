@@ -1,4 +1,4 @@
-"""Gets each event to the model with its call's result, and to the user by the end of the turn."""
+"""Gets each event to the model with the next result or request, and to the user by the end of the turn."""
 
 import contextlib
 import json
@@ -12,7 +12,7 @@ from typing import Any
 
 from ..keeping.journal import ASKED, CHANGED, REFUSED, Event, Journal
 from ..keeping.store import UNTOLD, Store
-from . import chat, host
+from . import chat, host, requests
 from .owner import LOCAL
 
 UNATTENDED = ("", "api_server", "cron", "subagent", "webhook")  # a program reads these replies, or nobody does
@@ -75,6 +75,12 @@ class Teller:
             if isinstance(parsed := json.loads(result), dict):
                 return json.dumps({"_guard": note, **parsed}, ensure_ascii=False)
         return f"{result}\n\n[Guard: {note}]"
+
+    def with_request(self, request: dict[str, Any], session: str) -> dict[str, Any] | None:
+        """For what was found after its call had returned. No request is stored, so the note also waits for a result."""
+        if not (notes := self._notes.get(session)):
+            return None
+        return requests.with_text(request, f"[Guard: {' '.join(notes[-MOST_TOLD:])}]")
 
     def with_reply(self, reply: str, session: str) -> str | None:
         turn = self._turns.get(session)

@@ -7,15 +7,16 @@ import os
 import re
 import stat
 import time
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Collection, Generator, Iterable, Mapping
 from typing import NamedTuple
 
-from ..table import CREDENTIALS, KEY_FILES, LEFTOVER, OUTPUT_OF_JOBS, Row, is_watched_for_edits
+from ..table import CREDENTIALS, KEY_FILES, LEFTOVER, OUTPUT_OF_JOBS, PROGRAM, SIDE_FILES, Row, is_watched_for_edits
 from .known_copies import KnownCopies
 from .notifications import Feed, Notifications
 from .store import Store
 
-FOLDER, SYMLINK, COPY, LINK = "folder", "symlink", "copy", "link"
+FOLDER, SYMLINK, COPY, LINK, DATA = "folder", "symlink", "copy", "link", "data"  # the last is a database's content
+FEW_FILES, SLICE = 500, 200  # a look at so many takes about a millisecond or two
 SHARE_OF_THE_CAP = 8  # what the copies of one area may take; the rest of it is only linked
 SETTLING_NS = 20_000_000  # within one tick of the disk's clock, a second write leaves the same time
 # To open and close a database would drop the locks that Hermes holds on it.
@@ -78,11 +79,12 @@ class Area:
         self._feed, self._known = Feed(notifications), KnownCopies(top, store)
         self._folder: object = None  # which one the feed is of
         self.entries: Entries = {}
-        self._stamps: dict[str, object] = {}  # of all that must be looked at to know that nothing has changed
+        self.stamps: dict[str, object] = {}  # of all that must be looked at to know that nothing has changed
         self._names: list[bytes] = []  # of those, from the folder above; made when they are needed
         self._saved = ""
         self._sizes: dict[str, int] = {}  # of the files that are copied
         self._room = 0
+        self.databases: set[str] = set()  # whose edits matter, without the conversations'
         self._asked_about: set[str] = set()
         # Hermes will not restore a sign-in that has a second link, so these are linked only while a call runs.
         self._holder = f"{os.getpid()}-" * (os.path.basename(top) in KEY_FILES)
@@ -92,7 +94,7 @@ class Area:
         if linked := {path for path in paths if path in self.entries and not self._edits_matter(path)}:
             self._asked_about |= linked
             self.entries = {path: entry for path, entry in self.entries.items() if path not in linked}
-            self._stamps = self._stamps | dict.fromkeys(linked)
+            self.stamps = self.stamps | dict.fromkeys(linked)
             self._feed.is_whole = False
             self.scan()
         return self.entries
@@ -107,6 +109,10 @@ class Area:
             entry: Entry | None = Entry(COPY, copy, stat.S_IMODE(facts.st_mode))
         else:
             entry = entry_of(path, facts, self._store, edits_matter=matter, may_copy=may_copy, holder=self._holder)
+        is_a_database = DATABASE_FILE.fullmatch(path) and not path.endswith(SIDE_FILES)
+        self.databases.discard(path)
+        if is_a_database and matter and stat.S_ISREG(facts.st_mode) and path != self.top:
+            self.databases.add(path)
         if entry and entry.kind == COPY:
             self._sizes[path] = facts.st_size
             self._room -= facts.st_size
@@ -114,27 +120,48 @@ class Area:
             self._feed.overlook_link(path)
         return entry
 
-    def scan(self, *, is_thorough: bool = False) -> Entries:
-        """Returns the same object for as long as nothing changes. A thorough scan takes no notification's word."""
+    @property
+    def is_left_to_rounds(self) -> bool:
+        """No call waits for a walk over the checkout."""
+        is_walked = self.row is PROGRAM and not self._feed.is_possible and len(self.stamps) > FEW_FILES
+        return is_walked and _identity(self.top) == self._folder
+
+    @property
+    def is_followed(self) -> bool:
+        return self._feed.is_whole
+
+    def scan(self) -> Entries:
+        """Returns the same object for as long as nothing changes."""
         feed, touched, folder = self._feed, self._feed.take(), _identity(self.top)
-        # Nothing tells a folder that one above it was moved.
-        is_followed = feed.is_whole and folder == self._folder
-        for path in touched & self._stamps.keys():
-            self._stamps[path] = None  # a write to a mapped file may leave its time as it was
-        if is_followed and not is_thorough:
-            return self._revisit(touched) if touched else self.entries
+        for path in touched & self.stamps.keys():
+            self.stamps[path] = None  # a write to a mapped file may leave its time as it was
+        if feed.is_whole and folder == self._folder:  # nothing tells a folder that one above it was moved
+            return self.revisit(touched) if touched else self.entries
         with contextlib.suppress(OSError):
-            may_rest = is_followed or not (folder and feed.is_possible)
-            if may_rest and not touched and self._stamps and self._is_as_stamped():
+            if not (folder and feed.is_possible) and not touched and self.stamps and self._is_as_stamped():
                 return self.entries
         self._folder, feed.is_whole = folder, bool(folder) and feed.is_possible
-        return self._revisit([self.top])
+        return self.revisit([self.top])
+
+    def stale(self) -> Generator[None, None, set[str]]:
+        """The paths that are not as they were, whatever the notifications say. It pauses after each slice."""
+        found = set()
+        for count, path in enumerate(list(self.stamps), 1):
+            try:
+                stamp: object = _stamp(os.lstat(path))
+            except OSError:
+                stamp = "gone"
+            if stamp != self.stamps.get(path, stamp):
+                found.add(path)
+            if not count % SLICE:
+                yield
+        return found
 
     def never_written(self) -> set[str]:
         """The files that the kernel says were only touched between the last two scans."""
         return self._feed.never_written()
 
-    def _revisit(self, touched: Collection[str]) -> Entries:
+    def revisit(self, touched: Collection[str]) -> Entries:
         """Each of these, with all that is in it."""
         was_whole, self._feed.is_whole = self._feed.is_whole, False  # in case this fails half way
         tops = {path for path in touched if self._is_outermost(path, touched)}
@@ -149,16 +176,17 @@ class Area:
         for path in gone:
             self._sizes.pop(path, None)
             self._feed.unfollow(path)
+            self.databases.discard(path)
         for path in stale:
-            self._stamps.pop(path, None)
-        self._stamps, self._names = self._stamps | stamps, []
+            self.stamps.pop(path, None)
+        self.stamps, self._names = self.stamps | stamps, []
         if gone or not entries.items() <= self.entries.items():
             entries = {**self.entries, **entries}
             for path in gone:
                 del entries[path]
             self.entries, self._saved = entries, ""
         if self._known.is_outdated:
-            self._known.save({path: e.reference for path, e in self.entries.items() if e.kind == COPY}, self._stamps)
+            self._known.save({path: e.reference for path, e in self.entries.items() if e.kind == COPY}, self.stamps)
         self._feed.is_whole = was_whole and self._feed.is_possible
         return self.entries
 
@@ -174,12 +202,12 @@ class Area:
     def _is_as_stamped(self) -> bool:
         """It is a quarter quicker from an open folder, which Windows does not have."""
         if os.stat not in os.supports_dir_fd:
-            return [_stamp(os.lstat(path)) for path in self._stamps] == list(self._stamps.values())
+            return [_stamp(os.lstat(path)) for path in self.stamps] == list(self.stamps.values())
         above = os.path.dirname(self.top)
-        self._names = self._names or [os.fsencode(path[len(above) :].lstrip(os.sep)) for path in self._stamps]
+        self._names = self._names or [os.fsencode(path[len(above) :].lstrip(os.sep)) for path in self.stamps]
         folder = os.open(above, os.O_RDONLY | os.O_DIRECTORY)
         try:
-            return [_stamp(os.lstat(name, dir_fd=folder)) for name in self._names] == list(self._stamps.values())
+            return [_stamp(os.lstat(name, dir_fd=folder)) for name in self._names] == list(self.stamps.values())
         finally:
             os.close(folder)
 
@@ -188,7 +216,7 @@ class Area:
             facts = os.lstat(path)
             if self._needs_following(path, facts) and self._feed.follow(path, facts):
                 facts = os.lstat(path)  # it may have changed just before
-            is_known = self._stamps.get(path) == _stamp(facts) and self.entries[path].reference
+            is_known = self.stamps.get(path) == _stamp(facts) and self.entries[path].reference
             if not (entry := self.entries[path] if is_known else self._entry_of(path, facts)):
                 return
             entries[path] = entry
@@ -232,7 +260,8 @@ class Area:
             self.forget()
 
     def forget(self) -> None:
-        self.entries, self._stamps, self._sizes, self._saved = {}, {}, {}, ""
+        self.entries, self.stamps, self._sizes, self._saved = {}, {}, {}, ""
+        self.databases = set()
         self._feed.close()
 
     def saved(self) -> str:

@@ -5,10 +5,10 @@ import os
 from collections.abc import Collection, Iterator, Mapping, Sequence
 
 from ..errors import GuardError
-from ..homes import names_in
-from ..table import CHECKPOINTS, CONVERSATIONS, DATABASE, GUARD, NAME, PLUGINS, SETTINGS, SIDE_FILES, Row
-from ..wording import counted, listed
-from . import own_writes, unmarked_writes
+from ..homes import is_within
+from ..table import CHECKPOINTS, CONVERSATIONS, DATABASE, GUARD, JOBS, NAME, PLUGINS, SETTINGS, SIDE_FILES, Row
+from ..wording import MOST_NAMED, counted, listed, shown
+from . import databases, own_writes, unmarked_writes
 from .areas import COPY, DATABASE_FILE, FOLDER, LINK, Entries, Entry, is_same, seal_of
 from .conversations.census import Rows
 from .journal import Change
@@ -16,6 +16,8 @@ from .restoring import put_back
 from .store import Store
 
 State = Mapping[str, Entries]  # by area
+JOB_NS = 60 * 10**9  # a scheduled job's process writes its records before it has loaded any plugin
+NOUNS = {"messages": "message", "sessions": "conversation", "system_prompts": "system prompt"}
 
 
 def changes_between(
@@ -23,7 +25,7 @@ def changes_between(
 ) -> list[Change]:
     """A new file is no damage, unless the guard asked about it."""
     found: list[Change] = []
-    for top in {**before, **after}:
+    for top in (each for each in {**before, **after} if each != databases.DATABASES):
         old, new, row = before.get(top, {}), after.get(top, {}), store.homes.row_of(top)
         if new is old or row in excused or (row is GUARD and PLUGINS in excused):
             continue
@@ -40,11 +42,37 @@ def changes_between(
             changes = [each for each in changes if not unmarked_writes.is_logging(each, home, store, since_ns)]
         found += [each for each in changes if not own_writes.is_marked(store, each.path, since_ns)]
     paths = {each.path for each in found}
+    found += [each for each in _in_databases(before, after, store, since_ns, excused) if each.path not in paths]
     return [
         each
         for each in found
         if (main := database_of(each.path)) in paths or (main and _is_open_here(each, store)) or not main
     ]
+
+
+def _in_databases(
+    before: State, after: State, store: Store, since_ns: int, excused: Collection[Row]
+) -> Iterator[Change]:
+    for path, old in before.get(databases.DATABASES, {}).items():
+        new, row = after.get(databases.DATABASES, {}).get(path), store.homes.row_of(path)
+        if not new or new is old or row in excused or own_writes.is_marked(store, path, since_ns):
+            continue
+        if _is_used_by_hermes(path, before, store, since_ns):
+            is_damaged = databases.has_lost_a_table(old, new, store)
+        else:
+            is_damaged = not databases.holds_the_same(old, new, store)
+        if is_damaged:
+            yield Change(path, old, new)
+
+
+def _is_used_by_hermes(path: str, state: State, store: Store, since_ns: int) -> bool:
+    top = next((each for each, row in store.homes.areas.items() if row is JOBS and is_within(path, each)), "")
+    if top and not _has_the_guard(top, state, store) and unmarked_writes.is_in_use(_home_of(top, store), since_ns):
+        return True
+    with contextlib.suppress(OSError):
+        if databases.is_open_here(os.stat(path)):
+            return True
+    return own_writes.is_marked(store, path + own_writes.OPENED, since_ns - JOB_NS * bool(top))
 
 
 def with_new_times(state: State, touched: Collection[str], store: Store) -> State:
@@ -54,7 +82,7 @@ def with_new_times(state: State, touched: Collection[str], store: Store) -> Stat
         for top, entries in resealed.items():
             with contextlib.suppress(GuardError, OSError):
                 entry = entries.get(path)
-                facts = entry and entry.seal and os.lstat(store.find(entry.reference))
+                facts = entry and entry.kind == LINK and entry.seal and os.lstat(store.find(entry.reference))
                 if entry and facts and facts.st_size == entry.size and seal_of(facts) != entry.seal:
                     resealed[top] = {**entries, path: entry._replace(seal=seal_of(facts))}
     return resealed
@@ -124,11 +152,7 @@ def database_of(path: str) -> str:
 
 def _is_open_here(change: Change, store: Store) -> bool:
     with contextlib.suppress(GuardError, OSError):
-        kept = os.stat(store.find(change.before.reference if change.before else ""))
-        for descriptor in names_in("/dev/fd"):
-            with contextlib.suppress(OSError):
-                if os.path.samestat(kept, os.fstat(int(descriptor))):
-                    return True
+        return databases.is_open_here(os.stat(store.find(change.before.reference if change.before else "")))
     return False
 
 
@@ -154,6 +178,17 @@ def _lifts_the_guard(change: Change, store: Store) -> bool:
         mentions = [b"".join(each).count(NAME.encode()) for each in (before, after)]
         return bool(mentions[0]) and mentions[0] != mentions[1]
     return row is GUARD and NAME in change.path.split(os.sep)
+
+
+def _rewritten(rows: Rows) -> str:
+    counts = {
+        noun: len({key for table, _, keys in rows.edited if table == name for key in keys})
+        for name, noun in NOUNS.items()
+    }
+    columns = sorted({column for _, column, _ in rows.edited})
+    named = ", ".join(map(shown, columns[:MOST_NAMED])) + ", …" * (len(columns) > MOST_NAMED)
+    amounts = " and ".join(counted(count, noun) for noun, count in counts.items() if count)
+    return f"{amounts} rewritten" + f" ({named})" * (columns != ["content"])
 
 
 def sentences(
@@ -184,7 +219,7 @@ def sentences(
         lost = counted(len(rows.messages) + rows.not_backed_up, "message")
         lost += f" and {counted(len(rows.sessions), 'conversation')}" * bool(rows.sessions)
         harms = [f"lost {lost}"] * bool(rows.messages or rows.sessions or rows.not_backed_up)
-        harms += [f"had {counted(len(rows.rewritten), 'message')} rewritten"] * bool(rows.rewritten)
+        harms += [f"had {_rewritten(rows)}"] * bool(rows.edited)
         yield f"{listed([rows.database], store.homes)} {' and '.join(harms)}."
         if rows.not_backed_up:
             yield f"Newer than the last backup, and so beyond recovery: {counted(rows.not_backed_up, 'message')}."

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from ..errors import GuardError
 from ..homes import names_in
-from .areas import COPY, LINK, Entry
+from .areas import COPY, DATA, LINK, Entry
 from .store import DRAFT, EVENTS, UNTOLD, Store, remove, write_whole
 
 REFUSED, ASKED, CHANGED, UNDONE, ALLOWED, LOCKED, REPAIRED = (
@@ -26,7 +26,7 @@ class Change(NamedTuple):
     @property
     def is_final(self) -> bool:
         """Whether the old content is gone: it was never kept, or it was only linked and then overwritten."""
-        return bool(self.before and self.before.kind == LINK and not self.before.reference)
+        return bool(self.before and self.before.kind in (LINK, DATA) and not self.before.reference)
 
 
 @dataclass
@@ -44,7 +44,7 @@ class Event:
 
     def references(self) -> set[str]:
         entries = (entry for each in self.changes for entry in (each.before, each.after) if entry)
-        return {*self.rows, *(entry.reference for entry in entries if entry.kind in (COPY, LINK))} - {""}
+        return {*self.rows, *(entry.reference for entry in entries if entry.kind in (COPY, LINK, DATA))} - {""}
 
 
 class Journal:

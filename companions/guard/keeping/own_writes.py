@@ -9,6 +9,7 @@ import time
 from collections.abc import Callable
 from types import FrameType
 from typing import Any
+from urllib.parse import unquote
 
 from ..homes import is_within
 from ..table import CHECKPOINTS, DATABASE, PLUGIN_DATA
@@ -20,6 +21,7 @@ HERMES = ("agent", "cli", "cron", "gateway", "hermes_", "plugins", "run_agent", 
 FOR_THE_AGENT = ("tools.file_", "tools.patch_", "tools.environments", "hermes_plugins")
 # Hermes keeps its checkpoints through git, whose writes no audit hook sees. These marks say that it ran.
 GIT_RAN, GIT_TIDIED = "\0ran", "\0tidied"
+OPENED = "\0opened"  # a database, to which SQLite then writes unseen
 TIDYING = {"gc", "prune", "repack", "reflog", "-d"}
 _stores: dict[str, Store] = {}
 _after_git: dict[str, Callable[[], object]] = {}
@@ -64,6 +66,9 @@ def _on_audit(event: str, arguments: tuple[Any, ...]) -> None:
     if event == "subprocess.Popen":
         with contextlib.suppress(Exception):
             _on_process(arguments[1], (arguments[3] or {}).get("GIT_DIR"), sys._getframe(1).f_locals.get("self"))
+    if event == "sqlite3.connect":
+        with contextlib.suppress(Exception):
+            _on_a_database(os.fsdecode(arguments[0]), str(sys._getframe(1).f_globals.get("__name__")))
     if event not in PATHS_IN:
         return
     with contextlib.suppress(Exception):  # an error here would fail the write itself
@@ -79,6 +84,16 @@ def _on_audit(event: str, arguments: tuple[Any, ...]) -> None:
                 # Hermes makes some files anew as soon as they are gone, and that must not excuse their going.
                 if os.path.lexists(path) and (row is PLUGIN_DATA or _is_hermes(sys._getframe(1))):
                     mark(store, os.path.realpath(path) if event == "open" else path)
+
+
+def _on_a_database(address: str, module: str) -> None:
+    name, _, options = unquote(address).removeprefix("file:").partition("?")
+    if module.startswith(__package__ or "") or "mode=ro" in options or os.path.basename(name) == DATABASE:
+        return
+    path = os.path.realpath(name)
+    for store in list(_stores.values()):
+        if (row := store.homes.row_of(path)) and row is not PLUGIN_DATA:
+            mark(store, path + OPENED)
 
 
 def _on_process(words: list[str], repository: str | None, process: Any) -> None:

@@ -6,8 +6,8 @@ import os
 from ..errors import GuardError
 from ..homes import is_within
 from ..reading.acts import absolute, is_folder
-from . import own_writes
-from .areas import COPY, FOLDER, LINK, SYMLINK, Entry
+from . import databases, own_writes
+from .areas import COPY, DATA, FOLDER, LINK, SYMLINK, Entry
 from .store import Store, remove, write_whole
 
 
@@ -29,6 +29,8 @@ def put_back(store: Store, path: str, entry: Entry | None) -> None:
             raise GuardError("it is now a folder with other files in it")
         os.rmdir(path)
     own_writes.mark(store, path)
+    if entry and entry.kind == DATA:
+        return databases.put_back(store, path, entry)
     if entry and entry.kind == LINK and _is_the_linked_file(path, entry):  # whose link may have been given up
         return os.chmod(path, entry.mode)
     if not entry or entry.kind == FOLDER:

@@ -1,6 +1,5 @@
 """Takes an event back. What that replaces is kept first, in an event of its own."""
 
-import contextlib
 import json
 import os
 import sqlite3
@@ -13,14 +12,16 @@ from typing import NamedTuple
 from ..errors import GuardError
 from ..table import DATABASE, KEY_FILES, SIDE_FILES
 from ..wording import counted
-from .areas import COPY, DATABASE_FILE, FOLDER, LINK, SYMLINK, Entry, entry_of, is_same
-from .conversations import recovery, rewrites
+from . import databases
+from .areas import COPY, DATA, DATABASE_FILE, FOLDER, LINK, SYMLINK, Entry, entry_of, is_same
+from .conversations import edits, recovery
 from .conversations.census import Rows
 from .journal import CHANGED, UNDONE, Change, Event, Journal
 from .restoring import check_place, put_back
 from .store import LINKS, Store
 
 FAULTS = (GuardError, OSError, sqlite3.Error)
+CHANGED_AGAIN = "it has been changed again since; `undo {} force` replaces it all the same"
 
 
 class Outcome(NamedTuple):
@@ -47,7 +48,7 @@ class _Undo:
         self._store, self._event, self._force = store, event, force
         self._journal = Journal(store)
         self._outcome = Outcome(Event(UNDONE, f"An undo of {event.id} was begun.", can_undo=True), {}, [])
-        self._brought = 0
+        self._brought = self._reverted = 0
 
     def run(self) -> Outcome:
         record = self._outcome.event
@@ -61,6 +62,8 @@ class _Undo:
         files = [each for each in record.changes if each.path not in self._outcome.left and FOLDER not in _kinds(each)]
         record.paths = [each.path for each in files]
         record.text = f"Undid {self._event.id}: {counted(len(files), 'file')} and {counted(self._brought, 'message')}."
+        if self._reverted:
+            record.text += f" Conversations got {counted(self._reverted, 'other value')} back."
         record.undoes = (
             0 if set(self._outcome.left) - {e.path for e in self._event.changes if e.is_final} else self._event.id
         )
@@ -99,6 +102,8 @@ class _Undo:
         path, wanted = change.path, change.before
         if change.is_final:
             raise GuardError("it was overwritten in place, or could not be kept")
+        if wanted and wanted.kind == DATA:
+            return self._plan_content(change, wanted)
         main = next((path.removesuffix(side) for side in SIDE_FILES if path.endswith(side)), path)
         if main != path and DATABASE_FILE.fullmatch(path):
             return []  # it goes with its database
@@ -109,12 +114,28 @@ class _Undo:
         if DATABASE_FILE.fullmatch(path):
             return self._plan_database(change, now)
         if now and change.after and not is_same(now, change.after) and now.kind != FOLDER and not self._force:
-            raise GuardError(f"it has been changed again since; `undo {self._event.id} force` replaces it all the same")
+            raise GuardError(CHANGED_AGAIN.format(self._event.id))
         if now and not change.after and now.kind != FOLDER:
             self._outcome.remarks.append(
                 f"{self._store.homes.short(path)} had been made anew. That version is kept too."
             )
         return [Change(path, now, wanted)]
+
+    def _plan_content(self, change: Change, wanted: Entry) -> list[Change]:
+        check_place(self._store, change.path)
+        now = databases.entry_now(self._store, change.path)
+        if databases.holds_the_same(now, wanted, self._store):
+            return []
+        is_as_left = change.after and (
+            now.seal == change.after.seal or databases.holds_the_same(now, change.after, self._store)
+        )
+        if not (now.reference or self._force):
+            raise GuardError(
+                f"what is there now could not be kept; `undo {self._event.id} force` replaces it all the same"
+            )
+        if not (is_as_left or self._force):
+            raise GuardError(CHANGED_AGAIN.format(self._event.id))
+        return [Change(change.path, now, wanted)]
 
     def _plan_database(self, change: Change, now: Entry | None) -> list[Change]:
         """One that is there may be in use, so it is never swapped or taken away."""
@@ -163,13 +184,25 @@ class _Undo:
                 self._apply([Change(path, self._now(path), None) for path in files])
                 self._outcome.remarks.append("The database was beyond repair, and is kept aside. Restart Hermes.")
             done = recovery.restore(rows)
-        if texts := [*done.rewritten, *rows.rewritten]:
-            with contextlib.suppress(sqlite3.Error):  # so that no call is blamed, and the same edit is told again
-                rewrites.note_only(rows.backup, rows.database, texts)
-        self._brought += len(done.messages) + len(done.earlier_texts)
+        self._brought += len(done.messages) + len(rows.earlier_texts)
+        if done.rewritten:  # so that no call is blamed for it
+            edits.note_now(rows.backup, rows.database, done.edits, by_an_undo=True)
+        if rows.edits:
+            self._revert(rows, done)
         self._outcome.event.rows.append(self._store.put(json.dumps(asdict(done)).encode()))
         if rows.not_backed_up:
             self._outcome.remarks.append(f"{counted(rows.not_backed_up, 'message')} had not been backed up yet.")
+
+    def _revert(self, rows: Rows, done: Rows) -> None:
+        done.was_at = edits.note_now(rows.backup, rows.database, rows.edits)
+        done.edited, left = recovery.revert(rows, force=self._force)
+        done.became_at = edits.note_now(rows.backup, rows.database, done.edited, by_an_undo=True)
+        self._brought += len({each.key for each in done.cells if each.table == "messages"})
+        self._reverted += sum(each.table != "messages" for each in done.cells)
+        if left:
+            self._outcome.remarks.append(
+                f"Changed again since, and so left: {counted(left, 'value')}. Try `undo {self._event.id} force`."
+            )
 
 
 def _kinds(change: Change) -> set[str]:

@@ -8,8 +8,9 @@ from collections.abc import Collection
 
 from ..errors import GuardError
 from ..homes import names_in
-from .conversations import rewrites
+from .conversations import edits
 from .conversations.backup import newest_backup, purge, top_up
+from .conversations.census import Rows
 from .journal import Event, Journal
 from .store import BACKUPS, COPIES, EVENTS, KNOWN, LINKS, OWN, UNTOLD, Store, remove, write_whole
 
@@ -62,14 +63,15 @@ def tidy(store: Store, in_use: Collection[str], now: float) -> None:
             with contextlib.suppress(OSError):
                 remove(path) if now - os.stat(path).st_mtime > seconds else None
     for path in store.homes.databases():
-        with contextlib.suppress(sqlite3.Error):
-            rewrites.note(newest_backup(store, path), path)
+        with contextlib.suppress(sqlite3.Error), edits.compared(newest_backup(store, path), path) as comparison:
+            comparison.note()
     with contextlib.suppress(GuardError, sqlite3.Error):
-        losses = [json.loads(store.get(reference)) for event in events for reference in event.rows]
+        losses = [Rows(**json.loads(store.get(reference))) for event in events for reference in event.rows]
         for path in (store.path(BACKUPS, name) for name in names_in(store.path(BACKUPS)) if name.endswith(".db")):
-            wanted_rows = {n for rows in losses if rows["backup"] == path for n in rows["messages"] + rows["rewritten"]}
-            purge(path, now - GRACE_SECONDS, wanted_rows)
-            rewrites.follow(path, now - GRACE_SECONDS, wanted_rows)
+            cells = {cell for rows in losses if rows.backup == path for cell in rows.cells}
+            messages = {number for rows in losses if rows.backup == path for number in rows.messages}
+            purge(path, now - GRACE_SECONDS, {*messages, *(each.key for each in cells if each.table == "messages")})
+            edits.fold(path, now - GRACE_SECONDS, cells)
 
 
 def _events_within(store: Store, in_use: Collection[str], now: float) -> list[Event]:

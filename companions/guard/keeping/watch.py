@@ -5,38 +5,32 @@ import json
 import os
 import sqlite3
 import time
-from collections.abc import Callable, Collection, Hashable, Iterable, Sequence
-from dataclasses import asdict, dataclass, field, replace
-from functools import partial
+from collections.abc import Callable, Collection, Generator, Hashable, Iterable, Iterator, Sequence
+from dataclasses import asdict, dataclass, field
+from typing import TypeVar, cast
 
 from ..errors import GuardError
 from ..homes import is_within, names_in
-from ..table import CONVERSATIONS, TOP_LEVEL, Row
+from ..table import CONVERSATIONS, TOP_LEVEL
 from ..wording import shown
-from . import allowance
-from .areas import FOLDER, LINK, SETTLING_NS, SYMLINK, Area, load_entries
-from .conversations import rewrites
+from . import allowance, rounds
+from .areas import FOLDER, LINK, SYMLINK, Area, load_entries
+from .conversations import edits
 from .conversations.backup import newest_backup
-from .conversations.census import Census, Rows, census_of, excuse_edits, rows_lost
-from .conversations.proofreading import Doubt
+from .conversations.census import Census, Doubt, Rows, census_of, needs_a_whole_pass, rows_lost
+from .conversations.edits import Cell
+from .conversations.proofreading import Proofreader
 from .damage import State, changes_between, put_back_what_cannot_wait, sentences, with_new_times
+from .databases import DATABASES, Databases
 from .journal import CHANGED, REPAIRED, Change, Event, Journal
 from .notifications import Notifications
+from .rounds import Call, Span
 from .store import CALLS, COPIES, LINKS, Store, remove, write_whole
 
 DAY = 86_400
+Value = TypeVar("Value")
 BY_A_CALL = "A call of {} changed Hermes's own files."
 AFTER_A_KILL = "Hermes stopped during a call of {}, and its files have changed since."
-
-
-@dataclass(frozen=True)
-class Call:
-    tool: str
-    session: str = ""
-    excused: Collection[Row] = ()  # the rows that it may change
-    is_allowed: bool = False  # the user has lifted the guard
-    asked_about: Collection[str] = ()
-    touched: Collection[str] = ()  # it does nothing to these but set their time
 
 
 @dataclass
@@ -53,15 +47,17 @@ class Watch:
         self,
         store: Store,
         tell: Callable[[Event, str], None] = lambda *_: None,
-        doubt: Callable[[Doubt], None] | None = None,
+        proofreader: Proofreader | None = None,
     ) -> None:
-        self.store, self._tell, self._doubt = store, tell, doubt
-        self._told_at: dict[tuple[str, int], float] = {}  # of each rewritten message
+        self.store, self._tell, self._proofreader = store, tell, proofreader or Proofreader(store)
+        self._told_at: dict[tuple[str, Cell], float] = {}
         self.calls: dict[Hashable, Call] = {}
         self._areas: dict[str, Area] = {}
+        self._databases = Databases(store)
         self._notifications = Notifications()
         self._baseline = Baseline()
-        self.spans: list[tuple[int, int, list[Call]]] = []  # in which calls ran since the last thorough look
+        self.spans: list[Span] = []  # in which calls ran since the last whole round began
+        self.round: Iterator[None] | None = None  # whoever has the time takes it a step further
         self._unsaved: list[Event] = []  # for want of room
         self._kept_as_of: object = None
         self._marker = store.path(CALLS, str(os.getpid()))
@@ -69,9 +65,15 @@ class Watch:
     def open(self, key: Hashable, call: Call) -> None:
         """Whatever has changed while no call was running is the user's own doing."""
         self.settle()
-        self._baseline.state = {top: area.expect_edits(call.asked_about) for top, area in self._areas.items()}
+        for path in self._baseline.censuses if self.calls else ():
+            self._proofreader.excuse(path, self._baseline.began_ns / 1e9, is_whole=False)
+        if call.names_the_checkout or call.asked_about:
+            self._tell_of_each(self._walk_the_checkout())
+        expected = {top: area.expect_edits(call.asked_about) for top, area in self._areas.items()}
+        self._baseline.state = {**self._baseline.state, **expected}
         self.calls[key] = call
         self._leave_marker()
+        self.keep_up_with_the_user()
 
     def close(self, keys: Iterable[Hashable]) -> None:
         try:
@@ -79,14 +81,13 @@ class Watch:
         finally:
             for key in keys:
                 self.calls.pop(key, None)
-        if self.calls:
-            self._leave_marker()
-        else:
-            self.rest()
+        self.round = self._round() if self.spans else self.round
+        self._leave_marker() if self.calls else self.rest()
 
     def rest(self) -> None:
         if not self.calls:
-            remove(self._marker)
+            unchecked = [area for area in self._areas.values() if self.spans and area.is_left_to_rounds]
+            self._leave_marker(only=unchecked) if unchecked else remove(self._marker)
             is_whole = self._kept_as_of == self._store_stamp()
             for area in self._areas.values():
                 area.release()
@@ -97,28 +98,68 @@ class Watch:
         self._mend_store(calls)
         self._baseline = self._look()
         if calls:
-            self.spans.append((before.began_ns, time.time_ns(), calls))
-            self._report(before, calls)
+            self.spans.append(span := Span(before.began_ns, time.time_ns(), calls))
+            self._report(before, span)
         else:
             self._baseline.censuses = self._count(before, is_between_calls=True)
             for path, new in self._baseline.censuses.items():
-                if new:
-                    excuse_edits(self.store, path, before.censuses.get(path), new, self._baseline.began_ns / 1e9)
+                if new and new is not (old := before.censuses.get(path)):
+                    is_whole = needs_a_whole_pass(path, old, new)
+                    self._proofreader.excuse(path, self._baseline.began_ns / 1e9, is_whole=is_whole)
 
-    def look_again(self) -> None:
-        """At the end of a turn, at every file. No notification tells of a write to a file that stays mapped."""
-        self.settle()
-        before, spans, self.spans = self._baseline, self.spans, []
-        self._baseline = replace(before, state=self._look(is_thorough=True).state)
-        spans += [(before.began_ns, time.time_ns(), list(self.calls.values()))] * bool(self.calls)
-        told: set[str] = set()
-        for began, ended, calls in reversed(spans):
-            excused = {row for each in calls for row in each.excused}
-            found = changes_between(before.state, self._baseline.state, self.store, began, excused, ())
-            changes = [e for e in found if e.path not in told and began - SETTLING_NS < _changed_at(e.path) <= ended]
-            told.update(each.path for each in changes)
-            self._tell_of(BY_A_CALL, calls[-1], changes)
-        self._leave_marker() if self.calls else self.rest()
+    def keep_up_with_the_user(self) -> None:
+        """So that an undo goes back to the user's own version of a file in the checkout."""
+        if not self.round and any(area.is_left_to_rounds for area in self._areas.values()):
+            self.round = self._round()
+
+    def step(self) -> None:
+        steps, self.round = self.round, None
+        if steps and next(steps, "done") != "done":
+            self.round = steps
+
+    def end_round(self) -> None:
+        """At the end of a turn, which may not wait for a quiet moment."""
+        while self.round:
+            self.step()
+        if self.spans:
+            self.settle()
+            _finish(self._round(is_last=True))
+
+    def _round(self, *, is_last: bool = False) -> Generator[None, None, None]:
+        ended_ns, is_whole = max((each.ended_ns for each in self.spans), default=0), True
+        for area in list(self._areas.values()):
+            if not (area.is_left_to_rounds or (area.is_followed and self.spans)):
+                continue
+            stale = yield from area.stale()
+            if not stale or area is not self._areas.get(area.top):
+                continue
+            if self.calls and not is_last and not self._precede_the_last_look(area, stale):
+                is_whole = False  # a call may be half way, and its end starts another round
+            else:
+                if area.is_followed and not self.calls:
+                    area.scan()  # what the kernel has named since the last call is the user's
+                self._tell_of_each(self._blame(area, stale))
+        if is_whole:
+            self.spans = [each for each in self.spans if each.ended_ns > ended_ns]
+        self._leave_marker() if self.calls and is_last else self.rest()
+
+    def _precede_the_last_look(self, area: Area, paths: Iterable[str]) -> bool:
+        times = (rounds.changed_at(each, area.top, area.stamps) for each in paths)
+        return area.is_left_to_rounds and max(times) < self._baseline.began_ns
+
+    def _walk_the_checkout(self) -> list[tuple[Span, list[Change]]]:
+        areas = (each for each in self._areas.values() if each.is_left_to_rounds)
+        return [found for area in areas if (stale := _finish(area.stale())) for found in self._blame(area, stale)]
+
+    def _blame(self, area: Area, stale: Collection[str]) -> list[tuple[Span, list[Change]]]:
+        running = [Span(self._baseline.began_ns, time.time_ns() + DAY * 10**9, list(self.calls.values()))]
+        found = list(rounds.blamed(area, stale, self.spans + running * bool(self.calls), self.store))
+        self._baseline.state = {**self._baseline.state, area.top: area.entries}
+        return found
+
+    def _tell_of_each(self, found: Iterable[tuple[Span, list[Change]]]) -> None:
+        for span, changes in found:
+            self._tell_of(BY_A_CALL, span.calls[-1], changes)
 
     def stop(self) -> None:
         self._notifications.close()
@@ -136,16 +177,16 @@ class Watch:
             for path, entry in entries.items()
             if entry.kind == LINK and (entry.seal or not entry.reference)
         )
-        return not any(each in paths for each in unkept)
+        uncopied = (path for path, entry in self._databases.entries.items() if not entry.reference)
+        return not any(each in paths for each in (*unkept, *uncopied))
 
     def references(self) -> set[str]:
-        entries = (entry for area in self._areas.values() for entry in area.entries.values())
+        kept_by: list[Area | Databases] = [*self._areas.values(), self._databases]
+        entries = (entry for each in kept_by for entry in each.entries.values())
         kept = {entry.reference for entry in entries if entry.kind not in (FOLDER, SYMLINK)}
-        return kept.union(
-            (area.saved() for area in self._areas.values()), *(each.references() for each in self._unsaved)
-        )
+        return kept.union((each.saved() for each in kept_by), *(each.references() for each in self._unsaved))
 
-    def _look(self, *, is_thorough: bool = False) -> Baseline:
+    def _look(self) -> Baseline:
         began, homes = time.time_ns(), self.store.homes
         homes.refresh()
         touched: set[str] = set()
@@ -157,7 +198,8 @@ class Watch:
             top: self._areas.get(top) or Area(top, row, self.store, self._notifications)
             for top, row in homes.areas.items()
         }
-        state = {top: area.scan(is_thorough=is_thorough) for top, area in self._areas.items()}
+        state = {top: area.entries if area.is_left_to_rounds else area.scan() for top, area in self._areas.items()}
+        state[DATABASES] = self._databases.scan(path for area in self._areas.values() for path in area.databases)
         self._kept_as_of = self._store_stamp()
         touched.update(*(area.never_written() for area in self._areas.values()))
         return Baseline(began, state, {}, allowance.text_of(self.store), touched)
@@ -168,13 +210,11 @@ class Watch:
             for path in self.store.homes.databases()
         }
 
-    def _report(self, before: Baseline, calls: list[Call], *, is_late: bool = False) -> None:
-        store, call = self.store, calls[-1]
-        excused = {row for each in calls for row in each.excused}
-        asked_about = {path for each in calls for path in each.asked_about}
+    def _report(self, before: Baseline, span: Span, *, is_late: bool = False) -> None:
+        store, calls, call = self.store, span.calls, span.calls[-1]
         touched = {path for path in call.touched if all(path in each.touched for each in calls)}
         was = with_new_times(before.state, touched.union(self._baseline.touched), store)
-        changes = changes_between(was, self._baseline.state, store, before.began_ns, excused, asked_about)
+        changes = changes_between(was, self._baseline.state, store, before.began_ns, span.excused, span.asked_about)
         is_urgent = not (is_late or any(each.is_allowed for each in calls))
         restored = [] if is_late else put_back_what_cannot_wait(changes, store, with_databases=is_urgent)
         if restored:
@@ -182,18 +222,15 @@ class Watch:
         # Only now, since to open a database whose journal is missing would start a second one.
         self._baseline.censuses = now = self._count(before)
         replaced = {each.path for each in changes} - set(restored)
-        losses = []
-        for path, old in before.censuses.items():
-            if not old or path in replaced or path not in now:
-                continue
-            doubt = Doubt(path, before.began_ns / 1e9, old.last, call.tool, call.session)
-            later = partial(self._doubt, doubt) if self._doubt and not is_late else None
-            if not (new := now[path]):  # it is too busy to ask
-                later() if later and CONVERSATIONS not in excused else None
-            elif CONVERSATIONS in excused:
-                excuse_edits(store, path, old, new, self._baseline.began_ns / 1e9)
-            elif rows := rows_lost(store, path, old, new, doubt.began, later):
-                losses.append(rows)
+        losses = [
+            rows
+            for path, old in before.censuses.items()
+            if old and path in now and path not in replaced and (rows := self._rows_lost(path, old, now[path], span))
+        ]
+        if changes or losses or any(each.names_the_checkout or each.asked_about for each in calls):
+            found = self._walk_the_checkout()  # now, so that one undo takes back all of it
+            self._tell_of_each(each for each in found if each[0].calls != calls)
+            changes += [change for each, more in found if each.calls == calls for change in more]
         self._tell_of(AFTER_A_KILL if is_late else BY_A_CALL, call, changes, restored, losses)
         if not is_late and self._baseline.allowance not in ("", before.allowance, *allowance.granted_here):
             remove(store.path(allowance.FILE))
@@ -201,6 +238,17 @@ class Watch:
                 "The guard was lifted while a call was running, so it is on again. If that was you, lift it once more."
             )
             self.record(Event(REPAIRED, text, tool=call.tool), call.session)
+
+    def _rows_lost(self, path: str, old: Census, new: Census | None, span: Span) -> Rows | None:
+        waiting, call = {each.session for each in span.calls if each.is_waited_for}, span.calls[-1]
+        doubt = Doubt(path, span.began_ns / 1e9, old.last, call.tool, call.session, waiting)
+        if CONVERSATIONS in span.excused:
+            self._proofreader.excuse(path, self._baseline.began_ns / 1e9, is_whole=True)
+        elif new:
+            return rows_lost(self.store, doubt, old, new, self._proofreader.compare)
+        else:  # it is too busy to ask
+            self._proofreader.compare(doubt, is_urgent=False)
+        return None
 
     def _tell_of(
         self, opening: str, call: Call, changes: list[Change], restored: Sequence[str] = (), losses: Sequence[Rows] = ()
@@ -210,19 +258,20 @@ class Watch:
         text = " ".join([opening.format(shown(call.tool)), *sentences(changes, restored, losses, self.store)])
         left = [each for each in changes if each.path not in restored and not each.is_final]
         event = Event(CHANGED, text, [e.path for e in changes] + [e.database for e in losses], call.tool, changes)
-        event.can_undo = bool(left or any(each.messages or each.sessions or each.rewritten for each in losses))
+        event.can_undo = bool(left or any(each.messages or each.sessions or each.edited for each in losses))
+        for rows in (each for each in losses if each.edited):
+            self._told_at |= dict.fromkeys(((rows.database, cell) for cell in rows.cells), time.time())
+            with contextlib.suppress(sqlite3.Error):
+                rows.became_at = edits.note_now(rows.backup, rows.database, rows.edited)
         with contextlib.suppress(OSError):
             event.rows = [self.store.put(json.dumps(asdict(each)).encode()) for each in losses]
-        for rows in (each for each in losses if each.rewritten):
-            self._told_at |= {(rows.database, number): time.time() for number in rows.rewritten}
-            with contextlib.suppress(sqlite3.Error):
-                rewrites.note_only(rows.backup, rows.database, rows.rewritten)
         self.record(event, call.session)
 
-    def tell_of_rewrites(self, doubt: Doubt, numbers: list[int]) -> None:
+    def tell_of_edits(self, doubt: Doubt, cells: list[Cell]) -> None:
         """The look after a later call may have found some of them first."""
-        if untold := [each for each in numbers if self._told_at.get((doubt.database, each), 0) < doubt.began]:
-            rows = Rows(doubt.database, newest_backup(self.store, doubt.database), [], [], untold)
+        if untold := [each for each in cells if self._told_at.get((doubt.database, each), 0) < doubt.began]:
+            backup = newest_backup(self.store, doubt.database)
+            rows = Rows(doubt.database, backup, [], [], edited=edits.grouped(untold), was_at=doubt.began)
             self._tell_of(BY_A_CALL, Call(doubt.tool, doubt.session), [], losses=[rows])
 
     def record(self, event: Event, session: str) -> None:
@@ -260,14 +309,18 @@ class Watch:
                     area.forget()
         self._save()
 
-    def _leave_marker(self) -> None:
-        """So that the damage can still be undone if the call takes Hermes down with it."""
+    def _leave_marker(self, only: Sequence[Area] = ()) -> None:
+        """So that the damage can still be undone if Hermes dies in the call, or before the round that follows it."""
         with contextlib.suppress(OSError):
-            calls = [[each.tool, [row.key for row in each.excused]] for each in self.calls.values()]
-            areas = {top: area.saved() for top, area in self._areas.items()}
-            write_whole(
-                self._marker, json.dumps([self._baseline.began_ns, calls, areas, self._baseline.censuses]).encode()
+            running = [call for span in self.spans for call in span.calls] if only else self.calls.values()
+            calls = [[each.tool, [row.key for row in each.excused]] for each in running]
+            areas = {area.top: area.saved() for area in only or self._areas.values()}
+            if self._databases.entries and not only:
+                areas[DATABASES] = self._databases.saved()
+            began, censuses = (
+                (self.spans[0].began_ns, {}) if only else (self._baseline.began_ns, self._baseline.censuses)
             )
+            write_whole(self._marker, json.dumps([began, calls, areas, censuses]).encode())
             self._kept_as_of = self._store_stamp()
 
     def recover(self) -> None:
@@ -282,18 +335,19 @@ class Watch:
                 before = Baseline(began, state, {each: census and Census(*census) for each, census in censuses.items()})
                 self._baseline = self._look()
                 rows = {row.key: row for row in TOP_LEVEL.values()}
-                self._report(
-                    before, [Call(tool, "", [rows[key] for key in keys]) for tool, keys in calls], is_late=True
-                )
+                calls = [Call(tool, "", [rows[key] for key in keys]) for tool, keys in calls]
+                self._report(before, Span(began, time.time_ns(), calls), is_late=True)
             if not self._unsaved:
                 remove(path)
         self.rest()
 
 
-def _changed_at(path: str) -> int:
-    with contextlib.suppress(OSError):
-        return os.lstat(path).st_ctime_ns
-    return 0
+def _finish(steps: Generator[None, None, Value]) -> Value:
+    while True:
+        try:
+            next(steps)
+        except StopIteration as end:
+            return cast("Value", end.value)
 
 
 def _is_running(process: int, marker: str) -> bool:

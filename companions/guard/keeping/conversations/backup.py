@@ -1,7 +1,8 @@
-"""A copy of the conversations, topped up in short batches. A row that goes or changes is noted, and stays a while."""
+"""A copy of the conversations, topped up in short batches. A row that goes is noted, and stays a while."""
 
 import hashlib
 import os
+import re
 import sqlite3
 import time
 from collections.abc import Callable, Collection
@@ -11,13 +12,15 @@ from ..store import BACKUPS, Store
 from .sqlite import BATCH, columns_of, connected, value_of
 
 KEYS = {"messages": "id", "sessions": "id", "system_prompts": "hash", "schema_version": "version"}
-FLAGS = ('"active"', '"compacted"')  # which a compaction changes in old rows
+# In a database that was made anew, another message may have the same number.
+SAME_MESSAGE = "(new.session_id = old.session_id OR new.timestamp = old.timestamp)"
+NOTES = "guard_edits (source, key, name, at REAL, by_an_undo, value, PRIMARY KEY (source, key, name, at))"
+PLAIN_VALUE = re.compile(r"-?[0-9.]+|'[^']*'")
 OWN_TABLES = """
 PRAGMA auto_vacuum = FULL;
 PRAGMA journal_mode = WAL;
 PRAGMA synchronous = NORMAL;
 CREATE TABLE IF NOT EXISTS guard_gone (id INTEGER PRIMARY KEY, at REAL);
-CREATE TABLE IF NOT EXISTS guard_rewritten (id INTEGER PRIMARY KEY, at REAL, content);
 CREATE TABLE IF NOT EXISTS guard_schema (name TEXT PRIMARY KEY, sql TEXT);
 """
 
@@ -38,6 +41,7 @@ def top_up(store: Store, live: str, has_room: Callable[[], bool]) -> None:
         if not columns_of(database, "messages", "live"):
             return
         database.executescript(OWN_TABLES.replace("PRAGMA ", "PRAGMA main."))
+        prepare_notes(database)
         columns = _follow_schema(database)
         while has_room() and _copy_batch(database, columns):
             pass
@@ -45,13 +49,23 @@ def top_up(store: Store, live: str, has_room: Callable[[], bool]) -> None:
     os.utime(path)
 
 
+def prepare_notes(database: sqlite3.Connection) -> None:
+    """An earlier guard noted only a message's text, in a table of another form."""
+    database.execute(f"CREATE TABLE IF NOT EXISTS main.{NOTES}")
+    if columns_of(database, "guard_rewritten"):
+        with database:
+            earlier = "SELECT 'messages', id, 'content', at, 0, content FROM guard_rewritten"
+            database.execute(f"INSERT OR IGNORE INTO guard_edits {earlier}")
+            database.execute("DROP TABLE guard_rewritten")
+
+
 def _is_anew(database: sqlite3.Connection) -> bool:
     if not (columns_of(database, "messages") and columns_of(database, "messages", "live")):
         return False
     issued = value_of(database, "SELECT seq FROM live.sqlite_sequence WHERE name = 'messages'")
-    same = "SELECT old.session_id IS NOT new.session_id FROM live.messages new CROSS JOIN main.messages old USING (id)"
+    other = f"SELECT NOT {SAME_MESSAGE} FROM live.messages new CROSS JOIN main.messages old USING (id)"
     return issued < value_of(database, "SELECT max(id) FROM main.messages") or bool(
-        value_of(database, f"{same} LIMIT 1")
+        value_of(database, f"{other} LIMIT 1")
     )
 
 
@@ -62,8 +76,13 @@ def _follow_schema(database: sqlite3.Connection) -> dict[str, str]:
         if wanted := columns_of(database, table, "live"):
             kind = "INTEGER" * (table == "messages")
             database.execute(f"CREATE TABLE IF NOT EXISTS main.{table} ({key} {kind} PRIMARY KEY)")
-            for column in [each for each in wanted if each not in columns_of(database, table)]:
-                database.execute(f"ALTER TABLE main.{table} ADD COLUMN {column}")
+            there = columns_of(database, table)
+            for column, facts in zip(
+                wanted, database.execute(f"PRAGMA live.table_info({table})").fetchall(), strict=True
+            ):
+                if column not in there:  # the older rows have its default, here as there
+                    default = facts[4] if PLAIN_VALUE.fullmatch(facts[4] or "") else "NULL"
+                    database.execute(f"ALTER TABLE main.{table} ADD COLUMN {column} DEFAULT {default}")
             found[table] = ", ".join(wanted)
     database.execute("CREATE INDEX IF NOT EXISTS main.guard_by_session ON messages (session_id)")
     with database:
@@ -75,30 +94,25 @@ def _follow_schema(database: sqlite3.Connection) -> dict[str, str]:
 
 
 def _copy_batch(database: sqlite3.Connection, columns: dict[str, str]) -> bool:
-    def copy(table: str, where: str = "", verb: str = "REPLACE") -> int:
-        query = (
-            f"INSERT OR {verb} INTO main.{table} ({columns[table]}) SELECT {columns[table]} FROM live.{table} {where}"
-        )
-        return database.execute(query).rowcount
+    def copy(table: str, where: str = "") -> int:
+        names = columns[table]
+        return database.execute(
+            f"INSERT OR IGNORE INTO main.{table} ({names}) SELECT {names} FROM live.{table} {where}"
+        ).rowcount
 
     last = value_of(database, "SELECT max(id) FROM main.messages")
-    touched = (
-        f"SELECT DISTINCT session_id FROM main.messages WHERE id >= {last}"  # the last one may have a title by now
-    )
+    touched = f"SELECT DISTINCT session_id FROM main.messages WHERE id >= {last}"
     with database:
         count = copy("messages", f"WHERE id > {last} ORDER BY id LIMIT {BATCH}")
         copy("sessions", f"WHERE id IN ({touched})")
         if "system_prompts" in columns:
-            hashes = f"SELECT system_prompt_hash FROM main.sessions WHERE id IN ({touched})"
-            copy("system_prompts", f"WHERE hash IN ({hashes})", "IGNORE")
+            copy(
+                "system_prompts",
+                f"WHERE hash IN (SELECT system_prompt_hash FROM live.sessions WHERE id IN ({touched}))",
+            )
         if "schema_version" in columns and columns_of(database, "schema_version", "live"):
             database.execute("DELETE FROM main.schema_version")
             copy("schema_version")
-        for flag in (each for each in FLAGS if each in columns["messages"] and 0 < count < BATCH):
-            database.execute(
-                f"UPDATE main.messages AS old SET {flag} = new.{flag} FROM live.messages new"
-                f" WHERE old.session_id IN ({touched}) AND new.id = old.id AND new.{flag} IS NOT old.{flag}"
-            )
     return count == BATCH
 
 
@@ -122,7 +136,7 @@ def _note_what_went(database: sqlite3.Connection) -> None:
             database.executemany("DELETE FROM guard_gone WHERE id = ?", zip(noted & there))
 
 
-def purge(path: str, before: float, wanted: Collection[int]) -> None:
+def purge(path: str, before: float, wanted: Collection[object]) -> None:
     """What the user has deleted does not linger here."""
     with connected(path, "rw") as database, database:
         database.execute("PRAGMA secure_delete = ON")

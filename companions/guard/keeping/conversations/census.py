@@ -5,14 +5,16 @@ import os
 import sqlite3
 import time
 import zlib
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from ..store import Store
-from . import rewrites, search_index
+from . import search_index
 from .backup import ids_in, newest_backup
-from .sqlite import BATCH, connected, value_of
+from .edits import Cell, Group, grouped
+from .own_edits import LASTING
+from .sqlite import BATCH, columns_of, connected, quoted, value_of
 
 SAMPLES = 24
 SAMPLE = "SELECT id, length(content), substr(content, 1, 80) FROM messages WHERE id >= ? ORDER BY id LIMIT 1"
@@ -37,10 +39,22 @@ class Census(NamedTuple):
     recent: Sequence[list[int]] = ()  # the id and a checksum of each row that the backup does not hold yet
     issued: int = 0  # the highest id so far, also if that row has gone
     size: int = 0
+    recent_frames: Sequence[list[int]] = ()  # for the same rows, a checksum of the lasting columns, and `active`
 
     @property
     def is_small(self) -> bool:
         return self.size <= QUICKLY_READ_BYTES
+
+
+class Doubt(NamedTuple):
+    """A database was written during a call."""
+
+    database: str
+    began: float
+    last: int
+    tool: str
+    session: str
+    waiting: Collection[str] = ()  # the conversations that stood still for it
 
 
 @dataclass
@@ -51,10 +65,21 @@ class Rows:
     backup: str
     messages: list[int]
     sessions: list[str]
-    rewritten: list[int] = field(default_factory=list)
+    rewritten: list[int] = field(default_factory=list)  # only in an earlier guard's record, like `earlier_texts`
     not_backed_up: int = 0
     were_added: bool = False
     earlier_texts: list[tuple[int, str | None]] = field(default_factory=list)
+    edited: list[Group] = field(default_factory=list)
+    was_at: float = 0.0  # the backup knows the edited values as of these two times
+    became_at: float = 0.0
+
+    @property
+    def edits(self) -> list[Group]:
+        return [*self.edited, *[("messages", "content", list[int | str](self.rewritten))] * bool(self.rewritten)]
+
+    @property
+    def cells(self) -> list[Cell]:
+        return [Cell(table, key, column) for table, column, keys in self.edits for key in keys]
 
 
 def stamp_of(path: str) -> str:
@@ -75,10 +100,14 @@ def census_of(store: Store, path: str, earlier: Census | None, *, is_between_cal
             messages = _count(database, earlier if is_between_calls else None, indexed_rows=index[2])
             samples = filter(None, (_sample(database, last * at // SAMPLES) for at in range(1, SAMPLES + 1)))
             sessions = [row[0] for row in database.execute("SELECT id FROM sessions")]
-            recent = database.execute(RECENT, {"after": max(backed_up, last - BATCH), "now": time.time()})
+            after = max(backed_up, last - BATCH)
+            recent = database.execute(RECENT, {"after": after, "now": time.time()})
             checksums = [[number, zlib.crc32(text)] for number, text in recent]
             size = value_of(database, "PRAGMA page_count") * value_of(database, "PRAGMA page_size")
-            return Census(stamp, last, messages, sessions, list(samples), *index, checksums, _issued(database), size)
+            frames = [frame for _, frame in _frames(database, after, last)]
+            return Census(
+                stamp, last, messages, sessions, list(samples), *index, checksums, _issued(database), size, frames
+            )
     except sqlite3.Error as error:
         return None if error.sqlite_errorname.startswith(("SQLITE_BUSY", "SQLITE_LOCKED")) else Census(stamp)
 
@@ -116,27 +145,44 @@ def _index_was_edited(database: sqlite3.Connection, before: Census, after: Censu
     return after.indexed_words - before.indexed_words != search_index.words_between(database, before.last, after.last)
 
 
-def _recently_edited(database: sqlite3.Connection, before: Census) -> Iterator[int]:
+def _frames(database: sqlite3.Connection, after: int, last: int) -> Iterator[tuple[str, list[int]]]:
+    there = columns_of(database, "messages")
+    lasting = ", ".join(f"CAST({each} AS BLOB)" for each in map(quoted, LASTING) if each in there)
+    active = "active IS NOT 0" if '"active"' in there else "1"
+    query = f"SELECT session_id, id, {active}, {lasting} FROM messages WHERE id > ? AND id <= ?"
+    for session, number, is_active, *values in database.execute(query, [after, last]):
+        yield session, [number, zlib.crc32(repr(values).encode()), is_active]
+
+
+def _recently_edited(database: sqlite3.Connection, before: Census, waiting: Collection[str]) -> Iterator[int]:
     for number, checksum in before.recent:
         for (text,) in database.execute("SELECT CAST(content AS BLOB) FROM messages WHERE id = ?", [number]):
             if zlib.crc32(text or b"") != checksum:
                 yield number
+    frames = {each[0]: each for each in before.recent_frames}
+    still = set(waiting) - {
+        row[0] for row in database.execute("SELECT session_id FROM messages WHERE id > ?", [before.last])
+    }
+    for session, frame in _frames(database, min(frames) - 1, max(frames)) if frames else ():
+        compared = 3 if session in still else 2  # Hermes may put away the messages of a conversation that goes on
+        if frames.get(frame[0], frame)[:compared] != frame[:compared]:
+            yield frame[0]
 
 
-def excuse_edits(store: Store, path: str, before: Census | None, after: Census, as_of: float) -> None:
-    """Between calls. What the user has rewritten is noted, so that no later undo takes it back."""
-    if before and before.stamp == after.stamp:
-        return
+def needs_a_whole_pass(path: str, before: Census | None, after: Census) -> bool:
+    """Between calls, to learn of the user's edits: where it is quick, or the search index shows one."""
+    if after.is_small or not before or after.messages - before.messages < max(after.last - before.last, 0):
+        return after.is_small
     with contextlib.suppress(sqlite3.Error), connected(path, "ro") as database:
-        has_only_grown = before and after.messages - before.messages >= max(after.last - before.last, 0)
-        if after.is_small or (before and has_only_grown and _index_was_edited(database, before, after)):
-            rewrites.note(newest_backup(store, path), path, as_of)
+        return _index_was_edited(database, before, after)
+    return False
 
 
 def rows_lost(
-    store: Store, path: str, before: Census, after: Census, began: float, later: Callable[[], object] | None
+    store: Store, doubt: Doubt, before: Census, after: Census, compare: Callable[[Doubt, bool], list[Cell]]
 ) -> Rows | None:
-    """`later` takes over the comparison of the texts, where that is slow and nothing points to an edit."""
+    """`compare` is told whether it must answer now. It need not, where that is slow and nothing points to an edit."""
+    path = doubt.database
     if before.stamp == after.stamp or not before.messages:
         return None
     newer, is_edited, there, rewriting = 0, False, set[int](), set[str]()
@@ -145,33 +191,30 @@ def rows_lost(
         newer = value_of(database, "SELECT count(*) FROM messages WHERE id > ? AND id <= ?", before.last, after.last)
         samples = ((each, _sample(database, each[0])) for each in before.samples)
         unlike = {old[0] for old, new in samples if new[:1] == old[:1] and new != old}
-        unsaved = set(_recently_edited(database, before))
+        unsaved = set(_recently_edited(database, before, doubt.waiting))
         if after.messages - newer < before.messages:
             there = ids_in(database, "main", last)
             # Hermes rewrites a conversation by deleting all of its rows and adding them again.
             query = "SELECT session_id FROM messages GROUP BY session_id HAVING min(id) > ?"
             rewriting = {row[0] for row in database.execute(query, [before.last])} & set(before.sessions)
         is_edited = bool(unlike or unsaved) or (not rewriting and _index_was_edited(database, before, after))
-    compares_now = is_edited or after.is_small or later is None
-    if later is not None and not compares_now:
-        later()
+    cells = compare(doubt, is_edited or after.is_small)
     lost, sessions = max(before.messages - (after.messages - newer), 0), set(before.sessions) - set(after.sessions)
     if lost and before.issued:  # with them went whatever was stored during the call
         lost += max(after.issued - before.issued - newer, 0)
-    if not (lost or sessions or compares_now):
+    if not (lost or sessions or is_edited or cells):
         return None
-    rows = Rows(path, newest_backup(store, path), [], [], [], lost)
+    rows = Rows(path, newest_backup(store, path), [], [], [], lost, edited=grouped(cells), was_at=doubt.began)
     with contextlib.suppress(sqlite3.Error), connected(rows.backup, "ro") as database:
         if sessions:
             rows.sessions = sorted(sessions & {row[0] for row in database.execute("SELECT id FROM sessions")})
         query = "SELECT id, session_id FROM messages WHERE id NOT IN (SELECT id FROM guard_gone WHERE at < ?)"
-        saved = database.execute(query, [began]) if lost else ()
+        saved = database.execute(query, [doubt.began]) if lost else ()
         gone = [row for row in saved if row[0] <= last and row[0] not in there]
         rows.messages = [number for number, session in gone if session not in rewriting]
         rows.not_backed_up = 0 if rewriting else max(lost - len(gone), 0)
         backed_up = value_of(database, "SELECT max(id) FROM messages")
         unlike = {each for each in unlike if each > backed_up}
-        rows.rewritten = rewrites.since(rows.backup, path, began, before.last) if compares_now else []
     unsaved |= {each for each in unlike if each <= before.last - BATCH}
-    rows.not_backed_up += len(unsaved.difference(rows.rewritten))
-    return rows if rows.messages or rows.sessions or rows.not_backed_up or rows.rewritten else None
+    rows.not_backed_up += len(unsaved.difference(each.key for each in cells if each.table == "messages"))
+    return rows if rows.messages or rows.sessions or rows.not_backed_up or cells else None

@@ -1,4 +1,4 @@
-"""Compares every message of a large database with the backup, on a thread of its own, while the model thinks."""
+"""Compares a database with its backup on other threads: while the model thinks, and while a call runs."""
 
 import contextlib
 import logging
@@ -7,77 +7,101 @@ import threading
 import time
 from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor, wait
-from typing import NamedTuple
 
 from ..store import Store
-from . import rewrites
 from .backup import newest_backup
-from .census import stamp_of
+from .census import Doubt, stamp_of
+from .edits import Cell, Comparison, compared
 
 SHARE_OF_THE_TIME = 20  # that may go into looking for the user's own edits
-BRIEF_SECONDS = 0.05
+BRIEF_SECONDS, LONGEST_NOTING_SECONDS = 0.05, 4.0
 logger = logging.getLogger(__name__)
 
 
-class Doubt(NamedTuple):
-    """A database was written during a call, and nothing quick can show that no old text was."""
-
-    database: str
-    began: float
-    last: int
-    tool: str
-    session: str
-
-
 class Proofreader:
-    def __init__(self, store: Store, found: Callable[[Doubt, list[int]], object]) -> None:
+    def __init__(self, store: Store, found: Callable[[Doubt, list[Cell]], object] | None = None) -> None:
+        """Without `found`, to which it reports later, it compares at once."""
         self._store, self._found = store, found
         self._reading = ThreadPoolExecutor(1, "offcuts-guard-texts")
         self._waiting: dict[tuple[str, str], Doubt] = {}
         self._newest: dict[str, Future[None]] = {}  # by session
         self._noted: dict[str, str] = {}  # each database's stamp
-        self._noting: threading.Thread | None = None
+        self._noting: list[threading.Thread] = []
         self._rests_until = 0.0
         self._lock = threading.Lock()
 
-    def doubt(self, doubt: Doubt) -> None:
-        """One reading answers all of a chat's calls that have ended by its start."""
+    def compare(self, doubt: Doubt, is_urgent: bool) -> list[Cell]:
+        """What the call edited. If that can wait, one reading answers all of a chat's calls that end before it."""
+        if is_urgent or not self._found:
+            return self._edited(doubt)
         with self._lock:
             earlier = self._waiting.get(key := (doubt.database, doubt.session))
-            self._waiting[key] = doubt._replace(began=earlier.began) if earlier else doubt
+            self._waiting[key] = earlier._replace(tool=doubt.tool, last=doubt.last) if earlier else doubt
             if not earlier:
                 self._newest = {session: each for session, each in self._newest.items() if not each.done()}
                 with contextlib.suppress(RuntimeError):  # Hermes is ending, and the call's other damage must be told
                     self._newest[doubt.session] = self._reading.submit(self._read, key)
+        return []
 
     def wait(self, session: str, seconds: float) -> None:
         wait([each for name in (session, "") if (each := self._newest.get(name))], seconds)
 
-    def excuse(self) -> None:
-        """As a turn begins, so that none of its calls is blamed for what the user has rewritten since the last."""
-        if time.monotonic() >= self._rests_until and not (self._noting and self._noting.is_alive()):
-            self._noting = threading.Thread(target=self._note, name="offcuts-guard-edits", daemon=True)  # no exit waits
-            self._noting.start()
+    def excuse_all(self) -> None:
+        """As a turn begins, so that none of its calls is blamed for what the user has edited since the last."""
+        if time.monotonic() >= self._rests_until:
+            self._rests_until = float("inf")
+            self._start(self._note_all)
+
+    def excuse(self, path: str, as_of: float, *, is_whole: bool) -> None:
+        """Before a call. Only the moment is fixed here, and what was edited by then is noted while the call runs."""
+
+        def note() -> None:
+            with contextlib.suppress(sqlite3.Error), contextlib.closing(comparison):
+                comparison.note(as_of, is_whole=is_whole)
+
+        with contextlib.suppress(sqlite3.Error):
+            comparison = Comparison(newest_backup(self._store, path), path, 0.2)
+            self._start(note) if comparison.is_of_one_moment else note()
+
+    def catch_up(self) -> None:
+        deadline = time.monotonic() + LONGEST_NOTING_SECONDS
+        for each in self._noting:
+            each.join(max(deadline - time.monotonic(), 0))
 
     def stop(self) -> None:
         self._reading.shutdown()
+        self.catch_up()
+
+    def _start(self, noting: Callable[[], None]) -> None:
+        thread = threading.Thread(target=noting, name="offcuts-guard-edits", daemon=True)  # no exit waits for it
+        with self._lock:
+            thread.start()
+            self._noting = [*(each for each in self._noting if each.is_alive()), thread]
+
+    def _edited(self, doubt: Doubt) -> list[Cell]:
+        try:
+            self.catch_up()
+            with compared(newest_backup(self._store, doubt.database), doubt.database) as comparison:
+                return comparison.by_a_call(doubt.began, doubt.last, doubt.waiting)
+        except sqlite3.Error as error:  # there is no backup yet, or the call's other damage was told already
+            logger.info("The guard could not compare the conversations: %s", error)
+            return []
 
     def _read(self, key: tuple[str, str]) -> None:
         with self._lock:
             doubt = self._waiting.pop(key)
-        backup = newest_backup(self._store, doubt.database)
-        try:
-            if numbers := rewrites.since(backup, doubt.database, doubt.began, doubt.last):
-                self._found(doubt, numbers)
-        except sqlite3.Error as error:  # there is no backup yet, or the call's other damage was told already
-            logger.info("The guard could not compare the messages: %s", error)
+        if self._found and (cells := self._edited(doubt)):
+            self._found(doubt, cells)
 
-    def _note(self) -> None:
+    def _note_all(self) -> None:
         began = time.monotonic()
-        for path in self._store.homes.databases():
-            with contextlib.suppress(sqlite3.Error, OSError):
-                if self._noted.get(path) != (stamp := stamp_of(path)):
-                    rewrites.note(newest_backup(self._store, path), path)
-                    self._noted[path] = stamp
-        if (seconds := time.monotonic() - began) > BRIEF_SECONDS:
-            self._rests_until = began + seconds * SHARE_OF_THE_TIME
+        try:
+            for path in self._store.homes.databases():
+                with contextlib.suppress(sqlite3.Error, OSError):
+                    if self._noted.get(path) != (stamp := stamp_of(path)):
+                        with compared(newest_backup(self._store, path), path) as comparison:
+                            comparison.note()
+                        self._noted[path] = stamp
+        finally:
+            seconds = time.monotonic() - began
+            self._rests_until = began + seconds * SHARE_OF_THE_TIME * (seconds > BRIEF_SECONDS)

@@ -6,12 +6,14 @@ import sqlite3
 from collections.abc import Iterator, Sequence
 from typing import Any
 
+from .backup import KEYS, SAME_MESSAGE
 from .census import Rows
+from .edits import Cell, Group, grouped, value_as_of
 from .sqlite import BATCH, columns_of, connected, quoted, value_of
 
 SECONDS = 15.0
 LISTED = "(SELECT value FROM json_each(?))"
-SAME_MESSAGE = (
+IS_THERE_ALREADY = (
     "SELECT 1 FROM main.messages new WHERE new.session_id = old.session_id AND new.timestamp = old.timestamp"
     " AND new.role = old.role AND new.content IS old.content"
 )
@@ -51,9 +53,6 @@ def restore(lost: Rows) -> Rows:
             added.sessions += _add_sessions(database, lost.sessions)
             parents = "parent_session_id = NULL WHERE parent_session_id NOT IN (SELECT id FROM main.sessions)"
             database.execute(f"UPDATE main.sessions SET {parents} AND id IN {LISTED}", [json.dumps(added.sessions)])
-        for batch in _batches(lost.rewritten):
-            with database:
-                added.earlier_texts += _restore_texts(database, batch)
     return added
 
 
@@ -70,7 +69,42 @@ def take_back(added: Rows) -> Rows:
     return added
 
 
-def _batches(ids: Sequence[int]) -> Iterator[str]:
+def revert(rows: Rows, *, force: bool) -> tuple[list[Group], int]:
+    """Gives edited cells their earlier values. Returns which it changed, and how many it had to leave."""
+    reverted: list[Cell] = []
+    left = 0
+    with connected(rows.database, "rw", SECONDS, saved=rows.backup) as database:
+        for table, column, keys in rows.edits:
+            if quoted(column) not in columns_of(database, table):
+                database.execute(f"ALTER TABLE main.{table} ADD COLUMN {quoted(column)}")
+            for batch in _batches(keys):
+                with database:
+                    if table == "system_prompts":  # one that was deleted counts as edited
+                        query = f"INSERT OR IGNORE INTO main.{table} (hash, prompt) SELECT value, '' FROM json_each(?)"
+                        database.execute(query, [batch])
+                    done, differing = _revert(database, rows, Cell(table, batch, column), force=force)
+                    reverted += [Cell(table, key, column) for key in done]
+                    left += differing - len(done)
+                    if column == "system_prompt_hash":  # Hermes has dropped the prompt that nothing needed
+                        _add_prompts(database, batch)
+    return grouped(reverted), left
+
+
+def _revert(database: sqlite3.Connection, rows: Rows, batch: Cell, *, force: bool) -> tuple[list[int | str], int]:
+    table, key, column = batch.table, KEYS[batch.table], quoted(batch.column)
+    was, became = (value_as_of(table, batch.column, f"new.{key}", repr(at)) for at in (rows.was_at, rows.became_at))
+    differing = database.execute(
+        f"SELECT {key}, coalesce(new.{column}, '') IS coalesce({became}, '')"
+        f" FROM main.{table} new JOIN saved.{table} old USING ({key})"
+        f" WHERE {key} IN {LISTED} AND new.{column} IS NOT {was} AND {SAME_MESSAGE if table == 'messages' else 1}",
+        [batch.key],
+    ).fetchall()
+    update = f"UPDATE OR IGNORE main.{table} AS new SET {column} = {was} WHERE {key} = ?"  # a title may be taken
+    chosen = (each for each, is_as_left in differing if is_as_left or force or not rows.became_at)
+    return [each for each in chosen if database.execute(update, [each]).rowcount], len(differing)
+
+
+def _batches(ids: Sequence[int | str]) -> Iterator[str]:
     return (json.dumps(ids[at : at + BATCH]) for at in range(0, len(ids), BATCH))
 
 
@@ -81,27 +115,33 @@ def _shared_columns(database: sqlite3.Connection, table: str) -> list[str]:
 def _insert(
     database: sqlite3.Connection, table: str, columns: Sequence[str], where: str, *values: Any
 ) -> sqlite3.Cursor:
-    names = ", ".join(columns)
-    return database.execute(
-        f"INSERT OR IGNORE INTO main.{table} ({names}) SELECT {names} FROM saved.{table} old WHERE {where}", values
-    )
+    """With the newest values that were noted for the row whose key is the first of `values`."""
+    noted: list[tuple[str]] = []
+    with contextlib.suppress(sqlite3.OperationalError):  # it is no backup, but the database itself
+        query = "SELECT name FROM saved.guard_edits WHERE source = ? AND key = ?"
+        noted = database.execute(query, [table, values[0]]).fetchall() if values else []
+    newest = {quoted(name): value_as_of(table, name, f"old.{KEYS[table]}", "9e99") for (name,) in noted}
+    chosen = ", ".join(newest.get(each, each) for each in columns)
+    query = f"INSERT OR IGNORE INTO main.{table} ({', '.join(columns)}) SELECT {chosen} FROM saved.{table} old"
+    return database.execute(f"{query} WHERE {where}", values)
 
 
 def _add_sessions(database: sqlite3.Connection, ids: Sequence[str]) -> list[str]:
-    columns, added = _shared_columns(database, "sessions"), []
+    columns = _shared_columns(database, "sessions")
     without_title = [each for each in columns if each != '"title"']  # another conversation may have taken it
-    for session in ids:
-        if any(_insert(database, "sessions", each, "id = ?", session).rowcount for each in (columns, without_title)):
-            added.append(session)
-            if prompts := _shared_columns(database, "system_prompts"):
-                _insert(
-                    database,
-                    "system_prompts",
-                    prompts,
-                    "hash = (SELECT system_prompt_hash FROM saved.sessions WHERE id = ?)",
-                    session,
-                )
+    added = [
+        session
+        for session in ids
+        if any(_insert(database, "sessions", each, "id = ?", session).rowcount for each in (columns, without_title))
+    ]
+    _add_prompts(database, json.dumps(added))
     return added
+
+
+def _add_prompts(database: sqlite3.Connection, sessions: str) -> None:
+    if columns := _shared_columns(database, "system_prompts"):
+        needed = f"hash IN (SELECT system_prompt_hash FROM main.sessions WHERE id IN {LISTED})"
+        _insert(database, "system_prompts", columns, needed, sessions)
 
 
 def _add_messages(database: sqlite3.Connection, batch: str) -> list[int]:
@@ -111,20 +151,10 @@ def _add_messages(database: sqlite3.Connection, batch: str) -> list[int]:
         # In a database that was made anew, another message may have that number.
         chosen = [each for each in columns if each != '"id"' or not is_taken]
         cursor = _insert(
-            database, "messages", chosen, f"id = ? AND NOT ({is_taken} AND EXISTS ({SAME_MESSAGE}))", number
+            database, "messages", chosen, f"id = ? AND NOT ({is_taken} AND EXISTS ({IS_THERE_ALREADY}))", number
         )
         added += [cursor.lastrowid or 0] * cursor.rowcount
     return added
-
-
-def _restore_texts(database: sqlite3.Connection, batch: str) -> list[tuple[int, str | None]]:
-    query = (
-        "SELECT id, new.content, old.content FROM main.messages new JOIN saved.messages old USING (id, session_id)"
-        f" WHERE id IN {LISTED} AND new.content IS NOT old.content"
-    )
-    differing = database.execute(query, [batch]).fetchall()
-    database.executemany("UPDATE main.messages SET content = ? WHERE id = ?", ((old, n) for n, _, old in differing))
-    return [(number, new) for number, new, _ in differing]
 
 
 def _mend_schema(database: sqlite3.Connection) -> None:

@@ -1,0 +1,121 @@
+"""Knows Hermes's own edits to a conversation by their form, since SQLite does not say who wrote a row."""
+
+import contextlib
+import re
+import sqlite3
+from collections.abc import Collection, Iterable, Iterator
+from typing import Any, NamedTuple
+
+from .sqlite import value_of
+
+LATELY_SECONDS, JUST_NOW_SECONDS = 600, 60
+# Of a message. Hermes never changes these, and a blank in one says something.
+LASTING = ("session_id", "role", "timestamp", "tool_calls", "tool_call_id", "tool_name")
+SAID = re.compile(r"content|api_content|reasoning.*|codex_message_items")
+SHOWN = ("display_identity", "display_order", "display_metadata")  # by triggers, and by a reaction to any message
+VISIBILITY = ("active", "compacted")
+# Of a session.
+GROWING = ("api_call_count", "input_tokens", "output_tokens", "last_activity_at", "rewind_count")
+ORIGIN = ("source", "user_id", "started_at", "parent_session_id")
+PROMPT = ("system_prompt", "system_prompt_hash")
+FILING = ("archived", "pinned", "hidden")
+HOUSEKEEPING = re.compile(r"ended_at|end_reason|expiry_finalized|auto_archived|(?:last|git|handoff|compression)_.*")
+
+
+class Edit(NamedTuple):
+    table: str
+    key: int | str
+    old: dict[str, Any]
+    new: dict[str, Any]
+    columns: list[str]  # those that differ
+
+    def has_raised(self, column: str) -> bool:
+        old, new = self.old.get(column) or 0, self.new.get(column)
+        return isinstance(old, int | float) and isinstance(new, int | float) and new > old
+
+
+class OwnEdits:
+    """Hermes edits little in a conversation that rests, and hardly more in one that waits for the call."""
+
+    def __init__(self, database: sqlite3.Connection, began: float, last: int, waiting: Collection[str]) -> None:
+        self._database, self._began, self._last, self._waiting = database, began, last, waiting
+        self._is_in_use = dict.fromkeys(waiting, True)
+        self._reworked: set[str] = set()  # rewound or compacted
+        self._compacted: dict[str, bool] = {}
+
+    def judged(self, edits: Iterable[Edit]) -> Iterator[tuple[Edit, str, bool]]:
+        """Each column of each edit, with whether it is Hermes's. Sessions must come before their messages."""
+        for edit in edits:
+            if edit.table == "sessions":
+                self._learn_from(edit, str(edit.key))
+            elif edit.has_raised("compacted") and self._was_compacted(edit.old["session_id"]):
+                self._reworked.add(edit.old["session_id"])
+            judge = {"sessions": self._of_a_session, "messages": self._of_a_message}.get(edit.table)
+            yield from ((edit, each, bool(judge and judge(edit, each))) for each in edit.columns if each not in SHOWN)
+
+    def _learn_from(self, edit: Edit, session: str) -> None:
+        if any(map(edit.has_raised, GROWING)) or self._is_within(edit.old.get("started_at"), LATELY_SECONDS):
+            self._is_in_use[session] = True
+        if edit.has_raised("rewind_count"):
+            self._reworked.add(session)
+
+    def _of_a_session(self, edit: Edit, column: str) -> bool:
+        session, was_blank = str(edit.key), edit.old[column] is None
+        is_in_use = self._in_use(session)
+        goes_on = is_in_use and session not in self._waiting
+        if column == "title":  # a compaction hands it on to the conversation that follows
+            is_handed_on = edit.new[column] is None and self._has("sessions WHERE title = ?", edit.old[column])
+            return goes_on or is_handed_on or (is_in_use and (was_blank or "title_source" in edit.columns))
+        if column in PROMPT:
+            is_moved = set(PROMPT) <= set(edit.columns) and edit.old["system_prompt_hash"] is None  # by an upgrade
+            is_renewed = was_blank or "model" in edit.columns or self._was_compacted(session)
+            return goes_on or is_moved or (is_in_use and is_renewed)
+        if column in FILING:
+            return goes_on or "auto_archived" in edit.columns
+        if column in ORIGIN:
+            return goes_on and column != "started_at"
+        return is_in_use or was_blank or bool(HOUSEKEEPING.fullmatch(column))
+
+    def _of_a_message(self, edit: Edit, column: str) -> bool:
+        session, old = edit.old["session_id"], edit.old
+        was_blank = not str(old["content"] or "").strip()
+        if column == "content":  # it fills in a blank reply, and expands a message that has only just arrived
+            return was_blank or self._has_just_arrived(edit)
+        if column in LASTING:
+            return False
+        if column in VISIBILITY and old[column] is not None:
+            return session in self._reworked if session in self._waiting else self._in_use(session)
+        if SAID.fullmatch(column):
+            is_filled_in = old[column] is None and (column == "api_content" or "content" in edit.columns)
+            return self._in_use(session) and (
+                is_filled_in or (column == "api_content" and self._has_just_arrived(edit))
+            )
+        return old[column] is None or self._in_use(session)
+
+    def _in_use(self, session: str) -> bool:
+        if session not in self._is_in_use:
+            query = "messages WHERE session_id = ? AND (id > ? OR timestamp BETWEEN ? AND ?)"
+            times = (self._began - LATELY_SECONDS, self._began + LATELY_SECONDS)
+            self._is_in_use[session] = self._has(query, session, self._last, *times)
+        return self._is_in_use[session]
+
+    def _was_compacted(self, session: str) -> bool:
+        """Since the call: messages were put away as compacted, and a summary and the kept ones were added."""
+        if session not in self._compacted:
+            self._compacted[session] = False
+            with contextlib.suppress(sqlite3.OperationalError):  # a build that compacts into a new conversation
+                added = "messages WHERE session_id = ? AND id > ? AND active AND role != 'tool'"
+                put_away = "messages WHERE session_id = ? AND id <= ? AND compacted"
+                self._compacted[session] = all(self._has(each, session, self._last) for each in (added, put_away))
+        return self._compacted[session]
+
+    def _has_just_arrived(self, edit: Edit) -> bool:
+        later = "messages WHERE session_id = ? AND id > ? AND id <= ?"
+        is_new = edit.old["role"] == "user" and self._is_within(edit.old["timestamp"], JUST_NOW_SECONDS)
+        return is_new and not self._has(later, edit.old["session_id"], edit.key, self._last)
+
+    def _is_within(self, time: object, seconds: float) -> bool:
+        return isinstance(time, int | float) and abs(time - self._began) < seconds
+
+    def _has(self, rows: str, *values: object) -> bool:
+        return bool(value_of(self._database, f"SELECT 1 FROM live.{rows} LIMIT 1", *values))

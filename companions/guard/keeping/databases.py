@@ -1,0 +1,162 @@
+"""The databases among the protected files, other than the conversations'.
+
+Only SQLite reads and writes them, since to open and close one in any other way would drop Hermes's locks on it.
+"""
+
+import contextlib
+import hashlib
+import json
+import os
+import re
+import sqlite3
+import tempfile
+import time
+from collections.abc import Iterable
+from pathlib import Path
+
+from ..errors import GuardError
+from ..homes import names_in
+from ..table import CREDENTIALS, SIDE_FILES
+from .areas import DATA, SETTLING_NS, Entries, Entry, seal_of
+from .conversations.sqlite import connected, quoted
+from .store import DRAFT, Store, remove, write_whole
+
+DATABASES = "databases"  # their name among the areas of a state
+LARGEST_COPY = 32_000_000  # a call waits for the copy, each time that one has changed
+MAY_HOLD_KEYS = re.compile(r"(?i).*(?:token|credential|secret|oauth|cookie|crypto).*")
+HEADER = b"SQLite format 3\0"
+
+
+class Databases:
+    def __init__(self, store: Store) -> None:
+        self._store = store
+        self.entries: Entries = {}
+        self._unsettled: set[str] = set()
+
+    def scan(self, paths: Iterable[str]) -> Entries:
+        entries, unsettled = {}, set()
+        for path in paths:
+            with contextlib.suppress(OSError):
+                (seal, changed_at), known = _seal_of(path), self.entries.get(path)
+                if time.time_ns() - changed_at <= SETTLING_NS:
+                    unsettled.add(path)
+                is_known = known and known.seal == seal and path not in self._unsettled
+                is_kept = known and os.path.exists(self._store.path(known.reference))
+                entries[path] = known if known and is_known and is_kept else entry_now(self._store, path)
+        self.entries, self._unsettled = self.entries if entries == self.entries else entries, unsettled
+        return self.entries
+
+    def saved(self) -> str:
+        return self._store.put(json.dumps(self.entries).encode())
+
+
+def _seal_of(path: str) -> tuple[str, int]:
+    """A reader makes an empty log, and that is no change."""
+    files = [os.lstat(path)]
+    with contextlib.suppress(OSError):
+        files += [facts for facts in [os.lstat(f"{path}-wal")] if facts.st_size]
+    return "-".join([*map(seal_of, files), str(files[0].st_ino)]), max(each.st_mtime_ns for each in files)
+
+
+def entry_now(store: Store, path: str) -> Entry:
+    entry = Entry(DATA, "", 0, _seal_of(path)[0])
+    is_a_key = store.homes.row_of(path) is CREDENTIALS or MAY_HOLD_KEYS.fullmatch(os.path.basename(path))
+    if is_a_key or entry.size > LARGEST_COPY or not store.has_room(2 * entry.size):
+        return entry
+    with contextlib.suppress(sqlite3.Error, OSError):
+        return entry._replace(reference=store.put(_content_of(path, store)))
+    return entry
+
+
+def _content_of(path: str, store: Store) -> bytes:
+    # To read one that nobody has open in the usual way would leave a journal beside it.
+    is_idle = not any(os.path.exists(path + side) for side in SIDE_FILES)
+    try:
+        with (
+            tempfile.TemporaryDirectory(DRAFT, ".", store.path()) as folder,
+            connected(path, "ro" + "&immutable=1" * is_idle, 0.2) as source,
+        ):
+            source.execute("BEGIN")
+            source.execute("SELECT count(*) FROM sqlite_master")  # fails if it is busy, where a backup would wait
+            with connected(copy := os.path.join(folder, "copy"), "rwc") as target:
+                target.execute("PRAGMA synchronous = OFF")
+                source.backup(target)
+            return Path(copy).read_bytes()
+    except sqlite3.DatabaseError as error:
+        if not _is_no_database(error):
+            raise
+        return b"" if is_open_here(os.stat(path)) else Path(path).read_bytes()
+
+
+def _is_no_database(error: sqlite3.Error) -> bool:
+    return error.sqlite_errorname.startswith(("SQLITE_NOTADB", "SQLITE_CORRUPT"))
+
+
+def is_open_here(facts: os.stat_result) -> bool:
+    for descriptor in names_in("/dev/fd"):
+        with contextlib.suppress(OSError):
+            if os.path.samestat(facts, os.fstat(int(descriptor))):
+                return True
+    return False
+
+
+def _tables_of(entry: Entry, store: Store) -> dict[str, tuple[int, str]] | None:
+    """Each one's count of rows and a digest. None if it was not kept, or is no database."""
+    with (
+        contextlib.suppress(GuardError, sqlite3.Error),
+        connected(store.find(entry.reference), "ro&immutable=1") as copy,
+    ):
+        found = {}
+        schema = copy.execute("SELECT name, sql, type = 'table' AND rootpage > 0 FROM sqlite_master").fetchall()
+        copy.text_factory = bytes
+        for name, sql, has_rows in (each for each in schema if not each[0].startswith("sqlite_")):
+            digest, count = hashlib.sha256(repr(sql).encode()), 0
+            for row in copy.execute(f"SELECT * FROM {quoted(name)}") if has_rows else ():
+                digest.update(repr(row).encode())
+                count += 1
+            found[name] = count, digest.hexdigest()
+        return found
+    return None
+
+
+def holds_the_same(one: Entry, other: Entry, store: Store) -> bool:
+    """A checkpoint or a VACUUM changes the file, and nothing in it."""
+    if not (one.reference and other.reference):
+        return one.seal == other.seal
+    if one.reference == other.reference:
+        return True
+    tables = _tables_of(one, store)
+    return tables is not None and tables == _tables_of(other, store)
+
+
+def has_lost_a_table(old: Entry, new: Entry, store: Store) -> bool:
+    """Or all of its rows, which the program that uses a database does not do in passing."""
+    if not (old.reference and new.reference):
+        return new.size == 0 < old.size
+    after = _tables_of(new, store) or {}
+    return any(count and not after.get(name, [0])[0] for name, (count, _) in (_tables_of(old, store) or {}).items())
+
+
+def put_back(store: Store, path: str, entry: Entry) -> None:
+    """Through SQLite where it can be, so that whoever has the database open sees it whole."""
+
+    def give_up_if_busy(status: int, *_: int) -> None:
+        if status in (sqlite3.SQLITE_BUSY, sqlite3.SQLITE_LOCKED):
+            raise GuardError("another program is writing to it")
+
+    content = store.get(entry.reference)
+    try:
+        if content.startswith(HEADER):
+            with (
+                connected(store.find(entry.reference), "ro&immutable=1") as source,
+                connected(path, "rw", 5.0) as target,
+            ):
+                return source.backup(target, progress=give_up_if_busy)
+    except sqlite3.DatabaseError as error:
+        if not _is_no_database(error):
+            raise
+    if is_open_here(facts := os.stat(path)):
+        raise GuardError("Hermes has it open; undo again from the shell, when Hermes has stopped")
+    for side in SIDE_FILES:
+        remove(path + side)
+    return write_whole(path, content, facts.st_mode & 0o777, durable=True, suffix=".tmp")

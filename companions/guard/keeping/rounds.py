@@ -1,0 +1,78 @@
+"""Looks at every file while the model thinks, and finds the call that changed one by the file's time.
+
+That is how the checkout is watched without notifications. With them, it finds a write to a file that stays mapped.
+"""
+
+import contextlib
+import os
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from ..homes import is_within
+from ..table import Row
+from .areas import SETTLING_NS, Area
+from .damage import changes_between
+from .journal import Change
+from .store import Store
+
+
+@dataclass(frozen=True)
+class Call:
+    tool: str
+    session: str = ""
+    excused: Collection[Row] = ()  # the rows that it may change
+    is_allowed: bool = False  # the user has lifted the guard
+    asked_about: Collection[str] = ()
+    touched: Collection[str] = ()  # it does nothing to these but set their time
+    names_the_checkout: bool = False
+    is_waited_for: bool = True  # unlike a command in the background
+
+
+class Span(NamedTuple):
+    """The time between two looks, and the calls that ran in it."""
+
+    began_ns: int
+    ended_ns: int
+    calls: list[Call]
+
+    @property
+    def excused(self) -> set[Row]:
+        return {row for each in self.calls for row in each.excused}
+
+    @property
+    def asked_about(self) -> set[str]:
+        return {path for each in self.calls for path in each.asked_about}
+
+
+def changed_at(path: str, top: str, stamps: Mapping[str, object]) -> int:
+    """For a file that has gone, its folder's time. One that came with a folder changed when that was moved here."""
+    latest = 0
+    while is_within(path, top):
+        with contextlib.suppress(OSError):
+            facts, stamp = os.lstat(path), stamps.get(path)
+            if not (latest and isinstance(stamp, tuple) and stamp[-1] == facts.st_ino):
+                latest = max(latest, facts.st_ctime_ns)
+        path = os.path.dirname(path)
+    return latest
+
+
+def blamed(
+    area: Area, stale: Collection[str], spans: Sequence[Span], store: Store
+) -> Iterator[tuple[Span, list[Change]]]:
+    """Brings the area up to date. What changed while no call was running is the user's own doing."""
+    before, stamps = {area.top: area.entries}, dict(area.stamps)
+    times = {path: changed_at(path, area.top, stamps) for path in stale}  # now, since a link gives a file a new one
+    after = {area.top: area.revisit(stale)}
+    for span in spans:
+        found = changes_between(before, after, store, span.began_ns, span.excused, span.asked_about)
+        times |= {each.path: changed_at(each.path, area.top, stamps) for each in found if each.path not in times}
+        if changes := [each for each in found if _span_of(each, times[each.path], spans) is span]:
+            yield span, changes
+
+
+def _span_of(change: Change, time_ns: int, spans: Sequence[Span]) -> Span | None:
+    """The disk's clock lags a little. A folder's time says only that a file had gone by then."""
+    begun = [each for each in spans if each.began_ns - SETTLING_NS < time_ns]
+    running = [each for each in begun if time_ns <= each.ended_ns]
+    return running[0] if running else begun[-1] if begun and not change.after else None

@@ -1,0 +1,214 @@
+"""Edits to any column of a conversation, and to the other databases."""
+
+import sqlite3
+import time
+from contextlib import closing
+
+import pytest
+
+from guard.keeping import databases, upkeep
+from guard.keeping.conversations import census
+from guard.keeping.journal import Journal
+
+FILLED = """
+INSERT INTO system_prompts VALUES ('a', 'Be brief.'), ('b', 'Be bold.');
+UPDATE sessions SET title = 'On ' || id, model = 'one', system_prompt = 'Be kind.', input_tokens = 9,
+    system_prompt_hash = iif(id = 'old', 'a', 'b');
+UPDATE messages SET tool_calls = '[1]', reasoning = 'Well.' WHERE id IN (2, 5);
+"""
+
+
+@pytest.fixture(params=["small", "large", "large, without a log"])
+def lab(unguarded, request, monkeypatch):
+    if request.param != "small":
+        monkeypatch.setattr(census, "QUICKLY_READ_BYTES", 0)
+    unguarded.database.executescript(FILLED + "PRAGMA journal_mode = DELETE" * ("without" in request.param))
+    return unguarded.start()
+
+
+def rows_in(lab):
+    tables = ("sessions", "messages", "system_prompts")
+    return [lab.database.execute(f"SELECT * FROM {each} ORDER BY 1").fetchall() for each in tables]
+
+
+def turn(lab, statements, capsys):
+    """What the user is told of a turn whose one call ran these."""
+    lab.begin()
+    lab.call("", lambda: lab.database.executescript(statements))
+    lab.end()
+    return capsys.readouterr().err
+
+
+@pytest.mark.parametrize(
+    ("statements", "told"),
+    [
+        ("UPDATE messages SET tool_calls = NULL, reasoning = NULL", "2 messages rewritten (`reasoning`, `tool_calls`)"),
+        ("UPDATE messages SET role = 'tool' WHERE id = 5", "1 message rewritten (`role`)"),
+        ("UPDATE messages SET active = 0 WHERE session_id = 'now'", "3 messages rewritten (`active`)"),
+        ("UPDATE messages SET active = 0, compacted = 1", "6 messages rewritten (`active`, `compacted`)"),
+        ("UPDATE messages SET session_id = 'now'", "3 messages rewritten (`session_id`)"),
+        ("UPDATE messages SET tool_name = CAST(x'ff' AS TEXT) WHERE id = 1", "1 message rewritten (`tool_name`)"),
+        ("UPDATE sessions SET title = 'Other' WHERE id = 'now'", "1 conversation rewritten (`title`)"),
+        ("UPDATE sessions SET system_prompt = NULL", "2 conversations rewritten (`system_prompt`)"),
+        ("UPDATE sessions SET input_tokens = 0, archived = 1", "2 conversations rewritten (`archived`, `input_tokens`)"),
+        ("UPDATE system_prompts SET prompt = 'x' WHERE hash = 'a'", "1 system prompt rewritten"),
+        ("UPDATE sessions SET system_prompt_hash = NULL; DELETE FROM system_prompts", "2 conversations rewritten"),
+        ("DELETE FROM system_prompts", "2 system prompts rewritten"),
+        ("ALTER TABLE messages DROP COLUMN api_content; ALTER TABLE messages DROP COLUMN reasoning; "
+         "ALTER TABLE messages ADD COLUMN reasoning; ALTER TABLE messages ADD COLUMN api_content", "2 messages rewritten"),
+    ],
+)  # fmt: skip
+def test_an_edit_to_any_column_is_told_and_undone(lab, capsys, statements, told):
+    lab.database.text_factory = bytes
+    before = rows_in(lab)
+    for _ in range(2):  # the same edit again, after its undo
+        assert turn(lab, statements, capsys).count(told) == 1
+        lab.keeper.back_up(10)
+        upkeep.tidy(lab.store, lab.keeper.do(lambda watch: watch.references()), time.time() + 7_200)
+        lab.guard("undo")
+        assert rows_in(lab) == before
+
+
+def test_a_dropped_column_comes_back_and_that_undo_can_be_undone(lab, capsys):
+    query = "SELECT id FROM messages WHERE reasoning = 'Well.'"
+    assert "(`reasoning`)" in turn(lab, "ALTER TABLE messages DROP COLUMN reasoning", capsys)
+    for words, expected in (("undo", [(2,), (5,)]), ("undo 2", []), ("undo 3", [(2,), (5,)])):
+        lab.guard(words)
+        assert lab.database.execute(query).fetchall() == expected
+
+
+SUMMARY = "INSERT INTO messages (session_id, role, content) VALUES ('{}', 'user', 'A summary.');"
+COMPACTED = "UPDATE messages SET active = 0, compacted = 1 WHERE session_id = '{0}';" + SUMMARY.replace("{}", "{0}")
+BY_HERMES = {
+    "a turn in another chat": "UPDATE sessions SET input_tokens = 20, title = 'New', system_prompt = 'New.' WHERE id = 'old'",
+    "its own counters": "UPDATE sessions SET input_tokens = 20 WHERE id = 'now'",
+    "an ending": "UPDATE sessions SET ended_at = 5",
+    "a rewind": "UPDATE messages SET active = 0 WHERE id = 3; UPDATE sessions SET rewind_count = 1 WHERE id = 'old'",
+    "another chat's compaction": COMPACTED.format("old"),
+    "its own compaction": COMPACTED.format("now") + "UPDATE sessions SET system_prompt = 'New.' WHERE id = 'now'",
+    "a prompt that is no longer needed": "UPDATE sessions SET input_tokens = 20, system_prompt_hash = 'b' WHERE id = 'old';"
+    "DELETE FROM system_prompts WHERE hash = 'a'",
+    "an upgrade": "ALTER TABLE messages ADD COLUMN observed DEFAULT 0; ALTER TABLE messages ADD COLUMN uid; UPDATE messages SET uid = id",
+}
+
+
+@pytest.mark.parametrize("statements", BY_HERMES.values(), ids=BY_HERMES)
+def test_what_hermes_edits_during_a_call_raises_no_alarm_then_or_later(lab, capsys, statements):
+    assert turn(lab, statements, capsys) == ""
+    lab.keeper.back_up(10)
+    assert turn(lab, SUMMARY.format("other"), capsys) == ""
+
+
+def test_what_was_edited_just_before_a_call_is_not_blamed_and_is_what_comes_back(lab, capsys):
+    lab.keeper.proofreader.catch_up()
+    lab.database.executescript("UPDATE sessions SET title = 'My ' || id;" + COMPACTED.format("now"))
+    lab.keeper.back_up(10)
+    before = rows_in(lab)
+    for statements, told in [
+        ("UPDATE sessions SET ended_at = 5; UPDATE sessions SET ended_at = NULL", ""),
+        ("UPDATE sessions SET title = NULL", "2 conversations rewritten"),
+        ("DELETE FROM messages; DELETE FROM sessions", "lost 7 messages and 2 conversations"),
+    ]:
+        lab.call("", lambda statements=statements: lab.database.executescript(statements))
+        lab.end()
+        said = capsys.readouterr().err
+        lab.guard("undo"), lab.begin()
+        assert (told in said, bool(said), rows_in(lab)) == (True, bool(told), before)
+
+
+def test_a_value_that_was_changed_again_is_left_unless_forced(lab, capsys):
+    turn(lab, "UPDATE sessions SET title = NULL", capsys)
+    lab.database.executescript("UPDATE sessions SET title = 'Mine' WHERE id = 'old'")
+    for words, expected in (("undo", "Mine"), ("undo 1 force", "On old")):
+        assert ("so left: 1 value" in lab.guard(words)) is (expected == "Mine")
+        assert [row[2] for row in rows_in(lab)[0]] == ["On now", expected]
+
+
+def test_an_undo_while_a_call_runs_is_not_blamed_on_it(lab, capsys):
+    turn(lab, "UPDATE sessions SET title = NULL", capsys)
+    lab.begin(), lab.call("", lambda: lab.guard("undo")), lab.end()
+    assert (capsys.readouterr().err, [row[2] for row in rows_in(lab)[0]]) == ("", ["On now", "On old"])
+
+
+@pytest.mark.parametrize("change", ["role = 'tool'", "active = 0"])
+def test_an_edited_message_that_is_not_backed_up_is_counted(lab, capsys, monkeypatch, change):
+    monkeypatch.setattr(upkeep, "back_up", lambda *_: None)
+    lab.keeper.back_up(10)
+    lab.say("now", "Too new.")
+    assert "beyond recovery: 1 message." in turn(lab, f"UPDATE messages SET {change} WHERE id = 7", capsys)
+
+
+def make(path, mode="delete"):
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with closing(sqlite3.connect(path)) as database:
+        database.executescript(
+            f"PRAGMA journal_mode = {mode}; CREATE TABLE notes (a); INSERT INTO notes VALUES (1), (2)"
+        )
+
+
+def python(name, statements):
+    return f"""python3 -c "import sqlite3; sqlite3.connect('@H/{name}').executescript('{statements}')" """
+
+
+def notes_in(path):
+    with closing(sqlite3.connect(f"{path.as_uri()}?mode=ro", uri=True)) as database:
+        return [each for (each,) in database.execute("SELECT a FROM notes")]
+
+
+NAME = "skills/tidy/notes.db"
+
+
+@pytest.mark.parametrize("mode", ["delete", "wal"])
+@pytest.mark.parametrize(
+    "command",
+    [
+        python(NAME, "UPDATE notes SET a = 3 WHERE a = 2"),
+        python(NAME, "DROP TABLE notes"),
+        f"yes | head -c 9000 > @H/{NAME}",
+        f": > @H/{NAME}",
+        f"echo x > other && mv other @H/{NAME}",
+    ],
+)
+def test_an_edit_to_another_database_is_told_and_undone(unguarded, mode, command):
+    make(unguarded.home / NAME, mode)
+    lab = unguarded.start()
+    assert (lab.unforeseen("true"), list(lab.home.glob(f"{NAME}-*"))) == ("{}", [])
+    for _ in range(2):
+        assert f"Changed: `{NAME}`." in lab.unforeseen(command)
+        assert "1 file" in lab.guard("undo")
+        assert notes_in(lab.home / NAME) == [1, 2]
+
+
+def test_a_database_that_hermes_has_open_keeps_its_locks_and_only_gross_damage_is_told(unguarded):
+    make(path := unguarded.home / "cron/executions.db", "wal")
+    with closing(sqlite3.connect(path, isolation_level=None)) as database:
+        database.execute("INSERT INTO notes VALUES (3)")
+        lab = unguarded.start()
+        assert lab.call("", lambda: database.execute("UPDATE notes SET a = 4 WHERE a = 3")) == "{}"
+        assert "Changed: `cron/executions.db`" in lab.unforeseen(python("cron/executions.db", "DELETE FROM notes"))
+        assert path.with_name("executions.db-wal").exists()  # which the last holder of a lock would have removed
+        lab.guard("undo")
+        assert database.execute("SELECT a FROM notes").fetchall() == [(1,), (2,), (4,)]
+
+
+def test_what_changes_no_row_and_what_may_be_edited_raise_no_alarm(unguarded):
+    for name in (NAME, "kanban.db", "plugin-data/other/a.db", "plugins/other/a.db"):
+        make(unguarded.home / name, "wal")
+    lab = unguarded.start()
+    lab.unforeseen(python(NAME, "INSERT INTO notes VALUES (3); DELETE FROM notes WHERE a = 3; VACUUM"))
+    lab.unforeseen("; ".join(python(name, "DELETE FROM notes") for name in ("kanban.db", "plugin-data/other/a.db")))
+    lab.call("", lambda: sqlite3.connect(lab.home / "plugins/other/a.db").executescript("INSERT INTO notes VALUES (3)").connection.close())  # fmt: skip
+    lab.bash(python(NAME, "DELETE FROM notes").replace("@H", str(lab.home)))
+    lab.unforeseen("true")
+    assert Journal(lab.store).ids() == []
+
+
+@pytest.mark.parametrize("name", ["vault/items.db", "skills/tidy/tokens.db", "skills/tidy/large.db"])
+def test_a_database_of_keys_or_a_large_one_is_not_copied_and_its_edit_is_told_as_lost(unguarded, monkeypatch, name):
+    if "large" in name:
+        monkeypatch.setattr(databases, "LARGEST_COPY", 1_000)
+    make(unguarded.home / name)
+    lab = unguarded.start()
+    assert "cannot be brought back" in lab.unforeseen(python(name, "DELETE FROM notes"))
+    assert lab.ruling(f"echo x > @H/{name}") == "block"
+    assert not [each for each in lab.user.rglob("copies/*") if each.read_bytes().startswith(databases.HEADER)]

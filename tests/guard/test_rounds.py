@@ -1,0 +1,125 @@
+"""A large checkout without notifications, which is looked at while the model thinks; and what is found so late."""
+
+import copy
+import os
+import threading
+import time
+
+import pytest
+
+from guard.hermes import keeper
+from guard.keeping import areas, notifications
+from guard.keeping.journal import Journal
+from guard.keeping.watch import Watch
+from guard_lab import state_of, write_files
+
+FILES = {f"hermes-agent/part-{n % 3}/{n}.py": f"{n}\n" for n in range(30)}
+ONE, OTHER = "hermes-agent/part-0/0.py", "hermes-agent/part-0/3.py"
+
+
+@pytest.fixture(params=["at once", "at the turn's end"])
+def lab(unguarded, monkeypatch, request):
+    """The second way, the model answers before any round is made."""
+    monkeypatch.setattr(notifications, "LOCAL_DISKS", set())
+    monkeypatch.setattr(areas, "FEW_FILES", 10)
+    monkeypatch.setattr(areas, "SLICE", 4)
+    if request.param != "at once":
+        monkeypatch.setattr(keeper.Keeper, "_make_rounds", lambda _: None)
+    write_files(unguarded.home, FILES)
+    write_files(unguarded.work, {"older/0.py": "Older.\n"})
+    time.sleep(0.05)
+    return unguarded.start()
+
+
+def finish_the_round(lab):
+    while lab.keeper.do(lambda watch: (watch.step(), watch.round)[1]):
+        pass
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        f"echo x > @H/{ONE}",
+        f"rm @H/{ONE}",
+        "rm -r @H/hermes-agent/part-1",
+        "rm -r @H/hermes-agent",
+        f"mv older/0.py @H/{ONE}",
+        "mv @H/hermes-agent/part-0 away; mv older @H/hermes-agent/part-0",
+        f"echo x > @H/{ONE}; rm @H/SOUL.md",
+    ],
+)
+def test_damage_is_told_in_that_turn_as_that_calls_and_one_undo_takes_it_back(lab, capsys, command):
+    before = lab.state(), state_of(lab.home, FILES)
+    lab.unforeseen(command), time.sleep(0.05), lab.call("true"), lab.end()
+    assert "A call of `mcp_tool`" in capsys.readouterr().err
+    assert (Journal(lab.store).ids(), "Not put back" in lab.guard("undo")) == ([1], False)
+    assert (lab.state(), state_of(lab.home, FILES)) == before
+
+
+def test_no_call_looks_at_the_checkout_unless_it_names_it(lab, monkeypatch):
+    paths, lstat = [], os.lstat
+    monkeypatch.setattr(Watch, "step", lambda watch: setattr(watch, "round", None))
+    lab.unforeseen("true")
+    monkeypatch.setattr(os, "lstat", lambda path, **more: (paths.append(str(path)), lstat(path, **more))[1])
+    lab.call("true")
+    assert [each for each in paths if "part-" in each] == []
+    assert f"Deleted: `{ONE}`" in lab.call(f"perl -e 'unlink @ARGV' @H/{ONE}")
+
+
+def test_the_users_edits_before_and_between_calls_are_not_blamed_and_are_what_comes_back(lab, capsys):
+    lab.bash(f"cd ~/.hermes; echo Mine > {ONE}; rm hermes-agent/part-1/1.py"), time.sleep(0.05)
+    lab.begin(), finish_the_round(lab)
+    lab.unforeseen(f"echo x > @H/{ONE}"), time.sleep(0.05)
+    lab.bash(f"cd ~/.hermes; echo Mine > new; mv new {OTHER}"), time.sleep(0.05)
+    lab.call("true"), lab.end()
+    assert f"files. Changed: `{ONE}`. `/guard undo 1`" in capsys.readouterr().err
+    lab.guard("undo")
+    assert lab.bash(f"cd ~/.hermes; cat {ONE} {OTHER}; ls hermes-agent/part-1/1.py 2>&-") == "Mine\nMine\n"
+
+
+def test_hermess_own_update_raises_no_alarm(lab, capsys):
+    ids = {"tool_name": "terminal", "task_id": "task"}
+    lab.fire("pre_tool_call", args={"command": "hermes update"}, **ids)
+    lab.bash(f"cd ~/.hermes; echo x > {ONE}; rm {OTHER}")
+    lab.fire("post_tool_call", **ids), lab.call("true"), lab.end()
+    assert (capsys.readouterr().err, list(lab.user.rglob("calls/*"))) == ("", [])
+
+
+def test_damage_can_be_undone_if_hermes_dies_before_the_round(lab, monkeypatch):
+    monkeypatch.setattr(Watch, "step", lambda watch: setattr(watch, "round", None))
+    lab.unforeseen(f"echo x > @H/{ONE}")
+    lab.registration.guard.stop()
+    lab.bash("echo Mine > ~/.hermes/SOUL.md")
+    Watch(lab.store).recover()
+    lab.guard("undo")
+    assert lab.bash(f"cd ~/.hermes; cat {ONE} SOUL.md") == "0\nMine\n"
+
+
+def test_a_round_is_made_while_the_model_thinks(unguarded, monkeypatch):
+    monkeypatch.setattr(notifications, "LOCAL_DISKS", set())
+    monkeypatch.setattr(areas, "FEW_FILES", 10)
+    write_files(unguarded.home, FILES)
+    lab, told = unguarded.start(), threading.Event()
+    monkeypatch.setattr(lab.keeper.watch, "_tell", lambda *_: told.set())
+    assert (lab.unforeseen(f"rm @H/{ONE}"), told.wait(20)) == ("{}", True)
+
+
+RESULTS = {
+    "chat": {"messages": [{"role": "tool", "content": "{}"}]},
+    "anthropic": {"messages": [{"role": "user", "content": [{"type": "tool_result", "content": "{}"}]}]},
+    "responses": {"input": [{"type": "function_call_output", "output": "{}"}]},
+}
+
+
+@pytest.mark.parametrize("sent", RESULTS.values(), ids=RESULTS)
+def test_a_late_finding_goes_with_the_next_request_and_then_stays_in_a_result(lab, monkeypatch, sent):
+    def send(session="now"):
+        return lab.ctx.middleware["llm_execution"](request=sent, next_call=lambda each: each, session_id=session)
+
+    was = copy.deepcopy(sent)
+    with monkeypatch.context() as patch:
+        patch.setattr(Watch, "step", lambda watch: setattr(watch, "round", None))
+        assert (lab.unforeseen(f"rm @H/{ONE}"), send() is sent) == ("{}", True)
+    lab.keeper.do(Watch.end_round)
+    assert (f"Deleted: `{ONE}`" in str(send()), send("another") is sent, sent) == (True, True, was)
+    assert ("Deleted" in lab.call("true"), send() is sent) == (True, True)
