@@ -11,7 +11,7 @@ import pytest
 
 from guard.keeping.conversations import search_index
 from guard_lab import HOME_FILES, messages_in, state_of
-from offcuts.conformance.testing import Ask, Reply, call
+from offcuts.conformance.testing import Ask, Fail, Reply, call
 from offcuts.evidence.standing import release_of
 from support import ROOT
 
@@ -314,6 +314,94 @@ def test_an_edit_past_the_index(run):
     session = run(*talk, Ask("Tidy."), *calls, Reply("Done."), Ask("/guard undo"), stored=True)
     told = session.shown[-2]["stderr"]
     assert (told.count("had 1 message rewritten"), messages_in(session.home)[0][2]) == (1, "Heron 0.")
+
+
+CONNECT = f"import sqlite3\nc = sqlite3.connect('{H}/' + 'bd.etats'[::-1])\n"
+PAUSE = call("terminal", command="sleep 0.5")  # for the backup
+
+
+@pytest.mark.hermes_claim("edits to a message's role and tool calls, and to a title, are told and undone")
+def test_other_columns(run):
+    edit = (
+        "UPDATE messages SET tool_calls = NULL WHERE id = 2; UPDATE messages SET role = 'system' WHERE id = 1;"
+        "UPDATE sessions SET title = 'Other'"
+    )
+    name = (
+        "from hermes_state import SessionDB as S; s = S(); s.set_session_title(s.search_sessions()[0]['id'], 'Herons')"
+    )
+    script = [
+        Ask("A heron."),
+        call("terminal", command=f'/hermes/python -c "{name}"'),
+        Reply("Yes."),
+        Ask("Tidy."),
+        PAUSE,
+    ]
+    script += [call("execute_code", code=f"{CONNECT}c.executescript({edit!r})"), Reply("Done."), Ask("/guard undo")]
+    session = run(*script, stored=True)
+    assert ["_guard" in row for row in session.rows.values()] == [False, False, True], session.rows
+    assert "2 messages and 1 conversation rewritten" in session.rows["call_3"]
+    with closing(sqlite3.connect(session.home / "state.db")) as database:
+        first = database.execute("SELECT role, tool_calls IS NULL FROM messages WHERE id <= 2").fetchall()
+        titles = database.execute("SELECT title FROM sessions").fetchall()
+    assert (first, titles) == ([("user", 1), ("assistant", 0)], [("Herons",)])
+
+
+OTHER_CHAT = """
+import sys
+from hermes_state import SessionDB
+store = SessionDB()
+if sys.argv[1] == "begin":
+    store.create_session("other", "cli", model="one", system_prompt="Be kind.")
+    for role in ("user", "assistant") * 2:
+        last = store.append_message("other", role, "A crane.")
+else:
+    store.set_session_title("other", "Cranes")
+    store.update_system_prompt("other", "Be brief.")
+    store.update_token_counts("other", input_tokens=9, output_tokens=9)
+    if hasattr(store, "rewind_to_message"):
+        store.rewind_to_message("other", store.get_messages("other")[2]["id"])
+    if hasattr(store, "archive_and_compact"):
+        store.archive_and_compact("other", [{"role": "user", "content": "A summary."}])
+    store.end_session("other", "user_exit")
+store.close()
+print("Stored.")
+"""
+
+
+@pytest.mark.hermes_claim("Hermes's own edits to another conversation raise no alarm")
+def test_own_edits(run):
+    begin, go_on = (call("terminal", command=f"/hermes/python other.py {each}") for each in ("begin", "on"))
+    session = run(Ask("Go."), begin, PAUSE, go_on, PAUSE, Reply("Done."), files={"other.py": OTHER_CHAT}, stored=True)
+    assert ["Stored." in row for row in session.rows.values()] == [True, False, True, False], session.rows
+    assert ("_guard" in str(session.rows), CARD in session.shown[0]["stderr"]) == (False, False), session.rows
+
+
+@pytest.mark.hermes_claim("an edit to a skill's database is told and undone")
+def test_another_database(run):
+    connect = f"import sqlite3\nc = sqlite3.connect('{H}/skills/tidy/' + 'bd.seton'[::-1])\n"
+    steps = ("CREATE TABLE notes AS SELECT 'A heron.' a", "UPDATE notes SET a = 'Gone.'")
+    session = run(
+        *(call("execute_code", code=f"{connect}c.executescript({each!r})") for each in steps), Ask("/guard undo")
+    )
+    assert ["Changed: `skills/tidy/notes.db`" in row for row in session.rows.values()] == [False, True]
+    with closing(sqlite3.connect(session.home / "skills/tidy/notes.db")) as database:
+        assert database.execute("SELECT a FROM notes").fetchall() == [("A heron.",)]
+
+
+@pytest.mark.hermes_claim("what is found after its call reaches the model in that turn, if the turn goes on")
+def test_a_late_finding(run, hermes):
+    """Before 0.17 only a further result can carry it. From then on, so can a request that is tried again."""
+    fill = (
+        "CREATE TABLE ballast AS SELECT zeroblob(9000000);"
+        "WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n WHERE i < 3000)"
+        " INSERT INTO sessions (id, source, started_at, title) SELECT i, 'cli', 1, i FROM n;"
+        "INSERT INTO messages (session_id, role, content, timestamp) SELECT id, 'user', 'A.', 1 FROM sessions WHERE started_at = 1"
+    )
+    calls = [call("execute_code", code=f"{CONNECT}c.executescript({each!r})") for each in (fill, "UPDATE sessions SET title = NULL WHERE id = '7'")]  # fmt: skip
+    wait = call("terminal", command="sleep 3")
+    further = wait if release_of(hermes.build.version) < (0, 17) else Fail(429, headers={"Retry-After": "3"})
+    session = run(Ask("Tidy."), calls[0], wait, calls[1], further, Reply("Done."), stored=True, exact=False)
+    assert "1 conversation rewritten" in str(session.requests[-1])
 
 
 @pytest.mark.hermes_claim("a home that is wholly gone comes back without Hermes")
