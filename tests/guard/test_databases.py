@@ -7,7 +7,7 @@ from contextlib import closing
 import pytest
 
 from guard.keeping import databases, upkeep
-from guard.keeping.conversations import census
+from guard.keeping.conversations import census, edits
 from guard.keeping.journal import Journal
 
 FILLED = """
@@ -201,6 +201,31 @@ def test_what_changes_no_row_and_what_may_be_edited_raise_no_alarm(unguarded):
     lab.bash(python(NAME, "DELETE FROM notes").replace("@H", str(lab.home)))
     lab.unforeseen("true")
     assert Journal(lab.store).ids() == []
+
+
+def test_added_rows_raise_no_alarm_and_an_edit_that_was_asked_about_can_be_undone(unguarded):
+    make(unguarded.home / NAME)
+    lab = unguarded.start()
+    assert lab.unforeseen(python(NAME, "INSERT INTO notes VALUES (2); CREATE TABLE more (a)")) == "{}"
+    assert "Changed" in lab.call(python(NAME, "INSERT INTO notes VALUES (3)"))
+    lab.guard("undo")
+    assert notes_in(lab.home / NAME) == [1, 2, 2]
+    assert "Changed" in lab.unforeseen(python(NAME, "DELETE FROM notes WHERE rowid = 3; INSERT INTO notes VALUES (4)"))
+
+
+def test_a_database_that_another_hermes_opened_earlier_may_be_edited(unguarded):
+    make(path := unguarded.home / "plugins/other/a.db")
+    lab = unguarded.start()
+    sqlite3.connect(path).close()  # leaves the mark that the guard in that process would
+    assert lab.unforeseen(python("plugins/other/a.db", "UPDATE notes SET a = 3")) == "{}"
+    assert "Changed" in lab.unforeseen(python("plugins/other/a.db", "DROP TABLE notes"))
+
+
+def test_a_comparison_writes_nothing_to_a_backup_that_is_being_set_up(unguarded, tmp_path):
+    (backup := tmp_path / "backup.db").touch()
+    with pytest.raises(sqlite3.OperationalError):
+        edits.Comparison(str(backup), str(unguarded.home / "state.db"))
+    assert backup.read_bytes() == b""
 
 
 @pytest.mark.parametrize("name", ["vault/items.db", "skills/tidy/tokens.db", "skills/tidy/large.db"])

@@ -16,7 +16,7 @@ from .restoring import put_back
 from .store import Store
 
 State = Mapping[str, Entries]  # by area
-JOB_NS = 60 * 10**9  # a scheduled job's process writes its records before it has loaded any plugin
+OPEN_NS = 86_400 * 10**9  # another Hermes process may keep a database open, and write to it, for so long
 NOUNS = {"messages": "message", "sessions": "conversation", "system_prompts": "system prompt"}
 
 
@@ -42,7 +42,8 @@ def changes_between(
             changes = [each for each in changes if not unmarked_writes.is_logging(each, home, store, since_ns)]
         found += [each for each in changes if not own_writes.is_marked(store, each.path, since_ns)]
     paths = {each.path for each in found}
-    found += [each for each in _in_databases(before, after, store, since_ns, excused) if each.path not in paths]
+    edited = _in_databases(before, after, store, since_ns, excused, asked_about)
+    found += [each for each in edited if each.path not in paths]
     return [
         each
         for each in found
@@ -51,16 +52,18 @@ def changes_between(
 
 
 def _in_databases(
-    before: State, after: State, store: Store, since_ns: int, excused: Collection[Row]
+    before: State, after: State, store: Store, since_ns: int, excused: Collection[Row], asked_about: Collection[str]
 ) -> Iterator[Change]:
     for path, old in before.get(databases.DATABASES, {}).items():
         new, row = after.get(databases.DATABASES, {}).get(path), store.homes.row_of(path)
         if not new or new is old or row in excused or own_writes.is_marked(store, path, since_ns):
             continue
-        if _is_used_by_hermes(path, before, store, since_ns):
+        if path in asked_about:
+            is_damaged = not databases.holds_the_same(old, new, store)
+        elif _is_used_by_hermes(path, before, store, since_ns):
             is_damaged = databases.has_lost_a_table(old, new, store)
         else:
-            is_damaged = not databases.holds_the_same(old, new, store)
+            is_damaged = not databases.has_only_grown(old, new, store)
         if is_damaged:
             yield Change(path, old, new)
 
@@ -72,7 +75,7 @@ def _is_used_by_hermes(path: str, state: State, store: Store, since_ns: int) -> 
     with contextlib.suppress(OSError):
         if databases.is_open_here(os.stat(path)):
             return True
-    return own_writes.is_marked(store, path + own_writes.OPENED, since_ns - JOB_NS * bool(top))
+    return own_writes.is_marked(store, path + own_writes.OPENED, since_ns - OPEN_NS)
 
 
 def with_new_times(state: State, touched: Collection[str], store: Store) -> State:

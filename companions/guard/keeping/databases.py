@@ -4,15 +4,16 @@ Only SQLite reads and writes them, since to open and close one in any other way 
 """
 
 import contextlib
-import hashlib
 import json
 import os
 import re
 import sqlite3
 import tempfile
 import time
+from collections import Counter
 from collections.abc import Iterable
 from pathlib import Path
+from typing import NamedTuple
 
 from ..errors import GuardError
 from ..homes import names_in
@@ -25,6 +26,11 @@ DATABASES = "databases"  # their name among the areas of a state
 LARGEST_COPY = 32_000_000  # a call waits for the copy, each time that one has changed
 MAY_HOLD_KEYS = re.compile(r"(?i).*(?:token|credential|secret|oauth|cookie|crypto).*")
 HEADER = b"SQLite format 3\0"
+
+
+class Table(NamedTuple):
+    sql: str
+    rows: Counter[int]  # by their hashes
 
 
 class Databases:
@@ -70,7 +76,7 @@ def entry_now(store: Store, path: str) -> Entry:
 
 def _content_of(path: str, store: Store) -> bytes:
     # To read one that nobody has open in the usual way would leave a journal beside it.
-    is_idle = not any(os.path.exists(path + side) for side in SIDE_FILES)
+    is_idle = not (any(os.path.exists(path + side) for side in SIDE_FILES) or is_open_here(os.stat(path)))
     try:
         with (
             tempfile.TemporaryDirectory(DRAFT, ".", store.path()) as folder,
@@ -100,8 +106,8 @@ def is_open_here(facts: os.stat_result) -> bool:
     return False
 
 
-def _tables_of(entry: Entry, store: Store) -> dict[str, tuple[int, str]] | None:
-    """Each one's count of rows and a digest. None if it was not kept, or is no database."""
+def _tables_of(entry: Entry, store: Store) -> dict[str, Table] | None:
+    """None if it was not kept, or is no database."""
     with (
         contextlib.suppress(GuardError, sqlite3.Error),
         connected(store.find(entry.reference), "ro&immutable=1") as copy,
@@ -110,11 +116,8 @@ def _tables_of(entry: Entry, store: Store) -> dict[str, tuple[int, str]] | None:
         schema = copy.execute("SELECT name, sql, type = 'table' AND rootpage > 0 FROM sqlite_master").fetchall()
         copy.text_factory = bytes
         for name, sql, has_rows in (each for each in schema if not each[0].startswith("sqlite_")):
-            digest, count = hashlib.sha256(repr(sql).encode()), 0
-            for row in copy.execute(f"SELECT * FROM {quoted(name)}") if has_rows else ():
-                digest.update(repr(row).encode())
-                count += 1
-            found[name] = count, digest.hexdigest()
+            rows = copy.execute(f"SELECT * FROM {quoted(name)}") if has_rows else ()
+            found[name] = Table(sql, Counter(hash(repr(row)) for row in rows))
         return found
     return None
 
@@ -129,12 +132,24 @@ def holds_the_same(one: Entry, other: Entry, store: Store) -> bool:
     return tables is not None and tables == _tables_of(other, store)
 
 
+def has_only_grown(old: Entry, new: Entry, store: Store) -> bool:
+    """A skill that keeps a database adds to it whenever it is used."""
+    if not (old.reference and new.reference) or old.reference == new.reference:
+        return holds_the_same(old, new, store)
+    before, after = _tables_of(old, store), _tables_of(new, store)
+    if before is None or after is None:
+        return False
+    return all(name in after and each.rows <= after[name].rows for name, each in before.items())
+
+
 def has_lost_a_table(old: Entry, new: Entry, store: Store) -> bool:
     """Or all of its rows, which the program that uses a database does not do in passing."""
     if not (old.reference and new.reference):
         return new.size == 0 < old.size
-    after = _tables_of(new, store) or {}
-    return any(count and not after.get(name, [0])[0] for name, (count, _) in (_tables_of(old, store) or {}).items())
+    before, after = (
+        {name for name, table in (_tables_of(each, store) or {}).items() if table.rows} for each in (old, new)
+    )
+    return not before <= after
 
 
 def put_back(store: Store, path: str, entry: Entry) -> None:

@@ -15,6 +15,7 @@ KEYS = {"messages": "id", "sessions": "id", "system_prompts": "hash", "schema_ve
 # In a database that was made anew, another message may have the same number.
 SAME_MESSAGE = "(new.session_id = old.session_id OR new.timestamp = old.timestamp)"
 NOTES = "guard_edits (source, key, name, at REAL, by_an_undo, value, PRIMARY KEY (source, key, name, at))"
+PATIENCE_SECONDS = 3.0  # with a lock; to give up leaves rows unsaved, or an edit unseen
 PLAIN_VALUE = re.compile(r"-?[0-9.]+|'[^']*'")
 OWN_TABLES = """
 PRAGMA auto_vacuum = FULL;
@@ -35,9 +36,10 @@ def newest_backup(store: Store, database: str, *, afresh: bool = False) -> str:
 
 def top_up(store: Store, live: str, has_room: Callable[[], bool]) -> None:
     path = newest_backup(store, live)
-    with connected(path, "rwc", live=live) as database:
+    with connected(path, "rwc", PATIENCE_SECONDS, live=live) as database:
         is_anew = _is_anew(database)
-    with connected(path := newest_backup(store, live, afresh=is_anew), "rwc", live=live) as database:
+    path = newest_backup(store, live, afresh=is_anew)
+    with connected(path, "rwc", PATIENCE_SECONDS, live=live) as database:
         if not columns_of(database, "messages", "live"):
             return
         database.executescript(OWN_TABLES.replace("PRAGMA ", "PRAGMA main."))

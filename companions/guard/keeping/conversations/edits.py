@@ -11,7 +11,7 @@ from collections.abc import Collection, Iterable, Iterator
 from functools import partial
 from typing import Any, NamedTuple
 
-from .backup import KEYS, SAME_MESSAGE, prepare_notes
+from .backup import KEYS, PATIENCE_SECONDS, SAME_MESSAGE, prepare_notes
 from .own_edits import Edit, OwnEdits
 from .sqlite import BATCH, address, columns_of, connected, quoted, value_of
 
@@ -43,11 +43,13 @@ def grouped(cells: Iterable[Cell]) -> list[Group]:
 class Comparison:
     """Of a database with its backup. With a write-ahead log it reads one moment, and holds up no writer meanwhile."""
 
-    def __init__(self, backup: str, live: str, seconds: float = 1.0) -> None:
+    def __init__(self, backup: str, live: str, seconds: float = PATIENCE_SECONDS) -> None:
         self._database = database = sqlite3.connect(address(backup, "rw"), seconds, uri=True, check_same_thread=False)
         try:
             database.text_factory = partial(str, encoding="utf-8", errors="surrogateescape")
             database.executescript("PRAGMA synchronous = NORMAL; PRAGMA temp_store = MEMORY")
+            # This fails on a backup that is only being set up, where a write of ours would spoil that.
+            value_of(database, "SELECT max(id) FROM messages")
             prepare_notes(database)
             database.execute("ATTACH ? AS live", [address(live, "ro")])
             self.is_of_one_moment = database.execute("PRAGMA live.journal_mode").fetchone() == ("wal",)
@@ -181,8 +183,8 @@ def fold(backup: str, before: float, wanted: Collection[Cell]) -> None:
             with database:
                 for number, (table, key, column) in due[first : first + BATCH]:
                     database.execute(
-                        f"UPDATE {table} SET {quoted(column)} = note.value FROM guard_edits note"
-                        f" WHERE note.rowid = ? AND {table}.{KEYS[table]} = ?",
+                        f"UPDATE {table} SET {quoted(column)} = (SELECT value FROM guard_edits WHERE rowid = ?1)"
+                        f" WHERE {KEYS[table]} = ?2 AND EXISTS (SELECT 1 FROM guard_edits WHERE rowid = ?1)",
                         [number, key],
                     )
                     database.execute("DELETE FROM guard_edits WHERE rowid = ?", [number])
