@@ -116,6 +116,15 @@ def test_what_was_edited_just_before_a_call_is_not_blamed_and_is_what_comes_back
         assert (told in said, bool(said), rows_in(lab)) == (True, bool(told), before)
 
 
+def test_a_call_that_names_no_conversation_is_of_the_only_turn(lab, capsys):
+    """As on older builds. In any other conversation that is in use, Hermes may set the title."""
+    ids = {"tool_name": "mcp_tool", "task_id": "task", "session_id": ""}
+    lab.fire("pre_tool_call", args={}, **ids)
+    lab.database.executescript("UPDATE sessions SET title = 'Other', input_tokens = 20 WHERE id = 'now'")
+    lab.fire("post_tool_call", **ids), lab.end()
+    assert "1 conversation rewritten (`title`)" in capsys.readouterr().err
+
+
 def test_a_value_that_was_changed_again_is_left_unless_forced(lab, capsys):
     turn(lab, "UPDATE sessions SET title = NULL", capsys)
     lab.database.executescript("UPDATE sessions SET title = 'Mine' WHERE id = 'old'")

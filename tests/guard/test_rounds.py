@@ -77,6 +77,19 @@ def test_the_users_edits_before_and_between_calls_are_not_blamed_and_are_what_co
     assert lab.bash(f"cd ~/.hermes; cat {ONE} {OTHER}; ls hermes-agent/part-1/1.py 2>&-") == "Mine\nMine\n"
 
 
+def test_what_the_user_saves_during_a_round_is_not_blamed(lab, capsys, monkeypatch):
+    def revisit(area, paths, revisit=areas.Area.revisit):
+        if str(lab.home / ONE) in paths:
+            time.sleep(0.05), write_files(lab.home, {ONE: "Mine.\n"})
+        return revisit(area, paths)
+
+    monkeypatch.setattr(Watch, "step", lambda watch: setattr(watch, "round", None))
+    lab.call("", lambda: os.utime(lab.home / ONE))
+    monkeypatch.setattr(areas.Area, "revisit", revisit)
+    lab.end()
+    assert (capsys.readouterr().err, (lab.home / ONE).read_text()) == ("", "Mine.\n")
+
+
 def test_hermess_own_update_raises_no_alarm(lab, capsys):
     ids = {"tool_name": "terminal", "task_id": "task"}
     lab.fire("pre_tool_call", args={"command": "hermes update"}, **ids)

@@ -95,14 +95,13 @@ class Guard:
             () if reading.is_opaque else only_touched(reading.acts),
             not unguarded
             and any(row is PROGRAM and os.path.basename(top) in str(args) for top, row in homes.areas.items()),
+            session_id or self.teller.only_session(),
         )
 
         def open_call(watch: Watch) -> bool:
             watch.open(key, call)
             if reading.lingers:
-                watch.calls[session_id, IN_THE_BACKGROUND] = Call(
-                    IN_THE_BACKGROUND, session_id, unguarded, is_waited_for=False
-                )
+                watch.calls[session_id, IN_THE_BACKGROUND] = Call(IN_THE_BACKGROUND, session_id, unguarded)
             return not ruling or (watch.keeps(ruling.paths) and is_allowed == bool(allowance.minutes_left(watch.store)))
 
         if not keeper.do(open_call) and ruling:

@@ -54,6 +54,11 @@ class Teller:
                 turn.waiting = [(each, store) for each in Journal(store).newest_first(UNTOLD)][::-1] or turn.waiting
             self._turns[session] = turn
 
+    def only_session(self) -> str:
+        """Older builds do not say whose call it is, and then only a lone turn does."""
+        sessions = list(self._turns)
+        return sessions[0] if len(sessions) == 1 else ""
+
     def tell(self, event: Event, session: str, store: Store) -> None:
         with self._lock:
             if event.kind not in (REFUSED, ASKED):  # of which the model learns from Hermes

@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 from ..homes import is_within
 from ..table import Row
-from .areas import SETTLING_NS, Area
+from .areas import COPY, SETTLING_NS, Area
 from .damage import changes_between
 from .journal import Change
 from .store import Store
@@ -26,7 +26,7 @@ class Call:
     asked_about: Collection[str] = ()
     touched: Collection[str] = ()  # it does nothing to these but set their time
     names_the_checkout: bool = False
-    is_waited_for: bool = True  # unlike a command in the background
+    waiting: str = ""  # the conversation that stands still for it; none does for a command in the background
 
 
 class Span(NamedTuple):
@@ -64,6 +64,8 @@ def blamed(
     before, stamps = {area.top: area.entries}, dict(area.stamps)
     times = {path: changed_at(path, area.top, stamps) for path in stale}  # now, since a link gives a file a new one
     after = {area.top: area.revisit(stale)}
+    copied = (path for path in stale if path in area.entries and area.entries[path].kind == COPY)
+    times |= {path: changed_at(path, area.top, stamps) for path in copied}  # the user may have saved one meanwhile
     for span in spans:
         found = changes_between(before, after, store, span.began_ns, span.excused, span.asked_about)
         times |= {each.path: changed_at(each.path, area.top, stamps) for each in found if each.path not in times}

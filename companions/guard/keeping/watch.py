@@ -240,7 +240,7 @@ class Watch:
             self.record(Event(REPAIRED, text, tool=call.tool), call.session)
 
     def _rows_lost(self, path: str, old: Census, new: Census | None, span: Span) -> Rows | None:
-        waiting, call = {each.session for each in span.calls if each.is_waited_for}, span.calls[-1]
+        waiting, call = {each.waiting for each in span.calls if each.waiting}, span.calls[-1]
         doubt = Doubt(path, span.began_ns / 1e9, old.last, call.tool, call.session, waiting)
         if CONVERSATIONS in span.excused:
             self._proofreader.excuse(path, self._baseline.began_ns / 1e9, is_whole=True)
