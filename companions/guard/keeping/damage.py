@@ -5,10 +5,10 @@ import os
 from collections.abc import Collection, Iterator, Mapping, Sequence
 
 from ..errors import GuardError
-from ..homes import names_in
-from ..table import CHECKPOINTS, CONVERSATIONS, DATABASE, GUARD, NAME, PLUGINS, SETTINGS, SIDE_FILES, Row
-from ..wording import counted, listed
-from . import own_writes, unmarked_writes
+from ..homes import is_within
+from ..table import CHECKPOINTS, CONVERSATIONS, DATABASE, GUARD, JOBS, NAME, PLUGINS, SETTINGS, SIDE_FILES, Row
+from ..wording import MOST_NAMED, counted, listed, shown
+from . import databases, own_writes, unmarked_writes
 from .areas import COPY, DATABASE_FILE, FOLDER, LINK, Entries, Entry, is_same, seal_of
 from .conversations.census import Rows
 from .journal import Change
@@ -16,6 +16,8 @@ from .restoring import put_back
 from .store import Store
 
 State = Mapping[str, Entries]  # by area
+OPEN_NS = 86_400 * 10**9  # another Hermes process may keep a database open, and write to it, for so long
+NOUNS = {"messages": "message", "sessions": "conversation", "system_prompts": "system prompt"}
 
 
 def changes_between(
@@ -23,7 +25,7 @@ def changes_between(
 ) -> list[Change]:
     """A new file is no damage, unless the guard asked about it."""
     found: list[Change] = []
-    for top in {**before, **after}:
+    for top in (each for each in {**before, **after} if each != databases.DATABASES):
         old, new, row = before.get(top, {}), after.get(top, {}), store.homes.row_of(top)
         if new is old or row in excused or (row is GUARD and PLUGINS in excused):
             continue
@@ -40,6 +42,8 @@ def changes_between(
             changes = [each for each in changes if not unmarked_writes.is_logging(each, home, store, since_ns)]
         found += [each for each in changes if not own_writes.is_marked(store, each.path, since_ns)]
     paths = {each.path for each in found}
+    edited = _in_databases(before, after, store, since_ns, excused, asked_about)
+    found += [each for each in edited if each.path not in paths]
     return [
         each
         for each in found
@@ -47,10 +51,44 @@ def changes_between(
     ]
 
 
-def has_kept_its_size(change: Change) -> bool:
-    """And its mode. Of a file that is only linked, which is known by nothing but those and its time."""
-    before, after = change.before, change.after
-    return bool(before and after and before.seal and (before.size, before.mode) == (after.size, after.mode))
+def _in_databases(
+    before: State, after: State, store: Store, since_ns: int, excused: Collection[Row], asked_about: Collection[str]
+) -> Iterator[Change]:
+    for path, old in before.get(databases.DATABASES, {}).items():
+        new, row = after.get(databases.DATABASES, {}).get(path), store.homes.row_of(path)
+        if not new or new is old or row in excused or own_writes.is_marked(store, path, since_ns):
+            continue
+        if path in asked_about:
+            is_damaged = not databases.holds_the_same(old, new, store)
+        elif _is_used_by_hermes(path, before, store, since_ns):
+            is_damaged = databases.has_lost_a_table(old, new, store)
+        else:
+            is_damaged = not databases.has_only_grown(old, new, store)
+        if is_damaged:
+            yield Change(path, old, new)
+
+
+def _is_used_by_hermes(path: str, state: State, store: Store, since_ns: int) -> bool:
+    top = next((each for each, row in store.homes.areas.items() if row is JOBS and is_within(path, each)), "")
+    if top and not _has_the_guard(top, state, store) and unmarked_writes.is_in_use(_home_of(top, store), since_ns):
+        return True
+    with contextlib.suppress(OSError):
+        if databases.is_open_here(os.stat(path)):
+            return True
+    return own_writes.is_marked(store, path + own_writes.OPENED, since_ns - OPEN_NS)
+
+
+def with_new_times(state: State, touched: Collection[str], store: Store) -> State:
+    """A file that is only linked is known by its size and time, so one that was only touched gets a new seal."""
+    resealed = dict(state)
+    for path in touched:
+        for top, entries in resealed.items():
+            with contextlib.suppress(GuardError, OSError):
+                entry = entries.get(path)
+                facts = entry and entry.kind == LINK and entry.seal and os.lstat(store.find(entry.reference))
+                if entry and facts and facts.st_size == entry.size and seal_of(facts) != entry.seal:
+                    resealed[top] = {**entries, path: entry._replace(seal=seal_of(facts))}
+    return resealed
 
 
 def _as_kept(entry: Entry, store: Store) -> Entry:
@@ -97,6 +135,8 @@ def _differs(path: str, old: Entry, new: Entry | None) -> bool:
         return not (new and {old.kind, new.kind} == {COPY, LINK} and _is_untouched(path, old, new))
     if old.kind == LINK and not old.seal:
         return os.path.basename(path).startswith(DATABASE) and old.reference != new.reference
+    if old.seal and new.mode == old.mode & new.mode and not (old.mode ^ new.mode) & 0o700:
+        old = old._replace(mode=new.mode)  # to shut others out of a key harms nothing
     return not is_same(old, new) if old.kind != FOLDER else bool(old.mode & ~new.mode & 0o700)
 
 
@@ -115,11 +155,7 @@ def database_of(path: str) -> str:
 
 def _is_open_here(change: Change, store: Store) -> bool:
     with contextlib.suppress(GuardError, OSError):
-        kept = os.stat(store.find(change.before.reference if change.before else ""))
-        for descriptor in names_in("/dev/fd"):
-            with contextlib.suppress(OSError):
-                if os.path.samestat(kept, os.fstat(int(descriptor))):
-                    return True
+        return databases.is_open_here(os.stat(store.find(change.before.reference if change.before else "")))
     return False
 
 
@@ -147,6 +183,17 @@ def _lifts_the_guard(change: Change, store: Store) -> bool:
     return row is GUARD and NAME in change.path.split(os.sep)
 
 
+def _rewritten(rows: Rows) -> str:
+    counts = {
+        noun: len({key for table, _, keys in rows.edited if table == name for key in keys})
+        for name, noun in NOUNS.items()
+    }
+    columns = sorted({column for _, column, _ in rows.edited})
+    named = ", ".join(map(shown, columns[:MOST_NAMED])) + ", …" * (len(columns) > MOST_NAMED)
+    amounts = " and ".join(counted(count, noun) for noun, count in counts.items() if count)
+    return f"{amounts} rewritten" + f" ({named})" * (columns != ["content"])
+
+
 def sentences(
     changes: Sequence[Change], restored: Collection[str], losses: Sequence[Rows], store: Store
 ) -> Iterator[str]:
@@ -164,13 +211,18 @@ def sentences(
         "This cannot be brought back, because it was overwritten in place or could not be kept: {}.": [
             each for each in changes if each.is_final
         ],
+        "The size is as it was, so perhaps only the time was set: {}.": [
+            each
+            for each in changes
+            if each.is_final and each.before and each.after and each.before.size == each.after.size >= 0
+        ],
     }
     yield from (sentence.format(names(group)) for sentence, group in groups.items() if group)
     for rows in losses:
         lost = counted(len(rows.messages) + rows.not_backed_up, "message")
         lost += f" and {counted(len(rows.sessions), 'conversation')}" * bool(rows.sessions)
         harms = [f"lost {lost}"] * bool(rows.messages or rows.sessions or rows.not_backed_up)
-        harms += [f"had {counted(len(rows.rewritten), 'message')} rewritten"] * bool(rows.rewritten)
+        harms += [f"had {_rewritten(rows)}"] * bool(rows.edited)
         yield f"{listed([rows.database], store.homes)} {' and '.join(harms)}."
         if rows.not_backed_up:
             yield f"Newer than the last backup, and so beyond recovery: {counted(rows.not_backed_up, 'message')}."
