@@ -8,7 +8,7 @@ import time
 import pytest
 
 from guard.hermes import keeper
-from guard.keeping import areas, notifications
+from guard.keeping import areas, notifications, rounds
 from guard.keeping.journal import Journal
 from guard.keeping.watch import Watch
 from guard_lab import state_of, write_files
@@ -136,3 +136,21 @@ def test_a_late_finding_goes_with_the_next_request_and_then_stays_in_a_result(la
     lab.keeper.do(Watch.end_round)
     assert (f"Deleted: `{ONE}`" in str(send()), send("another") is sent, sent) == (True, True, was)
     assert ("Deleted" in lab.call("true"), send() is sent) == (True, True)
+
+
+def test_a_file_that_is_emptied_before_it_has_its_new_time_is_not_blamed(unguarded, capsys, monkeypatch):
+    """As a save begins, the size is 0 while the time is still that of the last call."""
+
+    def revisit(area, paths, revisit=areas.Area.revisit):
+        if str(skill) in paths and not lab.keeper.watch.calls:
+            skill.write_text("")
+        return revisit(area, paths)
+
+    monkeypatch.setattr(Watch, "step", lambda watch: setattr(watch, "round", None))
+    lab, skill = unguarded.start(), unguarded.home / "skills/tidy/SKILL.md"
+    monkeypatch.setattr(areas, "SETTLING_NS", 10**12)
+    lab.call("", lambda: os.utime(skill))
+    monkeypatch.setattr(rounds, "changed_at", lambda *_, then=skill.stat().st_ctime_ns: then)
+    monkeypatch.setattr(areas.Area, "revisit", revisit)
+    lab.end()
+    assert (capsys.readouterr().err, skill.read_text()) == ("", "")

@@ -9,9 +9,10 @@ from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from ..errors import GuardError
 from ..homes import is_within
 from ..table import Row
-from .areas import COPY, SETTLING_NS, Area
+from .areas import COPY, SETTLING_NS, Area, Entry
 from .damage import changes_between
 from .journal import Change
 from .store import Store
@@ -58,7 +59,7 @@ def changed_at(path: str, top: str, stamps: Mapping[str, object]) -> int:
 
 
 def blamed(
-    area: Area, stale: Collection[str], spans: Sequence[Span], store: Store
+    area: Area, stale: Collection[str], spans: Sequence[Span], store: Store, *, is_between_calls: bool
 ) -> Iterator[tuple[Span, list[Change]]]:
     """Brings the area up to date. What changed while no call was running is the user's own doing."""
     before, stamps = {area.top: area.entries}, dict(area.stamps)
@@ -68,9 +69,19 @@ def blamed(
     times |= {path: changed_at(path, area.top, stamps) for path in copied}  # the user may have saved one meanwhile
     for span in spans:
         found = changes_between(before, after, store, span.began_ns, span.excused, span.asked_about)
+        if is_between_calls and area.is_followed:
+            # Only a write to a mapped file is silent, and it keeps the size. A file that the user is saving just
+            # now is empty before it has its new time, and before the kernel tells of it.
+            found = [each for each in found if _size_of(each.before, store) == _size_of(each.after, store)]
         times |= {each.path: changed_at(each.path, area.top, stamps) for each in found if each.path not in times}
         if changes := [each for each in found if _span_of(each, times[each.path], spans) is span]:
             yield span, changes
+
+
+def _size_of(entry: Entry | None, store: Store) -> int | None:
+    with contextlib.suppress(GuardError, OSError):
+        return entry and (os.path.getsize(store.find(entry.reference)) if entry.kind == COPY else entry.size)
+    return None
 
 
 def _span_of(change: Change, time_ns: int, spans: Sequence[Span]) -> Span | None:

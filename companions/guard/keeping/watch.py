@@ -153,7 +153,8 @@ class Watch:
 
     def _blame(self, area: Area, stale: Collection[str]) -> list[tuple[Span, list[Change]]]:
         running = [Span(self._baseline.began_ns, time.time_ns() + DAY * 10**9, list(self.calls.values()))]
-        found = list(rounds.blamed(area, stale, self.spans + running * bool(self.calls), self.store))
+        spans = self.spans + running * bool(self.calls)
+        found = list(rounds.blamed(area, stale, spans, self.store, is_between_calls=not self.calls))
         self._baseline.state = {**self._baseline.state, area.top: area.entries}
         return found
 
