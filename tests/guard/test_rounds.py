@@ -150,7 +150,8 @@ def test_a_file_that_is_emptied_before_it_has_its_new_time_is_not_blamed(unguard
     lab, skill = unguarded.start(), unguarded.home / "skills/tidy/SKILL.md"
     monkeypatch.setattr(areas, "SETTLING_NS", 10**12)
     lab.call("", lambda: os.utime(skill))
-    monkeypatch.setattr(rounds, "changed_at", lambda *_, then=skill.stat().st_ctime_ns: then)
+    then = skill.stat().st_ctime_ns
+    monkeypatch.setattr(rounds, "changed_at", lambda *_: then)
     monkeypatch.setattr(areas.Area, "revisit", revisit)
     lab.end()
     assert (capsys.readouterr().err, skill.read_text()) == ("", "")
