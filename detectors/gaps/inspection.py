@@ -17,6 +17,7 @@ class Inspection(NamedTuple):
     spans: list[Span]
     landmarks: Landmarks | None
     relevance: Relevance
+    lacks_the_end: bool
     # Only these let the model's reply be matched with the source.
     words: WordIndex | None = None
     sections: Sequence[Landmark] = ()
@@ -29,7 +30,8 @@ def inspect(
     outline = outline_of(missing)
     landmarks = landmarks_in(outline, missing) if outline else None
     relevance = only_in_the_gap(question, missing, outline, exact_only=exact_only)
-    inspection = Inspection(missing.path, missing.line_ranges, missing.spans, landmarks, relevance)
+    lacks_the_end = missing.missing[-1][1] >= len(missing.text.rstrip())
+    inspection = Inspection(missing.path, missing.line_ranges, missing.spans, landmarks, relevance, lacks_the_end)
     if not for_the_reply:
         return inspection
     sections = list(sections_in(outline, missing)) if outline else []

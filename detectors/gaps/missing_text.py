@@ -20,6 +20,7 @@ class Place(NamedTuple):
     seen: Spans
     last_lines: int  # seen too, and counted from an end that only the file shows
     bounds: Spans | None
+    before_patches: tuple[tuple[Spans, int | None], ...] = ()  # what was seen then, and of how many lines
 
 
 class MissingText(NamedTuple):
@@ -56,12 +57,14 @@ def newest_of(source: Source) -> Source:
 
 def place_of(gap: Gap) -> Place | None:
     """None where the file was since rewritten, or where something arrived and nothing shows which lines."""
-    source = gap.source
-    present = [part for part in source.parts if not part.gone]
-    if newest_of(source) is not source or (gap.bounds is None and any(part.spans is None for part in present)):
+    source = newest_of(gap.source)
+    earlier = source.before_patches if gap.bounds is None else ()
+    versions = (*earlier, source)
+    if gap.source not in versions or (gap.bounds is None and not all(each.is_placed for each in versions)):
         return None
-    last_lines = max((part.last_lines for part in present), default=0)
-    return Place(source.name.label, source.version, list(source.seen), last_lines, gap.bounds)
+    last_lines = max((part.last_lines for each in versions for part in each.parts if not part.gone), default=0)
+    before_patches = tuple((each.seen_or_masked, each.total) for each in earlier)
+    return Place(source.name.label, source.version, source.seen_or_masked, last_lines, gap.bounds, before_patches)
 
 
 def read_missing(place: Place, machine: Machine, most_bytes: int = MOST_BYTES) -> MissingText | None:
@@ -76,7 +79,8 @@ def read_missing(place: Place, machine: Machine, most_bytes: int = MOST_BYTES) -
     text = content.decode(errors="replace")
     starts = [0, *accumulate(len(line) + 1 for line in text.removesuffix("\n").split("\n"))]
     total = len(starts) - 1
-    seen = union([*place.seen, lines(max(total - place.last_lines, 0) + 1, min(place.last_lines, total))])
+    ending = lines(max(total - place.last_lines, 0) + 1, min(place.last_lines, total))
+    seen = union([*place.seen, ending, *_moved_by_patches(place, total)])
 
     def position(at: int) -> int:
         line, column = divmod(at, LINE)
@@ -90,3 +94,10 @@ def read_missing(place: Place, machine: Machine, most_bytes: int = MOST_BYTES) -
             missing.append((position(start), position(end)))
             spans.append((start, min(end, total * LINE)))
     return MissingText(place.path, text, missing, spans) if missing else None
+
+
+def _moved_by_patches(place: Place, total: int) -> Iterator[Span]:
+    """A model patches what it has seen, so that part grows or shrinks as the file does."""
+    for seen, total_then in place.before_patches:
+        growth = (total - (total_then or total)) * LINE
+        yield from ((max(start + min(growth, 0), 0), end + growth) for start, end in seen)

@@ -4,7 +4,7 @@ import re
 from typing import NamedTuple
 
 from .common_words import COMMON, COMMON_UNSPACED, GRAMMAR
-from .intent import asks_for_all, only_fetches
+from .intent import asks_for_all, asks_for_the_end, only_fetches
 
 MOST_CHARS, MOST_WORDS, MOST_TERMS = 4_000, 24, 32
 UNSPACED = "\u0e00-\u0eff\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af"  # Thai, Lao, Japanese, Chinese and Korean
@@ -26,6 +26,7 @@ class Question(NamedTuple):
     terms: dict[str, float]  # stems, and pairs of characters in a script without spaces, by how much each says
     wants_all: bool
     only_fetches: bool
+    wants_the_end: bool
 
 
 def question_in(message: str) -> Question:
@@ -43,7 +44,7 @@ def question_in(message: str) -> Question:
         for pair in (run[at : at + 2] for at in range(len(run) - 1)):
             terms[pair] = PAIR_WEIGHT * (1 if pair in telling else COMMON_WEIGHT)
     weightiest = dict(sorted(terms.items(), key=lambda term: -term[1])[:MOST_TERMS])
-    return Question(exact, weightiest, wants_all, is_a_fetch)
+    return Question(exact, weightiest, wants_all, is_a_fetch, asks_for_the_end(text))
 
 
 def ends_of(text: str, most_chars: int) -> str:

@@ -70,7 +70,8 @@ class _Search:
         """Empty if the source lacks it. `Client.retry` is also known by its last part, and is that if it is defined."""
         last = word.rpartition(".")[2]
         is_defined = self._openings(last, in_the_gap=True) or self._openings(last, in_the_gap=False)
-        choices = (last,) if is_defined and last.isidentifier() else (word, last)
+        is_a_heading = self._openings(word, in_the_gap=True) or self._openings(word, in_the_gap=False)
+        choices = (last,) if is_defined and last.isidentifier() and not is_a_heading else (word, last)
         return next((each for each in choices if len(each) >= 2 and _find(each, self.text) >= 0), "")
 
     def mention_of(self, word: str) -> Mention | None:

@@ -22,7 +22,7 @@ LEAST_CUT_LINE = 20  # a smaller number in a reply is seldom a line's
 # These were tuned on tests/questions/tuning.txt.
 LEAST_OWN_WEIGHT, LEAST_SHARE, LEAST_LEAD = 3.0, 0.06, 0.05
 OF_THE_MESSAGE_ALONE, OF_A_MISSING_NAME, OF_A_CITATION = 0.2, 0.3, 0.3
-LEAD_IF_ADMITTED, SCORE_IF_ADMITTED = -0.55, 0.3
+LEAD_IF_ADMITTED = -0.45
 CODE, NAME = re.compile(r"`([^`]+)`"), re.compile(r"\w+")
 NUMBER = re.compile(r"[0-9]{1,9}(?:,[0-9]{3}){0,2}")
 ADMISSION = re.compile(
@@ -88,7 +88,8 @@ def _lead_in(source: Inspection, found: Matches, reply: str, numbers: set[int]) 
 def _if_admitted(of_both: Matches, of_the_message: Matches) -> Match | None:
     """Such a reply mostly tells what the model did see. It is still no reason for a card if the gap has no answer."""
     is_recalled = of_both.missing.score > LEAST_SHARE * of_both.possible
-    if of_the_message.missing.score > SCORE_IF_ADMITTED and not (is_recalled and of_both.missing.score > of_both.rival):
+    is_asked = of_the_message.missing.score > LEAST_SHARE * of_the_message.possible
+    if is_asked and not (is_recalled and of_both.missing.score > of_both.rival):
         return of_the_message.missing
     return of_both.missing if is_recalled else None
 

@@ -3,7 +3,7 @@
 import time
 from collections.abc import Iterator
 
-from ...commands.shared.gap_text import ALL_WAS_WANTED, only_there
+from ...commands.shared.gap_text import ALL_WAS_WANTED, END_WAS_WANTED, OVERWRITTEN, only_there
 from ...detectors.engine.turn import Turn
 from ...detectors.findings import Finding
 from ...detectors.gaps.inspection import Inspection, inspect
@@ -48,7 +48,11 @@ def inspect_gaps(turn: Turn, state: TurnState, *, is_waited_for: bool) -> None:
 def why_it_matters(finding: Finding, turn: Turn, state: TurnState, *, is_new: bool = True) -> tuple[str, int]:
     """A sentence for the card and the line that it names, if the turn was about the missing part."""
     inspection, gap = state.inspections.get(finding), gap_on_disk(finding)
+    if gap and gap.source.was_overwritten and _may_be_inspected(finding):
+        return OVERWRITTEN, 0
     if inspection and gap and place_of(gap) == state.looked_at[finding]:
+        if is_new and state.question.wants_the_end and inspection.lacks_the_end:
+            return END_WAS_WANTED, inspection.line_ranges[-1][1]
         for mention in _sought_in(inspection, is_new=is_new):
             if mention.is_by_the_reply or not _has_arrived(mention.heading or mention.word, finding, turn):
                 return only_there(mention), mention.line

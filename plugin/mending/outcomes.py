@@ -32,12 +32,13 @@ def arrivals_in(view: View, before: Mapping[Source, int]) -> Arrivals:
 
 def of_a_file(request: Request, view: View, arrivals: Arrivals) -> str:
     source, asked = view.find(file_named(request.path)), _as_lines(request.spans)
-    left = without(request.spans, source.seen) if source else request.spans
+    left = without(request.spans, source.seen_or_masked) if source else request.spans
     if not left:
         return f"The model now has {asked}." + _what_next(request)
     if source and any(part.spans is None and not part.gone for part in arrivals.get(source, ())):
         return f"Something arrived, but nothing shows whether it was {asked}."
-    return f"The model still lacks {'some of ' * any(start % LINE for start, _ in left)}{_as_lines(left)}."
+    some, besides = "some of " * any(start % LINE for start, _ in left), "" if request.is_all else ", and more besides"
+    return f"The model still lacks {some}{_as_lines(left)}{besides}."
 
 
 def of_images(request: Request, arrivals: Arrivals) -> str:

@@ -65,11 +65,12 @@ def reopen_earlier_hits(turn: Turn, state: TurnState) -> None:
     """Puts a hit of an earlier turn in line for a card, if this turn was about what it still lacks."""
     session = state.session
     for hit in list(session.open_gaps):
-        if hit.finding and (inspection := state.inspections.get(hit.finding)):
+        if hit.finding:
+            inspection = state.inspections.get(hit.finding)
             matters, line = why_it_matters(hit.finding, turn, state, is_new=False)
             if matters not in ("", hit.matters) and hit.lasting_cause not in state.settings.muted_causes:
                 hit.cause, hit.outcome = _of_this_turn(hit.lasting_cause, state), Outcome.DUE
-                hit.matters, hit.line, hit.missing = matters, line, what_is_missing(inspection)
+                hit.matters, hit.line, hit.missing = matters, line, what_is_missing(inspection) if inspection else ""
                 with session.lock:
                     session.waiting = [hit, *(each for each in session.waiting if each is not hit)]
 

@@ -87,3 +87,8 @@ def test_any_reply_gives_lines_that_are_in_the_gap(seen, unseen, message, reply)
     seen, unseen = seen.replace("\0", "") + "\n", f"{unseen} {reply} x\n".replace("\0", "")
     (mentions,) = after(message, reply, ("a.md", seen, unseen))
     assert all(seen.count("\n") < each.line <= (seen + unseen).count("\n") for each in mentions)
+
+
+def test_a_heading_that_has_the_whole_name_beats_one_that_has_its_last_part():
+    source = "api.md", "# API\n", "## `child.channel.unref()`\nOne.\n## `child.unref()`\nTwo.\n"
+    assert [each.line for each in after("What does `child.unref()` do?", "Done.", source)[0]] == [4]

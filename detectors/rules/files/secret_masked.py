@@ -30,11 +30,12 @@ def detect(masks: Counter[Mask], result: ToolResult) -> Iterator[Cut]:
         # A mask that the file itself holds is only a quote.
         real = {mask: n for (mask, start), n in masks.most_common(MOST_MASKS) if start in text and mask not in text}
         if real:
-            lacks: list[Lack] = [Masked(file_named(path), frozenset(map(hash, real)))]
+            masked = Masked(file_named(path), frozenset(map(hash, real)))
+            lacks: list[Lack] = [masked]
             if result.tool == "read_file":
                 rows = enumerate(result.text("content").split("\n"), lines_shown(result).start)
                 numbers = [number for number, row in rows if any(mask in row for mask in real)]
-                lacks.append(Clipped(file_named(path), numbers, 1))
+                lacks = [masked._replace(lines=numbers), Clipped(file_named(path), numbers, 1)]
             yield Cut(0, sum(real.values()), "secrets", subject=path, lacks=lacks)
             return
     if unquoted and result.tool not in TEXT_KEYS:  # a program's own output

@@ -14,7 +14,7 @@ from .sources import LINES, Gap, Kind, Name, Part, Source
 from .spans import LINE, Spans, end_of, lines, union, within, without
 from .view import Carried, View
 
-MOST_COPIES, MOST_MASKS = 3, 1_000
+MOST_COPIES, MOST_MASKS, MOST_PATCHES = 3, 1_000, 100
 PRINTERS = ("terminal", "execute_code")
 UNITS = {Kind.FILE: LINES, Kind.IMAGE: "images", Kind.SEARCH: "matches", Kind.ACTION: "calls"}
 
@@ -115,6 +115,8 @@ class Filler:
             return
         if isinstance(lack, Masked):
             self._view.masks |= lack.masks if len(self._view.masks) < MOST_MASKS else set()
+            if lack.lines and (read := self._view.find(lack.source)):
+                read.masked = union([*read.masked, *(lines(number, 1) for number in lack.lines)])
             return
         source = self._view.source(lack.source, UNITS.get(lack.source.kind, CHARS))
         if isinstance(lack, Unfinished):
@@ -152,7 +154,18 @@ class Filler:
         if result.tool == "search_files":
             self._place_matches(result, carried)
         elif result.tool in ("write_file", "patch") and not result.failed:
-            self._view.start_again(file_named(path_of(result)))
+            self._note_edit(file_named(path_of(result)), is_a_patch=result.tool == "patch")
+
+    def _note_edit(self, name: Name, *, is_a_patch: bool) -> None:
+        if not (old := self._view.find(name)):
+            return
+        versions, old.before_patches = (*old.before_patches, old), ()
+        self._view.start_again(name)
+        if is_a_patch and old.newest and len(versions) <= MOST_PATCHES:
+            old.newest[0].before_patches = versions
+        elif not is_a_patch and not any(map(_may_be_whole, versions)):
+            for each in versions:
+                each.was_overwritten = True
 
     def _place_matches(self, result: ToolResult, carried: Carried) -> None:
         by_path: dict[str, list[int]] = {}
@@ -164,6 +177,11 @@ class Filler:
             if source and not source.whole:
                 spans = union(lines(number, 1) for number in numbers)
                 self._view.add_part(source, Part(result.call_id, spans), carried)
+
+
+def _may_be_whole(source: Source) -> bool:
+    is_read = source.total is not None and not without([lines(1, source.total)], source.seen_or_masked)
+    return is_read or source.whole or not source.is_placed
 
 
 def _amended(pieces: list[Piece], lacks: Sequence[Lack]) -> list[Piece]:

@@ -61,6 +61,7 @@ class Masked(NamedTuple):
 
     source: Name
     masks: frozenset[int]  # their hashes
+    lines: Sequence[int] = ()  # of a read
 
 
 Lack = Masked | Unplaced | StopsShort | Missing | OnlyEnds | Unfinished | Clipped | OutOfReach

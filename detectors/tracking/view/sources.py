@@ -44,8 +44,8 @@ class Part:
 
 class Source:
     __slots__ = (
-        "copy", "earlier", "name", "newest", "out_of_reach", "parts", "seen", "since", "stops_short", "total", "unit",
-        "version",
+        "before_patches", "copy", "earlier", "masked", "name", "newest", "out_of_reach", "parts", "seen", "since",
+        "stops_short", "total", "unit", "version", "was_overwritten",
     )  # fmt: skip
 
     def __init__(self, name: Name, unit: str, version: object = None) -> None:
@@ -54,6 +54,9 @@ class Source:
         self.total: int | None = None
         self.parts: list[Part] = []
         self.seen: Spans = ()
+        self.masked: Spans = ()  # lines that arrived with something withheld on purpose
+        self.before_patches: tuple[Source, ...] = ()  # the versions that only the model's own patches led on from
+        self.was_overwritten = False  # by the model, which had only a part of it
         self.out_of_reach = False  # it has more than its ranges show, as a workbook has beyond its extracted text
         self.stops_short = False  # it is a copy, and lacks the original's end
         self.copy: Source | None = None  # a file that holds the same text
@@ -72,6 +75,14 @@ class Source:
             if start <= 0 and end >= self.total * self.scale:
                 return True
         return self.copy is not None and not self.copy.stops_short and self.copy.whole
+
+    @property
+    def seen_or_masked(self) -> Spans:
+        return union([*self.seen, *self.masked])
+
+    @property
+    def is_placed(self) -> bool:
+        return all(part.spans is not None for part in self.parts if not part.gone)
 
     def add(self, part: Part) -> None:
         self.parts.append(part)
