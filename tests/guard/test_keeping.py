@@ -459,3 +459,25 @@ def test_no_file_that_the_guard_writes_looks_like_a_leftover_even_for_a_moment(l
     monkeypatch.setattr(os, "replace", lambda *paths: (names.extend(map(os.path.basename, paths)), replace(*paths)))
     lab.unforeseen("echo x > @H/SOUL.md")
     assert (len(names) > 4, list(filter(LEFTOVER.fullmatch, names))) == (True, [])
+
+
+@pytest.mark.parametrize("way", ["a cd", "a job's folder", "a cd in a service that was started there"])
+def test_an_agent_that_goes_into_the_checkout_lifts_nothing(each_way, unguarded, monkeypatch, way):
+    write_files(unguarded.home, CHECKOUT)
+    checkout = str(unguarded.home / "hermes-agent")
+    monkeypatch.setenv("TERMINAL_CWD", checkout if "service" in way else str(unguarded.work))
+    lab, before = unguarded.start(), state_of(unguarded.home, CHECKOUT)
+    monkeypatch.setenv("TERMINAL_CWD", checkout if "job" in way else str(lab.work))
+    monkeypatch.setattr(host, "terminal_folder", lambda _: checkout)
+    assert {lab.ruling(each) for each in ("rm cli.py", "rm -rf tests", "cd .. && rm -rf hermes-agent")} == {"block"}
+    assert "Deleted: `hermes-agent`" in lab.unforeseen("rm -r @H/hermes-agent")
+    lab.guard("undo")
+    assert state_of(lab.home, CHECKOUT) == before
+
+
+def test_a_user_who_starts_hermes_in_the_checkout_may_develop_it(unguarded, monkeypatch):
+    write_files(unguarded.home, CHECKOUT)
+    monkeypatch.setenv("TERMINAL_CWD", str(unguarded.home / "hermes-agent"))
+    lab = unguarded.start()
+    assert (lab.ruling("rm cli.py"), lab.unforeseen("rm @H/hermes-agent/cli.py")) == ("pass", "{}")
+    assert lab.ruling("rm ../SOUL.md") == "block"

@@ -36,6 +36,7 @@ class Guard:
         self.teller = teller
         self._keepers: dict[str, Keeper] = {}
         self._terminal = Terminal()
+        self._started_in = host.starting_folder()
         self._questions: dict[tuple[str, str, str], Directive] = {}
         self._lock = threading.Lock()
         if hasattr(os, "register_at_fork"):  # their threads do not come along
@@ -75,7 +76,8 @@ class Guard:
             scope,
             homes.concerns,
         )
-        unguarded = [PROGRAM] * any(row is PROGRAM and is_within(folder or "", top) for top, row in homes.areas.items())
+        checkouts = [top for top, row in homes.areas.items() if row is PROGRAM]
+        unguarded = [PROGRAM] * any(self._is_being_developed(top, folder) for top in checkouts)
         ruling = ruling_on(reading.acts, homes, unguarded)
         is_allowed = bool(allowance.minutes_left(keeper.store))
         if ruling and (ruling.stance is Stance.NEVER or (ruling.stance is Stance.REFUSE and not is_allowed)):
@@ -94,7 +96,7 @@ class Guard:
             asked_about,
             () if reading.is_opaque else only_touched(reading.acts),
             not unguarded
-            and any(row is PROGRAM and os.path.basename(top) in str(args) for top, row in homes.areas.items()),
+            and any(os.path.basename(top) in str(args) or is_within(folder or "", top) for top in checkouts),
             session_id or self.teller.only_session(),
         )
 
@@ -117,6 +119,10 @@ class Guard:
             event = Event(ASKED, asked(ruling, homes), ruling.paths, tool_name)
             keeper.do(lambda watch: watch.record(event, session_id))
         return None
+
+    def _is_being_developed(self, checkout: str, folder: str | None) -> bool:
+        """The user started Hermes in it. A gateway's service may start there too, but its terminals begin elsewhere."""
+        return all(is_within(each or "", checkout) for each in (self._started_in, host.starting_folder(), folder))
 
     def ask(self, tool_name: str = "", task_id: str = "", tool_call_id: str = "", **_: Any) -> Directive:
         """Apart from `before`, and registered last: on some builds the first answer wins, and another's block must."""

@@ -81,8 +81,17 @@ def terminal_folder(task: str) -> str | None:
             folder = recorded((session and session(default="")) or task) or recorded(task)
         elif _of(terminal, "_resolve_command_cwd"):  # without which each call starts afresh
             folder = _of(terminal, "get_active_env")(task).cwd
+    return _real(str(folder)) if folder else starting_folder()
+
+
+def starting_folder() -> str | None:
+    """Where a terminal begins. No `cd` moves it, but a scheduled job or a resumed chat may."""
+    return _real(os.environ.get("TERMINAL_CWD") or ".")
+
+
+def _real(folder: str) -> str | None:
     with contextlib.suppress(OSError):
-        return os.path.realpath(os.path.expanduser(str(folder or os.environ.get("TERMINAL_CWD") or ".")))
+        return os.path.realpath(os.path.expanduser(folder))
     return None
 
 
