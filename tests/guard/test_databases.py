@@ -49,6 +49,10 @@ def turn(lab, statements, capsys):
         ("UPDATE messages SET session_id = 'now'", "3 messages rewritten (`session_id`)"),
         ("UPDATE messages SET tool_name = CAST(x'ff' AS TEXT) WHERE id = 1", "1 message rewritten (`tool_name`)"),
         ("UPDATE sessions SET title = 'Other' WHERE id = 'now'", "1 conversation rewritten (`title`)"),
+        ("UPDATE sessions SET title = NULL WHERE id = 'old'; UPDATE sessions SET title = 'On old' WHERE id = 'now'",
+         "2 conversations rewritten (`title`)"),
+        ("UPDATE sessions SET title = NULL; UPDATE sessions SET title = iif(id = 'old', 'On now', 'On old')",
+         "2 conversations rewritten (`title`)"),
         ("UPDATE sessions SET system_prompt = NULL", "2 conversations rewritten (`system_prompt`)"),
         ("UPDATE sessions SET input_tokens = 0, archived = 1", "2 conversations rewritten (`archived`, `input_tokens`)"),
         ("UPDATE system_prompts SET prompt = 'x' WHERE hash = 'a'", "1 system prompt rewritten"),
@@ -82,6 +86,8 @@ COMPACTED = "UPDATE messages SET active = 0, compacted = 1 WHERE session_id = '{
 BY_HERMES = {
     "a turn in another chat": "UPDATE sessions SET input_tokens = 20, title = 'New', system_prompt = 'New.' WHERE id = 'old'",
     "its own counters": "UPDATE sessions SET input_tokens = 20 WHERE id = 'now'",
+    "a title that is handed on": "UPDATE sessions SET title = NULL WHERE id = 'old';"
+    "INSERT INTO sessions (id, parent_session_id, title) VALUES ('next', 'old', NULL), ('last', 'next', 'On old')",
     "an ending": "UPDATE sessions SET ended_at = 5",
     "a rewind": "UPDATE messages SET active = 0 WHERE id = 3; UPDATE sessions SET rewind_count = 1 WHERE id = 'old'",
     "another chat's compaction": COMPACTED.format("old"),
@@ -246,3 +252,11 @@ def test_a_database_of_keys_or_a_large_one_is_not_copied_and_its_edit_is_told_as
     assert "cannot be brought back" in lab.unforeseen(python(name, "DELETE FROM notes"))
     assert lab.ruling(f"echo x > @H/{name}") == "block"
     assert not [each for each in lab.user.rglob("copies/*") if each.read_bytes().startswith(databases.HEADER)]
+
+
+def test_a_title_that_another_conversation_has_taken_since_is_left_for_that_reason(lab, capsys):
+    turn(lab, "UPDATE sessions SET title = 'Was ' || id", capsys)
+    lab.database.executescript("INSERT INTO sessions (id, title) VALUES ('other', 'On old')")
+    said = lab.guard("undo")
+    assert ("`old` did not get its title `On old` back" in said, "force" in said) == (True, False)
+    assert [row[2] for row in rows_in(lab)[0]] == ["On now", "Was old", "On old"]

@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 from ..errors import GuardError
 from ..table import DATABASE, KEY_FILES, SIDE_FILES
-from ..wording import counted
+from ..wording import counted, shown
 from . import databases
 from .areas import COPY, DATA, DATABASE_FILE, FOLDER, LINK, SYMLINK, Entry, entry_of, is_same
 from .conversations import edits, recovery
@@ -195,7 +195,7 @@ class _Undo:
 
     def _revert(self, rows: Rows, done: Rows) -> None:
         done.was_at = edits.note_now(rows.backup, rows.database, rows.edits)
-        done.edited, left = recovery.revert(rows, force=self._force)
+        done.edited, left, taken = recovery.revert(rows, force=self._force)
         done.became_at = edits.note_now(rows.backup, rows.database, done.edited, by_an_undo=True)
         self._brought += len({each.key for each in done.cells if each.table == "messages"})
         self._reverted += sum(each.table != "messages" for each in done.cells)
@@ -203,6 +203,13 @@ class _Undo:
             self._outcome.remarks.append(
                 f"Changed again since, and so left: {counted(left, 'value')}. Try `undo {self._event.id} force`."
             )
+        self._tell_of_titles(taken)
+
+    def _tell_of_titles(self, taken: list[recovery.Title]) -> None:
+        self._outcome.remarks.extend(
+            f"The conversation {shown(session)} did not get its title {shown(text)} back, because another one has it."
+            for session, text in taken
+        )
 
 
 def _kinds(change: Change) -> set[str]:

@@ -64,7 +64,7 @@ class OwnEdits:
         is_in_use = self._in_use(session)
         goes_on = is_in_use and session not in self._waiting
         if column == "title":  # a compaction hands it on to the conversation that follows
-            is_handed_on = edit.new[column] is None and self._has("sessions WHERE title = ?", edit.old[column])
+            is_handed_on = edit.new[column] is None and self._has_an_heir(session, edit.old[column])
             return goes_on or is_handed_on or (is_in_use and (was_blank or "title_source" in edit.columns))
         if column in PROMPT:
             is_moved = set(PROMPT) <= set(edit.columns) and edit.old["system_prompt_hash"] is None  # by an upgrade
@@ -108,6 +108,14 @@ class OwnEdits:
                 put_away = "messages WHERE session_id = ? AND id <= ? AND compacted"
                 self._compacted[session] = all(self._has(each, session, self._last) for each in (added, put_away))
         return self._compacted[session]
+
+    def _has_an_heir(self, session: str, title: str) -> bool:
+        query = (
+            "WITH RECURSIVE earlier(id) AS (SELECT parent_session_id FROM live.sessions WHERE title = ?"
+            " UNION SELECT parent_session_id FROM live.sessions JOIN earlier USING (id))"
+            " SELECT 1 FROM earlier WHERE id = ?"
+        )
+        return bool(value_of(self._database, query, title, session))
 
     def _has_just_arrived(self, edit: Edit) -> bool:
         later = "messages WHERE session_id = ? AND id > ? AND id <= ?"

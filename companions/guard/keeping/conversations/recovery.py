@@ -4,7 +4,8 @@ import contextlib
 import json
 import sqlite3
 from collections.abc import Iterator, Sequence
-from typing import Any
+from functools import partial
+from typing import Any, NamedTuple
 
 from .backup import KEYS, SAME_MESSAGE
 from .census import Rows
@@ -17,6 +18,12 @@ IS_THERE_ALREADY = (
     "SELECT 1 FROM main.messages new WHERE new.session_id = old.session_id AND new.timestamp = old.timestamp"
     " AND new.role = old.role AND new.content IS old.content"
 )
+Values = dict[int | str, Any]  # by the key of their row
+
+
+class Title(NamedTuple):
+    session: str
+    text: str
 
 
 def is_sound(path: str) -> bool:
@@ -69,39 +76,65 @@ def take_back(added: Rows) -> Rows:
     return added
 
 
-def revert(rows: Rows, *, force: bool) -> tuple[list[Group], int]:
-    """Gives edited cells their earlier values. Returns which it changed, and how many it had to leave."""
+def revert(rows: Rows, *, force: bool) -> tuple[list[Group], int, list[Title]]:
+    """Gives edited cells their earlier values. Returns those, how many were edited again, and the taken titles."""
     reverted: list[Cell] = []
-    left = 0
+    left, taken = 0, list[Title]()
     with connected(rows.database, "rw", SECONDS, saved=rows.backup) as database:
+        database.text_factory = partial(str, encoding="utf-8", errors="replace")
         for table, column, keys in rows.edits:
             if quoted(column) not in columns_of(database, table):
                 database.execute(f"ALTER TABLE main.{table} ADD COLUMN {quoted(column)}")
-            for batch in _batches(keys):
+            are_titles = (table, column) == ("sessions", "title")
+            for batch in [json.dumps(keys)] if are_titles else _batches(keys):
                 with database:
                     if table == "system_prompts":  # one that was deleted counts as edited
                         query = f"INSERT OR IGNORE INTO main.{table} (hash, prompt) SELECT value, '' FROM json_each(?)"
                         database.execute(query, [batch])
-                    done, differing = _revert(database, rows, Cell(table, batch, column), force=force)
+                    wanted, differing = _earlier_values(database, rows, Cell(table, batch, column), force=force)
+                    done = _set_titles(database, wanted) if are_titles else _set(database, rows, table, column, wanted)
                     reverted += [Cell(table, key, column) for key in done]
-                    left += differing - len(done)
+                    taken += _titles_left(wanted, done) if are_titles else []
+                    left += differing - len(wanted if are_titles else done)
                     if column == "system_prompt_hash":  # Hermes has dropped the prompt that nothing needed
                         _add_prompts(database, batch)
-    return grouped(reverted), left
+    return grouped(reverted), left, taken
 
 
-def _revert(database: sqlite3.Connection, rows: Rows, batch: Cell, *, force: bool) -> tuple[list[int | str], int]:
+def _earlier_values(database: sqlite3.Connection, rows: Rows, batch: Cell, *, force: bool) -> tuple[Values, int]:
+    """Of the cells that may have them back, and how many differ in all."""
     table, key, column = batch.table, KEYS[batch.table], quoted(batch.column)
     was, became = (value_as_of(table, batch.column, f"new.{key}", repr(at)) for at in (rows.was_at, rows.became_at))
     differing = database.execute(
-        f"SELECT {key}, coalesce(new.{column}, '') IS coalesce({became}, '')"
+        f"SELECT {key}, {was}, coalesce(new.{column}, '') IS coalesce({became}, '')"
         f" FROM main.{table} new JOIN saved.{table} old USING ({key})"
         f" WHERE {key} IN {LISTED} AND new.{column} IS NOT {was} AND {SAME_MESSAGE if table == 'messages' else 1}",
         [batch.key],
     ).fetchall()
-    update = f"UPDATE OR IGNORE main.{table} AS new SET {column} = {was} WHERE {key} = ?"  # a title may be taken
-    chosen = (each for each, is_as_left in differing if is_as_left or force or not rows.became_at)
-    return [each for each in chosen if database.execute(update, [each]).rowcount], len(differing)
+    chosen = {each: value for each, value, is_as_left in differing if is_as_left or force or not rows.became_at}
+    return chosen, len(differing)
+
+
+def _set(database: sqlite3.Connection, rows: Rows, table: str, column: str, keys: Values) -> list[int | str]:
+    was = value_as_of(table, column, f"new.{KEYS[table]}", repr(rows.was_at))
+    update = f"UPDATE OR IGNORE main.{table} AS new SET {quoted(column)} = {was} WHERE {KEYS[table]} = ?"
+    return [each for each in keys if database.execute(update, [each]).rowcount]
+
+
+def _set_titles(database: sqlite3.Connection, wanted: Values) -> list[int | str]:
+    """No two conversations can share a title, so those that trade theirs give them up first."""
+    holders = dict(database.execute("SELECT title, id FROM main.sessions WHERE title IS NOT NULL"))
+    free = dict(wanted)
+    while blocked := [each for each, title in free.items() if holders.get(title, each) not in free]:
+        for each in blocked:
+            del free[each]
+    database.execute(f"UPDATE main.sessions SET title = NULL WHERE id IN {LISTED}", [json.dumps(list(free))])
+    update = "UPDATE OR IGNORE main.sessions SET title = ? WHERE id = ?"
+    return [each for each, title in free.items() if database.execute(update, [title, each]).rowcount]
+
+
+def _titles_left(wanted: Values, done: Sequence[int | str]) -> list[Title]:
+    return [Title(str(each), str(wanted[each])) for each in sorted(wanted.keys() - set(done), key=str)]
 
 
 def _batches(ids: Sequence[int | str]) -> Iterator[str]:
