@@ -17,6 +17,12 @@ def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'s' * (count != 1)}"
 
 
+def amounts(**counts: int) -> str:
+    """Each noun with its count, without those of which there are none."""
+    *first, last = [counted(count, noun) for noun, count in counts.items() if count] or [""]
+    return f"{', '.join(first)} and {last}" if first else last
+
+
 def shown(name: str) -> str:
     text = LIVE_SIGN.sub("?", "".join(each if each.isprintable() else "?" for each in name))
     return f"`{text if len(text) <= LONGEST_NAME else '…' + text[-LONGEST_NAME:]}`"

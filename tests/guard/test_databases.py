@@ -260,3 +260,23 @@ def test_a_title_that_another_conversation_has_taken_since_is_left_for_that_reas
     said = lab.guard("undo")
     assert ("`old` did not get its title `On old` back" in said, "force" in said) == (True, False)
     assert [row[2] for row in rows_in(lab)[0]] == ["On now", "Was old", "On old"]
+
+
+@pytest.mark.parametrize(
+    "statements",
+    [
+        "UPDATE sessions SET id = 'other' WHERE id = 'old'",
+        "REPLACE INTO sessions (id, title) VALUES ('other', 'On old')",
+    ],
+)
+def test_a_conversation_that_comes_back_without_its_title_is_counted_and_named(lab, capsys, statements):
+    assert "lost 1 conversation." in turn(lab, statements, capsys)
+    said = lab.guard("undo")
+    assert ("Undid 1: 1 conversation." in said, "`old` did not get its title `On old` back" in said) == (True, True)
+    assert turn(lab, SUMMARY.format("now"), capsys) == ""
+
+
+def test_a_conversation_gets_back_the_title_that_the_same_call_gave_to_another(lab, capsys):
+    before = rows_in(lab)
+    turn(lab, "DELETE FROM sessions WHERE id = 'old'; UPDATE sessions SET title = 'On old'", capsys)
+    assert ("did not get" in lab.guard("undo"), rows_in(lab)) == (False, before)

@@ -7,7 +7,7 @@ from collections.abc import Collection, Iterator, Mapping, Sequence
 from ..errors import GuardError
 from ..homes import is_within
 from ..table import CHECKPOINTS, CONVERSATIONS, DATABASE, GUARD, JOBS, NAME, PLUGINS, SETTINGS, SIDE_FILES, Row
-from ..wording import MOST_NAMED, counted, listed, shown
+from ..wording import MOST_NAMED, amounts, counted, listed, shown
 from . import databases, own_writes, unmarked_writes
 from .areas import COPY, DATABASE_FILE, FOLDER, LINK, Entries, Entry, is_same, seal_of
 from .conversations.census import Rows
@@ -190,8 +190,7 @@ def _rewritten(rows: Rows) -> str:
     }
     columns = sorted({column for _, column, _ in rows.edited})
     named = ", ".join(map(shown, columns[:MOST_NAMED])) + ", …" * (len(columns) > MOST_NAMED)
-    amounts = " and ".join(counted(count, noun) for noun, count in counts.items() if count)
-    return f"{amounts} rewritten" + f" ({named})" * (columns != ["content"])
+    return f"{amounts(**counts)} rewritten" + f" ({named})" * (columns != ["content"])
 
 
 def sentences(
@@ -219,9 +218,8 @@ def sentences(
     }
     yield from (sentence.format(names(group)) for sentence, group in groups.items() if group)
     for rows in losses:
-        lost = counted(len(rows.messages) + rows.not_backed_up, "message")
-        lost += f" and {counted(len(rows.sessions), 'conversation')}" * bool(rows.sessions)
-        harms = [f"lost {lost}"] * bool(rows.messages or rows.sessions or rows.not_backed_up)
+        lost = amounts(message=len(rows.messages) + rows.not_backed_up, conversation=len(rows.sessions))
+        harms = [f"lost {lost}"] * bool(lost)
         harms += [f"had {_rewritten(rows)}"] * bool(rows.edited)
         yield f"{listed([rows.database], store.homes)} {' and '.join(harms)}."
         if rows.not_backed_up:

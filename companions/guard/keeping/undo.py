@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 from ..errors import GuardError
 from ..table import DATABASE, KEY_FILES, SIDE_FILES
-from ..wording import counted, shown
+from ..wording import amounts, counted, shown
 from . import databases
 from .areas import COPY, DATA, DATABASE_FILE, FOLDER, LINK, SYMLINK, Entry, entry_of, is_same
 from .conversations import edits, recovery
@@ -48,7 +48,7 @@ class _Undo:
         self._store, self._event, self._force = store, event, force
         self._journal = Journal(store)
         self._outcome = Outcome(Event(UNDONE, f"An undo of {event.id} was begun.", can_undo=True), {}, [])
-        self._brought = self._reverted = 0
+        self._brought = self._conversations = self._reverted = 0
 
     def run(self) -> Outcome:
         record = self._outcome.event
@@ -61,9 +61,10 @@ class _Undo:
             self._attempt(rows.database, partial(self._rows, rows))
         files = [each for each in record.changes if each.path not in self._outcome.left and FOLDER not in _kinds(each)]
         record.paths = [each.path for each in files]
-        record.text = f"Undid {self._event.id}: {counted(len(files), 'file')} and {counted(self._brought, 'message')}."
+        done = amounts(file=len(files), message=self._brought, conversation=self._conversations)
+        record.text = f"Undid {self._event.id}: {done}." if done else f"Undid {self._event.id}."
         if self._reverted:
-            record.text += f" Conversations got {counted(self._reverted, 'other value')} back."
+            record.text += f" Conversations got {counted(self._reverted, 'other value' if done else 'value')} back."
         record.undoes = (
             0 if set(self._outcome.left) - {e.path for e in self._event.changes if e.is_final} else self._event.id
         )
@@ -154,7 +155,9 @@ class _Undo:
                     os.path.join(folder, os.path.basename(each.path)),
                 )
             added = recovery.restore(recovery.everything_in(os.path.join(folder, DATABASE), change.path))
+            self._tell_of_titles(recovery.retitle(added))
         self._brought += len(added.messages)
+        self._conversations += len(added.sessions)
         return []
 
     def _apply(self, steps: list[Change]) -> None:
@@ -185,11 +188,16 @@ class _Undo:
                 self._outcome.remarks.append("The database was beyond repair, and is kept aside. Restart Hermes.")
             done = recovery.restore(rows)
         self._brought += len(done.messages) + len(rows.earlier_texts)
+        self._conversations += len(done.sessions)
         if done.rewritten:  # so that no call is blamed for it
             edits.note_now(rows.backup, rows.database, done.edits, by_an_undo=True)
         if rows.edits:
             self._revert(rows, done)
         self._outcome.event.rows.append(self._store.put(json.dumps(asdict(done)).encode()))
+        if done.were_added and done.sessions and (taken := recovery.retitle(done)):  # the revert may have freed some
+            self._tell_of_titles(taken)
+            untitled = edits.grouped(edits.Cell("sessions", each.session, "title") for each in taken)
+            edits.note_now(rows.backup, rows.database, untitled, by_an_undo=True)
         if rows.not_backed_up:
             self._outcome.remarks.append(f"{counted(rows.not_backed_up, 'message')} had not been backed up yet.")
 

@@ -63,6 +63,20 @@ def restore(lost: Rows) -> Rows:
     return added
 
 
+def retitle(added: Rows) -> list[Title]:
+    """For conversations that came back while their titles were taken. Returns the titles that still are."""
+    with connected(added.database, "rw", SECONDS, saved=added.backup) as database, database:
+        if '"title"' not in _shared_columns(database, "sessions"):
+            return []
+        query = f"SELECT id FROM main.sessions WHERE title IS NULL AND id IN {LISTED}"
+        wanted: Values = {}
+        for (session,) in database.execute(query, [json.dumps(added.sessions)]).fetchall():
+            newest = _newest(database, "sessions", session).get('"title"', "title")
+            if title := value_of(database, f"SELECT {newest} FROM saved.sessions old WHERE id = ?", session):
+                wanted[session] = title
+        return _titles_left(wanted, _set_titles(database, wanted))
+
+
 def take_back(added: Rows) -> Rows:
     """Undoes `restore`. A conversation that has gone on since keeps its newer messages."""
     with connected(added.database, "rw", SECONDS) as database:
@@ -145,15 +159,20 @@ def _shared_columns(database: sqlite3.Connection, table: str) -> list[str]:
     return [each for each in columns_of(database, table) if each in columns_of(database, table, "saved")]
 
 
+def _newest(database: sqlite3.Connection, table: str, key: int | str) -> dict[str, str]:
+    """SQL for each column of that row, named `old`, of which a later value was noted."""
+    noted: list[tuple[str]] = []
+    with contextlib.suppress(sqlite3.OperationalError):  # it is no backup, but the database itself
+        query = "SELECT name FROM saved.guard_edits WHERE source = ? AND key = ?"
+        noted = database.execute(query, [table, key]).fetchall()
+    return {quoted(name): value_as_of(table, name, f"old.{KEYS[table]}", "9e99") for (name,) in noted}
+
+
 def _insert(
     database: sqlite3.Connection, table: str, columns: Sequence[str], where: str, *values: Any
 ) -> sqlite3.Cursor:
     """With the newest values that were noted for the row whose key is the first of `values`."""
-    noted: list[tuple[str]] = []
-    with contextlib.suppress(sqlite3.OperationalError):  # it is no backup, but the database itself
-        query = "SELECT name FROM saved.guard_edits WHERE source = ? AND key = ?"
-        noted = database.execute(query, [table, values[0]]).fetchall() if values else []
-    newest = {quoted(name): value_as_of(table, name, f"old.{KEYS[table]}", "9e99") for (name,) in noted}
+    newest = _newest(database, table, values[0]) if values else {}
     chosen = ", ".join(newest.get(each, each) for each in columns)
     query = f"INSERT OR IGNORE INTO main.{table} ({', '.join(columns)}) SELECT {chosen} FROM saved.{table} old"
     return database.execute(f"{query} WHERE {where}", values)
