@@ -55,6 +55,7 @@ def turn(lab, statements, capsys):
          "2 conversations rewritten (`title`)"),
         ("UPDATE sessions SET system_prompt = NULL", "2 conversations rewritten (`system_prompt`)"),
         ("UPDATE sessions SET input_tokens = 0, archived = 1", "2 conversations rewritten (`archived`, `input_tokens`)"),
+        ("UPDATE sessions SET model = 'two', ended_at = 1 WHERE id = 'old'", "rewritten (`ended_at`, `model`)"),
         ("UPDATE system_prompts SET prompt = 'x' WHERE hash = 'a'", "1 system prompt rewritten"),
         ("UPDATE sessions SET system_prompt_hash = NULL; DELETE FROM system_prompts", "2 conversations rewritten"),
         ("DELETE FROM system_prompts", "2 system prompts rewritten"),

@@ -74,7 +74,9 @@ class OwnEdits:
             return goes_on or "auto_archived" in edit.columns
         if column in ORIGIN:
             return goes_on and column != "started_at"
-        return is_in_use or was_blank or bool(HOUSEKEEPING.fullmatch(column))
+        if HOUSEKEEPING.fullmatch(column) and not is_in_use:  # it goes with any other damage to a chat that rests
+            return all(self._of_a_session(edit, each) for each in edit.columns if not HOUSEKEEPING.fullmatch(each))
+        return is_in_use or was_blank
 
     def _of_a_message(self, edit: Edit, column: str) -> bool:
         session, old = edit.old["session_id"], edit.old
