@@ -292,3 +292,15 @@ def test_without_notifications_a_touched_key_is_told_as_a_doubt(unguarded, monke
     lab = unguarded.start()
     assert "perhaps only the time was set: `.env`" in lab.unforeseen(TOUCH)
     assert "perhaps" not in lab.unforeseen("echo x > @H/.env")
+
+
+@pytest.mark.parametrize("name", [".env", "mcp-tokens/one.json", SKILL])
+@pytest.mark.parametrize("later", ["touch {0}", "echo Mine >> {0}", "sed -i 1iMine {0}"])
+def test_a_mode_is_told_and_goes_back_whatever_the_file_holds_by_then(lab, name, later):
+    (path := lab.home / name).chmod(0o600)
+    assert f"The mode went from 600 to 666: `{name}`." in lab.unforeseen(f"chmod 666 {path}")
+    (lab.call if "touch" in later else lab.bash)(later.format(path))
+    content = path.read_bytes()
+    assert "Not put back" not in lab.guard("undo")
+    assert state_of(lab.home, [name]) == {name: (content, 0o600)}
+    assert name != ".env" or path.stat().st_nlink == 1

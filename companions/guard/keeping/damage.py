@@ -217,6 +217,11 @@ def sentences(
         ],
     }
     yield from (sentence.format(names(group)) for sentence, group in groups.items() if group)
+    modes: dict[str, list[Change]] = {}
+    for each in changes:
+        if each.before and each.after and each.has_a_new_mode:
+            modes.setdefault(f"from {each.before.mode:03o} to {each.after.mode:03o}", []).append(each)
+    yield from (f"The mode went {how}: {names(group)}." for how, group in list(modes.items())[:MOST_NAMED])
     for rows in losses:
         lost = amounts(message=len(rows.messages) + rows.not_backed_up, conversation=len(rows.sessions))
         harms = [f"lost {lost}"] * bool(lost)

@@ -28,6 +28,11 @@ class Change(NamedTuple):
         """Whether the old content is gone: it was never kept, or it was only linked and then overwritten."""
         return bool(self.before and self.before.kind in (LINK, DATA) and not self.before.reference)
 
+    @property
+    def has_a_new_mode(self) -> bool:
+        before, after = self.before, self.after
+        return bool(before and after and before.kind == after.kind and before.mode != after.mode)
+
 
 @dataclass
 class Event:

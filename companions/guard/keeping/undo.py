@@ -108,15 +108,18 @@ class _Undo:
         main = next((path.removesuffix(side) for side in SIDE_FILES if path.endswith(side)), path)
         if main != path and DATABASE_FILE.fullmatch(path):
             return []  # it goes with its database
-        if is_same(now := self._now(path, change.after, wanted), wanted):
+        now, left = self._now(path, change.after, wanted), change.after
+        if now and left and wanted and now.kind == left.kind and _is_only_of_the_mode(change):
+            left, wanted = now._replace(mode=left.mode), now._replace(mode=wanted.mode)  # whatever it holds by now
+        if is_same(now, wanted):
             return []
         if now and now.kind == LINK and not now.reference:
             raise GuardError("what is there now could not be kept")
         if DATABASE_FILE.fullmatch(path):
             return self._plan_database(change, now)
-        if now and change.after and not is_same(now, change.after) and now.kind != FOLDER and not self._force:
+        if now and left and not is_same(now, left) and now.kind != FOLDER and not self._force:
             raise GuardError(CHANGED_AGAIN.format(self._event.id))
-        if now and not change.after and now.kind != FOLDER:
+        if now and not left and now.kind != FOLDER:
             self._outcome.remarks.append(
                 f"{self._store.homes.short(path)} had been made anew. That version is kept too."
             )
@@ -218,6 +221,11 @@ class _Undo:
             f"The conversation {shown(session)} did not get its title {shown(text)} back, because another one has it."
             for session, text in taken
         )
+
+
+def _is_only_of_the_mode(change: Change) -> bool:
+    before, after = (entry and entry._replace(mode=0) for entry in (change.before, change.after))
+    return change.has_a_new_mode and is_same(before, after)
 
 
 def _kinds(change: Change) -> set[str]:
