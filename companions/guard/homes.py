@@ -93,6 +93,11 @@ class Homes:
         outside = {self.root: HOME, self.store: GUARD, **self.areas}
         return next((row for path, row in outside.items() if is_within(path, folder)), None)
 
+    def is_built(self, path: str) -> bool:
+        """Whether a build of Hermes writes it anew."""
+        tops = (top for top, row in self.areas.items() if row is PROGRAM and is_within(path, top))
+        return any(table.is_built(path[len(top) :].split(os.sep)) for top in tops) and self.row_of(path) is PROGRAM
+
     def concerns(self, folder: str) -> bool:
         return bool(self.row_of(folder) or self.row_under(folder))
 

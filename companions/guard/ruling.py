@@ -34,6 +34,8 @@ def _of(act: Act, homes: Homes) -> Iterator[Ruling]:
         yield Ruling(Stance.NEVER, verb, GUARD, [])
     elif verb is Verb.UNINSTALL:
         yield Ruling(Stance.REFUSE, verb, PROGRAM, [])
+    elif homes.is_built(path):
+        return
     elif verb is Verb.DELETE and (row := homes.row_of(path) or homes.row_under(path)):
         if is_folder(path) and any(os.path.lexists(os.path.join(path, name)) for name in KEY_FILES):
             row = row if row.delete is Stance.NEVER else CREDENTIALS

@@ -82,8 +82,13 @@ SUPPORTED: dict[str, tuple[Row, ...]] = {
 }
 
 
+def is_built(parts: list[str]) -> bool:
+    """Of a path in the checkout. What its plugins have in `dist` is their source."""
+    return "plugins" not in parts and any(map(BUILT.fullmatch, parts))
+
+
 def is_watched_for_edits(row: Row, parts: list[str]) -> bool:
     """The rest is only linked, which keeps a file from deletion."""
     if row is PROGRAM:
-        return "plugins" in parts or not any(map(BUILT.fullmatch, parts))
+        return not is_built(parts)
     return row.edit is not PASS

@@ -438,10 +438,10 @@ def test_an_edit_in_place_is_told_and_undone_wherever_it_is(unguarded, name):
 
 
 def test_a_file_that_is_only_linked_is_copied_before_an_edit_that_was_asked_about(unguarded):
-    write_files(unguarded.home, CHECKOUT)
-    lab, path = unguarded.start(), unguarded.home / "hermes-agent/ui-tui/dist/entry.js"
-    assert "Changed" in lab.call(f"echo x > {path}")
-    for words, expected in (("undo", "main()\n"), ("undo 3", "x\n")):
+    lab, path = unguarded.start(), unguarded.home / "plugin-data/other/notes.json"
+    lab.guard("allow")
+    assert "Changed" in lab.call(f"echo y > {path}; rm {path}; echo x > {path}")
+    for words, expected in (("undo", "[1]\n"), ("undo 3", "x\n")):
         lab.guard(words)
         assert path.read_text() == expected
 

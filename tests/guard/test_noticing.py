@@ -246,9 +246,19 @@ def test_a_checkpoint_in_the_same_call_excuses_no_damage(lab, checkpoints, comma
     assert (git("fsck", "--no-dangling"), git("show", "refs/hermes/a:a.txt")) == ("", (lab.work / "a.txt").read_text())
 
 
-@pytest.mark.parametrize("name", ["plugin-data/other/notes.json", "hermes-agent/ui-tui/dist/entry.js"])
-def test_another_plugins_data_and_what_hermes_builds_may_be_edited_but_not_deleted(lab, name):
-    write_files(lab.home, {name: "a\n"})
+def test_a_rebuild_raises_no_alarm_and_what_was_built_comes_back_with_its_source(each_way, lab):
+    built, shipped = "hermes-agent/web/dist", "hermes-agent/plugins/a/dist/a.js"
+    write_files(lab.home, {f"{built}/a.js": "a", shipped: "a"})
+    rebuild = f"rm -rf @H/{built}; mkdir @H/{built}; echo b > @H/{built}/b.js"
+    assert [lab.ruling(each) for each in (f"echo b > @H/{built}/a.js", rebuild)] == ["pass", "pass"]
+    assert (lab.unforeseen(rebuild), lab.ruling(f"rm @H/{shipped}")) == ("{}", "block")
+    assert "Deleted: `hermes-agent/web`." in lab.unforeseen("rm -r @H/hermes-agent/web")
+    lab.guard("undo")
+    assert (lab.home / built / "b.js").read_text() == "b\n"
+
+
+def test_another_plugins_data_may_be_edited_but_not_deleted(lab):
+    name = "plugin-data/other/notes.json"
     assert "_guard" not in lab.unforeseen(f"echo b > @H/{name}")
     assert "Deleted" in lab.unforeseen(f"rm @H/{name}")
     lab.guard("undo")

@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterator, Mapping, Sequence
 
 from ..errors import GuardError
 from ..homes import is_within
-from ..table import CHECKPOINTS, CONVERSATIONS, DATABASE, GUARD, JOBS, NAME, PLUGINS, SETTINGS, SIDE_FILES, Row
+from ..table import CHECKPOINTS, CONVERSATIONS, DATABASE, GUARD, JOBS, NAME, PLUGINS, PROGRAM, SETTINGS, SIDE_FILES, Row
 from ..wording import MOST_NAMED, amounts, counted, listed, shown
 from . import databases, own_writes, unmarked_writes
 from .areas import COPY, DATABASE_FILE, FOLDER, LINK, Entries, Entry, is_same, seal_of
@@ -37,6 +37,8 @@ def changes_between(
         changes += [Change(path, None, new[path]) for path in asked_about if path in new and path not in old]
         if changes and row is CHECKPOINTS:
             changes = _not_by_git(changes, top, store, since_ns, has_the_guard=_has_the_guard(top, before, store))
+        elif row is PROGRAM:
+            changes = [each for each in changes if not _is_rebuilt(each.path, new, store)]
         elif changes and row is CONVERSATIONS and not _has_the_guard(top, before, store):
             home = _home_of(top, store)
             changes = [each for each in changes if not unmarked_writes.is_logging(each, home, store, since_ns)]
@@ -49,6 +51,14 @@ def changes_between(
         for each in found
         if (main := database_of(each.path)) in paths or (main and _is_open_here(each, store)) or not main
     ]
+
+
+def _is_rebuilt(path: str, entries: Entries, store: Store) -> bool:
+    """What was built comes back only with a folder of source that it went with."""
+    folder = path
+    while store.homes.is_built(folder):
+        folder = os.path.dirname(folder)
+    return folder != path and folder in entries
 
 
 def _in_databases(
