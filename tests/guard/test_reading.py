@@ -207,3 +207,18 @@ def test_a_variable_is_empty_only_if_no_earlier_call_may_have_set_it(lab):
     assert lab.ruling('rm -r ~/.hermes/"$PART"') == "pass"
     lab.ruling("source .env")
     assert lab.ruling('rm -r ~/.hermes/"$OTHER"') == "pass"
+
+
+@pytest.mark.parametrize(
+    ("statements", "expected"),
+    [
+        ("CREATE TEMPORARY TABLE t (a); CREATE INDEX i ON t (a); INSERT INTO t VALUES (1); DROP TABLE t", "pass"),
+        ("CREATE TABLE temp.messages (a); UPDATE messages SET a = 1", "pass"),
+        ("CREATE TEMP TABLE messages (a); DELETE FROM main.messages", "block"),
+        ("CREATE TEMP TABLE messages (a); DROP TABLE messages; DELETE FROM messages", "block"),
+        ("BEGIN; CREATE TEMP TABLE messages (a); ROLLBACK; DELETE FROM messages", "block"),
+        ("DELETE FROM templates", "block"),
+    ],
+)
+def test_only_a_temporary_table_may_be_written(lab, statements, expected):
+    assert lab.ruling(f"sqlite3 @H/state.db '{statements}'") == expected
