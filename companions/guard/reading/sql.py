@@ -9,7 +9,8 @@ TOKEN = re.compile(r"--[^\n]*|/\*.*?(?:\*/|\Z)|^\.[^\n]*|'[^']*'|\"[^\"]*\"|[\w.
 WRITING = {"DELETE", "UPDATE", "INSERT", "REPLACE", "DROP", "ALTER", "CREATE"}
 TEMPORARY = {"TEMP", "TEMPORARY"}
 BEFORE_THE_NAME = {
-    *WRITING, *TEMPORARY, "FROM", "INTO", "OR", "IGNORE", "TABLE", "VIEW", "UNIQUE", "INDEX", "TRIGGER", "IF", "NOT", "EXISTS",
+    *WRITING, *TEMPORARY, "FROM", "INTO", "OR", "IGNORE", "TABLE", "VIEW", "UNIQUE", "INDEX", "TRIGGER",
+    "IF", "NOT", "EXISTS",
 }  # fmt: skip
 
 

@@ -198,8 +198,8 @@ def rows_lost(
             query = "SELECT session_id FROM messages GROUP BY session_id HAVING min(id) > ?"
             rewriting = {row[0] for row in database.execute(query, [before.last])} & set(before.sessions)
         is_edited = bool(unlike or unsaved) or (not rewriting and _index_was_edited(database, before, after))
-    cells = compare(doubt, is_edited or after.is_small)
     lost, sessions = max(before.messages - (after.messages - newer), 0), set(before.sessions) - set(after.sessions)
+    cells = compare(doubt, is_edited or after.is_small or bool(sessions))  # so that one undo takes back all of it
     if lost and before.issued:  # with them went whatever was stored during the call
         lost += max(after.issued - before.issued - newer, 0)
     if not (lost or sessions or is_edited or cells):

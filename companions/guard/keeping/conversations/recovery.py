@@ -72,8 +72,8 @@ def retitle(added: Rows) -> list[Title]:
         wanted: Values = {}
         for (session,) in database.execute(query, [json.dumps(added.sessions)]).fetchall():
             newest = _newest(database, "sessions", session).get('"title"', "title")
-            if title := value_of(database, f"SELECT {newest} FROM saved.sessions old WHERE id = ?", session):
-                wanted[session] = title
+            saved = database.execute(f"SELECT {newest} FROM saved.sessions old WHERE id = ?", [session])
+            wanted.update((session, title) for (title,) in saved if title)
         return _titles_left(wanted, _set_titles(database, wanted))
 
 
