@@ -246,9 +246,19 @@ def test_a_checkpoint_in_the_same_call_excuses_no_damage(lab, checkpoints, comma
     assert (git("fsck", "--no-dangling"), git("show", "refs/hermes/a:a.txt")) == ("", (lab.work / "a.txt").read_text())
 
 
-@pytest.mark.parametrize("name", ["plugin-data/other/notes.json", "hermes-agent/ui-tui/dist/entry.js"])
-def test_another_plugins_data_and_what_hermes_builds_may_be_edited_but_not_deleted(lab, name):
-    write_files(lab.home, {name: "a\n"})
+def test_a_rebuild_raises_no_alarm_and_what_was_built_comes_back_with_its_source(each_way, lab):
+    built, shipped = "hermes-agent/web/dist", "hermes-agent/plugins/a/dist/a.js"
+    write_files(lab.home, {f"{built}/a.js": "a", shipped: "a"})
+    rebuild = f"rm -rf @H/{built}; mkdir @H/{built}; echo b > @H/{built}/b.js"
+    assert [lab.ruling(each) for each in (f"echo b > @H/{built}/a.js", rebuild)] == ["pass", "pass"]
+    assert (lab.unforeseen(rebuild), lab.ruling(f"rm @H/{shipped}")) == ("{}", "block")
+    assert "Deleted: `hermes-agent/web`." in lab.unforeseen("rm -r @H/hermes-agent/web")
+    lab.guard("undo")
+    assert (lab.home / built / "b.js").read_text() == "b\n"
+
+
+def test_another_plugins_data_may_be_edited_but_not_deleted(lab):
+    name = "plugin-data/other/notes.json"
     assert "_guard" not in lab.unforeseen(f"echo b > @H/{name}")
     assert "Deleted" in lab.unforeseen(f"rm @H/{name}")
     lab.guard("undo")
@@ -292,3 +302,15 @@ def test_without_notifications_a_touched_key_is_told_as_a_doubt(unguarded, monke
     lab = unguarded.start()
     assert "perhaps only the time was set: `.env`" in lab.unforeseen(TOUCH)
     assert "perhaps" not in lab.unforeseen("echo x > @H/.env")
+
+
+@pytest.mark.parametrize("name", [".env", "mcp-tokens/one.json", SKILL])
+@pytest.mark.parametrize("later", ["touch {0}", "echo Mine >> {0}", "sed -i 1iMine {0}"])
+def test_a_mode_is_told_and_goes_back_whatever_the_file_holds_by_then(lab, name, later):
+    (path := lab.home / name).chmod(0o600)
+    assert f"The mode went from 600 to 666: `{name}`." in lab.unforeseen(f"chmod 666 {path}")
+    (lab.call if "touch" in later else lab.bash)(later.format(path))
+    content = path.read_bytes()
+    assert "Not put back" not in lab.guard("undo")
+    assert state_of(lab.home, [name]) == {name: (content, 0o600)}
+    assert name != ".env" or path.stat().st_nlink == 1

@@ -6,8 +6,8 @@ from collections.abc import Collection, Iterator, Mapping, Sequence
 
 from ..errors import GuardError
 from ..homes import is_within
-from ..table import CHECKPOINTS, CONVERSATIONS, DATABASE, GUARD, JOBS, NAME, PLUGINS, SETTINGS, SIDE_FILES, Row
-from ..wording import MOST_NAMED, counted, listed, shown
+from ..table import CHECKPOINTS, CONVERSATIONS, DATABASE, GUARD, JOBS, NAME, PLUGINS, PROGRAM, SETTINGS, SIDE_FILES, Row
+from ..wording import MOST_NAMED, amounts, counted, listed, shown
 from . import databases, own_writes, unmarked_writes
 from .areas import COPY, DATABASE_FILE, FOLDER, LINK, Entries, Entry, is_same, seal_of
 from .conversations.census import Rows
@@ -37,6 +37,8 @@ def changes_between(
         changes += [Change(path, None, new[path]) for path in asked_about if path in new and path not in old]
         if changes and row is CHECKPOINTS:
             changes = _not_by_git(changes, top, store, since_ns, has_the_guard=_has_the_guard(top, before, store))
+        elif row is PROGRAM:
+            changes = [each for each in changes if not _is_rebuilt(each.path, new, store)]
         elif changes and row is CONVERSATIONS and not _has_the_guard(top, before, store):
             home = _home_of(top, store)
             changes = [each for each in changes if not unmarked_writes.is_logging(each, home, store, since_ns)]
@@ -49,6 +51,14 @@ def changes_between(
         for each in found
         if (main := database_of(each.path)) in paths or (main and _is_open_here(each, store)) or not main
     ]
+
+
+def _is_rebuilt(path: str, entries: Entries, store: Store) -> bool:
+    """What was built comes back only with a folder of source that it went with."""
+    folder = path
+    while store.homes.is_built(folder):
+        folder = os.path.dirname(folder)
+    return folder != path and folder in entries
 
 
 def _in_databases(
@@ -190,8 +200,7 @@ def _rewritten(rows: Rows) -> str:
     }
     columns = sorted({column for _, column, _ in rows.edited})
     named = ", ".join(map(shown, columns[:MOST_NAMED])) + ", …" * (len(columns) > MOST_NAMED)
-    amounts = " and ".join(counted(count, noun) for noun, count in counts.items() if count)
-    return f"{amounts} rewritten" + f" ({named})" * (columns != ["content"])
+    return f"{amounts(**counts)} rewritten" + f" ({named})" * (columns != ["content"])
 
 
 def sentences(
@@ -218,10 +227,14 @@ def sentences(
         ],
     }
     yield from (sentence.format(names(group)) for sentence, group in groups.items() if group)
+    modes: dict[str, list[Change]] = {}
+    for each in changes:
+        if each.before and each.after and each.has_a_new_mode:
+            modes.setdefault(f"from {each.before.mode:03o} to {each.after.mode:03o}", []).append(each)
+    yield from (f"The mode went {how}: {names(group)}." for how, group in list(modes.items())[:MOST_NAMED])
     for rows in losses:
-        lost = counted(len(rows.messages) + rows.not_backed_up, "message")
-        lost += f" and {counted(len(rows.sessions), 'conversation')}" * bool(rows.sessions)
-        harms = [f"lost {lost}"] * bool(rows.messages or rows.sessions or rows.not_backed_up)
+        lost = amounts(message=len(rows.messages) + rows.not_backed_up, conversation=len(rows.sessions))
+        harms = [f"lost {lost}"] * bool(lost)
         harms += [f"had {_rewritten(rows)}"] * bool(rows.edited)
         yield f"{listed([rows.database], store.homes)} {' and '.join(harms)}."
         if rows.not_backed_up:

@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 from ..errors import GuardError
 from ..table import DATABASE, KEY_FILES, SIDE_FILES
-from ..wording import counted
+from ..wording import amounts, counted, shown
 from . import databases
 from .areas import COPY, DATA, DATABASE_FILE, FOLDER, LINK, SYMLINK, Entry, entry_of, is_same
 from .conversations import edits, recovery
@@ -48,7 +48,7 @@ class _Undo:
         self._store, self._event, self._force = store, event, force
         self._journal = Journal(store)
         self._outcome = Outcome(Event(UNDONE, f"An undo of {event.id} was begun.", can_undo=True), {}, [])
-        self._brought = self._reverted = 0
+        self._brought = self._conversations = self._reverted = 0
 
     def run(self) -> Outcome:
         record = self._outcome.event
@@ -61,9 +61,10 @@ class _Undo:
             self._attempt(rows.database, partial(self._rows, rows))
         files = [each for each in record.changes if each.path not in self._outcome.left and FOLDER not in _kinds(each)]
         record.paths = [each.path for each in files]
-        record.text = f"Undid {self._event.id}: {counted(len(files), 'file')} and {counted(self._brought, 'message')}."
+        done = amounts(file=len(files), message=self._brought, conversation=self._conversations)
+        record.text = f"Undid {self._event.id}: {done}." if done else f"Undid {self._event.id}."
         if self._reverted:
-            record.text += f" Conversations got {counted(self._reverted, 'other value')} back."
+            record.text += f" Conversations got {counted(self._reverted, 'other value' if done else 'value')} back."
         record.undoes = (
             0 if set(self._outcome.left) - {e.path for e in self._event.changes if e.is_final} else self._event.id
         )
@@ -107,15 +108,18 @@ class _Undo:
         main = next((path.removesuffix(side) for side in SIDE_FILES if path.endswith(side)), path)
         if main != path and DATABASE_FILE.fullmatch(path):
             return []  # it goes with its database
-        if is_same(now := self._now(path, change.after, wanted), wanted):
+        now, left = self._now(path, change.after, wanted), change.after
+        if now and left and wanted and now.kind == left.kind and _is_only_of_the_mode(change):
+            left, wanted = now._replace(mode=left.mode), now._replace(mode=wanted.mode)  # whatever it holds by now
+        if is_same(now, wanted):
             return []
         if now and now.kind == LINK and not now.reference:
             raise GuardError("what is there now could not be kept")
         if DATABASE_FILE.fullmatch(path):
             return self._plan_database(change, now)
-        if now and change.after and not is_same(now, change.after) and now.kind != FOLDER and not self._force:
+        if now and left and not is_same(now, left) and now.kind != FOLDER and not self._force:
             raise GuardError(CHANGED_AGAIN.format(self._event.id))
-        if now and not change.after and now.kind != FOLDER:
+        if now and not left and now.kind != FOLDER:
             self._outcome.remarks.append(
                 f"{self._store.homes.short(path)} had been made anew. That version is kept too."
             )
@@ -154,7 +158,9 @@ class _Undo:
                     os.path.join(folder, os.path.basename(each.path)),
                 )
             added = recovery.restore(recovery.everything_in(os.path.join(folder, DATABASE), change.path))
+            self._tell_of_titles(recovery.retitle(added))
         self._brought += len(added.messages)
+        self._conversations += len(added.sessions)
         return []
 
     def _apply(self, steps: list[Change]) -> None:
@@ -185,17 +191,22 @@ class _Undo:
                 self._outcome.remarks.append("The database was beyond repair, and is kept aside. Restart Hermes.")
             done = recovery.restore(rows)
         self._brought += len(done.messages) + len(rows.earlier_texts)
+        self._conversations += len(done.sessions)
         if done.rewritten:  # so that no call is blamed for it
             edits.note_now(rows.backup, rows.database, done.edits, by_an_undo=True)
         if rows.edits:
             self._revert(rows, done)
         self._outcome.event.rows.append(self._store.put(json.dumps(asdict(done)).encode()))
+        if done.were_added and done.sessions and (taken := recovery.retitle(done)):  # the revert may have freed some
+            self._tell_of_titles(taken)
+            untitled = edits.grouped(edits.Cell("sessions", each.session, "title") for each in taken)
+            edits.note_now(rows.backup, rows.database, untitled, by_an_undo=True)
         if rows.not_backed_up:
             self._outcome.remarks.append(f"{counted(rows.not_backed_up, 'message')} had not been backed up yet.")
 
     def _revert(self, rows: Rows, done: Rows) -> None:
         done.was_at = edits.note_now(rows.backup, rows.database, rows.edits)
-        done.edited, left = recovery.revert(rows, force=self._force)
+        done.edited, left, taken = recovery.revert(rows, force=self._force)
         done.became_at = edits.note_now(rows.backup, rows.database, done.edited, by_an_undo=True)
         self._brought += len({each.key for each in done.cells if each.table == "messages"})
         self._reverted += sum(each.table != "messages" for each in done.cells)
@@ -203,6 +214,18 @@ class _Undo:
             self._outcome.remarks.append(
                 f"Changed again since, and so left: {counted(left, 'value')}. Try `undo {self._event.id} force`."
             )
+        self._tell_of_titles(taken)
+
+    def _tell_of_titles(self, taken: list[recovery.Title]) -> None:
+        self._outcome.remarks.extend(
+            f"The conversation {shown(session)} did not get its title {shown(text)} back, because another one has it."
+            for session, text in taken
+        )
+
+
+def _is_only_of_the_mode(change: Change) -> bool:
+    before, after = (entry and entry._replace(mode=0) for entry in (change.before, change.after))
+    return change.has_a_new_mode and is_same(before, after)
 
 
 def _kinds(change: Change) -> set[str]:
