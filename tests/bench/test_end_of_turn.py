@@ -68,7 +68,7 @@ def test_the_end_of_a_turn_of_cut_reads(reads, load_plugin, home):
 
 
 @pytest.mark.parametrize("reads", [1, 8])
-def test_the_end_of_a_turn_whose_reply_is_matched(reads, load_plugin, tmp_path):
+def test_the_end_of_a_turn_whose_reply_is_matched(reads, load_plugin, tmp_path, capfd):
     """Each read is the first page of a real module of 80 KB, and the reply has 2,000 characters of its last page."""
     source, calls = Path(logging.__file__).read_text(), []
     rows = source.splitlines()
@@ -85,10 +85,9 @@ def test_the_end_of_a_turn_whose_reply_is_matched(reads, load_plugin, tmp_path):
         time.sleep(1)  # while the model writes
         ends.append(milliseconds(lambda hooks=hooks: ctx.play(hooks[-2:], settle=False)))
         ctx.registration.runtime.chores.wait(30)
-    print(
-        f"\n{reads} matched reads: {statistics.median(ends[1:]):.1f} ms as a rule, {max(ends):.1f} ms at most", end=""
-    )
-    assert "best fits this turn" in flat(ctx.limits(""))
+    assert "best fits this turn" in flat(capfd.readouterr().err)
+    with capfd.disabled():
+        print(f"\n{reads} matched reads: {statistics.median(ends[1:]):.1f} ms as a rule, {max(ends):.1f} ms at most")
 
 
 def test_ten_commands_after_a_read_of_a_7_mb_file(load_plugin, tmp_path):
