@@ -155,6 +155,10 @@ class Turn:
         """A result that has not reached the conversation yet."""
         return self._pending[call_id][1] if call_id in self._pending else None
 
+    def results_without_a_row(self) -> list[ToolResult]:
+        """The oldest build shows no row until the turn ends."""
+        return [result for _, result, _ in self._pending.values()]
+
     def _take_result(self, hook: str, payload: Payload) -> None:
         # Both tool hooks carry most results, in an order that differs by build. The first one counts.
         call_id = string(payload.get("tool_call_id"))

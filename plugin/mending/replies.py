@@ -62,6 +62,7 @@ def results_of(turn: Turn) -> Iterator[tuple[str, str]]:
     rows = (row for row in map(mapping, turn.history) if row.get("role") == "tool")
     yield from ((string(row.get("tool_call_id")), row_text(row)) for row in rows)
     yield from ((row.result.call_id, row.text) for row in turn.rows)
+    yield from ((result.call_id, string(result.raw)) for result in turn.results_without_a_row())
 
 
 def _indexed(state: TurnState) -> dict[Finding, Inspection]:

@@ -19,7 +19,7 @@ LISTED = re.compile(r"  (\d+): ?(.*)")
 QUOTED = r'("(?:[^"\\]|\\.)*")'
 ENTRY = re.compile(rf'"path": {QUOTED}, "line": (\d+), "content": {QUOTED}')
 IN_THE_NAME = re.compile(r"\.txt-(\d+)-(.*)")
-MASK = re.compile(r"\*{3,4}|«redacted[^»]*»|\[REDACTED PRIVATE KEY\]|(?<=\w{6})\.\.\.(?=\w{4})")
+MASK = re.compile(r"\*{3,4}|«redacted[^»]*»|\[REDACTED PRIVATE KEY\]|(?<=[\w-]{6})\.\.\.(?=\w{4})")
 ESCAPES = re.compile(r'(?:\\(?:u[0-9a-f]{4}|[\\"bfnrt]))+')
 INLINE_IMAGE = re.compile(r"data:image/[\w+.-]+;base64,[A-Za-z0-9+/=]+")
 CLAMPED, OMITTED = "... [truncated]", " [... omitted end of long line]"
