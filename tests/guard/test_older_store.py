@@ -41,7 +41,7 @@ DAMAGE = {
 
 @pytest.fixture
 def older(unguarded, tmp_path):
-    with tarfile.open(ROOT / "tests/data/guard-4bd5227.tar.xz") as archive:
+    with tarfile.open(ROOT / "tests/data/guard-4bd5227.tar.gz") as archive:
         archive.extractall(tmp_path / "older", filter="data")
     environment = unguarded.environment | {"PYTHONPATH": f"{tmp_path / 'older'}:{ROOT / 'tests'}"}
 
