@@ -80,10 +80,10 @@ def test_the_end_of_a_turn_whose_reply_is_matched(reads, load_plugin, tmp_path, 
     ctx, ends = load_plugin(), []
     for number in range(9):
         hooks = turn_hooks(*calls, session=f"session {number}", turn=f"turn {number}")
-        hooks[0][1]["user_message"], hooks[-2][1]["assistant_response"] = "Does it quit neatly?", source[-4_000:-2_000]
+        hooks[0][1]["user_message"], reply = "Does it quit neatly?", source[-4_000:-2_000]
         ctx.play(hooks[:-2])
         ctx.middleware({}, lambda _: time.sleep(1), f"session {number}", f"turn {number}")  # while the model writes
-        ends.append(milliseconds(lambda hooks=hooks: ctx.play(hooks[-2:], settle=False)))
+        ends.append(milliseconds(lambda hooks=hooks, reply=reply: ctx.play(hooks[-2:], reply, settle=False)))
         ctx.registration.runtime.chores.wait(30)
     assert "best fits this turn" in flat(capfd.readouterr().err)
     with capfd.disabled():
