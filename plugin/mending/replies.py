@@ -46,11 +46,13 @@ def index_other_results(turn: Turn, state: TurnState) -> None:
 
 def weigh_the_reply(state: TurnState, reply: str) -> None:
     """Once, since the reply may come again with a card at its end."""
+    if state.has_weighed_the_reply:
+        return
     drop_stale_indexes(state)
     # A gap within bounds counts the rest of its file as seen, so it yields to a gap in all of that file.
     widest_last = sorted(_indexed(state).items(), key=lambda each: state.looked_at[each[0]].bounds is None)
     sources = dict({inspection.path: (finding, inspection) for finding, inspection in widest_last}.values())
-    if sources and not state.has_weighed_the_reply:
+    if sources:
         state.has_weighed_the_reply, others = True, list(state.other_results.values())
         after = mentions_after(reply, state.message, state.question, list(sources.values()), others)
         for (finding, inspection), mentions in zip(sources.items(), after, strict=True):
