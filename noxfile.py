@@ -132,7 +132,7 @@ def natural(session: nox.Session) -> None:
 @nox.session(default=False)
 def questions(session: nox.Session) -> None:
     """Ask about real files that were cut, and count the cards that came and that should have."""
-    install(session, "test")
+    install(session, "questions")
     session.run("pytest", "-q", "-s", "tests/questions", *session.posargs, interrupt_timeout=CLEAN_UP_SECONDS)
 
 

@@ -8,7 +8,7 @@ from .landmarks import Landmark, Landmarks, landmarks_in, name_in, outline_of, s
 from .missing_text import MissingText
 from .question import Question
 from .relevance import Relevance, only_in_the_gap
-from .word_index import WordIndex, index_of_source
+from .word_index import WordIndex
 
 
 class Inspection(NamedTuple):
@@ -25,15 +25,15 @@ class Inspection(NamedTuple):
 
 
 def inspect(
-    missing: MissingText, question: Question, *, exact_only: bool = False, for_the_reply: bool = False
+    missing: MissingText, question: Question, *, exact_only: bool = False, words: WordIndex | None = None
 ) -> Inspection:
     outline = outline_of(missing)
     landmarks = landmarks_in(outline, missing) if outline else None
     relevance = only_in_the_gap(question, missing, outline, exact_only=exact_only)
     lacks_the_end = missing.missing[-1][1] >= len(missing.text.rstrip())
     inspection = Inspection(missing.path, missing.line_ranges, missing.spans, landmarks, relevance, lacks_the_end)
-    if not for_the_reply:
+    if not words:
         return inspection
     sections = list(sections_in(outline, missing)) if outline else []
     names = frozenset(each.name for each in sections).difference(map(name_in, outline.seen if outline else ()))
-    return inspection._replace(words=index_of_source(missing), sections=sections, missing_names=names)
+    return inspection._replace(words=words, sections=sections, missing_names=names)

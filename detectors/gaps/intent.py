@@ -9,7 +9,7 @@ WHOLE = re.compile(
     rf"|in its entirety|all of (?:it|this|that|the {SOURCE})|(?:start|top) to (?:end|finish|bottom)"
     r"|how many \w+ (?:are (?:there|in|defined|listed)|does (?:\w+ ){1,2}(?:have|contain|define|list))\b"
     r"|(?:table|list|index|count) of (?:all|every)\b|all the \w+ in (?:it|this|that|the)\b"
-    r"|end to end|(?:list|find|count|extract|show|name|check)(?: me)? (?:all|every(?:thing)?)\b"
+    r"|end to end|(?:list|find|count|extract|show|name|check)(?: me)? (?:all|every(?:thing)?)\b(?! time)"
     rf"|(?:summari[sz]e|condense|proofread|translate|audit|review) (?:it\b|(?:this|that|the) {SOURCE}|\S+[./]\w+)"
     rf"|(?:list|check|show|name) (?:them|it) all\b|anywhere in (?:this|that|the) {SOURCE}"
     r"|(?:every|each) (?:single )?(?:function|method|class|section|line|entry|string) (?:in|of) (?:it|this|that|the)\b"
@@ -18,7 +18,9 @@ WHOLE = re.compile(
     r"|(?:complete|full|exhaustive) list\b|\bevery (?:\w+ ){1,3}in (?:this|that|the) (?:file|module)\b"
     r"|(?:change|remove|rename|replace|update)\b[^?\n]{0,80}?"
     r"\b(?:everywhere|(?:all|every) (?:occurrence|reference|use))"
-    r"|leave (?:any|no)thing out|ganzen?\b|gesamten?\b|alle stellen|tout le\b|todo el\b"
+    r"|leave (?:any|no)thing out|ganzen?\b|gesamten?\b|alle stellen|tout le\b|todo el\b|tutto il\b|todo o\b"
+    r"|(?:are there|do you see|any) (?:any )?(?:errors|bugs|warnings|typos|mistakes|problems|failures)"
+    rf"(?: in (?:it|there|(?:this|that|the) {SOURCE}|\S+[./]\w+))?\W*$"
     r"|von anfang bis ende|du début à la fin|de principio a fin|весь файл|целиком)"
     r"|全文|完整校|通篇|整个|整個|整篇|整份|全部|全体|すべて|全て|전체|전부|끝까지|从头到尾|從頭到尾|最後まで|通读|通讀|都列出|ทั้งหมด"
 )
@@ -28,7 +30,8 @@ WHOLE_IF_ORDERED = re.compile(
     r"(?!(?:name|path|url|signature|string|word|value|response|body|text of the error)\b)"
     r"|\bin full\b|\bturn (?:it|this|that)(?: \w+)? into\b"
     r"|(?:^|[.!] |\b(?:and|you|please) )(?:add|annotate|build|check|collect|compare|convert|count|document|explain"
-    r"|extract|find|flag|give|go|list|make|read|review|rewrite|summari[sz]e|tell|translate|walk|write)\b[^.!?]{0,80}?"
+    r"|extract|find|flag|give|go|list|make|read|review|rewrite|sketch|sort|summari[sz]e|tell|translate|walk|write)"
+    r"\b[^.!?]{0,80}?"
     r"\b(?:every(?:thing|where)?|each|all|(\w{3,12}) by \1)\b"
 )
 THE_END = re.compile(

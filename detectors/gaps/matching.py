@@ -24,6 +24,7 @@ class Matches(NamedTuple):
     rival: float  # the best score of all that the model has, in any source or result
     elsewhere: float  # the best of the other results alone
     possible: float  # the score of a passage that had every word
+    unknown: float  # the part of that which no source or result has
 
 
 def matches_of(terms: Mapping[int, float], sources: Sequence[WordIndex], others: Sequence[WordIndex]) -> list[Matches]:
@@ -40,11 +41,16 @@ def matches_of(terms: Mapping[int, float], sources: Sequence[WordIndex], others:
         possible, allowance = possible + weight, allowance - counts[term]
         if counts[term] and allowance >= 0:
             weights[term] = weight
+    unknown = sum(terms[term] for term, count in counts.items() if not count)
     found = [_best_in(each, weights) for each in sources]
     # A search or a command may have brought just the lines that were needed, without the passage around them.
     elsewhere = OF_ANOTHER_RESULT * max((_best_in(each, weights)[0].score for each in others), default=0)
     rival = max(elsewhere, *(seen.score for seen, _ in found))
-    return [Matches(seen, missing, rival, elsewhere, possible) for seen, missing in found]
+    return [Matches(seen, missing, rival, elsewhere, possible, unknown) for seen, missing in found]
+
+
+def is_only_missing(term: int, index: WordIndex) -> bool:
+    return term in index.passages_with and all(index.is_missing[each] for each in index.passages_with[term])
 
 
 def _best_in(index: WordIndex, weights: Mapping[int, float]) -> tuple[Match, Match]:

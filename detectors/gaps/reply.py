@@ -4,25 +4,26 @@ A user seldom asks in a source's own words, but a reply has them. They are those
 where it answers from memory or by a guess, like those of the passage that it lacks.
 """
 
+import math
 import re
 from bisect import bisect_right
 from collections.abc import Sequence
 from itertools import takewhile
+from typing import NamedTuple
 
 from ...base.paths import file_name
 from .inspection import Inspection
-from .matching import Match, Matches, matches_of
+from .matching import Matches, is_only_missing, matches_of
 from .question import ADDRESS, Question, ends_of
 from .relevance import Mention, lead_of
-from .word_index import WordIndex, terms_in
+from .signs import Signs, speak_for_the_gap
+from .word_index import PHRASE_WEIGHT, WordIndex, terms_in
 
 MOST_CHARS = 1_200  # of the message, and of the reply
 LINES_OF_A_PASSAGE, LINES_APART = 15, 30
-LEAST_CUT_LINE = 20  # a smaller number in a reply is seldom a line's
+LEAST_CITED_LINE = 20  # a smaller number in a reply is seldom a line's
 # These were tuned on tests/questions/tuning.txt.
-LEAST_OWN_WEIGHT, LEAST_SHARE, LEAST_LEAD = 3.0, 0.06, 0.05
-OF_THE_MESSAGE_ALONE, OF_A_MISSING_NAME, OF_A_CITATION = 0.2, 0.3, 0.3
-LEAD_IF_ADMITTED = -0.45
+LEAST_OWN_WEIGHT, LEAST_SHARE = 3.0, 0.06
 CODE, NAME = re.compile(r"`([^`]+)`"), re.compile(r"\w+")
 NUMBER = re.compile(r"[0-9]{1,9}(?:,[0-9]{3}){0,2}")
 ADMISSION = re.compile(
@@ -34,30 +35,65 @@ ADMISSION = re.compile(
 )
 
 
+class Candidate(NamedTuple):
+    """The missing passage that best fits a turn."""
+
+    source: int  # its place among the sources
+    line: int  # 0 if no word fits, or if another result fits better
+    signs: Signs
+    is_admitted: bool
+
+
 def mentions_after(
     reply: str, message: str, question: Question, sources: Sequence[Inspection], other_results: Sequence[WordIndex]
 ) -> list[list[Mention]]:
     """For each source, which must have its `words`. Where the reply matches nothing well, the message alone decides."""
-    before, reply = [each.relevance.mentions for each in sources], ends_of(reply, MOST_CHARS)
+    before = [each.relevance.mentions for each in sources]
+    if question.only_fetches or not (candidate := candidate_in(reply, message, sources, other_results)):
+        return before
+    at, line, signs, is_admitted = candidate
+    after = [each.relevance.mentions if each.relevance.is_exact else [] for each in sources]
+    if line and not after[at] and speak_for_the_gap(signs, is_admitted=is_admitted):
+        agreeing = [each for each in before[at] if abs(each.line - line) <= LINES_APART]
+        after[at] = agreeing or [_mention_at(line, sources[at], ends_of(reply, MOST_CHARS))]
+    return after
+
+
+def candidate_in(
+    reply: str, message: str, sources: Sequence[Inspection], other_results: Sequence[WordIndex]
+) -> Candidate | None:
+    reply = ends_of(reply, MOST_CHARS)
     names, indexes = [file_name(each.path) for each in sources], [each.words for each in sources if each.words]
     asked, said = _terms_of(ends_of(message, MOST_CHARS), names), _terms_of(reply, names)
-    if question.only_fetches or not asked or sum(said[each] for each in said.keys() - asked.keys()) < LEAST_OWN_WEIGHT:
-        return before
+    if not asked or sum(said[each] for each in said.keys() - asked.keys()) < LEAST_OWN_WEIGHT:
+        return None
     numbers = {int(each.replace(",", "")) for each in NUMBER.findall(reply)}
     matches, admitted = matches_of(said | asked, indexes, other_results), _admitted_in(reply, numbers, sources)
     at = max(admitted or range(len(sources)), key=lambda at: matches[at].missing.score)
-    found, lead = matches[at], _lead_in(sources[at], matches[at], reply, numbers)
-    if admitted:
-        best = _if_admitted(found, matches_of(asked, indexes, other_results)[at]) if lead > LEAD_IF_ADMITTED else None
-    elif max(found.missing.score, found.rival) > LEAST_SHARE * found.possible:
-        best = found.missing if lead > LEAST_LEAD and found.missing.score > found.elsewhere else None
-    else:
-        return before
-    after = [each.relevance.mentions if each.relevance.is_exact else [] for each in sources]
-    if best and best.line and not after[at]:
-        agreeing = [each for each in before[at] if abs(each.line - best.line) <= LINES_APART]
-        after[at] = agreeing or [_mention_at(best.line, sources[at], reply)]
-    return after
+    source, found = sources[at], matches[at]
+    if not admitted and max(found.missing.score, found.rival) <= LEAST_SHARE * found.possible:
+        return None
+    code = " ".join(CODE.findall(reply))
+    by_the_message, by_the_code = (
+        matches_of(terms, indexes, other_results)[at] for terms in (asked, _terms_of(code, names))
+    )
+    echoed = [term for term in asked.keys() & said.keys() if asked[term] == PHRASE_WEIGHT]
+    only_missing = sum(is_only_missing(term, indexes[at]) for term in echoed)
+    # A line that the reply cites counts only where its words bear that out, since a model can make one up.
+    cited = (each - found.seen.line for each in numbers - _around_the_cut(source) if each > LEAST_CITED_LINE)
+    signs = Signs(
+        lead=lead_of(found.missing.score, found.rival),
+        fit=math.log1p(found.missing.score),
+        lead_by_the_message=lead_of(by_the_message.missing.score, by_the_message.rival),
+        named_by_the_message=bool(source.relevance.mentions),
+        echoed_phrases=only_missing / (len(echoed) + 1 / PHRASE_WEIGHT),
+        names_a_missing_section=not source.missing_names.isdisjoint(NAME.findall(code)),
+        cites_the_seen_passage=any(0 <= each <= LINES_OF_A_PASSAGE for each in cited),
+        code_in_a_missing_passage=by_the_code.missing.score / (by_the_code.possible + 1),
+        code_in_a_seen_passage=by_the_code.rival / (by_the_code.possible + 1),
+        code_in_no_source=by_the_code.unknown / (by_the_code.possible + 1),
+    )
+    return Candidate(at, _line_of(found, by_the_message, is_admitted=bool(admitted)), signs, bool(admitted))
 
 
 def _terms_of(text: str, names: Sequence[str]) -> dict[int, float]:
@@ -74,24 +110,14 @@ def _admitted_in(reply: str, numbers: set[int], sources: Sequence[Inspection]) -
 
 def _around_the_cut(source: Inspection) -> set[int]:
     first_missing = source.line_ranges[0][0]
-    return {first_missing - 1, first_missing} if first_missing > LEAST_CUT_LINE else set()
+    return {first_missing - 1, first_missing} if first_missing > LEAST_CITED_LINE else set()
 
 
-def _lead_in(source: Inspection, found: Matches, reply: str, numbers: set[int]) -> float:
-    """A line that the reply cites counts only where its words bear that out, since a model can make one up."""
-    is_cited = any(0 <= each - found.seen.line <= LINES_OF_A_PASSAGE for each in numbers - _around_the_cut(source))
-    names_a_missing_one = not source.missing_names.isdisjoint(NAME.findall(" ".join(CODE.findall(reply))))
-    lead = lead_of(found.missing.score, found.rival) + OF_THE_MESSAGE_ALONE * source.relevance.lead
-    return lead + OF_A_MISSING_NAME * names_a_missing_one - OF_A_CITATION * is_cited
-
-
-def _if_admitted(of_both: Matches, of_the_message: Matches) -> Match | None:
-    """Such a reply mostly tells what the model did see. It is still no reason for a card if the gap has no answer."""
-    is_recalled = of_both.missing.score > LEAST_SHARE * of_both.possible
-    is_asked = of_the_message.missing.score > LEAST_SHARE * of_the_message.possible
-    if is_asked and not (is_recalled and of_both.missing.score > of_both.rival):
-        return of_the_message.missing
-    return of_both.missing if is_recalled else None
+def _line_of(by_both: Matches, by_the_message: Matches, *, is_admitted: bool) -> int:
+    if not is_admitted:
+        return by_both.missing.line if by_both.missing.score > by_both.elsewhere else 0
+    is_asked = by_the_message.missing.score > LEAST_SHARE * by_the_message.possible
+    return (by_the_message if is_asked and by_both.missing.score <= by_both.rival else by_both).missing.line
 
 
 def _mention_at(line: int, source: Inspection, reply: str) -> Mention:

@@ -13,7 +13,7 @@ from ...detectors.gaps.relevance import Mention
 from ...detectors.registry import all_rules
 from ...detectors.tracking.view.sources import Gap, Kind
 from ..sessions.states import TurnState
-from .replies import drop_stale_indexes, has_room_for, index_other_results, results_of
+from .replies import drop_stale_indexes, index_for_the_reply, index_other_results, results_of
 
 MEANWHILE_SECONDS, WAITING_SECONDS = 0.5, 0.003
 MOST_BYTES_WHILE_WAITING = 300_000
@@ -35,10 +35,8 @@ def inspect_gaps(turn: Turn, state: TurnState, *, is_waited_for: bool) -> None:
             return
         if place and place != state.looked_at.get(finding):
             missing = read_missing(place, turn.conversation.machine, most_bytes)
-            for_the_reply = bool(missing and not (is_waited_for or exact_only) and has_room_for(missing, state))
-            inspection = missing and inspect(
-                missing, state.question, exact_only=exact_only, for_the_reply=for_the_reply
-            )
+            words = index_for_the_reply(missing, state) if missing and not (is_waited_for or exact_only) else None
+            inspection = missing and inspect(missing, state.question, exact_only=exact_only, words=words)
             with turn.lock:
                 state.looked_at[finding], state.inspections[finding] = place, inspection
     if not is_waited_for:

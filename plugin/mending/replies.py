@@ -8,7 +8,7 @@ from ...detectors.findings import Finding
 from ...detectors.gaps.inspection import Inspection
 from ...detectors.gaps.missing_text import MissingText, gap_on_disk, place_of
 from ...detectors.gaps.reply import mentions_after
-from ...detectors.gaps.word_index import index_of_seen
+from ...detectors.gaps.word_index import WordIndex, index_of_seen, index_of_source
 from ...detectors.parsing.messages import row_text
 from ..sessions.states import TurnState
 
@@ -17,8 +17,9 @@ MOST_SOURCES, MOST_RESULTS = 8, 16
 MOST_CHARS_OF_A_SOURCE, MOST_CHARS_OF_RESULTS = 500_000, 200_000
 
 
-def has_room_for(missing: MissingText, state: TurnState) -> bool:
-    return len(missing.text) <= MOST_CHARS_OF_A_SOURCE and len(_indexed(state)) < MOST_SOURCES
+def index_for_the_reply(missing: MissingText, state: TurnState) -> WordIndex | None:
+    has_room = len(missing.text) <= MOST_CHARS_OF_A_SOURCE and len(_indexed(state)) < MOST_SOURCES
+    return index_of_source(missing) if has_room else None
 
 
 def drop_stale_indexes(state: TurnState) -> None:

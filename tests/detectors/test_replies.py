@@ -10,7 +10,7 @@ from offcuts.detectors.gaps.inspection import inspect
 from offcuts.detectors.gaps.missing_text import Place, read_missing
 from offcuts.detectors.gaps.question import question_in
 from offcuts.detectors.gaps.reply import mentions_after
-from offcuts.detectors.gaps.word_index import index_of_seen
+from offcuts.detectors.gaps.word_index import index_of_seen, index_of_source
 from offcuts.detectors.tracking.view.spans import lines
 
 FILLER = "".join(f"def step_{number}():\n    return {number} * 1000 + 7\n" for number in range(100, 130))
@@ -28,7 +28,7 @@ def after(message, reply, *sources, results=()):
     for name, seen, unseen in sources:
         place = Place(name, None, [lines(1, seen.count("\n"))], 0, None)
         missing = read_missing(place, forgery.Place(files={name: seen + unseen}))
-        inspections.append(inspect(missing, question, for_the_reply=True))
+        inspections.append(inspect(missing, question, words=index_of_source(missing)))
     return mentions_after(reply, message, question, inspections, list(map(index_of_seen, results)))
 
 

@@ -1,0 +1,55 @@
+"""Weighs the signs that a turn was about a missing passage, as a logistic regression does."""
+
+from typing import NamedTuple
+
+
+class Signs(NamedTuple):
+    """A lead is that of the best missing passage over the best that the model has, from -1 to 1."""
+
+    always: float = 1
+    lead: float = 0  # by the words of the message and the reply together
+    fit: float = 0  # of that missing passage, on a logarithmic scale
+    lead_by_the_message: float = 0
+    named_by_the_message: float = 0
+    echoed_phrases: float = 0  # of the message, which the reply repeats and only the gap has
+    names_a_missing_section: float = 0
+    cites_the_seen_passage: float = 0
+    # Shares of what the reply writes as code.
+    code_in_a_missing_passage: float = 0
+    code_in_a_seen_passage: float = 0
+    code_in_no_source: float = 0
+
+
+# tests/questions/test_weights.py fits these to the tuning turns, and prints them.
+IF_THE_CUT_IS_ADMITTED = Signs(
+    always=0.34,
+    lead=2.21,
+    fit=0.33,
+    lead_by_the_message=1.28,
+    named_by_the_message=1.09,
+    echoed_phrases=4.24,
+    names_a_missing_section=1.73,
+    cites_the_seen_passage=0.12,
+    code_in_a_missing_passage=6.18,
+    code_in_a_seen_passage=-3.69,
+    code_in_no_source=-2.47,
+)
+OTHERWISE = Signs(
+    always=-1.97,
+    lead=6.74,
+    fit=1.1,
+    lead_by_the_message=1.29,
+    named_by_the_message=0.17,
+    echoed_phrases=16.3,
+    names_a_missing_section=1.96,
+    cites_the_seen_passage=-2.42,
+    code_in_a_missing_passage=3.01,
+    code_in_a_seen_passage=-2.53,
+    code_in_no_source=-0.07,
+)
+
+
+def speak_for_the_gap(signs: Signs, *, is_admitted: bool) -> bool:
+    """A reply that owns up to the cut mostly tells what the model did see, so its signs weigh differently."""
+    weights = IF_THE_CUT_IS_ADMITTED if is_admitted else OTHERWISE
+    return sum(sign * weight for sign, weight in zip(signs, weights, strict=True)) > 0
