@@ -34,9 +34,9 @@ class Meanwhile:
                 thread.start()
                 self._thread = thread
 
-    def start(self, job: Job) -> None:
+    def start(self, job: Job | None) -> None:
         """It may be done late or never, so whoever needs its result must also do it."""
-        if self._thread:
+        if job and self._thread:
             self._jobs.put(job)
 
     def _serve(self) -> None:

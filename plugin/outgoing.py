@@ -1,6 +1,7 @@
 """Requests on their way to the model. Hermes waits for all that happens here, so the examining is done meanwhile."""
 
 from collections.abc import Mapping
+from dataclasses import dataclass, field
 from functools import partial
 from typing import Any
 
@@ -8,8 +9,8 @@ from ..base.values import mapping
 from ..detectors.engine.conversation import Conversation
 from ..detectors.engine.observer import Observer
 from ..detectors.engine.turn import REQUEST_HOOK, Turn
-from ..detectors.tracking.copies import Copies
 from .connection import Connection
+from .frozen_parts import FrozenParts
 from .host import hermes_home
 from .meanwhile import Job, Meanwhile
 from .mending.inspector import inspect_gaps
@@ -18,19 +19,16 @@ from .model.sheet import with_sheet
 from .sessions.states import SessionState, States
 from .side_channels import promise_stored_prompt, sent_prompt
 
-MESSAGE_LISTS = ("conversation_history", "request_messages")
 
-
+@dataclass(slots=True)
 class Route:
     """All that a request needs, looked up once for its turn. A background fork's has no turn."""
 
-    __slots__ = ("conversation", "copies", "examine", "session", "turn")
-
-    def __init__(self, conversation: Conversation, session: SessionState) -> None:
-        self.conversation, self.session = conversation, session
-        self.turn: Turn | None = None
-        self.examine: Job  # on another thread
-        self.copies = {key: Copies() for key in MESSAGE_LISTS}
+    conversation: Conversation
+    session: SessionState
+    turn: Turn | None = None
+    examine: Job | None = None  # on another thread
+    parts: FrozenParts = field(default_factory=FrozenParts)
 
 
 class Outgoing:
@@ -50,13 +48,8 @@ class Outgoing:
         if self._connection.has_middleware:
             turn.unexamined.append((REQUEST_HOOK, mapping, request_hook))
             return
-        # Hermes changes a failed request in place to try it again, and without middleware nothing of ours comes first.
-        route, as_it_is = self._routes.get(turn) or self._new_route(turn), dict(request_hook)
-        for key, copies in route.copies.items():
-            if isinstance(messages := request_hook.get(key), list):
-                copies.renew(messages)
-                as_it_is[key] = copies.messages.copy()
-        turn.unexamined.append((REQUEST_HOOK, mapping, as_it_is))
+        route = self._routes.get(turn) or self._new_route(turn)
+        turn.unexamined.append((REQUEST_HOOK, route.parts.reader_of(request_hook), request_hook))
         promise_stored_prompt(turn, request_hook)
         self._meanwhile.start(route.examine)
 
@@ -87,9 +80,8 @@ class Outgoing:
 
     def _new_route(self, turn: Turn) -> Route:
         self._meanwhile.prepare()
-        route = Route(turn.conversation, self._states.of_session(turn.conversation))
-        route.turn, route.examine = turn, Meanwhile.job_of(partial(self._examine, turn))
-        return route
+        examine = Meanwhile.job_of(partial(self._examine, turn))
+        return Route(turn.conversation, self._states.of_session(turn.conversation), turn, examine)
 
     def _examine(self, turn: Turn) -> None:
         try:

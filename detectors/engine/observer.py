@@ -32,6 +32,7 @@ class Observer:
         self._conversations: OrderedDict[str, Conversation] = OrderedDict()
         self._open: dict[Conversation, Turn] = {}
         self.by_id: dict[str, Turn] = {}  # the open turns, on a build that names them
+        self._by_task: dict[str, Turn] = {}  # on the others, once a hook has led to them
         self._lock = threading.RLock()
 
     def feed(self, hook: str, payload: Mapping[str, Any]) -> Turn | None:
@@ -51,7 +52,11 @@ class Observer:
         return turn
 
     def turn_named_by(self, payload: Mapping[str, Any]) -> Turn | None:
-        turn = self.by_id.get(turn_id) if type(turn_id := payload.get("turn_id")) is str else None
+        """By its id, or by that of its task on a build that names no turn. A fork has ids of its own."""
+        if type(turn_id := payload.get("turn_id")) is str:
+            turn = self.by_id.get(turn_id)
+        else:
+            turn = self._by_task.get(task_id) if type(task_id := payload.get("task_id")) is str else None
         return turn if turn and turn.session_id == payload.get("session_id") else None
 
     def turn_of(self, payload: Mapping[str, Any]) -> Turn | None:
@@ -95,6 +100,7 @@ class Observer:
                 return
             del self._open[turn.conversation]
             self.by_id.pop(turn.turn_id, None)
+            self._by_task.pop(turn.task_id, None)
             if turn.conversation.is_subagent and not turn.conversation.parent:
                 # The oldest builds do not name the parent, but it waits for its subagents.
                 waiting = [each for each in self._open if not each.is_subagent]
@@ -147,6 +153,8 @@ class Observer:
         if turn and task_id and not turn.task_id:
             turn.task_id = task_id  # the oldest builds name it only from the first request on
             conversation.is_subagent |= task_id.startswith(SUBAGENT_TASKS)
+        if turn and task_id and task_id == turn.task_id:
+            self._by_task[task_id] = turn
         return turn if turn and task_id in ("", turn.task_id) else None
 
     def _find_parent(self, payload: Mapping[str, Any]) -> Turn | None:

@@ -30,11 +30,11 @@ def _copy_of_message(message: Any) -> Any:
         return message
     copy = message.copy()
     if isinstance(content := copy.get("content"), list | dict):
-        copy["content"] = _copy(content, DEPTH)
+        copy["content"] = copy_of_parts(content)
     return copy
 
 
-def _copy(value: Any, depth: int) -> Any:
+def copy_of_parts(value: Any, depth: int = DEPTH) -> Any:
     if depth and isinstance(value, dict):
-        return {key: item if type(item) is str else _copy(item, depth - 1) for key, item in value.items()}
-    return [_copy(item, depth - 1) for item in value] if depth and isinstance(value, list) else value
+        return {key: item if type(item) is str else copy_of_parts(item, depth - 1) for key, item in value.items()}
+    return [copy_of_parts(item, depth - 1) for item in value] if depth and isinstance(value, list) else value

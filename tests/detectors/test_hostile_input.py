@@ -44,15 +44,15 @@ PATTERNS = patterns()
 
 
 def seconds_of(work, *arguments):
-    started = time.process_time()
+    started = time.thread_time()
     work(*arguments)
-    return time.process_time() - started
+    return time.thread_time() - started
 
 
 def grows_linearly(work, text_of_size):
-    """Ten times the text would take a hundred times as long in quadratic time."""
-    small, large = (seconds_of(work, text_of_size(size)) for size in (LARGE // 10, LARGE))
-    return large < 40 * small + 0.1
+    """Ten times the text would take a hundred times as long in quadratic time. A collection may spoil one try."""
+    small, large = text_of_size(LARGE // 10), text_of_size(LARGE)
+    return any(seconds_of(work, large) < 40 * seconds_of(work, small) + 0.1 for _ in range(3))
 
 
 def repeated(text, size):

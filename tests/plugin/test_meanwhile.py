@@ -15,8 +15,9 @@ from offcuts.detectors.registry import all_rules
 from offcuts.fixture_gen.scenarios import all_scenarios
 from offcuts.host.channels import JUDGED_HOOKS
 from offcuts.plugin import meanwhile, outgoing
+from offcuts.plugin.frozen_parts import MESSAGE_LISTS, FrozenParts
 from offcuts.plugin.meanwhile import Meanwhile
-from offcuts.plugin.outgoing import MESSAGE_LISTS, Outgoing
+from offcuts.plugin.outgoing import Outgoing
 from offcuts.plugin.sessions.states import States
 from support import OLDEST, REPACKAGED, Context, NewerContext, recordings_of, result_of, turn_hooks
 
@@ -41,13 +42,12 @@ def comes_true(condition):
 
 def empty_in_place(messages):
     """More than Hermes does to a request that it will try again."""
-    for message in messages:
-        for part in message["content"] if isinstance(message.get("content"), list) else ():
+    for message in (each for each in messages if isinstance(each.get("content"), list)):
+        for part in message["content"]:
             for inner in (part.get("image_url"), part):
                 if isinstance(inner, dict):
                     inner.clear()
-        message.clear()
-    messages.clear()
+        message["content"] = "[removed]"
 
 
 def findings_of(hooks, case, *, has_middleware=None):
@@ -61,8 +61,7 @@ def findings_of(hooks, case, *, has_middleware=None):
             if turn and hook == "pre_llm_call":
                 requests.begin(turn)
         elif turn := observer.turn_of(payload):
-            shown = copy.deepcopy(payload)  # a recording's hooks share their messages
-            requests.announce(turn, shown)
+            requests.announce(turn, shown := copy.deepcopy(payload))  # a recording's hooks share their messages
             for key in () if has_middleware else MESSAGE_LISTS:
                 empty_in_place(shown.get(key, []))
     observer.close_all()
@@ -85,6 +84,31 @@ def test_the_findings_are_the_same(topic, build, monkeypatch):
     at_once = [findings_of(hooks, case) for hooks, case in cases]
     assert any(at_once)
     assert [findings_of(hooks, case, has_middleware=build == REPACKAGED) for hooks, case in cases] == at_once
+
+
+def test_each_try_of_a_request_keeps_its_own_image():
+    image, parts = {"url": "large"}, FrozenParts()
+    message = {"role": "user", "content": [{"type": "image_url", "image_url": image}]}
+    tries = []
+    for number, then in [(1, "large"), (2, "smaller"), (2, "smallest"), (2, "smallest"), (3, "gone")]:
+        request = {"api_call_count": number, "request_messages": [message]}
+        tries.append((parts.reader_of(request), request))
+        image["url"] = then
+    urls = [read(request)["request_messages"][0]["content"][0]["image_url"]["url"] for read, request in tries]
+    assert urls == ["large", "large", "smaller", "smallest", "smallest"]
+
+
+def test_text_that_a_retry_strips_before_the_examination_is_still_missed(load_plugin, no_thread):
+    """Under an ASCII locale the first try fails at once, and Hermes takes all other characters out of the history."""
+    ctx = load_plugin(Context(), "0.16.0")
+    *opening, (hook, request), _, _ = turn_hooks(("terminal", {"command": "ls"}, "報告書.txt ok\n" * 400))
+    ctx.play([*opening, (hook, request)])
+    row = request["conversation_history"][-1]
+    row["content"] = row["content"].encode("ascii", "ignore").decode()
+    ctx.play([(hook, request)])
+    turn = ctx.registration.runtime.observer.by_id["turn"]
+    turn.take_request()
+    assert [finding.rule for finding in turn.findings] == ["unexplained-loss"]
 
 
 def test_a_failed_request_is_examined_before_hermes_can_change_it(load_plugin, no_thread):

@@ -1,0 +1,48 @@
+"""Keeps a request's images as they were, where no middleware can examine a failed request before Hermes changes it.
+
+Hermes strips or shrinks them in place, and only to try the same request again. The lists are the hook's own.
+"""
+
+import operator
+from collections.abc import Callable, Mapping
+from functools import partial
+from itertools import compress, count
+from typing import Any
+
+from ..base.values import mapping
+from ..detectors.tracking.copies import copy_of_parts
+
+MESSAGE_LISTS = ("conversation_history", "request_messages")
+HOLD_PARTS = frozenset((list, dict))
+CONTENT = operator.itemgetter("content")
+
+Payload = Mapping[str, Any]
+
+
+class FrozenParts:
+    def __init__(self) -> None:
+        self._attempt: object = None
+        self._last: dict[str, tuple[list[Any], list[Any]]] = {}  # by list: the contents, and their copies
+
+    def reader_of(self, request_hook: Payload) -> Callable[[Payload], Payload]:
+        """What will give this payload as it is now."""
+        attempt, frozen = request_hook.get("api_call_count"), []
+        last, self._last, self._attempt = {} if attempt == self._attempt else self._last, {}, attempt
+        for key in MESSAGE_LISTS:
+            if holders := [each for each in request_hook.get(key) or () if type(each.get("content")) in HOLD_PARTS]:
+                contents, (earlier, copies) = list(map(CONTENT, holders)), last.get(key, ([], []))
+                if contents != earlier:
+                    differences = compress(count(), map(operator.ne, contents, earlier))
+                    same = next(differences, min(len(contents), len(earlier)))
+                    copies = [*copies[:same], *map(copy_of_parts, contents[same:])]
+                self._last[key] = contents, copies
+                frozen.append((key, holders, copies))
+        return partial(_with_copies, frozen) if frozen else mapping
+
+
+def _with_copies(frozen: list[tuple[str, list[Any], list[Any]]], request_hook: Payload) -> Payload:
+    as_it_was = dict(request_hook)
+    for key, holders, copies in frozen:
+        restored = {id(holder): holder | {"content": copy} for holder, copy in zip(holders, copies, strict=True)}
+        as_it_was[key] = [restored.get(id(each), each) for each in request_hook[key]]
+    return as_it_was
