@@ -39,6 +39,10 @@ class Meanwhile:
         if job and self._thread:
             self._jobs.put(job)
 
+    def let_go_of(self, held: list[object]) -> None:
+        """Freeing a source's index takes a millisecond, for which the end of a turn need not wait."""
+        self.start(held.clear)
+
     def _serve(self) -> None:
         while True:
             job = self._jobs.get()

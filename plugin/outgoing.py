@@ -42,6 +42,8 @@ class Outgoing:
 
     def end(self, turn: Turn) -> None:
         self._routes.pop(turn, None)
+        if (state := self._states.turns.get(turn)) and state.inspections:
+            self._meanwhile.let_go_of([*state.inspections.values(), state.other_results])
 
     def announce(self, turn: Turn, request_hook: Mapping[str, Any]) -> None:
         turn.hooks_seen += 1

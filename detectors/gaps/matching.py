@@ -2,7 +2,8 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping, Sequence, Set
+from itertools import compress
 from typing import NamedTuple
 
 from .word_index import WordIndex
@@ -27,40 +28,55 @@ class Matches(NamedTuple):
     unknown: float  # the part of that which no source or result has
 
 
-def matches_of(terms: Mapping[int, float], sources: Sequence[WordIndex], others: Sequence[WordIndex]) -> list[Matches]:
-    """Rare terms say more than common ones."""
-    indexes = [*sources, *others]
-    passages = sum(len(each.lines) for each in indexes) + 1
-    counts = dict.fromkeys(terms, 0)
-    for index in indexes:
-        for term in terms.keys() & index.passages_with.keys():
-            counts[term] += len(index.passages_with[term])
-    weights, possible, allowance = {}, 0.0, MOST_PLACES
-    for term in sorted(counts, key=counts.__getitem__):
-        weight = terms[term] * math.log(1 + passages / max(counts[term], 2), 1 + passages / 2) ** RARITY
-        possible, allowance = possible + weight, allowance - counts[term]
-        if counts[term] and allowance >= 0:
-            weights[term] = weight
-    unknown = sum(terms[term] for term, count in counts.items() if not count)
-    found = [_best_in(each, weights) for each in sources]
-    # A search or a command may have brought just the lines that were needed, without the passage around them.
-    elsewhere = OF_ANOTHER_RESULT * max((_best_in(each, weights)[0].score for each in others), default=0)
-    rival = max(elsewhere, *(seen.score for seen, _ in found))
-    return [Matches(seen, missing, rival, elsewhere, possible, unknown) for seen, missing in found]
+class Matcher:
+    """Looks some terms up once, and then scores any of them. Rare terms say more than common ones."""
+
+    def __init__(self, terms: Set[int], sources: Sequence[WordIndex], others: Sequence[WordIndex]) -> None:
+        self._indexes, self._sources = [*sources, *others], len(sources)
+        self._places = [
+            {term: places for term in terms if (places := look_up(term))}
+            for look_up in (each.passages_with.get for each in self._indexes)
+        ]
+        counts: dict[int, int] = defaultdict(int)
+        for found in self._places:
+            for term, places in found.items():
+                counts[term] += len(places)
+        passages, allowance = sum(len(each.lines) for each in self._indexes) + 1, MOST_PLACES
+        by_count = {
+            count: math.log(1 + passages / max(count, 2), 1 + passages / 2) ** RARITY for count in {*counts.values()}
+        }
+        self._rarity = {term: by_count[count] for term, count in counts.items()}
+        self._scored = {
+            term for term in sorted(counts, key=counts.__getitem__) if (allowance := allowance - counts[term]) >= 0
+        }
+
+    def matches_of(self, terms: Mapping[int, float]) -> list[Matches]:
+        """One for each source."""
+        known = {term: terms[term] * self._rarity[term] for term in terms.keys() & self._rarity.keys()}
+        unknown = sum(map(terms.__getitem__, terms.keys() - known.keys()))
+        weights = [(term, weight) for term, weight in known.items() if term in self._scored]
+        found = [_best_in(index, places, weights) for index, places in zip(self._indexes, self._places, strict=True)]
+        found, others = found[: self._sources], found[self._sources :]
+        # A search or a command may have brought just the lines that were needed, without the passage around them.
+        elsewhere = OF_ANOTHER_RESULT * max((seen.score for seen, _ in others), default=0)
+        rival, possible = max(elsewhere, *(seen.score for seen, _ in found)), sum(known.values()) + unknown
+        return [Matches(seen, missing, rival, elsewhere, possible, unknown) for seen, missing in found]
 
 
 def is_only_missing(term: int, index: WordIndex) -> bool:
     return term in index.passages_with and all(index.is_missing[each] for each in index.passages_with[term])
 
 
-def _best_in(index: WordIndex, weights: Mapping[int, float]) -> tuple[Match, Match]:
-    """Of those that the model has, and of those that it lacks."""
-    scores: dict[int, float] = defaultdict(float)
-    for term, weight in weights.items():
-        for passage in index.passages_with.get(term, ()):
+def _best_in(
+    index: WordIndex, places: Mapping[int, Sequence[int]], weights: Sequence[tuple[int, float]]
+) -> tuple[Match, Match]:
+    """Of those that the model has, and of those that it lacks. Of two that are as good, the later one."""
+    scores = [0.0] * len(index.lines)
+    for term, weight in weights:
+        for passage in places.get(term, ()):
             scores[passage] += weight
     best = [Match(), Match()]
-    for passage, score in scores.items():
-        if score >= best[side := index.is_missing[passage]].score:
-            best[side] = max(best[side], Match(score, index.lines[passage]))
+    for passage in compress(range(len(scores)), scores):
+        if scores[passage] >= best[side := index.is_missing[passage]][0]:
+            best[side] = Match(scores[passage], index.lines[passage])
     return best[False], best[True]

@@ -13,7 +13,7 @@ from typing import NamedTuple
 
 from ...base.paths import file_name
 from .inspection import Inspection
-from .matching import Matches, is_only_missing, matches_of
+from .matching import Matcher, Matches, is_only_missing
 from .question import ADDRESS, Question, ends_of
 from .relevance import Mention, lead_of
 from .signs import Signs, speak_for_the_gap
@@ -68,15 +68,15 @@ def candidate_in(
     if not asked or sum(said[each] for each in said.keys() - asked.keys()) < LEAST_OWN_WEIGHT:
         return None
     numbers = {int(each.replace(",", "")) for each in NUMBER.findall(reply)}
-    matches, admitted = matches_of(said | asked, indexes, other_results), _admitted_in(reply, numbers, sources)
+    matcher = Matcher(said.keys() | asked.keys(), indexes, other_results)
+    matches, admitted = matcher.matches_of(said | asked), _admitted_in(reply, numbers, sources)
     at = max(admitted or range(len(sources)), key=lambda at: matches[at].missing.score)
     source, found = sources[at], matches[at]
     if not admitted and max(found.missing.score, found.rival) <= LEAST_SHARE * found.possible:
         return None
     code = " ".join(CODE.findall(reply))
-    by_the_message, by_the_code = (
-        matches_of(terms, indexes, other_results)[at] for terms in (asked, _terms_of(code, names))
-    )
+    coded = {term: weight for term, weight in _terms_of(code, names).items() if term in said}
+    by_the_message, by_the_code = matcher.matches_of(asked)[at], matcher.matches_of(coded)[at]
     echoed = [term for term in asked.keys() & said.keys() if asked[term] == PHRASE_WEIGHT]
     only_missing = sum(is_only_missing(term, indexes[at]) for term in echoed)
     # A line that the reply cites counts only where its words bear that out, since a model can make one up.

@@ -93,6 +93,10 @@ def test_landmarks(source, kind, names):
         ("How many classes are there?", True),
         ("How many retries are made?", False),
         ("Does it download the whole history?", False),
+        ("Are there any errors?", True),
+        ("any typos in notes.md", True),
+        ("Are there any errors that it retries?", False),
+        ("It builds a huge list every time. Why?", False),
     ],
 )
 def test_a_wish_for_all_of_it(message, wants_all):
