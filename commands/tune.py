@@ -2,6 +2,7 @@
 
 import argparse
 import difflib
+import shlex
 import shutil
 import sys
 import time
@@ -11,7 +12,7 @@ from typing import Any
 
 from ..base.errors import OffcutsError
 from ..base.files import write_whole
-from ..base.labels import printable
+from ..base.labels import printable, printable_lines
 from ..base.values import value_at, whole_number
 from ..detectors.registry import all_rules, rule_digests
 from ..evidence.local import load_local
@@ -28,6 +29,7 @@ from .shared.output import Output, counted, wrapped
 from .verify import add_build_options
 
 HELP = "advise one value for each setting, from the cuts in your history"
+LONGEST_LINE = 200
 UNPROVED = "No setting is proved on this Hermes, so there is no advice. Run `offcuts verify` first."
 
 
@@ -47,7 +49,8 @@ def run(options: argparse.Namespace) -> Output:
     ranges, playback = _proved_ranges(home, build), source.playback()
     advice = advise(source.sessions(), playback, ranges)
     nothing = "No setting would have avoided a cut." if ranges else UNPROVED
-    lines = [f"Offcuts · settings for {source.period}", *map(_in_words, advice), *[wrapped(nothing)] * (not advice)]
+    in_words = [_in_words(each, is_set=value_at(plain_settings(home), each.key) is not None) for each in advice]
+    lines = [f"Offcuts · settings for {source.period}", *in_words, *[wrapped(nothing)] * (not advice)]
     data: dict[str, Any] = {"settings": [each._asdict() for each in advice], "backup": None} | source.as_json()
     if advice and options.apply:
         print("\n".join(lines), file=sys.stderr)
@@ -71,8 +74,8 @@ def _proved_ranges(home: Path, build: Build) -> dict[str, Range]:
     return ranges
 
 
-def _in_words(advice: Advice) -> str:
-    now = "its default" if advice.now is None else f"{advice.now:,}"
+def _in_words(advice: Advice, *, is_set: bool) -> str:
+    now = f"{advice.now:,}" if is_set and advice.now is not None else "its default"
     left = f" {counted(advice.cuts_left, 'other cut')} needed more than is proved to arrive." * bool(advice.cuts_left)
     return wrapped(
         f"{advice.key}: from {now} to {advice.advised:,}. That would have avoided "
@@ -90,11 +93,13 @@ def _apply(advice: Sequence[Advice], path: Path, build: Build, *, ask: bool) -> 
     wanted = _flat(_as_hermes_reads(before, build)) | {each.key: each.advised for each in advice}
     if _flat(_as_hermes_reads(after, build)) != wanted:
         raise OffcutsError(f"{path} is written in a way that Offcuts cannot change safely; set these values by hand")
-    # Without the lines around them, which may hold a key.
-    changed = [line for line in difflib.ndiff(before.splitlines(), after.splitlines()) if line[0] in "+-"]
+    # Of the lines around them, which may hold a key, only the names of their sections.
+    sections = {f"  {each.key.partition('.')[0]}:" for each in advice}
+    difference = difflib.ndiff(before.splitlines(), after.splitlines())
+    changed = [line for line in difference if line[0] in "+-" or line.rstrip() in sections]
     print(
         f"\nIn {printable(str(path), 400)}:",
-        *(line[:2] + printable(line[2:]) for line in changed),
+        *(printable_lines(line[:LONGEST_LINE]) for line in changed),
         sep="\n",
         file=sys.stderr,
     )
@@ -110,7 +115,8 @@ def _apply(advice: Sequence[Advice], path: Path, build: Build, *, ask: bool) -> 
         raise OffcutsError(f"cannot write {error.filename or path} ({error.strerror}); nothing was changed") from error
     read = _flat(_as_hermes_reads(_text_of(path), build))
     values = [f"{each.key} is now {read.get(each.key)}." for each in advice]
-    undo = f"To undo this, put the backup in the config's place:\n  {printable(str(backup), 400)}"
+    copying = printable_lines(shlex.join(["cp", str(backup), str(path)]))
+    undo = f"To undo this, put the backup in the config's place:\n  {copying}"
     return [*values, "Restart Hermes, and start a new session.", undo], str(backup)
 
 

@@ -5,7 +5,7 @@ import os
 from collections.abc import Iterable, Iterator
 from typing import Any
 
-from ...base.labels import name_of, printable
+from ...base.labels import label_of, name_of, printable
 from ...base.paths import is_one_path, same_file
 from ...detectors.findings import Cut, share
 from ...detectors.tracking.view.sources import LINES, Extent, Kind, Source, extent_of
@@ -73,6 +73,10 @@ def in_words(source: Source, machine: Machine, *, pages_may_be_summaries: bool) 
     sentences = [*_sentences(extent)]
     if extent.certain and not extent.gone and source.parts and all(part.gone and part.spans for part in source.parts):
         sentences = ["a part of it was read, and is gone."]  # less than one whole line
+    if (plugins := may_have_shortened(source, machine)) and source.whole:
+        sentences = [
+            f"the model has {_amount(extent.total or 0, extent.unit)}, after {plugins}, which may have shortened it."
+        ]
     if source.out_of_reach:
         more = "It arrived smaller than it is." if source.name.kind is Kind.IMAGE else "The file holds more than that."
         sentences.append(f"{more} What else of it reached the model cannot be counted.")
@@ -83,6 +87,12 @@ def in_words(source: Source, machine: Machine, *, pages_may_be_summaries: bool) 
     if pages_may_be_summaries and source.name.kind is Kind.PAGE and 0 < (extent.total or 0) <= LONGEST_SUMMARY:
         sentences.append(MAY_BE_A_SUMMARY)
     return f"{name_in_words(source)}: {' '.join(sentences)}"
+
+
+def may_have_shortened(source: Source, machine: Machine) -> str:
+    """The plugins that can change a command's output before any result holds it."""
+    plugins = machine.plugins_on(["transform_terminal_output"]) if source.name.kind is Kind.COMMAND else []
+    return f"the plugin {' or '.join(map(label_of, plugins[:MOST_SHOWN]))}" if plugins else ""
 
 
 def name_in_words(source: Source) -> str:

@@ -18,6 +18,7 @@ class Inspection(NamedTuple):
     landmarks: Landmarks | None
     relevance: Relevance
     lacks_the_end: bool
+    is_from_earlier: bool  # than this turn
     # Only these let the model's reply be matched with the source.
     words: WordIndex | None = None
     sections: Sequence[Landmark] = ()
@@ -25,13 +26,15 @@ class Inspection(NamedTuple):
 
 
 def inspect(
-    missing: MissingText, question: Question, *, exact_only: bool = False, words: WordIndex | None = None
+    missing: MissingText, question: Question, *, is_from_earlier: bool = False, words: WordIndex | None = None
 ) -> Inspection:
     outline = outline_of(missing)
     landmarks = landmarks_in(outline, missing) if outline else None
-    relevance = only_in_the_gap(question, missing, outline, exact_only=exact_only)
+    relevance = only_in_the_gap(question, missing, outline, is_from_earlier=is_from_earlier)
     lacks_the_end = missing.missing[-1][1] >= len(missing.text.rstrip())
-    inspection = Inspection(missing.path, missing.line_ranges, missing.spans, landmarks, relevance, lacks_the_end)
+    inspection = Inspection(
+        missing.path, missing.line_ranges, missing.spans, landmarks, relevance, lacks_the_end, is_from_earlier
+    )
     if not words:
         return inspection
     sections = list(sections_in(outline, missing)) if outline else []

@@ -27,6 +27,7 @@ class Question(NamedTuple):
     wants_all: bool
     only_fetches: bool
     wants_the_end: bool
+    words: frozenset[str]  # all of them, in lower case
 
 
 def question_in(message: str) -> Question:
@@ -44,7 +45,7 @@ def question_in(message: str) -> Question:
         for pair in (run[at : at + 2] for at in range(len(run) - 1)):
             terms[pair] = PAIR_WEIGHT * (1 if pair in telling else COMMON_WEIGHT)
     weightiest = dict(sorted(terms.items(), key=lambda term: -term[1])[:MOST_TERMS])
-    return Question(exact, weightiest, wants_all, is_a_fetch, asks_for_the_end(text))
+    return Question(exact, weightiest, wants_all, is_a_fetch, asks_for_the_end(text), frozenset(map(str.lower, words)))
 
 
 def ends_of(text: str, most_chars: int) -> str:

@@ -4,10 +4,10 @@ import re
 from typing import NamedTuple
 
 from ...base.paths import file_name
-from .landmarks import Outline, name_in
+from .landmarks import CODE, Outline, name_in
 from .missing_text import MissingText
 from .passages import IS_UNSPACED, Passage, passages_in
-from .question import COMMON_WEIGHT, Question
+from .question import COMMON_WEIGHT, Question, is_an_identifier
 
 MOST_TRIES = 200  # of one word, to find it standing by itself
 # These were tuned on tests/questions/tuning.txt.
@@ -17,7 +17,20 @@ MERE_NAMING = re.compile(
     r"(?m)^(?:from \S{1,200} import \([^)]{0,4000}\)|(?:from|import|use) [\w{*][^\n]{0,300}"
     r"| {0,12}[-*] \[[^\n]{1,200}\]\(#.*)"
 )
+NEXT_CHARS, MOST_SPREAD, MOST_OF_THEM = 300, 3_000, 0.8
+WORD = re.compile(r"\w+")
 LETTER = re.compile(r"[A-Za-z0-9]")
+
+
+class Section(NamedTuple):
+    """Enough of one to tell whether another result holds it, and not just its first line, as a search does."""
+
+    opening: str
+    next_words: frozenset[int]  # hashes
+
+    def is_in(self, text: str) -> bool:
+        after = text.partition(self.opening)[2][:MOST_SPREAD]
+        return bool(after) and len(self.next_words & _hashed_words(after)) >= MOST_OF_THEM * len(self.next_words)
 
 
 class Mention(NamedTuple):
@@ -26,6 +39,7 @@ class Mention(NamedTuple):
     heading: str = ""  # how the part about it begins, where the seen part merely names the word
     is_a_passage: bool = False  # the seen part has each of its words, but nowhere so close together
     is_by_the_reply: bool = False  # `word` then names the section, if there is one
+    section: Section | None = None  # which begins there
 
 
 class Relevance(NamedTuple):
@@ -35,13 +49,16 @@ class Relevance(NamedTuple):
 
 
 def only_in_the_gap(
-    question: Question, missing: MissingText, outline: Outline | None, *, exact_only: bool = False
+    question: Question, missing: MissingText, outline: Outline | None, *, is_from_earlier: bool = False
 ) -> Relevance:
-    """An identifier or a quotation that is missing decides. Otherwise the passage that matches best does."""
+    """An identifier or a quotation that is missing decides. In the turn of the read, so may the best passage."""
     search = _Search(missing, outline)
-    exact = {word: search.as_spelt(word) for word in map(str.lower, question.exact) if word not in search.name}
+    sought = [*map(str.lower, question.exact), *search.names_among(question.words)]
+    exact = {word: search.as_spelt(word) for word in sought if word not in search.name}
     mentions = list(filter(None, map(search.mention_of, dict.fromkeys(filter(None, exact.values())))))
-    if mentions or exact_only or question.only_fetches:
+    if is_from_earlier and search.name not in question.words:
+        mentions = [each for each in mentions if not search.merely_uses(each)]
+    if mentions or is_from_earlier or question.only_fetches:
         return Relevance(mentions, is_exact=True)
     terms = {
         spelt: weight * (IN_THE_FILES_NAME if term in search.name else 1)
@@ -64,7 +81,26 @@ class _Search:
         self._missing, self._outline = missing, outline
         self.name, self.text = file_name(missing.path).lower(), _lowered(missing.text)
         self._seen = _lowered(missing.seen_text())
+        self._is_code = bool(CODE.fullmatch(self.name))
         self._explained = MERE_NAMING.sub("", self._seen)
+
+    def names_among(self, words: frozenset[str]) -> list[str]:
+        """Identifiers that are defined in the gap, and that the user typed in lower case."""
+        names = map(name_in, self._outline.in_the_gap) if self._is_code and self._outline else ()
+        return [name.lower() for name in names if name.lower() in words and is_an_identifier(name)]
+
+    def merely_uses(self, mention: Mention) -> bool:
+        """Code uses many a name that is not its own, such as `KeyError`."""
+        assigning = re.compile(
+            rf"(?m)^[ \t]{{0,16}}(?:\w{{1,12}}[ .]){{0,3}}{re.escape(mention.word)} ?(?:=(?!=)|: ?\S)"
+        )
+        is_a_name = bool(WORD.fullmatch(mention.word.replace(".", "")))
+        return (
+            self._is_code
+            and is_a_name
+            and not mention.section
+            and not any(map(assigning.search, self._missing.pieces()))
+        )
 
     def as_spelt(self, word: str) -> str:
         """Empty if the source lacks it. `Client.retry` is also known by its last part, and is that if it is defined."""
@@ -77,9 +113,12 @@ class _Search:
     def mention_of(self, word: str) -> Mention | None:
         """An import, a table of contents or a call only names what is explained or defined further on."""
         missing, is_named = self._missing, _find(word, self._seen) >= 0
-        openings = self._openings(word, in_the_gap=True)
-        if openings and not self._openings(word, in_the_gap=False):
+        seen = self._openings(word, in_the_gap=False)
+        bare = [each for each in seen if self._is_cut_after(each)]
+        section, openings = None, [*bare, *self._openings(word, in_the_gap=True)]
+        if openings and len(seen) == len(bare):
             at, name = openings[0].start(), name_in(openings[0])
+            section = self._section_at(at)
         elif not is_named or _find(word, self._explained) < 0:
             found = (_find(word, self.text, start, end) for start, end in missing.missing)
             if (at := next((each for each in found if each >= 0), -1)) < 0:
@@ -87,7 +126,7 @@ class _Search:
             name = missing.text[at : at + len(word)]
         else:
             return None
-        return Mention(name, missing.line_at(at), self._opening_at(at) if is_named else "")
+        return Mention(name, missing.line_at(at), self._opening_at(at) if is_named else "", section=section)
 
     def mention_in(self, passage: Passage, weights: dict[str, float]) -> Mention | None:
         """By its heading or definition, or else by a word of the user's. Its other text may be a secret."""
@@ -96,7 +135,9 @@ class _Search:
             name = name_in(line.landmark)
             opening = self._opening_at(line.start) if _find(name.lower(), self._seen) >= 0 else ""
             has_a_namesake = bool(self._openings(name.lower(), in_the_gap=False))
-            return Mention(name, missing.line_at(line.start), opening, is_a_passage=has_a_namesake)
+            return Mention(
+                name, missing.line_at(line.start), opening, has_a_namesake, section=self._section_at(line.start)
+            )
         by_weight = sorted(passage.terms, key=passage.terms.__getitem__, reverse=True)
         words = [self._word_at(term, passage) for term in by_weight if weights[term] > COMMON_WEIGHT]
         for word, at in words:
@@ -117,6 +158,16 @@ class _Search:
             end += 1
         return text[start:end], start
 
+    def _is_cut_after(self, opening: re.Match[str]) -> bool:
+        """The model has only this line of its section, as from a search."""
+        next_line = self.text.find("\n", opening.end()) + 1
+        starts, ends = zip(*self._missing.missing, strict=True)
+        return opening.start() in ends and next_line in starts
+
+    def _section_at(self, at: int) -> Section:
+        following = self._missing.text[at : at + NEXT_CHARS].partition("\n")[2]
+        return Section(self._opening_at(at), _hashed_words(following.rpartition("\n")[0]))
+
     def _opening_at(self, at: int) -> str:
         return self._missing.text[at : at + 100].split("\n")[0].strip()
 
@@ -129,6 +180,10 @@ class _Search:
         if outline.kind == "definition":
             return [each for each, name in named if word in (name, name.lstrip("_"))]
         return [each for each, name in named if _find(word, name) >= 0]
+
+
+def _hashed_words(text: str) -> frozenset[int]:
+    return frozenset(map(hash, WORD.findall(text)))
 
 
 def _lowered(text: str) -> str:

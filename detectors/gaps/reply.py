@@ -6,7 +6,7 @@ where it answers from memory or by a guess, like those of the passage that it la
 
 import math
 import re
-from bisect import bisect_right
+from bisect import bisect_left
 from collections.abc import Sequence
 from itertools import takewhile
 from typing import NamedTuple
@@ -20,7 +20,7 @@ from .signs import Signs, speak_for_the_gap
 from .word_index import PHRASE_WEIGHT, WordIndex, terms_in
 
 MOST_CHARS = 1_200  # of the message, and of the reply
-LINES_OF_A_PASSAGE, LINES_APART = 15, 30
+LINES_OF_A_PASSAGE, LINES_APART, LINES_BEFORE_A_SECTION = 15, 30, 3
 LEAST_CITED_LINE = 20  # a smaller number in a reply is seldom a line's
 # These were tuned on tests/questions/tuning.txt.
 LEAST_OWN_WEIGHT, LEAST_SHARE = 3.0, 0.06
@@ -53,7 +53,8 @@ def mentions_after(
         return before
     at, line, signs, is_admitted = candidate
     after = [each.relevance.mentions if each.relevance.is_exact else [] for each in sources]
-    if line and not after[at] and speak_for_the_gap(signs, is_admitted=is_admitted):
+    is_about_it = speak_for_the_gap(signs, is_admitted=is_admitted, is_from_earlier=sources[at].is_from_earlier)
+    if line and is_about_it and not after[at]:
         agreeing = [each for each in before[at] if abs(each.line - line) <= LINES_APART]
         after[at] = agreeing or [_mention_at(line, sources[at], ends_of(reply, MOST_CHARS))]
     return after
@@ -121,10 +122,11 @@ def _line_of(by_both: Matches, by_the_message: Matches, *, is_admitted: bool) ->
 
 
 def _mention_at(line: int, source: Inspection, reply: str) -> Mention:
-    """By a section that the reply names, or else by the one above the line. Its other text may be a secret."""
-    sections, at = source.sections, bisect_right(source.sections, line, key=lambda each: each.line)
-    within = takewhile(lambda each: each.line <= line + LINES_OF_A_PASSAGE, sections[at:])
-    if named := next((each for each in within if each.name in NAME.findall(reply)), None):
+    """By a section that the reply names, or else by the one that the passage is in. Its other text may be a secret."""
+    sections, at = source.sections, bisect_left(source.sections, line, key=lambda each: each.line)
+    within = list(takewhile(lambda each: each.line <= line + LINES_OF_A_PASSAGE, sections[at:]))
+    at_its_start = next((each for each in within if each.line <= line + LINES_BEFORE_A_SECTION), None)
+    if named := next((each for each in within if each.name in NAME.findall(reply)), at_its_start):
         return Mention(named.name, named.line, is_by_the_reply=True)
     first_missing = max((first for first, _ in source.line_ranges if first <= line), default=line)
     return Mention(

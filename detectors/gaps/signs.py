@@ -49,7 +49,12 @@ OTHERWISE = Signs(
 )
 
 
-def speak_for_the_gap(signs: Signs, *, is_admitted: bool) -> bool:
+# Most later turns are about something else, and in them a chance match must not do.
+LEAST_FIT_LATER, OR_ELSE_LEAST_SUM = 1.4, 3.0
+
+
+def speak_for_the_gap(signs: Signs, *, is_admitted: bool, is_from_earlier: bool) -> bool:
     """A reply that owns up to the cut mostly tells what the model did see, so its signs weigh differently."""
     weights = IF_THE_CUT_IS_ADMITTED if is_admitted else OTHERWISE
-    return sum(sign * weight for sign, weight in zip(signs, weights, strict=True)) > 0
+    least = OR_ELSE_LEAST_SUM if is_from_earlier and signs.fit <= LEAST_FIT_LATER else 0
+    return sum(sign * weight for sign, weight in zip(signs, weights, strict=True)) > least

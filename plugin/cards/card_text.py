@@ -9,7 +9,7 @@ from ...detectors.findings import Told
 from ...detectors.policy import MOST_BULLETS, fix_of
 from ...detectors.registry import all_rules
 from ...evidence.standing import CARRIED, Standing
-from ..mending.requests import can_be_fetched
+from ..mending.requests import RESTORE, can_be_fetched, needs_a_rerun, was_overwritten
 from ..store.hits import NOTE_GIVEN, Hit
 from .stored_cards import HEADER_START
 
@@ -82,8 +82,13 @@ def who_was_told(hit: Hit) -> str:
 def fix_for(hit: Hit, adviser: Adviser) -> str:
     """A setting is offered only up to the value at which a scenario showed the text to arrive."""
     rule, cell = all_rules()[hit.rule], adviser.standings[hit.rule].cell
-    fix = fix_of(rule, hit.cut)
-    fix = f"`{adviser.command} more {hit.number}`, or {fix}" if can_be_fetched(hit) else fix
+    if was_overwritten(hit):
+        return RESTORE
+    fix, more = fix_of(rule, hit.cut), f"{adviser.command} more {hit.number}"
+    if can_be_fetched(hit):
+        fix = f"`{more}`, or {fix}"
+    elif needs_a_rerun(hit):
+        fix = f"`{more} rerun` if it is safe to run again, or {fix}"
     proved = cell.fixes.get(rule.setting.key) if cell and rule.setting else None
     if not (rule.setting and isinstance(proved, int) and hit.needs is not None and hit.needs <= proved):
         return fix

@@ -1,12 +1,13 @@
 """`/limits view`, `pin` and `unpin`: what a compaction took, and what is to outlast the next."""
 
+import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
 from ...base.errors import OffcutsError
 from ...base.labels import printable, printable_lines, source_label
 from ...base.values import text_in
-from ...commands.shared.extents import as_last_read, name_in_words
+from ...commands.shared.extents import as_last_read, may_have_shortened, name_in_words
 from ...commands.shared.output import columns, wrapped
 from ...detectors.findings import Cut, share
 from ...detectors.parsing.compaction_marks import summary_in
@@ -21,6 +22,7 @@ from .seen import HISTORY_SECONDS, sources_of
 
 LISTED = (Kind.FILE, Kind.PAGE, Kind.SKILL, Kind.IMAGE, Kind.COMMAND)
 MOST_LISTED, LONGEST_SUMMARY = 25, 12_000
+SKILL_NAME, DEEPEST_CATEGORY = re.compile(r"\w[\w.-]{0,99}"), 2
 
 
 class Taken(NamedTuple):
@@ -36,7 +38,7 @@ def view(asking: Asking, words: Sequence[str]) -> str:
     copies = {source.copy for source in known}  # what was read of one counts for its original
     sources = [as_last_read(source) for source in known if source.name.kind in LISTED and source not in copies]
     present = [source for source in sources if any(not part.gone for part in source.parts)]
-    rows = _newest([(source.name.kind.value, f"{_name(source)}: {_amount(source)}") for source in present])
+    rows = _newest([(source.name.kind.value, f"{_name(source)}: {_amount(source, asking)}") for source in present])
     blocks = [f"Offcuts · what the model has now\n{columns(rows, '  ') or '  No file, page, skill or output.'}"]
     if not (taken := _taken_live(asking, sources) or _taken_in_history(asking, sources)):
         return "\n\n".join([*blocks, "No compaction has happened in this session."])
@@ -46,7 +48,7 @@ def view(asking: Asking, words: Sequence[str]) -> str:
     blocks.append(f"{taken.heading}\n{columns(rows, '  ') or '  No file, page, skill or message of yours.'}")
     if taken.summary:
         cut = "\n…" * (len(taken.summary) > LONGEST_SUMMARY)
-        summary = f"In their place the model has this summary:\n{printable_lines(taken.summary[:LONGEST_SUMMARY])}{cut}"
+        summary = f"In their place the model has this summary:\n{_wrapped_lines(taken.summary[:LONGEST_SUMMARY])}{cut}"
         blocks.append(
             summary if asking.caller.is_local else "Its summary is shown only in the CLI, the TUI or Desktop."
         )
@@ -65,10 +67,7 @@ def pin(asking: Asking, words: Sequence[str]) -> str:
         save_pins(asking.home, ids, pins := [*pins, new])
         if asking.session:
             asking.session.mending.has_pins = True
-        if new.kind == TEXT and len(words) == 1:  # more likely a mistyped name than a rule of one word
-            doubt = (
-                "No file or loaded skill has that name, so it is pinned as text. `file:` or `skill:` says otherwise."
-            )
+        if doubt := _doubt_about(asking, new, words):
             return f"{_listing(pins)}\n{wrapped(doubt)}"
     return _listing(pins)
 
@@ -100,10 +99,30 @@ def _pin_of(asking: Asking, words: Sequence[str]) -> Pin:
     kind, colon, rest = value.partition(":")
     if colon and kind.lower() in KINDS and rest.strip():
         return Pin(kind.lower(), rest.strip())
-    if value in {source.name.label for source in sources_of(asking) if source.name.kind is Kind.SKILL}:
+    if _is_a_skill(asking, value):
         return Pin(SKILL, value)
     path = asking.runtime.machine.locate(value.strip("'\"")) if asking.caller.is_local else None
     return Pin(FILE, str(path)) if path else Pin(TEXT, value)
+
+
+def _is_a_skill(asking: Asking, name: str) -> bool:
+    """One that was loaded, or that the profile has, in a category or not."""
+    if any(source.name[:2] == (Kind.SKILL, name) for source in sources_of(asking)):
+        return True
+    patterns = (f"{'*/' * depth}{name}/SKILL.md" for depth in range(DEEPEST_CATEGORY + 1))
+    return bool(SKILL_NAME.fullmatch(name)) and any(any((asking.home / "skills").glob(each)) for each in patterns)
+
+
+def _doubt_about(asking: Asking, new: Pin, words: Sequence[str]) -> str:
+    machine = asking.runtime.machine
+    if new.kind == TEXT and len(words) == 1:  # more likely a mistyped name than a rule of one word
+        return "No file or skill has that name, so it is pinned as text. `file:` or `skill:` says otherwise."
+    if new.kind == SKILL and not _is_a_skill(asking, new.value):
+        return "It is pinned, but no skill of that name was found in this profile. Check its spelling."
+    is_absent = (
+        new.kind == FILE and asking.caller.is_local and machine.runs_tools_here() and not machine.locate(new.value)
+    )
+    return "It is pinned, but there is no such file now. Check its path." if is_absent else ""
 
 
 def _listing(pins: Sequence[Pin]) -> str:
@@ -139,14 +158,20 @@ def _taken_in_history(asking: Asking, sources: Sequence[Source]) -> Taken | None
     return Taken("Compactions took", taken, messages, summary) if summary else None
 
 
+def _wrapped_lines(text: str) -> str:
+    return "\n".join(map(wrapped, printable_lines(text).split("\n")))
+
+
 def _name(source: Source) -> str:
     return source_label(source.name.label) if source.name.kind is Kind.FILE else name_in_words(source)
 
 
-def _amount(source: Source) -> str:
+def _amount(source: Source, asking: Asking) -> str:
     extent = extent_of(source)
     if not extent.certain:
         return "some of it"
+    if plugins := may_have_shortened(source, asking.runtime.machine):
+        return f"{extent.seen:,} {extent.unit}, after {plugins}, which may have shortened it"
     return "all of it" if source.whole else share(Cut(extent.seen, extent.total, extent.unit))
 
 

@@ -12,7 +12,7 @@ from ...detectors.gaps.still_missing import is_mended, ran_otherwise
 from ...detectors.policy import Outcome
 from ...detectors.registry import all_rules
 from ...detectors.rule import RestIs
-from ..mending.requests import can_be_fetched, missing_text_of, request_for
+from ..mending.requests import can_be_fetched, missing_text_of, needs_a_rerun, request_for
 from ..store.hits import Hit
 from .asking import Asking
 from .seen import with_its_finding
@@ -40,6 +40,9 @@ def lost(asking: Asking, words: Sequence[str]) -> str:
         return f"The model now has all that hit {hit.number} lacked."
     if all_rules()[hit.rule].rest_is is RestIs.TASK:
         return f"Hit {hit.number} is about work that was stopped, so there is no text to show."
+    if needs_a_rerun(hit):
+        again = f"`{asking.command} more {hit.number} {RERUN}` has the model run it again, if that is safe."
+        return wrapped(f"Offcuts has no copy of the output of hit {hit.number} to show. {again}")
     offer = f"`{asking.command} more {hit.number}` has the model fetch it." if can_be_fetched(hit) else ""
     return wrapped(f"{_why_there_is_no_text(hit, hit.finding)} {offer}".strip())
 

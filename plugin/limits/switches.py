@@ -1,6 +1,6 @@
 """The parts of /limits that change a setting. Without a value, each says what it is now."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -8,6 +8,7 @@ from ...base.errors import OffcutsError
 from ...commands.shared.output import counted, wrapped
 from ...detectors.catalogue import find_limit
 from ...detectors.rule import Rule
+from ..store.hits import Hit
 from ..store.settings import CARD_MODES, load_settings, save_settings
 from .asking import Asking
 
@@ -44,20 +45,27 @@ def strict(asking: Asking, words: Sequence[str]) -> str:
 
 def mute(asking: Asking, words: Sequence[str]) -> str:
     settings, (rules, causes) = load_settings(asking.home), _named(asking, words)
-    return _set_muted(asking, {*settings.muted, *rules}, {*settings.muted_causes, *causes})
+    state = _set_muted(asking, {*settings.muted, *rules}, {*settings.muted_causes, *causes})
+    undo = f"`{asking.command} unmute {' '.join(words)}` undoes that, and later `unmute all`."
+    return wrapped(f"No more cards for {_in_words(causes)}, in any session. {undo} {state}" if causes else state)
 
 
 def unmute(asking: Asking, words: Sequence[str]) -> str:
     if list(words) == ["all"]:
         return _set_muted(asking, set(), set())
     settings, (rules, causes) = load_settings(asking.home), _named(asking, words)
-    return _set_muted(asking, set(settings.muted) - rules, set(settings.muted_causes) - causes)
+    state = _set_muted(asking, set(settings.muted) - rules, set(settings.muted_causes) - causes.keys())
+    return wrapped(f"Cards are back for {_in_words(causes)}. {state}" if causes else state)
 
 
-def _named(asking: Asking, words: Sequence[str]) -> tuple[set[str], set[str]]:
+def _in_words(causes: Mapping[str, Hit]) -> str:
+    return ", ".join(" on ".join(filter(None, [hit.rule, hit.label])) for hit in causes.values())
+
+
+def _named(asking: Asking, words: Sequence[str]) -> tuple[set[str], dict[str, Hit]]:
     """Rules by their ids, and causes by the numbers of their hits."""
     numbers = [word for word in words if word.strip("[]#").isdecimal()]
-    causes = {asking.hit_numbered([number]).lasting_cause for number in numbers}
+    causes = {hit.lasting_cause: hit for hit in (asking.hit_numbered([number]) for number in numbers)}
     return _rule_ids(asking, [word for word in words if word not in numbers]), causes
 
 
@@ -85,4 +93,4 @@ def _set_muted(asking: Asking, rules: set[str], causes: set[str]) -> str:
     if (rules, causes) != (set(settings.muted), set(settings.muted_causes)):
         save_settings(asking.home, replace(settings, muted=sorted(rules), muted_causes=sorted(causes)))
     muted = [*sorted(rules), *[f"{counted(len(causes), 'cause')} (one limit on one source)"] * bool(causes)]
-    return wrapped(f"Muted: {', '.join(muted)}. Their hits are still logged." if muted else "No rule is muted.")
+    return f"Muted: {', '.join(muted)}. Their hits are still logged." if muted else "Nothing is muted."

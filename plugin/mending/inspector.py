@@ -13,10 +13,12 @@ from ...detectors.gaps.relevance import Mention
 from ...detectors.registry import all_rules
 from ...detectors.tracking.view.sources import Gap, Kind
 from ..sessions.states import TurnState
-from .replies import drop_stale_indexes, index_for_the_reply, index_other_results, results_of
+from .replies import drop_stale_indexes, index_for_the_reply, index_other_results, results_of, words_of
 
 MEANWHILE_SECONDS, WAITING_SECONDS = 0.5, 0.003
 MOST_BYTES_WHILE_WAITING = 300_000
+MOST_FROM_EARLIER = 3  # sources with which a reply is matched
+PLACED = (Kind.FILE, Kind.PAGE, Kind.SKILL)
 
 
 def inspect_gaps(turn: Turn, state: TurnState, *, is_waited_for: bool) -> None:
@@ -28,15 +30,19 @@ def inspect_gaps(turn: Turn, state: TurnState, *, is_waited_for: bool) -> None:
     with turn.lock:
         open_gaps = list(_open_gaps(turn, state))
         drop_stale_indexes(state)
-    for finding, gap, exact_only in open_gaps:
+    earlier = [finding for finding, _, is_from_earlier in open_gaps if is_from_earlier]
+    for finding, gap, is_from_earlier in open_gaps:
+        is_for_the_reply = not is_waited_for and finding not in earlier[MOST_FROM_EARLIER:]
+        if is_from_earlier and not (is_for_the_reply or state.question.exact):
+            continue
         with turn.lock:
             place = place_of(gap)
         if time.monotonic() > deadline:
             return
         if place and place != state.looked_at.get(finding):
             missing = read_missing(place, turn.conversation.machine, most_bytes)
-            words = index_for_the_reply(missing, state) if missing and not (is_waited_for or exact_only) else None
-            inspection = missing and inspect(missing, state.question, exact_only=exact_only, words=words)
+            words = index_for_the_reply(missing, state) if missing and is_for_the_reply else None
+            inspection = missing and inspect(missing, state.question, is_from_earlier=is_from_earlier, words=words)
             with turn.lock:
                 state.looked_at[finding], state.inspections[finding] = place, inspection
     if not is_waited_for:
@@ -52,7 +58,7 @@ def why_it_matters(finding: Finding, turn: Turn, state: TurnState, *, is_new: bo
         if is_new and state.question.wants_the_end and inspection.lacks_the_end:
             return END_WAS_WANTED, inspection.line_ranges[-1][1]
         for mention in _sought_in(inspection, is_new=is_new):
-            if mention.is_by_the_reply or not _has_arrived(mention.heading or mention.word, finding, turn):
+            if mention.is_by_the_reply or not _has_arrived(mention, gap, finding, turn):
                 return only_there(mention), mention.line
     if is_new and state.question.wants_all and finding.cut.total and _may_be_inspected(finding):
         # Of the pages of one file, only the newest was inspected.
@@ -67,16 +73,15 @@ def _is_text(gap: Gap) -> bool:
 
 
 def _open_gaps(turn: Turn, state: TurnState) -> Iterator[tuple[Finding, Gap, bool]]:
-    """The newest finding of each source. Of a gap from before the last turn, only exact words count."""
+    """The newest finding of each source, and whether it is from an earlier turn."""
     session, sources = state.session, set()
     open_gaps = [] if turn.conversation.is_subagent else list(session.open_gaps)
-    earlier = [(hit.finding, hit.id not in session.of_last_turn) for hit in open_gaps if hit.finding]
-    for finding, exact_only in reversed([*earlier, *((finding, False) for finding in turn.findings)]):
+    earlier = [(hit.finding, True) for hit in open_gaps if hit.finding]
+    for finding, is_from_earlier in reversed([*earlier, *((finding, False) for finding in turn.findings)]):
         gap = gap_on_disk(finding) if _may_be_inspected(finding) else None
-        is_of_interest = not exact_only or state.question.exact
-        if gap and is_of_interest and not gap.source.whole and (key := (gap.source, gap.bounds is None)) not in sources:
+        if gap and not gap.source.whole and (key := (gap.source, gap.bounds is None)) not in sources:
             sources.add(key)
-            yield finding, gap, exact_only
+            yield finding, gap, is_from_earlier
 
 
 def _may_be_inspected(finding: Finding) -> bool:
@@ -90,6 +95,16 @@ def _sought_in(inspection: Inspection, *, is_new: bool) -> Iterator[Mention]:
         yield from (Mention(*test) for test in inspection.landmarks.first)
 
 
-def _has_arrived(word: str, finding: Finding, turn: Turn) -> bool:
+def _has_arrived(mention: Mention, gap: Gap, finding: Finding, turn: Turn) -> bool:
     """In some other result, such as a search that came before the read."""
-    return any(word in text for call_id, text in results_of(turn) if call_id != finding.call_id)
+    others = [(call_id, text) for call_id, text in results_of(turn) if call_id != finding.call_id]
+    if not (section := mention.section):
+        return any((mention.heading or mention.word) in text for _, text in others)
+    naming = [(call_id, words_of(text)) for call_id, text in others if mention.word in text]
+    if any(section.is_in(text) for _, text in naming):
+        return True
+    defining = {call_id for call_id, text in naming if section.opening in text}
+    return bool(defining) and any(  # a namesake, in something else that the model read
+        each.name.kind in PLACED and each.name != gap.source.name and each.parts and each.parts[0].carrier in defining
+        for each in turn.conversation.view
+    )

@@ -41,7 +41,7 @@ def index_other_results(turn: Turn, state: TurnState) -> None:
     for call_id, text in reversed(others[-MOST_RESULTS:]):
         if (room := room - len(text)) < 0:
             break
-        newest[call_id] = state.other_results.get(call_id) or index_of_seen(_words_of(text))
+        newest[call_id] = state.other_results.get(call_id) or index_of_seen(words_of(text))
     state.other_results = newest
 
 
@@ -72,5 +72,5 @@ def _indexed(state: TurnState) -> dict[Finding, Inspection]:
     return {finding: each for finding, each in list(state.inspections.items()) if each and each.words}
 
 
-def _words_of(result: str) -> str:
+def words_of(result: str) -> str:
     return "\n".join(strings_in(data)) if (data := leading_object(result)) else result

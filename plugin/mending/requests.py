@@ -25,6 +25,7 @@ OVERLAP = 40  # characters, so that the word in which a line was cut arrives who
 LONGEST_LINE = 2_000  # that read_file returns whole
 LONGEST_REST, SCRIPT_OPENING = 3_000, 120
 MOST_IMAGES = 3  # that every build keeps in a request
+RESTORE = "compare the file with its earlier version, in git, a backup or Hermes's checkpoints."
 EVICTION = "image-eviction"
 # To repeat a call of any other tool may do something a second time.
 ONLY_READ = ("read_file", "search_files", "web_extract", "skill_view", "session_search", "vision_analyze")
@@ -42,9 +43,23 @@ class Request(NamedTuple):
 
 def can_be_fetched(hit: Hit) -> bool:
     """Without making any call again that could change something."""
-    if not hit.finding or not hit.rest or all_rules()[hit.rule].on_purpose:
+    if not hit.finding or not hit.rest or all_rules()[hit.rule].on_purpose or was_overwritten(hit):
         return False
     return bool(hit.missing) or not _may_change_something(hit.finding)
+
+
+def needs_a_rerun(hit: Hit) -> bool:
+    """No whole copy of its output was saved."""
+    is_an_output = hit.finding and any(gap.source.name.kind in (Kind.COMMAND, Kind.SCRIPT) for gap in hit.finding.gaps)
+    rule = all_rules()[hit.rule]
+    return bool(is_an_output and hit.rest) and not (
+        rule.on_purpose or rule.rest_is is RestIs.TASK or can_be_fetched(hit)
+    )
+
+
+def was_overwritten(hit: Hit) -> bool:
+    gap = gap_on_disk(hit.finding) if hit.finding else None
+    return bool(gap and gap.source.was_overwritten)
 
 
 def _may_change_something(finding: Finding) -> bool:
@@ -57,6 +72,10 @@ def _may_change_something(finding: Finding) -> bool:
 def missing_text_of(hit: Hit, machine: Machine) -> MissingText | None:
     if all_rules()[hit.rule].on_purpose:
         raise OffcutsError(f"Hermes withheld that of hit {hit.number} on purpose, so Offcuts leaves it alone.")
+    if was_overwritten(hit):
+        raise OffcutsError(
+            f"the model wrote that file anew, so what hit {hit.number} lacked is gone from it; {RESTORE}"
+        )
     gap = gap_on_disk(hit.finding) if hit.finding else None
     place = place_of(gap) if gap else None
     return read_missing(place, machine) if place else None

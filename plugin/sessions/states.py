@@ -46,6 +46,7 @@ class SessionState:
     def __init__(self) -> None:
         self.hits: deque[Hit] = deque(maxlen=MOST_REMEMBERED)
         self.carded: set[str] = set()  # causes
+        self.carded_lines: set[tuple[str, int]] = set()  # a lasting cause, and the line that its card named
         self.waiting: list[Hit] = []  # due on a card that their own turn could not give
         self.open_gaps: deque[Hit] = deque(maxlen=MOST_OPEN)  # which a later question may be about
         self.on_the_last_card: Hit | None = None  # its first
@@ -97,6 +98,7 @@ class SessionState:
             self.on_the_last_card = (
                 min(told, key=lambda hit: card.causes.index(hit.cause)) if card and told else self.on_the_last_card
             )
+            self.carded_lines |= {(hit.lasting_cause, hit.line) for hit in told if hit.line}
             given = {cause for hit in told for cause in (hit.cause, hit.lasting_cause)}
             self.carded = self.carded - {hit.cause for hit in waiting} | given
             others = [hit for hit in self.waiting if hit.id not in ids]

@@ -37,7 +37,8 @@ def hits_in(turn: Turn, state: TurnState, standings: Mapping[str, Standing], *, 
         made, circumstances = state.hits.get(finding), of_rules[finding.rule]
         lasting = made.lasting_cause if made else hashed(cause_of(finding) + SCHEDULER * (surface == SCHEDULER))
         matters, line = why_it_matters(finding, turn, state)
-        cause, is_muted = _of_this_turn(lasting, state) if matters else lasting, lasting in state.settings.muted_causes
+        is_news = matters and (lasting, line) not in state.session.carded_lines
+        cause, is_muted = _of_this_turn(lasting, state) if is_news else lasting, lasting in state.settings.muted_causes
         if (followed_up := finding.followed_up) or cause in causes or matters or is_muted:
             circumstances = circumstances._replace(
                 followed_up=followed_up,
@@ -68,7 +69,8 @@ def reopen_earlier_hits(turn: Turn, state: TurnState) -> None:
         if hit.finding:
             inspection = state.inspections.get(hit.finding)
             matters, line = why_it_matters(hit.finding, turn, state, is_new=False)
-            if matters not in ("", hit.matters) and hit.lasting_cause not in state.settings.muted_causes:
+            is_news = matters not in ("", hit.matters) and (hit.lasting_cause, line) not in session.carded_lines
+            if is_news and hit.lasting_cause not in state.settings.muted_causes:
                 hit.cause, hit.outcome = _of_this_turn(hit.lasting_cause, state), Outcome.DUE
                 hit.matters, hit.line, hit.missing = matters, line, what_is_missing(inspection) if inspection else ""
                 with session.lock:

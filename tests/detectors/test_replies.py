@@ -23,12 +23,12 @@ RECALLED = "Call `exif_transpose`. It rotates the pixels by the orientation tag 
 GROUNDED = "Call `pad`. It adds coloured bars and keeps the aspect ratio."
 
 
-def after(message, reply, *sources, results=()):
+def after(message, reply, *sources, results=(), **when):
     question, inspections = question_in(message), []
     for name, seen, unseen in sources:
         place = Place(name, None, [lines(1, seen.count("\n"))], 0, None)
         missing = read_missing(place, forgery.Place(files={name: seen + unseen}))
-        inspections.append(inspect(missing, question, words=index_of_source(missing)))
+        inspections.append(inspect(missing, question, words=index_of_source(missing), **when))
     return mentions_after(reply, message, question, inspections, list(map(index_of_seen, results)))
 
 
@@ -70,6 +70,12 @@ def test_an_answer_that_another_result_gave_is_not_missing():
 @pytest.mark.parametrize(("message", "has_a_card"), [("Can it rotate?", True), ("Can it sharpen?", False)])
 def test_a_model_that_says_what_it_lacks_is_believed_where_the_gap_has_an_answer(admission, message, has_a_card):
     assert bool(after(message, f"I saw only coloured bars there. {admission}", CODE)[0]) is has_a_card
+
+
+def test_a_later_turn_needs_more_than_a_chance_word():
+    assert after(SIDEWAYS, RECALLED, CODE, is_from_earlier=True) != [[]]
+    chance = "How do I rotate my keys?", "Make a new one, and revoke the old one in the console. It rotates at once."
+    assert (after(*chance, CODE) != [[]], after(*chance, CODE, is_from_earlier=True)) == (True, [[]])
 
 
 def test_a_reply_to_a_mere_fetch_says_nothing():

@@ -81,6 +81,89 @@ def test_a_file_that_is_overwritten_unseen_gets_one_card(turn, path, is_in_a_lat
     assert ("wrote the whole file anew" in cards[-1], turn("Thanks.")) == (has_a_card, "")
 
 
+def test_nothing_is_fetched_from_a_file_that_was_overwritten(ctx, turn, path):
+    card = turn("Fix it.", read(path), ("write_file", {"path": str(path), "content": "a"}, {}))
+    assert "Fix: compare the file with its earlier version" in card
+    assert all("is gone from it" in flat(ctx.limits(f"{command} 1")) for command in ("more", "lost"))
+
+
+BODY = ["def basicConfig(force):", "    for handler in root.handlers:", "        close(handler)", "    raise KeyError"]
+
+
+@pytest.fixture
+def module(path):
+    path.write_text("\n".join([*ROWS[:550], *BODY, *ROWS[550:]]) + "\n")
+    return path
+
+
+def search(path, lines):
+    matches = [{"path": str(path), "line": line, "content": BODY[line - 551]} for line in lines]
+    return "search_files", {"pattern": "basicConfig"}, {"total_count": len(matches), "matches": matches}
+
+
+@pytest.mark.parametrize("is_first", [True, False])
+@pytest.mark.parametrize(("found", "has_a_card"), [([551], True), (range(551, 555), False)])
+def test_a_search_that_finds_only_a_definitions_first_line_fills_no_gap(turn, module, is_first, found, has_a_card):
+    module.write_text("\n".join([*ROWS[:549], "def other(): ...", *BODY]) + "\n")
+    calls = [search(module, found), read(module)]
+    assert ("`basicConfig`" in turn("What does basicConfig do?", *calls[:: 1 if is_first else -1])) is has_a_card
+
+
+@pytest.mark.parametrize(("other", "has_a_card"), [("from table import basicConfig", True), (BODY[0], False)])
+def test_another_file_answers_only_if_it_defines_the_name(turn, module, other, has_a_card):
+    (neighbour := module.with_name("other.py")).write_text(f"{other}\n    pass\n")
+    assert bool(turn("What does basicConfig do?", read(neighbour), read(module))) is has_a_card
+
+
+def test_a_name_in_lower_case_finds_its_definition(turn, module):
+    assert "`basicConfig` is only in the part that was cut, line 551." in turn("what does basicconfig do", read(module))
+
+
+@pytest.mark.parametrize(
+    ("message", "has_a_card"),
+    [
+        ("How do I catch a KeyError in my script?", False),
+        ("Where does table.py raise KeyError?", True),
+        ("What is `row_590`?", True),
+        ("Why should I close a handler?", False),
+    ],
+)
+def test_a_later_turn_is_about_a_file_only_for_a_name_of_its_own(turn, module, message, has_a_card):
+    turn("Change `row_7`.", read(module))
+    assert bool(turn(message)) is has_a_card
+
+
+def test_one_place_gets_one_card(turn, module):
+    asked = "What does basicConfig do?"
+    assert [bool(turn(asked, *calls)) for calls in ([read(module)], [read(module)], [])] == [True, False, False]
+    assert turn("What is `row_590`?")
+
+
+def test_muting_a_hit_says_what_it_did(ctx, turn, module):
+    turn("What does basicConfig do?", read(module))
+    assert "table.py, in any session. `/limits unmute 1` undoes that" in flat(ctx.limits("mute 1"))
+    assert flat(ctx.limits("unmute 1")).startswith("Cards are back for read-page on ")
+
+
+@pytest.mark.parametrize(
+    ("words", "answer"),
+    [("release", "skill release"), ("skill: relase", "no skill of that name"), ("file: nope.md", "no such file")],
+)
+def test_a_pin_looks_for_what_it_names(ctx, turn, home, words, answer):
+    (folder := home / "skills" / "work" / "release").mkdir(parents=True)
+    (folder / "SKILL.md").touch()
+    turn("Hello.")
+    assert answer in flat(ctx.limits(f"pin {words}"))
+
+
+def test_an_output_that_another_plugin_may_have_shortened_is_not_called_whole(ctx, turn, monkeypatch):
+    turn("Look.", ("terminal", {"command": "make"}, {"output": "built", "exit_code": 0}))
+    assert "all of it" in ctx.limits("view")
+    monkeypatch.setattr(ctx.registration.runtime.machine, "plugins_on", lambda _: ["squeeze"])
+    for command in ("view", "saw make"):
+        assert "5 chars, after the plugin squeeze, which may have shortened it" in flat(ctx.limits(command))
+
+
 @pytest.mark.parametrize(
     ("message", "why"),
     [

@@ -10,6 +10,7 @@ from ...shared.prompts import PROMPT_GAP
 
 OPENING = 200
 LONGEST_POINTER = 200
+CURSOR_RULES, MOST_FILES = ".cursor/rules", 50
 
 
 def detect(event: PromptChanged) -> Iterator[Cut]:
@@ -23,7 +24,11 @@ def detect(event: PromptChanged) -> Iterator[Cut]:
     if not any(text and f"## {name}\n\n{text[:OPENING]}" in prompt for text in (loaded, body)):
         return
     seen = {loaded}  # a link, a copy, or the same file on a disk that ignores case
-    for other in NAMES[NAMES.index(name) + 1 :]:
+    # These are loaded together with the last of the names.
+    in_the_folder = [
+        f"{CURSOR_RULES}/{each}" for each in sorted(machine.entries(CURSOR_RULES)) if each.endswith(".mdc")
+    ]
+    for other in [*NAMES[NAMES.index(name) + 1 :], *in_the_folder[:MOST_FILES]] if name != NAMES[-1] else ():
         text = read_rules(machine, other)
         only_points = len(text) <= LONGEST_POINTER and name in text
         if text not in seen and text not in prompt and not only_points:

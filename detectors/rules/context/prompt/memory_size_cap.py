@@ -42,7 +42,7 @@ RULE = Rule(
     gaps="What the model drops in order to make room is not counted, nor are the writes of the background review. "
     "Only refused additions were measured; the errors of other writes were read in the source.",
     checks=[on_result(detect, "memory", key="error")],
-    tell=lambda cut: f"{cut.kind} is full, and a write of {cut.total or 0:,} chars was refused",
+    tell=lambda cut: f"{cut.kind} had no room for a write of {cut.total or 0:,} chars, and refused it",
     rest=lambda finding: "Your memory is full. Merge or remove old entries, then save that note again.",
     rest_is=RestIs.TASK,
     setting=Setting("memory.memory_char_limit", after_restart=True),

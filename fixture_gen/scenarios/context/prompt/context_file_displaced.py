@@ -24,6 +24,9 @@ SCENARIO = Scenario(
                 prompted(Text(5_000, per_line=0), "all", ".cursorrules", {"AGENTS.md": Text(90, "tan")}),
                 scrub=HERMES_PROSE,
             ).named("an editor's long file behind a short one"),
+            replace(
+                prompted(TEXT, "all", ".cursor/rules/style.mdc", {"AGENTS.md": Text(90, "tan")}), scrub=HERMES_PROSE
+            ).named("a file in an editor's folder of rules"),
         ],
     ),
 )
