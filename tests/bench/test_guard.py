@@ -124,4 +124,6 @@ def test_a_call(large, monkeypatch):
     monkeypatch.setattr(notifications, "LOCAL_DISKS", set())
     restart()
     print("a call that can write, with the checkout and without notifications:", milliseconds(hooks, large))
+    print("the same, after Hermes has edited a skill:", milliseconds(hooks, large, first=edit_a_skill))
+    print("the same, while another chat is stored (with its commit):", milliseconds(hooks_beside_a_chat, large))
     assert "Deleted" in large.unforeseen("rm -r @H/skills/group-0")

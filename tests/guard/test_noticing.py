@@ -18,7 +18,7 @@ from guard.keeping.journal import Journal
 from guard.keeping.rounds import Call
 from guard.keeping.store import Store
 from guard.keeping.watch import Watch
-from guard.table import SKILLS
+from guard.table import PLUGIN_DATA, SKILLS
 from guard_lab import state_of, write_files
 
 on_linux = pytest.mark.skipif(sys.platform != "linux", reason="only Linux sends notifications")
@@ -102,11 +102,25 @@ def test_a_call_looks_at_no_more_files_in_a_large_home(lab, monkeypatch):
     assert looks() == 0
 
 
+def test_without_notifications_only_a_folder_with_a_new_time_is_listed_again(unguarded, monkeypatch):
+    monkeypatch.setattr(notifications, "LOCAL_DISKS", set())
+    top, store, listed = unguarded.home / "skills", Store(Homes(str(unguarded.home))), []
+    store.prepare(), time.sleep(0.05)
+    (area := areas.Area(str(top), SKILLS, store, notifications.Notifications())).scan()
+    write_files(top, {"new/SKILL.md": "New.", "tidy/scripts/run.sh": "Other."})
+    with monkeypatch.context() as patch:
+        patch.setattr(os, "scandir", lambda path, scandir=os.scandir: (listed.append(path), scandir(path))[1])
+        entries = area.scan()
+    assert listed == [str(top), str(top / "new")]
+    assert entries == areas.Area(str(top), SKILLS, store, notifications.Notifications()).scan()
+
+
 @pytest.mark.parametrize("seed", range(8))
 def test_after_any_steps_an_area_is_what_a_first_look_finds(each_way, unguarded, seed):
     chance, top, store = random.Random(seed), unguarded.home / "skills", Store(Homes(str(unguarded.home)))
     store.prepare()
-    area = areas.Area(str(top), SKILLS, store, notifications.Notifications())
+    row = PLUGIN_DATA if seed % 2 else SKILLS  # whose files are only linked, and have no stamp
+    area = areas.Area(str(top), row, store, notifications.Notifications())
 
     def place():
         folder = chance.choice([top, top, top, unguarded.work])
@@ -125,7 +139,7 @@ def test_after_any_steps_an_area_is_what_a_first_look_finds(each_way, unguarded,
                 step()
             except OSError:
                 continue
-        fresh = areas.Area(str(top), SKILLS, store, unheard := notifications.Notifications())
+        fresh = areas.Area(str(top), row, store, unheard := notifications.Notifications())
         unheard.close()
         assert area.scan() == fresh.scan()
         seen.add(area.saved())

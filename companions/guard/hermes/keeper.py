@@ -9,7 +9,7 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from typing import TypeVar
 
 from ..homes import Homes
-from ..keeping import own_writes, standalone, upkeep
+from ..keeping import own_writes, precedence, standalone, upkeep
 from ..keeping.conversations.census import Doubt
 from ..keeping.conversations.edits import Cell
 from ..keeping.conversations.proofreading import Proofreader
@@ -67,7 +67,7 @@ class Keeper:
 
     def do(self, job: Callable[[Watch], Value]) -> Value | None:
         """None if it failed, or is not done in time. It then still runs to its end."""
-        future = self.begin(job)
+        future = self.begin(precedence.taken()(job))
         with contextlib.suppress(Exception):
             return future.result(WAIT_SECONDS)
         return None

@@ -80,7 +80,6 @@ class Area:
         self._folder: object = None  # which one the feed is of
         self.entries: Entries = {}
         self.stamps: dict[str, object] = {}  # of all that must be looked at to know that nothing has changed
-        self._names: list[bytes] = []  # of those, from the folder above; made when they are needed
         self._saved = ""
         self._sizes: dict[str, int] = {}  # of the files that are copied
         self._room = 0
@@ -137,24 +136,18 @@ class Area:
             self.stamps[path] = None  # a write to a mapped file may leave its time as it was
         if feed.is_whole and folder == self._folder:  # nothing tells a folder that one above it was moved
             return self.revisit(touched) if touched else self.entries
-        with contextlib.suppress(OSError):
-            if not (folder and feed.is_possible) and not touched and self.stamps and self._is_as_stamped():
-                return self.entries
+        if folder == self._folder and not (folder and feed.is_possible) and not touched and self.stamps:
+            return self._catch_up(stale) if (stale := self._unlike(self.stamps)) else self.entries
         self._folder, feed.is_whole = folder, bool(folder) and feed.is_possible
         return self.revisit([self.top])
 
     def stale(self) -> Generator[None, None, set[str]]:
         """The paths that are not as they were, whatever the notifications say. It pauses after each slice."""
-        found = set()
-        for count, path in enumerate(list(self.stamps), 1):
-            try:
-                stamp: object = _stamp(os.lstat(path))
-            except OSError:
-                stamp = "gone"
-            if stamp != self.stamps.get(path, stamp):
-                found.add(path)
-            if not count % SLICE:
+        found, paths = set(), list(self.stamps)
+        for at in range(0, len(paths), SLICE):
+            if at:
                 yield
+            found |= self._unlike({each: self.stamps[each] for each in paths[at : at + SLICE] if each in self.stamps})
         return found
 
     def never_written(self) -> set[str]:
@@ -179,7 +172,7 @@ class Area:
             self.databases.discard(path)
         for path in stale:
             self.stamps.pop(path, None)
-        self.stamps, self._names = self.stamps | stamps, []
+        self.stamps = self.stamps | stamps
         if gone or not entries.items() <= self.entries.items():
             entries = {**self.entries, **entries}
             for path in gone:
@@ -199,17 +192,51 @@ class Area:
                 return False
         return True
 
-    def _is_as_stamped(self) -> bool:
+    def _unlike(self, stamps: Mapping[str, object]) -> set[str]:
         """It is a quarter quicker from an open folder, which Windows does not have."""
-        if os.stat not in os.supports_dir_fd:
-            return [_stamp(os.lstat(path)) for path in self.stamps] == list(self.stamps.values())
-        above = os.path.dirname(self.top)
-        self._names = self._names or [os.fsencode(path[len(above) :].lstrip(os.sep)) for path in self.stamps]
-        folder = os.open(above, os.O_RDONLY | os.O_DIRECTORY)
+        found, folder, start = set(), None, 0
+        with contextlib.suppress(OSError):
+            if len(stamps) > 1 and os.stat in os.supports_dir_fd:
+                folder = os.open(os.path.dirname(self.top), os.O_RDONLY | os.O_DIRECTORY)
+                start = self.top.rindex(os.sep) + 1
         try:
-            return [_stamp(os.lstat(name, dir_fd=folder)) for name in self._names] == list(self.stamps.values())
+            for path, stamp in stamps.items():
+                try:
+                    if _stamp(os.lstat(path[start:], dir_fd=folder)) != stamp:
+                        found.add(path)
+                except OSError:
+                    found.add(path)
         finally:
-            os.close(folder)
+            if folder is not None:
+                os.close(folder)
+        return found
+
+    def _catch_up(self, stale: set[str]) -> Entries:
+        """All that has a stamp was just looked at, so a folder with a new time stands only for what has none."""
+        listed, there = dict[str, object](), set[str]()
+        for path in [each for each in stale if each in self.entries and self.entries[each].kind == FOLDER]:
+            with contextlib.suppress(OSError):
+                if (facts := os.lstat(path)).st_mode == stat.S_IFDIR | self.entries[path].mode:
+                    children = self._children(path)
+                    there.update(each.path for each in children)
+                    stale.update(e.path for e in children if not (e.path in self.stamps or self._is_linked(e)))
+                    listed[path] = _stamp(facts) if _is_settled(facts) else None
+        gone = {e for e in (stale | self.entries.keys() - self.stamps.keys()) - there if os.path.dirname(e) in listed}
+        if any(map(os.path.lexists, gone)):  # it was renamed, on a disk that ignores case
+            return self.revisit([self.top])
+        self.revisit((stale | gone) - listed.keys())
+        # One that went meanwhile with a folder above it has no entry now.
+        self.stamps |= {path: stamp for path, stamp in listed.items() if path in self.stamps}
+        return self.entries
+
+    def _children(self, folder: str) -> list[os.DirEntry[str]]:
+        with os.scandir(folder) as listing:
+            return [child for child in listing if self._is_kept(child.path)]
+
+    def _is_linked(self, child: os.DirEntry[str]) -> bool:
+        """Already, and only so that it cannot be deleted."""
+        known = self.entries.get(child.path)
+        return bool(known and known.kind == LINK and not known.seal and known.reference.endswith(f"-{child.inode()}"))
 
     def _visit(self, path: str, entries: dict[str, Entry], stamps: dict[str, object]) -> None:
         with contextlib.suppress(OSError):  # it has just gone, or may not be read
@@ -223,24 +250,13 @@ class Area:
             if entry.kind == LINK and not entry.reference:
                 self._feed.touched.add(path)  # to try again
             if entry.kind != LINK or entry.seal or path == self.top:
-                is_settled = time.time_ns() - facts.st_ctime_ns > SETTLING_NS and (
-                    entry.reference or entry.kind == FOLDER
-                )
+                is_settled = _is_settled(facts) and (entry.reference or entry.kind == FOLDER)
                 stamps[path] = _stamp(facts) if is_settled else None
-            if entry.kind == FOLDER:
-                with os.scandir(path) as listing:
-                    children = [child for child in listing if self._is_kept(child.path)]
-                for child in children:
-                    known = self.entries.get(child.path)
-                    if (
-                        known
-                        and known.kind == LINK
-                        and not known.seal
-                        and known.reference.endswith(f"-{child.inode()}")
-                    ):
-                        entries[child.path] = known
-                    else:
-                        self._visit(child.path, entries, stamps)
+            for child in self._children(path) if entry.kind == FOLDER else ():
+                if self._is_linked(child):
+                    entries[child.path] = self.entries[child.path]
+                else:
+                    self._visit(child.path, entries, stamps)
 
     def _needs_following(self, path: str, facts: os.stat_result) -> bool:
         if not ((self._folder or self.row is CREDENTIALS) and self._feed.is_possible):
@@ -267,6 +283,10 @@ class Area:
     def saved(self) -> str:
         self._saved = self._saved or self._store.put(json.dumps(self.entries).encode())
         return self._saved
+
+
+def _is_settled(facts: os.stat_result) -> bool:
+    return time.time_ns() - facts.st_ctime_ns > SETTLING_NS
 
 
 def _identity(folder: str) -> tuple[int, int] | None:

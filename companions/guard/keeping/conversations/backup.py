@@ -8,6 +8,7 @@ import time
 from collections.abc import Callable, Collection
 
 from ...homes import names_in
+from .. import precedence
 from ..store import BACKUPS, Store
 from .sqlite import BATCH, columns_of, connected, value_of
 
@@ -46,7 +47,7 @@ def top_up(store: Store, live: str, has_room: Callable[[], bool]) -> None:
         prepare_notes(database)
         columns = _follow_schema(database)
         while has_room() and _copy_batch(database, columns):
-            pass
+            precedence.give_way()
         _note_what_went(database)
     os.utime(path)
 

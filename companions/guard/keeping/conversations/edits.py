@@ -11,6 +11,7 @@ from collections.abc import Collection, Iterable, Iterator
 from functools import partial
 from typing import Any, NamedTuple
 
+from .. import precedence
 from .backup import KEYS, PATIENCE_SECONDS, SAME_MESSAGE, prepare_notes
 from .own_edits import Edit, OwnEdits
 from .sqlite import BATCH, address, columns_of, connected, quoted, value_of
@@ -126,6 +127,7 @@ class Comparison:
             f" WHERE {IS_THERE[table]} AND (({old}) IS NOT ({new}) OR {is_noted})"
         )
         for where, values in self._batches(table, last, sessions):
+            precedence.give_way()
             for has_notes, *row in database.execute(f"{query} AND {where}", values).fetchall():
                 was, now = dict(zip(names, row, strict=False)), dict(zip(names, row[len(names) :], strict=True))
                 if has_notes:

@@ -8,6 +8,7 @@ import time
 from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor, wait
 
+from .. import precedence
 from ..store import Store
 from .backup import newest_backup
 from .census import Doubt, stamp_of
@@ -64,6 +65,7 @@ class Proofreader:
             self._start(note) if comparison.is_of_one_moment else note()
 
     def catch_up(self) -> None:
+        precedence.give_up()
         deadline = time.monotonic() + LONGEST_NOTING_SECONDS
         for each in self._noting:
             each.join(max(deadline - time.monotonic(), 0))
