@@ -52,8 +52,7 @@ class _Undo:
 
     def run(self) -> Outcome:
         record = self._outcome.event
-        links = [each for each in self._event.changes if each.before and each.before.kind == SYMLINK]
-        for changes in (links, [each for each in self._event.changes if each not in links]):
+        for changes in _in_stages(self._event.changes):
             self._store.homes.refresh()  # a link that is back makes its target one of Hermes's folders again
             self._apply([step for change in changes if (step := self._planned(change))])
         for reference in self._event.rows:
@@ -221,6 +220,17 @@ class _Undo:
             f"The conversation {shown(session)} did not get its title {shown(text)} back, because another one has it."
             for session, text in taken
         )
+
+
+def _in_stages(changes: list[Change]) -> list[list[Change]]:
+    """A symbolic link that comes or goes decides where the paths below it lead, and a folder is emptied for one."""
+    links = {each.path for each in changes if each.before and each.before.kind == SYMLINK}
+    turning = links | {each.path for each in changes if _kinds(each) == {FOLDER, SYMLINK}}
+    below = tuple(each + os.sep for each in links)
+    stages: list[list[Change]] = [[], [], []]
+    for each in changes:
+        stages[1 if each.path in turning else 0 if not each.before and each.path.startswith(below) else 2].append(each)
+    return stages
 
 
 def _is_only_of_the_mode(change: Change) -> bool:
