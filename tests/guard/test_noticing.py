@@ -122,6 +122,10 @@ def test_after_any_steps_an_area_is_what_a_first_look_finds(each_way, unguarded,
     row = PLUGIN_DATA if seed % 2 else SKILLS  # whose files are only linked, and have no stamp
     area = areas.Area(str(top), row, store, notifications.Notifications())
 
+    def kept(area):
+        """A link has its file's mode, whatever the entry says."""
+        return {path: each[:2] if each.kind == areas.LINK else each for path, each in area.scan().items()}
+
     def place():
         folder = chance.choice([top, top, top, unguarded.work])
         return folder.joinpath(*chance.choices(["a", "b", "venv"], [4, 4, 1], k=chance.randint(1, 3)))
@@ -141,7 +145,7 @@ def test_after_any_steps_an_area_is_what_a_first_look_finds(each_way, unguarded,
                 continue
         fresh = areas.Area(str(top), row, store, unheard := notifications.Notifications())
         unheard.close()
-        assert area.scan() == fresh.scan()
+        assert kept(area) == kept(fresh)
         seen.add(area.saved())
     assert len(seen) > 10
 

@@ -56,6 +56,41 @@ def test_damage_is_told_in_that_turn_as_that_calls_and_one_undo_takes_it_back(la
     assert (lab.state(), state_of(lab.home, FILES)) == before
 
 
+MANY = {f"skills/many/{n}/SKILL.md": "A skill.\n" for n in range(8)}
+
+
+@pytest.fixture
+def many(lab):
+    """More skills than are looked at whole after a call."""
+    write_files(lab.home, MANY)
+    (lab.home / "skills/many/1/empty").mkdir()
+    lab.unforeseen("true"), time.sleep(0.025)
+    return lab
+
+
+def test_among_many_skills_a_loss_is_told_with_the_result(many):
+    for command in ("rmdir @H/skills/many/1/empty", "rm -r @H/skills/many/2", "echo x > @H/skills/many/3/SKILL.md"):
+        assert "`skills/many/" in many.unforeseen(command)
+
+
+@pytest.mark.parametrize(
+    "command", ["chmod 500 @H/skills/many/4", "mv @H/skills/many/4 away; ln -s ~/work/away @H/skills/many/4"]
+)
+def test_among_many_skills_a_folder_is_seen_to_after_the_call_and_before_the_next(many, capsys, command):
+    mode = (folder := many.home / "skills/many/4").lstat().st_mode
+    many.unforeseen(command), many.call("true"), many.end()
+    assert "`mcp_tool` changed Hermes's own files." in capsys.readouterr().err
+    changed = folder.lstat().st_mode
+    for words, expected in (("undo", mode), ("undo 2", changed), ("undo 3", mode)):
+        assert "Not put back" not in many.guard(words)
+        assert (folder.lstat().st_mode, (folder / "SKILL.md").read_text()) == (expected, "A skill.\n")
+
+
+def test_among_many_skills_what_the_user_deletes_just_after_a_call_is_not_blamed(many, capsys):
+    many.unforeseen("true"), many.bash("rm -r ~/.hermes/skills/many/4"), many.end()
+    assert capsys.readouterr().err == ""
+
+
 def test_no_call_looks_at_the_checkout_unless_it_names_it(lab, monkeypatch):
     paths, lstat = [], os.lstat
     monkeypatch.setattr(Watch, "step", lambda watch: setattr(watch, "round", None))

@@ -80,7 +80,7 @@ class Keeper:
 
     def _make_rounds(self) -> None:
         """One short step at a time, so that a hook's job never waits for more than that."""
-        while self._has_a_round.wait() and not self._is_stopped:
+        while not self._is_stopped and self._has_a_round.wait():
             time.sleep(PAUSE_SECONDS)
             self._has_a_round.clear()
             with contextlib.suppress(Exception):  # which is logged, or says that Hermes is ending
@@ -93,8 +93,11 @@ class Keeper:
         self._backed_up.wait(seconds)
 
     def _keep_up(self) -> None:
-        while self._wanted.wait() and not self._is_stopped:
+        while self._wanted.wait():
+            precedence.give_way()
             self._wanted.clear()
+            if self._is_stopped:  # asked only now, or the clearing could swallow the signal to stop
+                return
             try:
                 upkeep.back_up(self.store)
                 if not self._wanted.is_set():

@@ -81,6 +81,8 @@ class Area:
         self.entries: Entries = {}
         self.stamps: dict[str, object] = {}  # of all that must be looked at to know that nothing has changed
         self._saved = ""
+        self._halves: tuple[dict[str, object], dict[str, object]] | None = None  # of the stamps
+        self.is_half_seen = False
         self._sizes: dict[str, int] = {}  # of the files that are copied
         self._room = 0
         self.databases: set[str] = set()  # whose edits matter, without the conversations'
@@ -129,17 +131,32 @@ class Area:
     def is_followed(self) -> bool:
         return self._feed.is_whole
 
-    def scan(self) -> Entries:
-        """Returns the same object for as long as nothing changes."""
+    def scan(self, *, in_haste: bool = False) -> Entries:
+        """Returns the same object for as long as nothing changes. Haste leaves the folders' modes to `see_the_rest`."""
         feed, touched, folder = self._feed, self._feed.take(), _identity(self.top)
         for path in touched & self.stamps.keys():
             self.stamps[path] = None  # a write to a mapped file may leave its time as it was
         if feed.is_whole and folder == self._folder:  # nothing tells a folder that one above it was moved
             return self.revisit(touched) if touched else self.entries
         if folder == self._folder and not (folder and feed.is_possible) and not touched and self.stamps:
-            return self._catch_up(stale) if (stale := self._unlike(self.stamps)) else self.entries
+            self.is_half_seen = in_haste and len(self.stamps) > FEW_FILES and not self._unlike(self._half(0))
+            return self.entries if self.is_half_seen else self._catch_up(self._unlike(self.stamps))
         self._folder, feed.is_whole = folder, bool(folder) and feed.is_possible
         return self.revisit([self.top])
+
+    def see_the_rest(self) -> Entries:
+        self.is_half_seen = False
+        return self._catch_up(self._unlike(self._half(1)))
+
+    def _half(self, which: int) -> dict[str, object]:
+        """The second is of the folders in which nothing can go without a stamp in the first showing it."""
+        if not self._halves:
+            full = {each.rpartition(os.sep)[0] for each in self.stamps}
+            full -= {each.rpartition(os.sep)[0] for each in self.entries.keys() - self.stamps.keys()}
+            self._halves = ({}, {})
+            for path, stamp in self.stamps.items():
+                self._halves[path in full][path] = stamp
+        return self._halves[which]
 
     def stale(self) -> Generator[None, None, set[str]]:
         """The paths that are not as they were, whatever the notifications say. It pauses after each slice."""
@@ -172,7 +189,7 @@ class Area:
             self.databases.discard(path)
         for path in stale:
             self.stamps.pop(path, None)
-        self.stamps = self.stamps | stamps
+        self.stamps, self._halves = self.stamps | stamps, None
         if gone or not entries.items() <= self.entries.items():
             entries = {**self.entries, **entries}
             for path in gone:
@@ -213,6 +230,8 @@ class Area:
 
     def _catch_up(self, stale: set[str]) -> Entries:
         """All that has a stamp was just looked at, so a folder with a new time stands only for what has none."""
+        if not stale:
+            return self.entries
         listed, there = dict[str, object](), set[str]()
         for path in [each for each in stale if each in self.entries and self.entries[each].kind == FOLDER]:
             with contextlib.suppress(OSError):
@@ -277,7 +296,7 @@ class Area:
 
     def forget(self) -> None:
         self.entries, self.stamps, self._sizes, self._saved = {}, {}, {}, ""
-        self.databases = set()
+        self.databases, self._halves = set(), None
         self._feed.close()
 
     def saved(self) -> str:

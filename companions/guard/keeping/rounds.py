@@ -53,7 +53,8 @@ def changed_at(path: str, top: str, stamps: Mapping[str, object]) -> int:
         with contextlib.suppress(OSError):
             facts, stamp = os.lstat(path), stamps.get(path)
             if not (latest and isinstance(stamp, tuple) and stamp[-1] == facts.st_ino):
-                latest = max(latest, facts.st_ctime_ns)
+                # On Windows the first of these is when the file was made.
+                latest = max(latest, facts.st_ctime_ns, facts.st_mtime_ns if os.name == "nt" else 0)
         path = os.path.dirname(path)
     return latest
 

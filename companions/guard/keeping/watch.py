@@ -75,9 +75,10 @@ class Watch:
         self._leave_marker()
         self.keep_up_with_the_user()
 
-    def close(self, keys: Iterable[Hashable]) -> None:
+    def close(self, keys: Collection[Hashable]) -> None:
+        is_plain = all(key in keys and not call.asked_about for key, call in self.calls.items())
         try:
-            self.settle()
+            self.settle(in_haste=bool(self.calls) and is_plain)
         finally:
             for key in keys:
                 self.calls.pop(key, None)
@@ -93,10 +94,11 @@ class Watch:
                 area.release()
             self._kept_as_of = self._store_stamp() if is_whole else None
 
-    def settle(self) -> None:
+    def settle(self, *, in_haste: bool = False) -> None:
+        self._see_the_rest()
         before, calls = self._baseline, list(self.calls.values())
         self._mend_store(calls)
-        self._baseline = self._look()
+        self._baseline = self._look(in_haste=in_haste)
         if calls:
             self.spans.append(span := Span(before.began_ns, time.time_ns(), calls))
             self._report(before, span)
@@ -106,6 +108,15 @@ class Watch:
                 if new and new is not (old := before.censuses.get(path)):
                     is_whole = needs_a_whole_pass(path, old, new)
                     self._proofreader.excuse(path, self._baseline.began_ns / 1e9, is_whole=is_whole)
+
+    def _see_the_rest(self) -> None:
+        """Of the look after the last call. A file that has changed since then is the user's."""
+        for top, area in self._areas.items():
+            if area.is_half_seen and self.spans:
+                span, before, after = self.spans[-1], {top: area.entries}, {top: area.see_the_rest()}
+                found = changes_between(before, after, self.store, span.began_ns, span.excused, ())
+                if any(each.after and each.before and each.before.kind == FOLDER for each in found):
+                    self._tell_of(BY_A_CALL, span.calls[-1], found)
 
     def keep_up_with_the_user(self) -> None:
         """So that an undo goes back to the user's own version of a file in the checkout."""
@@ -126,6 +137,7 @@ class Watch:
             _finish(self._round(is_last=True))
 
     def _round(self, *, is_last: bool = False) -> Generator[None, None, None]:
+        self._see_the_rest()
         ended_ns, is_whole = max((each.ended_ns for each in self.spans), default=0), True
         for area in list(self._areas.values()):
             if not (area.is_left_to_rounds or (area.is_followed and self.spans)):
@@ -187,7 +199,7 @@ class Watch:
         kept = {entry.reference for entry in entries if entry.kind not in (FOLDER, SYMLINK)}
         return kept.union((each.saved() for each in kept_by), *(each.references() for each in self._unsaved))
 
-    def _look(self) -> Baseline:
+    def _look(self, *, in_haste: bool = False) -> Baseline:
         began, homes = time.time_ns(), self.store.homes
         homes.refresh()
         touched: set[str] = set()
@@ -199,7 +211,10 @@ class Watch:
             top: self._areas.get(top) or Area(top, row, self.store, self._notifications)
             for top, row in homes.areas.items()
         }
-        state = {top: area.entries if area.is_left_to_rounds else area.scan() for top, area in self._areas.items()}
+        state = {
+            top: area.entries if area.is_left_to_rounds else area.scan(in_haste=in_haste)
+            for top, area in self._areas.items()
+        }
         state[DATABASES] = self._databases.scan(path for area in self._areas.values() for path in area.databases)
         self._kept_as_of = self._store_stamp()
         touched.update(*(area.never_written() for area in self._areas.values()))
@@ -219,7 +234,7 @@ class Watch:
         is_urgent = not (is_late or any(each.is_allowed for each in calls))
         restored = [] if is_late else put_back_what_cannot_wait(changes, store, with_databases=is_urgent)
         if restored:
-            self._baseline = self._look()
+            self._baseline = self._look(in_haste=True)
         # Only now, since to open a database whose journal is missing would start a second one.
         self._baseline.censuses = now = self._count(before)
         replaced = {each.path for each in changes} - set(restored)

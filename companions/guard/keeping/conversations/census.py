@@ -1,6 +1,7 @@
 """Counts the conversations before and after a call, since Hermes writes the file all turn and its time says nothing."""
 
 import contextlib
+import json
 import os
 import sqlite3
 import time
@@ -18,6 +19,7 @@ from .sqlite import BATCH, columns_of, connected, quoted, value_of
 
 SAMPLES = 24
 SAMPLE = "SELECT id, length(content), substr(content, 1, 80) FROM messages WHERE id >= ? ORDER BY id LIMIT 1"
+SESSIONS = "SELECT json_group_array(CAST(id AS TEXT)) FROM sessions"  # in one step, which takes half the time
 # Without the two that Hermes itself rewrites: a blank reply, and a message that has only just arrived.
 RECENT = """
 SELECT id, CAST(content AS BLOB) FROM messages old WHERE id > :after AND trim(content) != ''
@@ -99,7 +101,7 @@ def census_of(store: Store, path: str, earlier: Census | None, *, is_between_cal
             last, index = value_of(database, "SELECT max(id) FROM messages"), search_index.state_of(database)
             messages = _count(database, earlier if is_between_calls else None, indexed_rows=index[2])
             samples = filter(None, (_sample(database, last * at // SAMPLES) for at in range(1, SAMPLES + 1)))
-            sessions = [row[0] for row in database.execute("SELECT id FROM sessions")]
+            sessions = json.loads(database.execute(SESSIONS).fetchone()[0])
             after = max(backed_up, last - BATCH)
             recent = database.execute(RECENT, {"after": after, "now": time.time()})
             checksums = [[number, zlib.crc32(text)] for number, text in recent]

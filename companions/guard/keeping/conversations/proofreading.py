@@ -57,6 +57,7 @@ class Proofreader:
         """Before a call. Only the moment is fixed here, and what was edited by then is noted while the call runs."""
 
         def note() -> None:
+            precedence.give_way()
             with contextlib.suppress(sqlite3.Error), contextlib.closing(comparison):
                 comparison.note(as_of, is_whole=is_whole)
 
@@ -90,6 +91,7 @@ class Proofreader:
             return []
 
     def _read(self, key: tuple[str, str]) -> None:
+        precedence.give_way()
         with self._lock:
             doubt = self._waiting.pop(key)
         if self._found and (cells := self._edited(doubt)):
