@@ -107,7 +107,6 @@ PYTHON = "execute_code: import json, shutil, sqlite3, sys¶"
         ("set -C; echo x >| @H/SOUL.md", "approve"),
         ("set -C; echo x >> @H/SOUL.md", "approve"),
         ("set -o noclobber; set +o noclobber; echo x > @H/SOUL.md", "approve"),
-        ("grep -q KEY @H/.env || echo KEY=new >> @H/.env", "block"),
         ("sqlite3 @H/state.db 'BEGIN; DELETE FROM messages; COMMIT; ROLLBACK'", "block"),
         ("sqlite3 @H/state.db 'DELETE FROM messages; BEGIN; DELETE FROM sessions; ROLLBACK'", "block"),
         ("sqlite3 @H/state.db 'BEGIN; DELETE FROM messages; SAVEPOINT a; ROLLBACK TO a; END'", "block"),
@@ -222,3 +221,13 @@ def test_a_variable_is_empty_only_if_no_earlier_call_may_have_set_it(lab):
 )
 def test_only_a_temporary_table_may_be_written(lab, statements, expected):
     assert lab.ruling(f"sqlite3 @H/state.db '{statements}'") == expected
+
+
+@pytest.mark.parametrize("name", ["KEY", "ABSENT"])
+def test_an_append_to_a_key_file_is_refused_with_the_supported_way_whatever_the_file_holds(lab, capsys, name):
+    for_the_model = lab.call(f"grep -q ^{name}= @H/.env || echo {name}=new >> @H/.env")
+    lab.end()
+    assert ["`hermes config set NAME_API_KEY VALUE`" in each for each in (for_the_model, capsys.readouterr().err)] == [
+        True
+    ] * 2
+    assert lab.ruling(f"grep -q ^{name}= @H/.env || hermes config set {name}_API_KEY new") == "pass"
