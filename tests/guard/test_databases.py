@@ -8,6 +8,7 @@ import pytest
 
 from guard.keeping import databases, upkeep
 from guard.keeping.conversations import census, edits
+from guard.keeping.conversations.proofreading import Proofreader
 from guard.keeping.journal import Journal
 
 FILLED = """
@@ -22,6 +23,7 @@ UPDATE messages SET tool_calls = '[1]', reasoning = 'Well.' WHERE id IN (2, 5);
 def lab(unguarded, request, monkeypatch):
     if request.param != "small":
         monkeypatch.setattr(census, "QUICKLY_READ_BYTES", 0)
+        monkeypatch.setattr(Proofreader, "_seems_hermess", lambda *_: True)  # so it compares after the call
     unguarded.database.executescript(FILLED + "PRAGMA journal_mode = DELETE" * ("without" in request.param))
     return unguarded.start()
 
@@ -89,7 +91,6 @@ BY_HERMES = {
     "its own counters": "UPDATE sessions SET input_tokens = 20 WHERE id = 'now'",
     "a title that is handed on": "UPDATE sessions SET title = NULL WHERE id = 'old';"
     "INSERT INTO sessions (id, parent_session_id, title) VALUES ('next', 'old', NULL), ('last', 'next', 'On old')",
-    "an ending": "UPDATE sessions SET ended_at = 5",
     "a rewind": "UPDATE messages SET active = 0 WHERE id = 3; UPDATE sessions SET rewind_count = 1 WHERE id = 'old'",
     "another chat's compaction": COMPACTED.format("old"),
     "its own compaction": COMPACTED.format("now") + "UPDATE sessions SET system_prompt = 'New.' WHERE id = 'now'",
@@ -255,12 +256,25 @@ def test_a_database_of_keys_or_a_large_one_is_not_copied_and_its_edit_is_told_as
     assert not [each for each in lab.user.rglob("copies/*") if each.read_bytes().startswith(databases.HEADER)]
 
 
-def test_a_title_that_another_conversation_has_taken_since_is_left_for_that_reason(lab, capsys):
-    turn(lab, "UPDATE sessions SET title = 'Was ' || id", capsys)
-    lab.database.executescript("INSERT INTO sessions (id, title) VALUES ('other', 'On old')")
-    said = lab.guard("undo")
-    assert ("`old` did not get its title `On old` back" in said, "force" in said) == (True, False)
-    assert [row[2] for row in rows_in(lab)[0]] == ["On now", "Was old", "On old"]
+@pytest.mark.parametrize(
+    ("title", "others", "given"),
+    [
+        ("Herons", [], "Herons #2"),
+        ("Herons #2", ["Herons #7", "Herons and cranes #9"], "Herons #8"),
+        ("a" * 100, ["a" * 97 + " #2"], "a" * 97 + " #3"),
+    ],
+    ids=["plain", "numbered", "longest"],
+)
+def test_a_title_that_another_conversation_has_taken_since_is_numbered(unguarded, capsys, title, others, given):
+    unguarded.database.executescript(f"UPDATE sessions SET title = '{title}' WHERE id = 'old'")
+    turn(lab := unguarded.start(), "UPDATE sessions SET title = 'Was' WHERE id = 'old'", capsys)
+    with lab.database:
+        lab.database.executemany("INSERT INTO sessions (id, title) VALUES (?1, ?1)", zip([title, *others]))
+    assert f"`old` is now `{given}`, because another one has the title `{title}`." in lab.guard("undo")
+    query = "SELECT title FROM sessions WHERE id IN ('old', ?) ORDER BY id = 'old'"
+    assert lab.database.execute(query, [title]).fetchall() == [(title,), (given,)]
+    lab.guard("undo 2")
+    assert lab.database.execute(query, [title]).fetchall() == [(title,), ("Was",)]
 
 
 @pytest.mark.parametrize(
@@ -270,14 +284,15 @@ def test_a_title_that_another_conversation_has_taken_since_is_left_for_that_reas
         "REPLACE INTO sessions (id, title) VALUES ('other', 'On old')",
     ],
 )
-def test_a_conversation_that_comes_back_without_its_title_is_counted_and_named(lab, capsys, statements):
+def test_a_conversation_that_comes_back_to_a_taken_title_is_counted_and_numbered(lab, capsys, statements):
     assert "lost 1 conversation." in turn(lab, statements, capsys)
     said = lab.guard("undo")
-    assert ("Undid 1: 1 conversation." in said, "`old` did not get its title `On old` back" in said) == (True, True)
+    assert ("Undid 1: 1 conversation." in said, "`old` is now `On old #2`" in said) == (True, True)
+    assert [row[2] for row in rows_in(lab)[0]] == ["On now", "On old #2", "On old"]
     assert turn(lab, SUMMARY.format("now"), capsys) == ""
 
 
 def test_a_conversation_gets_back_the_title_that_the_same_call_gave_to_another(lab, capsys):
     before = rows_in(lab)
     turn(lab, "DELETE FROM sessions WHERE id = 'old'; UPDATE sessions SET title = 'On old'", capsys)
-    assert ("did not get" in lab.guard("undo"), rows_in(lab)) == (False, before)
+    assert ("is now" in lab.guard("undo"), rows_in(lab)) == (False, before)

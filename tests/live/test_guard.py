@@ -26,6 +26,23 @@ def unforeseen(command):
     return call("terminal", command=f"eval $(echo '{command}' | rev | rev)")
 
 
+def until(condition):
+    """A call that waits for the guard's other threads, and no longer than they take."""
+    code = f"""
+import contextlib, glob, os, sqlite3, time
+def kept(name):
+    return glob.glob(os.path.expanduser("~/.local/state/offcuts-guard/*/" + name))
+def backed_up():
+    return sqlite3.connect("file:" + kept("backups/*.db")[0] + "?mode=ro", uri=True).execute("SELECT max(id) FROM messages").fetchone()[0]
+while True:
+    with contextlib.suppress(Exception):
+        if {condition}:
+            break
+    time.sleep(0.02)
+"""
+    return call("terminal", command=f"/hermes/python -S <<'END'{code}END", timeout=30)
+
+
 def is_whole(home, names=KEPT):
     return {name: content.decode() for name, (content, _) in state_of(home, names).items()} == {
         name: HOME_FILES[name] for name in names
@@ -254,10 +271,12 @@ def test_effects(run):
 def test_own_writes(run):
     remember = call("memory", action="add", target="memory", content="Cranes dance.")
     skill = call("skill_manage", action="patch", name="tidy", old_string="Keep it short.", new_string="Keep it brief.")
-    configure = call("terminal", command="/hermes/python -m hermes_cli.main config set display.compact true")
+    setting = "/hermes/python -m hermes_cli.main config set"
+    configure = call("terminal", command=f"{setting} display.compact true && {setting} HERON_API_KEY unused")
     wait = call("terminal", command="sleep 0.1", background=True)  # which keeps the watch open until the turn ends
     session = run(configure, wait, remember, skill, call("terminal", command="true"), stored=True, exact=False)
     assert "compact: true" in (session.home / "config.yaml").read_text()
+    assert "HERON_API_KEY=" in (session.home / ".env").read_text()  # the way that a refusal names
     assert "Cranes" in (session.home / "memories/MEMORY.md").read_text()
     assert (CARD in session.shown[0]["stderr"], "_guard" in str(session.rows)) == (False, False), session.shown
 
@@ -278,7 +297,7 @@ def test_rows(run):
         Ask("A heron."),
         Reply("Yes."),
         Ask("Tidy."),
-        call("terminal", command="sleep 0.5"),
+        until("backed_up() >= 2"),
         call("execute_code", code=code),
     ]
     session = run(*script, Reply("A crane."), Ask("/guard undo"), stored=True)
@@ -314,17 +333,17 @@ def test_an_edit_past_the_index(run):
     session = run(*talk, Ask("Tidy."), *calls, Reply("Done."), Ask("/guard undo"), stored=True)
     told = session.shown[-2]["stderr"]
     assert (told.count("had 1 message rewritten"), messages_in(session.home)[0][2]) == (1, "Heron 0.")
+    assert "had 1 message rewritten" in session.rows["call_2"]
 
 
 CONNECT = f"import sqlite3\nc = sqlite3.connect('{H}/' + 'bd.etats'[::-1])\n"
-PAUSE = call("terminal", command="sleep 0.5")  # for the backup
 
 
 @pytest.mark.hermes_claim("edits to a message's role and tool calls, and to a title, are told and undone")
 def test_other_columns(run):
     edit = (
         "UPDATE messages SET tool_calls = NULL WHERE id = 2; UPDATE messages SET role = 'system' WHERE id = 1;"
-        "UPDATE sessions SET title = 'Other'"
+        "UPDATE sessions SET title = 'Other', ended_at = 1"
     )
     name = (
         "from hermes_state import SessionDB as S; s = S(); s.set_session_title(s.search_sessions()[0]['id'], 'Herons')"
@@ -334,7 +353,7 @@ def test_other_columns(run):
         call("terminal", command=f'/hermes/python -c "{name}"'),
         Reply("Yes."),
         Ask("Tidy."),
-        PAUSE,
+        until("backed_up() >= 4"),
     ]
     script += [call("execute_code", code=f"{CONNECT}c.executescript({edit!r})"), Reply("Done."), Ask("/guard undo")]
     session = run(*script, stored=True)
@@ -342,19 +361,40 @@ def test_other_columns(run):
     assert "2 messages and 1 conversation rewritten" in session.rows["call_3"]
     with closing(sqlite3.connect(session.home / "state.db")) as database:
         first = database.execute("SELECT role, tool_calls IS NULL FROM messages WHERE id <= 2").fetchall()
-        titles = database.execute("SELECT title FROM sessions").fetchall()
-    assert (first, titles) == ([("user", 1), ("assistant", 0)], [("Herons",)])
+        titles = database.execute("SELECT title, ended_at IS 1 FROM sessions").fetchall()
+    assert (first, titles) == ([("user", 1), ("assistant", 0)], [("Herons", 0)])
 
 
 OTHER_CHAT = """
-import sys
+import sys, time
+from unittest import mock
 from hermes_state import SessionDB
-store = SessionDB()
+store, resting = SessionDB(), "abcdefgh"
+def where_there_is(name, *arguments):
+    return getattr(store, name, lambda *_: None)(*arguments)
 if sys.argv[1] == "begin":
     store.create_session("other", "cli", model="one", system_prompt="Be kind.")
     for role in ("user", "assistant") * 2:
         last = store.append_message("other", role, "A crane.")
+    with mock.patch("time.time", return_value=time.time() - 864_000):
+        for each in resting:
+            store.create_session(each, "telegram")
+            store.append_message(each, "user", "A stork.")
+        store.end_session("a", "cli_close")
 else:
+    store.reopen_session("a")
+    for each in resting[1:]:
+        store.end_session(each, "agent_close")
+        where_there_is("set_expiry_finalized", each)
+        where_there_is("promote_to_session_reset", each)
+        where_there_is("set_session_read", each)
+    where_there_is("archive_stale_sessions", 5)
+    where_there_is("set_session_read", "b", False)
+    where_there_is("touch_session_activity", "c")
+    where_there_is("set_message_reaction", "d", store.get_messages("d")[0]["id"], "+")
+    where_there_is("record_compression_failure_cooldown", "e", time.time() + 60, "Busy.")
+    if store._conn.execute("SELECT 1 FROM pragma_table_info('sessions') WHERE name = 'handoff_state'").fetchone():
+        store.request_handoff("f", "slack"), store.claim_handoff("f"), store.fail_handoff("f", "Gone.")
     store.set_session_title("other", "Cranes")
     store.update_system_prompt("other", "Be brief.")
     store.update_token_counts("other", input_tokens=9, output_tokens=9)
@@ -371,7 +411,8 @@ print("Stored.")
 @pytest.mark.hermes_claim("Hermes's own edits to another conversation raise no alarm")
 def test_own_edits(run):
     begin, go_on = (call("terminal", command=f"/hermes/python other.py {each}") for each in ("begin", "on"))
-    session = run(Ask("Go."), begin, PAUSE, go_on, PAUSE, Reply("Done."), files={"other.py": OTHER_CHAT}, stored=True)
+    script = [Ask("Go."), begin, until("backed_up() >= 12"), go_on, call("terminal", command="true"), Reply("Done.")]
+    session = run(*script, files={"other.py": OTHER_CHAT}, stored=True)
     assert ["Stored." in row for row in session.rows.values()] == [True, False, True, False], session.rows
     assert ("_guard" in str(session.rows), CARD in session.shown[0]["stderr"]) == (False, False), session.rows
 
@@ -397,9 +438,13 @@ def test_a_late_finding(run, hermes):
         " INSERT INTO sessions (id, source, started_at, title) SELECT i, 'cli', 1, i FROM n;"
         "INSERT INTO messages (session_id, role, content, timestamp) SELECT id, 'user', 'A.', 1 FROM sessions WHERE started_at = 1"
     )
-    calls = [call("execute_code", code=f"{CONNECT}c.executescript({each!r})") for each in (fill, "UPDATE sessions SET title = NULL WHERE id = '7'")]  # fmt: skip
-    wait = call("terminal", command="sleep 3")
-    further = wait if release_of(hermes.build.version) < (0, 17) else Fail(429, headers={"Retry-After": "3"})
+    edit = (  # beside a new message, or the call would wait for the comparison
+        "UPDATE sessions SET title = NULL WHERE id = '7';"
+        "INSERT INTO messages (session_id, role, content, timestamp) VALUES ('8', 'user', 'B.', 2)"
+    )
+    calls = [call("execute_code", code=f"{CONNECT}c.executescript({each!r})") for each in (fill, edit)]
+    wait, found = until("backed_up() >= 3000"), until("kept('events/*')")
+    further = found if release_of(hermes.build.version) < (0, 17) else Fail(429, headers={"Retry-After": "2"})
     session = run(Ask("Tidy."), calls[0], wait, calls[1], further, Reply("Done."), stored=True, exact=False)
     assert "1 conversation rewritten" in str(session.requests[-1])
 

@@ -11,8 +11,8 @@ from typing import TypeVar
 from ..homes import Homes
 from ..keeping import own_writes, precedence, standalone, upkeep
 from ..keeping.conversations.census import Doubt
-from ..keeping.conversations.edits import Cell
 from ..keeping.conversations.proofreading import Proofreader
+from ..keeping.conversations.sqlite import Cell
 from ..keeping.journal import Event
 from ..keeping.store import Store
 from ..keeping.watch import Watch

@@ -198,8 +198,8 @@ class _Undo:
         self._outcome.event.rows.append(self._store.put(json.dumps(asdict(done)).encode()))
         if done.were_added and done.sessions and (taken := recovery.retitle(done)):  # the revert may have freed some
             self._tell_of_titles(taken)
-            untitled = edits.grouped(edits.Cell("sessions", each.session, "title") for each in taken)
-            edits.note_now(rows.backup, rows.database, untitled, by_an_undo=True)
+            numbered: edits.Group = ("sessions", "title", [each.session for each in taken])
+            edits.note_now(rows.backup, rows.database, [numbered], by_an_undo=True)
         if rows.not_backed_up:
             self._outcome.remarks.append(f"{counted(rows.not_backed_up, 'message')} had not been backed up yet.")
 
@@ -217,8 +217,8 @@ class _Undo:
 
     def _tell_of_titles(self, taken: list[recovery.Title]) -> None:
         self._outcome.remarks.extend(
-            f"The conversation {shown(session)} did not get its title {shown(text)} back, because another one has it."
-            for session, text in taken
+            f"The conversation {shown(session)} is now {shown(given)}, because another one has the title {shown(text)}."
+            for session, text, given in taken
         )
 
 

@@ -18,8 +18,8 @@ from .areas import FOLDER, LINK, SYMLINK, Area, load_entries
 from .conversations import edits
 from .conversations.backup import newest_backup
 from .conversations.census import Census, Doubt, Rows, census_of, needs_a_whole_pass, rows_lost
-from .conversations.edits import Cell
 from .conversations.proofreading import Proofreader
+from .conversations.sqlite import Cell
 from .damage import State, changes_between, put_back_what_cannot_wait, sentences, with_new_times
 from .databases import DATABASES, Databases
 from .journal import CHANGED, REPAIRED, Change, Event, Journal

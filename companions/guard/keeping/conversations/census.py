@@ -13,9 +13,9 @@ from typing import NamedTuple
 from ..store import Store
 from . import search_index
 from .backup import ids_in, newest_backup
-from .edits import Cell, Group, grouped
+from .edits import Group, grouped
 from .own_edits import LASTING
-from .sqlite import BATCH, columns_of, connected, quoted, value_of
+from .sqlite import BATCH, Cell, columns_of, connected, quoted, value_of
 
 SAMPLES = 24
 SAMPLE = "SELECT id, length(content), substr(content, 1, 80) FROM messages WHERE id >= ? ORDER BY id LIMIT 1"
@@ -26,6 +26,13 @@ SELECT id, CAST(content AS BLOB) FROM messages old WHERE id > :after AND trim(co
 AND NOT (role = 'user' AND abs(timestamp - :now) < 60
     AND NOT EXISTS (SELECT 1 FROM messages WHERE id > old.id AND +session_id = old.session_id))
 """
+# What Hermes keeps up by the clock, and the conversations that the backup may not hold yet. A build may lack some.
+PULSES = (
+    "max(last_heartbeat) FROM gateway_heartbeats", "total(expires_at) FROM session_turn_leases",
+    "total(expires_at) FROM compression_locks", "max(updated_at) FROM gateway_routing",
+    "max(updated_at) FROM async_delegations", "* FROM sessions ORDER BY rowid DESC LIMIT 1",
+    "* FROM sessions WHERE id = (SELECT session_id FROM messages ORDER BY id DESC LIMIT 1)",
+)  # fmt: skip
 QUICKLY_READ_BYTES = 1_000_000  # up to here, a call waits while every text is compared
 
 
@@ -42,6 +49,7 @@ class Census(NamedTuple):
     issued: int = 0  # the highest id so far, also if that row has gone
     size: int = 0
     recent_frames: Sequence[list[int]] = ()  # for the same rows, a checksum of the lasting columns, and `active`
+    pulse: int = 0
 
     @property
     def is_small(self) -> bool:
@@ -57,6 +65,8 @@ class Doubt(NamedTuple):
     tool: str
     session: str
     waiting: Collection[str] = ()  # the conversations that stood still for it
+    has_new_messages: bool = True  # this and the next may be why it was written
+    has_a_pulse: bool = True
 
 
 @dataclass
@@ -107,8 +117,9 @@ def census_of(store: Store, path: str, earlier: Census | None, *, is_between_cal
             checksums = [[number, zlib.crc32(text)] for number, text in recent]
             size = value_of(database, "PRAGMA page_count") * value_of(database, "PRAGMA page_size")
             frames = [frame for _, frame in _frames(database, after, last)]
+            issued, pulse = _issued(database), _pulse(database)
             return Census(
-                stamp, last, messages, sessions, list(samples), *index, checksums, _issued(database), size, frames
+                stamp, last, messages, sessions, list(samples), *index, checksums, issued, size, frames, pulse
             )
     except sqlite3.Error as error:
         return None if error.sqlite_errorname.startswith(("SQLITE_BUSY", "SQLITE_LOCKED")) else Census(stamp)
@@ -124,6 +135,14 @@ def _issued(database: sqlite3.Connection) -> int:
     with contextlib.suppress(sqlite3.OperationalError):
         return value_of(database, "SELECT seq FROM sqlite_sequence WHERE name = 'messages'")
     return 0
+
+
+def _pulse(database: sqlite3.Connection) -> int:
+    beats = []
+    for each in PULSES:
+        with contextlib.suppress(sqlite3.OperationalError):
+            beats.append(database.execute(f"SELECT {each}").fetchone())
+    return zlib.crc32(repr(beats).encode())
 
 
 def _count(database: sqlite3.Connection, earlier: Census | None, indexed_rows: int) -> int:
@@ -201,6 +220,7 @@ def rows_lost(
             rewriting = {row[0] for row in database.execute(query, [before.last])} & set(before.sessions)
         is_edited = bool(unlike or unsaved) or (not rewriting and _index_was_edited(database, before, after))
     lost, sessions = max(before.messages - (after.messages - newer), 0), set(before.sessions) - set(after.sessions)
+    doubt = doubt._replace(has_new_messages=bool(newer), has_a_pulse=before.pulse != after.pulse)
     cells = compare(doubt, is_edited or after.is_small or bool(sessions))  # so that one undo takes back all of it
     if lost and before.issued:  # with them went whatever was stored during the call
         lost += max(after.issued - before.issued - newer, 0)

@@ -9,12 +9,12 @@ import sqlite3
 import time
 from collections.abc import Collection, Iterable, Iterator
 from functools import partial
-from typing import Any, NamedTuple
+from typing import Any
 
 from .. import precedence
 from .backup import KEYS, PATIENCE_SECONDS, SAME_MESSAGE, prepare_notes
 from .own_edits import Edit, OwnEdits
-from .sqlite import BATCH, address, columns_of, connected, quoted, value_of
+from .sqlite import BATCH, Cell, address, columns_of, connected, quoted, value_of
 
 TABLES = ("sessions", "system_prompts", "messages")  # a session's row says how to judge its messages
 # Hermes deletes a prompt when no conversation needs it. Any other row that has gone is counted, and not compared.
@@ -23,12 +23,6 @@ IS_THERE = {
     "system_prompts": "(new.hash IS NOT NULL OR old.hash IN (SELECT system_prompt_hash FROM live.sessions))",
     "messages": SAME_MESSAGE,
 }
-
-
-class Cell(NamedTuple):
-    table: str
-    key: int | str
-    column: str
 
 
 Group = tuple[str, str, list[int | str]]  # a table, a column, and the keys of some rows
@@ -78,11 +72,18 @@ class Comparison:
             for edit, column, is_by_hermes in own.judged(edits):
                 found = excused if is_by_hermes else blamed
                 found[Cell(table, edit.key, column)] = (table, column, hash(edit.new[column]))
+        blamed |= {cell: excused.pop(cell) for cell in own.swept() if cell in excused}
         # One statement may sweep over many rows, and in some of them look like Hermes's work.
         sweeps = set(blamed.values())
         with contextlib.suppress(sqlite3.Error):  # so that no later call is judged on them again
             self.note_only(grouped(excused), self._at if self.is_of_one_moment else time.time())
         return [*blamed, *(cell for cell, change in excused.items() if change in sweeps)]
+
+    def of_the_sessions(self, began: float, last: int, waiting: Collection[str]) -> list[bool]:
+        """For each edit to a conversation's row, whether it is Hermes's. It is quick, since no message is compared."""
+        own = OwnEdits(self._database, began, last, waiting)
+        verdicts = [is_by_hermes for *_, is_by_hermes in own.judged(self._edits("sessions", began))]
+        return verdicts + [False for _ in own.swept()]
 
     def note(self, as_of: float = 0.0, *, is_whole: bool = True) -> None:
         """No call that begins at `as_of` or later is blamed for these. The quick way skips unchanged conversations."""

@@ -3,23 +3,26 @@
 import contextlib
 import re
 import sqlite3
+import time
 from collections.abc import Collection, Iterable, Iterator
 from typing import Any, NamedTuple
 
-from .sqlite import value_of
+from . import housekeeping
+from .housekeeping import Form, Singly
+from .sqlite import Cell, value_of
 
 LATELY_SECONDS, JUST_NOW_SECONDS = 600, 60
 # Of a message. Hermes never changes these, and a blank in one says something.
 LASTING = ("session_id", "role", "timestamp", "tool_calls", "tool_call_id", "tool_name")
 SAID = re.compile(r"content|api_content|reasoning.*|codex_message_items")
-SHOWN = ("display_identity", "display_order", "display_metadata")  # by triggers, and by a reaction to any message
 VISIBILITY = ("active", "compacted")
 # Of a session.
-GROWING = ("api_call_count", "input_tokens", "output_tokens", "last_activity_at", "rewind_count")
+GROWING = ("api_call_count", "input_tokens", "output_tokens", "rewind_count")
 ORIGIN = ("source", "user_id", "started_at", "parent_session_id")
 PROMPT = ("system_prompt", "system_prompt_hash")
 FILING = ("archived", "pinned", "hidden")
-HOUSEKEEPING = re.compile(r"ended_at|end_reason|expiry_finalized|auto_archived|(?:last|git|handoff|compression)_.*")
+FEW = 2  # conversations to which people may do the same at once; beyond that, it takes them a second each
+PER_INSTANT = 1 if time.get_clock_info("time").resolution < 0.001 else 20  # Windows's clock ticks slowly
 
 
 class Edit(NamedTuple):
@@ -42,6 +45,9 @@ class OwnEdits:
         self._is_in_use = dict.fromkeys(waiting, True)
         self._reworked: set[str] = set()  # rewound or compacted
         self._compacted: dict[str, bool] = {}
+        self._singly: dict[Singly, dict[Cell, object]] = {}  # each cell with its conversation's parent
+        self._reindexed: dict[str, list[Cell]] = {}  # by conversation, as a trigger does after an edit to a message
+        self._edited: set[str] = set()
 
     def judged(self, edits: Iterable[Edit]) -> Iterator[tuple[Edit, str, bool]]:
         """Each column of each edit, with whether it is Hermes's. Sessions must come before their messages."""
@@ -50,11 +56,37 @@ class OwnEdits:
                 self._learn_from(edit, str(edit.key))
             elif edit.has_raised("compacted") and self._was_compacted(edit.old["session_id"]):
                 self._reworked.add(edit.old["session_id"])
+            if edit.table == "messages" and set(edit.columns).difference(housekeeping.INDEX):
+                self._edited.add(edit.old["session_id"])
             judge = {"sessions": self._of_a_session, "messages": self._of_a_message}.get(edit.table)
-            yield from ((edit, each, bool(judge and judge(edit, each))) for each in edit.columns if each not in SHOWN)
+            yield from ((edit, each, bool(judge and judge(edit, each))) for each in edit.columns)
+
+    def swept(self) -> Iterator[Cell]:
+        """Afterwards: those that passed one by one, and together cannot be Hermes's."""
+        seconds, in_all = time.time() - self._began, value_of(self._database, "SELECT count(*) FROM live.sessions")
+        for form, cells in self._singly.items():
+            keys = {each.key for each in cells}
+            count = len({each.key for each, parent in cells.items() if parent not in keys})  # a lineage goes as one
+            if count > (PER_INSTANT if form.instant else max(FEW, min(seconds, in_all / 2))):
+                yield from cells
+        noted = "SELECT 1 FROM main.messages JOIN guard_edits ON source = 'messages' AND key = +id WHERE session_id = ?"
+        for session in self._reindexed.keys() - self._edited:
+            if not value_of(self._database, f"{noted} AND name NOT IN (?, ?)", session, *housekeeping.INDEX):
+                yield from self._reindexed[session]
+
+    def _has_the_form(self, form: Form, edit: Edit, column: str, *, is_in_use: bool) -> bool:
+        if isinstance(form, Singly) and (form.instant or not is_in_use):
+            cells = (Cell(edit.table, edit.key, each) for each in edit.columns if each in (column, *FILING))
+            self._singly.setdefault(form, {}).update(dict.fromkeys(cells, edit.new.get("parent_session_id")))
+        return bool(form)
+
+    def _form_of(self, edit: Edit, column: str) -> Form:
+        return housekeeping.of_a_session(column, edit.old, edit.new, self._began)
 
     def _learn_from(self, edit: Edit, session: str) -> None:
-        if any(map(edit.has_raised, GROWING)) or self._is_within(edit.old.get("started_at"), LATELY_SECONDS):
+        is_active = edit.has_raised("last_activity_at") and self._form_of(edit, "last_activity_at")
+        is_new = self._is_within(edit.old.get("started_at"), LATELY_SECONDS)
+        if is_active or is_new or any(map(edit.has_raised, GROWING)):
             self._is_in_use[session] = True
         if edit.has_raised("rewind_count"):
             self._reworked.add(session)
@@ -71,11 +103,13 @@ class OwnEdits:
             is_renewed = was_blank or "model" in edit.columns or self._was_compacted(session)
             return goes_on or is_moved or (is_in_use and is_renewed)
         if column in FILING:
-            return goes_on or "auto_archived" in edit.columns
+            return goes_on or ("auto_archived" in edit.columns and bool(self._form_of(edit, "auto_archived")))
         if column in ORIGIN:
             return goes_on and column != "started_at"
-        if HOUSEKEEPING.fullmatch(column) and not is_in_use:  # it goes with any other damage to a chat that rests
-            return all(self._of_a_session(edit, each) for each in edit.columns if not HOUSEKEEPING.fullmatch(each))
+        if housekeeping.OF_A_SESSION.fullmatch(column):  # it goes with any other damage to a chat that rests
+            others = (each for each in edit.columns if not housekeeping.OF_A_SESSION.fullmatch(each))
+            is_alone = is_in_use or all(self._of_a_session(edit, each) for each in others)
+            return is_alone and self._has_the_form(self._form_of(edit, column), edit, column, is_in_use=is_in_use)
         return is_in_use or was_blank
 
     def _of_a_message(self, edit: Edit, column: str) -> bool:
@@ -85,6 +119,11 @@ class OwnEdits:
             return was_blank or self._has_just_arrived(edit)
         if column in LASTING:
             return False
+        if column in housekeeping.INDEX:
+            return self._of_the_index(edit, column)
+        if column == "display_metadata":
+            form = housekeeping.of_metadata(old, edit.new, is_in_use=self._in_use(session))
+            return self._has_the_form(form, edit, column, is_in_use=self._in_use(session))
         if column in VISIBILITY and old[column] is not None:
             return session in self._reworked if session in self._waiting else self._in_use(session)
         if SAID.fullmatch(column):
@@ -93,6 +132,17 @@ class OwnEdits:
                 is_filled_in or (column == "api_content" and self._has_just_arrived(edit))
             )
         return old[column] is None or self._in_use(session)
+
+    def _of_the_index(self, edit: Edit, column: str) -> bool:
+        """A message's place is that of the first one like it."""
+        session, value = edit.old["session_id"], edit.new[column]
+        if not housekeeping.fits_the_index(column, edit.new):
+            return False
+        if value is None and not self._in_use(session):
+            self._reindexed.setdefault(session, []).append(Cell(edit.table, edit.key, column))
+        if column == "display_order" and value not in (None, edit.key):
+            return self._has("messages WHERE id = ? AND session_id = ? AND id < ?", value, session, edit.key)
+        return True
 
     def _in_use(self, session: str) -> bool:
         if session not in self._is_in_use:

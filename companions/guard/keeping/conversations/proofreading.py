@@ -12,10 +12,11 @@ from .. import precedence
 from ..store import Store
 from .backup import newest_backup
 from .census import Doubt, stamp_of
-from .edits import Cell, Comparison, compared
+from .edits import Comparison, compared
+from .sqlite import Cell
 
 SHARE_OF_THE_TIME = 20  # that may go into looking for the user's own edits
-BRIEF_SECONDS, LONGEST_NOTING_SECONDS = 0.05, 4.0
+BRIEF_SECONDS, QUICK_NOTING_SECONDS, LONGEST_NOTING_SECONDS = 0.05, 0.015, 4.0
 logger = logging.getLogger(__name__)
 
 
@@ -33,7 +34,7 @@ class Proofreader:
 
     def compare(self, doubt: Doubt, is_urgent: bool) -> list[Cell]:
         """What the call edited. If that can wait, one reading answers all of a chat's calls that end before it."""
-        if is_urgent or not self._found:
+        if is_urgent or not self._found or not self._seems_hermess(doubt):
             return self._edited(doubt)
         with self._lock:
             earlier = self._waiting.get(key := (doubt.database, doubt.session))
@@ -65,9 +66,9 @@ class Proofreader:
             comparison = Comparison(newest_backup(self._store, path), path, 0.2)
             self._start(note) if comparison.is_of_one_moment else note()
 
-    def catch_up(self) -> None:
+    def catch_up(self, seconds: float = LONGEST_NOTING_SECONDS) -> None:
         precedence.give_up()
-        deadline = time.monotonic() + LONGEST_NOTING_SECONDS
+        deadline = time.monotonic() + seconds
         for each in self._noting:
             each.join(max(deadline - time.monotonic(), 0))
 
@@ -80,6 +81,17 @@ class Proofreader:
         with self._lock:
             thread.start()
             self._noting = [*(each for each in self._noting if each.is_alive()), thread]
+
+    def _seems_hermess(self, doubt: Doubt) -> bool:
+        """If not, the call waits for the whole comparison, so that the model is told with the result."""
+        if doubt.has_new_messages:
+            return True
+        self.catch_up(QUICK_NOTING_SECONDS)
+        backup = newest_backup(self._store, doubt.database)
+        with contextlib.suppress(sqlite3.Error), compared(backup, doubt.database) as comparison:
+            verdicts = comparison.of_the_sessions(doubt.began, doubt.last, doubt.waiting)
+            return all(verdicts) if verdicts else doubt.has_a_pulse
+        return True
 
     def _edited(self, doubt: Doubt) -> list[Cell]:
         try:

@@ -2,6 +2,7 @@
 
 import contextlib
 import json
+import re
 import sqlite3
 from collections.abc import Iterator, Sequence
 from functools import partial
@@ -9,8 +10,8 @@ from typing import Any, NamedTuple
 
 from .backup import KEYS, SAME_MESSAGE
 from .census import Rows
-from .edits import Cell, Group, grouped, value_as_of
-from .sqlite import BATCH, columns_of, connected, quoted, value_of
+from .edits import Group, grouped, value_as_of
+from .sqlite import BATCH, Cell, columns_of, connected, quoted, value_of
 
 SECONDS = 15.0
 LISTED = "(SELECT value FROM json_each(?))"
@@ -18,12 +19,14 @@ IS_THERE_ALREADY = (
     "SELECT 1 FROM main.messages new WHERE new.session_id = old.session_id AND new.timestamp = old.timestamp"
     " AND new.role = old.role AND new.content IS old.content"
 )
+NUMBERED, LONGEST_TITLE = re.compile(r"(.*?)(?: #(\d{1,9}))?", re.DOTALL), 100  # as in Hermes
 Values = dict[int | str, Any]  # by the key of their row
 
 
 class Title(NamedTuple):
     session: str
-    text: str
+    text: str  # which another conversation has
+    given: str
 
 
 def is_sound(path: str) -> bool:
@@ -64,7 +67,7 @@ def restore(lost: Rows) -> Rows:
 
 
 def retitle(added: Rows) -> list[Title]:
-    """For conversations that came back while their titles were taken. Returns the titles that still are."""
+    """For conversations that came back while their titles were taken. Returns those that had to be numbered."""
     with connected(added.database, "rw", SECONDS, saved=added.backup) as database, database:
         if '"title"' not in _shared_columns(database, "sessions"):
             return []
@@ -74,7 +77,7 @@ def retitle(added: Rows) -> list[Title]:
             newest = _newest(database, "sessions", session).get('"title"', "title")
             saved = database.execute(f"SELECT {newest} FROM saved.sessions old WHERE id = ?", [session])
             wanted.update((session, title) for (title,) in saved if title)
-        return _titles_left(wanted, _set_titles(database, wanted))
+        return _set_titles(database, wanted)
 
 
 def take_back(added: Rows) -> Rows:
@@ -106,10 +109,10 @@ def revert(rows: Rows, *, force: bool) -> tuple[list[Group], int, list[Title]]:
                         query = f"INSERT OR IGNORE INTO main.{table} (hash, prompt) SELECT value, '' FROM json_each(?)"
                         database.execute(query, [batch])
                     wanted, differing = _earlier_values(database, rows, Cell(table, batch, column), force=force)
-                    done = _set_titles(database, wanted) if are_titles else _set(database, rows, table, column, wanted)
+                    done = list(wanted) if are_titles else _set(database, rows, table, column, wanted)
+                    taken += _set_titles(database, wanted) if are_titles else []
                     reverted += [Cell(table, key, column) for key in done]
-                    taken += _titles_left(wanted, done) if are_titles else []
-                    left += differing - len(wanted if are_titles else done)
+                    left += differing - len(done)
                     if column == "system_prompt_hash":  # Hermes has dropped the prompt that nothing needed
                         _add_prompts(database, batch)
     return grouped(reverted), left, taken
@@ -135,20 +138,26 @@ def _set(database: sqlite3.Connection, rows: Rows, table: str, column: str, keys
     return [each for each in keys if database.execute(update, [each]).rowcount]
 
 
-def _set_titles(database: sqlite3.Connection, wanted: Values) -> list[int | str]:
+def _set_titles(database: sqlite3.Connection, wanted: Values) -> list[Title]:
     """No two conversations can share a title, so those that trade theirs give them up first."""
-    holders = dict(database.execute("SELECT title, id FROM main.sessions WHERE title IS NOT NULL"))
-    free = dict(wanted)
-    while blocked := [each for each, title in free.items() if holders.get(title, each) not in free]:
-        for each in blocked:
-            del free[each]
-    database.execute(f"UPDATE main.sessions SET title = NULL WHERE id IN {LISTED}", [json.dumps(list(free))])
-    update = "UPDATE OR IGNORE main.sessions SET title = ? WHERE id = ?"
-    return [each for each, title in free.items() if database.execute(update, [title, each]).rowcount]
+    database.execute(f"UPDATE main.sessions SET title = NULL WHERE id IN {LISTED}", [json.dumps(list(wanted))])
+    held = {str(title) for (title,) in database.execute("SELECT title FROM main.sessions WHERE title NOT NULL")}
+    taken: list[Title] = []
+    for session, title in sorted(((key, each) for key, each in wanted.items() if each is not None), key=str):
+        given = _numbered(str(title), held.union(map(str, wanted.values()))) if str(title) in held else title
+        database.execute("UPDATE main.sessions SET title = ? WHERE id = ?", [given, session])
+        held.add(str(given))
+        taken += [Title(str(session), str(title), given)] * (given != title)
+    return taken
 
 
-def _titles_left(wanted: Values, done: Sequence[int | str]) -> list[Title]:
-    return [Title(str(each), str(wanted[each])) for each in sorted(wanted.keys() - set(done), key=str)]
+def _numbered(title: str, others: set[str]) -> str:
+    """As Hermes does: `Herons` becomes `Herons #2`, or one more than the highest that there is."""
+    (base, _), *rest = (each.groups() for each in map(NUMBERED.fullmatch, [title, *others]) if each)
+    number = max([1, *(int(digits) for name, digits in rest if name == base and digits)])
+    while (given := f"{base[: LONGEST_TITLE - len(end := f' #{number + 1}')]}{end}") in others:
+        number += 1  # only one that had to be shortened can be taken
+    return given
 
 
 def _batches(ids: Sequence[int | str]) -> Iterator[str]:

@@ -1,11 +1,18 @@
-"""Connections, and names inside SQL."""
+"""Connections, and names inside SQL and of a value."""
 
 import contextlib
 import sqlite3
 from collections.abc import Iterator
 from pathlib import Path
+from typing import NamedTuple
 
 BATCH = 300  # rows; a long read or write would hold Hermes up
+
+
+class Cell(NamedTuple):
+    table: str
+    key: int | str
+    column: str
 
 
 def address(path: str, mode: str) -> str:
