@@ -85,6 +85,9 @@ def test_a_call(large, monkeypatch):
     def edit_a_skill():
         write_files(large.home, {"skills/group-0/skill-0/SKILL.md": str(time.time())})
 
+    def count_tokens():
+        large.database.executescript("UPDATE sessions SET input_tokens = input_tokens + 1 WHERE id = 'now'")
+
     def seconds(title, action):
         began = time.perf_counter()
         result = action()
@@ -113,6 +116,9 @@ def test_a_call(large, monkeypatch):
         "the end of one whose last call saw another chat stored:",
         milliseconds(large.end, large, 5, hooks_beside_a_chat),
     )
+    large.keeper.proofreader.catch_up()
+    print("a call during which Hermes raises a counter:", milliseconds(lambda: large.call("", count_tokens), large, 10))
+    large.end()
     seconds("the first look of a later start, on another thread", restart)
     assert "1 message rewritten" in seconds(
         "a call that rewrites one message", lambda: large.call("", lambda: rewrite(large, 9, "Other."))

@@ -296,3 +296,54 @@ def test_a_conversation_gets_back_the_title_that_the_same_call_gave_to_another(l
     before = rows_in(lab)
     turn(lab, "DELETE FROM sessions WHERE id = 'old'; UPDATE sessions SET title = 'On old'", capsys)
     assert ("is now" in lab.guard("undo"), rows_in(lab)) == (False, before)
+
+
+@pytest.fixture
+def with_goals(unguarded):
+    unguarded.database.executescript(
+        "CREATE TABLE state_meta (key TEXT PRIMARY KEY, value); INSERT INTO state_meta VALUES ('a', 1), ('b', NULL), ('c', 3)"
+    )
+    return unguarded.start()
+
+
+def goals_in(lab):
+    return lab.database.execute("SELECT * FROM state_meta ORDER BY key").fetchall()
+
+
+@pytest.mark.parametrize(
+    ("statements", "left"),
+    [("DELETE FROM state_meta", 0), ("DROP TABLE state_meta", 0), ("DELETE FROM state_meta WHERE key = 'b'; DELETE FROM messages", 2)],
+)  # fmt: skip
+def test_the_lost_rows_of_another_table_are_told_and_undone(with_goals, capsys, statements, left):
+    before = goals_in(lab := with_goals)
+    assert "lost rows of `state_meta`. `/guard undo 1`" in turn(lab, statements, capsys)
+    lab.keeper.back_up(10)
+    upkeep.tidy(lab.store, lab.keeper.do(lambda watch: watch.references()), time.time() + 7_200)
+    assert (f"{3 - left} other row" in lab.guard("undo"), goals_in(lab)) == (True, before)
+    lab.guard("undo 2")
+    assert len(goals_in(lab)) == left
+    lab.database.executescript("REPLACE INTO state_meta VALUES ('a', 'Newer')")
+    lab.guard("undo 3")
+    assert goals_in(lab) == [("a", "Newer"), *before[1:]]
+
+
+def test_another_table_comes_back_into_a_database_that_was_overwritten(with_goals):
+    before = goals_in(lab := with_goals)
+    lab.database.close()
+    assert "beyond recovery" not in lab.unforeseen("yes | head -c 9000 > @H/state.db")
+    lab.guard("undo")
+    lab.database = sqlite3.connect(lab.home / "state.db")
+    assert goals_in(lab) == before
+
+
+def test_hermes_may_edit_and_delete_single_rows_of_another_table(with_goals, capsys):
+    for each in ("UPDATE state_meta SET value = 2", "DELETE FROM state_meta WHERE key = 'a'", "DELETE FROM state_meta"):
+        assert turn(with_goals, each, capsys) == ""
+
+
+def test_rows_of_another_table_that_were_not_backed_up_are_told_as_lost(unguarded, capsys, monkeypatch):
+    lab = unguarded.start()
+    monkeypatch.setattr(upkeep, "back_up", lambda *_: None)
+    lab.keeper.back_up(10)
+    lab.database.executescript("CREATE TABLE state_meta AS SELECT 1 a")
+    assert turn(lab, "DROP TABLE state_meta", capsys).endswith("beyond recovery: the rows of `state_meta`.\n")

@@ -162,7 +162,7 @@ def test_an_edit_that_the_index_does_not_show_is_told_once_in_that_turn(talkativ
         assert messages_in(lab.home)[: len(before)] == before
 
 
-def test_no_call_waits_while_the_texts_of_a_large_database_are_compared(lab, monkeypatch, capsys):
+def test_no_call_waits_while_the_texts_of_a_large_database_are_compared_beside_another_chat(lab, monkeypatch, capsys):
     monkeypatch.setattr(census, "QUICKLY_READ_BYTES", 0)
     lab.say("old", *["A heron."] * 1_000)
     lab.database.executescript(NO_TRIGGERS)
@@ -171,7 +171,7 @@ def test_no_call_waits_while_the_texts_of_a_large_database_are_compared(lab, mon
     lab.keeper.proofreader.catch_up()
     monkeypatch.setattr(proofreading, "compared", lambda *words: may_go_on.wait(20) and compared(*words))
     for number in (9, 10, 11):
-        assert lab.call("", lambda number=number: rewrite(lab, number, "Gone.")) == "{}"
+        assert lab.call("", lambda n=number: (rewrite(lab, n, "Gone."), lab.say("other", "Meanwhile."))) == "{}"
     may_go_on.set()
     lab.end()
     assert (capsys.readouterr().err.count("had 3 messages rewritten"), events(lab)) == (1, ["changed"])

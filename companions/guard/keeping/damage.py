@@ -235,7 +235,10 @@ def sentences(
     for rows in losses:
         lost = amounts(message=len(rows.messages) + rows.not_backed_up, conversation=len(rows.sessions))
         harms = [f"lost {lost}"] * bool(lost)
+        harms += [f"lost rows of {', '.join(shown(name) for name, *_ in rows.tables)}"] * bool(rows.tables)
         harms += [f"had {_rewritten(rows)}"] * bool(rows.edited)
         yield f"{listed([rows.database], store.homes)} {' and '.join(harms)}."
+        if unkept := [shown(name) for name, *_, kept in rows.tables if not kept]:
+            yield f"Not in the backup, and so beyond recovery: the rows of {', '.join(unkept)}."
         if rows.not_backed_up:
             yield f"Newer than the last backup, and so beyond recovery: {counted(rows.not_backed_up, 'message')}."

@@ -48,7 +48,7 @@ class _Undo:
         self._store, self._event, self._force = store, event, force
         self._journal = Journal(store)
         self._outcome = Outcome(Event(UNDONE, f"An undo of {event.id} was begun.", can_undo=True), {}, [])
-        self._brought = self._conversations = self._reverted = 0
+        self._brought = self._conversations = self._reverted = self._other_rows = 0
 
     def run(self) -> Outcome:
         record = self._outcome.event
@@ -60,7 +60,8 @@ class _Undo:
             self._attempt(rows.database, partial(self._rows, rows))
         files = [each for each in record.changes if each.path not in self._outcome.left and FOLDER not in _kinds(each)]
         record.paths = [each.path for each in files]
-        done = amounts(file=len(files), message=self._brought, conversation=self._conversations)
+        others = {"other row": self._other_rows}
+        done = amounts(file=len(files), message=self._brought, conversation=self._conversations, **others)
         record.text = f"Undid {self._event.id}: {done}." if done else f"Undid {self._event.id}."
         if self._reverted:
             record.text += f" Conversations got {counted(self._reverted, 'other value' if done else 'value')} back."
@@ -191,6 +192,7 @@ class _Undo:
             done = recovery.restore(rows)
         self._brought += len(done.messages) + len(rows.earlier_texts)
         self._conversations += len(done.sessions)
+        self._other_rows += sum(len(each) for *_, each in done.tables)
         if done.rewritten:  # so that no call is blamed for it
             edits.note_now(rows.backup, rows.database, done.edits, by_an_undo=True)
         if rows.edits:

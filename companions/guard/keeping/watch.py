@@ -274,7 +274,7 @@ class Watch:
         text = " ".join([opening.format(shown(call.tool)), *sentences(changes, restored, losses, self.store)])
         left = [each for each in changes if each.path not in restored and not each.is_final]
         event = Event(CHANGED, text, [e.path for e in changes] + [e.database for e in losses], call.tool, changes)
-        event.can_undo = bool(left or any(each.messages or each.sessions or each.edited for each in losses))
+        event.can_undo = bool(left or any(each.can_come_back for each in losses))
         for rows in (each for each in losses if each.edited):
             self._told_at |= dict.fromkeys(((rows.database, cell) for cell in rows.cells), time.time())
             with contextlib.suppress(sqlite3.Error):

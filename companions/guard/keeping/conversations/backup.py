@@ -10,6 +10,7 @@ from collections.abc import Callable, Collection
 from ...homes import names_in
 from .. import precedence
 from ..store import BACKUPS, Store
+from . import other_tables
 from .sqlite import BATCH, columns_of, connected, value_of
 
 KEYS = {"messages": "id", "sessions": "id", "system_prompts": "hash", "schema_version": "version"}
@@ -49,6 +50,7 @@ def top_up(store: Store, live: str, has_room: Callable[[], bool]) -> None:
         while has_room() and _copy_batch(database, columns):
             precedence.give_way()
         _note_what_went(database)
+        other_tables.copy(database) if has_room() else None
     os.utime(path)
 
 

@@ -6,12 +6,12 @@ import os
 import sqlite3
 import time
 import zlib
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from ..store import Store
-from . import search_index
+from . import other_tables, search_index
 from .backup import ids_in, newest_backup
 from .edits import Group, grouped
 from .own_edits import LASTING
@@ -50,6 +50,7 @@ class Census(NamedTuple):
     size: int = 0
     recent_frames: Sequence[list[int]] = ()  # for the same rows, a checksum of the lasting columns, and `active`
     pulse: int = 0
+    tables: Mapping[str, int] | None = None  # how many rows each of the others has
 
     @property
     def is_small(self) -> bool:
@@ -84,6 +85,11 @@ class Rows:
     edited: list[Group] = field(default_factory=list)
     was_at: float = 0.0  # the backup knows the edited values as of these two times
     became_at: float = 0.0
+    tables: list[other_tables.Lost] = field(default_factory=list)
+
+    @property
+    def can_come_back(self) -> bool:
+        return bool(self.messages or self.sessions or self.edited or any(rows for *_, rows in self.tables))
 
     @property
     def edits(self) -> list[Group]:
@@ -117,10 +123,8 @@ def census_of(store: Store, path: str, earlier: Census | None, *, is_between_cal
             checksums = [[number, zlib.crc32(text)] for number, text in recent]
             size = value_of(database, "PRAGMA page_count") * value_of(database, "PRAGMA page_size")
             frames = [frame for _, frame in _frames(database, after, last)]
-            issued, pulse = _issued(database), _pulse(database)
-            return Census(
-                stamp, last, messages, sessions, list(samples), *index, checksums, issued, size, frames, pulse
-            )
+            census = Census(stamp, last, messages, sessions, list(samples), *index, checksums, _issued(database), size)
+            return census._replace(recent_frames=frames, pulse=_pulse(database), tables=other_tables.sizes(database))
     except sqlite3.Error as error:
         return None if error.sqlite_errorname.startswith(("SQLITE_BUSY", "SQLITE_LOCKED")) else Census(stamp)
 
@@ -224,7 +228,7 @@ def rows_lost(
     cells = compare(doubt, is_edited or after.is_small or bool(sessions))  # so that one undo takes back all of it
     if lost and before.issued:  # with them went whatever was stored during the call
         lost += max(after.issued - before.issued - newer, 0)
-    if not (lost or sessions or is_edited or cells):
+    if not (lost or sessions or is_edited or cells or _harmed(before, after, with_messages=False)):
         return None
     rows = Rows(path, newest_backup(store, path), [], [], [], lost, edited=grouped(cells), was_at=doubt.began)
     with contextlib.suppress(sqlite3.Error), connected(rows.backup, "ro") as database:
@@ -239,4 +243,11 @@ def rows_lost(
         unlike = {each for each in unlike if each > backed_up}
     unsaved |= {each for each in unlike if each <= before.last - BATCH}
     rows.not_backed_up += len(unsaved.difference(each.key for each in cells if each.table == "messages"))
-    return rows if rows.messages or rows.sessions or rows.not_backed_up or cells else None
+    is_lost = bool(rows.messages or rows.sessions or rows.not_backed_up)
+    harmed = _harmed(before, after, with_messages=is_lost)
+    rows.tables = [other_tables.missing(rows.backup, path, name) for name in harmed]
+    return rows if is_lost or cells or harmed else None
+
+
+def _harmed(before: Census, after: Census, *, with_messages: bool) -> list[str]:
+    return other_tables.harmed(before.tables or {}, after.tables or {}, with_messages=with_messages)

@@ -8,6 +8,7 @@ from collections.abc import Iterator, Sequence
 from functools import partial
 from typing import Any, NamedTuple
 
+from . import other_tables
 from .backup import KEYS, SAME_MESSAGE
 from .census import Rows
 from .edits import Group, grouped, value_as_of
@@ -63,6 +64,7 @@ def restore(lost: Rows) -> Rows:
             added.sessions += _add_sessions(database, lost.sessions)
             parents = "parent_session_id = NULL WHERE parent_session_id NOT IN (SELECT id FROM main.sessions)"
             database.execute(f"UPDATE main.sessions SET {parents} AND id IN {LISTED}", [json.dumps(added.sessions)])
+            added.tables = other_tables.restore(database, lost.tables)
     return added
 
 
@@ -88,6 +90,7 @@ def take_back(added: Rows) -> Rows:
                 database.execute(f"DELETE FROM messages WHERE id IN {LISTED}", [batch])
         with database:
             database.executemany("UPDATE messages SET content = ?2 WHERE id = ?1", added.earlier_texts)
+            other_tables.take_back(database, added.tables)
             is_unused = "id NOT IN (SELECT session_id FROM messages)"
             database.execute(f"DELETE FROM sessions WHERE id IN {LISTED} AND {is_unused}", [json.dumps(added.sessions)])
     return added
