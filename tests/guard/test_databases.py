@@ -316,9 +316,11 @@ def goals_in(lab):
 )  # fmt: skip
 def test_the_lost_rows_of_another_table_are_told_and_undone(with_goals, capsys, statements, left):
     before = goals_in(lab := with_goals)
-    assert "lost rows of `state_meta`. `/guard undo 1`" in turn(lab, statements, capsys)
-    lab.keeper.back_up(10)
+    lab.call("", lambda: (lab.database.executescript(statements), lab.keeper.back_up(10))), lab.end()
+    assert "lost rows of `state_meta`. `/guard undo 1`" in capsys.readouterr().err
     upkeep.tidy(lab.store, lab.keeper.do(lambda watch: watch.references()), time.time() + 7_200)
+    with closing(sqlite3.connect(next(lab.user.rglob("backups/*.db")))) as backup:
+        assert backup.execute("SELECT count(*) FROM guard_of_state_meta").fetchone() == (left,)
     assert (f"{3 - left} other row" in lab.guard("undo"), goals_in(lab)) == (True, before)
     lab.guard("undo 2")
     assert len(goals_in(lab)) == left

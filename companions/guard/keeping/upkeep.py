@@ -8,10 +8,9 @@ from collections.abc import Collection
 
 from ..errors import GuardError
 from ..homes import names_in
-from .conversations import edits, other_tables
+from .conversations import edits
 from .conversations.backup import newest_backup, purge, top_up
 from .conversations.census import Rows
-from .conversations.sqlite import connected
 from .journal import Event, Journal
 from .store import BACKUPS, COPIES, EVENTS, KNOWN, LINKS, OWN, UNTOLD, Store, remove, write_whole
 
@@ -66,8 +65,6 @@ def tidy(store: Store, in_use: Collection[str], now: float) -> None:
     for path in store.homes.databases():
         with contextlib.suppress(sqlite3.Error), edits.compared(newest_backup(store, path), path) as comparison:
             comparison.note()
-        with contextlib.suppress(sqlite3.Error), connected(newest_backup(store, path), "rw", live=path) as backup:
-            other_tables.forget_the_empty(backup)
     with contextlib.suppress(GuardError, sqlite3.Error):
         losses = [Rows(**json.loads(store.get(reference))) for event in events for reference in event.rows]
         for path in (store.path(BACKUPS, name) for name in names_in(store.path(BACKUPS)) if name.endswith(".db")):

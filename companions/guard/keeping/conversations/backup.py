@@ -145,6 +145,7 @@ def purge(path: str, before: float, wanted: Collection[object]) -> None:
     """What the user has deleted does not linger here."""
     with connected(path, "rw") as database, database:
         database.execute("PRAGMA secure_delete = ON")
+        other_tables.purge(database, before)
         old = [
             row for row in database.execute("SELECT id FROM guard_gone WHERE at < ?", [before]) if row[0] not in wanted
         ]

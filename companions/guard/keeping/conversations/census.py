@@ -245,7 +245,7 @@ def rows_lost(
     rows.not_backed_up += len(unsaved.difference(each.key for each in cells if each.table == "messages"))
     is_lost = bool(rows.messages or rows.sessions or rows.not_backed_up)
     harmed = _harmed(before, after, with_messages=is_lost)
-    rows.tables = [other_tables.missing(rows.backup, path, name) for name in harmed]
+    rows.tables = [other_tables.missing(rows.backup, path, name, doubt.began) for name in harmed]
     return rows if is_lost or cells or harmed else None
 
 

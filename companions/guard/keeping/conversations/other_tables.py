@@ -2,6 +2,7 @@
 
 import contextlib
 import sqlite3
+import time
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
@@ -26,36 +27,40 @@ def harmed(before: Mapping[str, int], after: Mapping[str, int], *, with_messages
 
 
 def copy(backup: sqlite3.Connection) -> None:
-    """From the database that is attached as `live`. The copy of an emptied table stays, for the call that did it."""
-    for name in _filled(backup):
-        columns, kept = columns_of(backup, name, "live"), f"guard_of_{name}"
-        if columns_of(backup, kept)[1:] != columns:
-            backup.execute(f"DROP TABLE IF EXISTS main.{kept}")
-            backup.execute(f"CREATE TABLE main.{kept} (guard_row INTEGER PRIMARY KEY, {', '.join(columns)})")
+    """From the database that is attached as `live`. A row that goes is dated, and stays for the call that did it."""
+    backup.execute("CREATE TABLE IF NOT EXISTS main.guard_tables (name PRIMARY KEY, sql)")
+    with backup:
+        schema = f"SELECT name, sql FROM live.sqlite_master WHERE type = 'table' AND name IN {NAMES}"
+        backup.execute(f"REPLACE INTO guard_tables {schema} EXCEPT SELECT * FROM guard_tables")
+    for (name,) in backup.execute("SELECT name FROM guard_tables").fetchall():
+        columns, kept = columns_of(backup, name, "live"), f"main.guard_of_{name}"
+        if columns and columns_of(backup, f"guard_of_{name}")[2:] != columns:
+            backup.execute(f"DROP TABLE IF EXISTS {kept}")
+            backup.execute(f"CREATE TABLE {kept} (guard_row INTEGER PRIMARY KEY, guard_gone, {', '.join(columns)})")
         with contextlib.suppress(sqlite3.OperationalError), backup:  # a later build's may have no rowid
-            backup.execute(f"REPLACE INTO {kept} SELECT rowid, * FROM live.{name} EXCEPT SELECT * FROM {kept}")
-            backup.execute(f"DELETE FROM {kept} WHERE guard_row NOT IN (SELECT rowid FROM live.{name})")
+            if columns:
+                backup.execute(
+                    f"REPLACE INTO {kept} SELECT rowid, NULL, * FROM live.{name} EXCEPT SELECT * FROM {kept}"
+                )
+            is_gone = f"guard_row NOT IN (SELECT rowid FROM live.{name})" if columns else "1"
+            backup.execute(f"UPDATE {kept} SET guard_gone = ? WHERE guard_gone IS NULL AND {is_gone}", [time.time()])
 
 
-def forget_the_empty(backup: sqlite3.Connection) -> None:
-    for name in set(NAMES).difference(_filled(backup)):
-        backup.execute(f"DROP TABLE IF EXISTS main.guard_of_{name}")
+def purge(backup: sqlite3.Connection, before: float) -> None:
+    for name in NAMES:
+        if columns_of(backup, f"guard_of_{name}"):
+            backup.execute(f"DELETE FROM guard_of_{name} WHERE guard_gone < ?", [before])
 
 
-def _filled(backup: sqlite3.Connection) -> list[str]:
-    there = (each for each in NAMES if columns_of(backup, each, "live"))
-    return [each for each in there if value_of(backup, f"SELECT 1 FROM live.{each} LIMIT 1")]
-
-
-def missing(backup: str, live: str, name: str) -> Lost:
+def missing(backup: str, live: str, name: str, since: float) -> Lost:
     for attached in ({"live": live}, {}):  # the second, if the database can no longer be read
         with contextlib.suppress(sqlite3.Error), connected(backup, "ro", 1.0, **attached) as database:
-            columns = columns_of(database, f"guard_of_{name}")[1:]
+            columns = columns_of(database, f"guard_of_{name}")[2:]
             query = f"SELECT {', '.join(columns)} FROM"
             still_there = f" EXCEPT {query} live.{name}" * bool(attached and columns_of(database, name, "live"))
-            (sql,) = database.execute("SELECT max(sql) FROM guard_schema WHERE name = ?", [name]).fetchone()
-            rows = database.execute(f"{query} guard_of_{name}{still_there}")
-            return name, sql or "", columns, [row for row in rows if bytes not in map(type, row)]  # for JSON's sake
+            (sql,) = database.execute("SELECT max(sql) FROM guard_tables WHERE name = ?", [name]).fetchone()
+            rows = database.execute(f"{query} guard_of_{name} WHERE (guard_gone < ?) IS NOT 1{still_there}", [since])
+            return name, sql, columns, [row for row in rows if bytes not in map(type, row)]  # for JSON's sake
     return name, "", [], []
 
 
