@@ -116,7 +116,8 @@ def test_without_notifications_only_a_folder_with_a_new_time_is_listed_again(ung
 
 
 @pytest.mark.parametrize("seed", range(8))
-def test_after_any_steps_an_area_is_what_a_first_look_finds(each_way, unguarded, seed):
+def test_after_any_steps_an_area_is_what_a_first_look_finds(each_way, unguarded, seed, monkeypatch):
+    monkeypatch.setattr(areas, "FEW_FILES", 0)
     chance, top, store = random.Random(seed), unguarded.home / "skills", Store(Homes(str(unguarded.home)))
     store.prepare()
     row = PLUGIN_DATA if seed % 2 else SKILLS  # whose files are only linked, and have no stamp
@@ -124,7 +125,9 @@ def test_after_any_steps_an_area_is_what_a_first_look_finds(each_way, unguarded,
 
     def kept(area):
         """A link has its file's mode, whatever the entry says."""
-        return {path: each[:2] if each.kind == areas.LINK else each for path, each in area.scan().items()}
+        area.scan(in_haste=seed >= 4)
+        entries = area.see_the_rest() if area.is_half_seen else area.entries
+        return {path: each[:2] if each.kind == areas.LINK else each for path, each in entries.items()}
 
     def place():
         folder = chance.choice([top, top, top, unguarded.work])

@@ -81,7 +81,7 @@ class Area:
         self.entries: Entries = {}
         self.stamps: dict[str, object] = {}  # of all that must be looked at to know that nothing has changed
         self._saved = ""
-        self._halves: tuple[dict[str, object], dict[str, object]] | None = None  # of the stamps
+        self._halves: tuple[list[str], list[str]] | None = None  # of the paths that have a stamp
         self.is_half_seen = False
         self._sizes: dict[str, int] = {}  # of the files that are copied
         self._room = 0
@@ -96,7 +96,7 @@ class Area:
             self._asked_about |= linked
             self.entries = {path: entry for path, entry in self.entries.items() if path not in linked}
             self.stamps = self.stamps | dict.fromkeys(linked)
-            self._feed.is_whole = False
+            self._feed.is_whole, self._halves = False, None
             self.scan()
         return self.entries
 
@@ -139,8 +139,9 @@ class Area:
         if feed.is_whole and folder == self._folder:  # nothing tells a folder that one above it was moved
             return self.revisit(touched) if touched else self.entries
         if folder == self._folder and not (folder and feed.is_possible) and not touched and self.stamps:
-            self.is_half_seen = in_haste and len(self.stamps) > FEW_FILES and not self._unlike(self._half(0))
-            return self.entries if self.is_half_seen else self._catch_up(self._unlike(self.stamps))
+            before, is_hasty = self.entries, in_haste and len(self.stamps) > FEW_FILES
+            self.is_half_seen = is_hasty and self._catch_up(self._unlike(self._half(0))) is before
+            return before if self.is_half_seen else self._catch_up(self._unlike(self.stamps))
         self._folder, feed.is_whole = folder, bool(folder) and feed.is_possible
         return self.revisit([self.top])
 
@@ -148,14 +149,12 @@ class Area:
         self.is_half_seen = False
         return self._catch_up(self._unlike(self._half(1)))
 
-    def _half(self, which: int) -> dict[str, object]:
+    def _half(self, which: int) -> list[str]:
         """The second is of the folders in which nothing can go without a stamp in the first showing it."""
         if not self._halves:
             full = {each.rpartition(os.sep)[0] for each in self.stamps}
             full -= {each.rpartition(os.sep)[0] for each in self.entries.keys() - self.stamps.keys()}
-            self._halves = ({}, {})
-            for path, stamp in self.stamps.items():
-                self._halves[path in full][path] = stamp
+            self._halves = [each for each in self.stamps if each not in full], list(full & self.stamps.keys())
         return self._halves[which]
 
     def stale(self) -> Generator[None, None, set[str]]:
@@ -164,7 +163,7 @@ class Area:
         for at in range(0, len(paths), SLICE):
             if at:
                 yield
-            found |= self._unlike({each: self.stamps[each] for each in paths[at : at + SLICE] if each in self.stamps})
+            found |= self._unlike([each for each in paths[at : at + SLICE] if each in self.stamps])
         return found
 
     def never_written(self) -> set[str]:
@@ -187,9 +186,11 @@ class Area:
             self._sizes.pop(path, None)
             self._feed.unfollow(path)
             self.databases.discard(path)
+        if entries.keys() != stale & self.entries.keys() or stamps.keys() != stale & self.stamps.keys():
+            self._halves = None
         for path in stale:
             self.stamps.pop(path, None)
-        self.stamps, self._halves = self.stamps | stamps, None
+        self.stamps = self.stamps | stamps
         if gone or not entries.items() <= self.entries.items():
             entries = {**self.entries, **entries}
             for path in gone:
@@ -209,17 +210,17 @@ class Area:
                 return False
         return True
 
-    def _unlike(self, stamps: Mapping[str, object]) -> set[str]:
+    def _unlike(self, paths: Collection[str]) -> set[str]:
         """It is a quarter quicker from an open folder, which Windows does not have."""
-        found, folder, start = set(), None, 0
+        found, stamps, folder, start = set(), self.stamps, None, 0
         with contextlib.suppress(OSError):
-            if len(stamps) > 1 and os.stat in os.supports_dir_fd:
+            if len(paths) > 1 and os.stat in os.supports_dir_fd:
                 folder = os.open(os.path.dirname(self.top), os.O_RDONLY | os.O_DIRECTORY)
                 start = self.top.rindex(os.sep) + 1
         try:
-            for path, stamp in stamps.items():
+            for path in paths:
                 try:
-                    if _stamp(os.lstat(path[start:], dir_fd=folder)) != stamp:
+                    if _stamp(os.lstat(path[start:], dir_fd=folder)) != stamps[path]:
                         found.add(path)
                 except OSError:
                     found.add(path)
