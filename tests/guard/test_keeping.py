@@ -481,3 +481,25 @@ def test_a_user_who_starts_hermes_in_the_checkout_may_develop_it(unguarded, monk
     lab = unguarded.start()
     assert (lab.ruling("rm cli.py"), lab.unforeseen("rm @H/hermes-agent/cli.py")) == ("pass", "{}")
     assert lab.ruling("rm ../SOUL.md") == "block"
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        "rm SKILL.md; mkdir -p SKILL.md/a; echo x > SKILL.md/a/b",
+        "rm scripts/link; mkdir scripts/link; echo x > scripts/link/a",
+        "rm -r scripts; echo x > scripts",
+        "mv scripts ~/work/away; ln -s ~/work/away scripts",
+    ],
+)
+def test_a_path_that_became_another_kind_of_thing_comes_back_and_that_undo_can_be_undone(lab, command):
+    def tree():
+        return lab.bash("cd ~/.hermes/skills; find . -printf '%p %y %l\\n' -type f -exec cat {} \\; | sort")
+
+    lab.bash("ln -s nowhere ~/.hermes/skills/tidy/scripts/link")
+    before = tree()
+    assert "Changed: `skills/tidy/" in lab.unforeseen(f"cd @H/skills/tidy; {command}")
+    after = tree()
+    for words, expected in (("undo", before), ("undo 2", after), ("undo 3", before)):
+        assert ("Not put back" in lab.guard(words), tree()) == (False, expected)
+    assert before != after

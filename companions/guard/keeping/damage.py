@@ -23,7 +23,7 @@ NOUNS = {"messages": "message", "sessions": "conversation", "system_prompts": "s
 def changes_between(
     before: State, after: State, store: Store, since_ns: int, excused: Collection[Row], asked_about: Collection[str]
 ) -> list[Change]:
-    """A new file is no damage, unless the guard asked about it."""
+    """A new file is no damage, unless the guard asked about it, or its folder has taken a file's place."""
     found: list[Change] = []
     for top in (each for each in {**before, **after} if each != databases.DATABASES):
         old, new, row = before.get(top, {}), after.get(top, {}), store.homes.row_of(top)
@@ -34,7 +34,9 @@ def changes_between(
             for path, entry in old.items()
             if entry is not new.get(path) and _differs(path, entry, new.get(path))
         ]
-        changes += [Change(path, None, new[path]) for path in asked_about if path in new and path not in old]
+        in_the_way = tuple(each.path + os.sep for each in changes if each.has_become_a_folder)
+        added = [*asked_about, *(path for path in (new if in_the_way else ()) if path.startswith(in_the_way))]
+        changes += [Change(path, None, new[path]) for path in dict.fromkeys(added) if path in new and path not in old]
         if changes and row is CHECKPOINTS:
             changes = _not_by_git(changes, top, store, since_ns, has_the_guard=_has_the_guard(top, before, store))
         elif row is PROGRAM:

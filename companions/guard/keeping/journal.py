@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from ..errors import GuardError
 from ..homes import names_in
-from .areas import COPY, DATA, LINK, Entry
+from .areas import COPY, DATA, FOLDER, LINK, Entry
 from .store import DRAFT, EVENTS, UNTOLD, Store, remove, write_whole
 
 REFUSED, ASKED, CHANGED, UNDONE, ALLOWED, LOCKED, REPAIRED = (
@@ -22,6 +22,10 @@ class Change(NamedTuple):
     path: str
     before: Entry | None
     after: Entry | None
+
+    @property
+    def has_become_a_folder(self) -> bool:
+        return bool(self.before and self.after and self.before.kind != self.after.kind == FOLDER)
 
     @property
     def is_final(self) -> bool:

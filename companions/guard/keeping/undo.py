@@ -1,6 +1,8 @@
 """Takes an event back. What that replaces is kept first, in an event of its own."""
 
+import itertools
 import json
+import math
 import os
 import sqlite3
 import tempfile
@@ -225,14 +227,16 @@ class _Undo:
 
 
 def _in_stages(changes: list[Change]) -> list[list[Change]]:
-    """A symbolic link that comes or goes decides where the paths below it lead, and a folder is emptied for one."""
-    links = {each.path for each in changes if each.before and each.before.kind == SYMLINK}
-    turning = links | {each.path for each in changes if _kinds(each) == {FOLDER, SYMLINK}}
-    below = tuple(each + os.sep for each in links)
-    stages: list[list[Change]] = [[], [], []]
-    for each in changes:
-        stages[1 if each.path in turning else 0 if not each.before and each.path.startswith(below) else 2].append(each)
-    return stages
+    """A folder is emptied before it makes way. Then what decides where the paths below it lead, outermost first."""
+    in_the_way = tuple(each.path + os.sep for each in changes if each.has_become_a_folder)
+
+    def stage(change: Change) -> float:
+        if not change.before:
+            return 0 if change.path.startswith(in_the_way) else math.inf
+        leads_on = change.before.kind == SYMLINK or (change.before.kind == FOLDER and len(_kinds(change)) > 1)
+        return change.path.count(os.sep) if leads_on else math.inf
+
+    return [list(each) for _, each in itertools.groupby(sorted(changes, key=stage), stage)]
 
 
 def _is_only_of_the_mode(change: Change) -> bool:
