@@ -1,6 +1,7 @@
 """The state of one protected file or folder. Each file is kept as soon as it is seen."""
 
 import contextlib
+import functools
 import json
 import operator
 import os
@@ -8,6 +9,7 @@ import re
 import stat
 import time
 from collections.abc import Collection, Generator, Iterable, Mapping
+from json.encoder import encode_basestring_ascii
 from typing import NamedTuple
 
 from ..table import CREDENTIALS, KEY_FILES, LEFTOVER, OUTPUT_OF_JOBS, PROGRAM, SIDE_FILES, Row, is_watched_for_edits
@@ -301,8 +303,16 @@ class Area:
         self._feed.close()
 
     def saved(self) -> str:
-        self._saved = self._saved or self._store.put(json.dumps(self.entries).encode())
+        if not self._saved:
+            pairs = (f"{encode_basestring_ascii(path)}: {_as_json(entry)}" for path, entry in self.entries.items())
+            self._saved = self._store.put(f"{{{', '.join(pairs)}}}".encode())
         return self._saved
+
+
+@functools.lru_cache(maxsize=32_768)
+def _as_json(entry: Entry) -> str:
+    """A call waits while an area is saved, and few of its entries are new."""
+    return json.dumps(entry)
 
 
 def _is_settled(facts: os.stat_result) -> bool:

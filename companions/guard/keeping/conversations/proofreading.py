@@ -16,7 +16,7 @@ from .edits import Comparison, compared
 from .sqlite import Cell
 
 SHARE_OF_THE_TIME = 20  # that may go into looking for the user's own edits
-BRIEF_SECONDS, QUICK_NOTING_SECONDS, LONGEST_NOTING_SECONDS = 0.05, 0.015, 4.0
+BRIEF_SECONDS, LONGEST_NOTING_SECONDS = 0.05, 4.0
 logger = logging.getLogger(__name__)
 
 
@@ -66,9 +66,9 @@ class Proofreader:
             comparison = Comparison(newest_backup(self._store, path), path, 0.2)
             self._start(note) if comparison.is_of_one_moment else note()
 
-    def catch_up(self, seconds: float = LONGEST_NOTING_SECONDS) -> None:
+    def catch_up(self) -> None:
         precedence.give_up()
-        deadline = time.monotonic() + seconds
+        deadline = time.monotonic() + LONGEST_NOTING_SECONDS
         for each in self._noting:
             each.join(max(deadline - time.monotonic(), 0))
 
@@ -86,7 +86,6 @@ class Proofreader:
         """If not, the call waits for the whole comparison, so that the model is told with the result."""
         if doubt.has_new_messages:
             return True
-        self.catch_up(QUICK_NOTING_SECONDS)
         backup = newest_backup(self._store, doubt.database)
         with contextlib.suppress(sqlite3.Error), compared(backup, doubt.database) as comparison:
             verdicts = comparison.of_the_sessions(doubt.began, doubt.last, doubt.waiting)
