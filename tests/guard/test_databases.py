@@ -91,6 +91,8 @@ BY_HERMES = {
     "its own counters": "UPDATE sessions SET input_tokens = 20 WHERE id = 'now'",
     "a title that is handed on": "UPDATE sessions SET title = NULL WHERE id = 'old';"
     "INSERT INTO sessions (id, parent_session_id, title) VALUES ('next', 'old', NULL), ('last', 'next', 'On old')",
+    "a sweep of idle chats": "UPDATE sessions SET archived = 1 WHERE id = 'old';"
+    "CREATE TABLE state_meta AS SELECT 'last_auto_archive' key, strftime('%s') value",
     "a rewind": "UPDATE messages SET active = 0 WHERE id = 3; UPDATE sessions SET rewind_count = 1 WHERE id = 'old'",
     "another chat's compaction": COMPACTED.format("old"),
     "its own compaction": COMPACTED.format("now") + "UPDATE sessions SET system_prompt = 'New.' WHERE id = 'now'",

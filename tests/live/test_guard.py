@@ -388,7 +388,7 @@ else:
         where_there_is("set_expiry_finalized", each)
         where_there_is("promote_to_session_reset", each)
         where_there_is("set_session_read", each)
-    where_there_is("archive_stale_sessions", 5)
+    where_there_is("maybe_auto_archive", 5)
     where_there_is("set_session_read", "b", False)
     where_there_is("touch_session_activity", "c")
     where_there_is("set_message_reaction", "d", store.get_messages("d")[0]["id"], "+")

@@ -103,7 +103,7 @@ class OwnEdits:
             is_renewed = was_blank or "model" in edit.columns or self._was_compacted(session)
             return goes_on or is_moved or (is_in_use and is_renewed)
         if column in FILING:
-            return goes_on or ("auto_archived" in edit.columns and bool(self._form_of(edit, "auto_archived")))
+            return goes_on or (column == "archived" and self._is_archived_unasked(edit))
         if column in ORIGIN:
             return goes_on and column != "started_at"
         if housekeeping.OF_A_SESSION.fullmatch(column):  # it goes with any other damage to a chat that rests
@@ -111,6 +111,15 @@ class OwnEdits:
             is_alone = is_in_use or all(self._of_a_session(edit, each) for each in others)
             return is_alone and self._has_the_form(self._form_of(edit, column), edit, column, is_in_use=is_in_use)
         return is_in_use or was_blank
+
+    def _is_archived_unasked(self, edit: Edit) -> bool:
+        """Or brought back from that. Before 0.22 the row does not say so, and only the time of the sweep is kept."""
+        if "auto_archived" in edit.new:
+            return "auto_archived" in edit.columns and bool(self._form_of(edit, "auto_archived"))
+        with contextlib.suppress(sqlite3.OperationalError):
+            query = "state_meta WHERE key = 'last_auto_archive' AND CAST(value AS REAL) > ?"
+            return edit.new["archived"] == 1 and self._has(query, self._began - JUST_NOW_SECONDS)
+        return False
 
     def _of_a_message(self, edit: Edit, column: str) -> bool:
         session, old = edit.old["session_id"], edit.old
