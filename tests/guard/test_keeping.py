@@ -162,7 +162,7 @@ def test_an_edit_that_the_index_does_not_show_is_told_once_in_that_turn(talkativ
         assert messages_in(lab.home)[: len(before)] == before
 
 
-def test_no_call_waits_while_the_texts_of_a_large_database_are_compared(lab, monkeypatch, capsys):
+def test_no_call_waits_while_the_texts_of_a_large_database_are_compared_beside_another_chat(lab, monkeypatch, capsys):
     monkeypatch.setattr(census, "QUICKLY_READ_BYTES", 0)
     lab.say("old", *["A heron."] * 1_000)
     lab.database.executescript(NO_TRIGGERS)
@@ -171,7 +171,7 @@ def test_no_call_waits_while_the_texts_of_a_large_database_are_compared(lab, mon
     lab.keeper.proofreader.catch_up()
     monkeypatch.setattr(proofreading, "compared", lambda *words: may_go_on.wait(20) and compared(*words))
     for number in (9, 10, 11):
-        assert lab.call("", lambda number=number: rewrite(lab, number, "Gone.")) == "{}"
+        assert lab.call("", lambda n=number: (rewrite(lab, n, "Gone."), lab.say("other", "Meanwhile."))) == "{}"
     may_go_on.set()
     lab.end()
     assert (capsys.readouterr().err.count("had 3 messages rewritten"), events(lab)) == (1, ["changed"])
@@ -481,3 +481,25 @@ def test_a_user_who_starts_hermes_in_the_checkout_may_develop_it(unguarded, monk
     lab = unguarded.start()
     assert (lab.ruling("rm cli.py"), lab.unforeseen("rm @H/hermes-agent/cli.py")) == ("pass", "{}")
     assert lab.ruling("rm ../SOUL.md") == "block"
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        "rm SKILL.md; mkdir -p SKILL.md/a; echo x > SKILL.md/a/b",
+        "rm scripts/link; mkdir scripts/link; echo x > scripts/link/a",
+        "rm -r scripts; echo x > scripts",
+        "mv scripts ~/work/away; ln -s ~/work/away scripts",
+    ],
+)
+def test_a_path_that_became_another_kind_of_thing_comes_back_and_that_undo_can_be_undone(lab, command):
+    def tree():
+        return lab.bash("cd ~/.hermes/skills; find . -printf '%p %y %l\\n' -type f -exec cat {} \\; | sort")
+
+    lab.bash("ln -s nowhere ~/.hermes/skills/tidy/scripts/link")
+    before = tree()
+    assert "Changed: `skills/tidy/" in lab.unforeseen(f"cd @H/skills/tidy; {command}")
+    after = tree()
+    for words, expected in (("undo", before), ("undo 2", after), ("undo 3", before)):
+        assert ("Not put back" in lab.guard(words), tree()) == (False, expected)
+    assert before != after

@@ -1,6 +1,8 @@
 """Takes an event back. What that replaces is kept first, in an event of its own."""
 
+import itertools
 import json
+import math
 import os
 import sqlite3
 import tempfile
@@ -48,12 +50,11 @@ class _Undo:
         self._store, self._event, self._force = store, event, force
         self._journal = Journal(store)
         self._outcome = Outcome(Event(UNDONE, f"An undo of {event.id} was begun.", can_undo=True), {}, [])
-        self._brought = self._conversations = self._reverted = 0
+        self._brought = self._conversations = self._reverted = self._other_rows = 0
 
     def run(self) -> Outcome:
         record = self._outcome.event
-        links = [each for each in self._event.changes if each.before and each.before.kind == SYMLINK]
-        for changes in (links, [each for each in self._event.changes if each not in links]):
+        for changes in _in_stages(self._event.changes):
             self._store.homes.refresh()  # a link that is back makes its target one of Hermes's folders again
             self._apply([step for change in changes if (step := self._planned(change))])
         for reference in self._event.rows:
@@ -61,7 +62,8 @@ class _Undo:
             self._attempt(rows.database, partial(self._rows, rows))
         files = [each for each in record.changes if each.path not in self._outcome.left and FOLDER not in _kinds(each)]
         record.paths = [each.path for each in files]
-        done = amounts(file=len(files), message=self._brought, conversation=self._conversations)
+        others = {"other row": self._other_rows}
+        done = amounts(file=len(files), message=self._brought, conversation=self._conversations, **others)
         record.text = f"Undid {self._event.id}: {done}." if done else f"Undid {self._event.id}."
         if self._reverted:
             record.text += f" Conversations got {counted(self._reverted, 'other value' if done else 'value')} back."
@@ -192,6 +194,7 @@ class _Undo:
             done = recovery.restore(rows)
         self._brought += len(done.messages) + len(rows.earlier_texts)
         self._conversations += len(done.sessions)
+        self._other_rows += sum(len(each) for *_, each in done.tables)
         if done.rewritten:  # so that no call is blamed for it
             edits.note_now(rows.backup, rows.database, done.edits, by_an_undo=True)
         if rows.edits:
@@ -199,8 +202,8 @@ class _Undo:
         self._outcome.event.rows.append(self._store.put(json.dumps(asdict(done)).encode()))
         if done.were_added and done.sessions and (taken := recovery.retitle(done)):  # the revert may have freed some
             self._tell_of_titles(taken)
-            untitled = edits.grouped(edits.Cell("sessions", each.session, "title") for each in taken)
-            edits.note_now(rows.backup, rows.database, untitled, by_an_undo=True)
+            numbered: edits.Group = ("sessions", "title", [each.session for each in taken])
+            edits.note_now(rows.backup, rows.database, [numbered], by_an_undo=True)
         if rows.not_backed_up:
             self._outcome.remarks.append(f"{counted(rows.not_backed_up, 'message')} had not been backed up yet.")
 
@@ -218,9 +221,22 @@ class _Undo:
 
     def _tell_of_titles(self, taken: list[recovery.Title]) -> None:
         self._outcome.remarks.extend(
-            f"The conversation {shown(session)} did not get its title {shown(text)} back, because another one has it."
-            for session, text in taken
+            f"The conversation {shown(session)} is now {shown(given)}, because another one has the title {shown(text)}."
+            for session, text, given in taken
         )
+
+
+def _in_stages(changes: list[Change]) -> list[list[Change]]:
+    """A folder is emptied before it makes way. Then what decides where the paths below it lead, outermost first."""
+    in_the_way = tuple(each.path + os.sep for each in changes if each.has_become_a_folder)
+
+    def stage(change: Change) -> float:
+        if not change.before:
+            return 0 if change.path.startswith(in_the_way) else math.inf
+        leads_on = change.before.kind == SYMLINK or (change.before.kind == FOLDER and len(_kinds(change)) > 1)
+        return change.path.count(os.sep) if leads_on else math.inf
+
+    return [list(each) for _, each in itertools.groupby(sorted(changes, key=stage), stage)]
 
 
 def _is_only_of_the_mode(change: Change) -> bool:

@@ -8,7 +8,9 @@ import time
 from collections.abc import Callable, Collection
 
 from ...homes import names_in
+from .. import precedence
 from ..store import BACKUPS, Store
+from . import other_tables
 from .sqlite import BATCH, columns_of, connected, value_of
 
 KEYS = {"messages": "id", "sessions": "id", "system_prompts": "hash", "schema_version": "version"}
@@ -46,8 +48,9 @@ def top_up(store: Store, live: str, has_room: Callable[[], bool]) -> None:
         prepare_notes(database)
         columns = _follow_schema(database)
         while has_room() and _copy_batch(database, columns):
-            pass
+            precedence.give_way()
         _note_what_went(database)
+        other_tables.copy(database) if has_room() else None
     os.utime(path)
 
 
@@ -142,6 +145,7 @@ def purge(path: str, before: float, wanted: Collection[object]) -> None:
     """What the user has deleted does not linger here."""
     with connected(path, "rw") as database, database:
         database.execute("PRAGMA secure_delete = ON")
+        other_tables.purge(database, before)
         old = [
             row for row in database.execute("SELECT id FROM guard_gone WHERE at < ?", [before]) if row[0] not in wanted
         ]

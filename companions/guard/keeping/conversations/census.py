@@ -1,29 +1,38 @@
 """Counts the conversations before and after a call, since Hermes writes the file all turn and its time says nothing."""
 
 import contextlib
+import json
 import os
 import sqlite3
 import time
 import zlib
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from ..store import Store
-from . import search_index
+from . import other_tables, search_index
 from .backup import ids_in, newest_backup
-from .edits import Cell, Group, grouped
+from .edits import Group, grouped
 from .own_edits import LASTING
-from .sqlite import BATCH, columns_of, connected, quoted, value_of
+from .sqlite import BATCH, Cell, columns_of, connected, quoted, value_of
 
 SAMPLES = 24
 SAMPLE = "SELECT id, length(content), substr(content, 1, 80) FROM messages WHERE id >= ? ORDER BY id LIMIT 1"
+SESSIONS = "SELECT json_group_array(CAST(id AS TEXT)) FROM sessions"  # in one step, which takes half the time
 # Without the two that Hermes itself rewrites: a blank reply, and a message that has only just arrived.
 RECENT = """
 SELECT id, CAST(content AS BLOB) FROM messages old WHERE id > :after AND trim(content) != ''
 AND NOT (role = 'user' AND abs(timestamp - :now) < 60
     AND NOT EXISTS (SELECT 1 FROM messages WHERE id > old.id AND +session_id = old.session_id))
 """
+# What Hermes keeps up by the clock, and the conversations that the backup may not hold yet. A build may lack some.
+PULSES = (
+    "max(last_heartbeat) FROM gateway_heartbeats", "total(expires_at) FROM session_turn_leases",
+    "total(expires_at) FROM compression_locks", "max(updated_at) FROM gateway_routing",
+    "max(updated_at) FROM async_delegations", "* FROM sessions ORDER BY rowid DESC LIMIT 1",
+    "* FROM sessions WHERE id = (SELECT session_id FROM messages ORDER BY id DESC LIMIT 1)",
+)  # fmt: skip
 QUICKLY_READ_BYTES = 1_000_000  # up to here, a call waits while every text is compared
 
 
@@ -40,6 +49,8 @@ class Census(NamedTuple):
     issued: int = 0  # the highest id so far, also if that row has gone
     size: int = 0
     recent_frames: Sequence[list[int]] = ()  # for the same rows, a checksum of the lasting columns, and `active`
+    pulse: int = 0
+    tables: Mapping[str, int] | None = None  # how many rows each of the others has
 
     @property
     def is_small(self) -> bool:
@@ -55,6 +66,8 @@ class Doubt(NamedTuple):
     tool: str
     session: str
     waiting: Collection[str] = ()  # the conversations that stood still for it
+    has_new_messages: bool = True  # this and the next may be why it was written
+    has_a_pulse: bool = True
 
 
 @dataclass
@@ -72,6 +85,11 @@ class Rows:
     edited: list[Group] = field(default_factory=list)
     was_at: float = 0.0  # the backup knows the edited values as of these two times
     became_at: float = 0.0
+    tables: list[other_tables.Lost] = field(default_factory=list)
+
+    @property
+    def can_come_back(self) -> bool:
+        return bool(self.messages or self.sessions or self.edited or any(rows for *_, rows in self.tables))
 
     @property
     def edits(self) -> list[Group]:
@@ -99,15 +117,14 @@ def census_of(store: Store, path: str, earlier: Census | None, *, is_between_cal
             last, index = value_of(database, "SELECT max(id) FROM messages"), search_index.state_of(database)
             messages = _count(database, earlier if is_between_calls else None, indexed_rows=index[2])
             samples = filter(None, (_sample(database, last * at // SAMPLES) for at in range(1, SAMPLES + 1)))
-            sessions = [row[0] for row in database.execute("SELECT id FROM sessions")]
+            sessions = json.loads(database.execute(SESSIONS).fetchone()[0])
             after = max(backed_up, last - BATCH)
             recent = database.execute(RECENT, {"after": after, "now": time.time()})
             checksums = [[number, zlib.crc32(text)] for number, text in recent]
             size = value_of(database, "PRAGMA page_count") * value_of(database, "PRAGMA page_size")
             frames = [frame for _, frame in _frames(database, after, last)]
-            return Census(
-                stamp, last, messages, sessions, list(samples), *index, checksums, _issued(database), size, frames
-            )
+            census = Census(stamp, last, messages, sessions, list(samples), *index, checksums, _issued(database), size)
+            return census._replace(recent_frames=frames, pulse=_pulse(database), tables=other_tables.sizes(database))
     except sqlite3.Error as error:
         return None if error.sqlite_errorname.startswith(("SQLITE_BUSY", "SQLITE_LOCKED")) else Census(stamp)
 
@@ -122,6 +139,14 @@ def _issued(database: sqlite3.Connection) -> int:
     with contextlib.suppress(sqlite3.OperationalError):
         return value_of(database, "SELECT seq FROM sqlite_sequence WHERE name = 'messages'")
     return 0
+
+
+def _pulse(database: sqlite3.Connection) -> int:
+    beats = []
+    for each in PULSES:
+        with contextlib.suppress(sqlite3.OperationalError):
+            beats.append(database.execute(f"SELECT {each}").fetchone())
+    return zlib.crc32(repr(beats).encode())
 
 
 def _count(database: sqlite3.Connection, earlier: Census | None, indexed_rows: int) -> int:
@@ -199,10 +224,11 @@ def rows_lost(
             rewriting = {row[0] for row in database.execute(query, [before.last])} & set(before.sessions)
         is_edited = bool(unlike or unsaved) or (not rewriting and _index_was_edited(database, before, after))
     lost, sessions = max(before.messages - (after.messages - newer), 0), set(before.sessions) - set(after.sessions)
+    doubt = doubt._replace(has_new_messages=bool(newer), has_a_pulse=before.pulse != after.pulse)
     cells = compare(doubt, is_edited or after.is_small or bool(sessions))  # so that one undo takes back all of it
     if lost and before.issued:  # with them went whatever was stored during the call
         lost += max(after.issued - before.issued - newer, 0)
-    if not (lost or sessions or is_edited or cells):
+    if not (lost or sessions or is_edited or cells or _harmed(before, after, with_messages=False)):
         return None
     rows = Rows(path, newest_backup(store, path), [], [], [], lost, edited=grouped(cells), was_at=doubt.began)
     with contextlib.suppress(sqlite3.Error), connected(rows.backup, "ro") as database:
@@ -217,4 +243,11 @@ def rows_lost(
         unlike = {each for each in unlike if each > backed_up}
     unsaved |= {each for each in unlike if each <= before.last - BATCH}
     rows.not_backed_up += len(unsaved.difference(each.key for each in cells if each.table == "messages"))
-    return rows if rows.messages or rows.sessions or rows.not_backed_up or cells else None
+    is_lost = bool(rows.messages or rows.sessions or rows.not_backed_up)
+    harmed = _harmed(before, after, with_messages=is_lost)
+    rows.tables = [other_tables.missing(rows.backup, path, name, doubt.began) for name in harmed]
+    return rows if is_lost or cells or harmed else None
+
+
+def _harmed(before: Census, after: Census, *, with_messages: bool) -> list[str]:
+    return other_tables.harmed(before.tables or {}, after.tables or {}, with_messages=with_messages)

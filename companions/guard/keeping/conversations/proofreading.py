@@ -8,10 +8,12 @@ import time
 from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor, wait
 
+from .. import precedence
 from ..store import Store
 from .backup import newest_backup
 from .census import Doubt, stamp_of
-from .edits import Cell, Comparison, compared
+from .edits import Comparison, compared
+from .sqlite import Cell
 
 SHARE_OF_THE_TIME = 20  # that may go into looking for the user's own edits
 BRIEF_SECONDS, LONGEST_NOTING_SECONDS = 0.05, 4.0
@@ -32,7 +34,7 @@ class Proofreader:
 
     def compare(self, doubt: Doubt, is_urgent: bool) -> list[Cell]:
         """What the call edited. If that can wait, one reading answers all of a chat's calls that end before it."""
-        if is_urgent or not self._found:
+        if is_urgent or not self._found or not self._seems_hermess(doubt):
             return self._edited(doubt)
         with self._lock:
             earlier = self._waiting.get(key := (doubt.database, doubt.session))
@@ -56,6 +58,7 @@ class Proofreader:
         """Before a call. Only the moment is fixed here, and what was edited by then is noted while the call runs."""
 
         def note() -> None:
+            precedence.give_way()
             with contextlib.suppress(sqlite3.Error), contextlib.closing(comparison):
                 comparison.note(as_of, is_whole=is_whole)
 
@@ -64,6 +67,7 @@ class Proofreader:
             self._start(note) if comparison.is_of_one_moment else note()
 
     def catch_up(self) -> None:
+        precedence.give_up()
         deadline = time.monotonic() + LONGEST_NOTING_SECONDS
         for each in self._noting:
             each.join(max(deadline - time.monotonic(), 0))
@@ -78,6 +82,16 @@ class Proofreader:
             thread.start()
             self._noting = [*(each for each in self._noting if each.is_alive()), thread]
 
+    def _seems_hermess(self, doubt: Doubt) -> bool:
+        """If not, the call waits for the whole comparison, so that the model is told with the result."""
+        if doubt.has_new_messages:
+            return True
+        backup = newest_backup(self._store, doubt.database)
+        with contextlib.suppress(sqlite3.Error), compared(backup, doubt.database) as comparison:
+            verdicts = comparison.of_the_sessions(doubt.began, doubt.last, doubt.waiting)
+            return all(verdicts) if verdicts else doubt.has_a_pulse
+        return True
+
     def _edited(self, doubt: Doubt) -> list[Cell]:
         try:
             self.catch_up()
@@ -88,6 +102,7 @@ class Proofreader:
             return []
 
     def _read(self, key: tuple[str, str]) -> None:
+        precedence.give_way()
         with self._lock:
             doubt = self._waiting.pop(key)
         if self._found and (cells := self._edited(doubt)):

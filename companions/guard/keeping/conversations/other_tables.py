@@ -1,0 +1,80 @@
+"""The smaller tables beside the conversations, whose rows Hermes means to last. Only their loss is watched."""
+
+import contextlib
+import sqlite3
+import time
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any
+
+from .sqlite import columns_of, connected, value_of
+
+PRUNED = ("gateway_routing", "telegram_dm_topic_mode", "telegram_dm_topic_bindings")  # Hermes may empty these
+NAMES = ("state_meta", "session_model_usage", "conversation_generations", *PRUNED)
+FEW = 2  # and any other that has no more rows than this
+Lost = tuple[str, str, list[str], list[Sequence[Any]]]  # a table's name, its SQL, its columns, and some rows
+
+
+def sizes(database: sqlite3.Connection) -> dict[str, int]:
+    there = database.execute(f"SELECT name FROM sqlite_master WHERE type = 'table' AND name IN {NAMES}").fetchall()
+    return {name: value_of(database, f"SELECT count(*) FROM {name}") for (name,) in there}
+
+
+def harmed(before: Mapping[str, int], after: Mapping[str, int], *, with_messages: bool) -> list[str]:
+    """Those that were dropped or emptied, or that lost rows when messages were lost too."""
+    shrunk = (name for name, size in before.items() if after.get(name, 0) < size)
+    emptied = {name for name, size in after.items() if not size and before.get(name, 0) > FEW and name not in PRUNED}
+    return [name for name in shrunk if with_messages or name not in after or name in emptied]
+
+
+def copy(backup: sqlite3.Connection) -> None:
+    """From the database that is attached as `live`. A row that goes is dated, and stays for the call that did it."""
+    backup.execute("CREATE TABLE IF NOT EXISTS main.guard_tables (name PRIMARY KEY, sql)")
+    with backup:
+        schema = f"SELECT name, sql FROM live.sqlite_master WHERE type = 'table' AND name IN {NAMES}"
+        backup.execute(f"REPLACE INTO guard_tables {schema} EXCEPT SELECT * FROM guard_tables")
+    for (name,) in backup.execute("SELECT name FROM guard_tables").fetchall():
+        columns, kept = columns_of(backup, name, "live"), f"main.guard_of_{name}"
+        if columns and columns_of(backup, f"guard_of_{name}")[2:] != columns:
+            backup.execute(f"DROP TABLE IF EXISTS {kept}")
+            backup.execute(f"CREATE TABLE {kept} (guard_row INTEGER PRIMARY KEY, guard_gone, {', '.join(columns)})")
+        with contextlib.suppress(sqlite3.OperationalError), backup:  # a later build's may have no rowid
+            if columns:
+                backup.execute(
+                    f"REPLACE INTO {kept} SELECT rowid, NULL, * FROM live.{name} EXCEPT SELECT * FROM {kept}"
+                )
+            is_gone = f"guard_row NOT IN (SELECT rowid FROM live.{name})" if columns else "1"
+            backup.execute(f"UPDATE {kept} SET guard_gone = ? WHERE guard_gone IS NULL AND {is_gone}", [time.time()])
+
+
+def purge(backup: sqlite3.Connection, before: float) -> None:
+    for name in NAMES:
+        if columns_of(backup, f"guard_of_{name}"):
+            backup.execute(f"DELETE FROM guard_of_{name} WHERE guard_gone < ?", [before])
+
+
+def missing(backup: str, live: str, name: str, since: float) -> Lost:
+    for attached in ({"live": live}, {}):  # the second, if the database can no longer be read
+        with contextlib.suppress(sqlite3.Error), connected(backup, "ro", 1.0, **attached) as database:
+            columns = columns_of(database, f"guard_of_{name}")[2:]
+            query = f"SELECT {', '.join(columns)} FROM"
+            still_there = f" EXCEPT {query} live.{name}" * bool(attached and columns_of(database, name, "live"))
+            (sql,) = database.execute("SELECT max(sql) FROM guard_tables WHERE name = ?", [name]).fetchone()
+            rows = database.execute(f"{query} guard_of_{name} WHERE (guard_gone < ?) IS NOT 1{still_there}", [since])
+            return name, sql, columns, [row for row in rows if bytes not in map(type, row)]  # for JSON's sake
+    return name, "", [], []
+
+
+def restore(database: sqlite3.Connection, tables: Iterable[Lost]) -> list[Lost]:
+    """Returns what it added. A row that Hermes has written anew stays."""
+    added = []
+    for name, sql, columns, rows in (each for each in tables if each[3]):
+        if not columns_of(database, name):
+            database.execute(sql)
+        query = f"INSERT OR IGNORE INTO main.{name} ({', '.join(columns)}) VALUES ({', '.join('?' * len(columns))})"
+        added.append((name, sql, columns, [row for row in rows if database.execute(query, row).rowcount]))
+    return added
+
+
+def take_back(database: sqlite3.Connection, tables: Iterable[Lost]) -> None:
+    for name, _, columns, rows in tables:
+        database.executemany(f"DELETE FROM {name} WHERE {' AND '.join(f'{each} IS ?' for each in columns)}", rows)
