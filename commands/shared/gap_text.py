@@ -13,7 +13,7 @@ MOST_RANGES = 3
 ALL_WAS_WANTED = "Your message needs all of it."
 END_WAS_WANTED = "You asked about its end, which was cut."
 OVERWRITTEN = "The model then wrote the whole file anew, without having seen that part. Check that it lost nothing."
-# A heading or a test's name can hold a secret, and others may read a card.
+# A heading, a test's name or a search can hold a secret, and others may read a card.
 SECRET = re.compile(
     r"(?i:((?:passw(?:or)?d|secret|token|credential|api.?key|_key)\w{0,20}[\"']? ?[=:] ?)\S.*)"
     r"|(://)[^\s/]{1,200}@.*"
@@ -24,13 +24,13 @@ SECRET = re.compile(
 
 def only_there(mention: Mention) -> str:
     if mention.is_by_the_reply:
-        section = f", under {_shown(mention.word)}" if mention.word else ""
+        section = f", under {without_secrets(mention.word)}" if mention.word else ""
         return f"The passage that best fits this turn is in the part that was cut, near line {mention.line:,}{section}."
     if mention.is_a_passage:
-        about = f"The passage on {_shown(mention.word)} that best matches your words"
+        about = f"The passage on {without_secrets(mention.word)} that best matches your words"
         return f"{about} is in the part that was cut, line {mention.line:,}."
     where = "is named in what the model saw, but begins" if mention.heading else "is only"
-    return f"{_shown(mention.word)} {where} in the part that was cut, line {mention.line:,}."
+    return f"{without_secrets(mention.word)} {where} in the part that was cut, line {mention.line:,}."
 
 
 def what_is_missing(inspection: Inspection) -> str:
@@ -40,7 +40,7 @@ def what_is_missing(inspection: Inspection) -> str:
     lines = "the rest of " * is_partial + in_lines(inspection.line_ranges)
     if not (marks := inspection.landmarks):
         return f"Missing: {lines}."
-    names = ", ".join(f"{_shown(name)} ({line:,})" for name, line in marks.first)
+    names = ", ".join(f"{without_secrets(name)} ({line:,})" for name, line in marks.first)
     more = marks.count_in_all - len(marks.first)
     return f"Missing: {lines}, with {names}" + (f" and {counted(more, 'more ' + marks.kind)}." if more else ".")
 
@@ -53,5 +53,5 @@ def in_lines(ranges: Sequence[tuple[int, int]]) -> str:
     return f"line{'s' * (not is_one_line)} {', '.join(spelt)}{more}"
 
 
-def _shown(name: str) -> str:
+def without_secrets(name: str) -> str:
     return in_code(SECRET.sub(r"\1\2…", name))

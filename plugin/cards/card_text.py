@@ -4,6 +4,7 @@ from collections.abc import Callable, Mapping, Sequence
 from typing import NamedTuple
 
 from ...base.labels import label_of
+from ...commands.shared.gap_text import without_secrets
 from ...commands.shared.output import counted, wrapped
 from ...detectors.findings import Told
 from ...detectors.policy import MOST_BULLETS, fix_of
@@ -64,7 +65,8 @@ def as_one_row(card: str) -> str:
 
 
 def story_of(hit: Hit) -> str:
-    place = " · ".join(filter(None, [hit.origin.capitalize(), hit.tool, hit.label]))
+    source = " in ".join(filter(None, [hit.sought and without_secrets(hit.sought), hit.label]))
+    place = " · ".join(filter(None, [hit.origin.capitalize(), hit.tool, source]))
     clause = all_rules()[hit.rule].tell(hit.cut) + (f" ({hit.detail})" if hit.detail else "")
     if Told[hit.told] is Told.SCRIPT:
         clause = clause.replace("the model", "a script", 1)

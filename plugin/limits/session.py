@@ -6,12 +6,14 @@ from collections.abc import Iterator, Sequence
 from ...base.labels import printable_lines
 from ...commands.shared.output import columns, counted, wrapped
 from ...detectors.catalogue import distinct_limits
+from ...detectors.policy import Outcome
 from ...detectors.registry import all_rules
 from ...evidence.standing import CARRIED, VERIFIED
 from ...evidence.verdicts import Verdict
 from ...evidence.wording import IN_PART
 from ..cards.card_text import story_of, who_was_told
 from ..store.hits import NOTE_DISPLACED, NOTE_GIVEN, Hit
+from ..store.settings import settings_in_force
 from .asking import ISOLATED, Asking, outcome_of
 
 MOST_LISTED, MOST_OF_ALL = 12, 500
@@ -31,7 +33,11 @@ def summary(asking: Asking, most: int = MOST_LISTED) -> str:
         earlier = Counter(hit.rule for hit in hits[:-most]).most_common()
         tally = ", ".join(f"{rule} ×{count}" for rule, count in earlier)
         lines.append(wrapped(f"Earlier: {tally}. `{asking.command} all` lists them."))
-    lines += [wrapped(f"[{hit.number}] {story_of(hit)} ({hit.rule}; {outcome_of(hit)})", "• ") for hit in hits[-most:]]
+    settings = settings_in_force(asking.home)
+    for hit in hits[-most:]:
+        is_muted = hit.rule in settings.muted or hit.lasting_cause in settings.muted_causes
+        outcome = outcome_of(hit) + "; now muted" * (is_muted and hit.outcome != Outcome.MUTED)
+        lines.append(wrapped(f"[{hit.number}] {story_of(hit)} ({hit.rule}; {outcome})", "• "))
     if asking.session and asking.session.mending.outcome:
         lines.append(wrapped(f"What you asked for: {asking.session.mending.outcome}"))
     if hits:

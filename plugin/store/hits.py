@@ -9,6 +9,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
 from ...base.labels import command_label, name_of, plain, source_label
+from ...base.values import string
 from ...detectors.findings import Cut, Finding, Told
 from ...detectors.policy import Outcome
 
@@ -45,6 +46,7 @@ class Hit:
     standing: str = ""  # of its rule, at the time
     subject: str = field(default="", repr=False)
     command: str = field(default="", repr=False)  # whose output was cut, where there is no subject
+    sought: str = field(default="", repr=False)  # the pattern of a search
     rest: str = field(default="", repr=False)
     detail: str = field(default="", repr=False)
     text: str = field(default="", repr=False)  # what the user was meant to read
@@ -77,6 +79,7 @@ class Hit:
             call_id=finding.call_id if CALL_ID.fullmatch(finding.call_id) else "",
             subject=cut.subject[:2000],
             command="" if cut.subject else finding.source,
+            sought=string(finding.arguments.get("pattern"))[:200] if finding.tool == "search_files" else "",
             detail=plain(cut.detail or (f"the copy is {name_of(cut.saved)}" if cut.saved else ""), LONGEST_DETAIL),
             text=cut.text[:LONGEST_TEXT],
             suspects=cut.suspects,

@@ -142,7 +142,22 @@ def test_one_place_gets_one_card(turn, module):
 def test_muting_a_hit_says_what_it_did(ctx, turn, module):
     turn("What does basicConfig do?", read(module))
     assert "table.py, in any session. `/limits unmute 1` undoes that" in flat(ctx.limits("mute 1"))
+    assert "now muted)" in flat(ctx.limits(""))
     assert flat(ctx.limits("unmute 1")).startswith("Cards are back for read-page on ")
+    assert "muted" not in ctx.limits("")
+
+
+@pytest.mark.parametrize(
+    ("pattern", "named"),
+    [("def main", "`def main` in src:"), ("token=hunter2", "`token=…` in src:"), ("@all `x`", "`_all _x_` in src:")],
+)
+def test_a_search_is_named_by_its_pattern_without_a_secret_or_a_mention(ctx, turn, home, pattern, named):
+    matches = [{"path": "src/a.py", "line": line, "content": "found"} for line in range(1, 51)]
+    turn("Look.", ("search_files", {"pattern": pattern, "path": "src"}, {"total_count": 50, "matches": matches}))
+    assert f"search_files · {named}" in flat(ctx.limits(""))
+    stored = [each.read_bytes() for each in (home / "plugin-data/offcuts").iterdir() if each.is_file()]
+    assert stored
+    assert not any(pattern.encode() in each for each in stored)
 
 
 @pytest.mark.parametrize(
