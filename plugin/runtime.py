@@ -2,8 +2,8 @@
 
 import contextlib
 import time
-from collections.abc import Mapping
-from concurrent.futures import wait
+from collections.abc import Mapping, Sequence
+from concurrent.futures import Future, wait
 from typing import Any
 
 from ..base.errors import OffcutsError
@@ -29,6 +29,7 @@ from .model.sheet import make_sheet
 from .outgoing import Outgoing
 from .running_build import RunningBuild
 from .sessions.callers import Callers
+from .sessions.late_hits import take_late_hits
 from .sessions.states import States, TurnState
 from .sessions.turn_hits import hits_in
 from .side_channels import listen_to_the_log
@@ -45,6 +46,7 @@ DEAD_AFTER_SECONDS = 1.5  # of silence after a request has failed for good
 FIRST_WRITE_SECONDS = 0.02
 FINALIZE_SECONDS = 0.25
 LEDGER_SECONDS = 5.0  # away from any turn
+LATE_CHECK_SECONDS = 2.0  # after its turn; a slower check is left to the next turn
 
 
 class Runtime:
@@ -269,6 +271,14 @@ class Runtime:
                 session.record(due, card, final)
                 self.ledger.save(state.home, due)
 
+        def log_late_hits(checks: Sequence[Future[Any]]) -> None:
+            wait(checks, LATE_CHECK_SECONDS)
+            with turn.lock:
+                if not self.observer.open_turn(turn.conversation):  # which would take them itself
+                    self.ledger.save(state.home, take_late_hits(turn, state, self.build.standings(state.home)))
+
+        if (slow_work := turn.conversation.slow_work) and (checks := [each for _, each in slow_work.unfinished]):
+            self.chores.start(lambda: self.connection.guarded("a late check", lambda: log_late_hits(checks)))
         if is_users and state.settings.auto_verify and self._auto_verify.is_due(state.home):
             self.chores.start(lambda: self._auto_verify.start(state.home))
         if card:

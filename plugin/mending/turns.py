@@ -37,7 +37,14 @@ def close_mending(turn: Turn, state: TurnState, hits: Sequence[Hit]) -> None:
     session.mending.lost_skills += [
         each for each in turn.findings if _is_an_unmarked_loss(each) and each not in state.reminded
     ]
-    in_order = {finding: state.hits[finding] for finding in turn.findings if finding in state.hits} if hits else {}
+    if hits:
+        keep_gaps(turn, state)
+
+
+def keep_gaps(turn: Turn, state: TurnState) -> None:
+    """For later questions, and for `more`."""
+    session = state.session
+    in_order = {finding: state.hits[finding] for finding in turn.findings if finding in state.hits}
     session.open_gaps.extend(hit for finding, hit in in_order.items() if gap_on_disk(finding))
     for finding, hit in in_order.items():
         session.mending.keep_ends(hit, finding)
