@@ -10,7 +10,7 @@ from ..history.database.state_db import newest_session_id
 from ..history.views import view_of
 from ..host.homes import current_home
 from ..host.machine import Disk
-from .shared.extents import as_json, how_to_get_the_rest, in_words, sources_called, with_rest
+from .shared.extents import as_json, how_to_get_the_rest, in_words, only_by_words, sources_called, with_rest
 from .shared.history_options import PATH_HELP, Source
 from .shared.output import Output, wrapped
 
@@ -36,7 +36,7 @@ def run(options: argparse.Namespace) -> Output:
     nothing = wrapped(f"No call of this session read {printable(wanted, 80)}. {NOT_STORED}")
     heading = [f"{heading_for(session_id)}, as a resume would load it"] if session_id else []
     doubt = [wrapped(history.coverage())] if history.reading.skipped or history.reading.doubt else []
-    text = "\n\n".join([*heading, *(blocks or [nothing]), *doubt])
+    text = "\n\n".join(filter(None, [*heading, only_by_words(wanted, found), *(blocks or [nothing]), *doubt]))
     return Output(
         text,
         {"text": text, "session_id": session_id or None, "sources": list(map(as_json, found)), **history.as_json()},

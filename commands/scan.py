@@ -2,7 +2,7 @@
 
 import argparse
 
-from ..base.labels import label_of, printable
+from ..base.labels import command_label, label_of, printable
 from ..detectors.findings import Finding
 from ..detectors.registry import all_rules
 from .shared.history_options import UNSEEN, add_history_options, chosen_rule, source_of
@@ -30,5 +30,6 @@ def run(options: argparse.Namespace) -> Output:
 
 def _line(finding: Finding) -> str:
     place = [printable(finding.session_id, 40), printable(finding.call_id, 40), printable(finding.tool, 40)]
-    heading = " · ".join(filter(None, [finding.rule, *place, label_of(finding.cut.subject)]))
+    source = label_of(finding.cut.subject) or command_label(finding.source)
+    heading = " · ".join(filter(None, [finding.rule, *place, source]))
     return f"{heading}\n{wrapped(all_rules()[finding.rule].tell(finding.cut), '  ')}"

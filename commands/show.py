@@ -14,7 +14,9 @@ HELP = "show the recording behind a verdict: the inputs, what the model got, the
 def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("rule", metavar="RULE", help="a rule's id or alias")
     parser.add_argument("build", metavar="BUILD", help=f"{BUILD_HELP}; a fingerprint; or `local` for your own Hermes")
-    parser.add_argument("case", metavar="CASE", nargs="*", help="a case's name, or part of it, to see at length")
+    parser.add_argument(
+        "case", metavar="CASE", nargs="*", default=[], help="a case's name, or part of it, to see at length"
+    )
 
 
 def run(options: argparse.Namespace) -> Output:

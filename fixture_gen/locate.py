@@ -24,7 +24,7 @@ PATH_START = r"(?:[A-Za-z]:)?[/\\]"
 PATH_IN_A_LAUNCHER = re.compile(rf"""(?<=["']){PATH_START}[^"'\n]{{2,400}}|{PATH_START}[^\s"'`$;]{{2,400}}""")
 # `find_spec` runs none of Hermes's code.
 ASK_FOR_SOURCE = "import importlib.util as u; s = u.find_spec('hermes_cli'); print(s.origin if s else '')"
-HOW_TO_NAME_ONE = "name a checkout, an environment or an interpreter with --hermes PATH"
+HOW_TO_NAME_ONE = "name a checkout, an environment or an interpreter with --hermes PATH, or as the BUILD of show"
 
 
 def resolve_build(name: str | None, python: Path | None = None) -> Build:

@@ -34,7 +34,7 @@ class Playback:
 
         `home` is the Hermes home that the history is from, if it is known.
         """
-        self._folders = folders
+        self._folders, self.home = folders, home
         self._machine = StoredDisk(home)
         self._budget = step_budget(whole_number(self._machine.setting("model.context_length")))
         self.dispatcher = Dispatcher(rules)

@@ -8,6 +8,7 @@ from ..detectors.findings import Finding
 from ..detectors.parsing.messages import row_size
 from ..detectors.tracking.view.view import View
 from ..host.machine import Machine
+from .database.witnessed import calls_that_lost_text
 from .playback import Playback
 from .stored import Message, StoredSession
 
@@ -28,4 +29,7 @@ def view_of(session: StoredSession, playback: Playback, findings: list[Finding] 
         if findings is not None:
             findings += turn.findings
     view.keep_only(lambda call_id, chars: (call_id, chars) in kept)
+    if playback.home:
+        for call_id in calls_that_lost_text(playback.home, session.id, session.started_at, dict(kept)):
+            view.doubt_call(call_id)
     return view

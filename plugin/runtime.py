@@ -21,6 +21,7 @@ from .cards.surfaces import LOCAL
 from .connection import Connection
 from .host import HostMachine, hermes_home, toolsets
 from .last_word import LastWord
+from .mending.inspector import inspect_gaps
 from .mending.replies import weigh_the_reply
 from .mending.requests import OPENING
 from .mending.turns import close_mending, with_the_message
@@ -250,6 +251,10 @@ class Runtime:
         with turn.lock:
             state = self._state_of(turn)
             state.session = self.states.of_session(turn.conversation)  # a subagent's parent may only now be known
+            if turn.conversation.is_subagent:  # which gives no card, and so has not looked yet
+                inspect_gaps(turn, state, is_waited_for=True)
+            elif turn.ended:  # the oldest builds open a subagent's turn as if it were the user's
+                self.callers.saw_turn(turn.session_id, state.surface)
             hits = hits_in(turn, state, self.build.standings(state.home)) if turn.findings else []
             # A turn found dead may be closed from another session's hook, where a post would go astray.
             if turn.ended or (state.surface == "cli" and not self.connection.can_post):

@@ -2,7 +2,8 @@
 
 import contextlib
 import os
-from collections.abc import Iterable, Iterator
+import re
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
 from ...base.labels import label_of, name_of, printable
@@ -15,6 +16,7 @@ from .output import counted, wrapped
 NAMED_KINDS = (Kind.FILE, Kind.PAGE, Kind.SKILL, Kind.IMAGE)
 MOST_SHOWN, MOST_RANGES = 5, 6
 LONGEST_NAME, LONGEST_SUMMARY = 120, 5_000
+FILE_NAME = re.compile(r"\S{1,4096}\.[A-Za-z]\w{0,7}")
 MAY_BE_A_SUMMARY = "Before 0.18, Hermes returns a summary of a long page as if it were the page, and this may be one."
 
 
@@ -52,8 +54,25 @@ def as_last_read(source: Source) -> Source:
     return source.earlier if source.earlier and not source.parts else source
 
 
+def _of_an_earlier_version(source: Source) -> Extent | None:
+    """The most that the model still has of a file as it was before a change, beside what it has read since."""
+    shown = as_last_read(source)
+    versions = [each for each in (*source.before_patches, source.earlier) if each and each is not shown]
+    if shown.whole or shown.name.kind is not Kind.FILE:
+        return None
+    return max((extent for extent in map(extent_of, versions) if extent.seen), key=lambda e: e.seen or 0, default=None)
+
+
+def only_by_words(wanted: str, found: Sequence[Source]) -> str:
+    """So that all of `wc -l a.txt` is not taken for all of the file."""
+    if not found or found[0].name.kind in NAMED_KINDS or not FILE_NAME.fullmatch(wanted):
+        return ""
+    name = printable(wanted, 80)
+    return wrapped(f"No call read {name} as a file. These name it, and the figures are of what they returned.")
+
+
 def as_json(source: Source) -> dict[str, Any]:
-    extent = extent_of(as_last_read(source))
+    extent, earlier = extent_of(as_last_read(source)), _of_an_earlier_version(source)
     return {
         "name": source.name.label,
         "kind": source.name.kind.value,
@@ -63,11 +82,13 @@ def as_json(source: Source) -> dict[str, Any]:
         "missing": [list(each) for each in extent.missing],
         "gone": extent.gone,
         "edited_since": as_last_read(source) is not source,
+        "seen_of_an_earlier_version": earlier.seen if earlier else 0,
         "certain": extent.certain and not source.out_of_reach,
     }
 
 
 def in_words(source: Source, machine: Machine, *, pages_may_be_summaries: bool) -> str:
+    earlier = _of_an_earlier_version(source)
     edited, source = as_last_read(source) is not source, as_last_read(source)
     extent = extent_of(source)
     sentences = [*_sentences(extent)]
@@ -80,6 +101,10 @@ def in_words(source: Source, machine: Machine, *, pages_may_be_summaries: bool) 
     if source.out_of_reach:
         more = "It arrived smaller than it is." if source.name.kind is Kind.IMAGE else "The file holds more than that."
         sentences.append(f"{more} What else of it reached the model cannot be counted.")
+    if earlier:
+        amount = share(Cut(earlier.seen, earlier.total, earlier.unit))
+        lacking = f", without {_ranges(earlier)}" if earlier.missing else ""
+        sentences.append(f"It also has the file as it was before a change: {amount}{lacking}.")
     if edited or _has_changed(source, machine):
         sentences.append("The file has changed since.")
     elif _was_written_to(source, machine):
@@ -109,6 +134,8 @@ def how_to_get_the_rest(source: Source) -> str:
     if extent.unit != LINES or sum(last - first + 1 for first, last in extent.missing) <= len(extent.in_part):
         return ""
     path = source.name.label if source.unit == LINES or not source.copy else source.copy.name.label
+    if len(extent.missing) > MOST_RANGES:
+        extent = extent._replace(missing=[(extent.missing[0][0], extent.missing[-1][1])])
     return printable(f"Read {_ranges(extent)} of {path}, in pages.", 600)
 
 
@@ -120,8 +147,8 @@ def with_rest(story: str, rest: str, between: str = "") -> str:
 def _sentences(extent: Extent) -> Iterator[str]:
     seen, total, unit = extent.seen, extent.total, extent.unit
     if not extent.certain:
-        known = f"at least {share(Cut(seen, total, unit))}" if seen else "some of it"
-        yield f"the model got {known}. Which ranges it has cannot be shown from what Hermes gives."
+        known = f"got at least {share(Cut(seen, total, unit))}" if seen else "may have some of it"
+        yield f"the model {known}. Which ranges it has cannot be shown from what Hermes gives."
     elif extent.gone and not seen:
         one = extent.gone == 1
         yield f"{_amount(extent.gone, unit)} {'was' if one else 'were'} read, and {'is' if one else 'are'} gone."

@@ -17,7 +17,7 @@ from ..tracking.witnesses.lengths import at_a_cap
 from ..tracking.witnesses.losses import Loss, LossWitnessed, Stage, loss_of
 from ..tracking.witnesses.prompt import losses_in_prompt
 from ..tracking.witnesses.requests import RequestWitness
-from ..tracking.witnesses.shortfall import SMALLEST_TEXT, Shortfall, shortfall
+from ..tracking.witnesses.shortfall import SMALLEST_TEXT, Shortfall, said_by, shortfall
 from ..tracking.witnesses.sources import COMPARERS, Read, compare_with_disk
 
 # The hooks through which another plugin could have taken text out, at each stage.
@@ -102,7 +102,7 @@ class Witnesses:
         rows, self.changed_rows = self.changed_rows, []
         for row in rows:
             result, raw = row.result, string(row.result.raw)
-            short = None if result.call_id in self.changed_by_plugins else shortfall(raw, row.text)
+            short = None if result.call_id in self.changed_by_plugins else shortfall(said_by(raw), row.text)
             if short and not any(raw[1:] in text for text in strings_in(change.messages)):  # a twin
                 yield loss_of(result, Stage.ROW, short, subject_of(result.arguments))
 

@@ -72,6 +72,8 @@ def _why_there_is_no_text(hit: Hit, finding: Finding) -> str:
         return f"Hit {hit.number} is about images, so there is no text to show."
     if any(gap.source.out_of_reach for gap in finding.gaps):
         return f"What hit {hit.number} lacks is inside a packed file; open that to see it."
+    if not all(gap.source.is_placed for gap in finding.gaps):
+        return f"Offcuts cannot tell which lines hit {hit.number} lacks, so it shows none."
     return (
         f"The text of hit {hit.number} is not to be had: no copy was saved, or its file has changed, has gone, or is "
         "over 4 MB."

@@ -6,7 +6,15 @@ from pathlib import Path
 
 from ...base.errors import OffcutsError
 from ...base.labels import label_of, printable
-from ...commands.shared.extents import as_last_read, how_to_get_the_rest, in_words, skills_in, sources_called, with_rest
+from ...commands.shared.extents import (
+    as_last_read,
+    how_to_get_the_rest,
+    in_words,
+    only_by_words,
+    skills_in,
+    sources_called,
+    with_rest,
+)
 from ...commands.shared.output import columns, wrapped
 from ...detectors.findings import Finding
 from ...detectors.policy import Outcome
@@ -23,7 +31,7 @@ from .asking import Asking
 from .session import in_full, missing_hits, unseen_by
 
 SKILL_RULE, SUMMARY_RULE = "skill-pruned", "web-page-summary"
-HISTORY_SECONDS = 1
+HISTORY_SECONDS, MOST_CAUSES = 1, 3
 
 
 def saw(asking: Asking, words: Sequence[str]) -> str:
@@ -36,10 +44,14 @@ def look_up(asking: Asking, words: Sequence[str]) -> tuple[str, list[Source]]:
         raise OffcutsError(f"name a file or a URL, as in `{asking.command} saw report.xlsx`.")
     hits = asking.hits()
     if found := sources_called(wanted, sources_of(asking)):
-        return "\n\n".join(_describe(asking, source, hits) for source in found), found
+        blocks = [_describe(asking, source, [hit for hit in hits if not hit.origin]) for source in found]
+        if caveat := only_by_words(wanted, found):
+            elsewhere = [in_full(asking, hit) for hit in _hits_about(wanted, hits) if hit.origin]
+            blocks = [caveat, *blocks, *elsewhere[-MOST_CAUSES:]]
+        return "\n\n".join(blocks), found
     # The view has no ranges for an attachment, nor in the shell for a file of the system prompt.
     if about := list({hit.cause: hit for hit in _hits_about(wanted, hits)}.values()):
-        return "\n\n".join(in_full(asking, hit) for hit in about[-3:]), []
+        return "\n\n".join(in_full(asking, hit) for hit in about[-MOST_CAUSES:]), []
     nothing = (
         f"No call of this session read {printable(wanted, 80)}, and no cut is logged for it. What a command printed is "
         "known by the words of that command."
@@ -101,23 +113,27 @@ def _describe(asking: Asking, source: Source, hits: Sequence[Hit]) -> str:
     carriers = {part.carrier for part in as_last_read(source).parts}
     label = source.name.label
     causes = [hit for hit in hits if hit.name == name_hash(label) and (not hit.subject or label in hit.subject)]
-    causes = causes or [hit for hit in hits if hit.call_id and hit.call_id in carriers and not hit.name]
+    causes += [hit for hit in hits if hit.call_id and hit.call_id in carriers and not hit.name]
     # Hermes stores some rows before it cuts them.
     stands = [hit for hit in hits if {hit.call_id} == carriers and hit.outcome != Outcome.FOLLOWED_UP]
     if source.whole and stands:
         story += f" That is what a resume would load. In its own turn it was cut: {story_of(stands[-1])}"
     if as_last_read(source).whole or not causes:
         return with_rest(story, rest)
-    hit = causes[-1]
-    standing = asking.standings[hit.rule]
-    rows = [("Rule", f"{hit.rule}, {standing.name} ({standing.source})"), ("Fix", asking.fix_for(hit))]
-    return with_rest(story, rest or hit.rest, columns(rows, "  "))
+    newest = {hit.rule: hit for hit in sorted(causes, key=lambda hit: hit.number)}.values()
+    rows, causes = [], sorted(newest, key=lambda hit: all_rules()[hit.rule].on_purpose)[:MOST_CAUSES]
+    for hit in causes:
+        standing = asking.standings[hit.rule]
+        rows += [("Rule", f"{hit.rule}, {standing.name} ({standing.source})"), ("Fix", asking.fix_for(hit))]
+    # One cause's way to the rest would leave out what another took.
+    cuts = [hit for hit in causes if not all_rules()[hit.rule].on_purpose] or causes
+    return with_rest(story, rest or (cuts[0].rest if len(cuts) == 1 else ""), columns(rows, "  "))
 
 
 def _hits_about(wanted: str, hits: Sequence[Hit]) -> list[Hit]:
     # `example.com/page` is a site and a page, not a folder and a file.
     names = {name_hash(wanted), name_hash(f"https://{wanted}")} - {""}
-    about = [hit for hit in hits if hit.name in names or (len(wanted) > 3 and wanted in hit.subject)]
+    about = [hit for hit in hits if hit.name in names or (len(wanted) > 3 and wanted in (hit.subject or hit.command))]
     if "/" not in wanted.strip("/"):
         return about
     return [

@@ -174,7 +174,7 @@ def test_a_read_past_the_end_gives_no_size():
 
 def test_a_read_that_is_no_longer_json_still_happened():
     turn = turn_of(("read_file", {"path": "big.py"}, json.dumps(page(1, 500)[2])[:300]))
-    assert "got some of it" in saw("big.py", turn)
+    assert "may have some of it" in saw("big.py", turn)
 
 
 def numbered(first, last, form):

@@ -1,7 +1,9 @@
 """`offcuts check` and `offcuts tune`, on a project and a profile as people keep them."""
 
 import json
+import shlex
 import shutil
+import subprocess
 from pathlib import Path
 
 import pytest
@@ -71,7 +73,8 @@ def test_tune_advises_one_value_keeps_the_comments_and_the_text_then_arrives(run
         == CONFIG
         != (home / "config.yaml").read_bytes().decode()
     )
-    assert Path(applied.stdout.strip().split("\n")[-1].strip()).read_bytes() == CONFIG.encode()
+    subprocess.run(shlex.split(applied.stdout.strip().split("\n")[-1]), check=True)  # the way to undo it
+    assert (home / "config.yaml").read_bytes() == CONFIG.encode()
     assert (f"is now {advice['advised']}" in flat(applied.stdout), "SENTINEL" in applied.stdout + applied.stderr) == (
         True,
         False,

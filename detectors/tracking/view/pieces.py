@@ -125,6 +125,8 @@ def _output(result: ToolResult) -> list[Piece]:
     if "output" not in data or (result.tool == "terminal" and "pid" in data):  # it has only begun, in the background
         return []
     piece = whole_text(output_of(result), result.text("output"))
+    if isinstance(data["output"], list | dict):  # in a form that no known build has
+        piece.total = piece.spans = None
     if result.tool in PROCESS_TOOLS:  # it shows the end of what was printed so far, and not how much that was
         piece.total = piece.spans = None
         piece.goes_further = data.get("status") == "exited"

@@ -12,7 +12,7 @@ from ..changes import Change
 from ..outline import Call
 from ..view.lacks import Unplaced
 from .losses import Loss, LossWitnessed, Stage, SummaryNotSent
-from .shortfall import SMALLEST_TEXT, Arrived, Shortfall, shortfall
+from .shortfall import SMALLEST_TEXT, Arrived, Shortfall, said_by, shortfall
 
 ROLES = ("user", "assistant", "tool")
 MOST_COMPARED = 20  # texts, for each request
@@ -68,9 +68,9 @@ class RequestWitness:
             self._known.add(hash(text))
             if (summary := summary_in(message)) and TAG not in pool.text:
                 yield SummaryNotSent(len(summary))
-            elif short := pool.shortfall_of(text):
+            elif short := pool.shortfall_of(said := said_by(text) if call_id else text):
                 row = "\n".join(strings_in(rows.get(call_id)))  # which tells the size more exactly, if it is there
-                yield _loss((call_id and shortfall(text, row)) or short, message, change)
+                yield _loss((call_id and shortfall(said, row)) or short, message, change)
 
 
 def _has_plain_text(message: Any) -> bool:

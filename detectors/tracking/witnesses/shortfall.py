@@ -2,8 +2,10 @@
 
 import re
 from collections import Counter
+from collections.abc import Iterator
 from typing import NamedTuple
 
+from ....base.values import NUMERIC, leading_object, scan_json
 from ...parsing.masks import SHORTENED
 
 MOST_CHARS = 1_000_000
@@ -11,6 +13,7 @@ SMALLEST_LOSS, SMALLEST_TEXT = 50, 10  # in characters of words; a smaller loss 
 LONGEST_WORD = 16  # so that a script without spaces, or a blob, is compared piece by piece
 WORD = re.compile(rf"\w{{1,{LONGEST_WORD}}}")
 WORD_AND_GAP = re.compile(rf"(\w{{1,{LONGEST_WORD}}})(\W*)")
+LINE_NUMBER = re.compile(r"^ *[0-9]{1,9}\|", re.MULTILINE)
 ESCAPE = re.compile(r'\\(?<!\\\\)\\*+(?:u([0-9a-fA-F]{4})|([nrtbf"]))')
 MEANINGS = {"n": "\n", "r": "\r", "t": "\t", "b": "\b", "f": "\f", '"': '"'}
 COLOUR = re.compile(r"\x1b(?:\[[0-?]{0,40}[ -/]?[@-~]|\][^\x07\x1b]{0,2000}(?:\x07|\x1b\\)|[ -/]?[0-~])")
@@ -49,6 +52,24 @@ class Arrived:
 
 def shortfall(source: str, arrived: str) -> Shortfall | None:
     return Arrived(arrived).shortfall_of(source)
+
+
+def said_by(result: str) -> str:
+    """A tool's result without its envelope: the keys, the counts and flags at its top, and the numbers of its lines."""
+    if not (data := leading_object(result)):
+        return result
+    values = (value for value in data.values() if isinstance(value, str | list | dict))
+    appended = result[scan_json(result, 0)[1] :]
+    return LINE_NUMBER.sub("", "\n".join(filter(None, [*_leaves_of(list(values)), appended])))
+
+
+def _leaves_of(value: object) -> Iterator[str]:
+    waiting = [value]
+    while waiting:
+        if isinstance(value := waiting.pop(), dict | list):
+            waiting += reversed(value.values() if isinstance(value, dict) else value)
+        elif type(value) in NUMERIC:
+            yield str(value)
 
 
 def _plain(text: str) -> str:

@@ -1,6 +1,5 @@
 """Compares a tool's result with the file that it was made from."""
 
-import re
 from collections.abc import Callable
 from typing import NamedTuple
 
@@ -12,9 +11,8 @@ from ...parsing.results.searches import Match, is_plain_words, matches_in
 from ..view.lacks import Missing, Unfinished
 from ..view.pieces import file_named, search_of
 from .losses import LossWitnessed, Stage, loss_of
-from .shortfall import MOST_CHARS, shortfall
+from .shortfall import LINE_NUMBER, MOST_CHARS, shortfall
 
-LINE_NUMBER = re.compile(r"^ *[0-9]{1,9}\|", re.MULTILINE)
 LONGEST_NOTICE, SMALLEST_MATCH = 600, 100  # by which a result is known to be of the file that its call names
 CLOCK_SLACK = 0.01  # a file's times come from a coarser clock
 
