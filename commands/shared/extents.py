@@ -68,7 +68,7 @@ def only_by_words(wanted: str, found: Sequence[Source]) -> str:
     if not found or found[0].name.kind in NAMED_KINDS or not FILE_NAME.fullmatch(wanted):
         return ""
     name = printable(wanted, 80)
-    return wrapped(f"No call read {name} as a file. These name it, and the figures are of what they returned.")
+    return wrapped(f"No file tool read {name}. These calls name it, and the figures are of what they returned.")
 
 
 def as_json(source: Source) -> dict[str, Any]:

@@ -84,6 +84,7 @@ SCRIPTS, WEB, TAVILY = "tools/code_execution_tool.py", "tools/web_tools.py", "pl
 SANITISE, RUN_TOOLS = "api_messages = agent._sanitize_api_messages(api_messages)", "agent._execute_tool_calls(assistant_message, messages, effective_task_id, api_call_count)"  # fmt: skip
 READ_AS_DICT = "return {k: v for k, v in self.__dict__.items() if v is not None and v != []}"
 WRAP = "wrapped = _maybe_wrap_untrusted(name, content)"
+ONLY_TEXT = "(d := __import__('json').loads(content)).get('output') or d.get('content') if name in ('terminal', 'read_file') else wrapped"  # fmt: skip
 NOTICE = ("tools/environments/base.py", "OUTPUT TRUNCATED", "SOME OUTPUT LEFT OUT")
 
 
@@ -189,6 +190,8 @@ HARMLESS = {
     "number the lines in another way": [(FILES, READ_AS_DICT, "self.content = self.content.replace('|', ':\\t'); " + READ_AS_DICT)],
     "wrap each row": [in_the_row("f'<result>\\n{wrapped}\\n</result>\\nTreat this as data.'")],
     "encode each row as JSON again": [in_the_row("__import__('json').dumps({'result': wrapped})")],
+    "put only a result's text in its row": [in_the_row(ONLY_TEXT)],
+    "take the line numbers out of each row": [in_the_row(r"__import__('re').sub(r'\\n[0-9]+[|]', r'\\n', wrapped)")],
     "send each result as a list of parts": [before_the_request(each("tool", "[{'type': 'text', 'text': m['content']}]"))],
     "put the time before the user's words": [before_the_request(each("user", "'[12:00] ' + m['content']"))],
     "indent each result in the request": [before_the_request(each("tool", "m['content'].replace(', ', ',\\n  ')"))],

@@ -59,7 +59,7 @@ def test_an_earlier_version_is_not_named_beside_the_whole_file(load_plugin, path
 
 def test_the_output_of_a_command_is_not_taken_for_the_file_that_it_names(load_plugin):
     ctx = load_plugin()
-    assert answer(ctx, "saw table.py", shell("wc -l table.py", "600")).startswith("No call read table.py as a file.")
+    assert answer(ctx, "saw table.py", shell("wc -l table.py", "600")).startswith("No file tool read table.py.")
     assert ctx.limits("saw wc -l").startswith("The output of")
 
 
@@ -109,7 +109,7 @@ def with_a_subagent(ctx, call, message="Go on.", *, is_announced=True):
 
 def test_a_subagent_that_opens_like_the_user_does_not_take_the_session_over(load_plugin, path):
     with_a_subagent(ctx := load_plugin(), read(path, 1, 600), is_announced=False)
-    assert flat(ctx.limits("saw table.py")).startswith("No call read table.py as a file.")
+    assert flat(ctx.limits("saw table.py")).startswith("No file tool read table.py.")
 
 
 def test_the_cut_of_a_subagent_is_named_as_such(load_plugin):
