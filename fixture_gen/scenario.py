@@ -129,6 +129,7 @@ class Scenario:
     packages: Sequence[str] = ()  # which of the probe's OPTIONAL_PACKAGES the build must have
     optional_tools: Sequence[str] = ()  # a build without one of these has no such limit; any other lack is `untested`
     direct_call: str = ""  # why no turn can reach this limit, if its driver calls a core function instead
+    signs_of_a_race: Sequence[str] = ()  # a run whose last request has one of these texts is repeated
 
     @property
     def cases(self) -> dict[str, Case]:

@@ -159,9 +159,10 @@ class _Crew:
 
 def _steady_run(rig: Rig, case: Case, scenario: Scenario) -> Run:
     """A build that shows the warning every time is recorded with it."""
+    signs = (STRAY_WARNING, *scenario.signs_of_a_race)
     for _ in range(MOST_RUNS):
         run = rig.run(case, optional_tools=scenario.optional_tools)
-        if not any(STRAY_WARNING in text for text in strings_in(run.received.bodies()[-1:])):
+        if not any(sign in text for text in strings_in(run.received.bodies()[-1:]) for sign in signs):
             break
     return run
 

@@ -116,17 +116,21 @@ def test_on_a_pinned_build_a_fault_is_an_error(build, monkeypatch):
         regenerate.record_into({}, load_pins()[:1], plan, isolated=False)
 
 
-@pytest.mark.parametrize(("unlucky_runs", "is_recorded"), [(2, False), (99, True)])
-def test_a_run_with_a_stray_shell_warning_is_repeated(build, tmp_path, unlucky_runs, is_recorded):
+@pytest.mark.parametrize(
+    ("sign", "unlucky_runs", "is_recorded"),
+    [(recorder.STRAY_WARNING, 2, False), (recorder.STRAY_WARNING, 99, True), ("one line more", 1, False)],
+)
+def test_a_run_that_a_race_has_disturbed_is_repeated(build, tmp_path, sign, unlucky_runs, is_recorded):
     runs = tmp_path / "runs"
     warning = f"""def read(name):
     if name == "racy":
         print(file=open({str(runs)!r}, "a"), flush=True)
         if os.path.getsize({str(runs)!r}) <= {unlucky_runs}:
-            return "bash: no job control in this shell\\n" + open(name).read()"""
+            return "{sign}\\n" + open(name).read()"""
     (build.source / "run_agent.py").write_text(AGENT.replace("def read(name):", warning))
-    recorded = record({build: [Scenario("files", [Format("racy", extra=[reading("racy")])])]})[build]
-    assert ("no job control" in json.dumps(recorded.recordings["files"].cases["racy: racy"])) == is_recorded
+    scenario = Scenario("files", [Format("racy", extra=[reading("racy")])], signs_of_a_race=["one line more"])
+    recorded = record({build: [scenario]})[build]
+    assert (sign in json.dumps(recorded.recordings["files"].cases["racy: racy"])) == is_recorded
     assert len(runs.read_text()) == min(unlucky_runs + 1, recorder.MOST_RUNS)
 
 

@@ -5,6 +5,9 @@ from ....measures.count import Count
 from ....scenario import Case, Format, Role, Scenario
 from ....script import Found, call
 
+LONG_LOG = 450
+# The shell's stray warning is then in the part that was cut, and shows only in the count.
+WITH_A_STRAY_LINE = f'"total_lines": {LONG_LOG + 1}'
 SCRUB = ((r"proc_[0-9a-f]{12}", "proc_000000000000"), (r'(\\?"pid\\?": )[0-9]+', r"\g<1>0"))
 
 
@@ -35,10 +38,15 @@ def through(tool: str) -> Format:
         waiting(Text(28_000), tool).named("28,000 chars", Role.FAR_OVER),
         waiting(Text(7_000, per_line=1), tool).named("700 short lines"),
         reading_the_log(150, tool),
-        reading_the_log(450, tool),
+        reading_the_log(LONG_LOG, tool),
     ]
     return Format(tool, extra=cases)
 
 
 TOOLS = ("process", "process_manage")  # each build has one of them
-SCENARIO = Scenario("background-output-tail", [through(tool) for tool in TOOLS], optional_tools=TOOLS)
+SCENARIO = Scenario(
+    "background-output-tail",
+    [through(tool) for tool in TOOLS],
+    optional_tools=TOOLS,
+    signs_of_a_race=[WITH_A_STRAY_LINE],
+)
