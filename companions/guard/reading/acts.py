@@ -18,6 +18,7 @@ SCRIPT = re.compile(r"[^.]+|.*\.(?:sh|bash|zsh|py|sql|ps1|bat|cmd|patch|diff)") 
 
 class Verb(enum.StrEnum):
     DELETE = "delete"  # with all that is under it
+    MOVE = "move"  # away, which is as bad
     WRITE = "rewrite"
     TOUCH = "touch"  # which changes only its time
     HERMES = "hermes"  # the path is a subcommand
@@ -55,6 +56,7 @@ class Reading:
         self.may_have_made_files = False  # so that a command need not fail on one that is missing now
         self.acts: list[Act] = []
         self.written: dict[str, str | None] = {}  # by this call, with the text where that is known
+        self.named: set[str] = set()  # the paths that it changes or enters, with no link resolved
         self.doubt = 0  # above 0 in a branch that may well not be taken
         self.depth = self.in_a_file = 0
         self.lingers = False  # it leaves something running
@@ -69,19 +71,24 @@ class Reading:
         if path is not None and (not self.doubt or verb is Verb.HERMES):
             self.acts.append(Act(verb, path))
 
-    def delete(self, path: str | None, cwd: str | None, *, recursive: bool = True) -> None:
-        found = absolute(path, cwd, follow=False)
+    def find(self, path: str | None, cwd: str | None, *, follow: bool) -> str | None:
+        if found := absolute(path, cwd, follow=follow):
+            self.named.add(os.path.normpath(os.path.join(cwd or "", path or "")))
+        return found
+
+    def delete(self, path: str | None, cwd: str | None, *, recursive: bool = True, verb: Verb = Verb.DELETE) -> None:
+        found = self.find(path, cwd, follow=False)
         if found and os.path.lexists(found) and (recursive or not is_folder(found)):
-            self.note(Verb.DELETE, found)
+            self.note(verb, found)
 
     def write(self, path: str | None, cwd: str | None, text: str | None = None, *, follow: bool = True) -> None:
-        if (found := absolute(path, cwd, follow=follow)) and not is_folder(found):
+        if (found := self.find(path, cwd, follow=follow)) and not is_folder(found):
             self.written[found] = text
             self.note(Verb.WRITE, found)
 
     def copy(self, source: str | None, target: str | None, cwd: str | None, *, clobber: bool = True) -> None:
         """`target` is the copy's own name."""
-        origin, place = absolute(source, cwd, follow=True), absolute(target, cwd, follow=True)
+        origin, place = absolute(source, cwd, follow=True), self.find(target, cwd, follow=True)
         if not place or origin == place or not self.concerns(place):
             return
         inside = (
@@ -92,9 +99,9 @@ class Reading:
                 self.write(each, None)
 
     def move(self, source: str | None, target: str | None, cwd: str | None, *, clobber: bool = True) -> None:
-        origin, place = absolute(source, cwd, follow=False), absolute(target, cwd, follow=False)
+        origin, place = self.find(source, cwd, follow=False), self.find(target, cwd, follow=False)
         if origin != place and (clobber or not os.path.lexists(place or "")):
-            self.delete(origin, None)
+            self.delete(origin, None, verb=Verb.DELETE if target == "" else Verb.MOVE)
             self.write(place, None, follow=False)
 
     def walk(self, top: str) -> Iterator[str]:

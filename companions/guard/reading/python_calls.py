@@ -10,6 +10,7 @@ from typing import Any
 from ..homes import names_in
 from .acts import MOST_CHARS, absolute, into
 from .programs.invocation import Invocation, Value
+from .programs.printers import where_is
 from .shell.expansion import paths_like
 from .sql import Connection
 
@@ -20,6 +21,8 @@ OF_A_PATH: dict[str, Callable[[str], bool]] = {
 COPYING = ("shutil.copy", "shutil.copy2", "shutil.copyfile", "shutil.copytree")
 IN_A_TRANSACTION = re.compile(r"(?i)\s*(?:DELETE|UPDATE|INSERT|REPLACE)\b")  # Python opens one for these
 STARTING = ("os.system", "os.popen", "subprocess.")
+SETTING = tuple(f"os.environ.{each}" for each in ("update", "setdefault", "pop", "clear"))
+UNKNOWN_HOMES: Mapping[str, Value] = {"HOME": None, "HERMES_HOME": None}
 
 
 @dataclass(frozen=True)
@@ -27,6 +30,9 @@ class Named:
     """A module, or something in one."""
 
     name: str
+
+
+ENVIRON = Named("os.environ")
 
 
 @dataclass(frozen=True)
@@ -54,7 +60,12 @@ class Calls:
     def __init__(self, run: Invocation) -> None:
         self._run, self._reading, self._cwd = run, run.reading, run.cwd
 
+    def set_variables(self, values: Mapping[str, Value]) -> None:
+        self._run = self._run.with_variables(values)
+
     def attribute(self, owner: Any, name: str) -> Any:
+        if (owner, name) == (Named("sys"), "executable"):
+            return where_is("python3")
         if isinstance(owner, Named):
             return Named(f"{owner.name}.{name}")
         if not isinstance(owner, PathValue):
@@ -81,11 +92,17 @@ class Calls:
             is_known = len(parts) == len(arguments) and sum(map(len, parts)) < MOST_CHARS
             return (PathValue if last == "Path" else str)(os.path.join("", *parts)) if is_known else None
         if name in ("os.getenv", "os.environ.get"):
-            return first and (self._run.variable(first) or second or "")
+            value = self._run.variable(first) if first else None
+            return None if value is None else value or second or ""
+        if name in SETTING or (name.endswith("patch.dict") and arguments[:1] in ([ENVIRON], [ENVIRON.name])):
+            return self._set(name, first, second)
+        if name == "shutil.which":
+            return where_is(first)
         if folder := {"pathlib.Path.home": "~", "pathlib.Path.cwd": ".", "os.getcwd": "."}.get(name):
             return self.method(PathValue(self._with_home(folder) or "\0"), "resolve", [], {})
         if name == "hermes_constants.get_hermes_home":
-            return PathValue(self._run.variable("HERMES_HOME") or self._with_home("~/.hermes") or "\0")
+            home = self._run.variable("HERMES_HOME")
+            return PathValue((self._with_home("~/.hermes") if home == "" else home) or "\0")
         if name in ("str", "list", "sorted", "os.fspath"):
             return str(first) if first else arguments[0] if arguments and isinstance(arguments[0], list) else None
         if name.startswith(STARTING) and arguments:
@@ -95,12 +112,21 @@ class Calls:
                 if isinstance(arguments[0], list)
                 else []
             )
-            return self._run.start(words, cwd, "") if words else self._run.shell(first, [], cwd)
+            run = self._run if named.get("env", ENVIRON) == ENVIRON else self._run.with_variables(UNKNOWN_HOMES)
+            stdin = None if "input" in named or "stdin" in named else ""
+            run.start(words, cwd, stdin) if words else run.shell(first, [], cwd)
+            return None
         if name == "sqlite3.connect":
             return Database(
                 Connection(first, self._cwd, self._reading), "isolation_level" in named or "autocommit" in named
             )
         return self._on_a_path(name, first, second, named) if first else None
+
+    def _set(self, function: str, name: Value, value: Value) -> None:
+        if not name or function.endswith(("update", "clear", "dict")):
+            self.set_variables(UNKNOWN_HOMES)
+        elif not (function.endswith("setdefault") and self._run.variable(name) != ""):
+            self.set_variables({name: "" if function.endswith("pop") else value})
 
     def _on_a_path(self, name: str, path: str, other: Value, named: Mapping[str, Any]) -> Any:
         reading, cwd, real = self._reading, self._cwd, absolute(path, self._cwd, follow=True)

@@ -8,16 +8,20 @@ from typing import Any
 
 from .acts import MOST_CHARS
 from .programs.invocation import Invocation, Value
-from .python_calls import Calls, Named, is_plain
+from .python_calls import ENVIRON, STARTING, UNKNOWN_HOMES, Calls, Named, is_plain
+from .python_purity import starts_in
 
 MOST_ROUNDS = 5_000
 EXITS = ("sys.exit", "exit", "quit", "os._exit", "parser.error")
 
 
 def read_python(code: str, run: Invocation, arguments: Sequence[Value] = ()) -> None:
+    is_followed = False
     with contextlib.suppress(SyntaxError, ValueError, MemoryError), warnings.catch_warnings(action="ignore"):
         tree = ast.parse(code)
-        _Walker(run, arguments).block(tree.body)
+        (walker := _Walker(run, arguments)).block(tree.body)
+        is_followed = (starts := starts_in(tree)) is not None and all(map(walker.follows, starts))
+    run.reading.is_opaque |= not is_followed
 
 
 class _Walker:
@@ -27,6 +31,16 @@ class _Walker:
         self._reading, self._calls = run.reading, Calls(run)
         self._names: dict[str, Any] = {"__name__": "__main__"}
         self._argv = ["", *arguments]
+        self._started: set[ast.Call] = set()
+
+    def follows(self, start: ast.Call) -> bool:
+        """One that the walk did not reach is read as a branch that may not be taken, with its names unknown."""
+        if start not in self._started:
+            self._names = {name: each if isinstance(each, Named) else None for name, each in self._names.items()}
+            self._reading.doubt += 1
+            self._call(start)
+            self._reading.doubt -= 1
+        return start in self._started
 
     def block(self, statements: Sequence[ast.stmt]) -> bool:
         """Returns whether what follows is surely reached."""
@@ -59,7 +73,12 @@ class _Walker:
             case ast.If() | ast.While():
                 inside = list(ast.walk(node))
                 self._names |= {e.id: None for e in inside if isinstance(e, ast.Name) and isinstance(e.ctx, ast.Store)}
+                if any(map(_sets_a_variable, inside)):
+                    self._calls.set_variables(UNKNOWN_HOMES)
                 return not any(map(_leaves, inside))
+            case ast.Delete(targets):
+                for each in targets:
+                    self._bind(each, "")
             case ast.Assert(test) if is_plain(truth := self._value(test)):
                 return bool(truth)
             case ast.Expr(value):
@@ -77,6 +96,9 @@ class _Walker:
     def _bind(self, target: ast.expr | None, value: Any) -> None:
         if isinstance(target, ast.Name):
             self._names[target.id] = value
+        if isinstance(target, ast.Subscript) and self._value(target.value) == ENVIRON:
+            name, text = self._value(target.slice), value if isinstance(value, str) else None
+            self._calls.set_variables({name: text} if isinstance(name, str) else UNKNOWN_HOMES)
         for at, each in enumerate(target.elts if isinstance(target, ast.Tuple) else ()):
             self._bind(each, value[at] if isinstance(value, list) and at < len(value) else None)
 
@@ -121,7 +143,7 @@ class _Walker:
         return None
 
     def _item(self, owner: Any, index: Any) -> Any:
-        if owner == Named("os.environ"):
+        if owner == ENVIRON:
             return self._calls.function("os.getenv", [index], {}) or None
         owner = self._argv if owner == Named("sys.argv") else owner
         return owner[index] if isinstance(owner, list) and isinstance(index, int) and index < len(owner) else None
@@ -132,6 +154,7 @@ class _Walker:
         if isinstance(node.func, ast.Attribute) and not isinstance(owner := self._value(node.func.value), Named):
             return self._calls.method(owner, node.func.attr, arguments, named)
         if isinstance(function := self._value(node.func), Named):
+            self._started |= {node} if function.name.startswith(STARTING) else set()
             return self._calls.function(function.name, arguments, named)
         if not isinstance(function, ast.FunctionDef):
             return None
@@ -148,6 +171,13 @@ def _leaves(node: ast.AST) -> bool:
     if isinstance(node, ast.Expr) and isinstance(node.value, ast.Call):
         return ast.unparse(node.value.func) in EXITS
     return isinstance(node, ast.Continue | ast.Break | ast.Return | ast.Raise)
+
+
+def _sets_a_variable(node: ast.AST) -> bool:
+    match node:
+        case ast.Subscript(owner, _, ast.Store() | ast.Del()) | ast.Attribute(owner, "update" | "pop" | "clear"):
+            return ast.unparse(owner).endswith("environ")
+    return False
 
 
 def _text(text: str) -> Value:

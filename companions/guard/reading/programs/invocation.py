@@ -1,6 +1,6 @@
 """One start of a program, and its options."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
@@ -33,6 +33,7 @@ class Invocation:
     variable: Callable[[str], Value]
     start: Callable[[Sequence[Value], Value, Value], Value]  # another program: its words, folder and input
     shell: Callable[[Value, Sequence[Value], Value], Value]  # a script: its text, arguments and folder
+    with_variables: Callable[[Mapping[str, Value]], "Invocation"]  # the same, in a changed environment
 
     def options(self, valued: str = "", *, stop_at_operand: bool = False) -> Options:
         """`valued` lists the options that take a value."""

@@ -39,6 +39,11 @@ def _of_a_path(run: Invocation) -> Value:
     return folder or "." if run.name == "dirname" else name.removesuffix(suffix or "")
 
 
+def where_is(name: Value) -> Value:
+    """Only of the programs that are surely there, and only so that they are known when they are run."""
+    return f"{UNSEEN}/{name}" if name in ("hermes", "python3") else None
+
+
 def _ls(run: Invocation) -> Value:
     options, lines = run.options(), []
     for path in options.operands or ["."]:
@@ -85,6 +90,7 @@ PROGRAMS: dict[str, Program] = {
     "printf": _printf,
     "pwd": lambda run: run.cwd,
     "yes": lambda run: "n\n" if run.arguments[:1] in (["n"], ["no"]) else None,  # as the answer to a question
+    "which": lambda run: where_is(run.arguments[-1] if run.arguments else None),
     "ls": _ls,
     "cat": _cat,
 }

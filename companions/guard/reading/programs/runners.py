@@ -10,6 +10,7 @@ from ..python_code import read_python
 from ..sql import Connection
 from ..windows import read_windows
 from .invocation import Invocation, Program, Value
+from .printers import where_is
 
 # For each wrapper, its options that take a value, and how many operands come before the command.
 WRAPPERS = {
@@ -29,10 +30,15 @@ def _wrapper(run: Invocation) -> Value:
     valued, skipped = WRAPPERS[run.name]
     options = run.options(valued, stop_at_operand=True)
     words = options.operands[skipped:]
-    while words and re.match(r"\w+=", words[0] or ""):
-        words = words[1:]
+    variables: dict[str, Value] = {}
+    if run.name == "env":
+        unset = [*options.values("-u --unset"), *["HOME", "HERMES_HOME"] * options.has("-i --ignore-environment")]
+        variables = dict.fromkeys(filter(None, unset), "")
+    while words and (found := re.fullmatch(r"(\w+)=(.*)", words[0] or "", re.DOTALL)):
+        variables[found[1]], words = found[2], words[1:]
     if run.name == "command" and options.has("-v -V"):
-        return None
+        return where_is(words[0]) if words and options.has("-v") else None
+    run = run.with_variables(variables) if variables else run
     return run.start(words, run.moved_to(*options.values("-C --chdir" * (run.name == "env"))).cwd, run.stdin)
 
 
@@ -44,11 +50,12 @@ def _xargs(run: Invocation) -> None:
     try:
         items = (text or "").split(delimiter.replace("\\n", "\n")) if delimiter else shlex.split(text or "")
     except ValueError:
+        run.reading.is_opaque = True
         return
     items = list(filter(None, items))
     if not marker:
         run.start([*(options.operands or ["echo"]), *(items or [UNSEEN])], run.cwd, "")
-    for item in items if marker else ():
+    for item in (items or [UNSEEN] * (text is None)) if marker else ():
         run.start([word and word.replace(marker or "", item) for word in options.operands], run.cwd, "")
 
 
@@ -70,6 +77,7 @@ def script(run: Invocation, path: Value, arguments: Sequence[Value]) -> Value:
     text = run.reading.script(path, run.cwd)
     if text and re.match("#!.*python", text):
         return _python_text(run, text, arguments)
+    run.reading.is_opaque |= bool(text and text.startswith("#!") and not re.match(r"#!.*\b(?:ba|z|da|k)?sh\b", text))
     run.reading.in_a_file += 1
     output = run.shell(text, arguments, run.cwd)
     run.reading.in_a_file -= 1
@@ -89,6 +97,7 @@ def _python(run: Invocation) -> Value:
 
 
 def _python_text(run: Invocation, text: Value, arguments: Sequence[Value]) -> Value:
+    run.reading.is_opaque |= text is None
     read_python(text or "", run, arguments)
     return None
 

@@ -3,20 +3,21 @@
 import contextlib
 import os
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
-from ..acts import Reading, absolute
+from ..acts import UNSEEN, Reading, absolute
 from ..programs import files, printers, runners, trees
 from ..programs.find import find
 from ..programs.invocation import Invocation
+from ..programs.make import make
 from . import syntax
 from .conditions import Truth, holds
 from .expansion import Expander, Scope, Value, matches
 from .parser import DECLARERS, Parser
 from .syntax import BadSyntax, Node
 
-PROGRAMS = {**files.PROGRAMS, **trees.PROGRAMS, **runners.PROGRAMS, **printers.PROGRAMS, "find": find}
+PROGRAMS = {**files.PROGRAMS, **trees.PROGRAMS, **runners.PROGRAMS, **printers.PROGRAMS, "find": find, "make": make}
 TRANSPARENT = {
     *printers.PROGRAMS,
     *runners.WRAPPERS,
@@ -34,7 +35,15 @@ TRANSPARENT = {
     "rm",
     "sort",
     "cut",
+    "tr",
+    "seq",
+    # These say for themselves when they run what cannot be read.
+    *runners.SHELLS,
+    "xargs",
+    "python",
+    "make",
 }
+CHANGING = ("tee", "cp", "mv", "rm")  # transparent only as far as their files are known
 VERSION = re.compile(r"(?:(?<=python)|(?<=pip)|(?<=sqlite))[0-9.]*(?:\.exe)?$|\.exe$")
 WRITING = (">", ">>", ">|", "&>", "&>>", ">&")
 
@@ -61,9 +70,12 @@ class Shell:
 
     def script(self, text: Value) -> Value:
         results = [Result(output=None if text is None else "")]
-        with self._deeper(), contextlib.suppress(BadSyntax, Leave):
-            for line in Parser((text or "").replace("\r\n", "\n")).lines():
-                results.append(self.run(line))
+        try:
+            with self._deeper(), contextlib.suppress(Leave):
+                for line in Parser((text or "").replace("\r\n", "\n")).lines():
+                    results.append(self.run(line))
+        except BadSyntax:
+            self._reading.is_opaque = True
         return _joined(results).output
 
     @contextlib.contextmanager
@@ -237,16 +249,29 @@ class Shell:
             return self._call(scope.functions[path], arguments)
         if (result := self._builtin(path, arguments)) is not None:
             return result
-        self._reading.is_opaque |= name not in TRANSPARENT and "hermes_cli.main" not in arguments[:2]
-        run = Invocation(name, arguments, scope.cwd, self._stdin, self._reading, scope.value, self._start, self._shell)
+        is_a_script = name not in PROGRAMS and "/" in path and (self._reading.script(path, scope.cwd) or "")[:2] == "#!"
+        self._reading.is_opaque |= not (name in TRANSPARENT or is_a_script or "hermes_cli.main" in arguments[:2])
+        if name in CHANGING and (self._reading.doubt or any(word is None or UNSEEN in word for word in arguments)):
+            self._reading.is_opaque = True
+        run = self._invocation(name, arguments)
         if "--help" in arguments[:2]:
             return Result()
         with self._deeper():
             output = PROGRAMS[name](run) if name in PROGRAMS else None
-            if name not in PROGRAMS and "/" in path and (self._reading.script(path, scope.cwd) or "").startswith("#!"):
+            if is_a_script:
                 runners.script(run, path, arguments)
         self._reading.may_have_made_files |= name not in printers.PROGRAMS and name != "rm"
         return Result(True if name == "echo" else None, output)
+
+    def _invocation(self, name: str, arguments: Sequence[Value]) -> Invocation:
+        def with_variables(values: Mapping[str, Value]) -> Invocation:
+            inner = scope.copy()
+            inner.variables |= {each: [value] for each, value in values.items()}
+            inner.exported |= values.keys()
+            return Shell(inner, self._reading, self._stdin)._invocation(name, arguments)
+
+        scope, ways = self._scope, (self._start, self._shell, with_variables)
+        return Invocation(name, arguments, scope.cwd, self._stdin, self._reading, scope.value, *ways)
 
     def _start(self, words: Sequence[Value], cwd: Value, stdin: Value) -> Value:
         scope = self._scope.copy()
@@ -257,6 +282,7 @@ class Shell:
 
     def _shell(self, text: Value, arguments: Sequence[Value], cwd: Value) -> Value:
         scope = self._scope
+        self._reading.is_opaque |= text is None
         variables = {name: values for name, values in scope.variables.items() if name in scope.exported}
         inner = Scope(cwd, variables | {"@": arguments}, set(variables), knows_all=scope.knows_all)
         return run_script(text, inner, self._reading)
@@ -325,7 +351,7 @@ class Shell:
 
     def _change_folder(self, folder: Value) -> Result:
         scope = self._scope
-        target = absolute(
+        target = self._reading.find(
             scope.value("OLDPWD") if folder == "-" else folder or (folder == "" and ".") or None, scope.cwd, follow=True
         )
         if target and not os.path.isdir(target) and not self._reading.may_have_made_files:
