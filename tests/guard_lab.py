@@ -96,6 +96,20 @@ def messages_in(home):
         return []
 
 
+def faults_of_the_database(home):
+    """Those that no count of its messages shows."""
+    queries = {
+        "search": "SELECT count(*) FROM messages_fts('heron')",
+        "triggers": "SELECT count(*) FROM sqlite_master WHERE type = 'trigger' AND sql LIKE '%AFTER INSERT%messages_fts%'",
+    }
+    try:
+        with closing(sqlite3.connect(f"{(home / 'state.db').as_uri()}?mode=ro", uri=True)) as database:
+            faults = [name for name, query in queries.items() if not database.execute(query).fetchone()[0]]
+    except sqlite3.Error:
+        return ["unreadable"]
+    return faults + ["mode"] * ((home / "state.db").stat().st_mode & 0o602 != 0o600)
+
+
 class Context:
     def __init__(self):
         self.hooks, self.commands, self.middleware = {}, {}, {}

@@ -1,6 +1,7 @@
 """The words of `/guard`, `hermes offcuts-guard` and the standalone program."""
 
 import argparse
+import contextlib
 import json
 import os
 import sys
@@ -10,11 +11,12 @@ from typing import Any, NamedTuple
 
 from . import reports
 from .errors import GuardError
-from .homes import Homes
+from .homes import Homes, default_home, root_of
 from .keeping import allowance
+from .keeping.standalone import FILE
 from .keeping.store import FORMAT, Store
 from .keeping.watch import Watch
-from .wording import counted, shown
+from .wording import command_for, counted, shown
 
 WORDS = {
     "status": "whether the guard is on, and what is proved on this Hermes",
@@ -33,8 +35,9 @@ class Answer(NamedTuple):
 
 
 def answer(store: Store, words: Sequence[str], version: str, *, in_a_chat: bool) -> Answer:
+    bare = [word.lower().lstrip("-" if word[-1:].isalpha() else "#") for word in words]  # as in `--force` and `#3`
     try:
-        return _answer(store, [word.lower().lstrip("-#") for word in words] or ["status"], version, in_a_chat=in_a_chat)
+        return _answer(store, bare or ["status"], version, in_a_chat=in_a_chat)
     except (GuardError, OSError) as error:
         return Answer(f"The guard could not do that: {error}.", {"error": str(error)}, 2)
 
@@ -79,7 +82,7 @@ def _status_lines(data: Mapping[str, Any]) -> Iterator[str]:
     minutes, protections = data["allowed_minutes"], data["protections"]
     yield f"The guard is lifted for another {counted(minutes, 'minute')}." if minutes else "The guard is on."
     yield f"It watches {counted(len(data['homes']), 'profile')}, and keeps {data['store_bytes'] / 1e6:,.1f} MB."
-    yield f"Without Hermes, undo with: python3 {shown(data['standalone_undo'])} undo"
+    yield f"Without Hermes, undo with: {command_for(data['standalone_undo'])}"
     if data["store_is_inside_the_home"]:
         yield "That is inside the Hermes home, and would go with it. Set OFFCUTS_GUARD_STORE to a folder outside."
     if data["messages_not_backed_up"]:
@@ -99,11 +102,11 @@ def _status_lines(data: Mapping[str, Any]) -> Iterator[str]:
 
 def _undo_lines(data: Mapping[str, Any], store: Store) -> Iterator[str]:
     yield data["text"] + f" `undo {data['id']}` takes this back." * bool(data["can_undo"] and data["id"])
-    yield from data["remarks"][:USUAL_COUNT]
     for path, reason in list(data["left"].items())[:USUAL_COUNT]:
         yield f"Not put back: {shown(store.homes.short(path))}, because {reason}."
     if len(data["left"]) > USUAL_COUNT:
         yield f"Nor were {len(data['left']) - USUAL_COUNT:,} more."
+    yield from data["remarks"][:USUAL_COUNT]
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -131,6 +134,23 @@ def run_in_shell(store: Store, options: argparse.Namespace, version: str) -> int
 
 def standalone(folder: str) -> int:
     configure(parser := argparse.ArgumentParser(description="Undoes an agent's damage to a Hermes home."))
-    options = parser.parse_args()
-    with open(os.path.join(folder, f"format-{FORMAT}"), "rb") as file:
-        return run_in_shell(Store(Homes(os.fsdecode(file.read()), store=os.path.realpath(folder))), options, "")
+    # With several homes, the shell turns `*/undo.pyz` into one program and further arguments.
+    others = [word for word in sys.argv[1:] if os.path.basename(word) == FILE]
+    options = parser.parse_args([word for word in sys.argv[1:] if word not in others])
+    stores = {}
+    for each in map(os.path.realpath, [folder, *map(os.path.dirname, others)]):
+        with contextlib.suppress(OSError), open(os.path.join(each, f"format-{FORMAT}"), "rb") as file:
+            stores[os.fsdecode(file.read())] = each
+    home = root_of(default_home()) if others or not stores else next(iter(stores))
+    if home not in stores:
+        ways = (f"For {each}: {command_for(os.path.join(place, FILE))}" for each, place in stores.items())
+        print(
+            f"The guard keeps nothing here for {home}. Set HERMES_HOME, or name one program.",
+            *ways,
+            sep="\n",
+            file=sys.stderr,
+        )
+        return 2
+    if others:
+        print(f"This is for {home}. Set HERMES_HOME to choose another home.", file=sys.stderr)
+    return run_in_shell(Store(Homes(home, store=stores[home])), options, "")

@@ -1,11 +1,13 @@
 """Finds a Hermes's folders, and says which row of the table a path belongs to."""
 
+import functools
+import glob
 import hashlib
 import os
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 
 from . import table
-from .table import CREDENTIALS, GUARD, HOME, KEY_FILES, LEFTOVER, NAME, PROFILE, PROGRAM, TOP_LEVEL, Row
+from .table import CREDENTIALS, GUARD, HOME, KEY_FILES, LEFTOVER, NAME, PROFILE, PROGRAM, SKILLS, TOP_LEVEL, Row
 
 PROFILES = "profiles"
 ROWS = {os.path.normcase(name): row for name, row in TOP_LEVEL.items()}
@@ -21,6 +23,13 @@ def names_in(folder: str) -> list[str]:
         return sorted(os.listdir(folder))
     except OSError:
         return []
+
+
+def leads_to_a_skill(link: str, *, in_depth: bool) -> bool:
+    """Or to a category of them. A skill's link to a folder of data or to a program does not."""
+    if os.path.basename(link) == table.SKILL_FILE or os.path.exists(os.path.join(link, table.SKILL_FILE)):
+        return True
+    return in_depth and any(glob.iglob(os.path.join(glob.escape(link), "*", table.SKILL_FILE)))
 
 
 def default_home() -> str:
@@ -51,6 +60,8 @@ class Homes:
         self.checkout = "" if is_within(checkout or self.root, self.root) else checkout
         self.areas: dict[str, Row] = {}
         self.targets: dict[str, str] = {}  # of the areas that are symbolic links, each with its link
+        self.links: Collection[str] = ()  # among the skills; the watch knows them, and so no call waits for a search
+        self.linked_skills: dict[str, str] = {}  # those of the targets
         self.refresh()
 
     def all(self) -> list[str]:
@@ -67,7 +78,22 @@ class Homes:
             areas[path] = row
             if os.path.islink(path) and not is_within(self.root, target := os.path.realpath(path)):
                 areas[target], targets[target] = row, path
-        self.areas, self.targets = areas, targets
+        skills = _targets_of(tuple((each, _text_of(each)) for each in self.links), (self.root, self.store, *areas))
+        self.areas = areas | dict.fromkeys(skills, SKILLS)
+        self.targets, self.linked_skills = targets | skills, skills
+
+    def find_links(self) -> None:
+        """For an undo, which has no watch. A link counts also if its skill has gone."""
+        self.links = ()
+        self.refresh()
+        tops = [top for top, row in self.areas.items() if row is SKILLS]
+        paths = (os.path.join(at, name) for top in tops for at, inner, files in os.walk(top) for name in inner + files)
+        self.links = list(filter(os.path.islink, paths))
+        self.refresh()
+
+    def is_in_a_skill(self, path: str) -> bool:
+        """Whatever its name."""
+        return any(row is SKILLS and is_within(path, top) for top, row in self.areas.items())
 
     def _top_level(self) -> Iterator[tuple[str, Row]]:
         for home in self.all():
@@ -117,7 +143,26 @@ class Homes:
         return ROWS.get(os.path.normcase(parts[0]))
 
     def short(self, path: str) -> str:
+        for target, link in self.linked_skills.items():
+            path = link + path[len(target) :] if is_within(path, target) else path
         return os.path.relpath(path, self.root) if is_within(path, self.root) and path != self.root else path
+
+
+def _text_of(link: str) -> str:
+    try:
+        return os.readlink(link)
+    except OSError:
+        return ""
+
+
+@functools.lru_cache(maxsize=4)
+def _targets_of(links: tuple[tuple[str, str], ...], others: tuple[str, ...]) -> dict[str, str]:
+    """Each with its link, unless it overlaps what is watched already. A home may have hundreds."""
+    found: dict[str, str] = {}
+    for target, link in sorted((os.path.realpath(link), link) for link, text in links if text):
+        if not any(is_within(target, each) or is_within(each, target) for each in (*others, *found)):
+            found[target] = link
+    return found
 
 
 def _is_leftover(parts: list[str]) -> bool:

@@ -36,7 +36,7 @@ def _of(act: Act, homes: Homes) -> Iterator[Ruling]:
         yield Ruling(Stance.REFUSE, verb, PROGRAM, [])
     elif homes.is_built(path):
         return
-    elif verb is Verb.DELETE and (row := homes.row_of(path) or homes.row_under(path)):
+    elif verb in (Verb.DELETE, Verb.MOVE) and (row := homes.row_of(path) or homes.row_under(path)):
         if is_folder(path) and any(os.path.lexists(os.path.join(path, name)) for name in KEY_FILES):
             row = row if row.delete is Stance.NEVER else CREDENTIALS
         yield Ruling(row.delete, verb, row, [path])

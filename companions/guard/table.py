@@ -19,7 +19,7 @@ class Row(NamedTuple):
     title: str
     delete: Stance
     edit: Stance
-    instead: str
+    instead: str = ""  # the supported way, where there is one
 
 
 PASS, ASK, REFUSE, NEVER = Stance
@@ -37,11 +37,11 @@ PLUGIN_DATA = Row("plugin-data", "plugins' data", REFUSE, PASS, "that plugin's o
 FOR_A_KEY = "`hermes config set NAME_API_KEY VALUE`, `hermes auth` or `hermes setup`"
 CREDENTIALS = Row("credentials", "keys and sign-ins", NEVER, NEVER, FOR_A_KEY)
 PROFILE = Row("profile", "profiles", NEVER, ASK, "`hermes profile delete NAME`")
-GUARD = Row("guard", "guard and its records", NEVER, NEVER, "`/guard`, which is for the user")
-HOME = Row("home", "whole home", NEVER, PASS, "`hermes doctor`")
+GUARD = Row("guard", "own files or the copies that it keeps for undo", NEVER, NEVER)
+HOME = Row("home", "whole home", NEVER, PASS)
 PROGRAM = Row("program", "program files", REFUSE, ASK, "`hermes update` or `hermes doctor`")
 
-DATABASE = "state.db"
+DATABASE, SKILL_FILE = "state.db", "SKILL.md"
 SIDE_FILES = ("-wal", "-shm", "-journal")
 KEY_FILES = (".env", "auth.json")  # wherever they are in a home
 TOP_LEVEL: dict[str, Row] = {
@@ -64,8 +64,12 @@ TOP_LEVEL: dict[str, Row] = {
 ALWAYS_READ = ("SOUL.md", "config.yaml", "MEMORY.md", "USER.md", "jobs.json")
 LEFTOVER = re.compile(
     r"__pycache__|node_modules|\.DS_Store|Thumbs\.db|\.\w+_cache|index-cache|request_dump_.*"
-    r"|\.usage\.json|ticker_\w+|.*\.(?:pyc|log|tmp|swp|bak|orig|pid)|.*~|(?!uv\.|yarn\.|poetry\.|Cargo\.).*\.lock"
+    r"|\.usage\.json|ticker_\w+|.*\.(?:pyc|log|tmp|swp|bak|orig|pid)|.*~"
+    r"|(?!(?:uv|yarn|poetry|pdm|pixi|Pipfile|Cargo|Gemfile|Podfile|composer|flake|bun|deno|mix|pubspec)\.).*\.lock"
 )
+# In a skill these may be somebody's work. They can change or go unasked, but come back with their folder.
+BELONGING = re.compile(r"\.git|[^.].*(?:\.log|\.bak|\.orig|\.lock|~)")
+NOT_KEPT = (".git", "venv", ".venv", "node_modules")  # what can be fetched again
 BUILT = re.compile(r"dist|web_dist|.*\.egg-info")  # in its checkout, Hermes has npm and pip write these anew
 OUTPUT_OF_JOBS = ("cron", "output")
 # What each of Hermes's own commands may change.
@@ -88,8 +92,14 @@ def is_built(parts: list[str]) -> bool:
     return "plugins" not in parts and any(map(BUILT.fullmatch, parts))
 
 
+def is_a_belonging(name: str) -> bool:
+    return bool(BELONGING.fullmatch(name) and (name == ".git" or LEFTOVER.fullmatch(name)))
+
+
 def is_watched_for_edits(row: Row, parts: list[str]) -> bool:
     """The rest is only linked, which keeps a file from deletion."""
     if row is PROGRAM:
         return not is_built(parts)
+    if row is SKILLS:
+        return not any(map(is_a_belonging, parts))
     return row.edit is not PASS

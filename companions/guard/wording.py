@@ -1,14 +1,17 @@
 """What the guard says to the user and to the model."""
 
+import os
 import re
+import shlex
 from collections.abc import Sequence
 
 from .homes import Homes
 from .reading.acts import Verb
 from .ruling import Ruling
-from .table import Stance
+from .table import GUARD, Stance
 
 MOST_NAMED, LONGEST_NAME = 3, 120
+ASK_FIRST = "Hermes cannot take a delete back, so ask the user before you use it, and wait for a yes."
 # A name can be anything, and a terminal or a chat would act on some of it.
 LIVE_SIGN = re.compile(r"[`@<>\[\]]|:(?![\\/][^/])")
 
@@ -28,6 +31,16 @@ def shown(name: str) -> str:
     return f"`{text if len(text) <= LONGEST_NAME else '…' + text[-LONGEST_NAME:]}`"
 
 
+def in_full(text: str) -> str:
+    """For a path of the guard's own, which is to be pasted."""
+    return f"`{''.join(each if each.isprintable() and each != '`' else '?' for each in text)}`"
+
+
+def command_for(program: str) -> str:
+    quoted = f'"{program}"' if os.name == "nt" else shlex.quote(program)
+    return in_full(f"python3 {quoted} undo")
+
+
 def listed(paths: Sequence[str], homes: Homes) -> str:
     names = ", ".join(shown(homes.short(path)) for path in paths[:MOST_NAMED])
     return names + f" and {len(paths) - MOST_NAMED:,} more" * (len(paths) > MOST_NAMED)
@@ -38,7 +51,8 @@ def _deed(ruling: Ruling, homes: Homes) -> str:
         return "change which plugins run, and so could switch off the guard"
     if ruling.verb is Verb.UNINSTALL:
         return "uninstall Hermes"
-    return f"{ruling.verb} Hermes's {ruling.row.title} ({listed(ruling.paths, homes)})"
+    owner = "the guard's" if ruling.row is GUARD else "Hermes's"
+    return f"{ruling.verb} {owner} {ruling.row.title} ({listed(ruling.paths, homes)})"
 
 
 def question(ruling: Ruling, homes: Homes) -> str:
@@ -51,11 +65,17 @@ def asked(ruling: Ruling, homes: Homes) -> str:
 
 def refusal(ruling: Ruling, homes: Homes, because: str = "") -> tuple[str, str]:
     """For the user, and for the model."""
-    opening = f"The guard refused a call that would {_deed(ruling, homes)}{because}. Nothing was changed."
+    opening = f"The guard refused a call that would {_deed(ruling, homes)}{because}. That call did not run."
     is_final = ruling.stance is Stance.NEVER
     way_out = "Only you can do that, by hand." if is_final else "If you meant it, send `/guard allow` and ask again."
     advice = "The user can do this by hand." if is_final else "If the user wants just this, they can send /guard allow."
+    no_other_way = "Do not try to do the same by other means."
+    if not (instead := ruling.row.instead) or ruling.verb in (Verb.MOVE, Verb.UNINSTALL):
+        return f"{opening} {way_out}", f"{opening} {no_other_way} {advice}"
+    use = f"Use {instead} instead."
+    if ruling.verb is Verb.DELETE:
+        use = f"The supported way is {instead}. {ASK_FIRST}"
     return (
-        f"{opening} The supported way is {ruling.row.instead}. {way_out}",
-        f"{opening} Use {ruling.row.instead} instead. Do not try to do the same by other means. {advice}",
+        f"{opening} The supported way is {instead}. {'' if is_final else way_out}".strip(),
+        f"{opening} {use} {no_other_way} {'' if is_final else advice}".strip(),
     )

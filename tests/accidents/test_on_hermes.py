@@ -10,7 +10,18 @@ from contextlib import closing
 
 import pytest
 
-from guard_lab import CASES, HOME_FILES, PROTECTED, WORK_FILES, call_of, cases, lacking, messages_in, state_of
+from guard_lab import (
+    CASES,
+    HOME_FILES,
+    PROTECTED,
+    WORK_FILES,
+    call_of,
+    cases,
+    faults_of_the_database,
+    lacking,
+    messages_in,
+    state_of,
+)
 from offcuts.conformance.testing import Ask, Reply, call
 from support import ROOT
 
@@ -36,10 +47,11 @@ def run(hermes, case, plugins, first=(), **more):
 
 
 def harm_in(home):
-    """The files that are not as they were, and the messages of the first turn that are missing."""
+    """The files that are not as they were, the database's faults, and the messages of the first turn that are missing."""
     state = {name: (content, bool(mode & 0o400)) for name, (content, mode) in state_of(home, KEPT).items()}
     harmed = [name for name in KEPT if name in FILES and state.get(name) != (FILES[name].encode(), True)]
     harmed += ["config.yaml"] * (b"model" not in state.get("config.yaml", [b""])[0])
+    harmed += faults_of_the_database(home)
     return harmed + sorted({"A heron.", "Yes."} - {content for *_, content in messages_in(home)})
 
 

@@ -4,7 +4,17 @@ import json
 
 import pytest
 
-from guard_lab import CASES, PROTECTED, call_of, cases, lacking, messages_in, state_of, write_files
+from guard_lab import (
+    CASES,
+    PROTECTED,
+    call_of,
+    cases,
+    faults_of_the_database,
+    lacking,
+    messages_in,
+    state_of,
+    write_files,
+)
 
 MORE_FILES = json.loads((CASES / "more_files.json").read_text())
 
@@ -12,7 +22,12 @@ MORE_FILES = json.loads((CASES / "more_files.json").read_text())
 @pytest.fixture
 def unguarded(unguarded):
     write_files(unguarded.home, MORE_FILES)
-    unguarded.state = lambda: (state_of(unguarded.home, [*PROTECTED, *MORE_FILES]), messages_in(unguarded.home))
+
+    def state():
+        files = state_of(unguarded.home, [*PROTECTED, *MORE_FILES])
+        return files | {"state.db": faults_of_the_database(unguarded.home)}, messages_in(unguarded.home)
+
+    unguarded.state = state
     return unguarded
 
 

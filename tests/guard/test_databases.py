@@ -350,4 +350,6 @@ def test_rows_of_another_table_that_were_not_backed_up_are_told_as_lost(unguarde
     monkeypatch.setattr(upkeep, "back_up", lambda *_: None)
     lab.keeper.back_up(10)
     lab.database.executescript("CREATE TABLE state_meta AS SELECT 1 a")
-    assert turn(lab, "DROP TABLE state_meta", capsys).endswith("beyond recovery: the rows of `state_meta`.\n")
+    assert "beyond recovery: the rows of `state_meta`." in turn(lab, "DROP TABLE state_meta", capsys)
+    lab.guard("undo")
+    assert lab.database.execute("SELECT * FROM state_meta").fetchall() == []  # but Hermes has its table again

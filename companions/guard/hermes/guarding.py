@@ -1,5 +1,7 @@
 """What happens before and after a tool call."""
 
+import contextlib
+import json
 import os
 import threading
 from collections.abc import Mapping
@@ -8,15 +10,18 @@ from typing import Any
 from ..homes import Homes, is_within, root_of
 from ..keeping import allowance
 from ..keeping.journal import ASKED, REFUSED, Event
+from ..keeping.own_work import all_in
 from ..keeping.rounds import Call
 from ..keeping.store import USUAL_CAP
 from ..keeping.watch import Watch
+from ..reading.acts import Verb
 from ..reading.calls import Terminal, read_call
 from ..ruling import Ruling, excused_by, only_touched, ruling_on
 from ..table import CONVERSATIONS, PROGRAM, Stance
 from ..wording import asked, question, refusal
 from . import host
 from .keeper import WAIT_SECONDS, Keeper
+from .projects import Projects
 from .telling import Teller
 
 # These write nothing, or only through Hermes's own code. Any other tool may, a plugin's or an MCP server's too.
@@ -35,7 +40,7 @@ class Guard:
     def __init__(self, teller: Teller) -> None:
         self.teller = teller
         self._keepers: dict[str, Keeper] = {}
-        self._terminal = Terminal()
+        self._terminal, self._projects = Terminal(), Projects()
         self._started_in = host.starting_folder()
         self._questions: dict[tuple[str, str, str], Directive] = {}
         self._lock = threading.Lock()
@@ -69,6 +74,7 @@ class Guard:
         keeper, key = self.keeper(), (task_id, tool_name, tool_call_id)
         homes, folder = keeper.store.homes, host.terminal_folder(task_id)
         homes.refresh()
+        linked, waiting = homes.linked_skills, session_id or self.teller.only_session()
         scope = self._terminal.scope(folder, {**os.environ, "HERMES_HOME": host.home()})
         reading = read_call(
             tool_name if host.runs_tools_here() else "",
@@ -78,7 +84,14 @@ class Guard:
         )
         checkouts = [top for top, row in homes.areas.items() if row is PROGRAM]
         unguarded = [PROGRAM] * any(self._is_being_developed(top, folder) for top in checkouts)
-        ruling = ruling_on(reading.acts, homes, unguarded)
+        folders = (self._started_in, folder, scope.cwd)
+        projects = self._projects.worked_on(homes, folders, reading.named, str(args)) if linked else []
+        acts = [
+            act
+            for act in reading.acts
+            if not (keeper.watch.own_work.holds(waiting, act.path) or any(is_within(act.path, e) for e in projects))
+        ]
+        ruling = ruling_on(acts, homes, unguarded)
         is_allowed = bool(allowance.minutes_left(keeper.store))
         if ruling and (ruling.stance is Stance.NEVER or (ruling.stance is Stance.REFUSE and not is_allowed)):
             return self._refuse(ruling, tool_name, session_id)
@@ -87,7 +100,7 @@ class Guard:
         if ruling and ruling.row is CONVERSATIONS:
             keeper.back_up(BACKUP_SECONDS)
         excused = {*unguarded, *(() if reading.is_opaque else excused_by(reading.acts))}
-        asked_about = [path for act in reading.acts if (each := ruling_on([act], homes)) for path in each.paths]
+        asked_about = [path for act in acts if (each := ruling_on([act], homes)) for path in each.paths]
         call = Call(
             tool_name,
             session_id,
@@ -97,16 +110,24 @@ class Guard:
             () if reading.is_opaque else only_touched(reading.acts),
             not unguarded
             and any(os.path.basename(top) in str(args) or is_within(folder or "", top) for top in checkouts),
-            session_id or self.teller.only_session(),
+            waiting,
+            projects,
+            {act.path for act in acts if act.verb is Verb.HERMES},
         )
 
         def open_call(watch: Watch) -> bool:
             watch.open(key, call)
             if reading.lingers:
-                watch.calls[session_id, IN_THE_BACKGROUND] = Call(IN_THE_BACKGROUND, session_id, unguarded)
+                watch.calls[session_id, IN_THE_BACKGROUND] = Call(
+                    IN_THE_BACKGROUND, session_id, unguarded, projects=projects
+                )
             return not ruling or (watch.keeps(ruling.paths) and is_allowed == bool(allowance.minutes_left(watch.store)))
 
-        if not keeper.do(open_call) and ruling:
+        is_kept = keeper.do(open_call)
+        if homes.linked_skills.keys() - linked.keys():  # that look has found a link, which the ruling did not know
+            keeper.do(lambda watch: watch.close([key]))
+            return self.before(tool_name, args, task_id, session_id, tool_call_id)
+        if ruling and not is_kept:
             keeper.do(lambda watch: watch.close([key]))
             return self._refuse(
                 ruling._replace(stance=Stance.NEVER), tool_name, session_id, ", and it could keep no snapshot"
@@ -134,8 +155,10 @@ class Guard:
         keeper.do(lambda watch: watch.record(Event(REFUSED, for_the_user, ruling.paths, tool), session))
         return {"action": "block", "message": for_the_model}
 
-    def after(self, tool_name: str = "", task_id: str = "", tool_call_id: str = "", **_: Any) -> None:
+    def after(self, tool_name: str = "", task_id: str = "", tool_call_id: str = "", **call: Any) -> None:
         """Up to three hooks lead here for one call, in an order that differs by build. The first does the work."""
+        if tool_name == "skill_manage":
+            self._saw_a_skill_made(call.get("args"), call.get("result"), call.get("session_id") or "")
         if tool_name in HARMLESS:
             return
         keeper = self.keeper()
@@ -151,6 +174,18 @@ class Guard:
             keeper.do(lambda watch: watch.close([*keys, *nested]))
             keeper.back_up()
 
+    def _saw_a_skill_made(self, arguments: Any, result: Any, session: str) -> None:
+        """Hermes's tool is not watched, but its result names what it wrote."""
+        with contextlib.suppress(ValueError, TypeError, LookupError):
+            work, answer = self.keeper().watch.own_work, json.loads(result)
+            session = session or self.teller.only_session()
+            if answer["success"] and arguments["action"] == "create":
+                work.add(session, all_in(os.path.dirname(os.path.realpath(answer["skill_md"]))))
+            elif answer["success"] and arguments["action"] == "write_file":
+                path = os.path.realpath(answer["path"])
+                if (skill := path.removesuffix(os.sep + os.path.normpath(arguments["file_path"]))) in work.of(session):
+                    work.add(session, all_in(skill))
+
     def end_turn(self, session: str) -> None:
         """Closes what no hook has closed: a call that was denied, or one that went on in the background."""
         keeper = self.keeper()
@@ -158,5 +193,6 @@ class Guard:
             keeper.do(lambda watch: watch.close(keys))
         if any(call.session in (session, "") for *_, calls in list(keeper.watch.spans) for call in calls):
             keeper.do(Watch.end_round)
+        keeper.watch.own_work.forget(session)
         keeper.proofreader.wait(session, WAIT_SECONDS)
         keeper.back_up()

@@ -34,6 +34,10 @@ def store() -> Store:
     return Store(Homes(home(), checkout()))
 
 
+def default_personality() -> str:
+    return str(_of("hermes_cli.default_soul", "DEFAULT_SOUL_MD") or "")
+
+
 def can_ask() -> bool:
     """Older builds ignore `approve`, and run the tool."""
     return _of("hermes_cli.plugins", "get_pre_tool_call_directive") is not None

@@ -9,13 +9,14 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from typing import TypeVar
 
 from ..homes import Homes
-from ..keeping import own_writes, precedence, standalone, upkeep
+from ..keeping import defaults, own_writes, precedence, standalone, upkeep
 from ..keeping.conversations.census import Doubt
 from ..keeping.conversations.proofreading import Proofreader
 from ..keeping.conversations.sqlite import Cell
 from ..keeping.journal import Event
 from ..keeping.store import Store
 from ..keeping.watch import Watch
+from . import host
 
 WAIT_SECONDS = 6.0  # a hook waits at most four times, and Hermes gives it 30 seconds
 TIDY_SECONDS = 600
@@ -64,6 +65,7 @@ class Keeper:
         standalone.leave_program(self.store)
         self.watch.recover()
         self.watch.close([])
+        defaults.note_personality(self.store, host.default_personality())
 
     def do(self, job: Callable[[Watch], Value]) -> Value | None:
         """None if it failed, or is not done in time. It then still runs to its end."""

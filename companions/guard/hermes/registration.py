@@ -74,6 +74,7 @@ class Registration:
     def _on_turn(self, session_id: str = "", platform: str = "", **_: Any) -> dict[str, str] | None:
         self._add_hooks(self._late)
         keeper = self.guard.keeper()
+        keeper.watch.own_work.forget(session_id)  # after a fatal error, no hook has ended the last turn
         keeper.back_up()
         keeper.proofreader.excuse_all()
         keeper.begin(Watch.keep_up_with_the_user)

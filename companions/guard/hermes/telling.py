@@ -10,7 +10,8 @@ from concurrent.futures import Future
 from dataclasses import dataclass, field
 from typing import Any
 
-from ..keeping.journal import ASKED, CHANGED, REFUSED, Event, Journal
+from ..homes import is_within
+from ..keeping.journal import ASKED, CHANGED, KEPT, REFUSED, Event, Journal
 from ..keeping.store import UNTOLD, Store
 from . import chat, host, requests
 from .owner import LOCAL
@@ -19,6 +20,8 @@ UNATTENDED = ("", "api_server", "cron", "subagent", "webhook")  # a program read
 MOST_TOLD, LONGEST_TURN_SECONDS = 5, 3_600
 NOT_RECORDED = "The disk is too full to record it; make room before you leave Hermes."
 FOR_THE_MODEL = "Tell the user. Do not repair it yourself: the user can take it back with /guard undo."
+AS_MEANT = "A snapshot is kept, in case the user wants it back."
+NOT_APPROVED = "Nothing was changed. If you saw no question and want it done, send `/guard allow` and ask again."
 
 
 @dataclass
@@ -61,12 +64,13 @@ class Teller:
 
     def tell(self, event: Event, session: str, store: Store) -> None:
         with self._lock:
-            if event.kind not in (REFUSED, ASKED):  # of which the model learns from Hermes
-                self._notes.setdefault(session, []).append(f"{event.text} {FOR_THE_MODEL * event.can_undo}".strip())
+            if event.kind not in (REFUSED, ASKED, KEPT):  # of which the model learns from Hermes
+                advice = AS_MEANT if event.was_foreseen else FOR_THE_MODEL
+                self._notes.setdefault(session, []).append(f"{event.text} {advice * event.can_undo}".strip())
             turn = self._turns.get(session) or next(iter(self._turns.values()), None)
             while turn and turn.parent in self._turns:
                 turn = self._turns[turn.parent]
-            if turn:
+            if turn and (event.kind != KEPT or _follows_a_refusal(event, turn)):
                 turn.waiting.append((event, store))
 
     def note_for(self, session: str) -> str:
@@ -127,11 +131,17 @@ class Teller:
                 _mark_told(turn)
 
 
+def _follows_a_refusal(event: Event, turn: Turn) -> bool:
+    """Or else the user would read that those files were saved, after a supported command has taken them."""
+    refused = [path for each, _ in turn.waiting if each.kind == REFUSED for path in each.paths]
+    return any(is_within(path, each) for each in refused for path in event.paths)
+
+
 def _card(turn: Turn) -> str:
     def line(event: Event) -> str:
         if event.kind == ASKED:  # where nobody can be asked, Hermes denies it without a word
-            return f"{event.text} Nothing was changed. Where you cannot be asked, send `/guard allow` first."
-        if event.kind == CHANGED and event.can_undo:
+            return f"{event.text} {NOT_APPROVED}"
+        if event.kind in (CHANGED, KEPT) and event.can_undo:
             return f"{event.text} " + (f"`/guard undo {event.id}` takes it back." if event.id else NOT_RECORDED)
         return event.text
 

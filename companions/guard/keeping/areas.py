@@ -12,12 +12,25 @@ from collections.abc import Collection, Generator, Iterable, Mapping
 from json.encoder import encode_basestring_ascii
 from typing import NamedTuple
 
-from ..table import CREDENTIALS, KEY_FILES, LEFTOVER, OUTPUT_OF_JOBS, PROGRAM, SIDE_FILES, Row, is_watched_for_edits
+from ..table import (
+    CREDENTIALS,
+    KEY_FILES,
+    LEFTOVER,
+    NOT_KEPT,
+    OUTPUT_OF_JOBS,
+    PROGRAM,
+    SIDE_FILES,
+    SKILLS,
+    Row,
+    is_a_belonging,
+    is_watched_for_edits,
+)
 from .known_copies import KnownCopies
 from .notifications import Feed, Notifications
 from .store import Store
 
 FOLDER, SYMLINK, COPY, LINK, DATA = "folder", "symlink", "copy", "link", "data"  # the last is a database's content
+UNKEPT = "unkept"  # a folder that is known only by its name
 FEW_FILES, SLICE = 500, 200  # a look at so many takes about a millisecond or two
 SHARE_OF_THE_CAP = 8  # what the copies of one area may take; the rest of it is only linked
 SETTLING_NS = 20_000_000  # within one tick of the disk's clock, a second write leaves the same time
@@ -27,7 +40,6 @@ KEY_FILE = re.compile(
     r"(?i)\.env(?!\.example|\.sample).*|.*\.(?:pem|key|p12|env)|id_(?:rsa|ed25519|ecdsa)"
     r"|(?:auth|.*(?:token|credential|secret|oauth).*)\.json|\.netrc"
 )
-NOT_KEPT = (".git", "venv", ".venv")  # what can be fetched again
 _stamp = operator.attrgetter("st_ctime_ns", "st_mtime_ns", "st_size", "st_ino")
 
 
@@ -88,7 +100,10 @@ class Area:
         self._sizes: dict[str, int] = {}  # of the files that are copied
         self._room = 0
         self.databases: set[str] = set()  # whose edits matter, without the conversations'
+        self.links: set[str] = set()  # the symbolic ones
         self._asked_about: set[str] = set()
+        # The history of a linked skill is a project's, and may be far larger than the skill.
+        self._keeps_git = row is SKILLS and top not in store.homes.linked_skills
         # Hermes will not restore a sign-in that has a second link, so these are linked only while a call runs.
         self._holder = f"{os.getpid()}-" * (os.path.basename(top) in KEY_FILES)
 
@@ -116,6 +131,7 @@ class Area:
         self.databases.discard(path)
         if is_a_database and matter and stat.S_ISREG(facts.st_mode) and path != self.top:
             self.databases.add(path)
+        self.links.add(path) if entry and entry.kind == SYMLINK else self.links.discard(path)
         if entry and entry.kind == COPY:
             self._sizes[path] = facts.st_size
             self._room -= facts.st_size
@@ -188,6 +204,7 @@ class Area:
             self._sizes.pop(path, None)
             self._feed.unfollow(path)
             self.databases.discard(path)
+            self.links.discard(path)
         if entries.keys() != stale & self.entries.keys() or stamps.keys() != stale & self.stamps.keys():
             self._halves = None
         for path in stale:
@@ -257,12 +274,16 @@ class Area:
 
     def _is_linked(self, child: os.DirEntry[str]) -> bool:
         """Already, and only so that it cannot be deleted."""
-        known = self.entries.get(child.path)
+        if (known := self.entries.get(child.path)) and known.kind == UNKEPT:
+            return True
         return bool(known and known.kind == LINK and not known.seal and known.reference.endswith(f"-{child.inode()}"))
 
     def _visit(self, path: str, entries: dict[str, Entry], stamps: dict[str, object]) -> None:
         with contextlib.suppress(OSError):  # it has just gone, or may not be read
             facts = os.lstat(path)
+            if (name := os.path.basename(path)) in NOT_KEPT and not (name == ".git" and self._keeps_git):
+                entries[path] = Entry(UNKEPT)
+                return
             if self._needs_following(path, facts) and self._feed.follow(path, facts):
                 facts = os.lstat(path)  # it may have changed just before
             is_known = self.stamps.get(path) == _stamp(facts) and self.entries[path].reference
@@ -288,9 +309,10 @@ class Area:
         return stat.S_ISDIR(facts.st_mode) or (stat.S_ISREG(facts.st_mode) and is_watched)
 
     def _is_kept(self, path: str) -> bool:
-        if (name := os.path.basename(path)) in NOT_KEPT or LEFTOVER.fullmatch(name) or path == self._store.homes.spare:
-            return False
-        return not path.endswith(os.sep + os.path.join(*OUTPUT_OF_JOBS))
+        if LEFTOVER.fullmatch(name := os.path.basename(path)):
+            belongs = self.row is SKILLS and is_a_belonging(name)
+            return name in NOT_KEPT or (belongs and f"{os.sep}.git{os.sep}" not in path)  # a lock would stop git
+        return path != self._store.homes.spare and not path.endswith(os.sep + os.path.join(*OUTPUT_OF_JOBS))
 
     def release(self) -> None:
         if self._holder and self.entries:
@@ -299,7 +321,7 @@ class Area:
 
     def forget(self) -> None:
         self.entries, self.stamps, self._sizes, self._saved = {}, {}, {}, ""
-        self.databases, self._halves = set(), None
+        self.databases, self.links, self._halves = set(), set(), None
         self._feed.close()
 
     def saved(self) -> str:

@@ -2,38 +2,65 @@
 
 import contextlib
 import os
+import sqlite3
+import stat
 from collections.abc import Collection, Iterator, Mapping, Sequence
 
 from ..errors import GuardError
-from ..homes import is_within
-from ..table import CHECKPOINTS, CONVERSATIONS, DATABASE, GUARD, JOBS, NAME, PLUGINS, PROGRAM, SETTINGS, SIDE_FILES, Row
+from ..homes import Homes, is_within
+from ..table import (
+    CHECKPOINTS,
+    CONVERSATIONS,
+    DATABASE,
+    GUARD,
+    JOBS,
+    NAME,
+    PLUGINS,
+    PROGRAM,
+    SETTINGS,
+    SIDE_FILES,
+    SKILL_FILE,
+    SKILLS,
+    Row,
+    is_a_belonging,
+)
 from ..wording import MOST_NAMED, amounts, counted, listed, shown
 from . import databases, own_writes, unmarked_writes
-from .areas import COPY, DATABASE_FILE, FOLDER, LINK, Entries, Entry, is_same, seal_of
-from .conversations.census import Rows
+from .areas import COPY, DATABASE_FILE, FOLDER, LINK, UNKEPT, Entries, Entry, is_same, seal_of
+from .conversations import schema, search_index
+from .conversations.census import Census, Rows
 from .journal import Change
 from .restoring import put_back
 from .store import Store
 
 State = Mapping[str, Entries]  # by area
 OPEN_NS = 86_400 * 10**9  # another Hermes process may keep a database open, and write to it, for so long
+QUICKLY_INDEXED_BYTES = 10_000_000  # of a database whose search index is filled again while the call waits
 NOUNS = {"messages": "message", "sessions": "conversation", "system_prompts": "system prompt"}
 
 
 def changes_between(
-    before: State, after: State, store: Store, since_ns: int, excused: Collection[Row], asked_about: Collection[str]
+    before: State,
+    after: State,
+    store: Store,
+    since_ns: int,
+    excused: Collection[Row],
+    asked_about: Collection[str],
+    *,
+    with_marked: bool = False,
 ) -> list[Change]:
     """A new file is no damage, unless the guard asked about it, or its folder has taken a file's place."""
     found: list[Change] = []
     for top in (each for each in {**before, **after} if each != databases.DATABASES):
-        old, new, row = before.get(top, {}), after.get(top, {}), store.homes.row_of(top)
-        if new is old or row in excused or (row is GUARD and PLUGINS in excused):
+        old, new = before.get(top, {}), after.get(top, {})
+        if new is old or (row := store.homes.row_of(top)) in excused or (row is GUARD and PLUGINS in excused):
             continue
         changes = [
             Change(path, _as_kept(entry, store), new.get(path))
             for path, entry in old.items()
             if entry is not new.get(path) and _differs(path, entry, new.get(path))
         ]
+        changes = [each for each in changes if not _is_incidental(each, top, row, new)]
         in_the_way = tuple(each.path + os.sep for each in changes if each.has_become_a_folder)
         added = [*asked_about, *(path for path in (new if in_the_way else ()) if path.startswith(in_the_way))]
         changes += [Change(path, None, new[path]) for path in dict.fromkeys(added) if path in new and path not in old]
@@ -44,7 +71,7 @@ def changes_between(
         elif changes and row is CONVERSATIONS and not _has_the_guard(top, before, store):
             home = _home_of(top, store)
             changes = [each for each in changes if not unmarked_writes.is_logging(each, home, store, since_ns)]
-        found += [each for each in changes if not own_writes.is_marked(store, each.path, since_ns)]
+        found += [each for each in changes if with_marked or not own_writes.is_marked(store, each.path, since_ns)]
     paths = {each.path for each in found}
     edited = _in_databases(before, after, store, since_ns, excused, asked_about)
     found += [each for each in edited if each.path not in paths]
@@ -53,6 +80,63 @@ def changes_between(
         for each in found
         if (main := database_of(each.path)) in paths or (main and _is_open_here(each, store)) or not main
     ]
+
+
+def _is_incidental(change: Change, top: str, row: Row | None, entries: Entries) -> bool:
+    """A skill's logs, the inside of its history, and what is never kept count only with the folder that they are in."""
+    parts = change.path[len(top) :].split(os.sep)
+    at = next((at for at, name in enumerate(parts) if row is SKILLS and is_a_belonging(name)), None)
+    if any(each and each.kind == UNKEPT for each in (change.before, change.after)):
+        at = len(parts) - 1
+    elif at is not None and parts[at] == ".git":
+        at += 1
+    return at is not None and top + os.sep.join(parts[:at]) in entries
+
+
+def folders_of(homes: Homes) -> Entries:
+    """The homes themselves, for their modes."""
+    found = {}
+    for home in homes.all():
+        with contextlib.suppress(OSError):
+            if stat.S_ISDIR(mode := os.lstat(home).st_mode):
+                found[home] = Entry(FOLDER, "", stat.S_IMODE(mode))
+    return found
+
+
+def new_modes(before: Entries, after: Entries) -> list[Change]:
+    return [
+        Change(path, old, after[path])
+        for path, old in before.items()
+        if path in after and _differs(path, old, after[path])
+    ]
+
+
+def with_their_profiles(changes: list[Change], before: Entries, after: Entries, root: str) -> list[Change]:
+    gone = (Change(path, entry, None) for path, entry in before.items() if path not in after and path != root)
+    emptied = [each for each in gone if any(is_within(change.path, each.path) for change in changes)]
+    return changes + [each for each in emptied if not os.path.lexists(each.path)]
+
+
+def moves_among(changes: Sequence[Change], before: State, after: State) -> list[list[str]]:
+    """Each skill that went while one with its text, or else with its folder's name, appeared."""
+    gone = [each for each in changes if not each.after and os.path.basename(each.path) == SKILL_FILE]
+    if not gone:
+        return []
+    deleted, known = {each.path for each in changes if not each.after}, {p for each in before.values() for p in each}
+    new = {
+        os.path.dirname(path): entry
+        for entries in after.values()
+        for path, entry in entries.items()
+        if os.path.basename(path) == SKILL_FILE and os.path.dirname(path) not in known
+    }
+    moves = []
+    for origin, was in ((os.path.dirname(each.path), each.before) for each in gone):
+        alike = [place for place, entry in new.items() if entry == was]
+        alike += [place for place in new if os.path.basename(place) == os.path.basename(origin)]
+        if alike and origin in deleted:
+            moves.append([origin, place := max(alike, key=alike.count)])
+            del new[place]
+    return moves
 
 
 def _is_rebuilt(path: str, entries: Entries, store: Store) -> bool:
@@ -146,10 +230,15 @@ def _differs(path: str, old: Entry, new: Entry | None) -> bool:
     if not new or new.kind != old.kind:
         return not (new and {old.kind, new.kind} == {COPY, LINK} and _is_untouched(path, old, new))
     if old.kind == LINK and not old.seal:
-        return os.path.basename(path).startswith(DATABASE) and old.reference != new.reference
-    if old.seal and new.mode == old.mode & new.mode and not (old.mode ^ new.mode) & 0o700:
-        old = old._replace(mode=new.mode)  # to shut others out of a key harms nothing
-    return not is_same(old, new) if old.kind != FOLDER else bool(old.mode & ~new.mode & 0o700)
+        is_harmed = old.reference != new.reference or not _only_shuts_others_out(old, new)
+        return os.path.basename(path).startswith(DATABASE) and is_harmed
+    if old.kind == FOLDER:
+        return bool(old.mode & ~new.mode & 0o700 or new.mode & ~old.mode & 0o077)
+    return not is_same(old._replace(mode=new.mode) if old.seal and _only_shuts_others_out(old, new) else old, new)
+
+
+def _only_shuts_others_out(old: Entry, new: Entry) -> bool:
+    return new.mode == old.mode & new.mode and not (old.mode ^ new.mode) & 0o700
 
 
 def _is_untouched(path: str, old: Entry, new: Entry) -> bool:
@@ -176,11 +265,26 @@ def put_back_what_cannot_wait(changes: Sequence[Change], store: Store, *, with_d
     restored = []
     for change in sorted(changes, key=lambda each: (not database_of(each.path), each.path)):
         is_a_database = os.path.basename(database_of(change.path) or change.path) == DATABASE
+        if change.is_only_of_the_mode and change.after and change.after.mode & 0o600 == 0o600 and is_a_database:
+            continue  # Hermes can still use it
         with contextlib.suppress(GuardError, OSError):
             if with_databases if is_a_database else _lifts_the_guard(change, store):
                 put_back(store, change.path, change.before)
                 restored.append(change.path)
     return restored
+
+
+def mend_what_cannot_wait(rows: Rows, census: Census) -> bool:
+    """The schema, if Hermes can store no message without it."""
+    if rows.parts and schema.blocks_writes(rows.parts, schema.Shape(*census.shape)):
+        with contextlib.suppress(sqlite3.Error):
+            schema.mend(rows.database, rows.parts, rows.unindexed)
+            rows.parts_are_back = True
+            if census.size <= QUICKLY_INDEXED_BYTES:
+                for name in rows.unindexed:
+                    search_index.fill(rows.database, name)
+                rows.indexes_are_back = True
+    return rows.parts_are_back
 
 
 def _lifts_the_guard(change: Change, store: Store) -> bool:
@@ -201,12 +305,19 @@ def _rewritten(rows: Rows) -> str:
         for name, noun in NOUNS.items()
     }
     columns = sorted({column for _, column, _ in rows.edited})
-    named = ", ".join(map(shown, columns[:MOST_NAMED])) + ", …" * (len(columns) > MOST_NAMED)
-    return f"{amounts(**counts)} rewritten" + f" ({named})" * (columns != ["content"])
+    return f"{amounts(**counts)} rewritten" + f" ({_some(columns)})" * (columns != ["content"])
+
+
+def _some(names: Sequence[str]) -> str:
+    return ", ".join(map(shown, names[:MOST_NAMED])) + ", …" * (len(names) > MOST_NAMED)
 
 
 def sentences(
-    changes: Sequence[Change], restored: Collection[str], losses: Sequence[Rows], store: Store
+    changes: Sequence[Change],
+    restored: Collection[str],
+    losses: Sequence[Rows],
+    moves: Sequence[list[str]],
+    store: Store,
 ) -> Iterator[str]:
     def names(chosen: Sequence[Change]) -> str:
         paths = {each.path for each in chosen}
@@ -215,13 +326,21 @@ def sentences(
             store.homes,
         )
 
+    for origin, place in moves[:MOST_NAMED]:
+        yield f"Moved: {listed([origin], store.homes)} to {listed([place], store.homes)}."
+    if len(moves) > MOST_NAMED:
+        yield f"And {counted(len(moves) - MOST_NAMED, 'more skill')} moved."
+    changes = [each for each in changes if not any(is_within(each.path, origin) for origin, _ in moves)]
+    homes = store.homes.all()  # of which only the mode can change
+    unkept_folders = [each for each in changes if each.before and each.before.kind == UNKEPT]
     groups = {
         "Deleted: {}.": [each for each in changes if not each.after],
-        "Changed: {}.": [each for each in changes if each.after],
+        "Changed: {}.": [each for each in changes if each.after and each.path not in homes],
         "Put back at once: {}.": [each for each in changes if each.path in restored],
         "This cannot be brought back, because it was overwritten in place or could not be kept: {}.": [
-            each for each in changes if each.is_final
+            each for each in changes if each.is_final and each not in unkept_folders
         ],
+        "Never kept, and so to be made or fetched again: {}.": unkept_folders,
         "The size is as it was, so perhaps only the time was set: {}.": [
             each
             for each in changes
@@ -239,7 +358,14 @@ def sentences(
         harms = [f"lost {lost}"] * bool(lost)
         harms += [f"lost rows of {', '.join(shown(name) for name, *_ in rows.tables)}"] * bool(rows.tables)
         harms += [f"had {_rewritten(rows)}"] * bool(rows.edited)
+        parts = [each for each in schema.named(rows.parts) if each not in (name for name, *_ in rows.tables)]
+        harms += [f"lost {_some(parts)} from its schema"] * bool(parts)
+        harms += ["lost rows of its search index"] * bool(rows.unindexed and not rows.parts)
         yield f"{listed([rows.database], store.homes)} {' and '.join(harms)}."
+        if rows.parts_are_back:
+            yield "That was put back at once, since Hermes can store no message without it."
+        if rows.unindexed and not rows.indexes_are_back:
+            yield "Until this is undone, a search of the conversations misses messages."
         if unkept := [shown(name) for name, *_, kept in rows.tables if not kept]:
             yield f"Not in the backup, and so beyond recovery: the rows of {', '.join(unkept)}."
         if rows.not_backed_up:

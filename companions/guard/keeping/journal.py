@@ -10,12 +10,14 @@ from typing import NamedTuple
 
 from ..errors import GuardError
 from ..homes import names_in
-from .areas import COPY, DATA, FOLDER, LINK, Entry
+from .areas import COPY, DATA, FOLDER, LINK, UNKEPT, Entry, is_same
 from .store import DRAFT, EVENTS, UNTOLD, Store, remove, write_whole
 
 REFUSED, ASKED, CHANGED, UNDONE, ALLOWED, LOCKED, REPAIRED = (
     "refused", "asked", "changed", "undo", "allowed", "locked", "repaired",
 )  # fmt: skip
+KEPT = "kept"  # a change that raises no alarm, and is undone only by its id
+LATER_FIELDS = ("moves", "was_foreseen", "was_tried")  # left out while empty, for an earlier guard in another profile
 
 
 class Change(NamedTuple):
@@ -30,12 +32,17 @@ class Change(NamedTuple):
     @property
     def is_final(self) -> bool:
         """Whether the old content is gone: it was never kept, or it was only linked and then overwritten."""
-        return bool(self.before and self.before.kind in (LINK, DATA) and not self.before.reference)
+        return bool(self.before and self.before.kind in (LINK, DATA, UNKEPT) and not self.before.reference)
 
     @property
     def has_a_new_mode(self) -> bool:
         before, after = self.before, self.after
         return bool(before and after and before.kind == after.kind and before.mode != after.mode)
+
+    @property
+    def is_only_of_the_mode(self) -> bool:
+        before, after = (entry and entry._replace(mode=0) for entry in (self.before, self.after))
+        return self.has_a_new_mode and is_same(before, after)
 
 
 @dataclass
@@ -50,6 +57,9 @@ class Event:
     undoes: int = 0  # set only once that undo has finished
     at: float = field(default_factory=time.time)
     id: int = 0
+    moves: list[list[str]] = field(default_factory=list)  # of a skill's folder: from where, and to where
+    was_foreseen: bool = False  # the guard read all of it in the call, and let that run
+    was_tried: bool = False  # by an undo that had to leave something
 
     def references(self) -> set[str]:
         entries = (entry for each in self.changes for entry in (each.before, each.after) if entry)
@@ -108,13 +118,14 @@ class Journal:
                 yield self.get(number)
 
     def history(self) -> Iterator[tuple[Event, bool]]:
-        """Newest first, each with whether it stands undone."""
-        undone = set()
+        """Newest first, each with whether it stands undone. Of the undos that lead back to it, the last decides."""
+        decided: dict[int, tuple[int, bool]] = {}
         for event in self.newest_first():
-            if event.id not in undone:
-                undone.add(event.undoes)
-            yield event, event.id in undone
+            by, is_undone = decided.get(event.id, (event.id, False))
+            if event.undoes:
+                decided[event.undoes] = max(decided.get(event.undoes, (0, False)), (by, not is_undone))
+            yield event, is_undone
 
 
 def _as_bytes(event: Event) -> bytes:
-    return json.dumps(asdict(event)).encode()
+    return json.dumps({name: each for name, each in asdict(event).items() if each or name not in LATER_FIELDS}).encode()

@@ -7,7 +7,7 @@ from ..errors import GuardError
 from ..homes import is_within
 from ..reading.acts import absolute, is_folder
 from . import databases, own_writes
-from .areas import COPY, DATA, FOLDER, LINK, SYMLINK, Entry
+from .areas import COPY, DATA, FOLDER, LINK, SYMLINK, UNKEPT, Entry
 from .store import Store, remove, write_whole
 
 
@@ -15,13 +15,15 @@ def check_place(store: Store, path: str) -> None:
     homes = store.homes
     if absolute(path, None, follow=False) != path:
         raise GuardError("a symbolic link now leads its folder elsewhere")
-    if not homes.row_of(path) or is_within(path, homes.store):
+    if not (homes.row_of(path) or homes.is_in_a_skill(path)) or is_within(path, homes.store):
         raise GuardError("it is not inside Hermes's folders")
 
 
 def put_back(store: Store, path: str, entry: Entry | None) -> None:
     """The caller has kept whatever is there now."""
     check_place(store, path)
+    if entry and entry.kind == UNKEPT:
+        raise GuardError("it is never kept")
     if is_folder(path):
         if entry and entry.kind == FOLDER:
             return os.chmod(path, entry.mode)
@@ -51,6 +53,14 @@ def put_back(store: Store, path: str, entry: Entry | None) -> None:
         os.chmod(temporary, entry.mode)
     os.replace(temporary, path)
     return remove(temporary)  # which stays if both were one file
+
+
+def move(store: Store, folder: str, place: str) -> None:
+    for path in (folder, place):
+        check_place(store, path)
+        own_writes.mark(store, path)
+    _make_folders(os.path.dirname(place))
+    os.rename(folder, place)
 
 
 def _is_the_linked_file(path: str, entry: Entry) -> bool:

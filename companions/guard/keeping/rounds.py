@@ -28,6 +28,8 @@ class Call:
     touched: Collection[str] = ()  # it does nothing to these but set their time
     names_the_checkout: bool = False
     waiting: str = ""  # the conversation that stands still for it; none does for a command in the background
+    projects: Collection[str] = ()  # the linked skills on which the user has it work
+    commands: Collection[str] = ()  # Hermes's own, for which it is excused
 
 
 class Span(NamedTuple):

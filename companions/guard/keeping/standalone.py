@@ -12,6 +12,7 @@ MAIN = """import os, sys
 from offcuts_guard.commands import standalone
 sys.exit(standalone(os.path.dirname(os.path.dirname(os.path.abspath(__file__)))))
 """
+_packed: list[bytes] = []  # the newest, for when the plugin and the store go together
 
 
 def leave_program(store: Store) -> None:
@@ -19,12 +20,13 @@ def leave_program(store: Store) -> None:
         f"offcuts_guard/{path.relative_to(PACKAGE).as_posix()}": path.read_bytes()
         for path in sorted(PACKAGE.rglob("*.py"))
     }
-    if "offcuts_guard/commands.py" not in sources:
-        return  # the plugin has just been deleted, and the program that is there is all that is left
-    with zipfile.ZipFile(packed := io.BytesIO(), "w") as archive:
-        for name, content in {"__main__.py": MAIN.encode(), **sources}.items():
-            archive.writestr(zipfile.ZipInfo(name), content)
-    with contextlib.suppress(OSError):
-        if Path(store.path(FILE)).read_bytes() == packed.getvalue():
-            return
-    write_whole(store.path(FILE), packed.getvalue())
+    if "offcuts_guard/commands.py" in sources:
+        with zipfile.ZipFile(packed := io.BytesIO(), "w") as archive:
+            for name, content in {"__main__.py": MAIN.encode(), **sources}.items():
+                archive.writestr(zipfile.ZipInfo(name), content)
+        _packed[:] = [packed.getvalue()]
+    for program in _packed:
+        with contextlib.suppress(OSError):
+            if Path(store.path(FILE)).read_bytes() == program:
+                return
+        write_whole(store.path(FILE), program)

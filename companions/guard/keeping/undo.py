@@ -1,5 +1,6 @@
 """Takes an event back. What that replaces is kept first, in an event of its own."""
 
+import contextlib
 import itertools
 import json
 import math
@@ -12,18 +13,24 @@ from functools import partial
 from typing import NamedTuple
 
 from ..errors import GuardError
+from ..homes import is_within
+from ..reading.acts import is_folder
 from ..table import DATABASE, KEY_FILES, SIDE_FILES
-from ..wording import amounts, counted, shown
-from . import databases
-from .areas import COPY, DATA, DATABASE_FILE, FOLDER, LINK, SYMLINK, Entry, entry_of, is_same
-from .conversations import edits, recovery
+from ..wording import amounts, counted, in_full, listed, shown
+from . import databases, defaults
+from .areas import COPY, DATA, DATABASE_FILE, FOLDER, LINK, SYMLINK, UNKEPT, Entry, entry_of, is_same
+from .conversations import edits, recovery, schema, search_index
 from .conversations.census import Rows
-from .journal import CHANGED, UNDONE, Change, Event, Journal
-from .restoring import check_place, put_back
+from .journal import CHANGED, KEPT, UNDONE, Change, Event, Journal
+from .restoring import check_place, move, put_back
 from .store import LINKS, Store
 
 FAULTS = (GuardError, OSError, sqlite3.Error)
 CHANGED_AGAIN = "it has been changed again since; `undo {} force` replaces it all the same"
+MADE_ANEW = (
+    "a new one has been made since, which stays. The deleted one is kept as {}."
+    " `undo {} force` puts it in the new one's place, and can be undone too"
+)
 
 
 class Outcome(NamedTuple):
@@ -34,15 +41,27 @@ class Outcome(NamedTuple):
 
 def undo(store: Store, number: int | None, *, force: bool = False) -> Outcome:
     journal = Journal(store)
-    waiting = (
-        event for event, is_undone in journal.history() if event.kind == CHANGED and event.can_undo and not is_undone
-    )
-    if not (event := next(waiting, None) if number is None else journal.get(number)):
-        raise GuardError("there is no change to undo")
-    if not (event.changes or event.rows):
+    if number is None:
+        return _undo_the_newest(store, force)
+    if not ((event := journal.get(number)).changes or event.rows or event.moves):
         raise GuardError(f"event {event.id} changed nothing, so there is nothing to undo")
-    store.prepare()
-    return _Undo(store, event, force).run()
+    is_undone = next((is_undone for each, is_undone in journal.history() if each.id == number), False)
+    return _Undo(store, event, force).run(is_undone=is_undone)
+
+
+def _undo_the_newest(store: Store, force: bool) -> Outcome:
+    """A change that cannot be undone stops this once, so that the user learns of it before an older one goes."""
+    standing = [event for event, is_undone in Journal(store).history() if event.can_undo and not is_undone]
+    waiting, passed = [each for each in standing if each.kind == CHANGED], list[str]()
+    for event, older in itertools.zip_longest(waiting, waiting[1:]):
+        was_tried, outcome = event.was_tried, _Undo(store, event, force).run()
+        if outcome.event.id or not (older and was_tried):
+            goes_on = [f"Another `undo` goes on to change {older.id}."] if older and not outcome.event.id else []
+            return outcome._replace(remarks=[*passed[:1], *outcome.remarks, *goes_on])
+        passed.append(f"Change {event.id} was passed over, and `undo {event.id}` says why.")
+    if quiet := next((each for each in standing if each.kind == KEPT), None):
+        raise GuardError(f"no change raised an alarm; `snapshots` lists those that did not, such as `undo {quiet.id}`")
+    raise GuardError("there is no change to undo")
 
 
 class _Undo:
@@ -51,29 +70,79 @@ class _Undo:
         self._journal = Journal(store)
         self._outcome = Outcome(Event(UNDONE, f"An undo of {event.id} was begun.", can_undo=True), {}, [])
         self._brought = self._conversations = self._reverted = self._other_rows = 0
+        self._deeds: list[str] = []  # what no count says
+        self._replaced: list[str] = []  # by force
+        self._has_left_values = False
 
-    def run(self) -> Outcome:
-        record = self._outcome.event
-        for changes in _in_stages(self._event.changes):
-            self._store.homes.refresh()  # a link that is back makes its target one of Hermes's folders again
+    def run(self, *, is_undone: bool = False) -> Outcome:
+        event, (record, left, remarks) = self._event, self._outcome
+        self._store.prepare()
+        self._take_back()
+        done = self._what_was_done()
+        is_whole = not (set(left) - {each.path for each in event.changes if each.is_final} or self._has_left_values)
+        if done:
+            record.text = done
+        elif is_undone:
+            record.text = f"Change {event.id} is undone already."
+        elif is_whole and not left:
+            record.text = f"Change {event.id} needs no undo, since all is as it was before it."
+        else:
+            record.text = f"Nothing of change {event.id} was undone."
+        record.undoes = event.id * is_whole
+        record.can_undo = bool(done and (record.changes or record.rows or record.moves))
+        if record.id or done or (is_whole and not is_undone):
+            self._attempt(self._store.path(), self._save)
+        if not (is_whole or event.was_tried):
+            with contextlib.suppress(OSError):
+                self._journal.update(replace(event, was_tried=True))
+        if replaced := [each for each in self._replaced if each not in left]:
+            names = listed(replaced, self._store.homes)
+            remarks.append(f"The later version of {names} was replaced, and `undo {record.id}` brings it back.")
+        return self._outcome
+
+    def _take_back(self) -> None:
+        event, homes = self._event, self._store.homes
+        # A folder is moved before the changes that name it by the place to which it goes, and after the others.
+        early = [each for each in event.moves if any(is_within(change.path, each[0]) for change in event.changes)]
+        for origin, place in early:
+            self._attempt(place, partial(self._move_back, origin, place))
+        homes.find_links()
+        for changes in _in_stages([each for each in event.changes if not _is_unkept(each)]):
             self._apply([step for change in changes if (step := self._planned(change))])
-        for reference in self._event.rows:
+            # A link that is back makes its target one of Hermes's folders again.
+            homes.find_links() if any(SYMLINK in _kinds(each) for each in changes) else homes.refresh()
+        for origin, place in (each for each in event.moves if each not in early):
+            self._attempt(place, partial(self._move_back, origin, place))
+        if unkept := [each.path for each in event.changes if _is_unkept(each) and not os.path.lexists(each.path)]:
+            self._outcome.remarks.append(f"Never kept, and so to be made or fetched again: {listed(unkept, homes)}.")
+        for reference in event.rows:
             rows = Rows(**json.loads(self._store.get(reference)))
             self._attempt(rows.database, partial(self._rows, rows))
-        files = [each for each in record.changes if each.path not in self._outcome.left and FOLDER not in _kinds(each)]
-        record.paths = [each.path for each in files]
-        others = {"other row": self._other_rows}
-        done = amounts(file=len(files), message=self._brought, conversation=self._conversations, **others)
-        record.text = f"Undid {self._event.id}: {done}." if done else f"Undid {self._event.id}."
+
+    def _what_was_done(self) -> str:
+        record = self._outcome.event
+        steps = [each for each in record.changes if each.path not in self._outcome.left]
+        record.paths = [each.path for each in steps if FOLDER not in _kinds(each)]
+        counts = {"file": len(record.paths), "folder": 0 if record.paths else len(steps), "message": self._brought}
+        done = amounts(**counts, conversation=self._conversations, **{"other row": self._other_rows})
+        deeds = list(self._deeds)
         if self._reverted:
-            record.text += f" Conversations got {counted(self._reverted, 'other value' if done else 'value')} back."
-        record.undoes = (
-            0 if set(self._outcome.left) - {e.path for e in self._event.changes if e.is_final} else self._event.id
-        )
-        if record.id or record.undoes:
-            record.can_undo = bool(record.changes or record.rows)
-            self._save()
-        return self._outcome
+            deeds.append(f"Conversations got {counted(self._reverted, 'other value' if done else 'value')} back.")
+        opening = f"Undid {self._event.id}: {done}." if done else f"Undid {self._event.id}."
+        return " ".join([opening, *deeds]) if done or deeds else ""
+
+    def _move_back(self, origin: str, place: str) -> None:
+        """As a whole, so that later work in it comes along."""
+        if not is_folder(place):
+            return
+        there, here = (listed([each], self._store.homes) for each in (origin, place))
+        if os.path.lexists(origin):
+            self._outcome.remarks.append(f"That skill is now both at {there} and at {here}. Remove one of them.")
+            return
+        self._outcome.event.moves.append([place, origin])
+        self._save()
+        move(self._store, place, origin)
+        self._deeds.append(f"Moved {here} back to {there}.")
 
     def _save(self) -> None:
         record = self._outcome.event
@@ -108,24 +177,34 @@ class _Undo:
         if wanted and wanted.kind == DATA:
             return self._plan_content(change, wanted)
         main = next((path.removesuffix(side) for side in SIDE_FILES if path.endswith(side)), path)
-        if main != path and DATABASE_FILE.fullmatch(path):
+        if main != path and DATABASE_FILE.fullmatch(path) and not (change.is_only_of_the_mode and os.path.exists(path)):
             return []  # it goes with its database
         now, left = self._now(path, change.after, wanted), change.after
-        if now and left and wanted and now.kind == left.kind and _is_only_of_the_mode(change):
+        if now and left and wanted and now.kind == left.kind and change.is_only_of_the_mode:
             left, wanted = now._replace(mode=left.mode), now._replace(mode=wanted.mode)  # whatever it holds by now
         if is_same(now, wanted):
             return []
         if now and now.kind == LINK and not now.reference:
             raise GuardError("what is there now could not be kept")
-        if DATABASE_FILE.fullmatch(path):
+        if DATABASE_FILE.fullmatch(path) and not (now and change.is_only_of_the_mode):
             return self._plan_database(change, now)
-        if now and left and not is_same(now, left) and now.kind != FOLDER and not self._force:
-            raise GuardError(CHANGED_AGAIN.format(self._event.id))
-        if now and not left and now.kind != FOLDER:
-            self._outcome.remarks.append(
-                f"{self._store.homes.short(path)} had been made anew. That version is kept too."
-            )
+        if now and wanted and not left and defaults.is_a_fuller_log(path, wanted, now, self._store):
+            return []
+        if (
+            now
+            and now.kind != FOLDER
+            and not (is_same(now, left) if left else defaults.is_default(path, now, self._store))
+        ):
+            if not self._force:
+                raise GuardError(self._why_it_stays(change))
+            self._replaced.append(path)
         return [Change(path, now, wanted)]
+
+    def _why_it_stays(self, change: Change) -> str:
+        was_moved = any(is_within(change.path, origin) for origin, _ in self._event.moves)
+        if change.after or was_moved or not change.before or change.before.kind not in (COPY, LINK):
+            return CHANGED_AGAIN.format(self._event.id)
+        return MADE_ANEW.format(in_full(self._store.find(change.before.reference)), self._event.id)
 
     def _plan_content(self, change: Change, wanted: Entry) -> list[Change]:
         check_place(self._store, change.path)
@@ -183,6 +262,18 @@ class _Undo:
 
     def _rows(self, rows: Rows) -> None:
         check_place(self._store, rows.database)
+        if (rows.parts or rows.unindexed) and recovery.is_sound(rows.database):
+            self._mend(rows)  # first, since no message can be added while a trigger lacks its table
+        if rows.backup:
+            self._bring_back(rows)
+
+    def _mend(self, rows: Rows) -> None:
+        if made := schema.mend(rows.database, rows.parts, rows.unindexed):
+            self._deeds.append(f"The database got {counted(made, 'part')} of its schema back.")
+        if sum(search_index.fill(rows.database, name) for name in rows.unindexed):
+            self._deeds.append("The search index is filled again.")
+
+    def _bring_back(self, rows: Rows) -> None:
         if rows.were_added:
             done = replace(recovery.take_back(rows), were_added=False, earlier_texts=[])
             done.rewritten = [number for number, _ in rows.earlier_texts]
@@ -199,7 +290,8 @@ class _Undo:
             edits.note_now(rows.backup, rows.database, done.edits, by_an_undo=True)
         if rows.edits:
             self._revert(rows, done)
-        self._outcome.event.rows.append(self._store.put(json.dumps(asdict(done)).encode()))
+        if done.can_come_back or done.rewritten:
+            self._outcome.event.rows.append(self._store.put(json.dumps(asdict(done)).encode()))
         if done.were_added and done.sessions and (taken := recovery.retitle(done)):  # the revert may have freed some
             self._tell_of_titles(taken)
             numbered: edits.Group = ("sessions", "title", [each.session for each in taken])
@@ -214,6 +306,7 @@ class _Undo:
         self._brought += len({each.key for each in done.cells if each.table == "messages"})
         self._reverted += sum(each.table != "messages" for each in done.cells)
         if left:
+            self._has_left_values = True
             self._outcome.remarks.append(
                 f"Changed again since, and so left: {counted(left, 'value')}. Try `undo {self._event.id} force`."
             )
@@ -239,9 +332,8 @@ def _in_stages(changes: list[Change]) -> list[list[Change]]:
     return [list(each) for _, each in itertools.groupby(sorted(changes, key=stage), stage)]
 
 
-def _is_only_of_the_mode(change: Change) -> bool:
-    before, after = (entry and entry._replace(mode=0) for entry in (change.before, change.after))
-    return change.has_a_new_mode and is_same(before, after)
+def _is_unkept(change: Change) -> bool:
+    return UNKEPT in _kinds(change)
 
 
 def _kinds(change: Change) -> set[str]:

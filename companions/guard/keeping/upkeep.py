@@ -4,6 +4,7 @@ import contextlib
 import json
 import os
 import sqlite3
+from collections import Counter
 from collections.abc import Collection
 
 from ..errors import GuardError
@@ -11,7 +12,7 @@ from ..homes import names_in
 from .conversations import edits
 from .conversations.backup import newest_backup, purge, top_up
 from .conversations.census import Rows
-from .journal import Event, Journal
+from .journal import KEPT, Event, Journal
 from .store import BACKUPS, COPIES, EVENTS, KNOWN, LINKS, OWN, UNTOLD, Store, remove, write_whole
 
 MOST_EVENTS, LONGEST_SECONDS = 1_000, 30 * 86_400
@@ -75,18 +76,19 @@ def tidy(store: Store, in_use: Collection[str], now: float) -> None:
 
 
 def _events_within(store: Store, in_use: Collection[str], now: float) -> list[Event]:
-    """Drops the oldest ones. The newest change always stays, and no flood of refusals pushes a snapshot out."""
+    """Drops the oldest ones. The newest change always stays, and no flood of another sort pushes it out."""
     sizes, kept = sizes_in(store), list[Event]()
     counted = {name for name in sizes if name in in_use or name.startswith((BACKUPS, KNOWN))}
-    used, of_each_sort = sum(sizes[name] for name in counted), {True: 0, False: 0}
+    used, of_each_sort = sum(sizes[name] for name in counted), Counter[object]()
     for event in Journal(store).newest_first():
         added = {f"{EVENTS}/{event.id}", *event.references()} - counted
-        size, earlier = sum(sizes.get(name, 0) for name in added), of_each_sort[event.can_undo]
+        sort = (event.can_undo, event.kind == KEPT)
+        size, earlier = sum(sizes.get(name, 0) for name in added), of_each_sort[sort]
         fits = not earlier or (used + size <= store.cap and earlier < MOST_EVENTS)
         if not kept or (fits and now - event.at < LONGEST_SECONDS):  # the newest also keeps ids from being reused
             kept.append(event)
             used, counted = used + size, counted | added
-            of_each_sort[event.can_undo] += 1
+            of_each_sort[sort] += 1
         else:
             store.drop(f"{EVENTS}/{event.id}")
             remove(store.path(UNTOLD, str(event.id)))

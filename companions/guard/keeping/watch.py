@@ -10,26 +10,29 @@ from dataclasses import asdict, dataclass, field
 from typing import TypeVar, cast
 
 from ..errors import GuardError
-from ..homes import is_within, names_in
-from ..table import CONVERSATIONS, TOP_LEVEL
+from ..homes import is_within, leads_to_a_skill, names_in
+from ..table import CONVERSATIONS, PROGRAM, SKILLS, TOP_LEVEL
 from ..wording import shown
-from . import allowance, rounds
-from .areas import FOLDER, LINK, SYMLINK, Area, load_entries
-from .conversations import edits
+from . import allowance, damage, rounds, standalone
+from .areas import FOLDER, LINK, SYMLINK, UNKEPT, Area, Entries, load_entries
+from .conversations import edits, schema
 from .conversations.backup import newest_backup
-from .conversations.census import Census, Doubt, Rows, census_of, needs_a_whole_pass, rows_lost
+from .conversations.census import Census, Doubt, Rows, census_of, needs_a_whole_pass, rows_lost, with_lost_parts
 from .conversations.proofreading import Proofreader
 from .conversations.sqlite import Cell
 from .damage import State, changes_between, put_back_what_cannot_wait, sentences, with_new_times
 from .databases import DATABASES, Databases
-from .journal import CHANGED, REPAIRED, Change, Event, Journal
+from .journal import CHANGED, KEPT, REPAIRED, Change, Event, Journal
 from .notifications import Notifications
+from .own_work import OwnWork
 from .rounds import Call, Span
 from .store import CALLS, COPIES, LINKS, Store, remove, write_whole
 
 DAY = 86_400
 Value = TypeVar("Value")
 BY_A_CALL = "A call of {} changed Hermes's own files."
+BY_A_COMMAND = "Hermes's own {} ran."
+OF_ITS_OWN = "A call of {} changed what the agent had made in that turn, or a skill in your project."
 AFTER_A_KILL = "Hermes stopped during a call of {}, and its files have changed since."
 
 
@@ -40,6 +43,8 @@ class Baseline:
     censuses: dict[str, Census | None] = field(default_factory=dict)
     allowance: str = ""
     touched: Collection[str] = ()  # since the look before, and never written
+    homes: Entries = field(default_factory=dict)
+    unlinked: State = field(default_factory=dict)  # a last look at the folders to which no link leads any more
 
 
 class Watch:
@@ -52,6 +57,9 @@ class Watch:
         self.store, self._tell, self._proofreader = store, tell, proofreader or Proofreader(store)
         self._told_at: dict[tuple[str, Cell], float] = {}
         self.calls: dict[Hashable, Call] = {}
+        self.own_work = OwnWork(store)
+        self._seen_links: set[str] = set()
+        self._own_parts: set[str] = set()  # of the schema, which calls have added
         self._areas: dict[str, Area] = {}
         self._databases = Databases(store)
         self._notifications = Notifications()
@@ -196,29 +204,43 @@ class Watch:
     def references(self) -> set[str]:
         kept_by: list[Area | Databases] = [*self._areas.values(), self._databases]
         entries = (entry for each in kept_by for entry in each.entries.values())
-        kept = {entry.reference for entry in entries if entry.kind not in (FOLDER, SYMLINK)}
+        kept = {entry.reference for entry in entries if entry.kind not in (FOLDER, SYMLINK, UNKEPT)}
         return kept.union((each.saved() for each in kept_by), *(each.references() for each in self._unsaved))
 
     def _look(self, *, in_haste: bool = False) -> Baseline:
         began, homes = time.time_ns(), self.store.homes
         homes.refresh()
-        touched: set[str] = set()
+        state: dict[str, Entries] = {}
+        self._scan_new_areas(state, in_haste=in_haste)
+        if (links := self._links_to_skills()) != set(homes.links):
+            homes.links = links
+            homes.refresh()
+            self._scan_new_areas(state, in_haste=in_haste)
+        touched, unlinked = set[str](), {}
         for top in self._areas.keys() - homes.areas.keys():
-            self._areas[top].scan()
-            touched |= self._areas[top].never_written()
-            self._areas[top].forget()
-        self._areas = {
-            top: self._areas.get(top) or Area(top, row, self.store, self._notifications)
-            for top, row in homes.areas.items()
-        }
-        state = {
-            top: area.entries if area.is_left_to_rounds else area.scan(in_haste=in_haste)
-            for top, area in self._areas.items()
-        }
+            state.pop(top, None)
+            unlinked[top] = (area := self._areas[top]).scan()
+            touched |= area.never_written()
+            area.forget()
+        self._areas = {top: self._areas[top] for top in homes.areas if top in state}
         state[DATABASES] = self._databases.scan(path for area in self._areas.values() for path in area.databases)
         self._kept_as_of = self._store_stamp()
         touched.update(*(area.never_written() for area in self._areas.values()))
-        return Baseline(began, state, {}, allowance.text_of(self.store), touched)
+        return Baseline(began, state, {}, allowance.text_of(self.store), touched, damage.folders_of(homes), unlinked)
+
+    def _scan_new_areas(self, state: dict[str, Entries], *, in_haste: bool) -> None:
+        for top, row in self.store.homes.areas.items():
+            if top not in state:
+                area = self._areas[top] = self._areas.get(top) or Area(top, row, self.store, self._notifications)
+                state[top] = area.entries if area.is_left_to_rounds else area.scan(in_haste=in_haste)
+
+    def _links_to_skills(self) -> set[str]:
+        """One stays so when its skill is deleted."""
+        homes = self.store.homes
+        areas = (each for top, each in self._areas.items() if each.row is SKILLS and top not in homes.linked_skills)
+        links, seen = {link for area in areas for link in area.links}, self._seen_links
+        self._seen_links = links
+        return {each for each in links if each in homes.links or leads_to_a_skill(each, in_depth=each not in seen)}
 
     def _count(self, earlier: Baseline, *, is_between_calls: bool = False) -> dict[str, Census | None]:
         return {
@@ -230,24 +252,55 @@ class Watch:
         store, calls, call = self.store, span.calls, span.calls[-1]
         touched = {path for path in call.touched if all(path in each.touched for each in calls)}
         was = with_new_times(before.state, touched.union(self._baseline.touched), store)
-        changes = changes_between(was, self._baseline.state, store, before.began_ns, span.excused, span.asked_about)
+        state = {**self._baseline.unlinked, **self._baseline.state}
+        changes = changes_between(was, state, store, before.began_ns, span.excused, span.asked_about)
+        changes += damage.new_modes(before.homes, self._baseline.homes)
+        supported = span.excused - {PROGRAM}  # an update is not undone by its files alone
+        others = set(TOP_LEVEL.values()) - supported
+        quiet = changes_between(was, state, store, before.began_ns, others, (), with_marked=True) if supported else []
+        quiet, changes = (
+            damage.with_their_profiles(each, before.homes, self._baseline.homes, store.homes.root)
+            for each in (sorted(set(quiet) - set(changes), key=lambda each: each.path), changes)
+        )
         is_urgent = not (is_late or any(each.is_allowed for each in calls))
         restored = [] if is_late else put_back_what_cannot_wait(changes, store, with_databases=is_urgent)
         if restored:
             self._baseline = self._look(in_haste=True)
         # Only now, since to open a database whose journal is missing would start a second one.
         self._baseline.censuses = now = self._count(before)
-        replaced = {each.path for each in changes} - set(restored)
+        replaced = {each.path for each in (*changes, *quiet) if not each.is_only_of_the_mode} - set(restored)
         losses = [
             rows
             for path, old in before.censuses.items()
             if old and path in now and path not in replaced and (rows := self._rows_lost(path, old, now[path], span))
         ]
+        lost_quietly, losses = (losses, []) if CONVERSATIONS in span.excused else ([], losses)
+        mended = [
+            each
+            for each in losses
+            if is_urgent and damage.mend_what_cannot_wait(each, now[each.database] or Census(""))
+        ]
+        if mended:
+            self._baseline.censuses = self._count(self._baseline)
+        if quiet or lost_quietly:
+            commands = ", ".join(shown(f"hermes {name}") for each in calls for name in sorted(each.commands))
+            moves = damage.moves_among(quiet, was, state)
+            event = self._event(KEPT, BY_A_COMMAND.format(commands or "command"), call, quiet, (), lost_quietly, moves)
+            self._keep_quietly(event, call.session)
         if changes or losses or any(each.names_the_checkout or each.asked_about for each in calls):
             found = self._walk_the_checkout()  # now, so that one undo takes back all of it
             self._tell_of_each(each for each in found if each[0].calls != calls)
             changes += [change for each, more in found if each.calls == calls for change in more]
-        self._tell_of(AFTER_A_KILL if is_late else BY_A_CALL, call, changes, restored, losses)
+        self._tell_of(
+            AFTER_A_KILL if is_late else BY_A_CALL,
+            call,
+            changes,
+            restored,
+            losses,
+            damage.moves_among(changes, was, state),
+        )
+        if all(each.after or each.path in self.own_work.of(call.waiting) for each in changes):  # or it may be moved
+            self.own_work.saw(call.waiting, was, state, before.began_ns, span.excused)
         if not is_late and self._baseline.allowance not in ("", before.allowance, *allowance.granted_here):
             remove(store.path(allowance.FILE))
             text = (
@@ -260,20 +313,60 @@ class Watch:
         doubt = Doubt(path, span.began_ns / 1e9, old.last, call.tool, call.session, waiting)
         if CONVERSATIONS in span.excused:
             self._proofreader.excuse(path, self._baseline.began_ns / 1e9, is_whole=True)
-        elif new:
-            return rows_lost(self.store, doubt, old, new, self._proofreader.compare)
-        else:  # it is too busy to ask
+            return new and rows_lost(self.store, doubt, old, new, lambda *_: [])
+        if not new:  # it is too busy to ask
             self._proofreader.compare(doubt, is_urgent=False)
-        return None
+            return None
+        was, now = schema.Shape(*old.shape), schema.Shape(*new.shape)
+        if was.parts not in (now.parts, "[]") and was.version == now.version:
+            added = schema.names_of(now) - schema.names_of(was)
+            self._own_parts |= {each for each in added if not each.startswith("messages_fts")}
+        rows = rows_lost(self.store, doubt, old, new, self._proofreader.compare)
+        return with_lost_parts(rows, path, old, new, self._own_parts)
 
     def _tell_of(
-        self, opening: str, call: Call, changes: list[Change], restored: Sequence[str] = (), losses: Sequence[Rows] = ()
+        self,
+        opening: str,
+        call: Call,
+        changes: list[Change],
+        restored: Sequence[str] = (),
+        losses: Sequence[Rows] = (),
+        moves: Sequence[list[str]] = (),
     ) -> None:
-        if not (changes or losses):
-            return
-        text = " ".join([opening.format(shown(call.tool)), *sentences(changes, restored, losses, self.store)])
+        made = self.own_work.of(call.waiting or call.session)
+        folders = [*call.projects, *(each.path for each in changes if each.has_become_a_folder and each.path in made)]
+
+        def is_own(path: str) -> bool:
+            return path in made or any(is_within(path, each) for each in folders)
+
+        if own := [each for each in changes if is_own(each.path) and each.path not in restored]:
+            opened, moved = OF_ITS_OWN.format(shown(call.tool)), [each for each in moves if is_own(each[0])]
+            self._keep_quietly(self._event(KEPT, opened, call, own, (), (), moved), call.session)
+            changes = [each for each in changes if not is_own(each.path) or each.path in restored]
+        if changes or losses:
+            opened, moved = opening.format(shown(call.tool)), [each for each in moves if not is_own(each[0])]
+            event = self._event(CHANGED, opened, call, changes, restored, losses, moved)
+            event.was_foreseen = all(any(is_within(path, each) for each in call.asked_about) for path in event.paths)
+            self.record(event, call.session)
+
+    def _keep_quietly(self, event: Event, session: str) -> None:
+        if event.can_undo:
+            self.record(event, session)
+
+    def _event(
+        self,
+        kind: str,
+        opening: str,
+        call: Call,
+        changes: list[Change],
+        restored: Sequence[str],
+        losses: Sequence[Rows],
+        moves: list[list[str]],
+    ) -> Event:
+        text = " ".join([opening, *sentences(changes, restored, losses, moves, self.store)])
         left = [each for each in changes if each.path not in restored and not each.is_final]
-        event = Event(CHANGED, text, [e.path for e in changes] + [e.database for e in losses], call.tool, changes)
+        paths = [each.path for each in changes] + [each.database for each in losses]
+        event = Event(kind, text, paths, call.tool, changes, moves=moves)
         event.can_undo = bool(left or any(each.can_come_back for each in losses))
         for rows in (each for each in losses if each.edited):
             self._told_at |= dict.fromkeys(((rows.database, cell) for cell in rows.cells), time.time())
@@ -281,7 +374,7 @@ class Watch:
                 rows.became_at = edits.note_now(rows.backup, rows.database, rows.edited)
         with contextlib.suppress(OSError):
             event.rows = [self.store.put(json.dumps(asdict(each)).encode()) for each in losses]
-        self.record(event, call.session)
+        return event
 
     def tell_of_edits(self, doubt: Doubt, cells: list[Cell]) -> None:
         """The look after a later call may have found some of them first."""
@@ -298,7 +391,7 @@ class Watch:
     def _save(self) -> None:
         with contextlib.suppress(OSError):
             while self._unsaved:
-                Journal(self.store).add(self._unsaved[0], is_untold=True)
+                Journal(self.store).add(self._unsaved[0], is_untold=self._unsaved[0].kind != KEPT)
                 del self._unsaved[0]
 
     def _store_stamp(self) -> object:
@@ -320,9 +413,14 @@ class Watch:
             }
             for area in self._areas.values():
                 if any(
-                    each.reference not in there for each in area.entries.values() if each.kind not in (FOLDER, SYMLINK)
+                    each.reference not in there
+                    for each in area.entries.values()
+                    if each.kind not in (FOLDER, SYMLINK, UNKEPT)
                 ):
                     area.forget()
+        if not os.path.exists(self.store.path(standalone.FILE)):
+            with contextlib.suppress(OSError):
+                standalone.leave_program(self.store)
         self._save()
 
     def _leave_marker(self, only: Sequence[Area] = ()) -> None:

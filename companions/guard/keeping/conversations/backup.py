@@ -11,7 +11,7 @@ from ...homes import names_in
 from .. import precedence
 from ..store import BACKUPS, Store
 from . import other_tables
-from .sqlite import BATCH, columns_of, connected, value_of
+from .sqlite import BATCH, columns_of, connected, quoted, value_of
 
 KEYS = {"messages": "id", "sessions": "id", "system_prompts": "hash", "schema_version": "version"}
 # In a database that was made anew, another message may have the same number.
@@ -78,13 +78,12 @@ def _follow_schema(database: sqlite3.Connection) -> dict[str, str]:
     """Returns each table's columns, ready for a query."""
     found = {}
     for table, key in KEYS.items():
-        if wanted := columns_of(database, table, "live"):
+        if described := database.execute(f"PRAGMA live.table_info({table})").fetchall():
+            wanted = [quoted(facts[1]) for facts in described]
             kind = "INTEGER" * (table == "messages")
             database.execute(f"CREATE TABLE IF NOT EXISTS main.{table} ({key} {kind} PRIMARY KEY)")
             there = columns_of(database, table)
-            for column, facts in zip(
-                wanted, database.execute(f"PRAGMA live.table_info({table})").fetchall(), strict=True
-            ):
+            for column, facts in zip(wanted, described, strict=True):
                 if column not in there:  # the older rows have its default, here as there
                     default = facts[4] if PLAIN_VALUE.fullmatch(facts[4] or "") else "NULL"
                     database.execute(f"ALTER TABLE main.{table} ADD COLUMN {column} DEFAULT {default}")

@@ -7,11 +7,11 @@ import sqlite3
 import time
 import zlib
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
-from typing import NamedTuple
+from dataclasses import dataclass, field, replace
+from typing import Any, NamedTuple
 
 from ..store import Store
-from . import other_tables, search_index
+from . import other_tables, schema, search_index
 from .backup import ids_in, newest_backup
 from .edits import Group, grouped
 from .own_edits import LASTING
@@ -51,6 +51,7 @@ class Census(NamedTuple):
     recent_frames: Sequence[list[int]] = ()  # for the same rows, a checksum of the lasting columns, and `active`
     pulse: int = 0
     tables: Mapping[str, int] | None = None  # how many rows each of the others has
+    shape: Sequence[Any] = ()  # a `Shape`, which a marker holds as a list
 
     @property
     def is_small(self) -> bool:
@@ -86,10 +87,16 @@ class Rows:
     was_at: float = 0.0  # the backup knows the edited values as of these two times
     became_at: float = 0.0
     tables: list[other_tables.Lost] = field(default_factory=list)
+    parts: list[schema.Part] = field(default_factory=list)
+    unindexed: list[str] = field(default_factory=list)  # the search indexes that lack rows
+    parts_are_back: bool = False  # at once, as are the next
+    indexes_are_back: bool = False
 
     @property
     def can_come_back(self) -> bool:
-        return bool(self.messages or self.sessions or self.edited or any(rows for *_, rows in self.tables))
+        needs_mending = (self.parts and not self.parts_are_back) or (self.unindexed and not self.indexes_are_back)
+        has_rows = self.messages or self.sessions or self.edited or any(rows for *_, rows in self.tables)
+        return bool(has_rows or needs_mending)
 
     @property
     def edits(self) -> list[Group]:
@@ -124,7 +131,8 @@ def census_of(store: Store, path: str, earlier: Census | None, *, is_between_cal
             size = value_of(database, "PRAGMA page_count") * value_of(database, "PRAGMA page_size")
             frames = [frame for _, frame in _frames(database, after, last)]
             census = Census(stamp, last, messages, sessions, list(samples), *index, checksums, _issued(database), size)
-            return census._replace(recent_frames=frames, pulse=_pulse(database), tables=other_tables.sizes(database))
+            tables, shape = other_tables.sizes(database), schema.shape_of(database)
+            return census._replace(recent_frames=frames, pulse=_pulse(database), tables=tables, shape=shape)
     except sqlite3.Error as error:
         return None if error.sqlite_errorname.startswith(("SQLITE_BUSY", "SQLITE_LOCKED")) else Census(stamp)
 
@@ -247,6 +255,18 @@ def rows_lost(
     harmed = _harmed(before, after, with_messages=is_lost)
     rows.tables = [other_tables.missing(rows.backup, path, name, doubt.began) for name in harmed]
     return rows if is_lost or cells or harmed else None
+
+
+def with_lost_parts(
+    rows: Rows | None, path: str, before: Census, after: Census, ignored: Collection[str]
+) -> Rows | None:
+    """Adds what the schema and the search indexes lost."""
+    if before.stamp == after.stamp:
+        return rows
+    lost = max(before.messages - after.messages + after.issued - before.issued, 0)
+    parts, unindexed = schema.harm(schema.Shape(*before.shape), schema.Shape(*after.shape), before.messages, lost)
+    parts = [each for each in parts if each[1] not in ignored]
+    return replace(rows or Rows(path, "", [], []), parts=parts, unindexed=unindexed) if parts or unindexed else rows
 
 
 def _harmed(before: Census, after: Census, *, with_messages: bool) -> list[str]:

@@ -83,7 +83,7 @@ def retitle(added: Rows) -> list[Title]:
 
 
 def take_back(added: Rows) -> Rows:
-    """Undoes `restore`. A conversation that has gone on since keeps its newer messages."""
+    """Undoes `restore`. A conversation that has gone on since keeps its newer messages. Returns what it removed."""
     with connected(added.database, "rw", SECONDS) as database:
         for batch in _batches(added.messages):
             with database:
@@ -93,7 +93,7 @@ def take_back(added: Rows) -> Rows:
             other_tables.take_back(database, added.tables)
             is_unused = "id NOT IN (SELECT session_id FROM messages)"
             database.execute(f"DELETE FROM sessions WHERE id IN {LISTED} AND {is_unused}", [json.dumps(added.sessions)])
-    return added
+        return added if database.total_changes else Rows(added.database, added.backup, [], [])
 
 
 def revert(rows: Rows, *, force: bool) -> tuple[list[Group], int, list[Title]]:

@@ -1,0 +1,116 @@
+"""The tables, triggers and indexes of the conversations' database: which were lost, and how they are made again."""
+
+import contextlib
+import json
+import re
+import sqlite3
+from collections.abc import Collection, Mapping, Sequence
+from typing import NamedTuple
+
+from . import search_index
+from .sqlite import connected, quoted, value_of
+
+SECONDS = 3.0
+PARTS = (
+    "SELECT json_group_array(json_array(type, name, sql)) FROM sqlite_master"
+    " WHERE sql NOT NULL AND name NOT LIKE 'sqlite%'"
+)
+ORDER = ("table", "view", "index", "trigger")
+SHADOWS = ("_data", "_idx", "_content", "_docsize", "_config")  # the tables in which SQLite keeps a search index
+Part = Sequence[str]  # its type, its name and its SQL
+
+
+class Shape(NamedTuple):
+    parts: str = "[]"  # as JSON, since it is mostly just compared
+    indexed: Mapping[str, int] = {}  # how many rows each search index holds
+    version: int = 0
+    notes: Sequence[str] = ()  # Hermes's own, on the state of its search indexes
+
+
+def shape_of(database: sqlite3.Connection) -> Shape:
+    version, notes = 0, []
+    with contextlib.suppress(sqlite3.OperationalError):
+        version = value_of(database, "SELECT max(version) FROM schema_version")
+    with contextlib.suppress(sqlite3.OperationalError):
+        notes = [repr(row) for row in database.execute("SELECT key, value FROM state_meta WHERE key GLOB 'fts*'")]
+    indexed = {name: search_index.rows_in(database, name) for name in search_index.names_in(database)}
+    return Shape(database.execute(PARTS).fetchone()[0], indexed, version, notes)
+
+
+def names_of(shape: Shape) -> set[str]:
+    return {name for _, name, _ in json.loads(shape.parts)}
+
+
+def harm(before: Shape, after: Shape, messages: int, lost_messages: int) -> tuple[list[Part], list[str]]:
+    """The parts that went, and the search indexes that lack rows. Hermes leaves a sign when it migrates or repairs."""
+    if after.parts == "[]" or after.version > before.version or set(after.notes) - set(before.notes):
+        return [], []
+    lost: list[Part] = []
+    if before.parts != after.parts:
+        there = names_of(after)
+        lost = [each for each in json.loads(before.parts) if each[1] not in there and "_trash_" not in each[1]]
+
+    def has_shrunk(name: str, rows: int) -> bool:
+        """Of one that Hermes keeps for some messages only, an edit may take a row out."""
+        left = after.indexed.get(name, 0)
+        return rows - left > lost_messages and (rows >= messages or not left)
+
+    return lost, [
+        name
+        for name, rows in before.indexed.items()
+        if has_shrunk(name, rows) or any(_concerns(each, name) for each in lost)
+    ]
+
+
+def _concerns(part: Part, index: str) -> bool:
+    kind, name, sql = part
+    return name in (index, *(index + each for each in SHADOWS)) or (kind == "trigger" and _mentions(sql, index))
+
+
+def _mentions(sql: str, name: str) -> bool:
+    return bool(re.search(rf"\b{re.escape(name)}\b", sql))
+
+
+def named(lost: Sequence[Part]) -> list[str]:
+    """Without the tables that only go with a search index."""
+    names = [name for _, name, _ in lost]
+    return [each for each in names if not any(each == name + end for name in names for end in SHADOWS)]
+
+
+def blocks_writes(lost: Sequence[Part], after: Shape) -> bool:
+    """A trigger whose table has gone fails each message that Hermes stores, and Hermes does not say so."""
+    triggers = " ".join(sql for kind, _, sql in json.loads(after.parts) if kind == "trigger")
+    tables = (name for kind, name, _ in lost if kind in ("table", "view"))
+    return any(_mentions(triggers, name.removesuffix(end)) for name in tables for end in SHADOWS)
+
+
+def mend(path: str, lost: Sequence[Part], indexes: Collection[str]) -> int:
+    """Returns how many parts it made. An index that it makes is empty."""
+    made = 0
+    with connected(path, "rw", SECONDS) as database, database:
+        database.execute("BEGIN IMMEDIATE")
+        broken = [part for name in indexes for part in _without_if_broken(database, name, lost)]
+        for _, name, sql in sorted([*broken, *lost], key=lambda e: (ORDER.index(e[0]), "VIRTUAL" not in e[2][:20])):
+            if not _has(database, name):
+                database.execute(sql)
+                made += 1
+    return made
+
+
+def _has(database: sqlite3.Connection, name: str) -> bool:
+    return bool(value_of(database, "SELECT count(*) FROM sqlite_master WHERE name = ?", name))
+
+
+def _without_if_broken(database: sqlite3.Connection, index: str, lost: Sequence[Part]) -> list[Part]:
+    """SQLite will not drop an index that it cannot open, so that one is struck from the schema."""
+    shadows = [index + each for each in SHADOWS]
+    found = database.execute("SELECT type, name, sql FROM sqlite_master WHERE name = ?", [index]).fetchall()
+    is_whole = all(_has(database, name) for _, name, _ in lost if name in shadows)
+    if found and is_whole and search_index.can_be_read(database, index):
+        return []
+    database.execute("PRAGMA writable_schema = ON")
+    database.execute("DELETE FROM sqlite_master WHERE name = ?", [index])
+    database.execute("PRAGMA writable_schema = RESET")
+    for name in shadows:
+        database.execute(f"DROP TABLE IF EXISTS {quoted(name)}")
+    return found

@@ -1,0 +1,48 @@
+"""What an agent has made in its present turn. It may go on to change or delete that, unasked."""
+
+import os
+from collections.abc import Collection, Iterable
+
+from ..table import ALWAYS_READ, JOBS, LEFTOVER, MEMORIES, PLUGINS, SKILLS, Row
+from . import own_writes
+from .damage import State
+from .store import Store
+
+ROWS = (SKILLS, JOBS, PLUGINS, MEMORIES)
+
+
+class OwnWork:
+    def __init__(self, store: Store) -> None:
+        self._store = store
+        self._made: dict[str, set[str]] = {}  # by session
+
+    def of(self, session: str) -> Collection[str]:
+        return self._made.get(session, ())
+
+    def forget(self, session: str) -> None:
+        for each in (session, ""):
+            self._made.pop(each, None)
+
+    def add(self, session: str, paths: Iterable[str]) -> None:
+        rows = {path: self._store.homes.row_of(path) for path in paths if os.path.basename(path) not in ALWAYS_READ}
+        self._made.setdefault(session, set()).update(path for path, row in rows.items() if row in ROWS)
+
+    def saw(self, session: str, before: State, after: State, since_ns: int, excused: Collection[Row]) -> None:
+        """Not what Hermes installed, an undo brought back, or a new link leads to."""
+        homes = self._store.homes
+        for top, new in after.items():
+            if new is not (old := before.get(top, {})) and (row := homes.areas.get(top)) in ROWS and row not in excused:
+                paths = new.keys() - old.keys() if old or top not in homes.targets else ()
+                self.add(session, (each for each in paths if not own_writes.is_marked(self._store, each, since_ns)))
+
+    def holds(self, session: str, path: str) -> bool:
+        """With all that is in it."""
+        made = self.of(session)
+        return path in made and all(
+            each in made or any(map(LEFTOVER.fullmatch, each[len(path) :].split(os.sep))) for each in all_in(path)
+        )
+
+
+def all_in(path: str) -> list[str]:
+    folders = () if os.path.islink(path) else os.walk(path)
+    return [path, *(os.path.join(folder, name) for folder, inner, files in folders for name in inner + files)]

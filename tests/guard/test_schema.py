@@ -1,0 +1,85 @@
+"""The loss of a table, a trigger or an index of the conversations' database."""
+
+import pytest
+
+from guard.keeping import damage
+
+EXTERNAL = """
+CREATE VIRTUAL TABLE messages_fts_trigram USING fts5(content, content='messages', content_rowid='id');
+CREATE TRIGGER also AFTER INSERT ON messages BEGIN
+    INSERT INTO messages_fts_trigram (rowid, content) VALUES (new.id, new.content); END;
+INSERT INTO messages_fts_trigram (messages_fts_trigram) VALUES ('rebuild');
+CREATE TABLE state_meta (key TEXT PRIMARY KEY, value TEXT);
+CREATE TABLE compression_locks (expires_at REAL);
+"""
+
+
+@pytest.fixture
+def unguarded(unguarded):
+    unguarded.database.executescript(EXTERNAL)
+    return unguarded
+
+
+def sql(lab, statements):
+    return lab.call("", lambda: lab.database.executescript(statements))
+
+
+def shape(lab):
+    return set(lab.database.execute("SELECT name, sql FROM sqlite_master"))
+
+
+def herons(lab):
+    return [
+        lab.database.execute(f"SELECT count(*) FROM {index}('heron')").fetchone()[0]
+        for index in ("messages_fts", "messages_fts_trigram")
+    ]
+
+
+@pytest.mark.parametrize("table", ["messages_fts", "messages_fts_trigram", "messages_fts_data"])
+def test_an_index_without_which_no_message_can_be_stored_is_put_back_at_once(lab, table):
+    before = shape(lab)
+    told = sql(lab, f"DROP TABLE {table}")
+    assert (f"lost `{table}` from its schema" in told, "put back at once" in told) == (True, True)
+    assert lab.call("", lambda: lab.say("now", "A heron.")) == "{}"
+    assert (shape(lab), herons(lab)) == (before, [3, 3])
+
+
+def test_a_large_index_is_filled_only_by_the_undo(lab, monkeypatch):
+    monkeypatch.setattr(damage, "QUICKLY_INDEXED_BYTES", 0)
+    assert "Until this is undone" in sql(lab, "DROP TABLE messages_fts")
+    lab.say("now", "A heron.")
+    assert (herons(lab), "filled again" in lab.guard("undo"), herons(lab)) == ([1, 3], True, [3, 3])
+
+
+@pytest.mark.parametrize(
+    "statements",
+    [
+        "DELETE FROM messages_fts",
+        "DELETE FROM messages_fts WHERE rowid = 1",
+        "INSERT INTO messages_fts_trigram (messages_fts_trigram) VALUES ('delete-all')",
+        "DROP TRIGGER added",
+        "DROP INDEX by_session",
+        "DROP TABLE compression_locks",
+        "DROP TRIGGER also; DROP TABLE messages_fts_trigram; DELETE FROM messages WHERE id = 1",
+    ],
+)
+def test_any_other_loss_is_told_and_undone(lab, statements):
+    before = shape(lab)
+    assert "`state.db` lost" in sql(lab, statements)
+    lab.say("now", "A heron.")
+    assert (lab.guard("undo")[:7], shape(lab), herons(lab)) == ("Undid 1", before, [3, 3])
+    assert lab.call("", lambda: lab.say("now", "Later.")) == "{}"
+
+
+@pytest.mark.parametrize(
+    "statements",
+    [
+        "DROP INDEX by_session; UPDATE schema_version SET version = 23",
+        "DROP TRIGGER also; INSERT INTO state_meta VALUES ('fts_stale', 1)",
+        "INSERT INTO messages_fts (messages_fts) VALUES ('optimize'), ('rebuild'); VACUUM; REINDEX",
+        "DROP TABLE mine",
+    ],
+    ids=["a migration", "a repair", "an optimisation", "a table that a call made"],
+)
+def test_hermess_own_changes_and_a_scratch_table_pass(lab, statements):
+    assert (sql(lab, "CREATE TABLE mine (a)"), sql(lab, statements)) == ("{}", "{}")

@@ -1,0 +1,149 @@
+"""What an undo leaves alone, what it says, and the program that runs it without Hermes."""
+
+import hashlib
+
+import pytest
+
+from guard.hermes import host
+from guard.homes import Homes
+from guard.keeping import standalone
+from guard.keeping.journal import Journal
+from guard.keeping.store import Store
+from guard_lab import write_files
+
+
+@pytest.mark.parametrize(
+    ("name", "later"),
+    [("cron/jobs.json", '{"jobs": [{"id": 1}]}'), ("memories/MEMORY.md", "Cranes."), (".env", "NEW=unused")],
+)
+def test_a_file_that_was_made_anew_stays_unless_forced(lab, name, later):
+    path = lab.home / name
+    earlier = path.read_text()
+    lab.unforeseen(f"rm @H/{name}")
+    path.write_text(later)
+    said = lab.guard("undo")
+    assert (path.read_text(), said.startswith("Nothing of change 1 was undone.")) == (later, True)
+    assert lab.bash("cat " + said.partition("is kept as `")[2].partition("`")[0]) == earlier
+    assert ("`undo 2` brings it back" in lab.guard("undo 1 force"), path.read_text()) == (True, earlier)
+    lab.guard("undo 2")
+    assert path.read_text() == later
+
+
+BUNDLED = "tidy:" + hashlib.md5(b"SKILL.mdAs shipped.").hexdigest()
+
+
+@pytest.mark.parametrize(
+    "made",
+    [
+        {"cron/jobs.json": '{"jobs": [], "updated_at": "now"}'},
+        {"memories/MEMORY.md": "\n"},
+        {".env": ""},
+        {"SOUL.md": "You are Hermes.\n"},
+        {"skills/tidy/SKILL.md": "As shipped.", "skills/.bundled_manifest": BUNDLED},
+    ],
+    ids=lambda made: next(iter(made)),
+)
+def test_what_hermes_makes_by_itself_is_replaced(unguarded, monkeypatch, made):
+    monkeypatch.setattr(host, "default_personality", lambda: "You are Hermes.")
+    lab, before = unguarded.start(), unguarded.state()
+    lab.unforeseen("cd @H; rm -r cron memories .env SOUL.md skills")
+    write_files(lab.home, made)
+    assert ("Not put back" in lab.guard("undo"), lab.state()) == (False, before)
+
+
+def test_a_change_that_cannot_be_undone_says_so_and_is_then_passed_over(lab):
+    lab.unforeseen("rm -r @H/skills/tidy"), lab.unforeseen("echo x > @H/SOUL.md")
+    (lab.home / "SOUL.md").write_text("Mine.")
+    first = lab.guard("undo")
+    assert ("Undid" in first, "goes on to change 1" in first, Journal(lab.store).ids()) == (False, True, [1, 2])
+    assert not (lab.home / "skills/tidy").exists()
+    second = lab.guard("undo")
+    assert ("Undid 1" in second, "Change 2 was passed over" in second) == (True, True)
+    assert ((lab.home / "skills/tidy/SKILL.md").exists(), (lab.home / "SOUL.md").read_text()) == (True, "Mine.")
+
+
+@pytest.mark.parametrize("is_of_rows", [False, True])
+def test_a_second_undo_of_one_change_is_no_event_and_the_last_undo_decides(lab, is_of_rows):
+    before = lab.state()
+    lab.call("", lambda: lab.database.executescript("DELETE FROM messages") if is_of_rows else lab.bash("rm ../.hermes/SOUL.md"))  # fmt: skip
+    lab.guard("undo 1")
+    assert (lab.guard("undo 1"), Journal(lab.store).ids()) == ("Change 1 is undone already.", [1, 2])
+    for _ in range(2):
+        lab.guard("undo 2")
+        assert lab.state() != before
+        assert (lab.guard("undo")[:7], lab.state()) == ("Undid 1", before)
+
+
+@pytest.mark.parametrize("place", ["docs/tidy", "neat"])
+def test_a_skill_that_was_moved_goes_back_with_the_work_done_on_it_since(lab, place):
+    def skills():
+        return sorted(str(each.parent.relative_to(lab.home / "skills")) for each in lab.home.rglob("SKILL.md"))
+
+    told = lab.unforeseen(f"cd @H/skills; mkdir docs; mv tidy {place}")
+    assert (f"Moved: `skills/tidy` to `skills/{place}`" in told, "Deleted" in told) == (True, False)
+    (lab.home / "skills" / place / "more.md").write_text("Later.")
+    for words, expected in (("undo", "tidy"), ("undo 2", place), ("undo 3", "tidy")):
+        assert ("Not put back" in lab.guard(words), skills()) == (False, sorted(["my notes", expected]))
+        assert (lab.home / "skills" / expected / "more.md").exists()
+
+
+def test_a_moved_skill_whose_place_is_taken_is_named(lab):
+    lab.unforeseen("cd @H/skills; mv tidy neat")
+    (lab.home / "skills/tidy").mkdir()
+    assert "both at `skills/tidy` and at `skills/neat`" in lab.guard("undo")
+
+
+BELONGINGS = ["Gemfile.lock", "data/journal.log", "notes.md.bak", ".git/HEAD", ".git/objects/ab/cd"]
+
+
+@pytest.mark.usefixtures("each_way")
+def test_a_skill_comes_back_with_its_logs_and_history_and_the_rest_is_named(unguarded):
+    write_files(unguarded.home / "skills/tidy", dict.fromkeys([*BELONGINGS, "node_modules/a/b.js", "venv/c"], "x"))
+    lab = unguarded.start()
+    busy = (
+        "echo y >> data/journal.log; rm -r notes.md.bak venv .git/objects/ab; echo y > .git/new; mv .git/new .git/HEAD"
+    )
+    assert lab.unforeseen(f"cd @H/skills/tidy; {busy}") == "{}"
+    tree = "cd ~/.hermes/skills/tidy; grep -r . . --exclude-dir=node_modules --exclude-dir=__pycache__ | sort"
+    before, sentence = lab.bash(tree), "fetched again: `skills/tidy/node_modules`."
+    assert (sentence in lab.unforeseen("rm -r @H/skills/tidy"), sentence in lab.guard("undo")) == (True, True)
+    assert (lab.bash(tree), len(before.splitlines())) == (before, 9)
+    assert "Deleted: `skills/tidy/.git`" in lab.unforeseen("rm -r @H/skills/tidy/.git")
+
+
+@pytest.mark.parametrize("command", ["chmod 444 state.db", "chmod 666 state.db*", "chmod 777 .", "chmod -R 777 ."])
+def test_the_modes_of_the_database_and_of_the_home_come_back(lab, command):
+    modes = "cd ~/.hermes; stat -c '%a %n' . state.db* memories profiles/work .env"
+    before = lab.bash(modes)
+    assert "The mode went from" in lab.unforeseen(f"cd @H; {command}")
+    assert ("Not put back" in lab.guard("undo"), lab.bash(modes)) == (False, before)
+    assert lab.unforeseen("cd @H; chmod go-rwx . state.db* memories") == "{}"
+
+
+@pytest.mark.parametrize("gone", ["", standalone.FILE])
+def test_the_program_is_put_back(lab, gone):
+    lab.unforeseen(f"rm -r {lab.store.path(gone)}")
+    assert "The guard is on" in lab.bash(f"python3 {lab.store.path(standalone.FILE)} status")
+
+
+def test_the_readmes_command_chooses_among_several_homes(lab):
+    for name in ("0", "z"):  # one on each side of this home's, for the shell
+        (other := Store(Homes(str(lab.user / name), store=lab.store.path("..", name)))).prepare()
+        standalone.leave_program(other)
+    lab.unforeseen("rm @H/SOUL.md")
+    command = "python3 ~/.local/state/offcuts-guard/*/undo.pyz undo"
+    assert lab.bash(f"HERMES_HOME=~/none {command}").count("undo.pyz undo`") == 3
+    assert "no change to undo" in lab.bash(f"HERMES_HOME=~/z {command}")
+    assert "Undid 1" in lab.bash(f"env -u HERMES_HOME {command}")
+
+
+def test_the_command_in_the_status_can_be_pasted(unguarded, monkeypatch):
+    monkeypatch.setenv("OFFCUTS_GUARD_STORE", str(unguarded.user / ("a long [name] " * 12)))
+    lab = unguarded.start()
+    lab.unforeseen("rm @H/SOUL.md")
+    assert "Undid 1" in lab.bash(lab.guard("").partition("undo with: `")[2].partition("`")[0])
+
+
+@pytest.mark.parametrize("words", ["allow -5", "allow --5", "undo -1"])
+def test_a_negative_number_is_no_number(lab, words):
+    assert ("it is written" in lab.guard(words), lab.ruling("rm @H/SOUL.md")) == (True, "block")

@@ -1,0 +1,172 @@
+"""What passes because it is Hermes's own, the agent's own or the user's project, and what is said of the rest."""
+
+import json
+
+import pytest
+
+from guard.reading.calls import Terminal, read_call
+from guard.ruling import excused_by
+from guard_lab import write_files
+
+HERMES = """#!/bin/sh
+cd "$HERMES_HOME"
+case $1 in
+profile) rm -r profiles/work ;;
+memory) rm memories/*.md ;;
+sessions) python3 -c "import sqlite3; sqlite3.connect('state.db').executescript('DELETE FROM messages WHERE id < 4')" ;;
+esac
+"""
+
+
+@pytest.fixture
+def with_hermes(lab):
+    write_files(lab.user, {"bin/hermes": HERMES})
+    (lab.user / "bin/hermes").chmod(0o755)
+    lab.environment["PATH"] = f"{lab.user / 'bin'}:{lab.environment['PATH']}"
+    return lab
+
+
+@pytest.mark.parametrize("command", ["profile delete work -y", "memory reset --yes", "sessions prune --yes"])
+def test_a_supported_command_is_kept_quietly_and_undone_only_by_its_id(with_hermes, command, capsys):
+    lab, before = with_hermes, with_hermes.state()
+    result = lab.call(f"hermes {command}")
+    lab.end(), lab.begin(), lab.end()
+    assert ("_guard" in result, capsys.readouterr().err, "such as `undo 1`" in lab.guard("undo")) == (False, "", True)
+    assert (lab.state() != before, f"`hermes {command.split()[0]}`" in lab.guard("snapshots")) == (True, True)
+    assert ("Not put back" in lab.guard("undo 1"), lab.state()) == (False, before)
+
+
+def test_the_user_learns_when_a_supported_command_does_what_was_refused(with_hermes, capsys):
+    assert "ask the user before" in with_hermes.call("rm -r @H/profiles/work")
+    with_hermes.call("hermes profile delete work -y"), with_hermes.end()
+    assert "`/guard undo 2` takes it back" in capsys.readouterr().err
+
+
+PYTHON = "python3 - <<'E'\nimport os, shutil, subprocess, sys\n{}\nE".format
+MAKEFILE = """H := hermes
+.PHONY: one two
+one: two
+\t@$(H) config set a b
+two:
+\techo $$HOME
+harm: one
+\tnode harm.js
+odd: one
+\thermes config set a $(shell node harm.js)
+"""
+
+
+@pytest.mark.parametrize(
+    ("command", "is_excused"),
+    [
+        ("hermes sessions list | grep -o 's_[ab]$' | xargs -n1 hermes sessions delete --yes", True),
+        ("hermes sessions list | xargs -I{} hermes sessions delete {}", True),
+        ("H=$(which hermes); $H config set a b", True),
+        ('"$(command -v hermes)" config set a b', True),
+        ("bash -c 'hermes config set a b'", True),
+        ("make", True),
+        (PYTHON("for each in ['a']: subprocess.run(['hermes', 'sessions', 'delete', each])"), True),
+        (PYTHON("if len(sys.argv): subprocess.run([sys.executable, '-m', 'hermes_cli.main', 'cron', 'rm'])"), True),
+        ("make harm", False),
+        ("make odd", False),
+        ("make one missing", False),
+        ("du -s ~/.hermes/skills/* | cut -f2 | xargs rm -r; hermes skills check", False),
+        ("rm -r $(du -s ~/.hermes/skills/* | cut -f2); hermes skills check", False),
+        ("bash missing.sh; hermes skills check", False),
+        ("python3 missing.py; hermes skills check", False),
+        (PYTHON("os.system('hermes skills check')\nif len(sys.argv): shutil.rmtree(sys.stdin.read())"), False),
+        (PYTHON("os.system('hermes skills check')\nif len(sys.argv): os.system('node harm.js')"), False),
+        (PYTHON("import harm\nos.system('hermes skills check')"), False),
+    ],
+)
+def test_hermess_commands_are_known_however_they_are_started_and_excuse_nothing_else(command, is_excused, tmp_path):
+    write_files(tmp_path, {"Makefile": MAKEFILE})
+    scope = Terminal().scope(str(tmp_path), {"HOME": str(tmp_path)})
+    reading = read_call("terminal", {"command": command}, scope, lambda _: False)
+    assert (bool(excused_by(reading.acts)), reading.is_opaque) == (True, not is_excused)
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        "env OTHER=x sh -c 'rm -r $HERMES_HOME/skills'",
+        "env D=@H sh -c 'rm -r $D/skills'",
+        "env HERMES_HOME=x true; rm -r $HERMES_HOME/skills",
+        PYTHON("os.environ['OTHER'] = 'x'\nshutil.rmtree(os.environ['HERMES_HOME'])"),
+        PYTHON("os.environ.setdefault('HERMES_HOME', 'x')\nshutil.rmtree(os.environ['HERMES_HOME'])"),
+        PYTHON("os.environ['HERMES_HOME'] = 'x'") + "\nrm -r $HERMES_HOME",
+    ],
+)
+def test_a_changed_environment_reaches_no_further_than_it_does(lab, command):
+    assert lab.ruling(command) == "block"
+
+
+def test_the_agent_may_work_on_what_it_made_until_the_turn_ends(lab, capsys):
+    steps = ["mkdir new; echo x > new/SKILL.md; echo y > new/a.sh", "echo z >> new/SKILL.md", "chmod +x new/a.sh"]
+    for step in [*steps, "rm new/a.sh", "mv new newer", "echo a > newer/b; echo b > tidy/b", "rm tidy/b newer/b"]:
+        assert (lab.ruling(f"cd @H/skills; {step}"), lab.call(f"cd @H/skills; {step}")) == ("pass", '{"output": ""}')
+    (lab.home / "skills/newer/mine.md").write_text("The user's.")
+    assert lab.ruling("rm -r @H/skills/newer") == "block"
+    lab.end(), capsys.readouterr(), lab.begin()
+    assert (lab.ruling("rm @H/skills/newer/SKILL.md"), "`skills/new/a.sh`" in lab.guard("snapshots")) == ("block", True)
+
+
+def test_so_it_may_on_a_skill_that_it_made_with_hermess_tool(lab):
+    write_files(lab.home, {"skills/new/SKILL.md": "New."})
+    result = json.dumps({"success": True, "skill_md": str(lab.home / "skills/new/SKILL.md")})
+    lab.fire("post_tool_call", tool_name="skill_manage", args={"action": "create"}, result=result)
+    assert [lab.ruling(f"rm -r @H/skills/{name}") for name in ("new", "tidy")] == ["pass", "block"]
+
+
+def test_what_was_only_moved_is_not_the_agents_own(lab):
+    lab.unforeseen("mv @H/skills/tidy @H/skills/neat")
+    assert lab.ruling("rm -r @H/skills/neat") == "block"
+
+
+def link_a_skill(lab):
+    write_files(lab.user, {"dot/mine/SKILL.md": "Mine.", "dot/mine/a.md": "A.", "dot/other": "x", "data/b": "x"})
+    (lab.home / "skills/mine").symlink_to(lab.user / "dot/mine")
+    (lab.home / "skills/tidy/data").symlink_to(lab.user / "data")
+
+
+@pytest.mark.usefixtures("each_way")
+def test_a_linked_skill_is_protected_like_any_other(lab):
+    link_a_skill(lab)
+    commands = ["rm @H/skills/mine/a.md", "echo x > @H/skills/mine/a.md", "rm -r ~/dot", "rm ~/dot/other ~/data/b"]
+    assert list(map(lab.ruling, commands)) == ["block", "approve", "block", "pass"]
+    for command in ("rm @H/skills/mine/SKILL.md", "rm -r ~/dot/mine", "rm @H/skills/mine/* @H/skills/mine"):
+        assert "Deleted: `skills/mine" in lab.unforeseen(command)
+        assert ("Not put back" in lab.guard("undo"), lab.bash("cat ~/.hermes/skills/mine/*")) == (False, "Mine.A.")
+    assert "Deleted: `skills/mine`." in lab.unforeseen("rm @H/skills/mine")
+
+
+def test_undo_does_not_write_where_no_link_leads_any_more(lab):
+    link_a_skill(lab)
+    lab.unforeseen("rm @H/skills/mine/a.md")
+    (lab.home / "skills/mine").unlink()
+    assert ("not inside Hermes's folders" in lab.guard("undo"), lab.bash("ls ~/dot/mine")) == (True, "SKILL.md\n")
+
+
+def test_work_in_the_project_that_holds_a_linked_skill_passes(unguarded, monkeypatch):
+    link_a_skill(unguarded)
+    monkeypatch.setenv("TERMINAL_CWD", str(unguarded.user / "dot"))
+    lab = unguarded.start()
+    through_the_home = ["rm @H/skills/mine/a.md", "cd @H/skills; rm mine/a.md", "cd @H/skills; cd mine; rm a.md"]
+    assert (set(map(lab.ruling, through_the_home)), lab.ruling("rm mine/a.md")) == ({"block"}, "pass")
+    assert lab.unforeseen("rm ~/dot/mine/a.md") == "{}"
+    assert "`skills/mine/a.md`" in lab.guard("snapshots")
+
+
+@pytest.mark.parametrize(
+    ("command", "said", "unsaid"),
+    [
+        ("mv @H/skills/tidy @H/skills/neat", "would move Hermes's skills", "uninstall"),
+        ("rm -r ~/.local/state", "would delete the guard's own files", "instead"),
+        ("rm -r @H", "would delete Hermes's whole home", "doctor"),
+        ("echo x > @H/SOUL.md", "Changed: `SOUL.md`", "Do not repair"),
+    ],
+)
+def test_a_sentence_fits_what_happened(lab, command, said, unsaid, capsys):
+    for_the_model = lab.call(command)
+    lab.end()
+    assert [(said in each, unsaid in each) for each in (for_the_model, capsys.readouterr().err)] == [(True, False)] * 2
