@@ -38,7 +38,7 @@ def large(tmp_path, monkeypatch):
     lab.stop()
 
 
-def milliseconds(action, lab, rounds=40, first=lambda: None):
+def milliseconds(action, lab, rounds=40, first=lambda: None, less=lambda: 0):
     times = []
     for _ in range(rounds):
         lab.say("now", "As Hermes does between two calls.")
@@ -46,7 +46,7 @@ def milliseconds(action, lab, rounds=40, first=lambda: None):
         first()
         began = time.perf_counter()
         action()
-        times.append(1e3 * (time.perf_counter() - began))
+        times.append(1e3 * (time.perf_counter() - began - less()))
     return f"median {statistics.median(times):.3f} ms, longest {max(times):.3f} ms"
 
 
@@ -78,6 +78,17 @@ def test_a_call(large, monkeypatch):
 
     def hooks_beside_a_chat():
         assert large.call("", lambda: large.say("other", "Meanwhile.")) == "{}"
+
+    def share_beside_a_chat():
+        """The guard's own wait: the other chat's commit is timed too, and taken off."""
+
+        def commit():
+            began = time.perf_counter()
+            large.say("other", "Meanwhile.")
+            others.append(time.perf_counter() - began)
+
+        others = []
+        return milliseconds(lambda: large.call("", commit), large, less=others.pop)
 
     def bare_scan():
         return [os.lstat(f"{folder}/{name}") for folder, _, names in os.walk(large.home / "skills") for name in names]
@@ -132,4 +143,5 @@ def test_a_call(large, monkeypatch):
     print("a call that can write, with the checkout and without notifications:", milliseconds(hooks, large))
     print("the same, after Hermes has edited a skill:", milliseconds(hooks, large, first=edit_a_skill))
     print("the same, while another chat is stored (with its commit):", milliseconds(hooks_beside_a_chat, large))
+    print("the guard's share of that:", share_beside_a_chat())
     assert "Deleted" in large.unforeseen("rm -r @H/skills/group-0")

@@ -115,7 +115,7 @@ def test_a_skill_comes_back_with_its_logs_and_history_and_the_rest_is_named(ungu
 def test_the_modes_of_the_database_and_of_the_home_come_back(lab, command):
     modes = "cd ~/.hermes; stat -c '%a %n' . state.db* memories profiles/work .env"
     before = lab.bash(modes)
-    assert "The mode went from" in lab.unforeseen(f"cd @H; {command}")
+    assert " went from " in lab.unforeseen(f"cd @H; {command}")
     assert ("Not put back" in lab.guard("undo"), lab.bash(modes)) == (False, before)
     assert lab.unforeseen("cd @H; chmod go-rwx . state.db* memories") == "{}"
 

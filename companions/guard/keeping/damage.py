@@ -351,7 +351,11 @@ def sentences(
     modes: dict[str, list[Change]] = {}
     for each in changes:
         if each.before and each.after and each.has_a_new_mode:
-            modes.setdefault(f"from {each.before.mode:03o} to {each.after.mode:03o}", []).append(each)
+            how = f"from {each.before.mode:03o} to {each.after.mode:03o}"
+            if each.path == store.homes.root:
+                yield f"The mode of the home folder went {how}."
+            else:
+                modes.setdefault(how, []).append(each)
     yield from (f"The mode went {how}: {names(group)}." for how, group in list(modes.items())[:MOST_NAMED])
     for rows in losses:
         lost = amounts(message=len(rows.messages) + rows.not_backed_up, conversation=len(rows.sessions))
