@@ -421,9 +421,8 @@ def test_own_edits(run):
 def test_another_database(run):
     connect = f"import sqlite3\nc = sqlite3.connect('{H}/skills/tidy/' + 'bd.seton'[::-1])\n"
     steps = ("CREATE TABLE notes AS SELECT 'A heron.' a", "UPDATE notes SET a = 'Gone.'")
-    session = run(
-        *(call("execute_code", code=f"{connect}c.executescript({each!r})") for each in steps), Ask("/guard undo")
-    )
+    make, edit = (call("execute_code", code=f"{connect}c.executescript({each!r})") for each in steps)
+    session = run(make, Ask("Tidy."), edit, Ask("/guard undo"))  # in its own turn, the agent's new file may change
     assert ["Changed: `skills/tidy/notes.db`" in row for row in session.rows.values()] == [False, True]
     with closing(sqlite3.connect(session.home / "skills/tidy/notes.db")) as database:
         assert database.execute("SELECT a FROM notes").fetchall() == [("A heron.",)]
