@@ -124,7 +124,7 @@ class Guard:
             return not ruling or (watch.keeps(ruling.paths) and is_allowed == bool(allowance.minutes_left(watch.store)))
 
         is_kept = keeper.do(open_call)
-        if homes.linked_skills.keys() - linked.keys():  # that look has found a link, which the ruling did not know
+        if is_kept is not None and homes.linked_skills.keys() - linked.keys():  # which the ruling did not know
             keeper.do(lambda watch: watch.close([key]))
             return self.before(tool_name, args, task_id, session_id, tool_call_id)
         if ruling and not is_kept:
