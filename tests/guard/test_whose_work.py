@@ -11,7 +11,7 @@ from guard_lab import write_files
 HERMES = """#!/bin/sh
 cd "$HERMES_HOME"
 case $1 in
-profile) rm -r profiles/work ;;
+profile) rm -r profiles/work; mkdir profiles/.deleted; echo deleted > profiles/.deleted/work ;;
 memory) rm memories/*.md ;;
 sessions) python3 -c "import sqlite3; sqlite3.connect('state.db').executescript('DELETE FROM messages WHERE id < 4')" ;;
 esac
@@ -34,6 +34,7 @@ def test_a_supported_command_is_kept_quietly_and_undone_only_by_its_id(with_herm
     assert ("_guard" in result, capsys.readouterr().err, "such as `undo 1`" in lab.guard("undo")) == (False, "", True)
     assert (lab.state() != before, f"`hermes {command.split()[0]}`" in lab.guard("snapshots")) == (True, True)
     assert ("Not put back" in lab.guard("undo 1"), lab.state()) == (False, before)
+    assert not (lab.home / "profiles/.deleted/work").exists()
 
 
 def test_the_user_learns_when_a_supported_command_does_what_was_refused(with_hermes, capsys):

@@ -4,7 +4,7 @@ import contextlib
 import os
 
 from ..errors import GuardError
-from ..homes import is_within
+from ..homes import PROFILES, is_within
 from ..reading.acts import absolute, is_folder
 from . import databases, own_writes
 from .areas import COPY, DATA, FOLDER, LINK, SYMLINK, UNKEPT, Entry
@@ -22,6 +22,8 @@ def check_place(store: Store, path: str) -> None:
 def put_back(store: Store, path: str, entry: Entry | None) -> None:
     """The caller has kept whatever is there now."""
     check_place(store, path)
+    if entry and os.path.dirname(path) == (profiles := os.path.join(store.homes.root, PROFILES)):
+        remove(os.path.join(profiles, ".deleted", os.path.basename(path)))  # or a newer Hermes would ignore the profile
     if entry and entry.kind == UNKEPT:
         raise GuardError("it is never kept")
     if is_folder(path):
