@@ -73,11 +73,14 @@ NOT_KEPT = (".git", "venv", ".venv", "node_modules")  # what can be fetched agai
 BUILT = re.compile(r"dist|web_dist|.*\.egg-info")  # in its checkout, Hermes has npm and pip write these anew
 OUTPUT_OF_JOBS = ("cron", "output")
 # What each of Hermes's own commands may change.
+RENAME_A_PROFILE = "profile rename"  # which loses nothing, and whose undo would leave two profiles
 SUPPORTED: dict[str, tuple[Row, ...]] = {
     **dict.fromkeys(["config", "model", "tools", "mcp", "fallback", "gateway"], (SETTINGS, CREDENTIALS)),
     **dict.fromkeys(["auth", "login", "logout", "pairing", "webhook"], (SETTINGS, CREDENTIALS)),
     **dict.fromkeys(["skills", "curator"], (SKILLS, SETTINGS, JOBS)),
-    **dict.fromkeys(["setup", "update", "import", "doctor", "profile", "claw"], tuple(TOP_LEVEL.values())),
+    **dict.fromkeys(
+        ["setup", "update", "import", "doctor", "profile", RENAME_A_PROFILE, "claw"], tuple(TOP_LEVEL.values())
+    ),
     "sessions": (CONVERSATIONS,),
     "memory": (MEMORIES, SETTINGS),
     "cron": (JOBS,),

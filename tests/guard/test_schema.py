@@ -1,5 +1,7 @@
 """The loss of a table, a trigger or an index of the conversations' database."""
 
+import re
+
 import pytest
 
 from guard.keeping import damage
@@ -83,3 +85,31 @@ def test_any_other_loss_is_told_and_undone(lab, statements):
 )
 def test_hermess_own_changes_and_a_scratch_table_pass(lab, statements):
     assert (sql(lab, "CREATE TABLE mine (a)"), sql(lab, statements)) == ("{}", "{}")
+
+
+def texts(lab):
+    return [text for (text,) in lab.database.execute("SELECT content FROM messages ORDER BY id")]
+
+
+@pytest.mark.parametrize(
+    ("statements", "named", "rows"),
+    [
+        ("ALTER TABLE messages DROP COLUMN tool_name", "messages.tool_name", ""),
+        ("ALTER TABLE sessions RENAME COLUMN archived TO shelved", "sessions.archived", ""),
+        ("ALTER TABLE messages RENAME TO old", "messages", ""),
+        ("ALTER TABLE sessions RENAME TO old", "sessions", ""),
+        ("DELETE FROM messages WHERE id = 1; ALTER TABLE messages RENAME TO old", "messages", "1 message"),
+        ("DROP TABLE messages", "messages", "6 messages"),
+        ("DROP TABLE sessions", "sessions", "2 conversations"),
+    ],
+)
+def test_the_chat_is_stored_on_after_a_main_table_was_harmed_and_undo_keeps_the_order(lab, statements, named, rows):
+    before, sessions = texts(lab), lab.database.execute("SELECT id, archived FROM sessions ORDER BY id").fetchall()
+    told = sql(lab, statements)
+    assert (f"lost `{named}`" in told, "put back at once" in told, "beyond recovery" in told) == (True, True, False)
+    assert re.findall(r"lost (\d[^`.]*?)(?: and lost|\.)", told) == [rows] * bool(rows)
+    assert lab.call("", lambda: lab.say("now", "A heron.")) == "{}"
+    lab.guard("undo")
+    assert (texts(lab), herons(lab)) == ([*before, "A heron."], [3, 3])
+    assert lab.database.execute("SELECT id, archived FROM sessions ORDER BY id").fetchall() == sessions
+    assert lab.database.execute("SELECT count(tool_name) FROM messages").fetchone() == (0,)

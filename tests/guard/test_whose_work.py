@@ -10,6 +10,7 @@ from guard_lab import write_files
 
 HERMES = """#!/bin/sh
 cd "$HERMES_HOME"
+[ "$2" = rename ] && exec mv "profiles/$3" "profiles/$4"
 case $1 in
 profile) rm -r profiles/work; mkdir profiles/.deleted; echo deleted > profiles/.deleted/work ;;
 memory) rm memories/*.md ;;
@@ -35,6 +36,11 @@ def test_a_supported_command_is_kept_quietly_and_undone_only_by_its_id(with_herm
     assert (lab.state() != before, f"`hermes {command.split()[0]}`" in lab.guard("snapshots")) == (True, True)
     assert ("Not put back" in lab.guard("undo 1"), lab.state()) == (False, before)
     assert not (lab.home / "profiles/.deleted/work").exists()
+
+
+def test_a_renamed_profile_is_no_loss_and_leaves_no_snapshot(with_hermes):
+    assert "_guard" not in with_hermes.call("hermes profile rename work job")
+    assert ((with_hermes.home / "profiles/job").is_dir(), with_hermes.guard("snapshots")) == (True, "There are none.")
 
 
 def test_the_user_learns_when_a_supported_command_does_what_was_refused(with_hermes, capsys):
@@ -117,6 +123,18 @@ def test_so_it_may_on_a_skill_that_it_made_with_hermess_tool(lab):
     result = json.dumps({"success": True, "skill_md": str(lab.home / "skills/new/SKILL.md")})
     lab.fire("post_tool_call", tool_name="skill_manage", args={"action": "create"}, result=result)
     assert [lab.ruling(f"rm -r @H/skills/{name}") for name in ("new", "tidy")] == ["pass", "block"]
+
+
+def test_a_new_skill_in_an_older_folder_excuses_nothing_else_there(lab):
+    write_files(lab.home, {"skills/tidy/docs/SKILL.md": "New.", "skills/tidy/docs/old/SKILL.md": "Old."})
+    result = json.dumps({"success": True, "skill_md": str(lab.home / "skills/tidy/docs/SKILL.md")})
+    lab.fire("post_tool_call", tool_name="skill_manage", args={"action": "create"}, result=result)
+    commands = [
+        "rm -r @H/skills/tidy/docs",
+        "echo x > @H/skills/tidy/docs/old/SKILL.md",
+        "rm @H/skills/tidy/docs/SKILL.md",
+    ]
+    assert list(map(lab.ruling, commands)) == ["block", "approve", "pass"]
 
 
 def test_what_was_only_moved_is_not_the_agents_own(lab):

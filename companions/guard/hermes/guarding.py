@@ -180,11 +180,13 @@ class Guard:
             work, answer = self.keeper().watch.own_work, json.loads(result)
             session = session or self.teller.only_session()
             if answer["success"] and arguments["action"] == "create":
-                work.add(session, all_in(os.path.dirname(os.path.realpath(answer["skill_md"]))))
+                path = os.path.realpath(answer["skill_md"])
+                inside = all_in(folder := os.path.dirname(path))  # which may be an older category of that name
+                work.add(session, inside if inside == [folder, path] else [path])
             elif answer["success"] and arguments["action"] == "write_file":
                 path = os.path.realpath(answer["path"])
                 if (skill := path.removesuffix(os.sep + os.path.normpath(arguments["file_path"]))) in work.of(session):
-                    work.add(session, all_in(skill))
+                    work.add(session, (each for each in all_in(skill) if is_within(path, each)))
 
     def end_turn(self, session: str) -> None:
         """Closes what no hook has closed: a call that was denied, or one that went on in the background."""

@@ -278,7 +278,7 @@ def mend_what_cannot_wait(rows: Rows, census: Census) -> bool:
     """The schema, if Hermes can store no message without it."""
     if rows.parts and schema.blocks_writes(rows.parts, schema.Shape(*census.shape)):
         with contextlib.suppress(sqlite3.Error):
-            schema.mend(rows.database, rows.parts, rows.unindexed)
+            schema.mend(rows.database, rows.parts, rows.unindexed, rows.issued)
             rows.parts_are_back = True
             if census.size <= QUICKLY_INDEXED_BYTES:
                 for name in rows.unindexed:
@@ -367,7 +367,7 @@ def sentences(
         harms += ["lost rows of its search index"] * bool(rows.unindexed and not rows.parts)
         yield f"{listed([rows.database], store.homes)} {' and '.join(harms)}."
         if rows.parts_are_back:
-            yield "That was put back at once, since Hermes can store no message without it."
+            yield "The schema was put back at once, since Hermes can store no message without it."
         if rows.unindexed and not rows.indexes_are_back:
             yield "Until this is undone, a search of the conversations misses messages."
         if unkept := [shown(name) for name, *_, kept in rows.tables if not kept]:

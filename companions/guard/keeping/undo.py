@@ -268,7 +268,7 @@ class _Undo:
             self._bring_back(rows)
 
     def _mend(self, rows: Rows) -> None:
-        if made := schema.mend(rows.database, rows.parts, rows.unindexed):
+        if made := schema.mend(rows.database, rows.parts, rows.unindexed, rows.issued):
             self._deeds.append(f"The database got {counted(made, 'part')} of its schema back.")
         if sum(search_index.fill(rows.database, name) for name in rows.unindexed):
             self._deeds.append("The search index is filled again.")

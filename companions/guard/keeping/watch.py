@@ -11,7 +11,7 @@ from typing import TypeVar, cast
 
 from ..errors import GuardError
 from ..homes import is_within, leads_to_a_skill, names_in
-from ..table import CONVERSATIONS, PROGRAM, SKILLS, TOP_LEVEL
+from ..table import CONVERSATIONS, PROGRAM, RENAME_A_PROFILE, SKILLS, TOP_LEVEL
 from ..wording import shown
 from . import allowance, damage, rounds, standalone
 from .areas import FOLDER, LINK, SYMLINK, UNKEPT, Area, Entries, load_entries
@@ -281,9 +281,13 @@ class Watch:
             if is_urgent and damage.mend_what_cannot_wait(each, now[each.database] or Census(""))
         ]
         if mended:
-            self._baseline.censuses = self._count(self._baseline)
-        if quiet or lost_quietly:
-            commands = ", ".join(shown(f"hermes {name}") for each in calls for name in sorted(each.commands))
+            self._baseline.censuses = now = self._count(self._baseline)
+        for path in (each.database for each in mended if each.parts[0][0] == schema.RENAMED):
+            if old := before.censuses[path]:  # only now can its rows be counted
+                losses += filter(None, [self._rows_lost(path, old, now[path], span)])
+        names = sorted({name for each in calls for name in each.commands})
+        if (quiet or lost_quietly) and names != [RENAME_A_PROFILE]:
+            commands = ", ".join(shown(f"hermes {name}") for name in names)
             moves = damage.moves_among(quiet, was, state)
             event = self._event(KEPT, BY_A_COMMAND.format(commands or "command"), call, quiet, (), lost_quietly, moves)
             self._keep_quietly(event, call.session)
@@ -318,6 +322,8 @@ class Watch:
             self._proofreader.compare(doubt, is_urgent=False)
             return None
         was, now = schema.Shape(*old.shape), schema.Shape(*new.shape)
+        if renamed := schema.renamed(was, now):
+            return Rows(path, "", [], [], parts=renamed)
         if was.parts not in (now.parts, "[]") and was.version == now.version:
             added = schema.names_of(now) - schema.names_of(was)
             self._own_parts |= {each for each in added if not each.startswith("messages_fts")}

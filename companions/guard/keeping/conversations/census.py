@@ -91,6 +91,7 @@ class Rows:
     unindexed: list[str] = field(default_factory=list)  # the search indexes that lack rows
     parts_are_back: bool = False  # at once, as are the next
     indexes_are_back: bool = False
+    issued: int = 0  # the highest id before the table of messages went
 
     @property
     def can_come_back(self) -> bool:
@@ -121,6 +122,7 @@ def census_of(store: Store, path: str, earlier: Census | None, *, is_between_cal
     try:
         with connected(path, "ro", 0.2) as database:
             database.execute("BEGIN")
+            schema.stand_in_for_missing_tables(database)
             last, index = value_of(database, "SELECT max(id) FROM messages"), search_index.state_of(database)
             messages = _count(database, earlier if is_between_calls else None, indexed_rows=index[2])
             samples = filter(None, (_sample(database, last * at // SAMPLES) for at in range(1, SAMPLES + 1)))
@@ -180,7 +182,7 @@ def _index_was_edited(database: sqlite3.Connection, before: Census, after: Censu
 
 def _frames(database: sqlite3.Connection, after: int, last: int) -> Iterator[tuple[str, list[int]]]:
     there = columns_of(database, "messages")
-    lasting = ", ".join(f"CAST({each} AS BLOB)" for each in map(quoted, LASTING) if each in there)
+    lasting = ", ".join(f"CAST({each} AS BLOB)" if each in there else "NULL" for each in map(quoted, LASTING))
     active = "active IS NOT 0" if '"active"' in there else "1"
     query = f"SELECT session_id, id, {active}, {lasting} FROM messages WHERE id > ? AND id <= ?"
     for session, number, is_active, *values in database.execute(query, [after, last]):
@@ -221,12 +223,13 @@ def rows_lost(
     newer, is_edited, there, rewriting = 0, False, set[int](), set[str]()
     unlike, unsaved, last = set[int](), set[int](), max(before.last, after.issued)
     with contextlib.suppress(sqlite3.Error), connected(path, "ro") as database:
+        schema.stand_in_for_missing_tables(database)
         newer = value_of(database, "SELECT count(*) FROM messages WHERE id > ? AND id <= ?", before.last, after.last)
         samples = ((each, _sample(database, each[0])) for each in before.samples)
         unlike = {old[0] for old, new in samples if new[:1] == old[:1] and new != old}
         unsaved = set(_recently_edited(database, before, doubt.waiting))
         if after.messages - newer < before.messages:
-            there = ids_in(database, "main", last)
+            there = ids_in(database, "main", last) if after.messages else set()
             # Hermes rewrites a conversation by deleting all of its rows and adding them again.
             query = "SELECT session_id FROM messages GROUP BY session_id HAVING min(id) > ?"
             rewriting = {row[0] for row in database.execute(query, [before.last])} & set(before.sessions)
@@ -266,7 +269,10 @@ def with_lost_parts(
     lost = max(before.messages - after.messages + after.issued - before.issued, 0)
     parts, unindexed = schema.harm(schema.Shape(*before.shape), schema.Shape(*after.shape), before.messages, lost)
     parts = [each for each in parts if each[1] not in ignored]
-    return replace(rows or Rows(path, "", [], []), parts=parts, unindexed=unindexed) if parts or unindexed else rows
+    if not (parts or unindexed):
+        return rows
+    rows = rows or Rows(path, "", [], [])
+    return replace(rows, parts=parts, unindexed=unindexed, issued=max([before.issued, *rows.messages]))
 
 
 def _harmed(before: Census, after: Census, *, with_messages: bool) -> list[str]:

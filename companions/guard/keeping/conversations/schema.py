@@ -1,4 +1,4 @@
-"""The tables, triggers and indexes of the conversations' database: which were lost, and how they are made again."""
+"""The tables, columns, triggers and indexes of the conversations' database: which were lost, and how they return."""
 
 import contextlib
 import json
@@ -8,14 +8,20 @@ from collections.abc import Collection, Mapping, Sequence
 from typing import NamedTuple
 
 from . import search_index
-from .sqlite import connected, quoted, value_of
+from .sqlite import columns_of, connected, quoted, value_of
 
 SECONDS = 3.0
-PARTS = (
-    "SELECT json_group_array(json_array(type, name, sql)) FROM sqlite_master"
-    " WHERE sql NOT NULL AND name NOT LIKE 'sqlite%'"
-)
-ORDER = ("table", "view", "index", "trigger")
+MAIN_TABLES = ("messages", "sessions")  # Hermes names each of their columns as it stores a message
+ALL_PARTS = f"""
+SELECT type, name, sql FROM sqlite_master WHERE sql NOT NULL AND name NOT LIKE 'sqlite%'
+UNION ALL
+SELECT 'column', owner.name || '.' || each.name,
+    printf('ALTER TABLE %s ADD COLUMN "%w" %s DEFAULT %s', owner.name, each.name, each.type, ifnull(dflt_value, 'NULL'))
+FROM sqlite_master owner, pragma_table_info(owner.name, 'main') each WHERE owner.name IN {MAIN_TABLES}
+"""
+PARTS = f"SELECT json_group_array(json_array(type, name, sql)) FROM ({ALL_PARTS})"
+RENAMED = "renamed table"
+ORDER = (RENAMED, "table", "column", "view", "index", "trigger")
 SHADOWS = ("_data", "_idx", "_content", "_docsize", "_config")  # the tables in which SQLite keeps a search index
 Part = Sequence[str]  # its type, its name and its SQL
 
@@ -62,6 +68,28 @@ def harm(before: Shape, after: Shape, messages: int, lost_messages: int) -> tupl
     ]
 
 
+def renamed(before: Shape, after: Shape) -> list[Part]:
+    """The main tables that only go by another name now. Their rows, triggers and indexes went with them."""
+    if before.parts == after.parts or after.version > before.version:
+        return []
+    old, new = (
+        {name: sql.replace('"', "") for kind, name, sql in json.loads(each.parts) if kind == "table"}
+        for each in (before, after)
+    )
+    return [
+        (RENAMED, name, f"ALTER TABLE {quoted(other)} RENAME TO {name}")
+        for name in MAIN_TABLES
+        for other in new.keys() - old.keys()
+        if name not in new and new[other].replace(other, name) == old.get(name)
+    ]
+
+
+def stand_in_for_missing_tables(database: sqlite3.Connection) -> None:
+    """For this connection alone, so that the loss of one table is not taken for the loss of all."""
+    for name in (each for each in MAIN_TABLES if not columns_of(database, each)):
+        database.execute(f"CREATE TEMP TABLE {name} (id, session_id, role, content, timestamp)")
+
+
 def _concerns(part: Part, index: str) -> bool:
     kind, name, sql = part
     return name in (index, *(index + each for each in SHADOWS)) or (kind == "trigger" and _mentions(sql, index))
@@ -72,20 +100,23 @@ def _mentions(sql: str, name: str) -> bool:
 
 
 def named(lost: Sequence[Part]) -> list[str]:
-    """Without the tables that only go with a search index."""
-    names = [name for _, name, _ in lost]
+    """Without the tables that only go with a search index, and the columns that went with their table."""
+    tables = {name for kind, name, _ in lost if kind == "table"}
+    names = [name for kind, name, _ in lost if kind != "column" or name.partition(".")[0] not in tables]
     return [each for each in names if not any(each == name + end for name in names for end in SHADOWS)]
 
 
 def blocks_writes(lost: Sequence[Part], after: Shape) -> bool:
     """A trigger whose table has gone fails each message that Hermes stores, and Hermes does not say so."""
+    if any(name.partition(".")[0] in MAIN_TABLES for _, name, _ in lost):
+        return True
     triggers = " ".join(sql for kind, _, sql in json.loads(after.parts) if kind == "trigger")
     tables = (name for kind, name, _ in lost if kind in ("table", "view"))
     return any(_mentions(triggers, name.removesuffix(end)) for name in tables for end in SHADOWS)
 
 
-def mend(path: str, lost: Sequence[Part], indexes: Collection[str]) -> int:
-    """Returns how many parts it made. An index that it makes is empty."""
+def mend(path: str, lost: Sequence[Part], indexes: Collection[str], issued: int = 0) -> int:
+    """Returns how many parts it made. An index that it makes is empty. New messages get numbers after `issued`."""
     made = 0
     with connected(path, "rw", SECONDS) as database, database:
         database.execute("BEGIN IMMEDIATE")
@@ -94,11 +125,13 @@ def mend(path: str, lost: Sequence[Part], indexes: Collection[str]) -> int:
             if not _has(database, name):
                 database.execute(sql)
                 made += 1
+                if name == "messages" and issued:  # so that the lost ones can come back in their order
+                    database.execute("INSERT INTO sqlite_sequence VALUES ('messages', ?)", [issued])
     return made
 
 
 def _has(database: sqlite3.Connection, name: str) -> bool:
-    return bool(value_of(database, "SELECT count(*) FROM sqlite_master WHERE name = ?", name))
+    return bool(value_of(database, f"SELECT count(*) FROM ({ALL_PARTS}) WHERE name = ?", name))
 
 
 def _without_if_broken(database: sqlite3.Connection, index: str, lost: Sequence[Part]) -> list[Part]:

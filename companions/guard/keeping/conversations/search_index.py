@@ -70,6 +70,8 @@ def fill(path: str, index: str) -> bool:
                 database.execute(f"DELETE FROM {name} WHERE rowid > ? AND rowid <= ?", [last, end])
                 query = f"INSERT INTO {name} {found[1]} SELECT {found[2]} FROM messages new WHERE id > ? AND id <= ?"
                 database.execute(query, [last, last := end])
+        with database:  # a table that was dropped left its rows here
+            database.execute(f"DELETE FROM {name} WHERE rowid > (SELECT ifnull(max(id), 0) FROM messages)")
         return rows_in(database, index) != before
 
 

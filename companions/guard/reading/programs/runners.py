@@ -4,7 +4,7 @@ import re
 import shlex
 from collections.abc import Sequence
 
-from ...table import NAME
+from ...table import NAME, RENAME_A_PROFILE
 from ..acts import UNSEEN, Verb
 from ..python_code import read_python
 from ..sql import Connection
@@ -128,6 +128,8 @@ def _hermes(run: Invocation) -> None:
         run.reading.note(Verb.LIFT)
     elif command == "uninstall":
         run.reading.note(Verb.UNINSTALL)
+    elif f"{command} {verb}" == RENAME_A_PROFILE:
+        run.reading.note(Verb.HERMES, RENAME_A_PROFILE)
     elif command != "doctor" or "--fix" in run.arguments:
         run.reading.note(Verb.HERMES, command)
 
