@@ -12,7 +12,7 @@ from typing import Any
 from ..base.values import mapping
 from ..detectors.tracking.copies import copy_of_parts
 
-MESSAGE_LISTS = ("conversation_history", "request_messages")
+HISTORY, _ = MESSAGE_LISTS = ("conversation_history", "request_messages")
 HOLD_PARTS = frozenset((list, dict))
 CONTENT = operator.itemgetter("content")
 
@@ -23,13 +23,16 @@ class FrozenParts:
     def __init__(self) -> None:
         self._attempt: object = None
         self._last: dict[str, tuple[list[Any], list[Any]]] = {}  # by list: the contents, and their copies
+        self._history: list[Any] = []
+        self._holders: list[Any] = []  # its messages that have parts
 
     def reader_of(self, request_hook: Payload) -> Callable[[Payload], Payload]:
         """What will give this payload as it is now."""
         attempt, frozen = request_hook.get("api_call_count"), []
         last, self._last, self._attempt = {} if attempt == self._attempt else self._last, {}, attempt
         for key in MESSAGE_LISTS:
-            if holders := [each for each in request_hook.get(key) or () if type(each.get("content")) in HOLD_PARTS]:
+            messages = request_hook.get(key) or []
+            if holders := self._in_the_history(messages) if key == HISTORY else _holders_in(messages):
                 contents, (earlier, copies) = list(map(CONTENT, holders)), last.get(key, ([], []))
                 if contents != earlier:
                     differences = compress(count(), map(operator.ne, contents, earlier))
@@ -38,6 +41,19 @@ class FrozenParts:
                 self._last[key] = contents, copies
                 frozen.append((key, holders, copies))
         return partial(_with_copies, frozen) if frozen else mapping
+
+    def _in_the_history(self, messages: list[Any]) -> list[Any]:
+        """Within a turn the conversation keeps its dictionaries, so only the new ones need a look."""
+        fresh = messages[len(self._history) :]
+        self._history += fresh
+        if self._history != messages:
+            self._history, self._holders, fresh = list(messages), [], messages
+        self._holders = _holders_in(self._holders + fresh)
+        return self._holders
+
+
+def _holders_in(messages: list[Any]) -> list[Any]:
+    return [each for each in messages if type(each.get("content")) in HOLD_PARTS]
 
 
 def _with_copies(frozen: list[tuple[str, list[Any], list[Any]]], request_hook: Payload) -> Payload:

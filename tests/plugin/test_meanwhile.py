@@ -98,6 +98,19 @@ def test_each_try_of_a_request_keeps_its_own_image():
     assert urls == ["large", "large", "smaller", "smallest", "smallest"]
 
 
+@pytest.mark.parametrize("kept", [0, 1, 2], ids=["all compacted", "one replaced", "only added to"])
+def test_each_image_of_the_conversation_is_kept_however_that_has_changed(kept):
+    def picture(url):
+        return {"role": "user", "content": [{"type": "image_url", "image_url": {"url": url}}]}
+
+    parts, history = FrozenParts(), [picture("a"), picture("b")]
+    parts.reader_of({"api_call_count": 1, "conversation_history": list(history)})
+    request = {"api_call_count": 2, "conversation_history": [*history[:kept], picture("c"), picture("d")]}
+    read, as_it_was = parts.reader_of(request), copy.deepcopy(request)
+    empty_in_place(request["conversation_history"])
+    assert read(request) == as_it_was
+
+
 def test_text_that_a_retry_strips_before_the_examination_is_still_missed(load_plugin, no_thread):
     """Under an ASCII locale the first try fails at once, and Hermes takes all other characters out of the history."""
     ctx = load_plugin(Context(), "0.16.0")
