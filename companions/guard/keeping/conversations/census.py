@@ -236,7 +236,8 @@ def rows_lost(
         is_edited = bool(unlike or unsaved) or (not rewriting and _index_was_edited(database, before, after))
     lost, sessions = max(before.messages - (after.messages - newer), 0), set(before.sessions) - set(after.sessions)
     doubt = doubt._replace(has_new_messages=bool(newer), has_a_pulse=before.pulse != after.pulse)
-    cells = compare(doubt, is_edited or after.is_small or bool(sessions))  # so that one undo takes back all of it
+    has_more_to_tell = bool(sessions) or schema.Shape(*before.shape).parts != schema.Shape(*after.shape).parts
+    cells = compare(doubt, is_edited or after.is_small or has_more_to_tell)  # so that one undo takes back all of it
     if lost and before.issued:  # with them went whatever was stored during the call
         lost += max(after.issued - before.issued - newer, 0)
     if not (lost or sessions or is_edited or cells or _harmed(before, after, with_messages=False)):
