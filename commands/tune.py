@@ -49,7 +49,8 @@ def run(options: argparse.Namespace) -> Output:
     ranges, playback = _proved_ranges(home, build), source.playback()
     advice = advise(source.sessions(), playback, ranges)
     nothing = "No setting would have avoided a cut." if ranges else UNPROVED
-    in_words = [_in_words(each, is_set=value_at(plain_settings(home), each.key) is not None) for each in advice]
+    config = plain_settings(home)
+    in_words = [_in_words(each, is_set=value_at(config, each.key) is not None) for each in advice]
     lines = [f"Offcuts · settings for {source.period}", *in_words, *[wrapped(nothing)] * (not advice)]
     data: dict[str, Any] = {"settings": [each._asdict() for each in advice], "backup": None} | source.as_json()
     if advice and options.apply:

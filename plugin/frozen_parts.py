@@ -6,11 +6,10 @@ Hermes strips or shrinks them in place, and only to try the same request again. 
 import operator
 from collections.abc import Callable, Mapping
 from functools import partial
-from itertools import compress, count
 from typing import Any
 
 from ..base.values import mapping
-from ..detectors.tracking.copies import copy_of_parts
+from ..detectors.tracking.copies import common_start, copy_of_parts
 
 HISTORY, _ = MESSAGE_LISTS = ("conversation_history", "request_messages")
 HOLD_PARTS = frozenset((list, dict))
@@ -35,8 +34,7 @@ class FrozenParts:
             if holders := self._in_the_history(messages) if key == HISTORY else _holders_in(messages):
                 contents, (earlier, copies) = list(map(CONTENT, holders)), last.get(key, ([], []))
                 if contents != earlier:
-                    differences = compress(count(), map(operator.ne, contents, earlier))
-                    same = next(differences, min(len(contents), len(earlier)))
+                    same = common_start(contents, earlier)
                     copies = [*copies[:same], *map(copy_of_parts, contents[same:])]
                 self._last[key] = contents, copies
                 frozen.append((key, holders, copies))

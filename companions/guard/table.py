@@ -72,8 +72,8 @@ BELONGING = re.compile(r"\.git|[^.].*(?:\.log|\.bak|\.orig|\.lock|~)")
 NOT_KEPT = (".git", "venv", ".venv", "node_modules")  # what can be fetched again
 BUILT = re.compile(r"dist|web_dist|.*\.egg-info")  # in its checkout, Hermes has npm and pip write these anew
 OUTPUT_OF_JOBS = ("cron", "output")
-# What each of Hermes's own commands may change.
 RENAME_A_PROFILE = "profile rename"  # which loses nothing, and whose undo would leave two profiles
+# What each of Hermes's own commands may change.
 SUPPORTED: dict[str, tuple[Row, ...]] = {
     **dict.fromkeys(["config", "model", "tools", "mcp", "fallback", "gateway"], (SETTINGS, CREDENTIALS)),
     **dict.fromkeys(["auth", "login", "logout", "pairing", "webhook"], (SETTINGS, CREDENTIALS)),

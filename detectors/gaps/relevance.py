@@ -45,7 +45,6 @@ class Mention(NamedTuple):
 class Relevance(NamedTuple):
     mentions: list[Mention]
     is_exact: bool = False
-    lead: float = 0  # of the best missing passage over the best seen one, from -1 to 1
 
 
 def only_in_the_gap(
@@ -69,11 +68,7 @@ def only_in_the_gap(
     seen = max((each.score for each in passages if not each.line.is_missing), default=0)
     best = max((each for each in passages if each.line.is_missing), key=lambda each: each.score, default=None)
     mention = search.mention_in(best, terms) if best and best.score > max(seen, LEAST_SCORE) else None
-    return Relevance([mention] if mention else [], lead=lead_of(best.score if best else 0, seen))
-
-
-def lead_of(missing_score: float, seen_score: float) -> float:
-    return (missing_score - seen_score) / (missing_score + seen_score + 1)
+    return Relevance([mention] if mention else [])
 
 
 class _Search:

@@ -15,7 +15,7 @@ from ...base.paths import file_name
 from .inspection import Inspection
 from .matching import Matcher, Matches, is_only_missing
 from .question import ADDRESS, Question, ends_of
-from .relevance import Mention, lead_of
+from .relevance import Mention
 from .signs import Signs, speak_for_the_gap
 from .word_index import PHRASE_WEIGHT, WordIndex, terms_in
 
@@ -83,9 +83,9 @@ def candidate_in(
     # A line that the reply cites counts only where its words bear that out, since a model can make one up.
     cited = (each - found.seen.line for each in numbers - _around_the_cut(source) if each > LEAST_CITED_LINE)
     signs = Signs(
-        lead=lead_of(found.missing.score, found.rival),
+        lead=_lead_in(found),
         fit=math.log1p(found.missing.score),
-        lead_by_the_message=lead_of(by_the_message.missing.score, by_the_message.rival),
+        lead_by_the_message=_lead_in(by_the_message),
         named_by_the_message=bool(source.relevance.mentions),
         echoed_phrases=only_missing / (len(echoed) + 1 / PHRASE_WEIGHT),
         names_a_missing_section=not source.missing_names.isdisjoint(NAME.findall(code)),
@@ -112,6 +112,10 @@ def _admitted_in(reply: str, numbers: set[int], sources: Sequence[Inspection]) -
 def _around_the_cut(source: Inspection) -> set[int]:
     first_missing = source.line_ranges[0][0]
     return {first_missing - 1, first_missing} if first_missing > LEAST_CITED_LINE else set()
+
+
+def _lead_in(found: Matches) -> float:
+    return (found.missing.score - found.rival) / (found.missing.score + found.rival + 1)
 
 
 def _line_of(by_both: Matches, by_the_message: Matches, *, is_admitted: bool) -> int:

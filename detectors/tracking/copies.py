@@ -19,9 +19,14 @@ class Copies:
         unchanged = len(copies)
         copies += messages[unchanged:]  # which saves cutting `messages` down to their number
         if messages != copies:
-            unchanged = min(next(compress(count(), map(operator.ne, messages, copies)), len(messages)), unchanged)
+            unchanged = min(common_start(messages, copies), unchanged)
         copies[unchanged:] = map(_copy_of_message, messages[unchanged:])
         return unchanged
+
+
+def common_start(one: list[Any], other: list[Any]) -> int:
+    """How many of their first items are equal."""
+    return next(compress(count(), map(operator.ne, one, other)), min(len(one), len(other)))
 
 
 def _copy_of_message(message: Any) -> Any:

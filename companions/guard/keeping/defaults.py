@@ -7,7 +7,7 @@ import os
 from pathlib import Path
 
 from ..errors import GuardError
-from ..table import CONVERSATIONS, SKILLS
+from ..table import CONVERSATIONS, SKILL_FILE, SKILLS
 from .areas import COPY, DATABASE_FILE, KEY_FILE, LINK, Entry
 from .store import Store, write_whole
 
@@ -47,7 +47,7 @@ def _text_of(path: str | Path) -> str:
 
 def _is_as_bundled(path: Path) -> bool:
     """Hermes lists a checksum of each skill that it has copied from its own."""
-    skill = next((each for each in path.parents if (each / "SKILL.md").is_file()), None)
+    skill = next((each for each in path.parents if (each / SKILL_FILE).is_file()), None)
     manifest = next((each / MANIFEST for each in path.parents if (each / MANIFEST).is_file()), None)
     if not (skill and manifest):
         return False

@@ -1,14 +1,13 @@
 """Compares the conversation with the request that should carry it, on any wire."""
 
-import operator
 from collections.abc import Iterator, Mapping, Sequence
-from itertools import compress, count
 from typing import Any
 
 from ....base.values import mapping, string, strings_in
 from ....host.wires import PROMPT_ROLES, results_in
 from ...parsing.compaction_marks import TAG, summary_in
 from ..changes import Change
+from ..copies import common_start
 from ..outline import Call
 from ..view.lacks import Unplaced
 from .losses import Loss, LossWitnessed, Stage, SummaryNotSent
@@ -32,7 +31,7 @@ class RequestWitness:
 
     def compare(self, request: list[Any], change: Change) -> Iterator[Loss]:
         last, self._last = self._last, list(request)
-        same = next(compress(count(), map(operator.ne, request, last)), min(len(request), len(last)))
+        same = common_start(request, last)
         while self._checked[-1][0] > same or self._checked[-1][1] > change.unchanged:
             self._checked.pop()
         sent, held = self._checked[-1]
