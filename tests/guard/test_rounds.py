@@ -148,7 +148,7 @@ def test_a_round_is_made_while_the_model_thinks(unguarded, monkeypatch):
     monkeypatch.setattr(areas, "FEW_FILES", 10)
     write_files(unguarded.home, FILES)
     lab, told = unguarded.start(), threading.Event()
-    monkeypatch.setattr(lab.keeper.watch, "_tell", lambda *_: told.set())
+    monkeypatch.setattr(lab.keeper.watch.recorder, "tell", lambda *_: told.set())
     assert (lab.unforeseen(f"rm @H/{ONE}"), told.wait(20)) == ("{}", True)
 
 

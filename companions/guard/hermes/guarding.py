@@ -121,7 +121,9 @@ class Guard:
                 watch.calls[session_id, IN_THE_BACKGROUND] = Call(
                     IN_THE_BACKGROUND, session_id, unguarded, projects=projects
                 )
-            return not ruling or (watch.keeps(ruling.paths) and is_allowed == bool(allowance.minutes_left(watch.store)))
+            return not ruling or (
+                watch.lookout.keeps(ruling.paths) and is_allowed == bool(allowance.minutes_left(watch.store))
+            )
 
         is_kept = keeper.do(open_call)
         if is_kept is not None and homes.linked_skills.keys() - linked.keys():  # which the ruling did not know
@@ -138,7 +140,7 @@ class Guard:
             text = question(ruling, homes)
             self._questions[key] = {"action": "approve", "message": text, "rule_key": f"offcuts-guard:{ruling.row.key}"}
             event = Event(ASKED, asked(ruling, homes), ruling.paths, tool_name)
-            keeper.do(lambda watch: watch.record(event, session_id))
+            keeper.do(lambda watch: watch.recorder.record(event, session_id))
         return None
 
     def _is_being_developed(self, checkout: str, folder: str | None) -> bool:
@@ -152,7 +154,7 @@ class Guard:
     def _refuse(self, ruling: Ruling, tool: str, session: str, because: str = "") -> Directive:
         keeper = self.keeper()
         for_the_user, for_the_model = refusal(ruling, keeper.store.homes, because)
-        keeper.do(lambda watch: watch.record(Event(REFUSED, for_the_user, ruling.paths, tool), session))
+        keeper.do(lambda watch: watch.recorder.record(Event(REFUSED, for_the_user, ruling.paths, tool), session))
         return {"action": "block", "message": for_the_model}
 
     def after(self, tool_name: str = "", task_id: str = "", tool_call_id: str = "", **call: Any) -> None:

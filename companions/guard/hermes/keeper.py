@@ -53,7 +53,7 @@ class Keeper:
         self.watch.stop()
 
     def _found(self, doubt: Doubt, cells: list[Cell]) -> None:
-        self.do(lambda watch: watch.tell_of_edits(doubt, cells))
+        self.do(lambda watch: watch.recorder.tell_of_edits(doubt, cells))
 
     def _after_git(self) -> None:
         """So that the checkpoint excuses nothing that the command does next, and is kept from it."""

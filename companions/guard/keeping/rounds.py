@@ -5,9 +5,9 @@ That is how the checkout is watched without notifications. With them, it finds a
 
 import contextlib
 import os
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Collection, Generator, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar, cast
 
 from ..errors import GuardError
 from ..homes import is_within
@@ -16,6 +16,9 @@ from .areas import COPY, SETTLING_NS, Area, Entry
 from .damage import changes_between
 from .journal import Change
 from .store import Store
+
+DAY = 86_400
+Value = TypeVar("Value")
 
 
 @dataclass(frozen=True)
@@ -92,3 +95,11 @@ def _span_of(change: Change, time_ns: int, spans: Sequence[Span]) -> Span | None
     begun = [each for each in spans if each.began_ns - SETTLING_NS < time_ns]
     running = [each for each in begun if time_ns <= each.ended_ns]
     return running[0] if running else begun[-1] if begun and not change.after else None
+
+
+def finish(steps: Generator[None, None, Value]) -> Value:
+    while True:
+        try:
+            next(steps)
+        except StopIteration as end:
+            return cast("Value", end.value)

@@ -1,0 +1,125 @@
+"""Takes in the state of all the protected files at once."""
+
+import contextlib
+import os
+import time
+from collections.abc import Collection, Iterable
+from dataclasses import dataclass, field
+
+from ..homes import is_within, leads_to_a_skill, names_in
+from ..table import SKILLS
+from . import allowance, damage
+from .areas import FOLDER, LINK, SYMLINK, UNKEPT, Area, Entries, Entry
+from .conversations.census import Census
+from .damage import State
+from .databases import DATABASES, Databases
+from .notifications import Notifications
+from .store import COPIES, LINKS, Store
+
+
+@dataclass
+class Look:
+    began_ns: int = 0
+    state: State = field(default_factory=dict)
+    censuses: dict[str, Census | None] = field(default_factory=dict)
+    allowance: str = ""
+    touched: Collection[str] = ()  # since the look before, and never written
+    homes: Entries = field(default_factory=dict)
+    unlinked: State = field(default_factory=dict)  # a last look at the folders to which no link leads any more
+
+
+class Lookout:
+    def __init__(self, store: Store, notifications: Notifications) -> None:
+        self._store, self._notifications = store, notifications
+        self.areas: dict[str, Area] = {}
+        self._databases = Databases(store)
+        self._seen_links: set[str] = set()
+        self._kept_as_of: object = None
+
+    def look(self, *, in_haste: bool = False) -> Look:
+        began, homes = time.time_ns(), self._store.homes
+        homes.refresh()
+        state: dict[str, Entries] = {}
+        self._scan_new_areas(state, in_haste=in_haste)
+        if (links := self._links_to_skills()) != set(homes.links):
+            homes.links = links
+            homes.refresh()
+            self._scan_new_areas(state, in_haste=in_haste)
+        touched, unlinked = set[str](), {}
+        for top in self.areas.keys() - homes.areas.keys():
+            state.pop(top, None)
+            unlinked[top] = (area := self.areas[top]).scan()
+            touched |= area.never_written()
+            area.forget()
+        self.areas = {top: self.areas[top] for top in homes.areas if top in state}
+        state[DATABASES] = self._databases.scan(path for area in self.areas.values() for path in area.databases)
+        self._kept_as_of = self._store_stamp()
+        touched.update(*(area.never_written() for area in self.areas.values()))
+        return Look(began, state, {}, allowance.text_of(self._store), touched, damage.folders_of(homes), unlinked)
+
+    @property
+    def left_to_rounds(self) -> list[Area]:
+        return [area for area in self.areas.values() if area.is_left_to_rounds]
+
+    def _scan_new_areas(self, state: dict[str, Entries], *, in_haste: bool) -> None:
+        for top, row in self._store.homes.areas.items():
+            if top not in state:
+                area = self.areas[top] = self.areas.get(top) or Area(top, row, self._store, self._notifications)
+                state[top] = area.entries if area.is_left_to_rounds else area.scan(in_haste=in_haste)
+
+    def _links_to_skills(self) -> set[str]:
+        """One stays so when its skill is deleted."""
+        homes = self._store.homes
+        areas = (each for top, each in self.areas.items() if each.row is SKILLS and top not in homes.linked_skills)
+        links, seen = {link for area in areas for link in area.links}, self._seen_links
+        self._seen_links = links
+        return {each for each in links if each in homes.links or leads_to_a_skill(each, in_depth=each not in seen)}
+
+    def keeps(self, paths: Collection[str]) -> bool:
+        """Whether a change to these could be undone."""
+        areas = (each for top, each in self.areas.items() if any(is_within(p, top) or is_within(top, p) for p in paths))
+        unkept = (
+            path
+            for area in areas
+            for path, entry in area.entries.items()
+            if entry.kind == LINK and (entry.seal or not entry.reference)
+        )
+        uncopied = (path for path, entry in self._databases.entries.items() if not entry.reference)
+        return not any(each in paths for each in (*unkept, *uncopied))
+
+    def references(self) -> set[str]:
+        kept_by: list[Area | Databases] = [*self.areas.values(), self._databases]
+        return {each.saved() for each in kept_by}.union(*(_stored(each.entries.values()) for each in kept_by))
+
+    def saved(self, only: Collection[Area] = ()) -> dict[str, str]:
+        """For each area, a reference to its entries."""
+        areas = {area.top: area.saved() for area in only or self.areas.values()}
+        if self._databases.entries and not only:
+            areas[DATABASES] = self._databases.saved()
+        self._kept_as_of = self._store_stamp()
+        return areas
+
+    def release(self) -> None:
+        is_whole = self._kept_as_of == self._store_stamp()
+        for area in self.areas.values():
+            area.release()
+        self._kept_as_of = self._store_stamp() if is_whole else None
+
+    def forget_what_the_store_has_lost(self) -> None:
+        if (stamp := self._store_stamp()) is not None and stamp == self._kept_as_of:
+            return
+        self._store.prepare()
+        places = ((each, place) for each in (COPIES, LINKS) for place in self._store.places(each))
+        there = {f"{each}/{name}" for each, place in places for name in names_in(place)}
+        for area in self.areas.values():
+            if not _stored(area.entries.values()) <= there:
+                area.forget()
+
+    def _store_stamp(self) -> object:
+        with contextlib.suppress(OSError):
+            return [os.stat(self._store.path(folder)).st_mtime_ns for folder in (COPIES, LINKS)]
+        return None
+
+
+def _stored(entries: Iterable[Entry]) -> set[str]:
+    return {each.reference for each in entries if each.kind not in (FOLDER, SYMLINK, UNKEPT)}

@@ -1,0 +1,53 @@
+"""What each process is watching, on the disk, so that damage can still be undone if that process dies."""
+
+import contextlib
+import json
+import os
+import time
+from collections.abc import Iterable, Iterator, Mapping
+
+from ..homes import names_in
+from ..table import TOP_LEVEL
+from .areas import load_entries
+from .conversations.census import Census
+from .looks import Look
+from .rounds import DAY, Call
+from .store import CALLS, Store, write_whole
+
+
+def own(store: Store) -> str:
+    return store.path(CALLS, str(os.getpid()))
+
+
+def leave(
+    store: Store, began_ns: int, calls: Iterable[Call], areas: Mapping[str, str], censuses: Mapping[str, Census | None]
+) -> None:
+    running = [[each.tool, [row.key for row in each.excused]] for each in calls]
+    write_whole(own(store), json.dumps([began_ns, running, areas, censuses]).encode())
+
+
+def abandoned(store: Store, *, with_own: bool) -> Iterator[str]:
+    """An earlier process may have had this one's number."""
+    for name in filter(str.isdecimal, names_in(store.path(CALLS))):
+        if with_own if (path := store.path(CALLS, name)) == own(store) else not _is_running(int(name), path):
+            yield path
+
+
+def read(store: Store, path: str) -> tuple[Look, list[Call]]:
+    with open(path, "rb") as file:
+        began, calls, areas, censuses = json.load(file)
+    state = {top: load_entries(reference, store) for top, reference in areas.items()}
+    rows = {row.key: row for row in TOP_LEVEL.values()}
+    look = Look(began, state, {each: census and Census(*census) for each, census in censuses.items()})
+    return look, [Call(tool, "", [rows[key] for key in keys]) for tool, keys in calls]
+
+
+def _is_running(process: int, marker: str) -> bool:
+    with contextlib.suppress(OSError):
+        if time.time() - os.stat(marker).st_mtime > DAY:
+            return False
+        with contextlib.suppress(PermissionError):
+            if os.name != "nt":  # where this would end it
+                os.kill(process, 0)
+        return True
+    return False

@@ -1,0 +1,97 @@
+"""Makes events of what was found, saves them, and hands them on to be told."""
+
+import contextlib
+import json
+import sqlite3
+import time
+from collections.abc import Callable, Collection, Sequence
+from dataclasses import asdict, dataclass, field
+
+from ..homes import is_within
+from ..wording import shown
+from .conversations import edits
+from .conversations.backup import newest_backup
+from .conversations.census import Doubt, Rows
+from .conversations.sqlite import Cell
+from .journal import CHANGED, KEPT, Change, Event, Journal
+from .own_work import OwnWork
+from .rounds import Call
+from .sentences import sentences
+from .store import Store
+
+BY_A_CALL = "A call of {} changed Hermes's own files."
+OF_ITS_OWN = "A call of {} changed what the agent had made earlier in that turn."
+IN_A_PROJECT = "A call of {} changed a linked skill in the project that it was working on."
+
+
+@dataclass
+class Findings:
+    changes: list[Change]
+    losses: Sequence[Rows] = ()
+    moves: Sequence[list[str]] = ()
+    restored: Collection[str] = field(default_factory=list)
+
+    def take(self, is_wanted: Callable[[Change], bool]) -> "Findings":
+        """Splits those off, unless they were put back at once."""
+        taken = [each for each in self.changes if each.path not in self.restored and is_wanted(each)]
+        paths = {each.path for each in taken}
+        moves = [each for each in self.moves if each[0] in paths]
+        self.changes = [each for each in self.changes if each.path not in paths]
+        self.moves = [each for each in self.moves if each not in moves]
+        return Findings(taken, moves=moves)
+
+
+class Recorder:
+    def __init__(self, store: Store, tell: Callable[[Event, str], None], own_work: OwnWork) -> None:
+        self._store, self.tell, self._own_work = store, tell, own_work
+        self._told_at: dict[tuple[str, Cell], float] = {}
+        self.unsaved: list[Event] = []  # for want of room
+
+    def tell_of(self, call: Call, found: Findings, opening: str = BY_A_CALL) -> None:
+        made, tool = self._own_work.of(call.waiting or call.session), shown(call.tool)
+        folders = [each.path for each in found.changes if each.has_become_a_folder and each.path in made]
+        own = found.take(lambda each: each.path in made or any(is_within(each.path, folder) for folder in folders))
+        self.keep_quietly(call, own, OF_ITS_OWN.format(tool))
+        worked_on = found.take(lambda each: any(is_within(each.path, folder) for folder in call.projects))
+        self.keep_quietly(call, worked_on, IN_A_PROJECT.format(tool))
+        if found.changes or found.losses:
+            event = self._event(CHANGED, opening.format(tool), call, found)
+            event.was_foreseen = all(any(is_within(path, each) for each in call.asked_about) for path in event.paths)
+            self.record(event, call.session)
+
+    def keep_quietly(self, call: Call, found: Findings, opening: str) -> None:
+        if (found.changes or found.losses) and (event := self._event(KEPT, opening, call, found)).can_undo:
+            self.record(event, call.session)
+
+    def tell_of_edits(self, doubt: Doubt, cells: list[Cell]) -> None:
+        """The look after a later call may have found some of them first."""
+        if untold := [each for each in cells if self._told_at.get((doubt.database, each), 0) < doubt.began]:
+            backup = newest_backup(self._store, doubt.database)
+            rows = Rows(doubt.database, backup, [], [], edited=edits.grouped(untold), was_at=doubt.began)
+            self.tell_of(Call(doubt.tool, doubt.session), Findings([], [rows]))
+
+    def record(self, event: Event, session: str) -> None:
+        self.unsaved.append(event)
+        self.save()
+        self.tell(event, session)
+
+    def save(self) -> None:
+        with contextlib.suppress(OSError):
+            while self.unsaved:
+                Journal(self._store).add(self.unsaved[0], is_untold=self.unsaved[0].kind != KEPT)
+                del self.unsaved[0]
+
+    def _event(self, kind: str, opening: str, call: Call, found: Findings) -> Event:
+        changes, losses = found.changes, found.losses
+        text = " ".join([opening, *sentences(changes, found.restored, losses, found.moves, self._store)])
+        left = [each for each in changes if each.path not in found.restored and not each.is_final]
+        paths = [each.path for each in changes] + [each.database for each in losses]
+        event = Event(kind, text, paths, call.tool, changes, moves=list(found.moves))
+        event.can_undo = bool(left or any(each.can_come_back for each in losses))
+        for rows in (each for each in losses if each.edited):
+            self._told_at |= dict.fromkeys(((rows.database, cell) for cell in rows.cells), time.time())
+            with contextlib.suppress(sqlite3.Error):
+                rows.became_at = edits.note_now(rows.backup, rows.database, rows.edited)
+        with contextlib.suppress(OSError):
+            event.rows = [self._store.put(json.dumps(asdict(each)).encode()) for each in losses]
+        return event

@@ -1,0 +1,96 @@
+"""Words what was found."""
+
+import os
+from collections.abc import Collection, Iterator, Sequence
+
+from ..homes import is_within
+from ..wording import MOST_NAMED, amounts, counted, listed, shown
+from .areas import UNKEPT
+from .conversations import schema
+from .conversations.census import Rows
+from .damage import database_of
+from .journal import Change
+from .store import Store
+
+NOUNS = {"messages": "message", "sessions": "conversation", "system_prompts": "system prompt"}
+
+
+def _rewritten(rows: Rows) -> str:
+    counts = {
+        noun: len({key for table, _, keys in rows.edited if table == name for key in keys})
+        for name, noun in NOUNS.items()
+    }
+    columns = sorted({column for _, column, _ in rows.edited})
+    return f"{amounts(**counts)} rewritten" + f" ({_some(columns)})" * (columns != ["content"])
+
+
+def _some(names: Sequence[str]) -> str:
+    return ", ".join(map(shown, names[:MOST_NAMED])) + ", …" * (len(names) > MOST_NAMED)
+
+
+def sentences(
+    changes: Sequence[Change],
+    restored: Collection[str],
+    losses: Sequence[Rows],
+    moves: Sequence[list[str]],
+    store: Store,
+) -> Iterator[str]:
+    def names(chosen: Sequence[Change]) -> str:
+        paths = {each.path for each in chosen}
+        return listed(
+            sorted(each for each in paths if os.path.dirname(each) not in paths and database_of(each) not in paths),
+            store.homes,
+        )
+
+    for origin, place in moves[:MOST_NAMED]:
+        yield f"Moved: {listed([origin], store.homes)} to {listed([place], store.homes)}."
+    if len(moves) > MOST_NAMED:
+        yield f"And {counted(len(moves) - MOST_NAMED, 'more skill')} moved."
+    changes = [each for each in changes if not any(is_within(each.path, origin) for origin, _ in moves)]
+    homes = store.homes.all()  # of which only the mode can change
+    unkept_folders = [each for each in changes if each.before and each.before.kind == UNKEPT]
+    groups = {
+        "Deleted: {}.": [each for each in changes if not each.after],
+        "Changed: {}.": [each for each in changes if each.after and each.path not in homes],
+        "Put back at once: {}.": [each for each in changes if each.path in restored],
+        "This cannot be brought back, because it was overwritten in place or could not be kept: {}.": [
+            each for each in changes if each.is_final and each not in unkept_folders
+        ],
+        "Never kept, and so to be made or fetched again: {}.": unkept_folders,
+        "The size is as it was, so perhaps only the time was set: {}.": [
+            each
+            for each in changes
+            if each.is_final and each.before and each.after and each.before.size == each.after.size >= 0
+        ],
+    }
+    yield from (sentence.format(names(group)) for sentence, group in groups.items() if group)
+    modes: dict[str, list[Change]] = {}
+    for each in changes:
+        if each.before and each.after and each.has_a_new_mode:
+            how = f"from {each.before.mode:03o} to {each.after.mode:03o}"
+            if each.path == store.homes.root:
+                yield f"The mode of the home folder went {how}."
+            else:
+                modes.setdefault(how, []).append(each)
+    yield from (f"The mode went {how}: {names(group)}." for how, group in list(modes.items())[:MOST_NAMED])
+    for rows in losses:
+        yield from _of_a_database(rows, store)
+
+
+def _of_a_database(rows: Rows, store: Store) -> Iterator[str]:
+    lost = amounts(message=len(rows.messages) + rows.not_backed_up, conversation=len(rows.sessions))
+    harms = [f"lost {lost}"] * bool(lost)
+    harms += [f"lost rows of {', '.join(shown(name) for name, *_ in rows.tables)}"] * bool(rows.tables)
+    harms += [f"had {_rewritten(rows)}"] * bool(rows.edited)
+    parts = [each for each in schema.named(rows.parts) if each not in (name for name, *_ in rows.tables)]
+    harms += [f"lost {_some(parts)} from its schema"] * bool(parts)
+    harms += ["lost rows of its search index"] * bool(rows.unindexed and not rows.parts)
+    yield f"{listed([rows.database], store.homes)} {' and '.join(harms)}."
+    if rows.parts_are_back:
+        yield "The schema was put back at once, since Hermes can store no message without it."
+    if rows.unindexed and not rows.indexes_are_back:
+        yield "Until this is undone, a search of the conversations misses messages."
+    if unkept := [shown(name) for name, *_, kept in rows.tables if not kept]:
+        yield f"Not in the backup, and so beyond recovery: the rows of {', '.join(unkept)}."
+    if rows.not_backed_up:
+        yield f"Newer than the last backup, and so beyond recovery: {counted(rows.not_backed_up, 'message')}."
