@@ -353,3 +353,13 @@ def test_rows_of_another_table_that_were_not_backed_up_are_told_as_lost(unguarde
     assert "beyond recovery: the rows of `state_meta`." in turn(lab, "DROP TABLE state_meta", capsys)
     lab.guard("undo")
     assert lab.database.execute("SELECT * FROM state_meta").fetchall() == []  # but Hermes has its table again
+
+
+def test_a_commit_that_was_in_the_files_before_it_could_be_read_is_counted(lab, monkeypatch):
+    stamp = census.stamp_of
+    with monkeypatch.context() as patch:
+        patch.setattr(census, "stamp_of", lambda _: "as it is once the frames are written")
+        lab.unforeseen("true"), lab.say("now", "Mine."), lab.keeper.back_up(10)
+        edit = "DELETE FROM messages WHERE content = 'Mine.'"
+        told = lab.call("", lambda: (patch.setattr(census, "stamp_of", stamp), lab.database.executescript(edit)))
+    assert "lost 1 message" in told

@@ -33,6 +33,7 @@ PULSES = (
     "max(updated_at) FROM async_delegations", "* FROM sessions ORDER BY rowid DESC LIMIT 1",
     "* FROM sessions WHERE id = (SELECT session_id FROM messages ORDER BY id DESC LIMIT 1)",
 )  # fmt: skip
+LONGEST_COMMIT_SECONDS = 5
 QUICKLY_READ_BYTES = 1_000_000  # up to here, a call waits while every text is compared
 
 
@@ -52,10 +53,15 @@ class Census(NamedTuple):
     pulse: int = 0
     tables: Mapping[str, int] | None = None  # how many rows each of the others has
     shape: Sequence[Any] = ()  # a `Shape`, which a marker holds as a list
+    is_settled: bool = True  # if not, a commit may have been in the files, and not yet visible
 
     @property
     def is_small(self) -> bool:
         return self.size <= QUICKLY_READ_BYTES
+
+    @property
+    def of_the_index(self) -> tuple[int, int, int]:
+        return self.index_checksum, self.indexed_words, self.indexed_rows
 
 
 class Doubt(NamedTuple):
@@ -108,33 +114,42 @@ class Rows:
         return [Cell(table, key, column) for table, column, keys in self.edits for key in keys]
 
 
+def _files_of(path: str) -> Iterator[os.stat_result]:
+    for each in (path, f"{path}-wal"):
+        with contextlib.suppress(FileNotFoundError):
+            yield os.stat(each)
+
+
 def stamp_of(path: str) -> str:
-    files = (os.stat(each) for each in (path, f"{path}-wal") if os.path.exists(each))
-    return repr([(facts.st_ino, facts.st_size, facts.st_mtime_ns) for facts in files])
+    return repr([(facts.st_ino, facts.st_size, facts.st_mtime_ns) for facts in _files_of(path)])
 
 
 def census_of(store: Store, path: str, earlier: Census | None, *, is_between_calls: bool) -> Census | None:
     """None while the database is too busy to ask. One that cannot be read has no rows."""
     stamp = stamp_of(path)
-    if earlier and earlier.stamp == stamp:
+    is_settled = all(time.time() - each.st_mtime > LONGEST_COMMIT_SECONDS for each in _files_of(path))
+    is_as_before = bool(earlier and earlier.stamp == stamp)
+    if earlier and is_as_before and earlier.is_settled:
         return earlier
-    backed_up = _backed_up(store, path)
     try:
         with connected(path, "ro", 0.2) as database:
             database.execute("BEGIN")
             schema.stand_in_for_missing_tables(database)
             last, index = value_of(database, "SELECT max(id) FROM messages"), search_index.state_of(database)
+            if earlier and is_as_before and (last, *index) == (earlier.last, *earlier.of_the_index):
+                return earlier
             messages = _count(database, earlier if is_between_calls else None, indexed_rows=index[2])
             samples = filter(None, (_sample(database, last * at // SAMPLES) for at in range(1, SAMPLES + 1)))
             sessions = json.loads(database.execute(SESSIONS).fetchone()[0])
-            after = max(backed_up, last - BATCH)
+            after = max(_backed_up(store, path), last - BATCH)
             recent = database.execute(RECENT, {"after": after, "now": time.time()})
             checksums = [[number, zlib.crc32(text)] for number, text in recent]
             size = value_of(database, "PRAGMA page_count") * value_of(database, "PRAGMA page_size")
             frames = [frame for _, frame in _frames(database, after, last)]
             census = Census(stamp, last, messages, sessions, list(samples), *index, checksums, _issued(database), size)
             tables, shape = other_tables.sizes(database), schema.shape_of(database)
-            return census._replace(recent_frames=frames, pulse=_pulse(database), tables=tables, shape=shape)
+            census = census._replace(recent_frames=frames, pulse=_pulse(database), tables=tables, shape=shape)
+            return census._replace(is_settled=is_settled)
     except sqlite3.Error as error:
         return None if error.sqlite_errorname.startswith(("SQLITE_BUSY", "SQLITE_LOCKED")) else Census(stamp)
 
@@ -218,7 +233,7 @@ def rows_lost(
 ) -> Rows | None:
     """`compare` is told whether it must answer now. It need not, where that is slow and nothing points to an edit."""
     path = doubt.database
-    if before.stamp == after.stamp or not before.messages:
+    if before is after or not before.messages:
         return None
     newer, is_edited, there, rewriting = 0, False, set[int](), set[str]()
     unlike, unsaved, last = set[int](), set[int](), max(before.last, after.issued)
@@ -265,7 +280,7 @@ def with_lost_parts(
     rows: Rows | None, path: str, before: Census, after: Census, ignored: Collection[str]
 ) -> Rows | None:
     """Adds what the schema and the search indexes lost."""
-    if before.stamp == after.stamp:
+    if before is after:
         return rows
     lost = max(before.messages - after.messages + after.issued - before.issued, 0)
     parts, unindexed = schema.harm(schema.Shape(*before.shape), schema.Shape(*after.shape), before.messages, lost)
