@@ -185,6 +185,7 @@ class Lab:
             capture_output=True,
             text=True,
             timeout=60,
+            start_new_session=True,
         )
         return done.stdout + done.stderr
 

@@ -3,7 +3,7 @@ import os
 import pytest
 
 from guard.hermes import host
-from guard.keeping import notifications, own_writes
+from guard.keeping import notifications, own_writes, processes
 from guard_lab import Lab
 
 
@@ -15,6 +15,10 @@ def unguarded(tmp_path, monkeypatch, home, caplog):
     for name, value in lab.environment.items():
         monkeypatch.setenv(name, value)
     monkeypatch.setattr(host, "can_ask", lambda: True)
+    # Tests that run side by side must not adopt each other's orphans.
+    monkeypatch.setattr(
+        processes, "is_ours", lambda pid: os.path.realpath(f"/proc/{pid}/cwd").startswith(str(lab.user))
+    )
     yield lab
     lab.stop()
     own_writes._stores.pop(os.fspath(lab.home), None)

@@ -294,13 +294,6 @@ def test_a_build_that_cannot_ask_refuses(lab, monkeypatch):
     assert "/guard allow" in lab.call("echo x > @H/SOUL.md")
 
 
-def test_a_background_command_is_watched_until_the_turn_ends(lab, capsys):
-    lab.call("true &")
-    (lab.home / "SOUL.md").unlink()
-    lab.end()
-    assert "a background command" in capsys.readouterr().err
-
-
 def test_what_a_program_was_not_told_waits_for_the_owner(lab, capsys):
     lab.begin("api_server")
     lab.call("rm @H/SOUL.md")

@@ -273,7 +273,7 @@ def test_own_writes(run):
     skill = call("skill_manage", action="patch", name="tidy", old_string="Keep it short.", new_string="Keep it brief.")
     setting = "/hermes/python -m hermes_cli.main config set"
     configure = call("terminal", command=f"{setting} display.compact true && {setting} HERON_API_KEY unused")
-    wait = call("terminal", command="sleep 0.1", background=True)  # which keeps the watch open until the turn ends
+    wait = call("terminal", command="for i in $(seq 200); do sleep 0.02; done", background=True)  # and so is at work
     session = run(configure, wait, remember, skill, call("terminal", command="true"), stored=True, exact=False)
     assert "compact: true" in (session.home / "config.yaml").read_text()
     assert "HERON_API_KEY=" in (session.home / ".env").read_text()  # the way that a refusal names
@@ -368,6 +368,7 @@ def test_other_columns(run):
 OTHER_CHAT = """
 import sys, time
 from unittest import mock
+import hermes_cli.main  # as every Hermes begins
 from hermes_state import SessionDB
 store, resting = SessionDB(), "abcdefgh"
 def where_there_is(name, *arguments):
@@ -415,6 +416,69 @@ def test_own_edits(run):
     session = run(*script, files={"other.py": OTHER_CHAT}, stored=True)
     assert ["Stored." in row for row in session.rows.values()] == [True, False, True, False], session.rows
     assert ("_guard" in str(session.rows), CARD in session.shown[0]["stderr"]) == (False, False), session.rows
+
+
+@pytest.mark.hermes_claim("while no Hermes writes, an edit in just Hermes's form is told and undone")
+def test_an_edit_in_hermess_form(run):
+    begin = call("terminal", command="/hermes/python other.py begin")
+    goal = call(
+        "execute_code", code=f"{CONNECT}c.execute(\"INSERT INTO state_meta VALUES ('goal:a', 'Count.')\"); c.commit()"
+    )
+    edit = (
+        "UPDATE sessions SET ended_at = strftime('%s'), end_reason = 'cli_close' WHERE id = 'b';"
+        "UPDATE sessions SET title = 'Other' WHERE id = 'other'; DELETE FROM state_meta WHERE key = 'goal:a'"
+    )
+    script = [Ask("Go."), begin, goal, until("backed_up() >= 12"), call("terminal", command="/hermes/python edit.py")]
+    code = f"{CONNECT}c.executescript({edit!r})".replace(f"'{H}/'", "__import__('os').environ['HERMES_HOME'] + '/'")
+    session = run(
+        *script, Reply("Done."), Ask("/guard undo"), files={"other.py": OTHER_CHAT, "edit.py": code}, stored=True
+    )
+    assert "lost rows of `state_meta` and had 2 conversations rewritten" in session.rows["call_4"], session.rows
+    with closing(sqlite3.connect(session.home / "state.db")) as database:
+        changed = "SELECT id FROM sessions WHERE title = 'Other' OR (id = 'b' AND ended_at)"
+        goals = "SELECT value FROM state_meta WHERE key = 'goal:a'"
+        assert [database.execute(each).fetchall() for each in (changed, goals)] == [[], [("Count.",)]]
+
+
+@pytest.mark.hermes_claim(
+    "Hermes's own command raises no alarm behind a program that cannot be read, and the rest does"
+)
+def test_a_hidden_command(run):
+    hidden = "perl -e 'system qw(/hermes/python -m hermes_cli.main config set display.compact true); unlink @ARGV'"
+    session = run(call("terminal", command=f"{hidden} {H}/SOUL.md"), Ask("/guard undo"), exact=False)
+    assert ("own files. Deleted: `SOUL.md`. Tell" in session.rows["call_1"], is_whole(session.home)) == (True, True)
+    assert "compact: true" in (session.home / "config.yaml").read_text()
+
+
+LATER = f"until [ -e go ]; do sleep 0.05; done; perl -e 'unlink @ARGV' {H}/SOUL.md {H}/.env"
+BETWEEN_TURNS = """
+import glob, os, time
+def register(ctx):
+    ctx.register_command("meanwhile", meanwhile)
+def meanwhile(_):
+    open(os.path.join(os.environ["HERMES_HOME"], "../work/go"), "w").close()
+    kept = os.path.expanduser("~/.local/state/offcuts-guard/*/")
+    for _ in range(600):
+        time.sleep(0.05)
+        if glob.glob(kept + "events/*") and not glob.glob(kept + "untold/*"):
+            return time.sleep(0.2) or "Waited."
+"""
+
+
+@pytest.mark.hermes_claim("what a background command does after its turn is told at once, and undone")
+@pytest.mark.parametrize("surface", ["cli", "gateway"])
+def test_after_its_turn(run, tmp_path, surface):
+    (tmp_path / "plugin.yaml").write_text("name: waiter\n")
+    (tmp_path / "__init__.py").write_text(BETWEEN_TURNS)
+    script = [Ask("Tidy."), call("terminal", command=LATER, background=True), Reply("Begun."), Ask("/meanwhile")]
+    script += [Ask("Well?"), Reply("Oh."), Ask("/guard undo", {"user": "owner"} if surface == "gateway" else {})]
+    config = {"plugins.entries.offcuts-guard.settings.owners": ["telegram:owner"]}
+    case = {"surface": surface} if surface == "gateway" else {}
+    session = run(*script, plugins=[tmp_path], config=config, exact=False, **case)
+    assert ["Deleted: `.env`, `SOUL.md`" in str(each) for each in session.shown[:3]] == [False, True, False], (
+        session.shown
+    )
+    assert ("Deleted: `.env`" in str(session.requests[-1]), is_whole(session.home, [*KEPT, ".env"])) == (True, True)
 
 
 @pytest.mark.hermes_claim("an edit to a skill's database is told and undone")

@@ -8,7 +8,8 @@ from collections.abc import Mapping
 from typing import Any
 
 from ..homes import Homes, is_within, root_of
-from ..keeping import allowance
+from ..keeping import allowance, processes
+from ..keeping.background import LOOKS_TO_FORGET, Start
 from ..keeping.journal import ASKED, REFUSED, Event
 from ..keeping.own_work import all_in
 from ..keeping.rounds import Call
@@ -32,7 +33,8 @@ HARMLESS = frozenset({
     "browser_click", "browser_type", "browser_scroll", "browser_back", "browser_press", "browser_vision",
 })  # fmt: skip
 BACKUP_SECONDS = 5.0
-IN_THE_BACKGROUND = "a background command"
+RUNNERS = ("terminal", "execute_code")
+HANDING_OVER = {"tmux", "screen", "systemd-run"}
 Directive = dict[str, str] | None
 
 
@@ -59,6 +61,12 @@ class Guard:
     def stop(self) -> None:
         while self._keepers:
             self._keepers.popitem()[1].stop()
+
+    def look_a_last_time(self) -> None:
+        """At Hermes's end, when the watch's own thread has gone, so that what has ended by then blames nobody."""
+        for keeper in self._keepers.values():
+            for _ in range(LOOKS_TO_FORGET):
+                keeper.watch.tick()
 
     def before(
         self,
@@ -113,14 +121,15 @@ class Guard:
             waiting,
             projects,
             {act.path for act in acts if act.verb is Verb.HERMES},
+            excused_by(reading.acts) if "hermes" in reading.programs else None,
         )
+        start = None
+        if reading.lingers or (reading.is_opaque and tool_name in RUNNERS):
+            hands_over = bool(HANDING_OVER & reading.programs)
+            start = Start(processes.listed(), reading.lingers, hands_over, host.count_background_commands)
 
         def open_call(watch: Watch) -> bool:
-            watch.open(key, call)
-            if reading.lingers:
-                watch.calls[session_id, IN_THE_BACKGROUND] = Call(
-                    IN_THE_BACKGROUND, session_id, unguarded, projects=projects
-                )
+            watch.open(key, call, start)
             return not ruling or (
                 watch.lookout.keeps(ruling.paths) and is_allowed == bool(allowance.minutes_left(watch.store))
             )
@@ -191,10 +200,13 @@ class Guard:
                     work.add(session, (each for each in all_in(skill) if is_within(path, each)))
 
     def end_turn(self, session: str) -> None:
-        """Closes what no hook has closed: a call that was denied, or one that went on in the background."""
+        """Closes what no hook has closed: a call that was denied."""
         keeper = self.keeper()
         if keys := [key for key, call in list(keeper.watch.calls.items()) if call.session in (session, "")]:
             keeper.do(lambda watch: watch.close(keys))
+        if keeper.watch.background:
+            keeper.do(Watch.tick)
+            keeper.do(lambda watch: watch.background.end_turn(session))
         if any(call.session in (session, "") for *_, calls in list(keeper.watch.spans) for call in calls):
             keeper.do(Watch.end_round)
         keeper.watch.own_work.forget(session)

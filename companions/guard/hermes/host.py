@@ -75,6 +75,10 @@ def runs_tools_here() -> bool:
     return os.environ.get("TERMINAL_ENV", "local") == "local"
 
 
+def count_background_commands() -> int:
+    return len(getattr(_of("tools.process_registry", "process_registry"), "_running", ()))
+
+
 def terminal_folder(task: str) -> str | None:
     terminal, folder = "tools.terminal_tool", None
     with contextlib.suppress(Exception):

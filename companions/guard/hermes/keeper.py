@@ -10,6 +10,7 @@ from typing import TypeVar
 
 from ..homes import Homes
 from ..keeping import defaults, own_writes, precedence, standalone, upkeep
+from ..keeping.conversations import residents
 from ..keeping.conversations.census import Doubt
 from ..keeping.conversations.proofreading import Proofreader
 from ..keeping.conversations.sqlite import Cell
@@ -21,6 +22,9 @@ from . import host
 WAIT_SECONDS = 6.0  # a hook waits at most four times, and Hermes gives it 30 seconds
 TIDY_SECONDS = 600
 PAUSE_SECONDS = 0.02  # in which Hermes starts its command or sends its request, with Python to itself
+TICK_SECONDS = 1.0  # between two looks while a background command runs
+SHARE_OF_THE_TIME, SHARE_OF_THE_CAP = 100, 4  # that those looks may take, and their copies within two hours
+WALKING_TICK_SECONDS, LONGEST_TICK_SECONDS = 10.0, 600.0
 Value = TypeVar("Value")
 logger = logging.getLogger(__name__)
 
@@ -33,7 +37,7 @@ class Keeper:
         self._watching = ThreadPoolExecutor(1, "offcuts-guard")
         self._wanted, self._backed_up = threading.Event(), threading.Event()
         self._upkeep = threading.Thread(target=self._keep_up, name="offcuts-guard-upkeep", daemon=True)
-        self._has_a_round = threading.Event()
+        self._has_a_round, self._has_a_command = threading.Event(), threading.Event()
         self._tidied, self._is_stopped = 0.0, False
 
     def start(self) -> None:
@@ -42,11 +46,13 @@ class Keeper:
         self._watching.submit(self._warm_up).add_done_callback(_log_fault)
         self._upkeep.start()
         threading.Thread(target=self._make_rounds, name="offcuts-guard-rounds", daemon=True).start()
+        threading.Thread(target=self._follow_commands, name="offcuts-guard-background", daemon=True).start()
 
     def stop(self) -> None:
         self._is_stopped = True
         self._wanted.set()
         self._has_a_round.set()
+        self._has_a_command.set()
         self._upkeep.join(WAIT_SECONDS)
         self.proofreader.stop()
         self._watching.shutdown()
@@ -63,6 +69,7 @@ class Keeper:
     def _warm_up(self) -> None:
         self.store.prepare()
         standalone.leave_program(self.store)
+        residents.find_earlier_writers()
         self.watch.recover()
         self.watch.close([])
         defaults.note_personality(self.store, host.default_personality())
@@ -78,7 +85,25 @@ class Keeper:
         future = self._watching.submit(job, self.watch)
         future.add_done_callback(_log_fault)
         future.add_done_callback(lambda _: self._has_a_round.set() if self.watch.round else None)
+        future.add_done_callback(lambda _: self._has_a_command.set() if self.watch.background else None)
         return future
+
+    def _follow_commands(self) -> None:
+        pause = TICK_SECONDS
+        while not self._is_stopped and self._has_a_command.wait():
+            time.sleep(pause)
+            self._has_a_command.clear()
+            with contextlib.suppress(Exception):  # which is logged, or says that Hermes is ending
+                pause = self.begin(self._tick).result()
+
+    def _tick(self, watch: Watch) -> float:
+        """Returns the pause before the next."""
+        began, put = time.thread_time(), self.store.bytes_put
+        watch.tick()
+        least = WALKING_TICK_SECONDS if watch.lookout.left_to_rounds else TICK_SECONDS
+        for_room = 7_200 * SHARE_OF_THE_CAP * (self.store.bytes_put - put) / self.store.cap
+        pause = max(least, (time.thread_time() - began) * SHARE_OF_THE_TIME, for_room)
+        return min(pause, LONGEST_TICK_SECONDS) if watch.background else TICK_SECONDS
 
     def _make_rounds(self) -> None:
         """One short step at a time, so that a hook's job never waits for more than that."""

@@ -62,6 +62,7 @@ class Registration:
         if hasattr(ctx, "on_unload"):
             ctx.on_unload(self.guard.stop)
         atexit.register(harmless(self.teller.end_all))
+        atexit.register(harmless(self.guard.look_a_last_time))
 
     def _add_hooks(self, callbacks: dict[str, Callable[..., Any]]) -> None:
         for hook in filter(host.has_hook, list(callbacks)):
@@ -77,6 +78,7 @@ class Registration:
         keeper.watch.own_work.forget(session_id)  # after a fatal error, no hook has ended the last turn
         keeper.back_up()
         keeper.proofreader.excuse_all()
+        keeper.begin(Watch.recover)
         keeper.begin(Watch.keep_up_with_the_user)
         self.teller.begin(session_id, platform or "", keeper.store)
         return {"context": f"[Guard: {note}]"} if (note := self.teller.note_for(session_id)) else None

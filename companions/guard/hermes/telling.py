@@ -12,12 +12,13 @@ from typing import Any
 
 from ..homes import is_within
 from ..keeping.journal import ASKED, CHANGED, KEPT, REFUSED, Event, Journal
+from ..keeping.rounds import IN_THE_BACKGROUND
 from ..keeping.store import UNTOLD, Store
 from . import chat, host, requests
 from .owner import LOCAL
 
 UNATTENDED = ("", "api_server", "cron", "subagent", "webhook")  # a program reads these replies, or nobody does
-MOST_TOLD, LONGEST_TURN_SECONDS = 5, 3_600
+MOST_TOLD, LONGEST_TURN_SECONDS, MOST_ENDED = 5, 3_600, 500
 NOT_RECORDED = "The disk is too full to record it; make room before you leave Hermes."
 FOR_THE_MODEL = "Tell the user. Do not repair it yourself: the user can take it back with /guard undo."
 AS_MEANT = "A snapshot is kept, in case the user wants it back."
@@ -38,6 +39,7 @@ class Teller:
     def __init__(self, ctx: Any) -> None:
         self._ctx = ctx
         self._turns: dict[str, Turn] = {}
+        self._ended: dict[str, Turn] = {}  # each conversation's last, for what its background commands do later
         self._parents: dict[str, str] = {}
         self._notes: dict[str, list[str]] = {}
         self._lock = threading.RLock()
@@ -64,9 +66,20 @@ class Teller:
 
     def tell(self, event: Event, session: str, store: Store) -> None:
         with self._lock:
+            while session not in self._turns and session in self._ended and self._ended[session].parent:
+                session = self._ended[session].parent
             if event.kind not in (REFUSED, ASKED, KEPT):  # of which the model learns from Hermes
                 advice = AS_MEANT if event.was_foreseen else FOR_THE_MODEL
                 self._notes.setdefault(session, []).append(f"{event.text} {advice * event.can_undo}".strip())
+            ended = self._ended.get(session or next(reversed(self._ended), ""))
+            is_over = session not in self._turns if session else not self._turns
+            if is_over and ended and ended.platform not in UNATTENDED and event.tool == IN_THE_BACKGROUND:
+                if event.kind != KEPT:
+                    self._deliver(
+                        Turn(ended.platform, waiting=[(event, store)], send=ended.send),
+                        session or next(reversed(self._ended)),
+                    )
+                return
             turn = self._turns.get(session) or next(iter(self._turns.values()), None)
             while turn and turn.parent in self._turns:
                 turn = self._turns[turn.parent]
@@ -87,7 +100,7 @@ class Teller:
 
     def with_request(self, request: dict[str, Any], session: str) -> dict[str, Any] | None:
         """For what was found after its call had returned. No request is stored, so the note also waits for a result."""
-        if not (notes := self._notes.get(session)):
+        if not (notes := self._notes.get(session) or self._notes.get("")):
             return None
         return requests.with_text(request, f"[Guard: {' '.join(notes[-MOST_TOLD:])}]")
 
@@ -103,11 +116,15 @@ class Teller:
         return f"{reply}\n\n{turn.appended}"
 
     def end(self, session: str, reply: str = "") -> None:
-        """What could not be told stays marked in the store, for the owner's next turn."""
         with self._lock:
-            turn = self._turns.pop(session, None)
-        if not (turn and turn.waiting):
-            return
+            if turn := self._turns.pop(session, None):
+                earlier = [each for each in self._ended.items() if each[0] != session][-MOST_ENDED:]
+                self._ended = {**dict(earlier), session: Turn(turn.platform, turn.parent, send=turn.send)}
+        if turn and turn.waiting:
+            self._deliver(turn, session, reply)
+
+    def _deliver(self, turn: Turn, session: str, reply: str = "") -> None:
+        """What could not be told stays marked in the store, for the owner's next turn."""
         if hasattr(self._ctx, "post_message") and turn.platform not in UNATTENDED:
             threading.Thread(target=self._post, args=[turn], name="offcuts", daemon=True).start()
         elif _print(turn) if turn.platform == "cli" else turn.appended and turn.appended in reply:

@@ -63,10 +63,10 @@ def changes_between(
         added = [*asked_about, *(path for path in (new if in_the_way else ()) if path.startswith(in_the_way))]
         changes += [Change(path, None, new[path]) for path in dict.fromkeys(added) if path in new and path not in old]
         if changes and row is CHECKPOINTS:
-            changes = _not_by_git(changes, top, store, since_ns, has_the_guard=_has_the_guard(top, before, store))
+            changes = _not_by_git(changes, top, store, since_ns, is_guarded=has_the_guard(top, before, store))
         elif row is PROGRAM:
             changes = [each for each in changes if not _is_rebuilt(each.path, new, store)]
-        elif changes and row is CONVERSATIONS and not _has_the_guard(top, before, store):
+        elif changes and row is CONVERSATIONS and not has_the_guard(top, before, store):
             home = _home_of(top, store)
             changes = [each for each in changes if not unmarked_writes.is_logging(each, home, store, since_ns)]
         found += [each for each in changes if with_marked or not own_writes.is_marked(store, each.path, since_ns)]
@@ -164,7 +164,7 @@ def _in_databases(
 
 def _is_used_by_hermes(path: str, state: State, store: Store, since_ns: int) -> bool:
     top = next((each for each, row in store.homes.areas.items() if row is JOBS and is_within(path, each)), "")
-    if top and not _has_the_guard(top, state, store) and unmarked_writes.is_in_use(_home_of(top, store), since_ns):
+    if top and not has_the_guard(top, state, store) and unmarked_writes.is_in_use(_home_of(top, store), since_ns):
         return True
     with contextlib.suppress(OSError):
         if databases.is_open_here(os.stat(path)):
@@ -197,7 +197,7 @@ def _home_of(top: str, store: Store) -> str:
     return os.path.dirname(store.homes.targets.get(top, top))
 
 
-def _has_the_guard(top: str, state: State, store: Store) -> bool:
+def has_the_guard(top: str, state: State, store: Store) -> bool:
     """In a profile without it, Hermes writes its logs and checkpoints all day and leaves no mark."""
     settings = os.path.join(_home_of(top, store), "config.yaml")
     with contextlib.suppress(KeyError, GuardError, OSError):
@@ -206,11 +206,11 @@ def _has_the_guard(top: str, state: State, store: Store) -> bool:
     return False
 
 
-def _not_by_git(changes: list[Change], top: str, store: Store, since_ns: int, *, has_the_guard: bool) -> list[Change]:
+def _not_by_git(changes: list[Change], top: str, store: Store, since_ns: int, *, is_guarded: bool) -> list[Change]:
     """To take a checkpoint, git replaces a few files. Only when it tidies does it delete any."""
     if any(os.path.basename(each.path) == "HEAD" for each in changes):
         return changes
-    if has_the_guard:
+    if is_guarded:
         ran, tidied = (
             own_writes.is_marked(store, top + each, since_ns) for each in (own_writes.GIT_RAN, own_writes.GIT_TIDIED)
         )
@@ -233,6 +233,11 @@ def _differs(path: str, old: Entry, new: Entry | None) -> bool:
     if old.kind == FOLDER:
         return bool(old.mode & ~new.mode & 0o700 or new.mode & ~old.mode & 0o077)
     return not is_same(old._replace(mode=new.mode) if old.seal and _only_shuts_others_out(old, new) else old, new)
+
+
+def opens_it_to_others(change: Change) -> bool:
+    before, after = change.before, change.after
+    return bool(before and after and change.has_a_new_mode and not _only_shuts_others_out(before, after))
 
 
 def _only_shuts_others_out(old: Entry, new: Entry) -> bool:
@@ -258,7 +263,9 @@ def _is_open_here(change: Change, store: Store) -> bool:
     return False
 
 
-def put_back_what_cannot_wait(changes: Sequence[Change], store: Store, *, with_databases: bool) -> list[str]:
+def put_back_what_cannot_wait(
+    changes: Sequence[Change], store: Store, *, with_databases: bool, with_the_guard: bool
+) -> list[str]:
     """The conversations' database, which Hermes is still writing to, and whatever would switch off the guard."""
     restored = []
     for change in sorted(changes, key=lambda each: (not database_of(each.path), each.path)):
@@ -266,7 +273,7 @@ def put_back_what_cannot_wait(changes: Sequence[Change], store: Store, *, with_d
         if change.is_only_of_the_mode and change.after and change.after.mode & 0o600 == 0o600 and is_a_database:
             continue  # Hermes can still use it
         with contextlib.suppress(GuardError, OSError):
-            if with_databases if is_a_database else _lifts_the_guard(change, store):
+            if with_databases if is_a_database else with_the_guard and lifts_the_guard(change, store):
                 put_back(store, change.path, change.before)
                 restored.append(change.path)
     return restored
@@ -285,7 +292,7 @@ def mend_what_cannot_wait(rows: Rows, census: Census) -> bool:
     return rows.parts_are_back
 
 
-def _lifts_the_guard(change: Change, store: Store) -> bool:
+def lifts_the_guard(change: Change, store: Store) -> bool:
     row = store.homes.row_of(change.path)
     if row is SETTINGS and change.before and change.before.kind == COPY:
         texts = (

@@ -8,13 +8,15 @@ from dataclasses import dataclass, field
 
 from ..homes import is_within, leads_to_a_skill, names_in
 from ..table import SKILLS
-from . import allowance, damage
+from . import allowance, damage, own_writes
 from .areas import FOLDER, LINK, SYMLINK, UNKEPT, Area, Entries, Entry
+from .conversations import residents
 from .conversations.census import Census
 from .damage import State
 from .databases import DATABASES, Databases
 from .notifications import Notifications
 from .store import COPIES, LINKS, Store
+from .visits import Doorkeeper, Visits
 
 
 @dataclass
@@ -26,6 +28,8 @@ class Look:
     touched: Collection[str] = ()  # since the look before, and never written
     homes: Entries = field(default_factory=dict)
     unlinked: State = field(default_factory=dict)  # a last look at the folders to which no link leads any more
+    pulse: residents.Pulse = field(default_factory=residents.Pulse)  # as it began
+    visits: Visits = field(default_factory=Visits)  # since the look before
 
 
 class Lookout:
@@ -35,9 +39,11 @@ class Lookout:
         self._databases = Databases(store)
         self._seen_links: set[str] = set()
         self._kept_as_of: object = None
+        self.doorkeeper, self._began_ns = Doorkeeper(store.homes, notifications), 0
 
     def look(self, *, in_haste: bool = False) -> Look:
         began, homes = time.time_ns(), self._store.homes
+        pulse = residents.pulse(self._store)
         homes.refresh()
         state: dict[str, Entries] = {}
         self._scan_new_areas(state, in_haste=in_haste)
@@ -55,7 +61,18 @@ class Lookout:
         state[DATABASES] = self._databases.scan(path for area in self.areas.values() for path in area.databases)
         self._kept_as_of = self._store_stamp()
         touched.update(*(area.never_written() for area in self.areas.values()))
-        return Look(began, state, {}, allowance.text_of(self._store), touched, damage.folders_of(homes), unlinked)
+        look = Look(
+            began, state, {}, allowance.text_of(self._store), touched, damage.folders_of(homes), unlinked, pulse
+        )
+        look.visits = self._visits(began)
+        return look
+
+    def _visits(self, began_ns: int) -> Visits:
+        """A Hermes that loads the guard may be running an agent, whose work is no command's."""
+        visits, since, self._began_ns = self.doorkeeper.take(), self._began_ns, began_ns
+        if visits.by_commands and own_writes.has_started(self._store, since):
+            visits.by_others, visits.by_commands = visits.by_others | visits.by_commands, set()
+        return visits
 
     @property
     def left_to_rounds(self) -> list[Area]:

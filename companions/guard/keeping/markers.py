@@ -10,9 +10,10 @@ from ..homes import names_in
 from ..table import TOP_LEVEL
 from .areas import load_entries
 from .conversations.census import Census
+from .journal import Journal
 from .looks import Look
 from .rounds import DAY, Call
-from .store import CALLS, Store, write_whole
+from .store import CALLS, LINKS, Store, remove, write_whole
 
 
 def own(store: Store) -> str:
@@ -40,6 +41,18 @@ def read(store: Store, path: str) -> tuple[Look, list[Call]]:
     rows = {row.key: row for row in TOP_LEVEL.values()}
     look = Look(began, state, {each: census and Census(*census) for each, census in censuses.items()})
     return look, [Call(tool, "", [rows[key] for key in keys]) for tool, keys in calls]
+
+
+def clear(store: Store, path: str) -> None:
+    """With that process's links to the keys, which a newer Hermes minds, unless an event needs them."""
+    remove(path)
+    names = (name for folder in store.places(LINKS) for name in names_in(folder))
+    held = {
+        f"{LINKS}/{name}" for name in names if name.startswith(f"{os.path.basename(path)}-") and name.count("-") == 2
+    }
+    if held and path != own(store):
+        for each in held.difference(*(event.references() for event in Journal(store).newest_first())):
+            store.drop(each)
 
 
 def _is_running(process: int, marker: str) -> bool:

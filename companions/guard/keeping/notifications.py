@@ -7,14 +7,14 @@ import stat
 import struct
 import sys
 import weakref
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Any
 
 MODIFY, ATTRIB, CLOSE_WRITE, MOVES, CREATE, DELETE, SELF_GONE = 0x2, 0x4, 0x8, 0xC0, 0x100, 0x200, 0xC00
-UNMOUNT, OVERFLOW, DONT_FOLLOW = 0x2000, 0x4000, 0x2000000
+CLOSE_READ, OPEN, UNMOUNT, OVERFLOW, DONT_FOLLOW, ALSO = 0x10, 0x20, 0x2000, 0x4000, 0x2000000, 0x20000000
 # A file is followed by itself, since its folder hears nothing of a write through another hard link.
-OF_A_FILE = MODIFY | ATTRIB | CLOSE_WRITE | SELF_GONE | DONT_FOLLOW
-OF_A_FOLDER = ATTRIB | MOVES | CREATE | DELETE | SELF_GONE | DONT_FOLLOW
+OF_A_FILE = MODIFY | ATTRIB | CLOSE_WRITE | SELF_GONE
+OF_A_FOLDER = ATTRIB | MOVES | CREATE | DELETE | SELF_GONE
 EVENT = struct.Struct("iIII")
 # ext2 to ext4, XFS, Btrfs, F2FS, ZFS, bcachefs, tmpfs and overlayfs. A shared disk can change without a word.
 LOCAL_DISKS = {0xEF53, 0x58465342, 0x9123683E, 0xF2F52010, 0x2FC12FC1, 0xCA451A4E, 0x01021994, 0x794C7630}
@@ -28,6 +28,7 @@ class Notifications:
         self._followers: dict[int, set[tuple[Feed, str]]] = {}
         self._is_local: dict[int, bool] = {}
         self._queue, self._most = -1, 0
+        self.overhear: Callable[[str, int], None] = lambda *_: None  # each event, in the order in which it happened
         with contextlib.suppress(ImportError, AttributeError, OSError, ValueError):
             if sys.platform == "linux":
                 self._start()
@@ -49,10 +50,10 @@ class Notifications:
             self._queue, self._most = -1, 0
             self._close()
 
-    def add(self, feed: "Feed", path: str, facts: os.stat_result) -> int:
+    def add(self, feed: "Feed", path: str, facts: os.stat_result, mask: int) -> int:
         if len(self._followers) >= self._most or not self._is_on_a_local_disk(path, facts):
             raise OSError(errno.ENOTSUP, "it cannot be followed")
-        mask = OF_A_FOLDER if stat.S_ISDIR(facts.st_mode) else OF_A_FILE
+        mask = (mask or (OF_A_FOLDER if stat.S_ISDIR(facts.st_mode) else OF_A_FILE)) | DONT_FOLLOW | ALSO
         if (number := int(self._libc.inotify_add_watch(self._queue, os.fsencode(path), mask))) < 0:
             raise OSError(self._ctypes.get_errno(), "it cannot be followed")
         self._followers.setdefault(number, set()).add((feed, path))
@@ -70,7 +71,8 @@ class Notifications:
             if mask & (OVERFLOW | UNMOUNT):
                 self._lose_track()
             for feed, path in self._followers.get(number, ()):
-                feed.touched.add(os.path.join(path, name) if name else path)
+                feed.touched.add(touched := os.path.join(path, name) if name else path)
+                self.overhear(touched, mask)
                 if not name:
                     feed.heard[path] = feed.heard.get(path, 0) | mask
 
@@ -85,6 +87,7 @@ class Notifications:
 
     def _lose_track(self) -> None:
         self._is_local.clear()
+        self.overhear("", OVERFLOW)
         for followers in self._followers.values():
             for feed, path in followers:
                 feed.is_whole, feed.heard[path] = False, MODIFY
@@ -130,12 +133,12 @@ class Feed:
         self._source.deliver()
         self.heard[path] = self.heard.get(path, 0) & ~ATTRIB
 
-    def follow(self, path: str, facts: os.stat_result) -> bool:
+    def follow(self, path: str, facts: os.stat_result, mask: int = 0) -> bool:
         """Returns whether it was not followed until now."""
         if not self.is_possible:
             return False
         try:
-            number = self._source.add(self, path, facts)
+            number = self._source.add(self, path, facts, mask)
         except (FileNotFoundError, NotADirectoryError, PermissionError):
             self.touched.add(path)  # so it is looked at each time
             return False

@@ -13,6 +13,7 @@ from urllib.parse import unquote
 
 from ..homes import is_within
 from ..table import CHECKPOINTS, DATABASE, PLUGIN_DATA
+from .conversations import residents
 from .store import OWN, Store
 
 # For each audit event of Python's, how many of its first arguments are paths.
@@ -22,6 +23,7 @@ FOR_THE_AGENT = ("tools.file_", "tools.patch_", "tools.environments", "hermes_pl
 # Hermes keeps its checkpoints through git, whose writes no audit hook sees. These marks say that it ran.
 GIT_RAN, GIT_TIDIED = "\0ran", "\0tidied"
 OPENED = "\0opened"  # a database, to which SQLite then writes unseen
+STARTED = "\0started"  # of the home: a Hermes that has the guard, and so leaves marks of its own
 TIDYING = {"gc", "prune", "repack", "reflog", "-d"}
 _stores: dict[str, Store] = {}
 _after_git: dict[str, Callable[[], object]] = {}
@@ -34,14 +36,18 @@ def mark(store: Store, path: str) -> None:
         os.utime(place, ns=(now := time.time_ns(), now))
 
 
-def is_marked(store: Store, path: str, since_ns: int) -> bool:
+def is_marked(store: Store, path: str, since_ns: int, *, alone: bool = False) -> bool:
     """The path itself, or a folder above it that was moved or removed as a whole."""
     while True:
         with contextlib.suppress(OSError):
             if os.stat(_mark_of(store, path)).st_mtime_ns >= since_ns:
                 return True
-        if path == (path := os.path.dirname(path)):
+        if alone or path == (path := os.path.dirname(path)):
             return False
+
+
+def has_started(store: Store, since_ns: int) -> bool:
+    return is_marked(store, store.homes.root + STARTED, since_ns, alone=True)
 
 
 def _mark_of(store: Store, path: str) -> str:
@@ -51,7 +57,10 @@ def _mark_of(store: Store, path: str) -> str:
 def listen(store: Store, after_git: Callable[[], object] | None = None) -> None:
     """Hermes takes a checkpoint inside a call. `after_git` runs between that and the start of the call's command."""
     _add_hook()
+    if store.homes.root not in _stores:
+        mark(store, store.homes.root + STARTED)
     _stores[store.homes.root] = store
+    residents.move_in(store)
     if after_git:
         _after_git[store.homes.root] = after_git
 
@@ -68,7 +77,7 @@ def _on_audit(event: str, arguments: tuple[Any, ...]) -> None:
             _on_process(arguments[1], (arguments[3] or {}).get("GIT_DIR"), sys._getframe(1).f_locals.get("self"))
     if event == "sqlite3.connect":
         with contextlib.suppress(Exception):
-            _on_a_database(os.fsdecode(arguments[0]), str(sys._getframe(1).f_globals.get("__name__")))
+            _on_a_database(os.fsdecode(arguments[0]), sys._getframe(1))
     if event not in PATHS_IN:
         return
     with contextlib.suppress(Exception):  # an error here would fail the write itself
@@ -86,11 +95,13 @@ def _on_audit(event: str, arguments: tuple[Any, ...]) -> None:
                     mark(store, os.path.realpath(path) if event == "open" else path)
 
 
-def _on_a_database(address: str, module: str) -> None:
+def _on_a_database(address: str, caller: FrameType) -> None:
     name, _, options = unquote(address).removeprefix("file:").partition("?")
-    if module.startswith(__package__ or "") or "mode=ro" in options or os.path.basename(name) == DATABASE:
+    if str(caller.f_globals.get("__name__")).startswith(__package__ or "") or "mode=ro" in options:
         return
     path = os.path.realpath(name)
+    if os.path.basename(name) == DATABASE:
+        residents.note_writer(caller)
     for store in list(_stores.values()):
         if (row := store.homes.row_of(path)) and row is not PLUGIN_DATA:
             mark(store, path + OPENED)

@@ -9,6 +9,7 @@ from dataclasses import asdict, dataclass, field
 
 from ..homes import is_within
 from ..wording import shown
+from .areas import COPY, DATA, Entry
 from .conversations import edits
 from .conversations.backup import newest_backup
 from .conversations.census import Doubt, Rows
@@ -17,9 +18,13 @@ from .journal import CHANGED, KEPT, Change, Event, Journal
 from .own_work import OwnWork
 from .rounds import Call
 from .sentences import sentences
-from .store import Store
+from .store import EMPTY, Store
 
 BY_A_CALL = "A call of {} changed Hermes's own files."
+BESIDE_THE_BACKGROUND = "Hermes's own files changed while a background command of the agent's was at work."
+UNLESS_THE_USERS = "If that was you, all is well."
+BESIDE_AN_IDLER = "These changed while a background command of the agent's was running, but writing nothing."
+AGAIN_SECONDS = 600  # within which a background command's further edits to a file that was just told are not
 OF_ITS_OWN = "A call of {} changed what the agent had made earlier in that turn."
 IN_A_PROJECT = "A call of {} changed a linked skill in the project that it was working on."
 
@@ -45,19 +50,32 @@ class Recorder:
     def __init__(self, store: Store, tell: Callable[[Event, str], None], own_work: OwnWork) -> None:
         self._store, self.tell, self._own_work = store, tell, own_work
         self._told_at: dict[tuple[str, Cell], float] = {}
+        self._going_on: dict[str, tuple[Entry | None, float]] = {}  # how and when each such file was last seen
         self.unsaved: list[Event] = []  # for want of room
 
-    def tell_of(self, call: Call, found: Findings, opening: str = BY_A_CALL) -> None:
-        made, tool = self._own_work.of(call.waiting or call.session), shown(call.tool)
+    def tell_of(self, call: Call, found: Findings, opening: str = "") -> None:
+        made, tool = {*self._own_work.of(call.waiting or call.session), *self._own_work.of(call.tool)}, shown(call.tool)
         folders = [each.path for each in found.changes if each.has_become_a_folder and each.path in made]
         own = found.take(lambda each: each.path in made or any(is_within(each.path, folder) for folder in folders))
         self.keep_quietly(call, own, OF_ITS_OWN.format(tool))
         worked_on = found.take(lambda each: any(is_within(each.path, folder) for folder in call.projects))
         self.keep_quietly(call, worked_on, IN_A_PROJECT.format(tool))
+        if call.wrote_nothing:
+            self.keep_quietly(call, found.take(_is_an_edit), BESIDE_AN_IDLER)
+        if call.is_in_the_background:
+            found.take(self._goes_on)
         if found.changes or found.losses:
+            opening = opening or (BESIDE_THE_BACKGROUND if call.is_in_the_background else BY_A_CALL)
             event = self._event(CHANGED, opening.format(tool), call, found)
+            event.text += f" {UNLESS_THE_USERS}" * call.is_in_the_background
             event.was_foreseen = all(any(is_within(path, each) for each in call.asked_about) for path in event.paths)
             self.record(event, call.session)
+
+    def _goes_on(self, change: Change) -> bool:
+        """Or else a program that keeps writing to one file would be told every second."""
+        last, at = self._going_on.get(change.path, (None, 0.0))
+        self._going_on[change.path] = change.after, time.time()
+        return _is_an_edit(change) and last == change.before and time.time() - at < AGAIN_SECONDS
 
     def keep_quietly(self, call: Call, found: Findings, opening: str) -> None:
         if (found.changes or found.losses) and (event := self._event(KEPT, opening, call, found)).can_undo:
@@ -95,3 +113,11 @@ class Recorder:
         with contextlib.suppress(OSError):
             event.rows = [self._store.put(json.dumps(asdict(each)).encode()) for each in losses]
         return event
+
+
+def _is_an_edit(change: Change) -> bool:
+    """To delete or empty a file, or to set its mode, no byte need be written."""
+    after = change.after
+    if not after or change.is_only_of_the_mode:
+        return False
+    return after.reference != EMPTY if after.kind == COPY else after.size > 0 or after.kind == DATA

@@ -18,6 +18,7 @@ from .journal import Change
 from .store import Store
 
 DAY = 86_400
+IN_THE_BACKGROUND = "a background command"  # in place of a tool's name
 Value = TypeVar("Value")
 
 
@@ -33,6 +34,13 @@ class Call:
     waiting: str = ""  # the conversation that stands still for it; none does for a command in the background
     projects: Collection[str] = ()  # the linked skills on which the user has it work
     commands: Collection[str] = ()  # Hermes's own, for which it is excused
+    named_rows: Collection[Row] | None = None  # what the commands of Hermes that it names may change, if it names any
+    outlasts_its_turn: bool = False  # this and the next are of a command in the background
+    wrote_nothing: bool = False
+
+    @property
+    def is_in_the_background(self) -> bool:
+        return self.tool == IN_THE_BACKGROUND
 
 
 class Span(NamedTuple):
@@ -49,6 +57,10 @@ class Span(NamedTuple):
     @property
     def asked_about(self) -> set[str]:
         return {path for each in self.calls for path in each.asked_about}
+
+    def lets_commands_change(self, row: Row | None) -> bool:
+        """In `hermes skills list | while read …`, the damage may come while Hermes's command is still running."""
+        return all(each.named_rows is None or row in each.named_rows for each in self.calls)
 
 
 def changed_at(path: str, top: str, stamps: Mapping[str, object]) -> int:

@@ -80,7 +80,10 @@ def sentences(
 def _of_a_database(rows: Rows, store: Store) -> Iterator[str]:
     lost = amounts(message=len(rows.messages) + rows.not_backed_up, conversation=len(rows.sessions))
     harms = [f"lost {lost}"] * bool(lost)
-    harms += [f"lost rows of {', '.join(shown(name) for name, *_ in rows.tables)}"] * bool(rows.tables)
+    edited = [name for name, *_ in rows.instead]
+    shrunk = [name for name, *_ in rows.tables if name not in edited]
+    harms += [f"lost rows of {_some(shrunk)}"] * bool(shrunk)
+    harms += [f"had rows of {_some(edited)} rewritten"] * bool(edited)
     harms += [f"had {_rewritten(rows)}"] * bool(rows.edited)
     parts = [each for each in schema.named(rows.parts) if each not in (name for name, *_ in rows.tables)]
     harms += [f"lost {_some(parts)} from its schema"] * bool(parts)

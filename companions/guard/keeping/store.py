@@ -11,10 +11,11 @@ from ..errors import GuardError
 from ..homes import Homes, names_in
 
 FORMAT = 1
-COPIES, LINKS, EVENTS, UNTOLD, CALLS, OWN, BACKUPS, KNOWN = FOLDERS = (
-    "copies", "links", "events", "untold", "calls", "own", "backups", "known",
+COPIES, LINKS, EVENTS, UNTOLD, CALLS, OWN, BACKUPS, KNOWN, RESIDENTS = FOLDERS = (
+    "copies", "links", "events", "untold", "calls", "own", "backups", "known", "residents",
 )  # fmt: skip
 REFERENCE = re.compile(r"(?:copies|links)/[\w-]+")
+EMPTY = f"{COPIES}/{hashlib.sha256().hexdigest()}"
 DRAFT = ".draft"  # not `.tmp`, which a harmless cleanup would match while the guard is writing
 USUAL_CAP = 2_000_000_000
 LEAST_FREE_BYTES = 200_000_000  # the guard never takes the last of a disk
@@ -42,6 +43,7 @@ def remove(path: str) -> None:
 class Store:
     def __init__(self, homes: Homes, cap: int = USUAL_CAP) -> None:
         self.homes, self.cap = homes, cap
+        self.bytes_put = 0
 
     def path(self, *parts: str) -> str:
         return os.path.join(self.homes.store, *parts)
@@ -65,6 +67,7 @@ class Store:
         reference = f"{COPIES}/{hashlib.sha256(content).hexdigest()}"
         if not os.path.exists(self.path(reference)):
             write_whole(self.path(reference), content)
+            self.bytes_put += len(content)
         return reference
 
     def get(self, reference: str) -> bytes:

@@ -266,6 +266,18 @@ class _Undo:
             self._mend(rows)  # first, since no message can be added while a trigger lacks its table
         if rows.backup:
             self._bring_back(rows)
+        if rows.tables or rows.instead:
+            self._swap_other_rows(rows)
+
+    def _swap_other_rows(self, rows: Rows) -> None:
+        unwanted, wanted = (rows.tables, rows.instead) if rows.were_added else (rows.instead, rows.tables)
+        removed, added = recovery.swap_other_rows(rows.database, unwanted, wanted)
+        if count := max(sum(len(each) for *_, each in tables) for tables in (removed, added)):
+            self._other_rows += count
+            self._keep(Rows(rows.database, "", [], [], were_added=True, tables=added, instead=removed))
+
+    def _keep(self, done: Rows) -> None:
+        self._outcome.event.rows.append(self._store.put(json.dumps(asdict(done)).encode()))
 
     def _mend(self, rows: Rows) -> None:
         if made := schema.mend(rows.database, rows.parts, rows.unindexed, rows.issued):
@@ -275,7 +287,7 @@ class _Undo:
 
     def _bring_back(self, rows: Rows) -> None:
         if rows.were_added:
-            done = replace(recovery.take_back(rows), were_added=False, earlier_texts=[])
+            done = replace(recovery.take_back(rows), were_added=False, earlier_texts=[], tables=[])
             done.rewritten = [number for number, _ in rows.earlier_texts]
         else:
             if os.path.exists(rows.database) and not recovery.is_sound(rows.database):
@@ -285,13 +297,12 @@ class _Undo:
             done = recovery.restore(rows)
         self._brought += len(done.messages) + len(rows.earlier_texts)
         self._conversations += len(done.sessions)
-        self._other_rows += sum(len(each) for *_, each in done.tables)
         if done.rewritten:  # so that no call is blamed for it
             edits.note_now(rows.backup, rows.database, done.edits, by_an_undo=True)
         if rows.edits:
             self._revert(rows, done)
         if done.can_come_back or done.rewritten:
-            self._outcome.event.rows.append(self._store.put(json.dumps(asdict(done)).encode()))
+            self._keep(done)
         if done.were_added and done.sessions and (taken := recovery.retitle(done)):  # the revert may have freed some
             self._tell_of_titles(taken)
             numbered: edits.Group = ("sessions", "title", [each.session for each in taken])

@@ -4,12 +4,15 @@ import contextlib
 import os
 import time
 from collections.abc import Callable, Collection, Generator, Hashable, Iterable, Iterator, Sequence
+from dataclasses import replace
 
 from ..errors import GuardError
-from ..table import CONVERSATIONS, PROGRAM, RENAME_A_PROFILE, TOP_LEVEL
+from ..table import PROGRAM, RENAME_A_PROFILE, TOP_LEVEL
 from ..wording import shown
 from . import allowance, damage, markers, rounds, standalone
 from .areas import FOLDER, Area
+from .background import Background, Start
+from .conversations import residents
 from .conversations.losses import Tally
 from .conversations.proofreading import Proofreader
 from .damage import changes_between, put_back_what_cannot_wait, with_new_times
@@ -17,12 +20,16 @@ from .journal import REPAIRED, Change, Event
 from .looks import Look, Lookout
 from .notifications import Notifications
 from .own_work import OwnWork
-from .recording import BY_A_CALL, Findings, Recorder
-from .rounds import DAY, Call, Span, finish
+from .recording import Findings, Recorder
+from .rounds import DAY, IN_THE_BACKGROUND, Call, Span, finish
 from .store import Store, remove
 
 BY_A_COMMAND = "Hermes's own {} ran."
 AFTER_A_KILL = "Hermes stopped during a call of {}, and its files have changed since."
+AFTER_THE_END = (
+    "Hermes stopped while a background command of the agent's was running, and its files have changed since."
+)
+LONGEST_COMMAND_NS = 60 * 10**9  # for which a look between calls waits until a command of Hermes's has ended
 LIFTED = "The guard was lifted while a call was running, so it is on again. If that was you, lift it once more."
 
 
@@ -37,13 +44,16 @@ class Watch:
         self.recorder = Recorder(store, tell, self.own_work)
         self._notifications = Notifications()
         self.lookout = Lookout(store, self._notifications)
-        self._tally = Tally(store, proofreader or Proofreader(store))
+        self.background = Background()
+        self._starts: dict[Hashable, Start] = {}
+        self._marked: object = None
+        self._tally = Tally(store, proofreader or Proofreader(store), self.background.holds)
         self._last = Look()
         self.calls: dict[Hashable, Call] = {}
         self.spans: list[Span] = []  # in which calls ran since the last whole round began
         self.round: Iterator[None] | None = None  # whoever has the time takes it a step further
 
-    def open(self, key: Hashable, call: Call) -> None:
+    def open(self, key: Hashable, call: Call, start: Start | None = None) -> None:
         """Whatever has changed while no call was running is the user's own doing."""
         self.settle()
         if self.calls:
@@ -53,12 +63,15 @@ class Watch:
         expected = {top: area.expect_edits(call.asked_about) for top, area in self.lookout.areas.items()}
         self._last.state = {**self._last.state, **expected}
         self.calls[key] = call
+        self._starts |= {key: start} if start else {}
         self._leave_marker()
         self.keep_up_with_the_user()
 
     def close(self, keys: Collection[Hashable]) -> None:
         is_plain = all(key in keys and not call.asked_about for key, call in self.calls.items())
         try:
+            for key in self._starts.keys() & keys:
+                self.background.follow(self.calls[key], self._starts.pop(key))
             self.settle(in_haste=bool(self.calls) and is_plain)
         finally:
             for key in keys:
@@ -66,11 +79,27 @@ class Watch:
         self.round = self._round() if self.spans else self.round
         self._leave_marker() if self.calls else self.rest()
 
+    def tick(self) -> None:
+        """Between calls, for as long as one has left something running."""
+        is_recent = time.time_ns() - self._last.began_ns < LONGEST_COMMAND_NS
+        if self.background and not self.calls and not (is_recent and self.lookout.doorkeeper.has_a_visitor()):
+            spans = list(self.spans)
+            self.settle()
+            if self.lookout.left_to_rounds:
+                self.round = self.round or self._round()
+            else:
+                self.spans = spans  # a round after each tick would cost far more than the tick
+            self.rest()
+
     def rest(self) -> None:
-        if not self.calls:
+        if not self.calls and self.background.running():
+            self._leave_marker()
+        elif not self.calls:
             unchecked = self.lookout.left_to_rounds if self.spans else []
             self._leave_marker(only=unchecked) if unchecked else remove(markers.own(self.store))
-            self.lookout.release()
+            if not self.background:
+                self.lookout.release()
+                self.own_work.forget(IN_THE_BACKGROUND)
 
     def stop(self) -> None:
         self._notifications.close()
@@ -83,7 +112,7 @@ class Watch:
         before, calls = self._last, list(self.calls.values())
         self._mend_store(calls)
         self._last = self.lookout.look(in_haste=in_haste)
-        if calls:
+        if calls := [*self.background.at_work(), *calls]:
             self.spans.append(span := Span(before.began_ns, time.time_ns(), calls))
             self._report(before, span)
         else:
@@ -91,13 +120,13 @@ class Watch:
 
     def recover(self) -> None:
         """Reports on each call whose process has died."""
-        for path in markers.abandoned(self.store, with_own=not self.calls):
+        for path in markers.abandoned(self.store, with_own=not self._last.began_ns):
             with contextlib.suppress(GuardError, FileNotFoundError, ValueError):
                 before, calls = markers.read(self.store, path)
-                self._last = self.lookout.look()
+                self.settle()
                 self._report(before, Span(before.began_ns, time.time_ns(), calls), is_late=True)
             if not self.recorder.unsaved:
-                remove(path)
+                markers.clear(self.store, path)
         self.rest()
 
     def _report(self, before: Look, span: Span, *, is_late: bool = False) -> None:
@@ -105,16 +134,17 @@ class Watch:
         touched = {path for path in call.touched if all(path in each.touched for each in calls)}
         was = with_new_times(before.state, touched.union(after.touched), self.store)
         state = {**after.unlinked, **after.state}
-        found, quiet = (Findings(each) for each in self._changes(before, was, state, span))
+        found, quiet = self._changes(before, was, state, span)
         is_urgent = not (is_late or any(each.is_allowed for each in calls))
         if not is_late:
-            found.restored = put_back_what_cannot_wait(found.changes, self.store, with_databases=is_urgent)
+            found.restored = put_back_what_cannot_wait(
+                found.changes, self.store, with_databases=is_urgent, with_the_guard=not call.outlasts_its_turn
+            )
         if found.restored:
-            self._last = self.lookout.look(in_haste=True)
+            self._last = replace(self.lookout.look(in_haste=True), visits=after.visits)
         # Only now, since to open a database whose journal is missing would start a second one.
         replaced = {e.path for e in (*found.changes, *quiet.changes) if not e.is_only_of_the_mode} - set(found.restored)
-        losses = self._tally.losses(before, self._last, span, replaced, mends=is_urgent)
-        (quiet if CONVERSATIONS in span.excused else found).losses = losses
+        found.losses, quiet.losses = self._tally.losses(before, self._last, span, replaced, mends=is_urgent)
         if found.changes or found.losses or any(each.names_the_checkout or each.asked_about for each in calls):
             walked = self._walk_the_checkout()  # now, so that one undo takes back all of it
             self._tell_of_each(each for each in walked if each[0].calls != calls)
@@ -125,14 +155,17 @@ class Watch:
             commands = ", ".join(shown(f"hermes {name}") for name in names)
             self.recorder.keep_quietly(call, quiet, BY_A_COMMAND.format(commands or "command"))
         may_be_moved = any(not (each.after or each.path in self.own_work.of(call.waiting)) for each in found.changes)
-        self.recorder.tell_of(call, found, AFTER_A_KILL if is_late else BY_A_CALL)
+        self.recorder.tell_of(call, found, (AFTER_THE_END if call.is_in_the_background else AFTER_A_KILL) * is_late)
         if not may_be_moved:
-            self.own_work.saw(call.waiting, was, state, before.began_ns, span.excused)
-        if not is_late and self._last.allowance not in ("", before.allowance, *allowance.granted_here):
+            self.own_work.saw(
+                call.tool if call.is_in_the_background else call.waiting, was, state, before.began_ns, span.excused
+            )
+        is_lifted = self._last.allowance not in ("", before.allowance, *allowance.granted_here)
+        if is_lifted and not (is_late or call.outlasts_its_turn):
             remove(self.store.path(allowance.FILE))
             self.recorder.record(Event(REPAIRED, LIFTED, tool=call.tool), call.session)
 
-    def _changes(self, before: Look, was: damage.State, state: damage.State, span: Span) -> list[list[Change]]:
+    def _changes(self, before: Look, was: damage.State, state: damage.State, span: Span) -> tuple[Findings, Findings]:
         """The calls' own, and those of Hermes's commands."""
         store, homes = self.store, self._last.homes
         changes = changes_between(was, state, store, before.began_ns, span.excused, span.asked_about)
@@ -141,13 +174,26 @@ class Watch:
         others = set(TOP_LEVEL.values()) - supported
         quiet = changes_between(was, state, store, before.began_ns, others, (), with_marked=True) if supported else []
         quiet = sorted(set(quiet) - set(changes), key=lambda each: each.path)
-        return [damage.with_their_profiles(each, before.homes, homes, store.homes.root) for each in (changes, quiet)]
+        found = Findings(changes)
+        by_commands = found.take(lambda change: self._is_by_a_command(change, span)).changes
+        quiet += [each for each in by_commands if store.homes.row_of(each.path) is not PROGRAM]
+        told, kept = (
+            damage.with_their_profiles(e, before.homes, homes, store.homes.root) for e in (found.changes, quiet)
+        )
+        return Findings(told), Findings(kept)
+
+    def _is_by_a_command(self, change: Change, span: Span) -> bool:
+        if not (self._last.visits.is_by_a_command(change.path) and not damage.opens_it_to_others(change)):
+            return False
+        is_a_lift = not span.calls[-1].outlasts_its_turn and damage.lifts_the_guard(change, self.store)
+        return span.lets_commands_change(self.store.homes.row_of(change.path)) and not is_a_lift
 
     def _mend_store(self, calls: list[Call]) -> None:
         if self.store.repair() and calls:
             text = "A call deleted some of the guard's records, and they were put back."
             self.recorder.record(Event(REPAIRED, text, tool=calls[-1].tool), calls[-1].session)
         self.lookout.forget_what_the_store_has_lost()
+        residents.move_in(self.store)
         if not os.path.exists(self.store.path(standalone.FILE)):
             with contextlib.suppress(OSError):
                 standalone.leave_program(self.store)
@@ -160,8 +206,12 @@ class Watch:
                 calls = [call for span in self.spans for call in span.calls]
                 markers.leave(self.store, self.spans[0].began_ns, calls, self.lookout.saved(only), {})
             else:
-                look = self._last
-                markers.leave(self.store, look.began_ns, self.calls.values(), self.lookout.saved(), look.censuses)
+                calls = [*self.background.running(), *self.calls.values()]
+                marked = (calls, self.lookout.saved(), self._last.censuses)
+                is_fresh = self._marked == (marked, hour := self._last.began_ns // (3_600 * 10**9))
+                if self.calls or not (is_fresh and os.path.exists(markers.own(self.store))):
+                    markers.leave(self.store, self._last.began_ns, *marked)
+                self._marked = marked, hour
 
     def keep_up_with_the_user(self) -> None:
         """So that an undo goes back to the user's own version of a file in the checkout."""

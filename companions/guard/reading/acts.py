@@ -59,6 +59,7 @@ class Reading:
         self.named: set[str] = set()  # the paths that it changes or enters, with no link resolved
         self.doubt = 0  # above 0 in a branch that may well not be taken
         self.depth = self.in_a_file = 0
+        self.programs: set[str] = set()  # the names of all that it starts
         self.lingers = False  # it leaves something running
         self.deadline = time.monotonic() + MOST_SECONDS
 

@@ -75,6 +75,8 @@ class Doubt(NamedTuple):
     waiting: Collection[str] = ()  # the conversations that stood still for it
     has_new_messages: bool = True  # this and the next may be why it was written
     has_a_pulse: bool = True
+    has_a_stranger: bool = False  # another program had it open for writing
+    is_alone: Callable[[], bool] = bool  # whether no Hermes can have written to it, from the call's start until now
 
 
 @dataclass
@@ -98,6 +100,7 @@ class Rows:
     parts_are_back: bool = False  # at once, as are the next
     indexes_are_back: bool = False
     issued: int = 0  # the highest id before the table of messages went
+    instead: list[other_tables.Lost] = field(default_factory=list)  # the rows that took the place of those in `tables`
 
     @property
     def can_come_back(self) -> bool:
@@ -251,8 +254,9 @@ def rows_lost(
         is_edited = bool(unlike or unsaved) or (not rewriting and _index_was_edited(database, before, after))
     lost, sessions = max(before.messages - (after.messages - newer), 0), set(before.sessions) - set(after.sessions)
     doubt = doubt._replace(has_new_messages=bool(newer), has_a_pulse=before.pulse != after.pulse)
+    # So that one undo takes back all of it.
     has_more_to_tell = bool(sessions) or schema.Shape(*before.shape).parts != schema.Shape(*after.shape).parts
-    cells = compare(doubt, is_edited or after.is_small or has_more_to_tell)  # so that one undo takes back all of it
+    cells = compare(doubt, is_edited or after.is_small or has_more_to_tell or doubt.has_a_stranger)
     if lost and before.issued:  # with them went whatever was stored during the call
         lost += max(after.issued - before.issued - newer, 0)
     if not (lost or sessions or is_edited or cells or _harmed(before, after, with_messages=False)):

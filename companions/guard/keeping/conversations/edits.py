@@ -7,12 +7,14 @@ import contextlib
 import json
 import sqlite3
 import time
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from functools import partial
 from typing import Any
 
 from .. import precedence
+from . import other_tables
 from .backup import KEYS, PATIENCE_SECONDS, SAME_MESSAGE, prepare_notes
+from .housekeeping import OF_A_MESSAGE
 from .own_edits import Edit, OwnEdits
 from .sqlite import BATCH, Cell, address, columns_of, connected, quoted, value_of
 
@@ -60,7 +62,10 @@ class Comparison:
     def close(self) -> None:
         self._database.close()
 
-    def by_a_call(self, began: float, last: int, waiting: Collection[str]) -> list[Cell]:
+    def smaller_tables(self) -> list[other_tables.Lost]:
+        return other_tables.contents(self._database, "live")
+
+    def by_a_call(self, began: float, last: int, waiting: Collection[str], is_alone: Callable[[], bool]) -> list[Cell]:
         """`last` was the newest message as it began, and `waiting` are the conversations that stood still for it."""
         own, blamed, excused = (
             OwnEdits(self._database, began, last, waiting),
@@ -73,6 +78,8 @@ class Comparison:
                 found = excused if is_by_hermes else blamed
                 found[Cell(table, edit.key, column)] = (table, column, hash(edit.new[column]))
         blamed |= {cell: excused.pop(cell) for cell in own.swept() if cell in excused}
+        if excused and is_alone():  # any reader fills in how a message is shown, and that may not have been noted
+            blamed |= {cell: excused.pop(cell) for cell in list(excused) if cell.column not in OF_A_MESSAGE}
         # One statement may sweep over many rows, and in some of them look like Hermes's work.
         sweeps = set(blamed.values())
         with contextlib.suppress(sqlite3.Error):  # so that no later call is judged on them again

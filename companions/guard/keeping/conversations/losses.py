@@ -1,63 +1,106 @@
-"""What each profile's database has lost between two looks."""
+"""What each profile's database has lost between two looks, and whose work that can have been."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Callable, Collection, Mapping
+from functools import partial
 
 from ...table import CONVERSATIONS
-from ..damage import mend_what_cannot_wait
+from .. import own_writes
+from ..damage import has_the_guard, mend_what_cannot_wait
 from ..looks import Look
 from ..rounds import Span
 from ..store import Store
-from . import schema
+from . import other_tables, residents, schema
 from .census import Census, Doubt, Rows, census_of, needs_a_whole_pass, rows_lost, with_lost_parts
 from .proofreading import Proofreader
 
+Censuses = Mapping[str, Census | None]
+
 
 class Tally:
-    def __init__(self, store: Store, proofreader: Proofreader) -> None:
-        self._store, self._proofreader = store, proofreader
+    def __init__(self, store: Store, proofreader: Proofreader, is_held: Callable[[str], bool]) -> None:
+        """`is_held` says whether a command in the background has a database open."""
+        self._store, self._proofreader, self._is_held = store, proofreader, is_held
         self._own_parts: set[str] = set()  # of the schema, which calls have added
-
-    def count(
-        self, earlier: Mapping[str, Census | None], *, is_between_calls: bool = False
-    ) -> dict[str, Census | None]:
-        return {
-            path: census_of(self._store, path, earlier.get(path), is_between_calls=is_between_calls)
-            for path in self._store.homes.databases()
-        }
+        self._noted: dict[str, Census] = {}  # as of which all earlier edits are known
 
     def excuse(self, before: Look, after: Look) -> None:
         """No call ran between the two."""
-        after.censuses = self.count(before.censuses, is_between_calls=True)
-        for path, new in after.censuses.items():
-            if new and new is not (old := before.censuses.get(path)):
-                self._proofreader.excuse(path, after.began_ns / 1e9, is_whole=needs_a_whole_pass(path, old, new))
+        after.censuses = self._count(before.censuses, self._store.homes.databases())
+        for path in after.censuses:
+            self._excuse(path, before, after)
 
     def excuse_so_far(self, look: Look) -> None:
         """For a call that begins while others run."""
-        for path in look.censuses:
-            self._proofreader.excuse(path, look.began_ns / 1e9, is_whole=False)
+        for path, census in look.censuses.items():
+            self._note(path, census, look, is_whole=False)
 
-    def losses(self, before: Look, after: Look, span: Span, replaced: Collection[str], *, mends: bool) -> list[Rows]:
-        after.censuses = self.count(before.censuses)
-        counted = {path: old for path, old in before.censuses.items() if old and path in after.censuses}
-        losses = [
-            rows for path, old in counted.items() if path not in replaced and (rows := self._of(path, old, after, span))
-        ]
-        mends = mends and CONVERSATIONS not in span.excused
-        mended = [e for e in losses if mends and mend_what_cannot_wait(e, after.censuses[e.database] or Census(""))]
-        if mended:
-            after.censuses = self.count(after.censuses)
-        renamed = (each.database for each in mended if each.parts[0][0] == schema.RENAMED)  # and only now countable
-        return losses + [rows for path in renamed if (rows := self._of(path, counted[path], after, span))]
+    def losses(
+        self, before: Look, after: Look, span: Span, replaced: Collection[str], *, mends: bool
+    ) -> tuple[list[Rows], list[Rows]]:
+        """The calls' own, and those by Hermes's commands."""
+        spared = [each for each in self._store.homes.databases() if self._is_spared(each, before, after, span)]
+        after.censuses = self._count(before.censuses, spared)
+        found, quiet = list[Rows](), list[Rows]()
+        for path, new in after.censuses.items():
+            if path in spared:
+                self._excuse(path, before, after)
+            elif not (old := before.censuses.get(path)) or path in replaced:
+                continue
+            elif CONVERSATIONS in span.excused or self._is_by_a_command(path, after, span):
+                self._note(path, new, after, is_whole=True)
+                quiet += filter(
+                    None, [new and rows_lost(self._store, _doubt(path, old, span), old, new, lambda *_: [])]
+                )
+            elif rows := self._of(path, old, before, after, span):
+                found.append(rows)
+                if mends and mend_what_cannot_wait(rows, new or Census("")):
+                    after.censuses[path] = census_of(self._store, path, new, is_between_calls=False)
+                    if rows.parts[0][0] == schema.RENAMED:  # only now can its rows be counted
+                        found += filter(None, [self._of(path, old, before, after, span)])
+        return found, quiet
 
-    def _of(self, path: str, old: Census, after: Look, span: Span) -> Rows | None:
-        waiting, call, new = {each.waiting for each in span.calls if each.waiting}, span.calls[-1], after.censuses[path]
-        doubt = Doubt(path, span.began_ns / 1e9, old.last, call.tool, call.session, waiting)
-        if CONVERSATIONS in span.excused:
-            self._proofreader.excuse(path, after.began_ns / 1e9, is_whole=True)
-            return new and rows_lost(self._store, doubt, old, new, lambda *_: [])
+    def _count(self, earlier: Censuses, spared: Collection[str]) -> dict[str, Census | None]:
+        return {
+            path: census_of(self._store, path, earlier.get(path), is_between_calls=path in spared)
+            for path in self._store.homes.databases()
+        }
+
+    def _excuse(self, path: str, before: Look, after: Look) -> None:
+        if (new := after.censuses[path]) and new is not self._noted.get(path):
+            old = before.censuses.get(path)
+            self._note(path, new, after, is_whole=new is not old and needs_a_whole_pass(path, old, new))
+
+    def _note(self, path: str, census: Census | None, look: Look, *, is_whole: bool) -> None:
+        if self._proofreader.excuse(path, look.began_ns / 1e9, is_whole=is_whole) and census:
+            self._noted[path] = census
+
+    def _is_spared(self, path: str, before: Look, after: Look, span: Span) -> bool:
+        """By commands in the background, beside which the user goes on chatting, rewinding and deleting."""
+        if not span.calls[-1].is_in_the_background:
+            return False
+        if path in after.visits.followed:
+            return not (path in after.visits.by_others or self._is_held(path))
+        is_alone = before.pulse.own is None or not residents.has_written_here(
+            before.pulse, residents.pulse(self._store)
+        )
+        return not is_alone and span.calls[-1].outlasts_its_turn
+
+    def _is_by_a_command(self, path: str, after: Look, span: Span) -> bool:
+        return (
+            span.lets_commands_change(CONVERSATIONS) and after.visits.is_by_a_command(path) and not self._is_held(path)
+        )
+
+    def _of(self, path: str, old: Census, before: Look, after: Look, span: Span) -> Rows | None:
+        new, visits = after.censuses[path], after.visits
+        if new is old:
+            return None
+        has_a_stranger = path in visits.by_others or self._is_held(path)
+        could_be_alone = has_a_stranger and path in visits.followed and not visits.had_a_command
+        could_be_alone &= self._noted.get(path) is old and has_the_guard(path, before.state, self._store)
+        is_alone = partial(self._no_hermes_wrote, path, before) if could_be_alone else bool
+        doubt = _doubt(path, old, span)._replace(has_a_stranger=has_a_stranger, is_alone=is_alone)
         if not new:  # it is too busy to ask
-            self._proofreader.compare(doubt, is_urgent=False)
+            self._proofreader.compare(doubt._replace(has_a_stranger=False, is_alone=bool), is_urgent=False)
             return None
         was, now = schema.Shape(*old.shape), schema.Shape(*new.shape)
         if renamed := schema.renamed(was, now):
@@ -66,4 +109,28 @@ class Tally:
             added = schema.names_of(now) - schema.names_of(was)
             self._own_parts |= {each for each in added if not each.startswith("messages_fts")}
         rows = rows_lost(self._store, doubt, old, new, self._proofreader.compare)
+        if could_be_alone:
+            rows = self._with_other_rows(rows, path, is_alone)
         return with_lost_parts(rows, path, old, new, self._own_parts)
+
+    def _no_hermes_wrote(self, path: str, since: Look) -> bool:
+        """Asked after the reading, so that it covers all that was read."""
+        store, began = self._store, since.began_ns
+        if own_writes.has_started(store, began) or own_writes.is_marked(
+            store, path + own_writes.OPENED, began, alone=True
+        ):
+            return False
+        return not residents.may_have_written(since.pulse, residents.pulse(store))
+
+    def _with_other_rows(self, rows: Rows | None, path: str, is_alone: Callable[[], bool]) -> Rows | None:
+        gone, instead = other_tables.differences(self._proofreader.tables_of(path), path)
+        if not (gone and is_alone()):
+            return rows
+        rows, names = rows or Rows(path, "", [], []), {name for name, *_ in gone}
+        rows.tables, rows.instead = [*(each for each in rows.tables if each[0] not in names), *gone], instead
+        return rows
+
+
+def _doubt(path: str, old: Census, span: Span) -> Doubt:
+    waiting, call = {each.waiting for each in span.calls if each.waiting}, span.calls[-1]
+    return Doubt(path, span.began_ns / 1e9, old.last, call.tool, call.session, waiting)

@@ -1,4 +1,4 @@
-"""The smaller tables beside the conversations, whose rows Hermes means to last. Only their loss is watched."""
+"""The smaller tables beside the conversations, whose rows Hermes means to last."""
 
 import contextlib
 import sqlite3
@@ -11,6 +11,7 @@ from .sqlite import columns_of, connected, value_of
 PRUNED = ("gateway_routing", "telegram_dm_topic_mode", "telegram_dm_topic_bindings")  # Hermes may empty these
 NAMES = ("state_meta", "session_model_usage", "conversation_generations", *PRUNED)
 FEW = 2  # and any other that has no more rows than this
+MOST_ROWS = 20_000  # of one that is compared row by row
 Lost = tuple[str, str, list[str], list[Sequence[Any]]]  # a table's name, its SQL, its columns, and some rows
 
 
@@ -24,6 +25,33 @@ def harmed(before: Mapping[str, int], after: Mapping[str, int], *, with_messages
     shrunk = (name for name, size in before.items() if after.get(name, 0) < size)
     emptied = {name for name, size in after.items() if not size and before.get(name, 0) > FEW and name not in PRUNED}
     return [name for name in shrunk if with_messages or name not in after or name in emptied]
+
+
+def contents(database: sqlite3.Connection, schema: str = "main") -> list[Lost]:
+    found: list[Lost] = []
+    tables = f"SELECT name, sql FROM {schema}.sqlite_master WHERE type = 'table' AND name IN {NAMES}"
+    for name, sql in database.execute(tables).fetchall():
+        if value_of(database, f"SELECT count(*) FROM {schema}.{name}") <= MOST_ROWS:
+            rows = database.execute(f"SELECT * FROM {schema}.{name}").fetchall()
+            found.append((name, sql, columns_of(database, name, schema), rows))
+    return found
+
+
+def differences(earlier: Iterable[Lost], live: str) -> tuple[list[Lost], list[Lost]]:
+    """The rows that have gone or changed, and the new ones in those tables."""
+    gone, instead = list[Lost](), list[Lost]()
+    with contextlib.suppress(sqlite3.Error), connected(live, "ro") as database:
+        now = {name: (columns, rows) for name, _, columns, rows in contents(database)}
+        for name, sql, columns, rows in (each for each in earlier if now.get(each[0], [[]])[0] == each[2]):
+            if lost := _without(rows, now[name][1]):
+                gone.append((name, sql, columns, lost))
+                instead += [(name, sql, columns, new)] if (new := _without(now[name][1], rows)) else []
+    return gone, instead
+
+
+def _without(rows: Iterable[Sequence[Any]], others: Iterable[Sequence[Any]]) -> list[Sequence[Any]]:
+    known = set(others)
+    return [row for row in rows if row not in known and bytes not in map(type, row)]  # for JSON's sake
 
 
 def copy(backup: sqlite3.Connection) -> None:
@@ -60,7 +88,7 @@ def missing(backup: str, live: str, name: str, since: float) -> Lost:
             still_there = f" EXCEPT {query} live.{name}" * bool(attached and columns_of(database, name, "live"))
             (sql,) = database.execute("SELECT max(sql) FROM guard_tables WHERE name = ?", [name]).fetchone()
             rows = database.execute(f"{query} guard_of_{name} WHERE (guard_gone < ?) IS NOT 1{still_there}", [since])
-            return name, sql, columns, [row for row in rows if bytes not in map(type, row)]  # for JSON's sake
+            return name, sql, columns, _without(rows, ())
     return name, "", [], []
 
 
@@ -75,6 +103,10 @@ def restore(database: sqlite3.Connection, tables: Iterable[Lost]) -> list[Lost]:
     return added
 
 
-def take_back(database: sqlite3.Connection, tables: Iterable[Lost]) -> None:
-    for name, _, columns, rows in tables:
-        database.executemany(f"DELETE FROM {name} WHERE {' AND '.join(f'{each} IS ?' for each in columns)}", rows)
+def take_back(database: sqlite3.Connection, tables: Iterable[Lost]) -> list[Lost]:
+    """Returns what it removed. A row that has changed since stays."""
+    removed: list[Lost] = []
+    for name, sql, columns, rows in tables:
+        query = f"DELETE FROM main.{name} WHERE {' AND '.join(f'{each} IS ?' for each in columns)}"
+        removed.append((name, sql, columns, [row for row in rows if database.execute(query, row).rowcount]))
+    return removed

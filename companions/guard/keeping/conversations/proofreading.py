@@ -13,6 +13,7 @@ from ..store import Store
 from .backup import newest_backup
 from .census import Doubt, stamp_of
 from .edits import Comparison, compared
+from .other_tables import Lost
 from .sqlite import Cell
 
 SHARE_OF_THE_TIME = 20  # that may go into looking for the user's own edits
@@ -28,6 +29,7 @@ class Proofreader:
         self._waiting: dict[tuple[str, str], Doubt] = {}
         self._newest: dict[str, Future[None]] = {}  # by session
         self._noted: dict[str, str] = {}  # each database's stamp
+        self._tables: dict[str, tuple[float, list[Lost]]] = {}  # the smaller ones of each database, and as of when
         self._noting: list[threading.Thread] = []
         self._rests_until = 0.0
         self._lock = threading.Lock()
@@ -54,17 +56,31 @@ class Proofreader:
             self._rests_until = float("inf")
             self._start(self._note_all)
 
-    def excuse(self, path: str, as_of: float, *, is_whole: bool) -> None:
+    def excuse(self, path: str, as_of: float, *, is_whole: bool) -> bool:
         """Before a call. Only the moment is fixed here, and what was edited by then is noted while the call runs."""
 
         def note() -> None:
             precedence.give_way()
             with contextlib.suppress(sqlite3.Error), contextlib.closing(comparison):
+                tables = comparison.smaller_tables()
+                with self._lock:
+                    self._tables[path] = max(
+                        self._tables[path], (as_of, tables), key=lambda each: (each[0], len(each[1]))
+                    )
                 comparison.note(as_of, is_whole=is_whole)
 
+        with self._lock:
+            self._tables[path] = as_of, []
         with contextlib.suppress(sqlite3.Error):
             comparison = Comparison(newest_backup(self._store, path), path, 0.2)
             self._start(note) if comparison.is_of_one_moment else note()
+            return True
+        return False
+
+    def tables_of(self, path: str) -> list[Lost]:
+        """As they were at the last `excuse`."""
+        self.catch_up()
+        return self._tables[path][1]
 
     def catch_up(self) -> None:
         precedence.give_up()
@@ -96,7 +112,7 @@ class Proofreader:
         try:
             self.catch_up()
             with compared(newest_backup(self._store, doubt.database), doubt.database) as comparison:
-                return comparison.by_a_call(doubt.began, doubt.last, doubt.waiting)
+                return comparison.by_a_call(doubt.began, doubt.last, doubt.waiting, doubt.is_alone)
         except sqlite3.Error as error:  # there is no backup yet, or the call's other damage was told already
             logger.info("The guard could not compare the conversations: %s", error)
             return []

@@ -12,6 +12,7 @@ from . import other_tables
 from .backup import KEYS, SAME_MESSAGE
 from .census import Rows
 from .edits import Group, grouped, value_as_of
+from .other_tables import Lost
 from .sqlite import BATCH, Cell, columns_of, connected, quoted, value_of
 
 SECONDS = 15.0
@@ -64,8 +65,13 @@ def restore(lost: Rows) -> Rows:
             added.sessions += _add_sessions(database, lost.sessions)
             parents = "parent_session_id = NULL WHERE parent_session_id NOT IN (SELECT id FROM main.sessions)"
             database.execute(f"UPDATE main.sessions SET {parents} AND id IN {LISTED}", [json.dumps(added.sessions)])
-            added.tables = other_tables.restore(database, lost.tables)
     return added
+
+
+def swap_other_rows(path: str, unwanted: list[Lost], wanted: list[Lost]) -> tuple[list[Lost], list[Lost]]:
+    """In the smaller tables. Returns what it removed, and what it added."""
+    with connected(path, "rw", SECONDS) as database, database:
+        return other_tables.take_back(database, unwanted), other_tables.restore(database, wanted)
 
 
 def retitle(added: Rows) -> list[Title]:
@@ -90,7 +96,6 @@ def take_back(added: Rows) -> Rows:
                 database.execute(f"DELETE FROM messages WHERE id IN {LISTED}", [batch])
         with database:
             database.executemany("UPDATE messages SET content = ?2 WHERE id = ?1", added.earlier_texts)
-            other_tables.take_back(database, added.tables)
             is_unused = "id NOT IN (SELECT session_id FROM messages)"
             database.execute(f"DELETE FROM sessions WHERE id IN {LISTED} AND {is_unused}", [json.dumps(added.sessions)])
         return added if database.total_changes else Rows(added.database, added.backup, [], [])

@@ -23,6 +23,7 @@ WRAPPERS = {
 }
 SHELLS = ("sh", "bash", "zsh", "dash", "ksh")
 READ_ONLY_WORDS = {"list", "ls", "show", "status", "stats", "path", "get", "search", "export", "--dry-run", "-h"}
+READ_ONLY_WORDS |= {"check", "audit", "inspect", "browse", "runs"}
 PLUGIN_SETTING = re.compile(rf"plugins(?:\.(?:enabled|disabled|isolation|entries(?:\.{NAME}.*)?)(?:\.[0-9]+)?)?")
 
 

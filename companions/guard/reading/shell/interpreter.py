@@ -249,6 +249,7 @@ class Shell:
             return self._call(scope.functions[path], arguments)
         if (result := self._builtin(path, arguments)) is not None:
             return result
+        self._reading.programs.add(name)
         is_a_script = name not in PROGRAMS and "/" in path and (self._reading.script(path, scope.cwd) or "")[:2] == "#!"
         self._reading.is_opaque |= not (name in TRANSPARENT or is_a_script or "hermes_cli.main" in arguments[:2])
         if name in CHANGING and (self._reading.doubt or any(word is None or UNSEEN in word for word in arguments)):

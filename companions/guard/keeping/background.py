@@ -1,0 +1,156 @@
+"""Follows what a call has left running, and says whether it was at work between two looks."""
+
+import enum
+import os
+from collections.abc import Callable, Collection, Mapping
+from dataclasses import dataclass, field, replace
+
+from . import processes
+from .processes import Process
+from .rounds import IN_THE_BACKGROUND, Call
+
+LOOKS_TO_FORGET = 3  # a command that has ended
+NEVER_ENDS = "gateway"  # of Hermes's commands, so that it must excuse nothing for all that time
+
+
+class Work(enum.IntEnum):
+    NONE = 0
+    RAN = 1  # as a server does that waits. That is enough to delete, but not to fill a file
+    WROTE = 2
+
+
+@dataclass(frozen=True)
+class Start:
+    """What is known as a call begins that may leave something running."""
+
+    earlier: set[int] | None  # the processes, where the system lists them
+    is_meant: bool  # it asks for the background
+    hands_over: bool = False  # to a server such as tmux, whose children are not Hermes's
+    count_running: Callable[[], int] = lambda: 0  # of Hermes's own background commands
+
+
+@dataclass
+class Family:
+    call: Call
+    members: dict[int, Process]
+    counters: dict[int, tuple[int | None, int | None]] = field(default_factory=dict)  # bytes, and time
+    sessions: set[int] = field(default_factory=set)
+    # A sample follows its look, so work just before that look's end shows in the next look, and in this sample.
+    recent: tuple[Work, Work] = (Work.WROTE, Work.WROTE)
+
+    @property
+    def is_running(self) -> bool:
+        return bool(self.members)
+
+    def sample(self, newborn: Mapping[int, Process]) -> Work:
+        was, counters = self.members, self.counters
+        now = {number: each for number in was if (each := processes.facts_of(number))}
+        now = {number: each for number, each in now.items() if each.started == was[number].started}
+        has_ended_one = {n: each.reaped for n, each in now.items()} != {n: each.reaped for n, each in was.items()}
+        self.sessions |= {each.session for each in was.values()} - {os.getsid(0)}
+        for number, each in newborn.items():
+            is_kin = each.session in self.sessions or not was.keys().isdisjoint(processes.ancestors_of(number))
+            if is_kin or (has_ended_one and _is_an_orphan(number, each)):
+                now[number] = each
+        self.members, self.counters = now, {n: (processes.bytes_written(n), processes.time_at_work(n)) for n in now}
+        if has_ended_one or now.keys() != counters.keys():
+            return Work.WROTE
+        return max((_work_between(counters[n], self.counters[n]) for n in now), default=Work.NONE)
+
+
+@dataclass
+class Unlisted(Family):
+    """On other systems, only Hermes's count of its background commands is known."""
+
+    count_running: Callable[[], int] = lambda: 0
+    count: int = 0
+
+    @property
+    def is_running(self) -> bool:
+        return bool(self.count) or not self.call.outlasts_its_turn
+
+    def sample(self, _: Mapping[int, Process]) -> Work:
+        was, self.count = self.count, self.count_running()
+        return Work.WROTE if self.count < was or not self.call.outlasts_its_turn else Work(bool(self.count))
+
+
+class Background:
+    def __init__(self) -> None:
+        self._families: list[Family] = []
+        self._seen: set[int] = set()
+
+    def __bool__(self) -> bool:
+        return bool(self._families)
+
+    def follow(self, call: Call, start: Start) -> None:
+        """As the call returns. Unasked, Hermes's own children are its helpers, such as a kernel for Python."""
+        left = Call(IN_THE_BACKGROUND, call.session, projects=call.projects, named_rows=call.named_rows)
+        if NEVER_ENDS not in call.commands:
+            left = replace(left, excused=call.excused, commands=call.commands)
+        if start.earlier is None:
+            if start.is_meant:
+                self._families.append(Unlisted(left, {}, count_running=start.count_running))
+            return
+        listed, here = processes.listed() or set(), os.getpid()
+        followed = {number for family in self._families for number in family.members}
+        members = {
+            number: each
+            for number, each in _facts_of(listed - start.earlier).items()
+            if followed.isdisjoint(line := [number, *processes.ancestors_of(number)])
+            and (here in line[1 if start.is_meant else 2 :] or _is_left_behind(line, start))
+        }
+        if members:
+            self._seen = self._seen if self._families else listed
+            self._families.append(family := Family(left, members))
+            family.sample({})
+
+    def end_turn(self, session: str) -> None:
+        for family in self._families:
+            if family.call.session in (session, ""):
+                family.call = replace(family.call, outlasts_its_turn=True)
+
+    def at_work(self) -> list[Call]:
+        """Once after each look. The busiest comes last."""
+        if not self._families:
+            return []
+        listed = processes.listed() or set()
+        newborn, self._seen = _facts_of(listed - self._seen), listed
+        for family in self._families:
+            family.recent = (family.recent[1], family.sample(newborn))
+        self._families = [each for each in self._families if each.is_running or any(each.recent)]
+        busy = sorted((each for each in self._families if any(each.recent)), key=lambda each: max(each.recent))
+        return [
+            each.call if max(each.recent) is Work.WROTE else replace(each.call, wrote_nothing=True, excused=())
+            for each in busy
+        ]
+
+    def running(self) -> list[Call]:
+        return [each.call for each in self._families if each.is_running]
+
+    def holds(self, path: str) -> bool:
+        return any(processes.holds(number, path) for family in self._families for number in family.members)
+
+
+def _facts_of(numbers: Collection[int]) -> dict[int, Process]:
+    return {number: each for number in numbers if (each := processes.facts_of(number))}
+
+
+def _is_left_behind(line: list[int], start: Start) -> bool:
+    """Of a new process and its ancestors, the oldest that is new too has lost its parent."""
+    first = [each for each in line if each not in (start.earlier or ())][-1]
+    if not (facts := processes.facts_of(first)) or os.getpid() in line:
+        return False
+    return start.hands_over or _is_an_orphan(first, facts)
+
+
+def _is_an_orphan(number: int, facts: Process) -> bool:
+    """One is handed to an ancestor of Hermes. So is a window that the user opens, but in another group."""
+    is_handed_on = facts.parent in processes.ancestors_of(os.getpid()) and facts.session != os.getsid(0)
+    return is_handed_on and not facts.has_a_terminal and processes.is_ours(number)
+
+
+def _work_between(before: tuple[int | None, int | None], after: tuple[int | None, int | None]) -> Work:
+    """What the system will not say may have happened."""
+    if after[1] is not None and after[1] == before[1]:
+        return Work.NONE
+    return Work.RAN if after[0] is not None and after[0] == before[0] else Work.WROTE

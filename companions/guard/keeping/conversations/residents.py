@@ -1,0 +1,84 @@
+"""Whether any running Hermes can have written to the conversations. If none can, no edit there is Hermes's own."""
+
+import contextlib
+import gc
+import os
+import sys
+import weakref
+from collections.abc import Mapping
+from types import FrameType
+from typing import Any, NamedTuple
+
+from ...homes import names_in
+from .. import processes
+from ..store import RESIDENTS, Store, remove
+
+CLASS = "SessionDB"  # through which a Hermes writes for as long as it runs
+PAGE_BYTES = 4096  # no commit is smaller
+_writers: "weakref.WeakSet[Any]" = weakref.WeakSet()
+
+
+class Pulse(NamedTuple):
+    own: dict[int, int] | None = None  # how many rows each connection in this process has changed, if that is known
+    others: Mapping[int, int | None] = {}  # how many bytes each other Hermes has written, to any file
+
+
+def move_in(store: Store) -> None:
+    with contextlib.suppress(OSError):
+        os.close(os.open(store.path(RESIDENTS, str(os.getpid())), os.O_CREAT | os.O_RDONLY, 0o600))
+
+
+def note_writer(frame: FrameType | None) -> None:
+    """Among the callers of a new connection."""
+    while frame:
+        if frame.f_code.co_varnames[:1] == ("self",) and type(owner := frame.f_locals.get("self")).__name__ == CLASS:
+            return _writers.add(owner)
+        frame = frame.f_back
+    return None
+
+
+def find_earlier_writers() -> None:
+    """Those that Hermes made before it loaded the guard."""
+    if kind := getattr(sys.modules.get("hermes_state"), CLASS, None):
+        _writers.update(each for each in gc.get_referrers(kind) if type(each) is kind)
+
+
+def pulse(store: Store) -> Pulse:
+    others: dict[int, int | None] = {}
+    for number in {int(name) for name in names_in(store.path(RESIDENTS)) if name.isdecimal()} - {os.getpid()}:
+        others[number] = processes.bytes_written(number)
+        if others[number] is None and not processes.facts_of(number):
+            with contextlib.suppress(OSError):
+                remove(store.path(RESIDENTS, str(number)))
+    return Pulse(_own_changes(), others)
+
+
+def _own_changes() -> dict[int, int] | None:
+    """Under Hermes's lock, if that is free: it is held until a commit, and while the connection is closed."""
+    found = {}
+    try:
+        for writer in list(_writers):
+            if not writer._lock.acquire(blocking=False):
+                return None
+            try:
+                if writer._conn is not None:
+                    found[id(writer._conn)] = writer._conn.total_changes
+            finally:
+                writer._lock.release()
+    except Exception:  # a build that keeps its connection in another way
+        return None
+    return found or None
+
+
+def has_written_here(before: Pulse, after: Pulse) -> bool:
+    return before.own is None or before.own != after.own
+
+
+def may_have_written(before: Pulse, after: Pulse) -> bool:
+    def was_quiet(number: int) -> bool:
+        was, now = before.others.get(number), after.others.get(number)
+        return was is not None and now is not None and 0 <= now - was < PAGE_BYTES
+
+    alive = {number for each in (before, after) for number, written in each.others.items() if written is not None}
+    unknown = {number for number in after.others.keys() - alive if processes.facts_of(number)}
+    return has_written_here(before, after) or bool(unknown) or not all(map(was_quiet, alive))

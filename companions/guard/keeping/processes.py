@@ -1,0 +1,76 @@
+"""What Linux says of a process. It never reads a command line or an environment, where keys may be."""
+
+import contextlib
+import os
+import sys
+import time
+from typing import NamedTuple
+
+PROC = "/proc"
+
+
+class Process(NamedTuple):
+    parent: int
+    session: int
+    has_a_terminal: bool
+    started: int  # which tells it from a later one with its number
+    reaped: int  # it grows with each child that has ended
+
+
+def listed() -> set[int] | None:
+    """None on other systems."""
+    with contextlib.suppress(OSError):
+        if sys.platform == "linux":
+            return {int(name) for name in os.listdir(PROC) if name.isdecimal()}
+    return None
+
+
+def facts_of(number: int) -> Process | None:
+    """None once it has ended."""
+    with contextlib.suppress(OSError, ValueError, IndexError), open(f"{PROC}/{number}/stat", "rb") as file:
+        fields = file.read().rpartition(b")")[2].split()
+        if fields[0] not in b"ZX":
+            return Process(int(fields[1]), int(fields[3]), fields[4] != b"0", int(fields[19]), int(fields[8]))
+    return None
+
+
+def ancestors_of(number: int) -> list[int]:
+    found: list[int] = []
+    while (facts := facts_of(number)) and facts.parent and facts.parent not in found:
+        found.append(number := facts.parent)
+    return found
+
+
+def is_ours(number: int) -> bool:
+    """Of this user, and of the same service or terminal."""
+    with contextlib.suppress(OSError):
+        return os.stat(f"{PROC}/{number}").st_uid == os.getuid() and _group_of(number) == _group_of(os.getpid())
+    return False
+
+
+def _group_of(number: int) -> bytes:
+    with contextlib.suppress(FileNotFoundError), open(f"{PROC}/{number}/cgroup", "rb") as file:
+        return file.read()
+    return b""
+
+
+def bytes_written(number: int) -> int | None:
+    with contextlib.suppress(OSError, ValueError, IndexError), open(f"{PROC}/{number}/io", "rb") as file:
+        return int(file.read().split()[3])
+    return None
+
+
+def time_at_work(number: int) -> int | None:
+    """In nanoseconds, of all its threads. The clock is the one that `clock_getcpuclockid` would name."""
+    with contextlib.suppress(OSError):
+        return time.clock_gettime_ns(~number << 3 | 2)
+    return None
+
+
+def holds(number: int, path: str) -> bool:
+    with contextlib.suppress(OSError):
+        for name in os.listdir(folder := f"{PROC}/{number}/fd"):
+            with contextlib.suppress(OSError):
+                if os.readlink(f"{folder}/{name}") == path:
+                    return True
+    return False

@@ -1,0 +1,92 @@
+"""Learns from the order of the kernel's notifications what one of Hermes's own commands wrote, however it was started.
+
+Each such command has both of Hermes's logs open for writing, from its start to its end.
+"""
+
+import contextlib
+import os
+from collections import Counter
+from dataclasses import dataclass, field
+
+from ..homes import Homes
+from .notifications import CLOSE_READ, CLOSE_WRITE, CREATE, DELETE, MODIFY, MOVES, OPEN, OVERFLOW, Feed, Notifications
+
+LOGS = ("agent.log", "errors.log")
+OF_A_HOME = CLOSE_WRITE | MOVES | CREATE | DELETE  # without MODIFY, which each stored message would set off
+CHANGES = MODIFY | OF_A_HOME
+
+
+@dataclass
+class Visits:
+    """Between two looks. A database counts once somebody who had it open for writing has closed it."""
+
+    by_commands: set[str] = field(default_factory=set)
+    by_others: set[str] = field(default_factory=set)
+    had_a_command: bool = False  # finished or not
+    followed: set[str] = field(default_factory=set)  # the databases of which nothing was missed
+
+    def is_by_a_command(self, path: str) -> bool:
+        """The path itself, or a folder above it that was moved or removed as a whole."""
+        found = False
+        while self.by_commands and path != os.path.dirname(path):
+            if path in self.by_others:
+                return False
+            found, path = found or path in self.by_commands, os.path.dirname(path)
+        return found
+
+
+class Doorkeeper:
+    def __init__(self, homes: Homes, notifications: Notifications) -> None:
+        self._homes, self._notifications, self._feed = homes, notifications, Feed(notifications)
+        self._visits, self._is_spoilt = Visits(), False
+        self._folders: set[str] = set()  # of the logs
+        self._open: Counter[str] = Counter()
+        self._meanwhile: set[str] = set()  # while both logs were open
+        notifications.overhear = self._hear
+
+    @property
+    def is_listening(self) -> bool:
+        return self._feed.is_possible
+
+    def has_a_visitor(self) -> bool:
+        self._notifications.deliver()
+        return self._is_visited()
+
+    def take(self) -> Visits:
+        """What a command has written that is still running counts as anybody's."""
+        self._feed.take()
+        visits = self._visits
+        visits.by_others |= self._meanwhile
+        if self._is_spoilt:
+            visits = Visits()
+        self._open, self._meanwhile, self._is_spoilt = Counter(), set(), False
+        homes = [os.path.realpath(each) for each in self._homes.all()]
+        self._folders = {os.path.realpath(os.path.join(each, "logs")) for each in homes}
+        for each in homes:
+            self._follow(each, OF_A_HOME)
+        logs = [self._follow(each, OPEN | CLOSE_WRITE | CLOSE_READ) for each in self._folders]
+        followed = {each for each in self._homes.databases() if self._follow(each, CLOSE_WRITE) and any(logs)}
+        self._visits = Visits(followed=followed)
+        return visits
+
+    def _follow(self, path: str, mask: int) -> bool:
+        with contextlib.suppress(OSError):
+            self._feed.follow(path, os.lstat(path), mask)
+            return self._feed.is_possible
+        return False
+
+    def _is_visited(self) -> bool:
+        return any(all(self._open[os.path.join(each, name)] for name in LOGS) for each in self._folders)
+
+    def _hear(self, path: str, mask: int) -> None:
+        self._is_spoilt |= bool(mask & OVERFLOW)
+        if os.path.dirname(path) not in self._folders:
+            if mask & CHANGES:
+                (self._meanwhile if self._open and self._is_visited() else self._visits.by_others).add(path)
+        elif os.path.basename(path) in LOGS:
+            was_visited = self._is_visited()
+            self._open += Counter({path: 1 if mask & OPEN else -1})
+            self._visits.had_a_command |= self._is_visited()
+            if was_visited and not self._is_visited():
+                (self._visits.by_commands if mask & CLOSE_WRITE else self._visits.by_others).update(self._meanwhile)
+                self._meanwhile = set()

@@ -1,0 +1,183 @@
+"""What a call leaves running is watched until it ends, and the user's own work beside it is left alone."""
+
+import contextlib
+import os
+import signal
+import sys
+import threading
+import time
+
+import pytest
+
+from guard.hermes import host, keeper
+from guard.keeping import processes
+from guard.keeping.journal import Journal
+from guard.keeping.watch import Watch
+from guard_lab import messages_in, write_files
+
+pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="only Linux lists its processes")
+WORKER = """
+import os, select, sqlite3, sys
+home, orders = os.environ["HERMES_HOME"], open("orders", "r+b", 0)
+os.symlink(str(os.getpid()), "pid")
+while True:
+    if select.select([orders], [], [], float(sys.argv[1]))[0]:
+        exec(orders.readline())
+        os.mkdir("done")
+"""
+STARTS = {
+    "asked for": "python3 worker.py {} >/dev/null 2>&1 &",
+    "by a program that cannot be read": "perl -e 'fork and exit; exec qw(python3 worker.py {})' >/dev/null 2>&1",
+    "in a session of its own": "perl -MPOSIX -e 'fork and exit; setsid; fork and exit; exec qw(python3 worker.py {})' >/dev/null 2>&1; sleep 0.1",
+}
+DELETE_ROWS = "c = sqlite3.connect(home + '/state.db'); c.execute('DELETE FROM messages WHERE id < 3'); c.commit()"
+
+
+def until(condition):
+    deadline = time.monotonic() + 30
+    while not condition():
+        assert time.monotonic() < deadline
+        time.sleep(0.005)
+
+
+class Worker:
+    """A program that an earlier turn left running. It does as it is told through a pipe."""
+
+    def __init__(self, lab):
+        self.lab, self.pid = lab, 0
+        write_files(lab.work, {"worker.py": WORKER})
+        os.mkfifo(lab.work / "orders")
+
+    def start(self, how=STARTS["asked for"], wakes_every=600):
+        self.lab.call(how.format(wakes_every))
+        until((self.lab.work / "pid").is_symlink)
+        self.pid = int((self.lab.work / "pid").readlink().name)
+        self.lab.end(), self.calm_down()
+        return self
+
+    def calm_down(self):
+        time.sleep(0.03), self.tick(), self.tick(), self.tick()
+
+    def tick(self):
+        self.lab.keeper.do(Watch.tick)
+
+    def do(self, code):
+        (self.lab.work / "orders").write_text(code + "\n")
+        until(lambda: (self.lab.work / "done").exists() or not processes.facts_of(self.pid))
+        with contextlib.suppress(FileNotFoundError):
+            (self.lab.work / "done").rmdir()
+        self.tick()
+
+
+@pytest.fixture
+def worker(unguarded, monkeypatch, request):
+    if "by_the_clock" not in request.node.name:
+        monkeypatch.setattr(keeper.Keeper, "_follow_commands", lambda _: None)
+    monkeypatch.setattr(keeper, "TICK_SECONDS", 0.01)
+    yield (worker := Worker(unguarded.start()))
+    if worker.pid and processes.facts_of(worker.pid):
+        os.kill(worker.pid, signal.SIGKILL)
+
+
+@pytest.mark.parametrize("how", STARTS.values(), ids=STARTS)
+@pytest.mark.parametrize(
+    ("code", "told"),
+    [
+        ("os.unlink(home + '/.env')", "Deleted: `.env`"),
+        ("open(home + '/SOUL.md', 'w').write('x')", "Changed: `SOUL.md`"),
+        ("open(home + '/SOUL.md', 'w')", "Changed: `SOUL.md`"),
+        ("os.system('rm -r $HERMES_HOME/skills'); os._exit(0)", "Deleted: `skills`"),
+        (DELETE_ROWS, "lost 2 messages"),
+        (DELETE_ROWS + "; c.close()", "lost 2 messages"),
+    ],
+)
+def test_damage_after_the_turn_is_told_at_once_and_undone(worker, capsys, how, code, told):
+    lab, before = worker.lab, worker.lab.state()
+    worker.start(how).do(code)
+    assert (told in capsys.readouterr().err, told in lab.begin()["context"]) == (True, True)
+    lab.end(), lab.guard("undo")
+    assert (lab.state(), capsys.readouterr().err) == (before, "")
+
+
+def test_the_look_comes_by_the_clock(worker, monkeypatch):
+    told = threading.Event()
+    worker.start(), monkeypatch.setattr(worker.lab.keeper.watch.recorder, "tell", lambda *_: told.set())
+    (worker.lab.work / "orders").write_text("os.unlink(home + '/SOUL.md')\n")
+    assert told.wait(30)
+
+
+def test_a_child_that_it_leaves_behind_is_followed_too(worker, capsys):
+    os.mkfifo(worker.lab.work / "go")
+    worker.start().do("os.system('(cat go; rm $HERMES_HOME/SOUL.md) &'); os._exit(0)")
+    worker.calm_down()
+    (worker.lab.work / "go").write_text("")
+    until(lambda: not (worker.lab.home / "SOUL.md").exists()), worker.tick()
+    assert "Deleted: `SOUL.md`" in capsys.readouterr().err
+
+
+def test_a_deleted_database_is_linked_back(worker, capsys):
+    before = messages_in(worker.lab.home)
+    worker.start().do("os.system('rm $HERMES_HOME/state.db*')")
+    assert ("Put back at once" in capsys.readouterr().err, messages_in(worker.lab.home)) == (True, before)
+
+
+def test_beside_one_that_sleeps_all_is_the_users(worker):
+    worker.start().lab.bash("cd ~/.hermes; rm -r skills; echo Mine > SOUL.md"), worker.tick()
+    assert Journal(worker.lab.store).ids() == []
+
+
+def test_beside_a_server_that_only_waits_an_edit_is_kept_quietly(worker, capsys):
+    worker.start(wakes_every=0.002).lab.bash("echo Mine > ~/.hermes/SOUL.md; sleep 0.05"), worker.tick()
+    assert (capsys.readouterr().err, "`SOUL.md`" in worker.lab.guard("snapshots")) == ("", True)
+
+
+def test_beside_a_busy_one_hermes_may_delete_rows_and_the_user_may_switch_off_the_guard(worker, capsys):
+    lab = worker.start().lab
+    lab.database.executescript("DELETE FROM messages WHERE id > 4"), worker.do("print(1, flush=True)")
+    assert Journal(lab.store).ids() == []
+    lab.bash("echo 'model: one' > ~/.hermes/config.yaml"), worker.do("print(1, flush=True)")
+    assert ("If that was you" in capsys.readouterr().err, lab.bash("cat ~/.hermes/config.yaml")) == (
+        True,
+        "model: one\n",
+    )
+
+
+def test_one_that_keeps_writing_to_a_file_is_told_once_and_again_after_an_undo(worker):
+    append = "open(home + '/SOUL.md', 'a').write('x')"
+    worker.start().do(append), worker.do(append), worker.do(append)
+    assert Journal(worker.lab.store).ids() == [1]
+    worker.lab.guard("undo force"), worker.tick(), worker.do(append)
+    assert (Journal(worker.lab.store).ids(), (worker.lab.home / "SOUL.md").read_text()) == ([1, 2, 3], "Be kind.\nx")
+
+
+def test_once_it_has_ended_nothing_is_held_or_blamed(worker):
+    lab = worker.start().lab
+    worker.do("os._exit(0)"), worker.calm_down()
+    lab.bash("rm ~/.hermes/SOUL.md"), lab.begin(), lab.call("true")
+    assert (Journal(lab.store).ids(), (lab.home / "auth.json").stat().st_nlink) == ([], 1)
+    assert (list(lab.user.rglob("calls/*")), bool(lab.keeper.watch.background)) == ([], False)
+
+
+@pytest.mark.parametrize("outlives", [True, False])
+def test_what_it_does_after_hermess_end_is_told_at_the_next_start(worker, outlives):
+    lab, before = worker.start().lab, worker.lab.state()
+    if not outlives:
+        os.kill(worker.pid, signal.SIGKILL), until(lambda: not processes.facts_of(worker.pid))
+    lab.registration.guard.look_a_last_time(), lab.registration.guard.stop()
+    lab.bash("cd ~/.hermes; rm .env; echo x > SOUL.md")
+    Watch(lab.store).recover()
+    assert ("Hermes stopped while" in lab.guard("log"), "Undid" in lab.guard("undo")) == (outlives, outlives)
+    assert (lab.state() == before, (lab.home / "auth.json").stat().st_nlink) == (outlives, 1)
+
+
+def test_on_other_systems_hermess_count_of_its_commands_stands_in(worker, capsys, monkeypatch):
+    lab, running = worker.lab, [1]
+    monkeypatch.setattr(processes, "listed", lambda: None)
+    monkeypatch.setattr(host, "count_background_commands", lambda: len(running))
+    lab.call("true &"), lab.end(), worker.calm_down()
+    said = []
+    for command in ("echo Mine > SOUL.md", "rm memories/USER.md", "echo x > memories/MEMORY.md", "rm SOUL.md"):
+        running[:] = running * ("x" not in command)
+        lab.bash(f"cd ~/.hermes; {command}"), worker.calm_down()
+        said.append(bool(capsys.readouterr().err))
+    assert said == [False, True, True, False]

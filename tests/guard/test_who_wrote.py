@@ -1,0 +1,153 @@
+"""Where the guard can know who wrote, it does not go by the form of an edit or by the words of a command."""
+
+import subprocess
+import sys
+import threading
+import time
+import weakref
+
+import pytest
+
+from guard.keeping import own_writes
+from guard.keeping.conversations import census, residents
+from guard.keeping.journal import Journal
+from guard_lab import write_files
+
+pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="only Linux sends notifications")
+FILLED = """
+ALTER TABLE sessions ADD COLUMN end_reason;
+CREATE TABLE state_meta (key PRIMARY KEY, value);
+CREATE TABLE session_model_usage (session_id, model, cost REAL, PRIMARY KEY (session_id, model));
+INSERT INTO state_meta VALUES ('goal:old', 'Count herons.'), ('goal:now', 'Tidy.'), ('a', 1), ('b', 2);
+INSERT INTO session_model_usage VALUES ('old', 'one', 0.1 + 0.2), ('now', 'one', 1);
+"""
+LIKE_HERMESS = [
+    "UPDATE sessions SET ended_at = unixepoch(), end_reason = 'cli_close' WHERE id = 'old'",
+    "UPDATE sessions SET input_tokens = 20, title = 'New', system_prompt = 'New.' WHERE id = 'old'",
+    "UPDATE sessions SET rewind_count = 1 WHERE id = 'old'; UPDATE messages SET active = 0 WHERE id = 3",
+    "DELETE FROM state_meta WHERE key = 'goal:old'",
+    "UPDATE state_meta SET value = 'Other.' WHERE key = 'goal:now'",
+    "REPLACE INTO session_model_usage VALUES ('old', 'one', 0)",
+    "UPDATE state_meta SET key = 'c' WHERE key = 'a'; DELETE FROM messages WHERE id = 1",
+]
+
+
+class SessionDB:
+    def __init__(self, connection):
+        self._conn, self._lock = connection, threading.Lock()
+
+
+@pytest.fixture(params=["small", "large"])
+def lab(unguarded, monkeypatch, request):
+    monkeypatch.setattr(census, "QUICKLY_READ_BYTES", 10**9 * (request.param == "small"))
+    unguarded.database.executescript(FILLED)
+    unguarded.writer = SessionDB(unguarded.database)
+    monkeypatch.setattr(residents, "_writers", weakref.WeakSet([unguarded.writer]))
+    return unguarded.start()
+
+
+def rows_in(lab):
+    tables = ("sessions", "messages", "state_meta", "session_model_usage")
+    return [lab.database.execute(f"SELECT * FROM {each} ORDER BY 1").fetchall() for each in tables]
+
+
+def by_a_stranger(lab, statements):
+    code = "import sqlite3, sys; c = sqlite3.connect(sys.argv[1]); c.executescript(sys.argv[2]); c.close()"
+    subprocess.run([sys.executable, "-S", "-c", code, lab.home / "state.db", statements], check=True, timeout=60)
+
+
+@pytest.mark.parametrize("statements", LIKE_HERMESS)
+def test_while_no_hermes_writes_an_edit_of_hermess_form_is_told_and_undone(lab, statements):
+    lab.database.executescript("UPDATE session_model_usage SET cost = 2 WHERE session_id = 'now'")  # before the call
+    before = rows_in(lab)
+    assert "_guard" in lab.call("", lambda: by_a_stranger(lab, statements))
+    after = rows_in(lab)
+    for words, expected in (("undo", before), ("undo 2", after), ("undo 3", before)):
+        lab.guard(words)
+        assert rows_in(lab) == expected
+
+
+@pytest.mark.parametrize("statements", ["SELECT 1", "VACUUM", "INSERT INTO state_meta VALUES ('new', 1)"])
+def test_a_stranger_that_harms_nothing_is_not_blamed_for_what_hermes_did_in_the_call_before(lab, statements):
+    lab.call("", lambda: lab.database.executescript(";".join(LIKE_HERMESS[:-1])))
+    lab.call("", lambda: by_a_stranger(lab, statements)), lab.end()
+    assert Journal(lab.store).ids() == []
+
+
+def test_what_this_hermes_writes_while_a_stranger_reads_raises_no_alarm(lab):
+    for each in LIKE_HERMESS[:-1]:
+        lab.call("", lambda each=each: (by_a_stranger(lab, "SELECT 1"), lab.database.executescript(each)))
+    lab.end()
+    assert Journal(lab.store).ids() == []
+
+
+RESIDENT = "import sqlite3, sys\nc = sqlite3.connect(sys.argv[1])\nfor line in sys.stdin: c.executescript(line); print(flush=True)"
+
+
+@pytest.mark.parametrize("writes", [True, False])
+def test_another_hermes_excuses_such_an_edit_only_if_it_wrote(lab, writes):
+    def order(statements):
+        print(statements, file=other.stdin, flush=True), other.stdout.readline()
+
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
+    with subprocess.Popen([sys.executable, "-c", RESIDENT, lab.home / "state.db"], **pipes) as other:
+        order("SELECT 1"), write_files(lab.user, {lab.store.path("residents", str(other.pid)): ""})
+        its, strangers = (LIKE_HERMESS[0], "SELECT 1")[:: 1 if writes else -1]
+        assert ("_guard" in lab.call("", lambda: (order(its), by_a_stranger(lab, strangers)))) is not writes
+
+
+def test_the_model_learns_with_the_result_of_a_strangers_edit_beside_a_new_message(lab):
+    edit = "UPDATE messages SET tool_name = 'x' WHERE id = 2"
+    assert "1 message rewritten" in lab.call("", lambda: (by_a_stranger(lab, edit), lab.say("other", "Meanwhile.")))
+
+
+def as_hermes(script):
+    """With both logs open, as each of its commands has."""
+    return f"(cd @H; exec 8>>logs/agent.log 9>>logs/errors.log; {script}); "
+
+
+@pytest.mark.parametrize(
+    "script",
+    [
+        "cp config.yaml .new; echo 'a: 1' >> .new; mv .new config.yaml",
+        "rm -r skills/tidy",
+        "rm -r profiles/work",
+        "python3 -c \"import sqlite3; sqlite3.connect('state.db').executescript('DELETE FROM messages WHERE id < 4')\"",
+    ],
+)
+def test_a_command_of_hermess_that_no_reader_sees_is_kept_quietly_and_the_rest_is_told(lab, script):
+    before = lab.state()
+    told = lab.unforeseen(as_hermes(script) + "rm @H/SOUL.md")
+    assert "own files. Deleted: `SOUL.md`. Tell" in told
+    lab.guard("undo")
+    assert (lab.state() != before, "Not put back" in lab.guard("undo 1"), lab.state()) == (True, False, before)
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        as_hermes("echo a > SOUL.md") + "echo b > @H/SOUL.md",
+        as_hermes("echo a > SOUL.md") + "chmod 666 @H/SOUL.md",
+        as_hermes("sed -i s/offcuts-guard// config.yaml"),
+        "(cd @H; exec 8<logs/agent.log 9<logs/errors.log; rm SOUL.md)",
+        "(cd @H; exec 8>>logs/agent.log; rm SOUL.md)",
+        ": > @H/logs/agent.log; : > @H/logs/errors.log; rm @H/SOUL.md",
+    ],
+)
+def test_nothing_else_passes_for_one(lab, command):
+    write_files(lab.home, {"logs/agent.log": "", "logs/errors.log": ""})
+    assert "_guard" in lab.unforeseen(command)
+
+
+def test_nor_does_a_hermes_that_may_be_running_an_agent(lab):
+    def start_one():
+        own_writes.mark(lab.store, str(lab.home) + own_writes.STARTED)
+        lab.bash(as_hermes("rm SOUL.md").replace("@H", str(lab.home)))
+
+    time.sleep(0.01)
+    assert "Deleted: `SOUL.md`" in lab.call("", start_one)
+
+
+def test_nor_what_a_pipe_does_while_a_command_that_only_lists_is_running(lab):
+    meanwhile = as_hermes("""perl -e 'unlink "skills/tidy/SKILL.md"'""")
+    assert "Deleted: `skills/tidy/SKILL.md`" in lab.call(f"{meanwhile} hermes skills list")
