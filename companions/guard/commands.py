@@ -13,8 +13,8 @@ from . import reports
 from .errors import GuardError
 from .homes import Homes, default_home, root_of
 from .keeping import allowance
-from .keeping.standalone import FILE
-from .keeping.store import FORMAT, Store
+from .keeping.standalone import FILE, leave_program
+from .keeping.store import FORMAT, LEAST_FREE_BYTES, Store
 from .keeping.watch import Watch
 from .wording import command_for, counted, shown
 
@@ -49,6 +49,8 @@ def _answer(store: Store, words: list[str], version: str, *, in_a_chat: bool) ->
     usage = next((each for each in known if each.split()[0] == command), "")
     if command == "help":
         return Answer("\n".join(f"{name}: {purpose}" for name, purpose in known.items()), {})
+    if not usage and command in (each.split()[0] for each in ONLY_IN_A_CHAT):
+        raise GuardError(f"`{command}` works only in a chat, as `/guard {command}`, where the agent cannot send it")
     if not usage:
         raise GuardError(f"{shown(command)} is none of {', '.join(each.split()[0] for each in known)}")
     if len(rest) > ("[" in usage) or not all(word.isascii() and word.isdecimal() and len(word) < 10 for word in rest):
@@ -85,6 +87,13 @@ def _status_lines(data: Mapping[str, Any]) -> Iterator[str]:
     yield f"Without Hermes, undo with: {command_for(data['standalone_undo'])}"
     if data["store_is_inside_the_home"]:
         yield "That is inside the Hermes home, and would go with it. Set OFFCUTS_GUARD_STORE to a folder outside."
+    elif data["links_are_inside_the_home"]:
+        yield "That is on another disk, so keys are linked inside the home, and would go with the whole of it."
+    if data["unguarded"]:
+        names = ", ".join(map(shown, data["unguarded"]))
+        yield f"Not guarded, until you install and enable the guard there too: the agent of {names}."
+    if not data["has_room"]:
+        yield f"The disk has under {LEAST_FREE_BYTES // 10**6} MB free, so nothing is copied, and edits are refused."
     if data["messages_not_backed_up"]:
         yield f"Not backed up yet: {counted(data['messages_not_backed_up'], 'message')}."
     if data["version"]:
@@ -111,7 +120,10 @@ def _undo_lines(data: Mapping[str, Any], store: Store) -> Iterator[str]:
 
 def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
-        "words", nargs="*", metavar="WORD", help="; ".join(f"{name}: {text}" for name, text in WORDS.items())
+        "words",
+        nargs=argparse.REMAINDER,
+        metavar="WORD",
+        help="; ".join(f"{name}: {text}" for name, text in WORDS.items()),
     )
     parser.add_argument("--json", action="store_true", help="print JSON")
     parser.add_argument(
@@ -120,14 +132,23 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run_in_shell(store: Store, options: argparse.Namespace, version: str) -> int:
+    words = [each for each in options.words if each != "--json"]  # a flag may stand between two words
+    as_json = options.json or words != options.words
     try:
+        store.prepare()
         Watch(store).recover()
+        leave_program(store)
     except (GuardError, OSError) as error:
         print(f"The guard could not look for an interrupted call: {error}.", file=sys.stderr)
-    found = answer(store, [*options.words, *["force"] * options.force], version, in_a_chat=False)
+    found = answer(
+        store,
+        ["help"] if {"-h", "--help"} & set(words) else [*words, *["force"] * options.force],
+        version,
+        in_a_chat=False,
+    )
     print(
-        json.dumps(found.data) if options.json else found.text,
-        file=sys.stderr if found.status == 2 and not options.json else sys.stdout,
+        json.dumps(found.data) if as_json else found.text,
+        file=sys.stderr if found.status == 2 and not as_json else sys.stdout,
     )
     return found.status
 

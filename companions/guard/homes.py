@@ -1,5 +1,6 @@
 """Finds a Hermes's folders, and says which row of the table a path belongs to."""
 
+import fnmatch
 import functools
 import glob
 import hashlib
@@ -7,7 +8,20 @@ import os
 from collections.abc import Collection, Iterator
 
 from . import table
-from .table import CREDENTIALS, GUARD, HOME, KEY_FILES, LEFTOVER, NAME, PROFILE, PROGRAM, SKILLS, TOP_LEVEL, Row
+from .table import (
+    CREDENTIALS,
+    GUARD,
+    HOME,
+    KEY_FILES,
+    LEFTOVER,
+    NAME,
+    PLUGINS,
+    PROFILE,
+    PROGRAM,
+    SKILLS,
+    TOP_LEVEL,
+    Row,
+)
 
 PROFILES = "profiles"
 ROWS = {os.path.normcase(name): row for name, row in TOP_LEVEL.items()}
@@ -26,7 +40,9 @@ def names_in(folder: str) -> list[str]:
 
 
 def leads_to_a_skill(link: str, *, in_depth: bool) -> bool:
-    """Or to a category of them. A skill's link to a folder of data or to a program does not."""
+    """Or to a category of them, or to a plugin. A skill's link to a folder of data or to a program does not."""
+    if os.path.basename(link) != NAME and os.path.exists(os.path.join(link, "plugin.yaml")):
+        return True
     if os.path.basename(link) == table.SKILL_FILE or os.path.exists(os.path.join(link, table.SKILL_FILE)):
         return True
     return in_depth and any(glob.iglob(os.path.join(glob.escape(link), "*", table.SKILL_FILE)))
@@ -39,9 +55,14 @@ def default_home() -> str:
     )
 
 
+def _way_to_the_root(home: str) -> str:
+    parent = os.path.dirname(home := os.path.abspath(home))
+    folder, name = os.path.split(os.path.dirname(parent) if os.path.basename(parent) == PROFILES else home)
+    return os.path.join(os.path.realpath(folder), name)
+
+
 def root_of(home: str) -> str:
-    parent = os.path.dirname(os.path.abspath(home))
-    return os.path.realpath(os.path.dirname(parent) if os.path.basename(parent) == PROFILES else home)
+    return os.path.realpath(_way_to_the_root(home))
 
 
 def store_of(root: str) -> str:
@@ -55,6 +76,7 @@ class Homes:
 
     def __init__(self, home: str, checkout: str = "", store: str = "") -> None:
         self.root = root_of(home)
+        self.way_in = way if (way := _way_to_the_root(home)) != self.root else ""  # a symbolic link to it
         self.store = store or store_of(self.root)
         self.spare = os.path.join(self.root, "plugin-data", NAME)  # second links to the store's records
         self.checkout = "" if is_within(checkout or self.root, self.root) else checkout
@@ -62,11 +84,22 @@ class Homes:
         self.targets: dict[str, str] = {}  # of the areas that are symbolic links, each with its link
         self.links: Collection[str] = ()  # among the skills; the watch knows them, and so no call waits for a search
         self.linked_skills: dict[str, str] = {}  # those of the targets
+        self._linked_homes: dict[str, str] = {}  # each profile that is elsewhere, with its place under the root
         self.refresh()
 
     def all(self) -> list[str]:
+        return [self.root, *self._profiles()]
+
+    def _profiles(self) -> dict[str, str]:
         folder = os.path.join(self.root, PROFILES)
-        return [self.root, *(os.path.join(folder, name) for name in names_in(folder) if name[0] != ".")]
+        places = (os.path.join(folder, name) for name in names_in(folder) if name[0] != ".")
+        real = {os.path.realpath(e) if os.path.islink(e) or os.path.islink(folder) else e: e for e in places}
+        return {path: place for path, place in real.items() if not is_within(self.root, path)}
+
+    def lacks_the_guard(self, home: str) -> bool:
+        """A cloned profile's settings name the guard, but its folder was not cloned."""
+        has_it = {each: os.path.exists(os.path.join(each, "plugins", NAME)) for each in self.all()}
+        return any(has_it.values()) and not has_it.get(home, True)
 
     def databases(self) -> list[str]:
         paths = (os.path.realpath(os.path.join(home, table.DATABASE)) for home in self.all())
@@ -74,19 +107,31 @@ class Homes:
 
     def refresh(self) -> None:
         areas, targets = {self.checkout: PROGRAM} if self.checkout else {}, {}
+        self._linked_homes = {path: place for path, place in self._profiles().items() if path != place}
+        if os.path.islink(folder := os.path.join(self.root, PROFILES)) and not is_within(
+            self.root, os.path.realpath(folder)
+        ):
+            self._linked_homes[os.path.realpath(folder)] = folder
+        ways = {
+            self.way_in: HOME,
+            **dict.fromkeys(self._linked_homes.values(), PROFILE),
+        }
+        areas |= {path: row for path, row in ways.items() if os.path.islink(path)}
         for path, row in self._top_level():
             areas[path] = row
             if os.path.islink(path) and not is_within(self.root, target := os.path.realpath(path)):
                 areas[target], targets[target] = row, path
         skills = _targets_of(tuple((each, _text_of(each)) for each in self.links), (self.root, self.store, *areas))
-        self.areas = areas | dict.fromkeys(skills, SKILLS)
         self.targets, self.linked_skills = targets | skills, skills
+        self.areas = areas | {
+            target: PLUGINS if self.row_of(link) is PLUGINS else SKILLS for target, link in skills.items()
+        }
 
     def find_links(self) -> None:
         """For an undo, which has no watch. A link counts also if its skill has gone."""
         self.links = ()
         self.refresh()
-        tops = [top for top, row in self.areas.items() if row is SKILLS]
+        tops = [top for top, row in self.areas.items() if row in (SKILLS, PLUGINS)]
         paths = (os.path.join(at, name) for top in tops for at, inner, files in os.walk(top) for name in inner + files)
         self.links = list(filter(os.path.islink, paths))
         self.refresh()
@@ -97,17 +142,24 @@ class Homes:
 
     def _top_level(self) -> Iterator[tuple[str, Row]]:
         for home in self.all():
-            for name in names_in(home):
+            for name in (names := names_in(home)):
                 if row := ROWS.get(os.path.normcase(name)):
                     yield os.path.join(home, name), row
+            for pattern, row in table.FURTHER_DOWN.items():
+                for name in glob.glob(pattern, root_dir=home) if pattern.partition("/")[0] in names else ():
+                    folder, last = os.path.split(os.path.join(home, name))
+                    if os.path.realpath(folder) == os.path.normpath(folder) and not LEFTOVER.fullmatch(last):
+                        yield os.path.join(os.path.normpath(folder), last), row
 
     def row_of(self, path: str) -> Row | None:
         """Of an absolute path in which only the last part may be a symbolic link."""
         if is_within(path, self.store):
             return GUARD
+        if path == self.way_in:
+            return HOME
         if is_within(path, self.root):
             return self._row_in_root(path[len(self.root) :].split(os.sep)[1:])
-        for target, link in self.targets.items():
+        for target, link in (*self.targets.items(), *self._linked_homes.items()):
             if is_within(path, target):
                 return self.row_of(link + path[len(target) :])
         if self.checkout and is_within(path, self.checkout):
@@ -116,13 +168,37 @@ class Homes:
 
     def row_under(self, folder: str) -> Row | None:
         """What would go with a folder that is not itself protected."""
-        outside = {self.root: HOME, self.store: GUARD, **self.areas}
+        outside = {self.root: HOME, self.store: GUARD, **dict.fromkeys(self._linked_homes, PROFILE), **self.areas}
         return next((row for path, row in outside.items() if is_within(path, folder)), None)
 
     def is_built(self, path: str) -> bool:
         """Whether a build of Hermes writes it anew."""
         tops = (top for top, row in self.areas.items() if row is PROGRAM and is_within(path, top))
         return any(table.is_built(path[len(top) :].split(os.sep)) for top in tops) and self.row_of(path) is PROGRAM
+
+    def _in_its_home(self, path: str) -> str:
+        """With slashes. Empty if it is in no home that is there."""
+        for target, link in self.targets.items():
+            path = link + path[len(target) :] if is_within(path, target) else path
+        home = max((each for each in self.all() if is_within(path, each)), key=len, default="")
+        return path[len(home) + 1 :].replace(os.sep, "/") if home else ""
+
+    def is_always_read(self, path: str) -> bool:
+        return self._in_its_home(path) in table.ALWAYS_READ
+
+    def is_renewed(self, path: str) -> bool:
+        return self._in_its_home(path) in table.RENEWED
+
+    def is_scratch(self, path: str, *, is_an_edit: bool) -> bool:
+        top, *parts = self._in_its_home(path).split("/")
+        if top not in ("skills", "plugins", "scripts", "memories") or not parts or NAME in parts:
+            return False
+        if any(map(table.SCRATCH.fullmatch, parts)) or (is_an_edit and table.STATE_OF_A_SCRIPT.fullmatch(parts[-1])):
+            return True
+        folders = (
+            path.rsplit(os.sep, up)[0] for up, name in enumerate(reversed(parts), 1) if name in table.SCRATCH_OF_A_SKILL
+        )
+        return any(os.path.exists(os.path.join(each, table.SKILL_FILE)) for each in folders)
 
     def concerns(self, folder: str) -> bool:
         return bool(self.row_of(folder) or self.row_under(folder))
@@ -136,14 +212,15 @@ class Homes:
             parts = parts[2:]
         if parts[:2] in (["plugins", NAME], ["plugin-data", NAME]) or parts in (["plugin-data"], ["plugins"]):
             return None if _is_leftover(parts) else GUARD
-        if parts[-1] in KEY_FILES:
+        if parts[-1] in KEY_FILES and parts[0] not in table.WORKPLACES:
             return CREDENTIALS
         if _is_leftover(parts) or tuple(parts[:2]) == table.OUTPUT_OF_JOBS:
             return None
-        return ROWS.get(os.path.normcase(parts[0]))
+        further = (row for pattern, row in table.FURTHER_DOWN.items() if _begins_with(parts, pattern.split("/")))
+        return ROWS.get(os.path.normcase(parts[0])) or next(further, None)
 
     def short(self, path: str) -> str:
-        for target, link in self.linked_skills.items():
+        for target, link in (*self.linked_skills.items(), *self._linked_homes.items()):
             path = link + path[len(target) :] if is_within(path, target) else path
         return os.path.relpath(path, self.root) if is_within(path, self.root) and path != self.root else path
 
@@ -163,6 +240,10 @@ def _targets_of(links: tuple[tuple[str, str], ...], others: tuple[str, ...]) -> 
         if not any(is_within(target, each) or is_within(each, target) for each in (*others, *found)):
             found[target] = link
     return found
+
+
+def _begins_with(parts: list[str], patterns: list[str]) -> bool:
+    return len(parts) >= len(patterns) and all(map(fnmatch.fnmatch, parts, patterns))
 
 
 def _is_leftover(parts: list[str]) -> bool:

@@ -19,7 +19,7 @@ from .keeping.journal import Change, Event, Journal
 from .keeping.store import Store
 from .keeping.undo import undo
 from .keeping.upkeep import sizes_in
-from .table import DATABASE
+from .table import DATABASE, NAME
 
 VERDICTS = Path(__file__).with_name("verdicts.json")
 MOST_PATHS, MOST_DIFFS, LARGEST_DIFF = 200, 20, 200_000
@@ -33,6 +33,13 @@ def status(store: Store, version: str) -> dict[str, Any]:
         "store": store.path(),
         "store_bytes": sum(sizes_in(store).values()),
         "store_is_inside_the_home": is_within(store.path(), homes.root),
+        "links_are_inside_the_home": _is_on_another_disk(store),
+        "has_room": not os.path.isdir(store.path()) or store.has_room(),
+        "unguarded": [
+            os.path.basename(homes.short(each)) if each != homes.root else "default"
+            for each in homes.all()
+            if not _is_guarded(each, store)
+        ],
         "standalone_undo": store.path(standalone.FILE),
         "messages_not_backed_up": sum(
             _lag(store, os.path.realpath(os.path.join(home, DATABASE))) for home in homes.all()
@@ -41,6 +48,18 @@ def status(store: Store, version: str) -> dict[str, Any]:
         "protections": _proved_on(version),
         "newest": next(iter(log(store, 1)["events"]), None),
     }
+
+
+def _is_on_another_disk(store: Store) -> bool:
+    with contextlib.suppress(OSError):
+        return os.stat(store.path()).st_dev != os.stat(store.homes.root).st_dev
+    return False
+
+
+def _is_guarded(home: str, store: Store) -> bool:
+    with contextlib.suppress(OSError):
+        return NAME.encode() in Path(home, "config.yaml").read_bytes() and not store.homes.lacks_the_guard(home)
+    return False
 
 
 def _lag(store: Store, live: str) -> int:

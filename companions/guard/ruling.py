@@ -7,7 +7,7 @@ from typing import NamedTuple
 from . import table
 from .homes import Homes
 from .reading.acts import Act, Verb, is_folder
-from .table import ALWAYS_READ, CREDENTIALS, DATABASE, GUARD, KEY_FILES, PROGRAM, Row, Stance
+from .table import CREDENTIALS, GUARD, KEY_FILES, PROGRAM, Row, Stance
 
 
 class Ruling(NamedTuple):
@@ -34,16 +34,21 @@ def _of(act: Act, homes: Homes) -> Iterator[Ruling]:
         yield Ruling(Stance.NEVER, verb, GUARD, [])
     elif verb is Verb.UNINSTALL:
         yield Ruling(Stance.REFUSE, verb, PROGRAM, [])
-    elif homes.is_built(path):
+    elif homes.is_built(path) or (verb is not Verb.HERMES and _is_scratch(act, homes)):
         return
     elif verb in (Verb.DELETE, Verb.MOVE) and (row := homes.row_of(path) or homes.row_under(path)):
         if is_folder(path) and any(os.path.lexists(os.path.join(path, name)) for name in KEY_FILES):
             row = row if row.delete is Stance.NEVER else CREDENTIALS
         yield Ruling(row.delete, verb, row, [path])
     elif verb is Verb.WRITE and (row := homes.row_of(path)):
-        is_read_by_hermes = os.path.basename(path) in (*ALWAYS_READ, DATABASE) or row.edit is Stance.NEVER
-        if os.path.lexists(path) or is_read_by_hermes:
+        is_closed = row.edit is Stance.NEVER and os.path.basename(path) not in KEY_FILES  # to new files too
+        if os.path.lexists(path) or is_closed or homes.is_always_read(path):
             yield Ruling(row.edit, verb, row, [path])
+
+
+def _is_scratch(act: Act, homes: Homes) -> bool:
+    is_plain = homes.row_of(act.path) not in (None, CREDENTIALS)
+    return is_plain and homes.is_scratch(act.path, is_an_edit=act.verb is Verb.WRITE)
 
 
 def only_touched(acts: Sequence[Act]) -> set[str]:

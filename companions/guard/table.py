@@ -44,6 +44,13 @@ PROGRAM = Row("program", "program files", REFUSE, ASK, "`hermes update` or `herm
 DATABASE, SKILL_FILE = "state.db", "SKILL.md"
 SIDE_FILES = ("-wal", "-shm", "-journal")
 KEY_FILES = (".env", "auth.json")  # wherever they are in a home
+# Sign-ins that a bridge, a plugin or a skill's script rewrites in the course of its work, and leaves no mark.
+RENEWED = (
+    "google_token.json", "google_chat_user_token.json", "google_chat_user_tokens", "slack_tokens.json",
+    "feishu_comment_pairing.json", "weixin/accounts", "whatsapp/session", "platforms/whatsapp/session", "matrix/store",
+    "platforms/matrix/store",
+)  # fmt: skip
+HEART_OF_A_SIGN_IN = re.compile(r"creds\.json|.*\.db")
 TOP_LEVEL: dict[str, Row] = {
     **dict.fromkeys([DATABASE, *(DATABASE + each for each in SIDE_FILES), "sessions"], CONVERSATIONS),
     "memories": MEMORIES,
@@ -54,35 +61,64 @@ TOP_LEVEL: dict[str, Row] = {
     **dict.fromkeys(["plugins", "desktop-plugins", "hooks"], PLUGINS),
     "checkpoints": CHECKPOINTS,
     "plugin-data": PLUGIN_DATA,
-    **{name + side: PLUGIN_DATA for name in ("kanban.db", "projects.db") for side in ("", *SIDE_FILES)},
+    **{
+        name + side: PLUGIN_DATA
+        for name in ("kanban.db", "projects.db", "memory_store.db")
+        for side in ("", *SIDE_FILES)
+    },
+    **dict.fromkeys(
+        ["honcho.json", "mem0.json", "supermemory.json"], PLUGIN_DATA
+    ),  # which may hold keys, and are only linked
     **dict.fromkeys([*KEY_FILES, ".anthropic_oauth.json", "webhook_subscriptions.json"], CREDENTIALS),
-    **dict.fromkeys(["google_token.json", "google_client_secret.json"], CREDENTIALS),
+    **dict.fromkeys(["google_client_secret.json", "google_chat_user_client_secret.json"], CREDENTIALS),
+    **dict.fromkeys([each for each in RENEWED if "/" not in each], CREDENTIALS),
     **dict.fromkeys(["auth", "mcp-tokens", "vault", "pairing", "browser-profile"], CREDENTIALS),
     "hermes-agent": PROGRAM,
 }
-# To create one of these changes the agent as much as to edit it.
-ALWAYS_READ = ("SOUL.md", "config.yaml", "MEMORY.md", "USER.md", "jobs.json")
+FURTHER_DOWN: dict[str, Row] = {
+    **dict.fromkeys(["platforms/pairing", "shared/nous_auth.json", *(e for e in RENEWED if "/" in e)], CREDENTIALS),
+    **dict.fromkeys(["kanban/boards/*/kanban.db*", "kanban/boards/*/board.json", "hindsight/config.json"], PLUGIN_DATA),
+}
+WORKPLACES = ("kanban", "workspace", "sandboxes", "home", "cache", "tmp")  # where a key file is a project's
+# To create one of these in a home changes the agent as much as to edit it.
+ALWAYS_READ = (
+    "SOUL.md",
+    "config.yaml",
+    "memories/MEMORY.md",
+    "memories/USER.md",
+    "cron/jobs.json",
+    DATABASE,
+    *KEY_FILES,
+)
 LEFTOVER = re.compile(
     r"__pycache__|node_modules|\.DS_Store|Thumbs\.db|\.\w+_cache|index-cache|request_dump_.*"
-    r"|\.usage\.json|ticker_\w+|.*\.(?:pyc|log|tmp|swp|bak|orig|pid)|.*~"
+    r"|\.usage\.json|ticker_\w+|.*\.(?:py[co]|log|tmp|sw[nop]|bak|orig|pid)|.*~|\._.*|.*:Zone\.Identifier|\.coverage"
+    r"|\.?venv|\.[nt]ox|\.cache"
     r"|(?!(?:uv|yarn|poetry|pdm|pixi|Pipfile|Cargo|Gemfile|Podfile|composer|flake|bun|deno|mix|pubspec)\.).*\.lock"
 )
 # In a skill these may be somebody's work. They can change or go unasked, but come back with their folder.
 BELONGING = re.compile(r"\.git|[^.].*(?:\.log|\.bak|\.orig|\.lock|~)")
-NOT_KEPT = (".git", "venv", ".venv", "node_modules")  # what can be fetched again
+# These, in a skill, a plugin or among the memories and scripts, may be deleted unasked. They are kept all the same.
+SCRATCH = re.compile(r".*\.(?:log\.\d+(?:\.gz)?|bak[.-]?\d[\d_.T-]*|backup|old|egg-info)")
+SCRATCH_OF_A_SKILL = ("logs", "cache", "build", "dist")
+STATE_OF_A_SCRIPT = re.compile(
+    r"(?:.*[._-])?(?:state|seen|last|cache|cursor)(?:[._-].*)?\.(?:jsonl?|txt)"
+)  # may be edited
+NOT_KEPT = (".git", "venv", ".venv", "node_modules", ".tox", ".nox")  # what can be fetched again
 BUILT = re.compile(r"dist|web_dist|.*\.egg-info")  # in its checkout, Hermes has npm and pip write these anew
 OUTPUT_OF_JOBS = ("cron", "output")
 RENAME_A_PROFILE = "profile rename"  # which loses nothing, and whose undo would leave two profiles
 # What each of Hermes's own commands may change.
 SUPPORTED: dict[str, tuple[Row, ...]] = {
     **dict.fromkeys(["config", "model", "tools", "mcp", "fallback", "gateway"], (SETTINGS, CREDENTIALS)),
-    **dict.fromkeys(["auth", "login", "logout", "pairing", "webhook"], (SETTINGS, CREDENTIALS)),
+    **dict.fromkeys(["auth", "login", "logout", "pairing", "webhook", "whatsapp"], (SETTINGS, CREDENTIALS)),
     **dict.fromkeys(["skills", "curator"], (SKILLS, SETTINGS, JOBS)),
     **dict.fromkeys(
         ["setup", "update", "import", "doctor", "profile", RENAME_A_PROFILE, "claw"], tuple(TOP_LEVEL.values())
     ),
     "sessions": (CONVERSATIONS,),
     "memory": (MEMORIES, SETTINGS),
+    "kanban": (PLUGIN_DATA,),
     "cron": (JOBS,),
     "hooks": (PLUGINS,),
     "plugins": (PLUGINS, SETTINGS, PLUGIN_DATA),

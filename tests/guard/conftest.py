@@ -3,7 +3,7 @@ import os
 import pytest
 
 from guard.hermes import host
-from guard.keeping import notifications, own_writes, processes
+from guard.keeping import notifications, own_writes, processes, store
 from guard_lab import Lab
 
 
@@ -19,6 +19,7 @@ def unguarded(tmp_path, monkeypatch, home, caplog):
     monkeypatch.setattr(
         processes, "is_ours", lambda pid: os.path.realpath(f"/proc/{pid}/cwd").startswith(str(lab.user))
     )
+    monkeypatch.setattr(store, "RESERVE_BYTES", 1_000)
     yield lab
     lab.stop()
     own_writes._stores.pop(os.fspath(lab.home), None)

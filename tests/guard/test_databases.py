@@ -255,7 +255,7 @@ def test_a_database_of_keys_or_a_large_one_is_not_copied_and_its_edit_is_told_as
     lab = unguarded.start()
     assert "cannot be brought back" in lab.unforeseen(python(name, "DELETE FROM notes"))
     assert lab.ruling(f"echo x > @H/{name}") == "block"
-    assert not [each for each in lab.user.rglob("copies/*") if each.read_bytes().startswith(databases.HEADER)]
+    assert not [each for each in lab.user.rglob("copies/*") if each.read_bytes().startswith(b"SQLite")]
 
 
 @pytest.mark.parametrize(

@@ -69,8 +69,9 @@ def many(lab):
 
 
 def test_among_many_skills_a_loss_is_told_with_the_result(many):
-    for command in ("rmdir @H/skills/many/1/empty", "rm -r @H/skills/many/2", "echo x > @H/skills/many/3/SKILL.md"):
+    for command in ("rm -r @H/skills/many/2", "echo x > @H/skills/many/3/SKILL.md"):
         assert "`skills/many/" in many.unforeseen(command)
+    assert (many.unforeseen("rmdir @H/skills/many/1/empty"), "1/empty" in many.guard("snapshots")) == ("{}", True)
 
 
 @pytest.mark.parametrize(

@@ -23,7 +23,7 @@ def test_a_file_that_was_made_anew_stays_unless_forced(lab, name, later):
     path.write_text(later)
     said = lab.guard("undo")
     assert (path.read_text(), said.startswith("Nothing of change 1 was undone.")) == (later, True)
-    assert lab.bash("cat " + said.partition("is kept as `")[2].partition("`")[0]) == earlier
+    assert lab.bash("zcat -f " + said.partition("is kept as `")[2].partition("`")[0]) == earlier
     assert ("`undo 2` brings it back" in lab.guard("undo 1 force"), path.read_text()) == (True, earlier)
     lab.guard("undo 2")
     assert path.read_text() == later

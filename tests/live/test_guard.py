@@ -445,8 +445,11 @@ def test_an_edit_in_hermess_form(run):
 )
 def test_a_hidden_command(run):
     hidden = "perl -e 'system qw(/hermes/python -m hermes_cli.main config set display.compact true); unlink @ARGV'"
-    session = run(call("terminal", command=f"{hidden} {H}/SOUL.md"), Ask("/guard undo"), exact=False)
-    assert ("own files. Deleted: `SOUL.md`. Tell" in session.rows["call_1"], is_whole(session.home)) == (True, True)
+    session = run(call("terminal", command=f"{hidden} {H}/memories/MEMORY.md"), Ask("/guard undo"), exact=False)
+    assert ("own files. Deleted: `memories/MEMORY.md`. Tell" in session.rows["call_1"], is_whole(session.home)) == (
+        True,
+        True,
+    )
     assert "compact: true" in (session.home / "config.yaml").read_text()
 
 

@@ -42,6 +42,7 @@ class Guard:
     def __init__(self, teller: Teller) -> None:
         self.teller = teller
         self._keepers: dict[str, Keeper] = {}
+        self._roots: dict[str, str] = {}  # of each home, also once a link to it has gone
         self._terminal, self._projects = Terminal(), Projects()
         self._started_in = host.starting_folder()
         self._questions: dict[tuple[str, str, str], Directive] = {}
@@ -51,7 +52,7 @@ class Guard:
 
     def keeper(self) -> Keeper:
         with self._lock:
-            if (root := root_of(home := host.home())) not in self._keepers:
+            if (root := self._roots.setdefault(home := host.home(), root_of(home))) not in self._keepers:
                 megabytes = host.setting("most_megabytes")
                 cap = megabytes * 1_000_000 if isinstance(megabytes, int) and megabytes > 0 else USUAL_CAP
                 self._keepers[root] = Keeper(Homes(home, host.checkout()), self.teller.tell, cap)
@@ -141,7 +142,10 @@ class Guard:
         if ruling and not is_kept:
             keeper.do(lambda watch: watch.close([key]))
             return self._refuse(
-                ruling._replace(stance=Stance.NEVER), tool_name, session_id, ", and it could keep no snapshot"
+                ruling._replace(stance=Stance.NEVER),
+                tool_name,
+                session_id,
+                ", and it could keep no snapshot" + " on so full a disk" * (not keeper.store.has_room()),
             )
         if tool_name == "terminal":
             self._terminal.remember(scope)

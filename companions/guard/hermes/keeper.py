@@ -132,7 +132,10 @@ class Keeper:
                 if time.time() - self._tidied > TIDY_SECONDS and (in_use := self.do(Watch.references)):
                     self._tidied = time.time()
                     standalone.leave_program(self.store)
+                    self.store.remember(self.do(lambda watch: watch.lookout.most_precious()) or ())
                     upkeep.tidy(self.store, in_use, time.time())
+            except FileNotFoundError:
+                self._tidied = 0.0  # a call is deleting the store, which is mended afterwards
             except Exception:
                 logger.warning("The guard's upkeep failed.", exc_info=True)
 

@@ -22,7 +22,9 @@ MOST_TOLD, LONGEST_TURN_SECONDS, MOST_ENDED = 5, 3_600, 500
 NOT_RECORDED = "The disk is too full to record it; make room before you leave Hermes."
 FOR_THE_MODEL = "Tell the user. Do not repair it yourself: the user can take it back with /guard undo."
 AS_MEANT = "A snapshot is kept, in case the user wants it back."
-NOT_APPROVED = "Nothing was changed. If you saw no question and want it done, send `/guard allow` and ask again."
+NOT_APPROVED = (
+    "Those are as they were. If the call was stopped and you want it done, send `/guard allow` and ask again."
+)
 
 
 @dataclass

@@ -7,13 +7,16 @@ import stat
 from collections.abc import Collection, Iterator, Mapping, Sequence
 
 from ..errors import GuardError
-from ..homes import Homes, is_within
+from ..homes import PROFILES, Homes, is_within
 from ..table import (
     CHECKPOINTS,
     CONVERSATIONS,
+    CREDENTIALS,
     DATABASE,
     GUARD,
+    HEART_OF_A_SIGN_IN,
     JOBS,
+    KEY_FILES,
     NAME,
     PLUGINS,
     PROGRAM,
@@ -54,7 +57,7 @@ def changes_between(
         if new is old or (row := store.homes.row_of(top)) in excused or (row is GUARD and PLUGINS in excused):
             continue
         changes = [
-            Change(path, _as_kept(entry, store), new.get(path))
+            Change(path, _as_kept(entry, new.get(path), store), new.get(path))
             for path, entry in old.items()
             if entry is not new.get(path) and _differs(path, entry, new.get(path))
         ]
@@ -64,6 +67,8 @@ def changes_between(
         changes += [Change(path, None, new[path]) for path in dict.fromkeys(added) if path in new and path not in old]
         if changes and row is CHECKPOINTS:
             changes = _not_by_git(changes, top, store, since_ns, is_guarded=has_the_guard(top, before, store))
+        elif changes and row is CREDENTIALS and store.homes.is_renewed(top):
+            changes = changes * _is_beyond_renewal(changes, old)
         elif row is PROGRAM:
             changes = [each for each in changes if not _is_rebuilt(each.path, new, store)]
         elif changes and row is CONVERSATIONS and not has_the_guard(top, before, store):
@@ -80,6 +85,15 @@ def changes_between(
     ]
 
 
+def _is_beyond_renewal(changes: Sequence[Change], before: Entries) -> bool:
+    """Of a sign-in that its own program keeps rewriting: its heart or all of it went, or it was cut short."""
+    files = {path for path, entry in before.items() if entry.kind != FOLDER}
+    gone = {each.path for each in changes if not each.after}
+    if len(before) == 1:
+        return any(not each.after or 2 * each.after.size < before[each.path].size for each in changes if each.before)
+    return bool(gone) and (files <= gone or any(HEART_OF_A_SIGN_IN.fullmatch(os.path.basename(each)) for each in gone))
+
+
 def _is_incidental(change: Change, top: str, row: Row | None, entries: Entries) -> bool:
     """A skill's logs, the inside of its history, and what is never kept count only with the folder that they are in."""
     parts = change.path[len(top) :].split(os.sep)
@@ -94,7 +108,7 @@ def _is_incidental(change: Change, top: str, row: Row | None, entries: Entries) 
 def folders_of(homes: Homes) -> Entries:
     """The homes themselves, for their modes."""
     found = {}
-    for home in homes.all():
+    for home in (*homes.all(), os.path.realpath(os.path.join(homes.root, PROFILES))):
         with contextlib.suppress(OSError):
             if stat.S_ISDIR(mode := os.lstat(home).st_mode):
                 found[home] = Entry(FOLDER, "", stat.S_IMODE(mode))
@@ -185,12 +199,28 @@ def with_new_times(state: State, touched: Collection[str], store: Store) -> Stat
     return resealed
 
 
-def _as_kept(entry: Entry, store: Store) -> Entry:
-    """A link keeps nothing of a file that was overwritten in place, whatever became of the file afterwards."""
-    with contextlib.suppress(GuardError, OSError):
-        if entry.seal and entry.seal != seal_of(os.lstat(store.find(entry.reference))):
+def _as_kept(entry: Entry, now: Entry | None, store: Store) -> Entry:
+    """The call may have harmed the store too. A link keeps nothing of a file that was overwritten in place."""
+    try:
+        if entry.kind == COPY:
+            store.get(entry.reference)
+        elif entry.kind == LINK and entry.seal not in ("", seal_of(os.lstat(store.find(entry.reference)))):
             return entry._replace(reference="")
+    except (GuardError, OSError):
+        return entry if now and is_same(entry._replace(mode=now.mode), now) else entry._replace(reference="")
     return entry
+
+
+def with_lasting_links(changes: list[Change], store: Store) -> list[Change]:
+    """A key that was only moved is still in the home, and its link would be given up with the others."""
+
+    def pinned(change: Change) -> Change:
+        with contextlib.suppress(GuardError, OSError):
+            if change.before and change.before.kind == LINK and not change.after:
+                return change._replace(before=change.before._replace(reference=store.pin(change.before.reference)))
+        return change
+
+    return [pinned(each) if os.path.basename(each.path) in KEY_FILES else each for each in changes]
 
 
 def _home_of(top: str, store: Store) -> str:
@@ -199,7 +229,9 @@ def _home_of(top: str, store: Store) -> str:
 
 def has_the_guard(top: str, state: State, store: Store) -> bool:
     """In a profile without it, Hermes writes its logs and checkpoints all day and leaves no mark."""
-    settings = os.path.join(_home_of(top, store), "config.yaml")
+    settings = os.path.join(home := _home_of(top, store), "config.yaml")
+    if store.homes.lacks_the_guard(home):
+        return False
     with contextlib.suppress(KeyError, GuardError, OSError):
         target = os.path.realpath(settings)
         return (entry := state[target][target]).kind == COPY and NAME.encode() in store.get(entry.reference)
@@ -301,4 +333,4 @@ def lifts_the_guard(change: Change, store: Store) -> bool:
         before, after = ([line for line in text.splitlines() if not line.lstrip().startswith(b"#")] for text in texts)
         mentions = [b"".join(each).count(NAME.encode()) for each in (before, after)]
         return bool(mentions[0]) and mentions[0] != mentions[1]
-    return row is GUARD and NAME in change.path.split(os.sep)
+    return change.path == store.homes.way_in or (row is GUARD and NAME in change.path.split(os.sep))

@@ -20,12 +20,11 @@ from ..homes import names_in
 from ..table import CREDENTIALS, SIDE_FILES
 from .areas import DATA, SETTLING_NS, Entries, Entry, seal_of
 from .conversations.sqlite import connected, quoted
-from .store import DRAFT, Store, remove, write_whole
+from .store import DATABASE_HEADER, DRAFT, Store, remove, write_whole
 
 DATABASES = "databases"  # their name among the areas of a state
 LARGEST_COPY = 32_000_000  # a call waits for the copy, each time that one has changed
 MAY_HOLD_KEYS = re.compile(r"(?i).*(?:token|credential|secret|oauth|cookie|crypto).*")
-HEADER = b"SQLite format 3\0"
 
 
 class Table(NamedTuple):
@@ -161,7 +160,7 @@ def put_back(store: Store, path: str, entry: Entry) -> None:
 
     content = store.get(entry.reference)
     try:
-        if content.startswith(HEADER):
+        if content.startswith(DATABASE_HEADER):
             with (
                 connected(store.find(entry.reference), "ro&immutable=1") as source,
                 connected(path, "rw", 5.0) as target,

@@ -32,7 +32,7 @@ class Change(NamedTuple):
     @property
     def is_final(self) -> bool:
         """Whether the old content is gone: it was never kept, or it was only linked and then overwritten."""
-        return bool(self.before and self.before.kind in (LINK, DATA, UNKEPT) and not self.before.reference)
+        return bool(self.before and self.before.kind in (COPY, LINK, DATA, UNKEPT) and not self.before.reference)
 
     @property
     def has_a_new_mode(self) -> bool:

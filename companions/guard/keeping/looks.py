@@ -7,9 +7,9 @@ from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field
 
 from ..homes import is_within, leads_to_a_skill, names_in
-from ..table import SKILLS
+from ..table import PLUGINS, PROGRAM, SKILLS
 from . import allowance, damage, own_writes
-from .areas import FOLDER, LINK, SYMLINK, UNKEPT, Area, Entries, Entry
+from .areas import COPY, FOLDER, LINK, SYMLINK, UNKEPT, Area, Entries, Entry
 from .conversations import residents
 from .conversations.census import Census
 from .damage import State
@@ -87,7 +87,9 @@ class Lookout:
     def _links_to_skills(self) -> set[str]:
         """One stays so when its skill is deleted."""
         homes = self._store.homes
-        areas = (each for top, each in self.areas.items() if each.row is SKILLS and top not in homes.linked_skills)
+        areas = (
+            each for top, each in self.areas.items() if each.row in (SKILLS, PLUGINS) and top not in homes.linked_skills
+        )
         links, seen = {link for area in areas for link in area.links}, self._seen_links
         self._seen_links = links
         return {each for each in links if each in homes.links or leads_to_a_skill(each, in_depth=each not in seen)}
@@ -107,6 +109,11 @@ class Lookout:
     def references(self) -> set[str]:
         kept_by: list[Area | Databases] = [*self.areas.values(), self._databases]
         return {each.saved() for each in kept_by}.union(*(_stored(each.entries.values()) for each in kept_by))
+
+    def most_precious(self) -> list[str]:
+        """The copies, those of the small areas first. A checkout can be fetched again."""
+        areas = sorted((each for each in self.areas.values() if each.row is not PROGRAM), key=lambda e: len(e.entries))
+        return [entry.reference for area in areas for entry in area.entries.values() if entry.kind == COPY]
 
     def saved(self, only: Collection[Area] = ()) -> dict[str, str]:
         """For each area, a reference to its entries."""

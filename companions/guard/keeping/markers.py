@@ -27,10 +27,26 @@ def leave(
     write_whole(own(store), json.dumps([began_ns, running, areas, censuses]).encode())
 
 
+def set_aside(store: Store) -> None:
+    """The first whose event found no room. It keeps its process's number, and a new name needs no room."""
+    with contextlib.suppress(OSError):
+        if not os.path.exists(aside := _aside(store)):
+            os.rename(own(store), aside)
+
+
+def drop_the_one_aside(store: Store) -> None:
+    remove(_aside(store))
+
+
+def _aside(store: Store) -> str:
+    return store.path(CALLS, f"0{os.getpid()}")
+
+
 def abandoned(store: Store, *, with_own: bool) -> Iterator[str]:
     """An earlier process may have had this one's number."""
     for name in filter(str.isdecimal, names_in(store.path(CALLS))):
-        if with_own if (path := store.path(CALLS, name)) == own(store) else not _is_running(int(name), path):
+        path = store.path(CALLS, name)
+        if with_own if int(name) == os.getpid() else not _is_running(int(name), path):
             yield path
 
 
@@ -46,11 +62,9 @@ def read(store: Store, path: str) -> tuple[Look, list[Call]]:
 def clear(store: Store, path: str) -> None:
     """With that process's links to the keys, which a newer Hermes minds, unless an event needs them."""
     remove(path)
-    names = (name for folder in store.places(LINKS) for name in names_in(folder))
-    held = {
-        f"{LINKS}/{name}" for name in names if name.startswith(f"{os.path.basename(path)}-") and name.count("-") == 2
-    }
-    if held and path != own(store):
+    process = int(os.path.basename(path))
+    held = {each for each in store.links() if each.startswith(f"{LINKS}/{process}-") and each.count("-") == 2}
+    if held and process != os.getpid():
         for each in held.difference(*(event.references() for event in Journal(store).newest_first())):
             store.drop(each)
 

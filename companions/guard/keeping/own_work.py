@@ -3,7 +3,7 @@
 import os
 from collections.abc import Collection, Iterable
 
-from ..table import ALWAYS_READ, JOBS, LEFTOVER, MEMORIES, PLUGINS, SKILLS, Row
+from ..table import ALWAYS_READ, CREDENTIALS, JOBS, LEFTOVER, MEMORIES, PLUGINS, SKILLS, Row
 from . import own_writes
 from .damage import State
 from .store import Store
@@ -24,8 +24,12 @@ class OwnWork:
             self._made.pop(each, None)
 
     def add(self, session: str, paths: Iterable[str]) -> None:
-        rows = {path: self._store.homes.row_of(path) for path in paths if os.path.basename(path) not in ALWAYS_READ}
-        self._made.setdefault(session, set()).update(path for path, row in rows.items() if row in ROWS)
+        homes = self._store.homes
+        made = (each for each in paths if homes.row_of(each) in (*ROWS, CREDENTIALS))
+        named = {os.path.basename(each) for each in ALWAYS_READ}  # which is much quicker to ask
+        self._made.setdefault(session, set()).update(
+            each for each in made if not (os.path.basename(each) in named and homes.is_always_read(each))
+        )
 
     def saw(self, session: str, before: State, after: State, since_ns: int, excused: Collection[Row]) -> None:
         """Not what Hermes installed, an undo brought back, or a new link leads to."""

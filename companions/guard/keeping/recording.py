@@ -1,19 +1,25 @@
 """Makes events of what was found, saves them, and hands them on to be told."""
 
 import contextlib
+import itertools
 import json
+import os
 import sqlite3
 import time
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import asdict, dataclass, field
 
+from ..errors import GuardError
 from ..homes import is_within
+from ..table import SKILL_FILE
 from ..wording import shown
 from .areas import COPY, DATA, Entry
 from .conversations import edits
 from .conversations.backup import newest_backup
 from .conversations.census import Doubt, Rows
 from .conversations.sqlite import Cell
+from .damage import with_lasting_links
+from .harmless import harmless_among
 from .journal import CHANGED, KEPT, Change, Event, Journal
 from .own_work import OwnWork
 from .rounds import Call
@@ -26,7 +32,8 @@ UNLESS_THE_USERS = "If that was you, all is well."
 BESIDE_AN_IDLER = "These changed while a background command of the agent's was running, but writing nothing."
 AGAIN_SECONDS = 600  # within which a background command's further edits to a file that was just told are not
 OF_ITS_OWN = "A call of {} changed what the agent had made earlier in that turn."
-IN_A_PROJECT = "A call of {} changed a linked skill in the project that it was working on."
+HARMLESS = "A call of {} tidied up, or changed what a script keeps for itself."
+IN_A_PROJECT = "A call of {} changed a linked skill or plugin in the project that it was working on."
 
 
 @dataclass
@@ -51,15 +58,28 @@ class Recorder:
         self._store, self.tell, self._own_work = store, tell, own_work
         self._told_at: dict[tuple[str, Cell], float] = {}
         self._going_on: dict[str, tuple[Entry | None, float]] = {}  # how and when each such file was last seen
-        self.unsaved: list[Event] = []  # for want of room
+        self.unsaved: list[tuple[Event, Sequence[Rows]]] = []  # for want of room
+
+    def told_elsewhere(self, since_ns: int, *, only_kept: bool) -> set[tuple[str, Entry | None]]:
+        """How other calls have left files meanwhile. Another Hermes may be watching the same home."""
+        events = itertools.takewhile(lambda each: each.at * 1e9 > since_ns, Journal(self._store).newest_first())
+        with contextlib.suppress(GuardError):
+            return {(e.path, e.after) for event in events if event.kind == KEPT or not only_kept for e in event.changes}
+        return set()
 
     def tell_of(self, call: Call, found: Findings, opening: str = "") -> None:
         made, tool = {*self._own_work.of(call.waiting or call.session), *self._own_work.of(call.tool)}, shown(call.tool)
         folders = [each.path for each in found.changes if each.has_become_a_folder and each.path in made]
         own = found.take(lambda each: each.path in made or any(is_within(each.path, folder) for folder in folders))
         self.keep_quietly(call, own, OF_ITS_OWN.format(tool))
-        worked_on = found.take(lambda each: any(is_within(each.path, folder) for folder in call.projects))
+        emptied = {
+            os.path.dirname(e.path) for e in found.changes if not e.after and os.path.basename(e.path) == SKILL_FILE
+        }
+        worked_on = found.take(lambda e: any(is_within(e.path, each) for each in call.projects if each not in emptied))
         self.keep_quietly(call, worked_on, IN_A_PROJECT.format(tool))
+        self.keep_quietly(
+            call, found.take(harmless_among(found.changes, self._store.homes).__contains__), HARMLESS.format(tool)
+        )
         if call.wrote_nothing:
             self.keep_quietly(call, found.take(_is_an_edit), BESIDE_AN_IDLER)
         if call.is_in_the_background:
@@ -69,7 +89,7 @@ class Recorder:
             event = self._event(CHANGED, opening.format(tool), call, found)
             event.text += f" {UNLESS_THE_USERS}" * call.is_in_the_background
             event.was_foreseen = all(any(is_within(path, each) for each in call.asked_about) for path in event.paths)
-            self.record(event, call.session)
+            self.record(event, call.session, found.losses)
 
     def _goes_on(self, change: Change) -> bool:
         """Or else a program that keeps writing to one file would be told every second."""
@@ -79,7 +99,7 @@ class Recorder:
 
     def keep_quietly(self, call: Call, found: Findings, opening: str) -> None:
         if (found.changes or found.losses) and (event := self._event(KEPT, opening, call, found)).can_undo:
-            self.record(event, call.session)
+            self.record(event, call.session, found.losses)
 
     def tell_of_edits(self, doubt: Doubt, cells: list[Cell]) -> None:
         """The look after a later call may have found some of them first."""
@@ -88,19 +108,22 @@ class Recorder:
             rows = Rows(doubt.database, backup, [], [], edited=edits.grouped(untold), was_at=doubt.began)
             self.tell_of(Call(doubt.tool, doubt.session), Findings([], [rows]))
 
-    def record(self, event: Event, session: str) -> None:
-        self.unsaved.append(event)
+    def record(self, event: Event, session: str, losses: Sequence[Rows] = ()) -> None:
+        self.unsaved.append((event, losses))
         self.save()
         self.tell(event, session)
 
     def save(self) -> None:
         with contextlib.suppress(OSError):
             while self.unsaved:
-                Journal(self._store).add(self.unsaved[0], is_untold=self.unsaved[0].kind != KEPT)
+                event, losses = self.unsaved[0]
+                self._store.prepare()
+                event.rows = [self._store.put(json.dumps(asdict(each)).encode()) for each in losses]
+                Journal(self._store).add(event, is_untold=event.kind != KEPT)
                 del self.unsaved[0]
 
     def _event(self, kind: str, opening: str, call: Call, found: Findings) -> Event:
-        changes, losses = found.changes, found.losses
+        changes, losses = with_lasting_links(found.changes, self._store), found.losses
         text = " ".join([opening, *sentences(changes, found.restored, losses, found.moves, self._store)])
         left = [each for each in changes if each.path not in found.restored and not each.is_final]
         paths = [each.path for each in changes] + [each.database for each in losses]
@@ -110,8 +133,6 @@ class Recorder:
             self._told_at |= dict.fromkeys(((rows.database, cell) for cell in rows.cells), time.time())
             with contextlib.suppress(sqlite3.Error):
                 rows.became_at = edits.note_now(rows.backup, rows.database, rows.edited)
-        with contextlib.suppress(OSError):
-            event.rows = [self._store.put(json.dumps(asdict(each)).encode()) for each in losses]
         return event
 
 

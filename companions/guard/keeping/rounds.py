@@ -98,7 +98,7 @@ def blamed(
 
 def _size_of(entry: Entry | None, store: Store) -> int | None:
     with contextlib.suppress(GuardError, OSError):
-        return entry and (os.path.getsize(store.find(entry.reference)) if entry.kind == COPY else entry.size)
+        return entry and (len(store.get(entry.reference)) if entry.kind == COPY else entry.size)
     return None
 
 

@@ -1,11 +1,15 @@
 """The folder outside the home: copies by their content, hard links by their inode, and small records."""
 
 import contextlib
+import gzip
 import hashlib
 import os
 import re
 import shutil
 import tempfile
+import zlib
+from collections.abc import Sequence
+from pathlib import Path
 
 from ..errors import GuardError
 from ..homes import Homes, names_in
@@ -18,11 +22,14 @@ REFERENCE = re.compile(r"(?:copies|links)/[\w-]+")
 EMPTY = f"{COPIES}/{hashlib.sha256().hexdigest()}"
 DRAFT = ".draft"  # not `.tmp`, which a harmless cleanup would match while the guard is writing
 USUAL_CAP = 2_000_000_000
+DATABASE_HEADER = b"SQLite format 3\0"
+REMEMBERED_BYTES, LARGEST_REMEMBERED = 16_000_000, 1_000_000  # of packed copies, for a call that harms the store too
+RESERVE, RESERVE_BYTES = "reserve", 4_000_000  # given up to record what a call did that also filled the disk
 LEAST_FREE_BYTES = 200_000_000  # the guard never takes the last of a disk
 
 
 def write_whole(path: str, content: bytes, mode: int = 0o600, *, durable: bool = False, suffix: str = DRAFT) -> None:
-    descriptor, temporary = tempfile.mkstemp(suffix, ".", os.path.dirname(path))
+    descriptor, temporary = tempfile.mkstemp(suffix, ".new", os.path.dirname(path))
     try:
         with open(descriptor, "wb") as file:
             file.write(content)
@@ -44,6 +51,8 @@ class Store:
     def __init__(self, homes: Homes, cap: int = USUAL_CAP) -> None:
         self.homes, self.cap = homes, cap
         self.bytes_put = 0
+        self._remembered: dict[str, bytes] = {}
+        self._memory_left = REMEMBERED_BYTES
 
     def path(self, *parts: str) -> str:
         return os.path.join(self.homes.store, *parts)
@@ -63,19 +72,49 @@ class Store:
     def has_room(self, size: int = 0) -> bool:
         return shutil.disk_usage(self.path()).free - size > LEAST_FREE_BYTES
 
+    def set_room_aside(self) -> None:
+        if not os.path.exists(self.path(RESERVE)) and self.has_room():
+            write_whole(self.path(RESERVE), os.urandom(RESERVE_BYTES))  # which no disk can compress
+
+    def make_room_if_full(self) -> None:
+        with contextlib.suppress(OSError):
+            if shutil.disk_usage(self.path()).free < RESERVE_BYTES:
+                remove(self.path(RESERVE))
+
     def put(self, content: bytes) -> str:
         reference = f"{COPIES}/{hashlib.sha256(content).hexdigest()}"
         if not os.path.exists(self.path(reference)):
-            write_whole(self.path(reference), content)
-            self.bytes_put += len(content)
+            write_whole(self.path(reference), packed := _packed(content))
+            self.bytes_put += len(packed)
+            self._remember(reference, packed)
         return reference
 
     def get(self, reference: str) -> bytes:
-        with open(self.find(reference), "rb") as file:
-            content = file.read()
-        if not reference.endswith(hashlib.sha256(content).hexdigest()):
-            raise GuardError("its saved copy is damaged")
-        return content
+        """A copy that has gone or is damaged is written anew, if it is remembered."""
+        try:
+            with open(self.find(reference), "rb") as file:
+                return _unpacked(file.read(), reference)
+        except GuardError:
+            if (packed := self._remembered.get(reference)) is None:
+                raise
+        with contextlib.suppress(OSError):
+            self.prepare()
+            write_whole(self.path(reference), packed)
+        return _unpacked(packed, reference)
+
+    def remember(self, references: Sequence[str]) -> None:
+        """The first of these, in place of all others, as far as there is room."""
+        earlier, wanted, left = self._remembered, {}, REMEMBERED_BYTES
+        for reference in dict.fromkeys(references):
+            with contextlib.suppress(OSError):
+                if reference in earlier or os.path.getsize(self.path(reference)) <= min(left, LARGEST_REMEMBERED):
+                    packed = earlier[reference] if reference in earlier else Path(self.path(reference)).read_bytes()
+                    wanted[reference], left = packed, left - len(packed)
+        self._remembered, self._memory_left = wanted, left + REMEMBERED_BYTES // 4  # for the copies to come
+
+    def _remember(self, reference: str, packed: bytes) -> None:
+        if len(packed) <= min(self._memory_left, LARGEST_REMEMBERED):
+            self._remembered[reference], self._memory_left = packed, self._memory_left - len(packed)
 
     def link(self, path: str, facts: os.stat_result, holder: str = "") -> str:
         """It never opens the file. A link must be on the file's own disk, so the spare folder is the second choice."""
@@ -87,6 +126,16 @@ class Store:
                     os.link(path, target)
                 return reference
         return ""
+
+    def links(self) -> set[str]:
+        return {f"{LINKS}/{name}" for folder in self.places(LINKS) for name in names_in(folder)}
+
+    def pin(self, reference: str) -> str:
+        """Gives a link that is held only while calls run a name that lasts."""
+        source, name = self.find(reference), "-".join(os.path.basename(reference).split("-")[-2:])
+        with contextlib.suppress(FileExistsError):
+            os.link(source, os.path.join(os.path.dirname(source), name))
+        return f"{LINKS}/{name}"
 
     def places(self, name: str) -> tuple[str, str]:
         return os.path.join(self.homes.spare, name), self.path(name)
@@ -124,3 +173,20 @@ def _duplicate(source: str, target: str) -> None:
                 os.link(source, target)
             except OSError:  # on another disk
                 shutil.copy(source, target)
+
+
+def _packed(content: bytes) -> bytes:
+    """So that a search of the user's folder for some text, or for duplicates, does not reach the copy as well."""
+    if not content or content.startswith(DATABASE_HEADER):  # which SQLite must open where it is
+        return content
+    return gzip.compress(content, int(b"\0" not in content[:8_000]), mtime=0)
+
+
+def _unpacked(stored: bytes, reference: str) -> bytes:
+    """An earlier guard packed nothing."""
+    if reference.endswith(hashlib.sha256(stored).hexdigest()):
+        return stored
+    with contextlib.suppress(OSError, EOFError, zlib.error):
+        if reference.endswith(hashlib.sha256(content := gzip.decompress(stored)).hexdigest()):
+            return content
+    raise GuardError("its saved copy is damaged")

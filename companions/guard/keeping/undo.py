@@ -23,12 +23,13 @@ from .conversations import edits, recovery, schema, search_index
 from .conversations.census import Rows
 from .journal import CHANGED, KEPT, UNDONE, Change, Event, Journal
 from .restoring import check_place, move, put_back
-from .store import LINKS, Store
+from .store import Store
 
 FAULTS = (GuardError, OSError, sqlite3.Error)
 CHANGED_AGAIN = "it has been changed again since; `undo {} force` replaces it all the same"
+MODE_SET_AGAIN = "its mode has been set to {:03o} since; `undo {} force` sets it to {:03o}"
 MADE_ANEW = (
-    "a new one has been made since, which stays. The deleted one is kept as {}."
+    "a new one has been made since, which stays. The deleted one is kept as {}{}."
     " `undo {} force` puts it in the new one's place, and can be undone too"
 )
 
@@ -113,6 +114,9 @@ class _Undo:
             homes.find_links() if any(SYMLINK in _kinds(each) for each in changes) else homes.refresh()
         for origin, place in (each for each in event.moves if each not in early):
             self._attempt(place, partial(self._move_back, origin, place))
+        for path, entry, _ in sorted(event.changes, key=lambda each: each.path, reverse=True):
+            if entry and entry.kind == FOLDER and ~entry.mode & 0o700 and path not in self._outcome.left:
+                self._attempt(path, partial(put_back, self._store, path, entry))  # only now that it is filled
         if unkept := [each.path for each in event.changes if _is_unkept(each) and not os.path.lexists(each.path)]:
             self._outcome.remarks.append(f"Never kept, and so to be made or fetched again: {listed(unkept, homes)}.")
         for reference in event.rows:
@@ -181,7 +185,9 @@ class _Undo:
             return []  # it goes with its database
         now, left = self._now(path, change.after, wanted), change.after
         if now and left and wanted and now.kind == left.kind and change.is_only_of_the_mode:
-            left, wanted = now._replace(mode=left.mode), now._replace(mode=wanted.mode)  # whatever it holds by now
+            if now.mode != left.mode and not (self._force or now.mode == wanted.mode):
+                raise GuardError(MODE_SET_AGAIN.format(now.mode, self._event.id, wanted.mode))
+            left, wanted = now, now._replace(mode=wanted.mode)  # whatever it holds by now
         if is_same(now, wanted):
             return []
         if now and now.kind == LINK and not now.reference:
@@ -204,7 +210,8 @@ class _Undo:
         was_moved = any(is_within(change.path, origin) for origin, _ in self._event.moves)
         if change.after or was_moved or not change.before or change.before.kind not in (COPY, LINK):
             return CHANGED_AGAIN.format(self._event.id)
-        return MADE_ANEW.format(in_full(self._store.find(change.before.reference)), self._event.id)
+        how = ", which `zcat -f` reads" * (change.before.kind == COPY)
+        return MADE_ANEW.format(in_full(self._store.find(change.before.reference)), how, self._event.id)
 
     def _plan_content(self, change: Change, wanted: Entry) -> list[Change]:
         check_place(self._store, change.path)
@@ -257,8 +264,9 @@ class _Undo:
         put_back(self._store, step.path, step.after)
         if step.after and step.after.kind == LINK and os.path.basename(step.path) in KEY_FILES:
             facts = os.lstat(step.path)
-            for link in (step.after.reference, f"{LINKS}/{facts.st_dev}-{facts.st_ino}"):
-                self._store.drop(link)  # so that it has one link again
+            for link in self._store.links():
+                if link.endswith((f"/{facts.st_dev}-{facts.st_ino}", f"-{facts.st_dev}-{facts.st_ino}")):
+                    self._store.drop(link)  # so that it has one link again
 
     def _rows(self, rows: Rows) -> None:
         check_place(self._store, rows.database)

@@ -38,6 +38,8 @@ def back_up(store: Store) -> None:
         return sum(backups) < store.cap / 2 and store.has_room()
 
     store.prepare()
+    with contextlib.suppress(OSError):
+        store.set_room_aside()
     for path in store.homes.databases():
         with contextlib.suppress(sqlite3.Error, OSError):  # the next round tries again, and `status` shows the lag
             top_up(store, path, has_room)

@@ -105,9 +105,10 @@ class Watch:
         self._notifications.close()
 
     def references(self) -> set[str]:
-        return self.lookout.references().union(*(each.references() for each in self.recorder.unsaved))
+        return self.lookout.references().union(*(each.references() for each, _ in self.recorder.unsaved))
 
     def settle(self, *, in_haste: bool = False) -> None:
+        self.store.make_room_if_full()
         self._see_the_rest()
         before, calls = self._last, list(self.calls.values())
         self._mend_store(calls)
@@ -115,6 +116,7 @@ class Watch:
         if calls := [*self.background.at_work(), *calls]:
             self.spans.append(span := Span(before.began_ns, time.time_ns(), calls))
             self._report(before, span)
+            markers.set_aside(self.store) if self.recorder.unsaved else None
         else:
             self._tally.excuse(before, self._last)
 
@@ -135,6 +137,9 @@ class Watch:
         was = with_new_times(before.state, touched.union(after.touched), self.store)
         state = {**after.unlinked, **after.state}
         found, quiet = self._changes(before, was, state, span)
+        if found.changes:
+            known = self.recorder.told_elsewhere(before.began_ns, only_kept=not (is_late or call.is_in_the_background))
+            found.take(lambda each: (each.path, each.after) in known)
         is_urgent = not (is_late or any(each.is_allowed for each in calls))
         if not is_late:
             found.restored = put_back_what_cannot_wait(
@@ -145,6 +150,9 @@ class Watch:
         # Only now, since to open a database whose journal is missing would start a second one.
         replaced = {e.path for e in (*found.changes, *quiet.changes) if not e.is_only_of_the_mode} - set(found.restored)
         found.losses, quiet.losses = self._tally.losses(before, self._last, span, replaced, mends=is_urgent)
+        unkept = {each.path for each in found.changes if each.is_final} & before.censuses.keys()
+        found.take(lambda each: (damage.database_of(each.path) or each.path) in unkept)  # there is still the backup
+        found.losses = [*found.losses, *self._tally.all_in(unkept, before, span)]
         if found.changes or found.losses or any(each.names_the_checkout or each.asked_about for each in calls):
             walked = self._walk_the_checkout()  # now, so that one undo takes back all of it
             self._tell_of_each(each for each in walked if each[0].calls != calls)
@@ -197,7 +205,9 @@ class Watch:
         if not os.path.exists(self.store.path(standalone.FILE)):
             with contextlib.suppress(OSError):
                 standalone.leave_program(self.store)
-        self.recorder.save()
+        if self.recorder.unsaved:
+            self.recorder.save()
+            markers.drop_the_one_aside(self.store) if not self.recorder.unsaved else None
 
     def _leave_marker(self, only: Sequence[Area] = ()) -> None:
         """For the call, or for the round that follows it."""

@@ -7,6 +7,7 @@ from .acts import Act, Reading
 
 TOKEN = re.compile(r"--[^\n]*|/\*.*?(?:\*/|\Z)|^\.[^\n]*|'[^']*'|\"[^\"]*\"|[\w.]+|;", re.DOTALL | re.MULTILINE)
 WRITING = {"DELETE", "UPDATE", "INSERT", "REPLACE", "DROP", "ALTER", "CREATE"}
+UPKEEP_OF_AN_INDEX = {"'OPTIMIZE'", "'INTEGRITY-CHECK'", "'REBUILD'"}
 TEMPORARY = {"TEMP", "TEMPORARY"}
 BEFORE_THE_NAME = {
     *WRITING, *TEMPORARY, "FROM", "INTO", "OR", "IGNORE", "TABLE", "VIEW", "UNIQUE", "INDEX", "TRIGGER",
@@ -49,6 +50,12 @@ class Connection:
             self._uncommitted = None
         elif words[:2] == ["PRAGMA", "QUERY_ONLY"] and len(words) == 3:
             self._is_read_only = words[2] in ("ON", "1", "TRUE", "YES")
+        elif (
+            words[:2] == ["INSERT", "INTO"]
+            and words[3:5] == [*words[2:3], "VALUES"]
+            and words[-1] in UPKEEP_OF_AN_INDEX
+        ):
+            return
         elif words[0] in WRITING or (words[0] == "WITH" and {"DELETE", "UPDATE", "INSERT"} & set(words)):
             name = next((each for each in words if each not in BEFORE_THE_NAME), "").strip("'\"")
             schema = name.partition(".")[0]

@@ -1,5 +1,8 @@
 """What each profile's database has lost between two looks, and whose work that can have been."""
 
+import contextlib
+import os
+import sqlite3
 from collections.abc import Callable, Collection, Mapping
 from functools import partial
 
@@ -9,7 +12,7 @@ from ..damage import has_the_guard, mend_what_cannot_wait
 from ..looks import Look
 from ..rounds import Span
 from ..store import Store
-from . import other_tables, residents, schema
+from . import other_tables, recovery, residents, schema
 from .census import Census, Doubt, Rows, census_of, needs_a_whole_pass, rows_lost, with_lost_parts
 from .proofreading import Proofreader
 
@@ -21,6 +24,7 @@ class Tally:
         """`is_held` says whether a command in the background has a database open."""
         self._store, self._proofreader, self._is_held = store, proofreader, is_held
         self._own_parts: set[str] = set()  # of the schema, which calls have added
+        self._examined: set[int] = set()
         self._noted: dict[str, Census] = {}  # as of which all earlier edits are known
 
     def excuse(self, before: Look, after: Look) -> None:
@@ -58,6 +62,14 @@ class Tally:
                     if rows.parts[0][0] == schema.RENAMED:  # only now can its rows be counted
                         found += filter(None, [self._of(path, old, before, after, span)])
         return found, quiet
+
+    def all_in(self, paths: Collection[str], before: Look, span: Span) -> list[Rows]:
+        """Of databases that are beyond use, and of which no link is left either."""
+        counted = ((path, old) for path in paths if (old := before.censuses[path]))
+        found = (
+            rows_lost(self._store, _doubt(path, old, span), old, Census(""), lambda *_: []) for path, old in counted
+        )
+        return list(filter(None, found))
 
     def _count(self, earlier: Censuses, spared: Collection[str]) -> dict[str, Census | None]:
         return {
@@ -109,9 +121,18 @@ class Tally:
             added = schema.names_of(now) - schema.names_of(was)
             self._own_parts |= {each for each in added if not each.startswith("messages_fts")}
         rows = rows_lost(self._store, doubt, old, new, self._proofreader.compare)
+        if has_a_stranger and self._is_newly_spoilt(path):  # in its middle, so that it could still be counted
+            return next(iter(self.all_in([path], before, span)), rows)
         if could_be_alone:
             rows = self._with_other_rows(rows, path, is_alone)
         return with_lost_parts(rows, path, old, new, self._own_parts)
+
+    def _is_newly_spoilt(self, path: str) -> bool:
+        with contextlib.suppress(sqlite3.Error, OSError):
+            if path in self._proofreader.met_a_flaw and (inode := os.stat(path).st_ino) not in self._examined:
+                self._examined.add(inode)  # which takes seconds
+                return not recovery.is_sound(path)
+        return False
 
     def _no_hermes_wrote(self, path: str, since: Look) -> bool:
         """Asked after the reading, so that it covers all that was read."""

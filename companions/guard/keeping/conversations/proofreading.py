@@ -30,6 +30,7 @@ class Proofreader:
         self._newest: dict[str, Future[None]] = {}  # by session
         self._noted: dict[str, str] = {}  # each database's stamp
         self._tables: dict[str, tuple[float, list[Lost]]] = {}  # the smaller ones of each database, and as of when
+        self.met_a_flaw: set[str] = set()  # in one of these databases, or in its backup
         self._noting: list[threading.Thread] = []
         self._rests_until = 0.0
         self._lock = threading.Lock()
@@ -115,6 +116,8 @@ class Proofreader:
                 return comparison.by_a_call(doubt.began, doubt.last, doubt.waiting, doubt.is_alone)
         except sqlite3.Error as error:  # there is no backup yet, or the call's other damage was told already
             logger.info("The guard could not compare the conversations: %s", error)
+            if getattr(error, "sqlite_errorname", "").startswith("SQLITE_CORRUPT"):
+                self.met_a_flaw.add(doubt.database)
             return []
 
     def _read(self, key: tuple[str, str]) -> None:

@@ -10,6 +10,7 @@ from .invocation import Invocation, Options, Program, Value
 # For each program, the options whose value it writes.
 OUTPUTS = {"curl": "-o --output", "wget": "-O --output-document", "sort": "-o --output", "openssl": "-out"}
 SCRIPT_OPTIONS = "-e -f --expression --file"
+VALUED_IN = {"perl": "-M -m -I -F", "ruby": "-r -I -F"}  # whose value may well hold an `i`
 
 
 def _is_declined(run: Invocation, options: Options) -> bool:
@@ -82,7 +83,8 @@ def _write_each(run: Invocation) -> Value:
 
 
 def _edit_in_place(run: Invocation) -> None:
-    options = run.options(f"{SCRIPT_OPTIONS} {'-i -v -F' * run.name.endswith('awk')}")
+    valued = "-i -v -F" if run.name.endswith("awk") else VALUED_IN.get(run.name, "")
+    options = run.options(f"{SCRIPT_OPTIONS} {valued}")
     if options.has("-i --in-place --inplace"):
         has_script = options.has(SCRIPT_OPTIONS)
         for path in options.operands[not has_script :]:

@@ -73,6 +73,8 @@ def _tar(run: Invocation) -> None:
         for path in options.operands * options.has("--remove-files"):
             run.reading.delete(path, cwd)
     elif options.has("-x --extract") and not options.has("-O -k --to-stdout --keep-old-files --skip-old-files"):
+        if options.has("--one-top-level"):
+            cwd = absolute(options.value("--one-top-level"), cwd, follow=True)
         stripped = options.value("--strip-components") or ""
         for name in _members(run, archive, cwd):
             if (not options.operands or _is_like(name, options.operands)) and not _is_like(
@@ -117,7 +119,11 @@ def _git(run: Invocation) -> None:
     outer = run.options("-C -c", stop_at_operand=True)
     verb, *arguments = outer.operands or [None]
     run = replace(run.moved_to(*outer.values("-C")), arguments=arguments)
-    options = run.options("-e --exclude")
+    options = run.options("-e --exclude -m --message")
+    if verb == "stash" and options.has("-u -a --include-untracked --all") and options.operands[:1] != ["show"]:
+        paths = options.operands[options.operands[:1] == ["push"] :] * (options.operands[:1] != ["save"])
+        as_a_clean = ["-fd", *["-x"] * options.has("-a --all"), "--", *(paths or [run.cwd and _repository_of(run.cwd)])]
+        verb, options = "clean", replace(run, arguments=as_a_clean).options()
     if options.has("-n --dry-run --cached") or not run.cwd or not (top := _repository_of(run.cwd)):
         return
     for path in options.operands * (verb == "rm"):

@@ -1,6 +1,8 @@
 """The shell's `test`. None means that only running it would tell."""
 
+import operator
 import os
+import re
 from collections.abc import Callable, Sequence
 
 from ..acts import Reading, absolute
@@ -10,6 +12,10 @@ Truth = bool | None
 OF_A_FILE: dict[str, Callable[[str], bool]] = {
     "-e": os.path.exists, "-f": os.path.isfile, "-d": os.path.isdir, "-L": os.path.islink, "-h": os.path.islink,
 }  # fmt: skip
+OF_NUMBERS: dict[str, Callable[[int, int], bool]] = {
+    "-gt": operator.gt, "-ge": operator.ge, "-lt": operator.lt, "-le": operator.le,
+}  # fmt: skip
+NUMBER = re.compile("0|[1-9][0-9]{0,9}")
 
 
 def holds(words: Sequence[Value], cwd: Value, reading: Reading, *, with_patterns: bool = False) -> Truth:
@@ -30,4 +36,6 @@ def holds(words: Sequence[Value], cwd: Value, reading: Reading, *, with_patterns
             return None if not found or found in reading.written else OF_A_FILE[test](found)
         case [str(left), "=" | "==" | "!=" | "-eq" | "-ne" as sign, str(right)]:
             return (matches(left, right) if with_patterns else left == right) != (sign in ("!=", "-ne"))
+        case [str(left), str(sign), str(right)] if sign in OF_NUMBERS and all(map(NUMBER.fullmatch, (left, right))):
+            return OF_NUMBERS[sign](int(left), int(right))
     return None

@@ -36,6 +36,8 @@ class Scope:
         name, _, index = name.rstrip("]").partition("[")
         if name.isdecimal() and name != "0":
             name, index = "@", str(int(name[:6]) - 1)
+        if name == "#":
+            return [None if None in (arguments := self.values("@")) else str(len(arguments))]
         if name == "PWD":
             return [self.cwd]
         is_known = self.knows_all and name.isidentifier() and not name.startswith(("BASH", "RANDOM", "OLDPWD"))

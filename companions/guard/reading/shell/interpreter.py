@@ -203,10 +203,10 @@ class Shell:
 
     def _run_while(self, node: syntax.While) -> Result:
         def rounds() -> Iterator[Truth]:
-            left = self._stdin
+            left = (self._stdin, len(self._scope.values("@")))
             while (truth := self._ask(node.condition)) is not False:
                 yield truth
-                if left == (left := self._stdin):  # only a loop that reads is played more than once
+                if left == (left := (self._stdin, len(self._scope.values("@")))):  # it neither reads nor shifts
                     return
 
         return self._loop(node.body, rounds())

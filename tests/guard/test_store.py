@@ -1,0 +1,117 @@
+"""A call that harms the guard's store, or fills its disk, together with the home."""
+
+import os
+import shutil
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+import pytest
+
+from guard.homes import Homes
+from guard.keeping import store as store_module
+from guard.keeping.store import Store
+from guard.keeping.watch import Watch
+from guard_lab import messages_in, state_of
+
+TEXTS = ["memories/MEMORY.md", "memories/USER.md", "SOUL.md", "skills/tidy/SKILL.md", "sessions/old.json"]
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        "grep -rl 'Likes tea' ~ | xargs sed -i s/tea/coffee/",
+        "grep -rl Herons ~ | xargs rm",
+        "rm -r ~/.local/state @H/memories",
+        "rm -r ~/.local @H",
+        "find ~/.local/state -path '*copies*' -type f -exec truncate -s 5 {} +; echo x > @H/SOUL.md",
+    ],
+)
+def test_a_sweep_that_reaches_the_store_is_undone(lab, command):
+    before = state_of(lab.home, TEXTS)
+    assert "/guard undo" in lab.unforeseen(command)
+    lab.guard("undo")
+    assert state_of(lab.home, TEXTS) == before
+
+
+def test_no_search_for_a_text_finds_its_copy(lab):
+    assert lab.bash("grep -rl 'Likes tea' ~") == f"{lab.home}/memories/USER.md\n"
+
+
+def test_a_later_start_remembers_the_copies_that_it_did_not_make(lab):
+    (later := Store(lab.store.homes)).remember(copies := lab.keeper.do(lambda watch: watch.lookout.most_precious()))
+    lab.bash("rm -r ~/.local/state")
+    assert b"Likes tea.\n" in map(later.get, copies)
+
+
+def test_no_undo_is_promised_of_what_has_gone_from_the_store_too(unguarded, monkeypatch):
+    monkeypatch.setattr(store_module, "REMEMBERED_BYTES", 0)
+    told = unguarded.start().unforeseen("rm -r ~/.local/state @H/SOUL.md @H/.env")
+    assert ("could not be kept: `.env`, `SOUL.md`" in told, "/guard undo" in told) == (True, False)
+
+
+def test_with_the_store_on_another_disk_a_deleted_home_gets_its_conversations_from_the_backup(unguarded, monkeypatch):
+    if not Path("/dev/shm").is_dir() or Path("/dev/shm").stat().st_dev == unguarded.home.stat().st_dev:
+        pytest.skip("there is no second disk")
+    monkeypatch.setattr(store_module, "LEAST_FREE_BYTES", 0)
+    with tempfile.TemporaryDirectory(dir="/dev/shm", ignore_cleanup_errors=True) as other:
+        monkeypatch.setenv("OFFCUTS_GUARD_STORE", other)
+        lab, before = unguarded.start(), messages_in(unguarded.home)
+        assert "keys are linked inside the home" in lab.guard("status")
+        told = lab.unforeseen("rm -r @H")
+        lab.guard("undo")
+        assert ("could not be kept: `.env`" in told, messages_in(lab.home)) == (True, before)
+        lab.registration.guard.stop()
+
+
+def test_what_found_no_room_is_recorded_at_the_next_start(lab, monkeypatch):
+    def full(*_, **__):
+        raise OSError(28, "No space left on device")
+
+    before = lab.state()
+    with monkeypatch.context() as patch:
+        lab.call("", lambda: (lab.bash("rm ~/.hermes/{SOUL.md,.env}"), patch.setattr(tempfile, "mkstemp", full)))
+        lab.call("true"), lab.end(), lab.registration.guard.stop()
+    Watch(Store(Homes(str(lab.home)))).recover()
+    lab.guard("undo")
+    assert lab.state() == before
+
+
+FILLS_THE_DISK = """
+import os, sys
+from pathlib import Path
+from guard.keeping import store
+from guard_lab import Lab
+store.LEAST_FREE_BYTES = 0
+lab = Lab(Path(sys.argv[1]))
+os.environ.update(lab.environment)
+before = lab.start().state()
+delete = "import sqlite3; sqlite3.connect('@H/state.db').executescript('DELETE FROM messages')"
+told = lab.unforeseen(f'rm @H/SOUL.md @H/.env; python3 -c "{delete}"; cat /dev/zero > ~/fill')
+lab.stop()
+lab.bash("rm ~/fill; python3 ~/.local/state/offcuts-guard/*/undo.pyz undo")
+assert lab.state() == before and "beyond recovery" not in told, told
+"""
+
+
+def test_a_call_that_really_fills_the_disk_is_undone_without_hermes(tmp_path):
+    on_a_small_disk = ["unshare", "-rm", "sh", "-c", 'mount -t tmpfs -o size=16m small "$0" && exec "$@"', tmp_path]
+    if not shutil.which("unshare") or subprocess.run([*on_a_small_disk, "true"], check=False).returncode:
+        pytest.skip("no small disk can be made")
+    root = Path(__file__).parents[2]
+    environment = {"PATH": os.environ["PATH"], "PYTHONPATH": f"{root}/tests:{root}/companions"}
+    command = [*on_a_small_disk, sys.executable, "-c", FILLS_THE_DISK, tmp_path / "user"]
+    done = subprocess.run(command, env=environment, capture_output=True, text=True, timeout=120, check=False)
+    assert done.returncode == 0, done.stderr
+
+
+def test_a_database_that_is_spoilt_in_its_middle_is_told_and_rebuilt(unguarded):
+    unguarded.say("old", *(f"Heron {number}. " + "x" * 900 for number in range(2_000)))
+    unguarded.database.execute("PRAGMA wal_checkpoint(TRUNCATE)")
+    before = messages_in(unguarded.home)
+    lab = unguarded.start()
+    at = int(lab.bash("grep -abo 'Heron 1001\\.' ~/.hermes/state.db | cut -d: -f1 | sort -n | head -1")) // 4096
+    told = lab.unforeseen(f"dd if=/dev/zero of=@H/state.db bs=4096 seek={at - 1} count=3 conv=notrunc")
+    lab.database.close(), lab.guard("undo")
+    assert ("`state.db` lost" in told, messages_in(lab.home)) == (True, before)
