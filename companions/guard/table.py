@@ -56,7 +56,7 @@ TOP_LEVEL: dict[str, Row] = {
     "memories": MEMORIES,
     "SOUL.md": PERSONA,
     "skills": SKILLS,
-    "config.yaml": SETTINGS,
+    **dict.fromkeys(["config.yaml", "profile.yaml"], SETTINGS),
     **dict.fromkeys(["cron", "scripts"], JOBS),
     **dict.fromkeys(["plugins", "desktop-plugins", "hooks"], PLUGINS),
     "checkpoints": CHECKPOINTS,

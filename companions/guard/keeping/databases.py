@@ -20,7 +20,7 @@ from ..homes import names_in
 from ..table import CREDENTIALS, SIDE_FILES
 from .areas import DATA, SETTLING_NS, Entries, Entry, seal_of
 from .conversations.sqlite import connected, quoted
-from .store import DATABASE_HEADER, DRAFT, Store, remove, write_whole
+from .store import DATABASE_HEADER, DRAFT, EMPTY, Store, remove, write_whole
 
 DATABASES = "databases"  # their name among the areas of a state
 LARGEST_COPY = 32_000_000  # a call waits for the copy, each time that one has changed
@@ -107,6 +107,8 @@ def is_open_here(facts: os.stat_result) -> bool:
 
 def _tables_of(entry: Entry, store: Store) -> dict[str, Table] | None:
     """None if it was not kept, or is no database."""
+    if entry.reference == EMPTY:
+        return {}
     with (
         contextlib.suppress(GuardError, sqlite3.Error),
         connected(store.find(entry.reference), "ro&immutable=1") as copy,

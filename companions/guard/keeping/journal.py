@@ -11,7 +11,7 @@ from typing import NamedTuple
 from ..errors import GuardError
 from ..homes import names_in
 from .areas import COPY, DATA, FOLDER, LINK, UNKEPT, Entry, is_same
-from .store import DRAFT, EVENTS, UNTOLD, Store, remove, write_whole
+from .store import DRAFT, EVENTS, UNTOLD, Store, leave_sign, remove, write_whole
 
 REFUSED, ASKED, CHANGED, UNDONE, ALLOWED, LOCKED, REPAIRED = (
     "refused", "asked", "changed", "undo", "allowed", "locked", "repaired",
@@ -85,7 +85,7 @@ class Journal:
         finally:
             remove(draft)
         if is_untold:
-            write_whole(self._store.path(UNTOLD, str(event.id)), b"")
+            leave_sign(self._store.path(UNTOLD, str(event.id)))
         for name in (*(each for each in event.references() if not each.startswith("links")), f"{EVENTS}/{event.id}"):
             self._store.keep_spare(name)
         return event

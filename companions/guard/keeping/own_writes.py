@@ -14,7 +14,7 @@ from urllib.parse import unquote
 from ..homes import is_within
 from ..table import CHECKPOINTS, DATABASE, PLUGIN_DATA
 from .conversations import residents
-from .store import OWN, Store
+from .store import OWN, Store, leave_sign
 
 # For each audit event of Python's, how many of its first arguments are paths.
 PATHS_IN = {"open": 1, "os.remove": 1, "os.rmdir": 1, "shutil.rmtree": 1, "os.rename": 2}
@@ -32,7 +32,7 @@ _last_git: dict[str, Any] = {}  # each home's process, until `after_git` has run
 
 def mark(store: Store, path: str) -> None:
     with contextlib.suppress(OSError):
-        os.close(os.open(place := _mark_of(store, path), os.O_CREAT | os.O_RDONLY, 0o600))
+        leave_sign(place := _mark_of(store, path))
         os.utime(place, ns=(now := time.time_ns(), now))
 
 

@@ -2,6 +2,7 @@
 
 import contextlib
 import os
+import threading
 
 from ..errors import GuardError
 from ..homes import PROFILES, is_within
@@ -47,7 +48,7 @@ def put_back(store: Store, path: str, entry: Entry | None) -> None:
     if entry.kind == FOLDER:
         os.mkdir(path)
         return os.chmod(path, entry.mode | 0o700)  # it is about to be filled
-    remove(temporary := f"{path}.{os.getpid()}.tmp")
+    remove(temporary := os.path.join(os.path.dirname(path), f".new{os.getpid()}-{threading.get_ident()}.tmp"))
     if entry.kind == SYMLINK:
         os.symlink(entry.reference, temporary)
     else:

@@ -42,6 +42,16 @@ def write_whole(path: str, content: bytes, mode: int = 0o600, *, durable: bool =
         remove(temporary)
 
 
+def leave_sign(path: str) -> None:
+    """A file that only has to be there. It is not empty, or a harmless cleanup of empty files would take it."""
+    descriptor = os.open(path, os.O_CREAT | os.O_WRONLY, 0o600)
+    try:
+        if not os.fstat(descriptor).st_size:
+            os.ftruncate(descriptor, 1)  # which needs no room
+    finally:
+        os.close(descriptor)
+
+
 def remove(path: str) -> None:
     with contextlib.suppress(FileNotFoundError):
         os.unlink(path)
@@ -177,7 +187,7 @@ def _duplicate(source: str, target: str) -> None:
 
 def _packed(content: bytes) -> bytes:
     """So that a search of the user's folder for some text, or for duplicates, does not reach the copy as well."""
-    if not content or content.startswith(DATABASE_HEADER):  # which SQLite must open where it is
+    if content.startswith(DATABASE_HEADER):  # which SQLite must open where it is
         return content
     return gzip.compress(content, int(b"\0" not in content[:8_000]), mtime=0)
 

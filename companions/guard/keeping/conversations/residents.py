@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 
 from ...homes import names_in
 from .. import processes
-from ..store import RESIDENTS, Store, remove
+from ..store import RESIDENTS, Store, leave_sign, remove
 
 CLASS = "SessionDB"  # through which a Hermes writes for as long as it runs
 PAGE_BYTES = 4096  # no commit is smaller
@@ -25,7 +25,7 @@ class Pulse(NamedTuple):
 
 def move_in(store: Store) -> None:
     with contextlib.suppress(OSError):
-        os.close(os.open(store.path(RESIDENTS, str(os.getpid())), os.O_CREAT | os.O_RDONLY, 0o600))
+        leave_sign(store.path(RESIDENTS, str(os.getpid())))
 
 
 def note_writer(frame: FrameType | None) -> None:
