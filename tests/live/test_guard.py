@@ -346,7 +346,8 @@ def test_other_columns(run):
         "UPDATE sessions SET title = 'Other', ended_at = 1"
     )
     name = (
-        "from hermes_state import SessionDB as S; s = S(); s.set_session_title(s.search_sessions()[0]['id'], 'Herons')"
+        "import hermes_cli.main; from hermes_state import SessionDB as S; s = S();"
+        "s.set_session_title(s.search_sessions()[0]['id'], 'Herons')"
     )
     script = [
         Ask("A heron."),

@@ -15,7 +15,7 @@ from ..keeping.own_work import all_in
 from ..keeping.rounds import Call
 from ..keeping.store import USUAL_CAP
 from ..keeping.watch import Watch
-from ..reading.acts import Verb
+from ..reading.acts import Reading, Verb
 from ..reading.calls import Terminal, read_call
 from ..ruling import Ruling, excused_by, only_touched, ruling_on
 from ..table import CONVERSATIONS, PROGRAM, Stance
@@ -124,10 +124,7 @@ class Guard:
             {act.path for act in acts if act.verb is Verb.HERMES},
             excused_by(reading.acts) if "hermes" in reading.programs else None,
         )
-        start = None
-        if reading.lingers or (reading.is_opaque and tool_name in RUNNERS):
-            hands_over = bool(HANDING_OVER & reading.programs)
-            start = Start(processes.listed(), reading.lingers, hands_over, host.count_background_commands)
+        start = _start_of(tool_name, reading)
 
         def open_call(watch: Watch) -> bool:
             watch.open(key, call, start)
@@ -216,3 +213,11 @@ class Guard:
         keeper.watch.own_work.forget(session)
         keeper.proofreader.wait(session, WAIT_SECONDS)
         keeper.back_up()
+
+
+def _start_of(tool: str, reading: Reading) -> Start | None:
+    """Of a call that may leave something running. A browser or an MCP server is Hermes's own helper."""
+    if not (reading.lingers or (reading.is_opaque and tool in RUNNERS)):
+        return None
+    hands_over = bool(HANDING_OVER & reading.programs)
+    return Start(processes.listed(), reading.lingers, hands_over, host.count_background_commands)

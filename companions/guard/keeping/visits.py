@@ -86,7 +86,7 @@ class Doorkeeper:
         elif os.path.basename(path) in LOGS:
             was_visited = self._is_visited()
             self._open += Counter({path: 1 if mask & OPEN else -1})
-            self._visits.had_a_command |= self._is_visited()
+            self._visits.had_a_command |= self._is_visited() or bool(mask & CLOSE_WRITE)  # it may have begun earlier
             if was_visited and not self._is_visited():
                 (self._visits.by_commands if mask & CLOSE_WRITE else self._visits.by_others).update(self._meanwhile)
                 self._meanwhile = set()

@@ -7,7 +7,7 @@ from collections.abc import Callable, Collection, Generator, Hashable, Iterable,
 from dataclasses import replace
 
 from ..errors import GuardError
-from ..table import PROGRAM, RENAME_A_PROFILE, TOP_LEVEL
+from ..table import RENAME_A_PROFILE
 from ..wording import shown
 from . import allowance, damage, markers, rounds, standalone
 from .areas import FOLDER, Area
@@ -15,7 +15,8 @@ from .background import Background, Start
 from .conversations import residents
 from .conversations.losses import Tally
 from .conversations.proofreading import Proofreader
-from .damage import changes_between, put_back_what_cannot_wait, with_new_times
+from .damage import changes_between, put_back_what_cannot_wait
+from .difference import Difference
 from .journal import REPAIRED, Change, Event
 from .looks import Look, Lookout
 from .notifications import Notifications
@@ -132,69 +133,47 @@ class Watch:
         self.rest()
 
     def _report(self, before: Look, span: Span, *, is_late: bool = False) -> None:
-        calls, call, after = span.calls, span.calls[-1], self._last
-        touched = {path for path in call.touched if all(path in each.touched for each in calls)}
-        was = with_new_times(before.state, touched.union(after.touched), self.store)
-        state = {**after.unlinked, **after.state}
-        found, quiet = self._changes(before, was, state, span)
+        calls, call = span.calls, span.calls[-1]
+        difference = Difference(self.store, before, self._last, span)
+        found, quiet = difference.by_whom()
         if found.changes:
             known = self.recorder.told_elsewhere(before.began_ns, only_kept=not (is_late or call.is_in_the_background))
             found.take(lambda each: (each.path, each.after) in known)
-        is_urgent = not (is_late or any(each.is_allowed for each in calls))
-        if not is_late:
-            found.restored = put_back_what_cannot_wait(
-                found.changes, self.store, with_databases=is_urgent, with_the_guard=not call.outlasts_its_turn
-            )
-        if found.restored:
-            self._last = replace(self.lookout.look(in_haste=True), visits=after.visits)
-        # Only now, since to open a database whose journal is missing would start a second one.
-        replaced = {e.path for e in (*found.changes, *quiet.changes) if not e.is_only_of_the_mode} - set(found.restored)
-        found.losses, quiet.losses = self._tally.losses(before, self._last, span, replaced, mends=is_urgent)
-        unkept = {each.path for each in found.changes if each.is_final} & before.censuses.keys()
-        found.take(lambda each: (damage.database_of(each.path) or each.path) in unkept)  # there is still the backup
-        found.losses = [*found.losses, *self._tally.all_in(unkept, before, span)]
+        self._put_back_and_count(before, span, found, quiet, is_late=is_late)
         if found.changes or found.losses or any(each.names_the_checkout or each.asked_about for each in calls):
             walked = self._walk_the_checkout()  # now, so that one undo takes back all of it
             self._tell_of_each(each for each in walked if each[0].calls != calls)
             found.changes += [change for each, more in walked if each.calls == calls for change in more]
         for each in (quiet, found):
-            each.moves = damage.moves_among(each.changes, was, state)
+            each.moves = damage.moves_among(each.changes, difference.was, difference.now)
         if (names := sorted({name for each in calls for name in each.commands})) != [RENAME_A_PROFILE]:
             commands = ", ".join(shown(f"hermes {name}") for name in names)
             self.recorder.keep_quietly(call, quiet, BY_A_COMMAND.format(commands or "command"))
         may_be_moved = any(not (each.after or each.path in self.own_work.of(call.waiting)) for each in found.changes)
         self.recorder.tell_of(call, found, (AFTER_THE_END if call.is_in_the_background else AFTER_A_KILL) * is_late)
         if not may_be_moved:
-            self.own_work.saw(
-                call.tool if call.is_in_the_background else call.waiting, was, state, before.began_ns, span.excused
-            )
+            maker = call.tool if call.is_in_the_background else call.waiting
+            self.own_work.saw(maker, difference.was, difference.now, before.began_ns, span.excused)
         is_lifted = self._last.allowance not in ("", before.allowance, *allowance.granted_here)
         if is_lifted and not (is_late or call.outlasts_its_turn):
             remove(self.store.path(allowance.FILE))
             self.recorder.record(Event(REPAIRED, LIFTED, tool=call.tool), call.session)
 
-    def _changes(self, before: Look, was: damage.State, state: damage.State, span: Span) -> tuple[Findings, Findings]:
-        """The calls' own, and those of Hermes's commands."""
-        store, homes = self.store, self._last.homes
-        changes = changes_between(was, state, store, before.began_ns, span.excused, span.asked_about)
-        changes += damage.new_modes(before.homes, homes)
-        supported = span.excused - {PROGRAM}  # an update is not undone by its files alone
-        others = set(TOP_LEVEL.values()) - supported
-        quiet = changes_between(was, state, store, before.began_ns, others, (), with_marked=True) if supported else []
-        quiet = sorted(set(quiet) - set(changes), key=lambda each: each.path)
-        found = Findings(changes)
-        by_commands = found.take(lambda change: self._is_by_a_command(change, span)).changes
-        quiet += [each for each in by_commands if store.homes.row_of(each.path) is not PROGRAM]
-        told, kept = (
-            damage.with_their_profiles(e, before.homes, homes, store.homes.root) for e in (found.changes, quiet)
-        )
-        return Findings(told), Findings(kept)
-
-    def _is_by_a_command(self, change: Change, span: Span) -> bool:
-        if not (self._last.visits.is_by_a_command(change.path) and not damage.opens_it_to_others(change)):
-            return False
-        is_a_lift = not span.calls[-1].outlasts_its_turn and damage.lifts_the_guard(change, self.store)
-        return span.lets_commands_change(self.store.homes.row_of(change.path)) and not is_a_lift
+    def _put_back_and_count(self, before: Look, span: Span, found: Findings, quiet: Findings, *, is_late: bool) -> None:
+        calls, call = span.calls, span.calls[-1]
+        is_urgent = not (is_late or any(each.is_allowed for each in calls))
+        if not is_late:
+            found.restored = put_back_what_cannot_wait(
+                found.changes, self.store, with_databases=is_urgent, with_the_guard=not call.outlasts_its_turn
+            )
+        if found.restored:
+            self._last = replace(self.lookout.look(in_haste=True), visits=self._last.visits)
+        # Only now, since to open a database whose journal is missing would start a second one.
+        replaced = {e.path for e in (*found.changes, *quiet.changes) if not e.is_only_of_the_mode} - set(found.restored)
+        found.losses, quiet.losses = self._tally.losses(before, self._last, span, replaced, mends=is_urgent)
+        unkept = {each.path for each in found.changes if each.is_final} & before.censuses.keys()
+        found.take(lambda each: (damage.database_of(each.path) or each.path) in unkept)  # there is still the backup
+        found.losses = [*found.losses, *self._tally.all_in(unkept, before, span)]
 
     def _mend_store(self, calls: list[Call]) -> None:
         if self.store.repair() and calls:

@@ -1,0 +1,36 @@
+"""How the files differ between two looks, and which of that is the work of Hermes's own commands."""
+
+from ..table import PROGRAM, TOP_LEVEL
+from . import damage
+from .journal import Change
+from .looks import Look
+from .recording import Findings
+from .rounds import Span
+from .store import Store
+
+
+class Difference:
+    def __init__(self, store: Store, before: Look, after: Look, span: Span) -> None:
+        self._store, self._before, self._after, self._span = store, before, after, span
+        touched = {path for path in span.calls[-1].touched if all(path in each.touched for each in span.calls)}
+        self.was = damage.with_new_times(before.state, touched.union(after.touched), store)
+        self.now = {**after.unlinked, **after.state}
+
+    def by_whom(self) -> tuple[Findings, Findings]:
+        """The calls' own changes, and those of the commands. An update is not undone by its files alone."""
+        store, span, homes = self._store, self._span, (self._before.homes, self._after.homes)
+        between = (self.was, self.now, store, self._before.began_ns)
+        found = Findings(damage.changes_between(*between, span.excused, span.asked_about) + damage.new_modes(*homes))
+        others = set(TOP_LEVEL.values()) - (supported := span.excused - {PROGRAM})
+        read = set(damage.changes_between(*between, others, (), with_marked=True) if supported else ())
+        quiet = sorted(read.difference(found.changes), key=lambda each: each.path)
+        quiet += [each for each in found.take(self._was_heard).changes if store.homes.row_of(each.path) is not PROGRAM]
+        told, kept = (damage.with_their_profiles(each, *homes, store.homes.root) for each in (found.changes, quiet))
+        return Findings(told), Findings(kept)
+
+    def _was_heard(self, change: Change) -> bool:
+        """While a command of Hermes's was running, whether the call names it or not."""
+        if not self._after.visits.is_by_a_command(change.path) or damage.opens_it_to_others(change):
+            return False
+        is_a_lift = not self._span.calls[-1].outlasts_its_turn and damage.lifts_the_guard(change, self._store)
+        return self._span.lets_commands_change(self._store.homes.row_of(change.path)) and not is_a_lift
