@@ -193,12 +193,15 @@ class Homes:
         top, *parts = self._in_its_home(path).split("/")
         if top not in ("skills", "plugins", "scripts", "memories") or not parts or NAME in parts:
             return False
-        if any(map(table.SCRATCH.fullmatch, parts)) or (is_an_edit and table.STATE_OF_A_SCRIPT.fullmatch(parts[-1])):
+        if is_an_edit and top != "memories" and table.STATE_OF_A_SCRIPT.fullmatch(parts[-1]):
             return True
-        folders = (
-            path.rsplit(os.sep, up)[0] for up, name in enumerate(reversed(parts), 1) if name in table.SCRATCH_OF_A_SKILL
-        )
-        return any(os.path.exists(os.path.join(each, table.SKILL_FILE)) for each in folders)
+        for name in reversed(parts):  # up to the skill that it is in
+            if name == table.SKILL_FILE or _is_a_skill(path):
+                return False
+            path = os.path.dirname(path)
+            if table.SCRATCH.fullmatch(name) or (name in table.SCRATCH_OF_A_SKILL and _is_a_skill(path)):
+                return True
+        return False
 
     def concerns(self, folder: str) -> bool:
         return bool(self.row_of(folder) or self.row_under(folder))
@@ -240,6 +243,10 @@ def _targets_of(links: tuple[tuple[str, str], ...], others: tuple[str, ...]) -> 
         if not any(is_within(target, each) or is_within(each, target) for each in (*others, *found)):
             found[target] = link
     return found
+
+
+def _is_a_skill(folder: str) -> bool:
+    return os.path.exists(os.path.join(folder, table.SKILL_FILE))
 
 
 def _begins_with(parts: list[str], patterns: list[str]) -> bool:

@@ -101,9 +101,8 @@ BELONGING = re.compile(r"\.git|[^.].*(?:\.log|\.bak|\.orig|\.lock|~)")
 # These, in a skill, a plugin or among the memories and scripts, may be deleted unasked. They are kept all the same.
 SCRATCH = re.compile(r".*\.(?:log\.\d+(?:\.gz)?|bak[.-]?\d[\d_.T-]*|backup|old|egg-info)")
 SCRATCH_OF_A_SKILL = ("logs", "cache", "build", "dist")
-STATE_OF_A_SCRIPT = re.compile(
-    r"(?:.*[._-])?(?:state|seen|last|cache|cursor)(?:[._-].*)?\.(?:jsonl?|txt)"
-)  # may be edited
+# And these may be edited, outside the memories.
+STATE_OF_A_SCRIPT = re.compile(r"\.?(?:(?:.*[._-])?(?:state|cache|cursor)|seen(?:_ids)?|last_(?:run|seen|check))\.json")
 NOT_KEPT = (".git", "venv", ".venv", "node_modules", ".tox", ".nox")  # what can be fetched again
 BUILT = re.compile(r"dist|web_dist|.*\.egg-info")  # in its checkout, Hermes has npm and pip write these anew
 OUTPUT_OF_JOBS = ("cron", "output")

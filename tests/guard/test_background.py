@@ -142,12 +142,29 @@ def test_beside_a_busy_one_hermes_may_delete_rows_and_the_user_may_switch_off_th
     )
 
 
-def test_one_that_keeps_writing_to_a_file_is_told_once_and_again_after_an_undo(worker):
-    append = "open(home + '/SOUL.md', 'a').write('x')"
-    worker.start().do(append), worker.do(append), worker.do(append)
-    assert Journal(worker.lab.store).ids() == [1]
-    worker.lab.guard("undo force"), worker.tick(), worker.do(append)
-    assert (Journal(worker.lab.store).ids(), (worker.lab.home / "SOUL.md").read_text()) == ([1, 2, 3], "Be kind.\nx")
+def test_one_that_keeps_writing_to_a_file_is_told_three_times_and_no_version_is_lost(worker):
+    lab, soul = worker.start().lab, worker.lab.home / "SOUL.md"
+    for number in range(5):
+        worker.do(f"open(home + '/SOUL.md', 'w').write('{number}')")
+    assert [each.kind for each in Journal(lab.store).newest_first()] == ["kept"] * 2 + ["changed"] * 3
+    lab.guard("undo 5"), worker.tick()
+    assert soul.read_text() == "3"
+    worker.do("open(home + '/SOUL.md', 'w').write('x')")
+    assert (Journal(lab.store).get(7).kind, "Undid 7" in lab.guard("undo"), soul.read_text()) == ("changed", True, "3")
+
+
+def test_what_was_made_beside_it_is_not_its_own(worker, capsys):
+    write_files(worker.start().lab.home, {"skills/mine/SKILL.md": "Mine."})
+    worker.do("print(1, flush=True)"), worker.do("os.system('rm -r $HERMES_HOME/skills/mine')")
+    assert "Deleted: `skills/mine`" in capsys.readouterr().err
+
+
+def test_one_that_only_reads_the_database_is_not_blamed_for_its_rows(worker):
+    worker.start().do(
+        "c = sqlite3.connect(f'file:{home}/state.db?mode=ro', uri=True); c.execute('SELECT * FROM sessions')"
+    )
+    worker.lab.database.executescript("DELETE FROM messages WHERE id > 4"), worker.do("print(1, flush=True)")
+    assert Journal(worker.lab.store).ids() == []
 
 
 def test_once_it_has_ended_nothing_is_held_or_blamed(worker):
@@ -158,16 +175,27 @@ def test_once_it_has_ended_nothing_is_held_or_blamed(worker):
     assert (list(lab.user.rglob("calls/*")), bool(lab.keeper.watch.background)) == ([], False)
 
 
-@pytest.mark.parametrize("outlives", [True, False])
-def test_what_it_does_after_hermess_end_is_told_at_the_next_start(worker, outlives):
-    lab, before = worker.start().lab, worker.lab.state()
-    if not outlives:
+@pytest.mark.parametrize("ends", ["before Hermes", "after its damage"])
+def test_what_it_does_after_hermess_end_is_told_at_the_next_start(worker, ends):
+    def kill():
         os.kill(worker.pid, signal.SIGKILL), until(lambda: not processes.facts_of(worker.pid))
+
+    lab, before, outlives = worker.start().lab, worker.lab.state(), ends != "before Hermes"
+    outlives or kill()
     lab.registration.guard.look_a_last_time(), lab.registration.guard.stop()
-    lab.bash("cd ~/.hermes; rm .env; echo x > SOUL.md")
+    lab.bash("cd ~/.hermes; rm .env; echo x > SOUL.md"), outlives and kill()
     Watch(lab.store).recover()
     assert ("Hermes stopped while" in lab.guard("log"), "Undid" in lab.guard("undo")) == (outlives, outlives)
     assert (lab.state() == before, (lab.home / "auth.json").stat().st_nlink) == (outlives, 1)
+
+
+def test_one_that_sleeps_through_a_restart_blames_nobody_and_is_watched_again(worker, capsys):
+    lab = worker.start().lab
+    lab.registration.guard.look_a_last_time(), lab.registration.guard.stop()
+    lab.bash("rm ~/.hermes/SOUL.md"), lab.start().end(), worker.tick()
+    assert Journal(lab.store).ids() == []
+    worker.do("os.unlink(home + '/.env')")
+    assert "Deleted: `.env`" in capsys.readouterr().err
 
 
 def test_on_other_systems_hermess_count_of_its_commands_stands_in(worker, capsys, monkeypatch):

@@ -102,7 +102,18 @@ def test_scratch_goes_quietly_and_can_come_back(unguarded):
     assert ("Not put back" in lab.guard("undo 1"), state_of(lab.home, SCRATCH)) == (False, before)
 
 
-def test_a_category_or_skill_with_such_a_name_is_no_scratch(unguarded):
-    write_files(unguarded.home, {"skills/build/SKILL.md": "A.", "skills/tools/logs/SKILL.md": "B."})
+@pytest.mark.parametrize(
+    "name",
+    [
+        "build/SKILL.md",
+        "tidy/logs/SKILL.md",
+        "db.backup/SKILL.md",
+        "tidy/state-tax-rates.json",
+        "../memories/state.json",
+    ],
+)
+def test_what_only_has_such_a_name_is_no_scratch(unguarded, name):
+    write_files(unguarded.home / "skills", {name: "Mine."})
     lab = unguarded.start()
-    assert {lab.ruling(f"rm -r @H/skills/{each}") for each in ("build", "tools/logs", "build/SKILL.md")} == {"block"}
+    command = f"rm -r @H/skills/{name.removesuffix('/SKILL.md')}" if "SKILL" in name else f"echo > @H/skills/{name}"
+    assert (lab.ruling(command) != "pass", "_guard" in lab.unforeseen(command)) == (True, True)

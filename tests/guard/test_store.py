@@ -115,3 +115,10 @@ def test_a_database_that_is_spoilt_in_its_middle_is_told_and_rebuilt(unguarded):
     told = lab.unforeseen(f"dd if=/dev/zero of=@H/state.db bs=4096 seek={at - 1} count=3 conv=notrunc")
     lab.database.close(), lab.guard("undo")
     assert ("`state.db` lost" in told, messages_in(lab.home)) == (True, before)
+
+
+def test_a_log_that_goes_with_its_link_is_told_with_what_to_do_first(lab):
+    before = messages_in(lab.home)
+    told = lab.unforeseen("find ~ -samefile @H/state.db-wal -delete")
+    lab.stop(), lab.bash("python3 ~/.local/state/offcuts-guard/*/undo.pyz undo")
+    assert ("quit it now" in told, messages_in(lab.home)) == (True, before)

@@ -151,3 +151,25 @@ def test_nor_does_a_hermes_that_may_be_running_an_agent(lab):
 def test_nor_what_a_pipe_does_while_a_command_that_only_lists_is_running(lab):
     meanwhile = as_hermes("""perl -e 'unlink "skills/tidy/SKILL.md"'""")
     assert "Deleted: `skills/tidy/SKILL.md`" in lab.call(f"{meanwhile} hermes skills list")
+
+
+def test_a_conversation_that_the_user_deletes_in_hermes_during_a_command_is_kept_quietly(lab, monkeypatch):
+    before = rows_in(lab)
+    monkeypatch.setattr(lab, "bash", lambda _: lab.database.executescript("DELETE FROM messages WHERE id < 4"))
+    assert ("_guard" in lab.call("npm test"), "Undid" in lab.guard("undo 1"), rows_in(lab)) == (False, True, before)
+
+
+def test_but_not_one_that_a_helper_deletes_which_keeps_the_database_open(lab, monkeypatch):
+    def delete(*_):
+        print("DELETE FROM messages WHERE id < 4", file=kernel.stdin, flush=True), kernel.stdout.readline()
+        return lab.say("other", "Meanwhile.") or "{}"
+
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
+    with subprocess.Popen([sys.executable, "-c", RESIDENT, lab.home / "state.db"], **pipes) as kernel:
+        monkeypatch.setattr(lab, "execute", delete)
+        assert "lost 3 messages" in lab.call("execute_code: import tidy")
+
+
+def test_many_rows_that_go_to_a_stranger_are_told_whoever_else_wrote(lab):
+    many = "DELETE FROM state_meta WHERE key != 'a'"
+    assert "lost rows of `state_meta`" in lab.call("", lambda: (by_a_stranger(lab, many), lab.say("other", "Hello.")))

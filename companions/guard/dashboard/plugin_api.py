@@ -16,6 +16,7 @@ if PACKAGE not in sys.modules:
     assert spec
     sys.modules[PACKAGE] = importlib.util.module_from_spec(spec)
 pane = importlib.import_module(f"{PACKAGE}.hermes.pane")
+pane.move_in()
 
 
 def _answer(action: Any, *arguments: Any) -> Any:

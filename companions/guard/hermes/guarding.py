@@ -9,10 +9,10 @@ from typing import Any
 
 from ..homes import Homes, is_within, root_of
 from ..keeping import allowance, processes
-from ..keeping.background import LOOKS_TO_FORGET, Start
+from ..keeping.background import Start
 from ..keeping.journal import ASKED, REFUSED, Event
 from ..keeping.own_work import all_in
-from ..keeping.rounds import Call
+from ..keeping.rounds import RUNNERS, Call
 from ..keeping.store import USUAL_CAP
 from ..keeping.watch import Watch
 from ..reading.acts import Reading, Verb
@@ -33,7 +33,6 @@ HARMLESS = frozenset({
     "browser_click", "browser_type", "browser_scroll", "browser_back", "browser_press", "browser_vision",
 })  # fmt: skip
 BACKUP_SECONDS = 5.0
-RUNNERS = ("terminal", "execute_code")
 HANDING_OVER = {"tmux", "screen", "systemd-run"}
 Directive = dict[str, str] | None
 
@@ -64,10 +63,9 @@ class Guard:
             self._keepers.popitem()[1].stop()
 
     def look_a_last_time(self) -> None:
-        """At Hermes's end, when the watch's own thread has gone, so that what has ended by then blames nobody."""
+        """At Hermes's end, when the watch's own thread has gone."""
         for keeper in self._keepers.values():
-            for _ in range(LOOKS_TO_FORGET):
-                keeper.watch.tick()
+            keeper.watch.wind_up()
 
     def before(
         self,

@@ -71,6 +71,12 @@ def is_free(command: str) -> bool:
     return command not in (_of("hermes_cli.plugins", "get_plugin_commands") or dict)()
 
 
+def has_loaded_the_guard() -> bool:
+    return any(
+        name.startswith("hermes_plugins.") and name.endswith("guard.hermes.guarding") for name in list(sys.modules)
+    )
+
+
 def runs_tools_here() -> bool:
     return os.environ.get("TERMINAL_ENV", "local") == "local"
 

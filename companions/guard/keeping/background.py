@@ -4,6 +4,7 @@ import enum
 import os
 from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, field, replace
+from typing import Any
 
 from . import processes
 from .processes import Process
@@ -11,6 +12,9 @@ from .rounds import IN_THE_BACKGROUND, Call
 
 LOOKS_TO_FORGET = 3  # a command that has ended
 NEVER_ENDS = "gateway"  # of Hermes's commands, so that it must excuse nothing for all that time
+
+
+Saved = list[list[Any]]  # each process's number, facts and counters
 
 
 class Work(enum.IntEnum):
@@ -103,6 +107,23 @@ class Background:
             self._seen = self._seen if self._families else listed
             self._families.append(family := Family(left, members))
             family.sample({})
+
+    def saved(self) -> Saved:
+        return [[n, each, family.counters[n]] for family in self._families for n, each in family.members.items()]
+
+    def take_over(self, saved: Saved) -> Work:
+        """From a Hermes that has stopped. Returns what they have done since."""
+        members = {number: Process(*facts) for number, facts, _ in saved}
+        family = Family(
+            Call(IN_THE_BACKGROUND, outlasts_its_turn=True), members, {n: tuple(each) for n, _, each in saved}
+        )
+        listed = processes.listed() or set()
+        alive = [n for n, each in _facts_of(members).items() if each.started == members[n].started]
+        work = family.sample(_facts_of([each for n in alive for each in processes.descendants_of(n) or ()]))
+        if family.members:
+            self._seen, family.recent = self._seen if self._families else listed, (Work.NONE, Work.NONE)
+            self._families.append(family)
+        return work
 
     def end_turn(self, session: str) -> None:
         for family in self._families:

@@ -81,8 +81,13 @@ def changes_between(
     return [
         each
         for each in found
-        if (main := database_of(each.path)) in paths or (main and _is_open_here(each, store)) or not main
+        if (main := database_of(each.path)) in paths or not main or _is_open_here(each, store) or _is_a_lost_log(each)
     ]
+
+
+def _is_a_lost_log(change: Change) -> bool:
+    """With its link, so that nothing says whether it is open."""
+    return change.is_final and os.path.basename(change.path) == f"{DATABASE}-wal"
 
 
 def _is_beyond_renewal(changes: Sequence[Change], before: Entries) -> bool:

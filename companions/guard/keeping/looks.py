@@ -41,9 +41,9 @@ class Lookout:
         self._kept_as_of: object = None
         self.doorkeeper, self._began_ns = Doorkeeper(store.homes, notifications), 0
 
-    def look(self, *, in_haste: bool = False) -> Look:
+    def look(self, *, in_haste: bool = False, patience: float = 0.0) -> Look:
+        pulse = residents.pulse(self._store, patience)
         began, homes = time.time_ns(), self._store.homes
-        pulse = residents.pulse(self._store)
         homes.refresh()
         state: dict[str, Entries] = {}
         self._scan_new_areas(state, in_haste=in_haste)

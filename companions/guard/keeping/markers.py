@@ -9,6 +9,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from ..homes import names_in
 from ..table import TOP_LEVEL
 from .areas import load_entries
+from .background import Saved
 from .conversations.census import Census
 from .journal import Journal
 from .looks import Look
@@ -21,10 +22,15 @@ def own(store: Store) -> str:
 
 
 def leave(
-    store: Store, began_ns: int, calls: Iterable[Call], areas: Mapping[str, str], censuses: Mapping[str, Census | None]
+    store: Store,
+    began_ns: int,
+    calls: Iterable[Call],
+    areas: Mapping[str, str],
+    censuses: Mapping[str, Census | None],
+    left_running: Saved,
 ) -> None:
     running = [[each.tool, [row.key for row in each.excused]] for each in calls]
-    write_whole(own(store), json.dumps([began_ns, running, areas, censuses]).encode())
+    write_whole(own(store), json.dumps([began_ns, running, areas, censuses, *left_running]).encode())
 
 
 def set_aside(store: Store) -> None:
@@ -50,13 +56,13 @@ def abandoned(store: Store, *, with_own: bool) -> Iterator[str]:
             yield path
 
 
-def read(store: Store, path: str) -> tuple[Look, list[Call]]:
+def read(store: Store, path: str) -> tuple[Look, list[Call], Saved]:
     with open(path, "rb") as file:
-        began, calls, areas, censuses = json.load(file)
+        began, calls, areas, censuses, *left_running = json.load(file)
     state = {top: load_entries(reference, store) for top, reference in areas.items()}
     rows = {row.key: row for row in TOP_LEVEL.values()}
     look = Look(began, state, {each: census and Census(*census) for each, census in censuses.items()})
-    return look, [Call(tool, "", [rows[key] for key in keys]) for tool, keys in calls]
+    return look, [Call(tool, "", [rows[key] for key in keys]) for tool, keys in calls], left_running
 
 
 def clear(store: Store, path: str) -> None:

@@ -2,9 +2,12 @@
 
 import contextlib
 import os
+import stat
 import sys
 import time
 from typing import NamedTuple
+
+from ..homes import names_in
 
 PROC = "/proc"
 
@@ -67,10 +70,22 @@ def time_at_work(number: int) -> int | None:
     return None
 
 
+def descendants_of(number: int) -> list[int] | None:
+    """None where the kernel does not list them."""
+    if not os.path.exists(f"{PROC}/{number}/task/{number}/children"):
+        return None
+    found: list[int] = []
+    for thread in names_in(f"{PROC}/{number}/task"):
+        with contextlib.suppress(OSError), open(f"{PROC}/{number}/task/{thread}/children", "rb") as file:
+            found += map(int, file.read().split())
+    return [*found, *(each for child in found for each in descendants_of(child) or ())]
+
+
 def holds(number: int, path: str) -> bool:
+    """Open for writing."""
     with contextlib.suppress(OSError):
         for name in os.listdir(folder := f"{PROC}/{number}/fd"):
             with contextlib.suppress(OSError):
-                if os.readlink(f"{folder}/{name}") == path:
+                if os.readlink(f"{folder}/{name}") == path and os.lstat(f"{folder}/{name}").st_mode & stat.S_IWUSR:
                     return True
     return False

@@ -30,7 +30,8 @@ BY_A_CALL = "A call of {} changed Hermes's own files."
 BESIDE_THE_BACKGROUND = "Hermes's own files changed while a background command of the agent's was at work."
 UNLESS_THE_USERS = "If that was you, all is well."
 BESIDE_AN_IDLER = "These changed while a background command of the agent's was running, but writing nothing."
-AGAIN_SECONDS = 600  # within which a background command's further edits to a file that was just told are not
+ONCE_MORE = "These changed once more while a background command of the agent's was at work."
+MOST_TOLD_IN_A_ROW, MOST_KEPT_IN_A_ROW, IN_A_ROW_SECONDS = 3, 100, 600
 OF_ITS_OWN = "A call of {} changed what the agent had made earlier in that turn."
 HARMLESS = "A call of {} tidied up, or changed what a script keeps for itself."
 IN_A_PROJECT = "A call of {} changed a linked skill or plugin in the project that it was working on."
@@ -42,6 +43,7 @@ class Findings:
     losses: Sequence[Rows] = ()
     moves: Sequence[list[str]] = ()
     restored: Collection[str] = field(default_factory=list)
+    advice: str = ""
 
     def take(self, is_wanted: Callable[[Change], bool]) -> "Findings":
         """Splits those off, unless they were put back at once."""
@@ -57,7 +59,7 @@ class Recorder:
     def __init__(self, store: Store, tell: Callable[[Event, str], None], own_work: OwnWork) -> None:
         self._store, self.tell, self._own_work = store, tell, own_work
         self._told_at: dict[tuple[str, Cell], float] = {}
-        self._going_on: dict[str, tuple[Entry | None, float]] = {}  # how and when each such file was last seen
+        self._going_on: dict[str, tuple[Entry | None, float, int]] = {}  # for `_times_in_a_row`
         self.unsaved: list[tuple[Event, Sequence[Rows]]] = []  # for want of room
 
     def told_elsewhere(self, since_ns: int, *, only_kept: bool) -> set[tuple[str, Entry | None]]:
@@ -68,7 +70,7 @@ class Recorder:
         return set()
 
     def tell_of(self, call: Call, found: Findings, opening: str = "") -> None:
-        made, tool = {*self._own_work.of(call.waiting or call.session), *self._own_work.of(call.tool)}, shown(call.tool)
+        made, tool = self._own_work.of(call.waiting or call.session), shown(call.tool)
         folders = [each.path for each in found.changes if each.has_become_a_folder and each.path in made]
         own = found.take(lambda each: each.path in made or any(is_within(each.path, folder) for folder in folders))
         self.keep_quietly(call, own, OF_ITS_OWN.format(tool))
@@ -83,7 +85,9 @@ class Recorder:
         if call.wrote_nothing:
             self.keep_quietly(call, found.take(_is_an_edit), BESIDE_AN_IDLER)
         if call.is_in_the_background:
-            found.take(self._goes_on)
+            times = {each: self._times_in_a_row(each) for each in found.changes}
+            found.take(lambda each: times[each] > MOST_KEPT_IN_A_ROW)
+            self.keep_quietly(call, found.take(lambda each: times[each] > MOST_TOLD_IN_A_ROW), ONCE_MORE)
         if found.changes or found.losses:
             opening = opening or (BESIDE_THE_BACKGROUND if call.is_in_the_background else BY_A_CALL)
             event = self._event(CHANGED, opening.format(tool), call, found)
@@ -91,11 +95,12 @@ class Recorder:
             event.was_foreseen = all(any(is_within(path, each) for each in call.asked_about) for path in event.paths)
             self.record(event, call.session, found.losses)
 
-    def _goes_on(self, change: Change) -> bool:
-        """Or else a program that keeps writing to one file would be told every second."""
-        last, at = self._going_on.get(change.path, (None, 0.0))
-        self._going_on[change.path] = change.after, time.time()
-        return _is_an_edit(change) and last == change.before and time.time() - at < AGAIN_SECONDS
+    def _times_in_a_row(self, change: Change) -> int:
+        """That a file was edited beside a background command. One that keeps writing must not be told every second."""
+        last, at, times = self._going_on.get(change.path, (None, 0.0, 0))
+        goes_on = _is_an_edit(change) and last == change.before and time.time() - at < IN_A_ROW_SECONDS
+        self._going_on[change.path] = change.after, time.time(), (times := times * goes_on + 1)
+        return times
 
     def keep_quietly(self, call: Call, found: Findings, opening: str) -> None:
         if (found.changes or found.losses) and (event := self._event(KEPT, opening, call, found)).can_undo:
@@ -125,6 +130,7 @@ class Recorder:
     def _event(self, kind: str, opening: str, call: Call, found: Findings) -> Event:
         changes, losses = with_lasting_links(found.changes, self._store), found.losses
         text = " ".join([opening, *sentences(changes, found.restored, losses, found.moves, self._store)])
+        text = f"{text} {found.advice}".strip()
         left = [each for each in changes if each.path not in found.restored and not each.is_final]
         paths = [each.path for each in changes] + [each.database for each in losses]
         event = Event(kind, text, paths, call.tool, changes, moves=list(found.moves))

@@ -19,6 +19,7 @@ from .store import Store
 
 DAY = 86_400
 IN_THE_BACKGROUND = "a background command"  # in place of a tool's name
+RUNNERS = ("terminal", "execute_code")  # the tools whose work is done by other processes
 Value = TypeVar("Value")
 
 
@@ -41,6 +42,10 @@ class Call:
     @property
     def is_in_the_background(self) -> bool:
         return self.tool == IN_THE_BACKGROUND
+
+    @property
+    def runs_apart(self) -> bool:
+        return self.tool in (*RUNNERS, IN_THE_BACKGROUND)
 
 
 class Span(NamedTuple):

@@ -52,6 +52,11 @@ class Doorkeeper:
         self._notifications.deliver()
         return self._is_visited()
 
+    def was_just_left(self, database: str) -> bool:
+        """Since the last `take`."""
+        self._notifications.deliver()
+        return database in self._visits.by_others
+
     def take(self) -> Visits:
         """What a command has written that is still running counts as anybody's."""
         self._feed.take()

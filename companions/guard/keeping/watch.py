@@ -11,7 +11,7 @@ from ..table import RENAME_A_PROFILE
 from ..wording import shown
 from . import allowance, damage, markers, rounds, standalone
 from .areas import FOLDER, Area
-from .background import Background, Start
+from .background import LOOKS_TO_FORGET, Background, Start, Work
 from .conversations import residents
 from .conversations.losses import Tally
 from .conversations.proofreading import Proofreader
@@ -22,15 +22,18 @@ from .looks import Look, Lookout
 from .notifications import Notifications
 from .own_work import OwnWork
 from .recording import Findings, Recorder
-from .rounds import DAY, IN_THE_BACKGROUND, Call, Span, finish
+from .rounds import DAY, Call, Span, finish
 from .store import Store, remove
+from .visits import Visits
 
 BY_A_COMMAND = "Hermes's own {} ran."
+BY_HERMES = "Hermes itself, or one of its commands, made these changes."
 AFTER_A_KILL = "Hermes stopped during a call of {}, and its files have changed since."
 AFTER_THE_END = (
     "Hermes stopped while a background command of the agent's was running, and its files have changed since."
 )
 LONGEST_COMMAND_NS = 60 * 10**9  # for which a look between calls waits until a command of Hermes's has ended
+QUIT_FIRST = "Hermes is still writing to a file that has gone, so quit it now, and then undo from the shell."
 LIFTED = "The guard was lifted while a call was running, so it is on again. If that was you, lift it once more."
 
 
@@ -48,7 +51,7 @@ class Watch:
         self.background = Background()
         self._starts: dict[Hashable, Start] = {}
         self._marked: object = None
-        self._tally = Tally(store, proofreader or Proofreader(store), self.background.holds)
+        self._tally = Tally(store, proofreader or Proofreader(store), self._is_held)
         self._last = Look()
         self.calls: dict[Hashable, Call] = {}
         self.spans: list[Span] = []  # in which calls ran since the last whole round began
@@ -56,7 +59,7 @@ class Watch:
 
     def open(self, key: Hashable, call: Call, start: Start | None = None) -> None:
         """Whatever has changed while no call was running is the user's own doing."""
-        self.settle()
+        self.settle(patience=residents.COMMIT_SECONDS)
         if self.calls:
             self._tally.excuse_so_far(self._last)
         if call.names_the_checkout or call.asked_about:
@@ -92,6 +95,12 @@ class Watch:
                 self.spans = spans  # a round after each tick would cost far more than the tick
             self.rest()
 
+    def wind_up(self) -> None:
+        """So that what has ended by now blames nobody later, and the rest is known as it is now."""
+        for _ in range(LOOKS_TO_FORGET):
+            self._marked = None
+            self.tick()
+
     def rest(self) -> None:
         if not self.calls and self.background.running():
             self._leave_marker()
@@ -100,7 +109,6 @@ class Watch:
             self._leave_marker(only=unchecked) if unchecked else remove(markers.own(self.store))
             if not self.background:
                 self.lookout.release()
-                self.own_work.forget(IN_THE_BACKGROUND)
 
     def stop(self) -> None:
         self._notifications.close()
@@ -108,12 +116,12 @@ class Watch:
     def references(self) -> set[str]:
         return self.lookout.references().union(*(each.references() for each, _ in self.recorder.unsaved))
 
-    def settle(self, *, in_haste: bool = False) -> None:
+    def settle(self, *, in_haste: bool = False, patience: float = 0.0) -> None:
         self.store.make_room_if_full()
         self._see_the_rest()
         before, calls = self._last, list(self.calls.values())
         self._mend_store(calls)
-        self._last = self.lookout.look(in_haste=in_haste)
+        self._last = self.lookout.look(in_haste=in_haste, patience=patience)
         if calls := [*self.background.at_work(), *calls]:
             self.spans.append(span := Span(before.began_ns, time.time_ns(), calls))
             self._report(before, span)
@@ -125,9 +133,13 @@ class Watch:
         """Reports on each call whose process has died."""
         for path in markers.abandoned(self.store, with_own=not self._last.began_ns):
             with contextlib.suppress(GuardError, FileNotFoundError, ValueError):
-                before, calls = markers.read(self.store, path)
+                before, calls, left_running = markers.read(self.store, path)
                 self.settle()
-                self._report(before, Span(before.began_ns, time.time_ns(), calls), is_late=True)
+                work = self.background.take_over(left_running) if left_running else Work.WROTE
+                calls = [replace(e, wrote_nothing=work is Work.RAN) if e.is_in_the_background else e for e in calls]
+                if calls := [each for each in calls if work or not each.is_in_the_background]:
+                    self._last.visits = Visits()  # nothing was heard of the time in between
+                    self._report(before, Span(before.began_ns, time.time_ns(), calls), is_late=True)
             if not self.recorder.unsaved:
                 markers.clear(self.store, path)
         self.rest()
@@ -148,12 +160,11 @@ class Watch:
             each.moves = damage.moves_among(each.changes, difference.was, difference.now)
         if (names := sorted({name for each in calls for name in each.commands})) != [RENAME_A_PROFILE]:
             commands = ", ".join(shown(f"hermes {name}") for name in names)
-            self.recorder.keep_quietly(call, quiet, BY_A_COMMAND.format(commands or "command"))
+            self.recorder.keep_quietly(call, quiet, BY_A_COMMAND.format(commands) if names else BY_HERMES)
         may_be_moved = any(not (each.after or each.path in self.own_work.of(call.waiting)) for each in found.changes)
         self.recorder.tell_of(call, found, (AFTER_THE_END if call.is_in_the_background else AFTER_A_KILL) * is_late)
-        if not may_be_moved:
-            maker = call.tool if call.is_in_the_background else call.waiting
-            self.own_work.saw(maker, difference.was, difference.now, before.began_ns, span.excused)
+        if not (may_be_moved or call.is_in_the_background):
+            self.own_work.saw(call.waiting, difference.was, difference.now, before.began_ns, span.excused)
         is_lifted = self._last.allowance not in ("", before.allowance, *allowance.granted_here)
         if is_lifted and not (is_late or call.outlasts_its_turn):
             remove(self.store.path(allowance.FILE))
@@ -170,10 +181,17 @@ class Watch:
             self._last = replace(self.lookout.look(in_haste=True), visits=self._last.visits)
         # Only now, since to open a database whose journal is missing would start a second one.
         replaced = {e.path for e in (*found.changes, *quiet.changes) if not e.is_only_of_the_mode} - set(found.restored)
-        found.losses, quiet.losses = self._tally.losses(before, self._last, span, replaced, mends=is_urgent)
-        unkept = {each.path for each in found.changes if each.is_final} & before.censuses.keys()
+        unkept = {damage.database_of(e.path) or e.path for e in found.changes if e.is_final} & before.censuses.keys()
+        found.advice = QUIT_FIRST * bool(unkept and not is_late)
+        found.losses, quiet.losses = self._tally.losses(before, self._last, span, replaced | unkept, mends=is_urgent)
         found.take(lambda each: (damage.database_of(each.path) or each.path) in unkept)  # there is still the backup
         found.losses = [*found.losses, *self._tally.all_in(unkept, before, span)]
+
+    def _is_held(self, database: str) -> bool:
+        """In this order, so that a command that closes it just now is not missed."""
+        return bool(self.background) and (
+            self.background.holds(database) or self.lookout.doorkeeper.was_just_left(database)
+        )
 
     def _mend_store(self, calls: list[Call]) -> None:
         if self.store.repair() and calls:
@@ -193,14 +211,15 @@ class Watch:
         with contextlib.suppress(OSError):
             if only:
                 calls = [call for span in self.spans for call in span.calls]
-                markers.leave(self.store, self.spans[0].began_ns, calls, self.lookout.saved(only), {})
+                markers.leave(self.store, self.spans[0].began_ns, calls, self.lookout.saved(only), {}, [])
             else:
                 calls = [*self.background.running(), *self.calls.values()]
                 marked = (calls, self.lookout.saved(), self._last.censuses)
-                is_fresh = self._marked == (marked, hour := self._last.began_ns // (3_600 * 10**9))
+                left_running, hour = self.background.saved(), self._last.began_ns // (3_600 * 10**9)
+                is_fresh = self._marked == (now := (marked, hour, [number for number, *_ in left_running]))
                 if self.calls or not (is_fresh and os.path.exists(markers.own(self.store))):
-                    markers.leave(self.store, self._last.began_ns, *marked)
-                self._marked = marked, hour
+                    markers.leave(self.store, self._last.began_ns, *marked, left_running)
+                self._marked = now
 
     def keep_up_with_the_user(self) -> None:
         """So that an undo goes back to the user's own version of a file in the checkout."""

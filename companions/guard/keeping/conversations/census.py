@@ -259,7 +259,7 @@ def rows_lost(
     cells = compare(doubt, is_edited or after.is_small or has_more_to_tell or doubt.has_a_stranger)
     if lost and before.issued:  # with them went whatever was stored during the call
         lost += max(after.issued - before.issued - newer, 0)
-    if not (lost or sessions or is_edited or cells or _harmed(before, after, with_messages=False)):
+    if not (lost or sessions or is_edited or cells or _harmed(doubt, before, after, with_messages=False)):
         return None
     rows = Rows(path, newest_backup(store, path), [], [], [], lost, edited=grouped(cells), was_at=doubt.began)
     with contextlib.suppress(sqlite3.Error), connected(rows.backup, "ro") as database:
@@ -275,7 +275,7 @@ def rows_lost(
     unsaved |= {each for each in unlike if each <= before.last - BATCH}
     rows.not_backed_up += len(unsaved.difference(each.key for each in cells if each.table == "messages"))
     is_lost = bool(rows.messages or rows.sessions or rows.not_backed_up)
-    harmed = _harmed(before, after, with_messages=is_lost)
+    harmed = _harmed(doubt, before, after, with_messages=is_lost)
     rows.tables = [other_tables.missing(rows.backup, path, name, doubt.began) for name in harmed]
     return rows if is_lost or cells or harmed else None
 
@@ -295,5 +295,7 @@ def with_lost_parts(
     return replace(rows, parts=parts, unindexed=unindexed, issued=max([before.issued, *rows.messages]))
 
 
-def _harmed(before: Census, after: Census, *, with_messages: bool) -> list[str]:
-    return other_tables.harmed(before.tables or {}, after.tables or {}, with_messages=with_messages)
+def _harmed(doubt: Doubt, before: Census, after: Census, *, with_messages: bool) -> list[str]:
+    return other_tables.harmed(
+        before.tables or {}, after.tables or {}, with_messages=with_messages, by_a_stranger=doubt.has_a_stranger
+    )

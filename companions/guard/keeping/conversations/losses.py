@@ -7,7 +7,7 @@ from collections.abc import Callable, Collection, Mapping
 from functools import partial
 
 from ...table import CONVERSATIONS
-from .. import own_writes
+from .. import own_writes, processes
 from ..damage import has_the_guard, mend_what_cannot_wait
 from ..looks import Look
 from ..rounds import Span
@@ -44,6 +44,9 @@ class Tally:
         """The calls' own, and those by Hermes's commands."""
         spared = [each for each in self._store.homes.databases() if self._is_spared(each, before, after, span)]
         after.censuses = self._count(before.censuses, spared)
+        if late := [each for each in spared if not self._is_spared(each, before, after, span)]:  # during the count
+            spared = [each for each in spared if each not in late]
+            after.censuses = self._count(before.censuses, spared)
         found, quiet = list[Rows](), list[Rows]()
         for path, new in after.censuses.items():
             if path in spared:
@@ -56,6 +59,9 @@ class Tally:
                     None, [new and rows_lost(self._store, _doubt(path, old, span), old, new, lambda *_: [])]
                 )
             elif rows := self._of(path, old, before, after, span):
+                if self._is_out_of_reach(path, before, after, span):  # so a Hermes did it, at somebody's word
+                    quiet.append(rows)
+                    continue
                 found.append(rows)
                 if mends and mend_what_cannot_wait(rows, new or Census("")):
                     after.censuses[path] = census_of(self._store, path, new, is_between_calls=False)
@@ -88,14 +94,32 @@ class Tally:
 
     def _is_spared(self, path: str, before: Look, after: Look, span: Span) -> bool:
         """By commands in the background, beside which the user goes on chatting, rewinding and deleting."""
-        if not span.calls[-1].is_in_the_background:
-            return False
+        if not span.calls[-1].is_in_the_background or span.calls[-1].wrote_nothing:
+            return span.calls[-1].wrote_nothing and path not in after.visits.by_others and os.path.getsize(path) > 0
         if path in after.visits.followed:
             return not (path in after.visits.by_others or self._is_held(path))
         is_alone = before.pulse.own is None or not residents.has_written_here(
             before.pulse, residents.pulse(self._store)
         )
         return not is_alone and span.calls[-1].outlasts_its_turn
+
+    def _has_a_stranger(self, path: str, after: Look, *, with_helpers: bool) -> bool:
+        """Hermes's helpers, such as its kernel for Python, outlive a call, and may keep the database open."""
+        if path in after.visits.by_others or self._is_held(path):
+            return True
+        helpers = set(processes.descendants_of(os.getpid()) or ()) if with_helpers else set()
+        return any(processes.holds(each, path) for each in helpers - after.pulse.others.keys())
+
+    def _is_out_of_reach(self, path: str, before: Look, after: Look, span: Span) -> bool:
+        """Of calls that run in other processes, none of which has had it open for writing."""
+        is_known = (
+            path in after.visits.followed and before.pulse.own and processes.descendants_of(os.getpid()) is not None
+        )
+        if not (is_known and all(each.runs_apart for each in span.calls)) or self._has_a_stranger(
+            path, after, with_helpers=True
+        ):
+            return False
+        return path not in after.visits.by_commands and not self._no_hermes_wrote(path, before)
 
     def _is_by_a_command(self, path: str, after: Look, span: Span) -> bool:
         return (
@@ -106,7 +130,7 @@ class Tally:
         new, visits = after.censuses[path], after.visits
         if new is old:
             return None
-        has_a_stranger = path in visits.by_others or self._is_held(path)
+        has_a_stranger = self._has_a_stranger(path, after, with_helpers=span.calls[-1].tool != "terminal")
         could_be_alone = has_a_stranger and path in visits.followed and not visits.had_a_command
         could_be_alone &= self._noted.get(path) is old and has_the_guard(path, before.state, self._store)
         is_alone = partial(self._no_hermes_wrote, path, before) if could_be_alone else bool

@@ -20,10 +20,13 @@ def sizes(database: sqlite3.Connection) -> dict[str, int]:
     return {name: value_of(database, f"SELECT count(*) FROM {name}") for (name,) in there}
 
 
-def harmed(before: Mapping[str, int], after: Mapping[str, int], *, with_messages: bool) -> list[str]:
-    """Those that were dropped or emptied, or that lost rows when messages were lost too."""
+def harmed(
+    before: Mapping[str, int], after: Mapping[str, int], *, with_messages: bool, by_a_stranger: bool
+) -> list[str]:
+    """Those that were dropped or emptied, that lost rows when messages were lost too, or many to another program."""
     shrunk = (name for name, size in before.items() if after.get(name, 0) < size)
     emptied = {name for name, size in after.items() if not size and before.get(name, 0) > FEW and name not in PRUNED}
+    emptied |= {name for name, size in after.items() if by_a_stranger and before.get(name, 0) - size > FEW}
     return [name for name in shrunk if with_messages or name not in after or name in emptied]
 
 

@@ -15,6 +15,7 @@ from ..store import RESIDENTS, Store, leave_sign, remove
 
 CLASS = "SessionDB"  # through which a Hermes writes for as long as it runs
 PAGE_BYTES = 4096  # no commit is smaller
+COMMIT_SECONDS = 0.02  # newer builds store their counters on another thread, just as a call begins
 _writers: "weakref.WeakSet[Any]" = weakref.WeakSet()
 
 
@@ -43,22 +44,22 @@ def find_earlier_writers() -> None:
         _writers.update(each for each in gc.get_referrers(kind) if type(each) is kind)
 
 
-def pulse(store: Store) -> Pulse:
+def pulse(store: Store, patience: float = 0.0) -> Pulse:
     others: dict[int, int | None] = {}
     for number in {int(name) for name in names_in(store.path(RESIDENTS)) if name.isdecimal()} - {os.getpid()}:
         others[number] = processes.bytes_written(number)
         if others[number] is None and not processes.facts_of(number):
             with contextlib.suppress(OSError):
                 remove(store.path(RESIDENTS, str(number)))
-    return Pulse(_own_changes(), others)
+    return Pulse(_own_changes(patience), others)
 
 
-def _own_changes() -> dict[int, int] | None:
+def _own_changes(patience: float) -> dict[int, int] | None:
     """Under Hermes's lock, if that is free: it is held until a commit, and while the connection is closed."""
     found = {}
     try:
         for writer in list(_writers):
-            if not writer._lock.acquire(blocking=False):
+            if not writer._lock.acquire(timeout=patience):
                 return None
             try:
                 if writer._conn is not None:
