@@ -39,6 +39,11 @@ def names_in(folder: str) -> list[str]:
         return []
 
 
+def real_place(folder: str, name: str) -> str:
+    """In a folder whose own path has no link."""
+    return os.path.realpath(path) if os.path.islink(path := os.path.join(folder, name)) else path
+
+
 def leads_to_a_skill(link: str, *, in_depth: bool) -> bool:
     """Or to a category of them, or to a plugin. A skill's link to a folder of data or to a program does not."""
     if os.path.basename(link) != NAME and os.path.exists(os.path.join(link, "plugin.yaml")):
@@ -102,7 +107,7 @@ class Homes:
         return any(has_it.values()) and not has_it.get(home, True)
 
     def databases(self) -> list[str]:
-        paths = (os.path.realpath(os.path.join(home, table.DATABASE)) for home in self.all())
+        paths = (real_place(home, table.DATABASE) for home in self.all())
         return list(filter(os.path.isfile, paths))
 
     def refresh(self) -> None:

@@ -150,6 +150,7 @@ def test_after_any_steps_an_area_is_what_a_first_look_finds(each_way, unguarded,
         unheard.close()
         assert kept(area) == kept(fresh)
         seen.add(area.saved())
+        assert areas.load_entries(area.saved(), store) == area.entries
     assert len(seen) > 10
 
 

@@ -1,7 +1,6 @@
 """The state of one protected file or folder. Each file is kept as soon as it is seen."""
 
 import contextlib
-import functools
 import json
 import operator
 import os
@@ -9,7 +8,6 @@ import re
 import stat
 import time
 from collections.abc import Collection, Generator, Iterable, Mapping
-from json.encoder import encode_basestring_ascii
 from typing import NamedTuple
 
 from ..table import (
@@ -94,7 +92,8 @@ class Area:
         self._folder: object = None  # which one the feed is of
         self.entries: Entries = {}
         self.stamps: dict[str, object] = {}  # of all that must be looked at to know that nothing has changed
-        self._saved = ""
+        self._saved = self.base = ""
+        self._base_entries: Entries = {}
         self._halves: tuple[list[str], list[str]] | None = None  # of the paths that have a stamp
         self.is_half_seen = False
         self._sizes: dict[str, int] = {}  # of the files that are copied
@@ -321,20 +320,25 @@ class Area:
 
     def forget(self) -> None:
         self.entries, self.stamps, self._sizes, self._saved = {}, {}, {}, ""
-        self.databases, self.links, self._halves = set(), set(), None
+        self.databases, self.links, self._halves, self._base_entries = set(), set(), None, {}
         self._feed.close()
 
     def saved(self) -> str:
+        """A call waits for this, so a large area is saved as its differences from an earlier state."""
         if not self._saved:
-            pairs = (f"{encode_basestring_ascii(path)}: {_as_json(entry)}" for path, entry in self.entries.items())
-            self._saved = self._store.put(f"{{{', '.join(pairs)}}}".encode())
+            base, changed = self._base_entries, dict[str, Entry | None]()
+            if len(self.entries) > FEW_FILES:
+                changed |= dict.fromkeys(base.keys() - self.entries.keys())
+                changed |= {path: each for path, each in self.entries.items() if base.get(path) is not each}
+            if (
+                len(self.entries) <= FEW_FILES
+                or len(changed) > SLICE
+                or not os.path.exists(self._store.path(self.base))
+            ):
+                self._base_entries, self.base = self.entries, self._store.put(json.dumps(self.entries).encode())
+            is_whole = self._base_entries is self.entries
+            self._saved = self.base if is_whole else self._store.put(json.dumps([self.base, changed]).encode())
         return self._saved
-
-
-@functools.lru_cache(maxsize=32_768)
-def _as_json(entry: Entry) -> str:
-    """A call waits while an area is saved, and few of its entries are new."""
-    return json.dumps(entry)
 
 
 def _is_settled(facts: os.stat_result) -> bool:
@@ -349,4 +353,7 @@ def _identity(folder: str) -> tuple[int, int] | None:
 
 
 def load_entries(reference: str, store: Store) -> Entries:
-    return {path: Entry(*entry) for path, entry in json.loads(store.get(reference)).items()}
+    saved = json.loads(store.get(reference))
+    if isinstance(saved, list):
+        saved = {**load_entries(saved[0], store), **saved[1]}
+    return {path: Entry(*entry) for path, entry in saved.items() if entry}

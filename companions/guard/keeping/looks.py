@@ -108,7 +108,8 @@ class Lookout:
 
     def references(self) -> set[str]:
         kept_by: list[Area | Databases] = [*self.areas.values(), self._databases]
-        return {each.saved() for each in kept_by}.union(*(_stored(each.entries.values()) for each in kept_by))
+        saved = [*(each.saved() for each in kept_by), *(area.base for area in self.areas.values())]
+        return set(saved).union(*(_stored(each.entries.values()) for each in kept_by))
 
     def most_precious(self) -> list[str]:
         """The copies, those of the small areas first. A checkout can be fetched again."""

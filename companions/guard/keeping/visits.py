@@ -8,7 +8,7 @@ import os
 from collections import Counter
 from dataclasses import dataclass, field
 
-from ..homes import Homes
+from ..homes import Homes, real_place
 from .notifications import CLOSE_READ, CLOSE_WRITE, CREATE, DELETE, MODIFY, MOVES, OPEN, OVERFLOW, Feed, Notifications
 
 LOGS = ("agent.log", "errors.log")
@@ -65,8 +65,8 @@ class Doorkeeper:
         if self._is_spoilt:
             visits = Visits()
         self._open, self._meanwhile, self._is_spoilt = Counter(), set(), False
-        homes = [os.path.realpath(each) for each in self._homes.all()]
-        self._folders = {os.path.realpath(os.path.join(each, "logs")) for each in homes}
+        homes = self._homes.all()
+        self._folders = {real_place(each, "logs") for each in homes}
         for each in homes:
             self._follow(each, OF_A_HOME)
         logs = [self._follow(each, OPEN | CLOSE_WRITE | CLOSE_READ) for each in self._folders]
