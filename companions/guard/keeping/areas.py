@@ -330,11 +330,7 @@ class Area:
             if len(self.entries) > FEW_FILES:
                 changed |= dict.fromkeys(base.keys() - self.entries.keys())
                 changed |= {path: each for path, each in self.entries.items() if base.get(path) is not each}
-            if (
-                len(self.entries) <= FEW_FILES
-                or len(changed) > SLICE
-                or not os.path.exists(self._store.path(self.base))
-            ):
+            if not 0 < len(changed) <= SLICE or not os.path.isfile(self._store.path(self.base)):
                 self._base_entries, self.base = self.entries, self._store.put(json.dumps(self.entries).encode())
             is_whole = self._base_entries is self.entries
             self._saved = self.base if is_whole else self._store.put(json.dumps([self.base, changed]).encode())
