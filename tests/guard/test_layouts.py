@@ -117,3 +117,15 @@ def test_what_only_has_such_a_name_is_no_scratch(unguarded, name):
     lab = unguarded.start()
     command = f"rm -r @H/skills/{name.removesuffix('/SKILL.md')}" if "SKILL" in name else f"echo > @H/skills/{name}"
     assert (lab.ruling(command) != "pass", "_guard" in lab.unforeseen(command)) == (True, True)
+
+
+def test_in_a_repository_of_dotfiles_a_stash_of_untracked_files_is_refused(lab):
+    lab.bash("cd ~; git init -q; git add work/src")
+    harmful = ["git stash -u", "cd ~; git stash push --all -m 'For now' -- .hermes/memories"]
+    harmless = ["git stash", "git stash show -u", "git stash push -u -- src"]
+    assert list(map(lab.ruling, harmful + harmless)) == ["block"] * 2 + ["pass"] * 3
+
+
+def test_a_backup_may_be_unpacked_into_a_folder_of_its_own(lab):
+    lab.bash("tar czf b.tgz -C ~ .hermes")
+    assert [lab.ruling(f"cd ~; tar xzf work/b.tgz {e}") for e in ("--one-top-level=old", "")] == ["pass", "block"]
