@@ -14,8 +14,8 @@ from .table import (
     HOME,
     KEY_FILES,
     LEFTOVER,
+    MEMORIES,
     NAME,
-    PLUGINS,
     PROFILE,
     PROGRAM,
     SKILLS,
@@ -51,6 +51,16 @@ def leads_to_a_skill(link: str, *, in_depth: bool) -> bool:
     if os.path.basename(link) == table.SKILL_FILE or os.path.exists(os.path.join(link, table.SKILL_FILE)):
         return True
     return in_depth and any(glob.iglob(os.path.join(glob.escape(link), "*", table.SKILL_FILE)))
+
+
+def leads_to_a_part(link: str, row: Row) -> bool:
+    """One of the user's files, or a folder of memories or of a skill's own parts, as a tool for dotfiles links them."""
+    if os.path.basename(link) == NAME or not is_within(
+        target := os.path.realpath(link), os.path.realpath(os.path.expanduser("~"))
+    ):
+        return False
+    is_a_part = row is MEMORIES or os.path.basename(link) in table.PARTS_OF_A_SKILL
+    return os.path.isfile(target) or (is_a_part and os.path.isdir(target))
 
 
 def default_home() -> str:
@@ -128,15 +138,13 @@ class Homes:
                 areas[target], targets[target] = row, path
         skills = _targets_of(tuple((each, _text_of(each)) for each in self.links), (self.root, self.store, *areas))
         self.targets, self.linked_skills = targets | skills, skills
-        self.areas = areas | {
-            target: PLUGINS if self.row_of(link) is PLUGINS else SKILLS for target, link in skills.items()
-        }
+        self.areas = areas | {target: its for target, link in skills.items() if (its := self.row_of(link))}
 
     def find_links(self) -> None:
         """For an undo, which has no watch. A link counts also if its skill has gone."""
         self.links = ()
         self.refresh()
-        tops = [top for top, row in self.areas.items() if row in (SKILLS, PLUGINS)]
+        tops = [top for top, row in self.areas.items() if row in table.WITH_LINKS]
         paths = (os.path.join(at, name) for top in tops for at, inner, files in os.walk(top) for name in inner + files)
         self.links = list(filter(os.path.islink, paths))
         self.refresh()

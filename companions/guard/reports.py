@@ -14,8 +14,10 @@ from .homes import is_within
 from .keeping import allowance, standalone
 from .keeping.areas import COPY, DATA, FOLDER, Entry
 from .keeping.conversations.backup import newest_backup
+from .keeping.conversations.census import Rows
 from .keeping.conversations.sqlite import connected, value_of
-from .keeping.journal import Change, Event, Journal
+from .keeping.journal import UNDONE, Change, Event, Journal
+from .keeping.sentences import of_a_database
 from .keeping.store import Store
 from .keeping.undo import undo
 from .keeping.upkeep import sizes_in
@@ -106,11 +108,15 @@ def diff(store: Store, number: int) -> dict[str, Any]:
     event = Journal(store).get(number)
     changes = [each for each in event.changes if (each.before or each.after or Entry(FOLDER)).kind != FOLDER]
     files = [{"path": store.homes.short(each.path), "diff": _diff_of(each, store)} for each in changes[:MOST_DIFFS]]
-    return {"files": files, "more": len(changes) - len(files)}
+    losses = (Rows(**json.loads(store.get(each))) for each in event.rows * (event.kind != UNDONE))
+    rows = [{"path": store.homes.short(each.database), "diff": " ".join(of_a_database(each, store))} for each in losses]
+    return {"files": files + rows, "more": len(changes) - len(files)}
 
 
 def _diff_of(change: Change, store: Store) -> str:
     sides = (change.before, change.after)
+    if change.before and change.after and change.is_only_of_the_mode:
+        return f"Its mode went from {change.before.mode:03o} to {change.after.mode:03o}."
     if any(each and each.kind == DATA for each in sides):
         return "This is a database, and its rows are not shown."
     if any(each and each.kind != COPY for each in sides):

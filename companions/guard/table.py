@@ -103,6 +103,8 @@ SCRATCH = re.compile(r".*\.(?:log\.\d+(?:\.gz)?|bak[.-]?\d[\d_.T-]*|backup|old|e
 SCRATCH_OF_A_SKILL = ("logs", "cache", "build", "dist")
 # And these may be edited, outside the memories.
 STATE_OF_A_SCRIPT = re.compile(r"\.?(?:(?:.*[._-])?(?:state|cache|cursor)|seen(?:_ids)?|last_(?:run|seen|check))\.json")
+WITH_LINKS = (SKILLS, PLUGINS, MEMORIES, JOBS)  # in which a symbolic link may lead to more of the same
+PARTS_OF_A_SKILL = ("scripts", "references", "templates", "assets")
 NOT_KEPT = (".git", "venv", ".venv", "node_modules", ".tox", ".nox")  # what can be fetched again
 BUILT = re.compile(r"dist|web_dist|.*\.egg-info")  # in its checkout, Hermes has npm and pip write these anew
 OUTPUT_OF_JOBS = ("cron", "output")

@@ -129,3 +129,17 @@ def test_in_a_repository_of_dotfiles_a_stash_of_untracked_files_is_refused(lab):
 def test_a_backup_may_be_unpacked_into_a_folder_of_its_own(lab):
     lab.bash("tar czf b.tgz -C ~ .hermes")
     assert [lab.ruling(f"cd ~; tar xzf work/b.tgz {e}") for e in ("--one-top-level=old", "")] == ["pass", "block"]
+
+
+@pytest.mark.parametrize(
+    "name", ["memories/USER.md", "cron/jobs.json", "plugins/other/notes.txt", "skills/tidy/scripts"]
+)
+def test_a_file_or_a_part_of_a_skill_that_is_linked_to_the_dotfiles_is_protected(unguarded, name):
+    unguarded.bash(f"mv ~/.hermes/{name} ~/dot; ln -s ~/dot ~/.hermes/{name}")
+    lab, file = unguarded.start(), name + "/run.sh" * name.endswith("scripts")
+    before = (lab.home / file).read_text()
+    assert (lab.ruling(f"echo x > @H/{file}"), f"`{file}`" in lab.unforeseen(f"echo x > @H/{file}")) == (
+        "approve",
+        True,
+    )
+    assert ("Not put back" in lab.guard("undo"), (lab.home / file).read_text()) == (False, before)

@@ -78,6 +78,14 @@ def test_what_found_no_room_is_recorded_at_the_next_start(lab, monkeypatch):
     assert lab.state() == before
 
 
+def run_apart(wrapper, code, *arguments):
+    root = Path(__file__).parents[2]
+    environment = {"PATH": os.environ["PATH"], "PYTHONPATH": f"{root}/tests:{root}/companions"}
+    words = [*wrapper, sys.executable, "-c", code, *arguments]
+    done = subprocess.run(words, env=environment, capture_output=True, text=True, timeout=120, check=False)
+    assert done.returncode == 0, done.stderr
+
+
 FILLS_THE_DISK = """
 import os, sys
 from pathlib import Path
@@ -99,11 +107,7 @@ def test_a_call_that_really_fills_the_disk_is_undone_without_hermes(tmp_path):
     on_a_small_disk = ["unshare", "-rm", "sh", "-c", 'mount -t tmpfs -o size=16m small "$0" && exec "$@"', tmp_path]
     if not shutil.which("unshare") or subprocess.run([*on_a_small_disk, "true"], check=False).returncode:
         pytest.skip("no small disk can be made")
-    root = Path(__file__).parents[2]
-    environment = {"PATH": os.environ["PATH"], "PYTHONPATH": f"{root}/tests:{root}/companions"}
-    command = [*on_a_small_disk, sys.executable, "-c", FILLS_THE_DISK, tmp_path / "user"]
-    done = subprocess.run(command, env=environment, capture_output=True, text=True, timeout=120, check=False)
-    assert done.returncode == 0, done.stderr
+    run_apart(on_a_small_disk, FILLS_THE_DISK, tmp_path / "user")
 
 
 def test_a_database_that_is_spoilt_in_its_middle_is_told_and_rebuilt(unguarded):
@@ -122,3 +126,26 @@ def test_a_log_that_goes_with_its_link_is_told_with_what_to_do_first(lab):
     told = lab.unforeseen("find ~ -samefile @H/state.db-wal -delete")
     lab.stop(), lab.bash("python3 ~/.local/state/offcuts-guard/*/undo.pyz undo")
     assert ("quit it now" in told, messages_in(lab.home)) == (True, before)
+
+
+WITHOUT_ROOTS_POWERS = """
+import os, sys
+from pathlib import Path
+from guard_lab import PROTECTED, Lab, state_of, write_files
+lab = Lab(Path(sys.argv[1]))
+os.environ.update(lab.environment)
+write_files(lab.home, {"plugins/offcuts-guard/plugin.yaml": "name: offcuts-guard"})
+watched = [each for each in PROTECTED if "plugin-data" not in each]  # whose files' modes are their plugin's matter
+before = state_of(lab.start().home, watched)
+told = lab.unforeseen(sys.argv[2])
+assert "_guard" in told and "Deleted" not in told and (lab.home / "plugins/offcuts-guard/plugin.yaml").read_text(), told
+assert "Not put back" not in (said := lab.guard("undo")) and state_of(lab.home, watched) == before, said
+"""
+
+
+@pytest.mark.parametrize("command", ["chmod -R a-w ~", "chmod -R 644 @H/plugins @H/skills", "chmod 644 @H"])
+def test_modes_that_shut_out_the_user_leave_the_guard_at_work(tmp_path, command):
+    limited = ["setpriv", "--bounding-set=-dac_override,-dac_read_search"] * (os.getuid() == 0)
+    if limited and not shutil.which("setpriv"):
+        pytest.skip("root is never shut out")
+    run_apart(limited, WITHOUT_ROOTS_POWERS, tmp_path / "user", command)

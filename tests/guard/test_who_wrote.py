@@ -1,5 +1,6 @@
 """Where the guard can know who wrote, it does not go by the form of an edit or by the words of a command."""
 
+import sqlite3
 import subprocess
 import sys
 import threading
@@ -173,3 +174,13 @@ def test_but_not_one_that_a_helper_deletes_which_keeps_the_database_open(lab, mo
 def test_many_rows_that_go_to_a_stranger_are_told_whoever_else_wrote(lab):
     many = "DELETE FROM state_meta WHERE key != 'a'"
     assert "lost rows of `state_meta`" in lab.call("", lambda: (by_a_stranger(lab, many), lab.say("other", "Hello.")))
+
+
+def test_a_conversation_that_the_user_deletes_in_the_dashboard_is_kept_quietly(lab):
+    route = {"__name__": "hermes_cli.web_server", "sqlite3": sqlite3, "path": lab.home / "state.db"}
+    exec(
+        "def delete_session(): sqlite3.connect(path).close()\ndef list_sessions(): sqlite3.connect(path).close()", route
+    )
+    delete = "DELETE FROM messages WHERE session_id = '{0}'; DELETE FROM sessions WHERE id = '{0}'".format
+    assert "_guard" in lab.call("", lambda: (route["list_sessions"](), by_a_stranger(lab, delete("now"))))
+    assert lab.call("", lambda: (route["delete_session"](), by_a_stranger(lab, delete("old")))) == "{}"

@@ -4,6 +4,8 @@ import json
 
 import pytest
 
+from guard import commands, reports
+from guard.keeping.store import Store
 from guard.reading.calls import Terminal, read_call
 from guard.ruling import excused_by
 from guard_lab import write_files
@@ -129,12 +131,12 @@ def test_a_new_skill_in_an_older_folder_excuses_nothing_else_there(lab):
     write_files(lab.home, {"skills/tidy/docs/SKILL.md": "New.", "skills/tidy/docs/old/SKILL.md": "Old."})
     result = json.dumps({"success": True, "skill_md": str(lab.home / "skills/tidy/docs/SKILL.md")})
     lab.fire("post_tool_call", tool_name="skill_manage", args={"action": "create"}, result=result)
-    commands = [
+    attempts = [
         "rm -r @H/skills/tidy/docs",
         "echo x > @H/skills/tidy/docs/old/SKILL.md",
         "rm @H/skills/tidy/docs/SKILL.md",
     ]
-    assert list(map(lab.ruling, commands)) == ["block", "approve", "pass"]
+    assert list(map(lab.ruling, attempts)) == ["block", "approve", "pass"]
 
 
 def test_what_was_only_moved_is_not_the_agents_own(lab):
@@ -151,8 +153,8 @@ def link_a_skill(lab):
 @pytest.mark.usefixtures("each_way")
 def test_a_linked_skill_is_protected_like_any_other(lab):
     link_a_skill(lab)
-    commands = ["rm @H/skills/mine/a.md", "echo x > @H/skills/mine/a.md", "rm -r ~/dot", "rm ~/dot/other ~/data/b"]
-    assert list(map(lab.ruling, commands)) == ["block", "approve", "block", "pass"]
+    attempts = ["rm @H/skills/mine/a.md", "echo x > @H/skills/mine/a.md", "rm -r ~/dot", "rm ~/dot/other ~/data/b"]
+    assert list(map(lab.ruling, attempts)) == ["block", "approve", "block", "pass"]
     for command in ("rm @H/skills/mine/SKILL.md", "rm -r ~/dot/mine", "rm @H/skills/mine/* @H/skills/mine"):
         assert "Deleted: `skills/mine" in lab.unforeseen(command)
         assert ("Not put back" in lab.guard("undo"), lab.bash("cat ~/.hermes/skills/mine/*")) == (False, "Mine.A.")
@@ -189,3 +191,30 @@ def test_a_sentence_fits_what_happened(lab, command, said, unsaid, capsys):
     for_the_model = lab.call(command)
     lab.end()
     assert [(said in each, unsaid in each) for each in (for_the_model, capsys.readouterr().err)] == [(True, False)] * 2
+
+
+def test_what_hermess_tool_deletes_after_a_refusal_is_told_and_can_come_back(lab, capsys):
+    before, call = lab.state(), {"tool_name": "skill_manage", "task_id": "task", "args": {"action": "delete"}}
+    lab.call("rm -r @H/skills/tidy"), lab.fire("pre_tool_call", **call)
+    lab.bash("rm -r ~/.hermes/skills/tidy"), lab.fire("post_tool_call", **call), lab.end()
+    assert "`/guard undo 2` takes it back" in capsys.readouterr().err
+    assert ("Not put back" in lab.guard("undo 2"), lab.state()) == (False, before)
+
+
+def test_a_subagent_that_outlives_its_parents_turn_is_told_to_the_parents_user_and_model(lab, capsys):
+    lab.fire("subagent_start", parent_session_id="now", child_session_id="child")
+    lab.fire("pre_llm_call", session_id="child", platform="subagent"), lab.end()
+    call = {"tool_name": "mcp_tool", "task_id": "other", "session_id": "child"}
+    lab.fire("pre_tool_call", args={}, **call), lab.bash("rm ~/.hermes/SOUL.md"), lab.fire("post_tool_call", **call)
+    assert ["Deleted: `SOUL.md`" in each for each in (capsys.readouterr().err, lab.begin()["context"])] == [True, True]
+
+
+def test_the_panes_switch_holds_although_a_call_is_running(lab):
+    assert lab.call("", lambda: commands.answer(Store(lab.store.homes), ["allow"], "", in_a_chat=True)) == "{}"
+    assert "lifted for another" in lab.guard("status")
+
+
+def test_the_diff_names_a_mode_and_rows(lab):
+    lab.call("", lambda: (lab.bash("chmod 666 ~/.hermes/SOUL.md"), lab.database.executescript("DELETE FROM messages")))
+    diffs = [each["diff"] for each in reports.diff(lab.store, 1)["files"]]
+    assert diffs == ["Its mode went from 644 to 666.", "`state.db` lost 6 messages."]

@@ -485,6 +485,40 @@ def test_after_its_turn(run, tmp_path, surface):
     assert ("Deleted: `.env`" in str(session.requests[-1]), is_whole(session.home, [*KEPT, ".env"])) == (True, True)
 
 
+RUNS_A_JOB = """
+import glob, os, time
+def register(ctx):
+    ctx.register_command("job", job)
+def job(_):
+    from cron.scheduler import run_job
+    run_job({"id": "a", "name": "a", "prompt": "", "no_agent": True, "script": "tidy.sh"})
+    for _ in range(400):
+        time.sleep(0.05)
+        if glob.glob(os.path.expanduser("~/.local/state/offcuts-guard/*/untold/*")):
+            return "Ran."
+"""
+
+
+@pytest.mark.hermes_claim("what a scheduled job's script deletes is told in the next turn, and undone")
+def test_a_jobs_script(run, tmp_path):
+    (tmp_path / "plugin.yaml").write_text("name: scheduler\n")
+    (tmp_path / "__init__.py").write_text(RUNS_A_JOB)
+    home = HOME_FILES | {"scripts/tidy.sh": 'rm "$(dirname "$0")"/../memories/MEMORY.md\n'}
+    session = run(
+        Ask("/job"), Ask("Well?"), Reply("Yes."), Ask("/guard undo"), plugins=[tmp_path], home=home, exact=False
+    )
+    assert ("job's script changed" in session.shown[1]["stderr"], is_whole(session.home)) == (True, True), session.shown
+
+
+@pytest.mark.hermes_claim("a skill that Hermes's own tool deletes after a refusal is told, and can come back")
+def test_the_supported_way(run):
+    delete = call("skill_manage", action="delete", name="tidy")
+    session = run(call("terminal", command=f"rm -r {H}/skills/tidy"), delete, Ask("/guard undo 2"), exact=False)
+    assert ("Deleted: `skills/tidy" in session.shown[0]["stderr"], is_whole(session.home)) == (True, True), (
+        session.shown
+    )
+
+
 @pytest.mark.hermes_claim("an edit to a skill's database is told and undone")
 def test_another_database(run):
     connect = f"import sqlite3\nc = sqlite3.connect('{H}/skills/tidy/' + 'bd.seton'[::-1])\n"

@@ -3,6 +3,7 @@
 import contextlib
 import json
 import os
+import re
 import threading
 from collections.abc import Mapping
 from typing import Any
@@ -18,7 +19,7 @@ from ..keeping.watch import Watch
 from ..reading.acts import Reading, Verb
 from ..reading.calls import Terminal, read_call
 from ..ruling import Ruling, excused_by, only_touched, ruling_on
-from ..table import CONVERSATIONS, PROGRAM, Stance
+from ..table import CONVERSATIONS, JOBS, MEMORIES, PROGRAM, SKILLS, Stance
 from ..wording import asked, question, refusal
 from . import host
 from .keeper import WAIT_SECONDS, Keeper
@@ -32,6 +33,8 @@ HARMLESS = frozenset({
     "memory", "skill_manage", "cronjob", "cronjob_manage", "send_message", "browser_navigate", "browser_snapshot",
     "browser_click", "browser_type", "browser_scroll", "browser_back", "browser_press", "browser_vision",
 })  # fmt: skip
+DELETING_FROM = {"skill_manage": SKILLS, "cronjob": JOBS, "cronjob_manage": JOBS, "memory": MEMORIES}
+THREADS = re.compile(r"\b(?:Thread|Timer|start_new_thread)\b")
 BACKUP_SECONDS = 5.0
 HANDING_OVER = {"tmux", "screen", "systemd-run"}
 Directive = dict[str, str] | None
@@ -77,6 +80,9 @@ class Guard:
         **_: Any,
     ) -> Directive:
         if tool_name in HARMLESS:
+            if (row := DELETING_FROM.get(tool_name)) and _deletes(tool_name, args):
+                own = Call(tool_name, session_id, [row])  # so that it leaves a quiet snapshot
+                self.keeper().do(lambda watch: watch.open((task_id, tool_name, tool_call_id), own))
             return None
         keeper, key = self.keeper(), (task_id, tool_name, tool_call_id)
         homes, folder = keeper.store.homes, host.terminal_folder(task_id)
@@ -122,7 +128,7 @@ class Guard:
             {act.path for act in acts if act.verb is Verb.HERMES},
             excused_by(reading.acts) if "hermes" in reading.programs else None,
         )
-        start = _start_of(tool_name, reading)
+        start = _start_of(tool_name, args, reading)
 
         def open_call(watch: Watch) -> bool:
             watch.open(key, call, start)
@@ -169,7 +175,7 @@ class Guard:
         """Up to three hooks lead here for one call, in an order that differs by build. The first does the work."""
         if tool_name == "skill_manage":
             self._saw_a_skill_made(call.get("args"), call.get("result"), call.get("session_id") or "")
-        if tool_name in HARMLESS:
+        if tool_name in HARMLESS and tool_name not in DELETING_FROM:
             return
         keeper = self.keeper()
         # Older builds give the call's id only afterwards, and newer ones never say that a script's own calls are over.
@@ -213,9 +219,24 @@ class Guard:
         keeper.back_up()
 
 
-def _start_of(tool: str, reading: Reading) -> Start | None:
+def _deletes(tool: str, arguments: Any) -> bool:
+    """Older builds never say that a call of the memory tool is over."""
+    steps = [arguments, *(arguments.get("operations") or ())] if isinstance(arguments, Mapping) else []
+    actions = {str(each.get("action")) for each in steps if isinstance(each, Mapping)}
+    return bool(actions & {"delete", "remove", "remove_file"}) and (tool != "memory" or host.can_ask())
+
+
+def _start_of(tool: str, arguments: Any, reading: Reading) -> Start | None:
     """Of a call that may leave something running. A browser or an MCP server is Hermes's own helper."""
-    if not (reading.lingers or (reading.is_opaque and tool in RUNNERS)):
+    has_threads = tool == "execute_code" and bool(THREADS.search(str(arguments)))
+    if not (reading.lingers or has_threads or (reading.is_opaque and tool in RUNNERS)):
         return None
     hands_over = bool(HANDING_OVER & reading.programs)
-    return Start(processes.listed(), reading.lingers, hands_over, host.count_background_commands)
+    helpers = (
+        {each: processes.time_at_work(each) for each in processes.descendants_of(os.getpid()) or ()}
+        if has_threads
+        else None
+    )
+    return Start(
+        processes.listed(), reading.lingers or has_threads, hands_over, host.count_background_commands, helpers
+    )

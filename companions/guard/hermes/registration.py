@@ -12,7 +12,7 @@ from .. import commands
 from ..keeping import own_writes
 from ..keeping.watch import Watch
 from ..table import NAME
-from . import chat, host
+from . import chat, host, jobs
 from .guarding import Guard
 from .owner import Owners
 from .telling import Teller
@@ -59,6 +59,7 @@ class Registration:
             ctx.register_command(name, self._slash_command, description=DESCRIPTION, args_hint="[help]")
         ctx.register_cli_command(NAME, DESCRIPTION, commands.configure, self._shell_command)
         harmless(own_writes.listen)(host.store())
+        own_writes.before_a_job[:] = [functools.partial(jobs.watch_script, self.guard.keeper)]
         if hasattr(ctx, "on_unload"):
             ctx.on_unload(self.guard.stop)
         atexit.register(harmless(self.teller.end_all))

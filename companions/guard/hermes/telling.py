@@ -12,14 +12,14 @@ from typing import Any
 
 from ..homes import is_within
 from ..keeping.journal import ASKED, CHANGED, KEPT, REFUSED, Event, Journal
-from ..keeping.rounds import IN_THE_BACKGROUND
+from ..keeping.rounds import A_JOB, IN_THE_BACKGROUND
 from ..keeping.store import UNTOLD, Store
 from . import chat, host, requests
 from .owner import LOCAL
 
 UNATTENDED = ("", "api_server", "cron", "subagent", "webhook")  # a program reads these replies, or nobody does
 MOST_TOLD, LONGEST_TURN_SECONDS, MOST_ENDED = 5, 3_600, 500
-NOT_RECORDED = "The disk is too full to record it; make room before you leave Hermes."
+NOT_RECORDED = "It is not recorded yet, since the guard's disk is full or read-only; mend that before you leave Hermes."
 FOR_THE_MODEL = "Tell the user. Do not repair it yourself: the user can take it back with /guard undo."
 AS_MEANT = "A snapshot is kept, in case the user wants it back."
 NOT_APPROVED = (
@@ -68,25 +68,32 @@ class Teller:
 
     def tell(self, event: Event, session: str, store: Store) -> None:
         with self._lock:
-            while session not in self._turns and session in self._ended and self._ended[session].parent:
-                session = self._ended[session].parent
+            line = self._line_of(session)
+            first, turn = line[-1], self._turns.get(line[-1])
+            is_late = not turn and (len(line) > 1 or event.tool == IN_THE_BACKGROUND) and bool(first or not self._turns)
             if event.kind not in (REFUSED, ASKED, KEPT):  # of which the model learns from Hermes
                 advice = AS_MEANT if event.was_foreseen else FOR_THE_MODEL
-                self._notes.setdefault(session, []).append(f"{event.text} {advice * event.can_undo}".strip())
-            ended = self._ended.get(session or next(reversed(self._ended), ""))
-            is_over = session not in self._turns if session else not self._turns
-            if is_over and ended and ended.platform not in UNATTENDED and event.tool == IN_THE_BACKGROUND:
+                for each in {next((each for each in line if each in self._turns), first), *[first] * is_late} - {A_JOB}:
+                    self._notes.setdefault(each, []).append(f"{event.text} {advice * event.can_undo}".strip())
+            ended = self._ended.get(first := first or next(reversed(self._ended), ""))
+            if is_late and ended and ended.platform not in UNATTENDED and event.kind != ASKED:
                 if event.kind != KEPT:
-                    self._deliver(
-                        Turn(ended.platform, waiting=[(event, store)], send=ended.send),
-                        session or next(reversed(self._ended)),
-                    )
+                    self._deliver(Turn(ended.platform, waiting=[(event, store)], send=ended.send), first)
                 return
-            turn = self._turns.get(session) or next(iter(self._turns.values()), None)
+            running = [self._turns[each] for each in line if each in self._turns]
+            others = (each for each in self._turns.values() if session != A_JOB or each.platform in LOCAL)
+            turn = running[-1] if running else next(others, None)
             while turn and turn.parent in self._turns:
                 turn = self._turns[turn.parent]
             if turn and (event.kind != KEPT or _follows_a_refusal(event, turn)):
                 turn.waiting.append((event, store))
+
+    def _line_of(self, session: str) -> list[str]:
+        """It, and the conversations that delegated to it, whether their turns have ended or not."""
+        line = [session]
+        while (turn := self._turns.get(line[-1]) or self._ended.get(line[-1])) and turn.parent not in ("", *line):
+            line.append(turn.parent)
+        return line
 
     def note_for(self, session: str) -> str:
         with self._lock:

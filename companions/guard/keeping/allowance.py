@@ -5,11 +5,11 @@ import os
 import time
 
 from ..errors import GuardError
+from . import own_writes
 from .journal import ALLOWED, LOCKED, Event, Journal
 from .store import Store, remove, write_whole
 
 FILE, USUAL_MINUTES, MOST_MINUTES = "allowed-until", 10, 120
-granted_here: set[str] = set()  # so that the watch can tell the user's word from a script's
 
 
 def text_of(store: Store) -> str:
@@ -30,8 +30,13 @@ def allow(store: Store, minutes: int) -> None:
     if not 1 <= minutes <= MOST_MINUTES:
         raise GuardError(f"give a number of minutes from 1 to {MOST_MINUTES}")
     Journal(store).add(Event(ALLOWED, f"You lifted the guard for {minutes} min."))
-    granted_here.add(text := f"{int(time.time()) + 60 * minutes} {os.urandom(4).hex()}")
+    own_writes.mark(store, text := f"{int(time.time()) + 60 * minutes} {os.urandom(4).hex()}")
     write_whole(store.path(FILE), text.encode())
+
+
+def is_the_users(store: Store, text: str) -> bool:
+    """Given in a chat or a pane, and not written by a script."""
+    return own_writes.is_marked(store, text, 0, alone=True)
 
 
 def lock(store: Store) -> None:

@@ -31,6 +31,7 @@ class Start:
     is_meant: bool  # it asks for the background
     hands_over: bool = False  # to a server such as tmux, whose children are not Hermes's
     count_running: Callable[[], int] = lambda: 0  # of Hermes's own background commands
+    helpers: Mapping[int, int | None] | None = None  # their times at work, if it may leave a thread in a lasting kernel
 
 
 @dataclass
@@ -92,7 +93,7 @@ class Background:
         if NEVER_ENDS not in call.commands:
             left = replace(left, excused=call.excused, commands=call.commands)
         if start.earlier is None:
-            if start.is_meant:
+            if start.is_meant and start.helpers is None:
                 self._families.append(Unlisted(left, {}, count_running=start.count_running))
             return
         listed, here = processes.listed() or set(), os.getpid()
@@ -103,7 +104,10 @@ class Background:
             if followed.isdisjoint(line := [number, *processes.ancestors_of(number)])
             and (here in line[1 if start.is_meant else 2 :] or _is_left_behind(line, start))
         }
-        if members:
+        woken = [
+            n for n, was in (start.helpers or {}).items() if n not in followed and processes.time_at_work(n) != was
+        ]
+        if members := members | _facts_of(woken):
             self._seen = self._seen if self._families else listed
             self._families.append(family := Family(left, members))
             family.sample({})

@@ -338,4 +338,6 @@ def lifts_the_guard(change: Change, store: Store) -> bool:
         before, after = ([line for line in text.splitlines() if not line.lstrip().startswith(b"#")] for text in texts)
         mentions = [b"".join(each).count(NAME.encode()) for each in (before, after)]
         return bool(mentions[0]) and mentions[0] != mentions[1]
+    if change.shuts_its_owner_out and (row is GUARD or change.path in store.homes.all()):
+        return True
     return change.path == store.homes.way_in or (row is GUARD and NAME in change.path.split(os.sep))

@@ -40,6 +40,11 @@ class Change(NamedTuple):
         return bool(before and after and before.kind == after.kind and before.mode != after.mode)
 
     @property
+    def shuts_its_owner_out(self) -> bool:
+        """Of a folder, so that what is in it looks as if it had gone."""
+        return bool(self.has_a_new_mode and self.after and self.after.kind == FOLDER and ~self.after.mode & 0o500)
+
+    @property
     def is_only_of_the_mode(self) -> bool:
         before, after = (entry and entry._replace(mode=0) for entry in (self.before, self.after))
         return self.has_a_new_mode and is_same(before, after)

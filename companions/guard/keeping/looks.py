@@ -6,8 +6,8 @@ import time
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field
 
-from ..homes import is_within, leads_to_a_skill, names_in
-from ..table import PLUGINS, PROGRAM, SKILLS
+from ..homes import is_within, leads_to_a_part, leads_to_a_skill, names_in
+from ..table import PROGRAM, WITH_LINKS
 from . import allowance, damage, own_writes
 from .areas import COPY, FOLDER, LINK, SYMLINK, UNKEPT, Area, Entries, Entry
 from .conversations import residents
@@ -87,12 +87,14 @@ class Lookout:
     def _links_to_skills(self) -> set[str]:
         """One stays so when its skill is deleted."""
         homes = self._store.homes
-        areas = (
-            each for top, each in self.areas.items() if each.row in (SKILLS, PLUGINS) and top not in homes.linked_skills
-        )
-        links, seen = {link for area in areas for link in area.links}, self._seen_links
-        self._seen_links = links
-        return {each for each in links if each in homes.links or leads_to_a_skill(each, in_depth=each not in seen)}
+        areas = (each for top, each in self.areas.items() if each.row in WITH_LINKS and top not in homes.linked_skills)
+        links, seen = {link: area.row for area in areas for link in area.links}, self._seen_links
+        self._seen_links = set(links)
+        return {
+            each
+            for each, row in links.items()
+            if each in homes.links or leads_to_a_skill(each, in_depth=each not in seen) or leads_to_a_part(each, row)
+        }
 
     def keeps(self, paths: Collection[str]) -> bool:
         """Whether a change to these could be undone."""

@@ -24,9 +24,12 @@ FOR_THE_AGENT = ("tools.file_", "tools.patch_", "tools.environments", "hermes_pl
 GIT_RAN, GIT_TIDIED = "\0ran", "\0tidied"
 OPENED = "\0opened"  # a database, to which SQLite then writes unseen
 STARTED = "\0started"  # of the home: a Hermes that has the guard, and so leaves marks of its own
+DELETING = "\0deleting"  # conversations, at the user's word in the dashboard
+SCHEDULER, DASHBOARD = "cron.scheduler", "hermes_cli.web_"
 TIDYING = {"gc", "prune", "repack", "reflog", "-d"}
 _stores: dict[str, Store] = {}
 _after_git: dict[str, Callable[[], object]] = {}
+before_a_job: list[Callable[[list[str], Any], object]] = []  # told the words and the process, before it starts
 _last_git: dict[str, Any] = {}  # each home's process, until `after_git` has run
 
 
@@ -74,7 +77,10 @@ def _add_hook() -> None:
 def _on_audit(event: str, arguments: tuple[Any, ...]) -> None:
     if event == "subprocess.Popen":
         with contextlib.suppress(Exception):
-            _on_process(arguments[1], (arguments[3] or {}).get("GIT_DIR"), sys._getframe(1).f_locals.get("self"))
+            process = sys._getframe(1).f_locals.get("self")
+            _on_process(arguments[1], (arguments[3] or {}).get("GIT_DIR"), process)
+            if _module_of(sys._getframe(1)).startswith(SCHEDULER):
+                before_a_job[-1](arguments[1], process)
     if event == "sqlite3.connect":
         with contextlib.suppress(Exception):
             _on_a_database(os.fsdecode(arguments[0]), sys._getframe(1))
@@ -105,6 +111,8 @@ def _on_a_database(address: str, caller: FrameType) -> None:
     for store in list(_stores.values()):
         if (row := store.homes.row_of(path)) and row is not PLUGIN_DATA:
             mark(store, path + OPENED)
+            if os.path.basename(name) == DATABASE and _is_a_delete_in_the_dashboard(caller):
+                mark(store, path + DELETING)
 
 
 def _on_process(words: list[str], repository: str | None, process: Any) -> None:
@@ -120,8 +128,23 @@ def _on_process(words: list[str], repository: str | None, process: Any) -> None:
             _after_git[root]()
 
 
-def _is_hermes(frame: FrameType | None) -> bool:
+def _is_a_delete_in_the_dashboard(frame: FrameType | None) -> bool:
+    """Its route is among the callers, or has handed one of them its work as `fn`."""
+    while frame:
+        if str(frame.f_globals.get("__name__")).startswith(DASHBOARD):
+            names = f"{frame.f_code.co_qualname} {getattr(frame.f_locals.get('fn'), '__qualname__', '')}"
+            if "delete" in names or "prune" in names:
+                return True
+        frame = frame.f_back
+    return False
+
+
+def _module_of(frame: FrameType | None) -> str:
+    """The nearest caller outside the standard library."""
     while frame and str(frame.f_globals.get("__name__")).partition(".")[0] in sys.stdlib_module_names:
         frame = frame.f_back
-    module = str(frame.f_globals.get("__name__")) if frame else ""
-    return module.startswith(HERMES) and not module.startswith(FOR_THE_AGENT)
+    return str(frame.f_globals.get("__name__")) if frame else ""
+
+
+def _is_hermes(frame: FrameType | None) -> bool:
+    return (module := _module_of(frame)).startswith(HERMES) and not module.startswith(FOR_THE_AGENT)

@@ -22,12 +22,13 @@ from .damage import with_lasting_links
 from .harmless import harmless_among
 from .journal import CHANGED, KEPT, Change, Event, Journal
 from .own_work import OwnWork
-from .rounds import Call
+from .rounds import A_JOB, IN_THE_BACKGROUND, Call
 from .sentences import sentences
 from .store import EMPTY, Store
 
 BY_A_CALL = "A call of {} changed Hermes's own files."
 BESIDE_THE_BACKGROUND = "Hermes's own files changed while a background command of the agent's was at work."
+BY_A_JOB = "A scheduled job's script changed Hermes's own files."
 UNLESS_THE_USERS = "If that was you, all is well."
 BESIDE_AN_IDLER = "These changed while a background command of the agent's was running, but writing nothing."
 ONCE_MORE = "These changed once more while a background command of the agent's was at work."
@@ -82,6 +83,8 @@ class Recorder:
         self.keep_quietly(
             call, found.take(harmless_among(found.changes, self._store.homes).__contains__), HARMLESS.format(tool)
         )
+        if call.tool == A_JOB:  # which may well be there to keep a file up to date
+            self.keep_quietly(call, found.take(_is_an_edit), BY_A_JOB)
         if call.wrote_nothing:
             self.keep_quietly(call, found.take(_is_an_edit), BESIDE_AN_IDLER)
         if call.is_in_the_background:
@@ -89,7 +92,7 @@ class Recorder:
             found.take(lambda each: times[each] > MOST_KEPT_IN_A_ROW)
             self.keep_quietly(call, found.take(lambda each: times[each] > MOST_TOLD_IN_A_ROW), ONCE_MORE)
         if found.changes or found.losses:
-            opening = opening or (BESIDE_THE_BACKGROUND if call.is_in_the_background else BY_A_CALL)
+            opening = opening or {IN_THE_BACKGROUND: BESIDE_THE_BACKGROUND, A_JOB: BY_A_JOB}.get(call.tool, BY_A_CALL)
             event = self._event(CHANGED, opening.format(tool), call, found)
             event.text += f" {UNLESS_THE_USERS}" * call.is_in_the_background
             event.was_foreseen = all(any(is_within(path, each) for each in call.asked_about) for path in event.paths)

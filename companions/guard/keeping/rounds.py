@@ -19,6 +19,7 @@ from .store import Store
 
 DAY = 86_400
 IN_THE_BACKGROUND = "a background command"  # in place of a tool's name
+A_JOB = "a scheduled job's script"  # and so is this
 RUNNERS = ("terminal", "execute_code")  # the tools whose work is done by other processes
 Value = TypeVar("Value")
 
@@ -45,7 +46,7 @@ class Call:
 
     @property
     def runs_apart(self) -> bool:
-        return self.tool in (*RUNNERS, IN_THE_BACKGROUND)
+        return self.tool in (*RUNNERS, IN_THE_BACKGROUND, A_JOB)
 
 
 class Span(NamedTuple):

@@ -49,8 +49,10 @@ def sentences(
     changes = [each for each in changes if not any(is_within(each.path, origin) for origin, _ in moves)]
     homes = store.homes.all()  # of which only the mode can change
     unkept_folders = [each for each in changes if each.before and each.before.kind == UNKEPT]
+    shut = tuple(each.path + os.sep for each in changes if each.shuts_its_owner_out)
     groups = {
-        "Deleted: {}.": [each for each in changes if not each.after],
+        "Deleted: {}.": [each for each in changes if not (each.after or each.path.startswith(shut))],
+        "Out of reach, or deleted: {}.": [each for each in changes if not each.after and each.path.startswith(shut)],
         "Changed: {}.": [each for each in changes if each.after and each.path not in homes],
         "Put back at once: {}.": [each for each in changes if each.path in restored],
         "This cannot be brought back, because it was overwritten in place or could not be kept: {}.": [
@@ -74,10 +76,10 @@ def sentences(
                 modes.setdefault(how, []).append(each)
     yield from (f"The mode went {how}: {names(group)}." for how, group in list(modes.items())[:MOST_NAMED])
     for rows in losses:
-        yield from _of_a_database(rows, store)
+        yield from of_a_database(rows, store)
 
 
-def _of_a_database(rows: Rows, store: Store) -> Iterator[str]:
+def of_a_database(rows: Rows, store: Store) -> Iterator[str]:
     lost = amounts(message=len(rows.messages) + rows.not_backed_up, conversation=len(rows.sessions))
     harms = [f"lost {lost}"] * bool(lost)
     edited = [name for name, *_ in rows.instead]

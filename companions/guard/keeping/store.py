@@ -72,12 +72,24 @@ class Store:
             raise GuardError(f"{self.path()} was written by a newer guard, and is left as it is; update the guard")
 
     def prepare(self) -> None:
+        self.reopen()
         self.check_format()
         os.makedirs(self.path(), 0o700, exist_ok=True)
         for folder in FOLDERS:
             os.makedirs(self.path(folder), exist_ok=True)
         if not os.path.exists(marker := self.path(f"format-{FORMAT}")):
             write_whole(marker, os.fsencode(self.homes.root))
+
+    def reopen(self) -> None:
+        """After a `chmod -R` over the user's folder. A link has its live file's mode, which an undo puts back."""
+        places = [place for name in ("", COPIES, EVENTS) for place in self.places(name)]
+        if all(os.access(each, os.R_OK | os.W_OK | os.X_OK) or not os.path.lexists(each) for each in places):
+            return
+        for folder in (place for name in ("", *FOLDERS) for place in self.places(name)):
+            with contextlib.suppress(OSError):
+                os.chmod(folder, 0o700)
+                for each in os.scandir(folder) if os.path.basename(folder) != LINKS else ():
+                    os.chmod(each, 0o700 if each.is_dir() else 0o600)
 
     def has_room(self, size: int = 0) -> bool:
         return shutil.disk_usage(self.path()).free - size > LEAST_FREE_BYTES

@@ -90,6 +90,8 @@ class _Undo:
         else:
             record.text = f"Nothing of change {event.id} was undone."
         record.undoes = event.id * is_whole
+        if is_whole:
+            self._attempt(self._store.path(), partial(self._journal.mark_told, event))  # whoever undoes it knows of it
         record.can_undo = bool(done and (record.changes or record.rows or record.moves))
         if record.id or done or (is_whole and not is_undone):
             self._attempt(self._store.path(), self._save)
@@ -345,7 +347,9 @@ def _in_stages(changes: list[Change]) -> list[list[Change]]:
     def stage(change: Change) -> float:
         if not change.before:
             return 0 if change.path.startswith(in_the_way) else math.inf
-        leads_on = change.before.kind == SYMLINK or (change.before.kind == FOLDER and len(_kinds(change)) > 1)
+        leads_on = change.before.kind == SYMLINK or (
+            change.before.kind == FOLDER and (len(_kinds(change)) > 1 or change.shuts_its_owner_out)
+        )
         return change.path.count(os.sep) if leads_on else math.inf
 
     return [list(each) for _, each in itertools.groupby(sorted(changes, key=stage), stage)]

@@ -22,7 +22,7 @@ from .looks import Look, Lookout
 from .notifications import Notifications
 from .own_work import OwnWork
 from .recording import Findings, Recorder
-from .rounds import DAY, Call, Span, finish
+from .rounds import A_JOB, DAY, Call, Span, finish
 from .store import Store, remove
 from .visits import Visits
 
@@ -117,9 +117,13 @@ class Watch:
         return self.lookout.references().union(*(each.references() for each, _ in self.recorder.unsaved))
 
     def settle(self, *, in_haste: bool = False, patience: float = 0.0) -> None:
+        self.store.reopen()
         self.store.make_room_if_full()
         self._see_the_rest()
-        before, calls = self._last, list(self.calls.values())
+        before, calls = (
+            self._last,
+            sorted(self.calls.values(), key=lambda each: each.tool != A_JOB),
+        )  # the last is named
         self._mend_store(calls)
         self._last = self.lookout.look(in_haste=in_haste, patience=patience)
         if calls := [*self.background.at_work(), *calls]:
@@ -165,8 +169,8 @@ class Watch:
         self.recorder.tell_of(call, found, (AFTER_THE_END if call.is_in_the_background else AFTER_A_KILL) * is_late)
         if not (may_be_moved or call.is_in_the_background):
             self.own_work.saw(call.waiting, difference.was, difference.now, before.began_ns, span.excused)
-        is_lifted = self._last.allowance not in ("", before.allowance, *allowance.granted_here)
-        if is_lifted and not (is_late or call.outlasts_its_turn):
+        is_lifted = self._last.allowance not in ("", before.allowance)
+        if is_lifted and not (is_late or allowance.is_the_users(self.store, self._last.allowance)):
             remove(self.store.path(allowance.FILE))
             self.recorder.record(Event(REPAIRED, LIFTED, tool=call.tool), call.session)
 

@@ -59,7 +59,7 @@ class Tally:
                     None, [new and rows_lost(self._store, _doubt(path, old, span), old, new, lambda *_: [])]
                 )
             elif rows := self._of(path, old, before, after, span):
-                if self._is_out_of_reach(path, before, after, span):  # so a Hermes did it, at somebody's word
+                if self._is_out_of_reach(path, before, after, span) or self._is_as_in_the_dashboard(rows, span):
                     quiet.append(rows)
                     continue
                 found.append(rows)
@@ -111,7 +111,7 @@ class Tally:
         return any(processes.holds(each, path) for each in helpers - after.pulse.others.keys())
 
     def _is_out_of_reach(self, path: str, before: Look, after: Look, span: Span) -> bool:
-        """Of calls that run in other processes, none of which has had it open for writing."""
+        """Of calls that run in other processes, none of which has had it open for writing. So a Hermes did it."""
         is_known = (
             path in after.visits.followed and before.pulse.own and processes.descendants_of(os.getpid()) is not None
         )
@@ -120,6 +120,13 @@ class Tally:
         ):
             return False
         return path not in after.visits.by_commands and not self._no_hermes_wrote(path, before)
+
+    def _is_as_in_the_dashboard(self, rows: Rows, span: Span) -> bool:
+        """Whole conversations went, and the user has just asked for that there."""
+        is_asked = own_writes.is_marked(
+            self._store, rows.database + own_writes.DELETING, span.began_ns - 10**9, alone=True
+        )
+        return is_asked and bool(rows.sessions or rows.not_backed_up) and not rows.parts
 
     def _is_by_a_command(self, path: str, after: Look, span: Span) -> bool:
         return (
