@@ -36,7 +36,7 @@ def test_a_sweep_that_reaches_the_store_is_undone(lab, command):
 
 
 def test_no_search_for_a_text_finds_its_copy(lab):
-    assert lab.bash("grep -rl 'Likes tea' ~") == f"{lab.home}/memories/USER.md\n"
+    assert lab.bash("grep -rls 'Likes tea' ~") == f"{lab.home}/memories/USER.md\n"
 
 
 def test_a_later_start_remembers_the_copies_that_it_did_not_make(lab):
