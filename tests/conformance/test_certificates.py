@@ -92,6 +92,6 @@ def test_another_file_is_never_replaced(merge, tmp_path):
 
 @pytest.mark.parametrize("name", ["guard", "curator"])
 def test_a_companion_ships_a_verdict_for_each_claim_on_each_build(name):
-    claims = re.findall(r'hermes_claim\("(.*)"\)', (ROOT / f"tests/live/test_{name}.py").read_text())
+    claims = re.findall(r'hermes_claim\(\s*"(.*)"\s*\)', (ROOT / f"tests/live/test_{name}.py").read_text())
     shipped = merged([ROOT / "companions" / name / "verdicts.json"])
     assert {build.version: list(build.claims) for build in shipped.builds} == dict.fromkeys(pinned_versions(), claims)

@@ -67,7 +67,8 @@ def test_with_notes_and_sheet_off_the_request_is_what_it_is_without_the_plugin(c
     def requests(**config):
         session = chat(Ask(), FETCH, Ask(), READ, Ask(), Reply("Bye."), files=FILES, agent={"platform": "tui"},
                        home=settings(notes=False, sheet=False), config=config, fresh=True, **SIX_URLS)  # fmt: skip
-        return session.shown[0]["reply"], json.dumps(session.requests)
+        sent = re.sub(r"Conversation started: [^\\]*", "", json.dumps(session.requests))  # 0.13 gives the minute
+        return session.shown[0]["reply"], sent
 
     shown_with, sent_with = requests()
     shown_without, sent_without = requests(**{"plugins.disabled": ["offcuts"]})

@@ -2,10 +2,13 @@
 
 import json
 import subprocess
+import time
 from collections.abc import Callable
 from typing import Any
 
 from ..programs import command_for
+
+BUSY = 4009  # a turn is marked as over only after its reply has been sent
 
 
 def run(job: dict[str, Any]) -> list[dict[str, str]]:
@@ -20,8 +23,12 @@ def run(job: dict[str, Any]) -> list[dict[str, str]]:
 
     def request(method: str, **parameters: str) -> dict[str, Any]:
         message = {"jsonrpc": "2.0", "id": method, "method": method, "params": parameters}
-        print(json.dumps(message), file=backend.stdin, flush=True)
-        return dict(read_until(lambda answer: answer.get("id") == method)["result"])
+        while True:
+            print(json.dumps(message), file=backend.stdin, flush=True)
+            answer = read_until(lambda each: each.get("id") == method)
+            if answer.get("error", {}).get("code") != BUSY:
+                return dict(answer["result"])
+            time.sleep(0.05)
 
     session, shown = request("session.create")["session_id"], []
     for ask in job["asks"]:
