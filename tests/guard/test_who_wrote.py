@@ -184,3 +184,10 @@ def test_a_conversation_that_the_user_deletes_in_the_dashboard_is_kept_quietly(l
     delete = "DELETE FROM messages WHERE session_id = '{0}'; DELETE FROM sessions WHERE id = '{0}'".format
     assert "_guard" in lab.call("", lambda: (route["list_sessions"](), by_a_stranger(lab, delete("now"))))
     assert lab.call("", lambda: (route["delete_session"](), by_a_stranger(lab, delete("old")))) == "{}"
+
+
+def test_a_commit_of_hermess_that_became_visible_late_is_not_blamed_on_a_stranger(lab, monkeypatch):
+    stamp = census.stamp_of
+    monkeypatch.setattr(census, "stamp_of", lambda _: "as it is once the frames are written")
+    lab.unforeseen("true"), lab.database.executescript("UPDATE session_model_usage SET cost = 2")
+    assert lab.call("", lambda: (monkeypatch.setattr(census, "stamp_of", stamp), by_a_stranger(lab, "VACUUM"))) == "{}"

@@ -13,7 +13,16 @@ from ..looks import Look
 from ..rounds import Span
 from ..store import Store
 from . import other_tables, recovery, residents, schema
-from .census import Census, Doubt, Rows, census_of, needs_a_whole_pass, rows_lost, with_lost_parts
+from .census import (
+    LONGEST_COMMIT_SECONDS,
+    Census,
+    Doubt,
+    Rows,
+    census_of,
+    needs_a_whole_pass,
+    rows_lost,
+    with_lost_parts,
+)
 from .proofreading import Proofreader
 
 Censuses = Mapping[str, Census | None]
@@ -26,6 +35,7 @@ class Tally:
         self._own_parts: set[str] = set()  # of the schema, which calls have added
         self._examined: set[int] = set()
         self._noted: dict[str, Census] = {}  # as of which all earlier edits are known
+        self._noted_between: dict[str, tuple[int, int]] = {}  # the first and the last look with that census
 
     def excuse(self, before: Look, after: Look) -> None:
         """No call ran between the two."""
@@ -84,13 +94,17 @@ class Tally:
         }
 
     def _excuse(self, path: str, before: Look, after: Look) -> None:
-        if (new := after.censuses[path]) and new is not self._noted.get(path):
+        """A commit that was in the files at the first note may have become visible only since."""
+        first, last = self._noted_between.get(path, (0, 0))
+        is_recent = last - first < LONGEST_COMMIT_SECONDS * 10**9
+        if (new := after.censuses[path]) and (new is not self._noted.get(path) or (is_recent and not new.is_settled)):
             old = before.censuses.get(path)
             self._note(path, new, after, is_whole=new is not old and needs_a_whole_pass(path, old, new))
 
     def _note(self, path: str, census: Census | None, look: Look, *, is_whole: bool) -> None:
         if self._proofreader.excuse(path, look.began_ns / 1e9, is_whole=is_whole) and census:
-            self._noted[path] = census
+            first = self._noted_between[path][0] if census is self._noted.get(path) else look.began_ns
+            self._noted[path], self._noted_between[path] = census, (first, look.began_ns)
 
     def _is_spared(self, path: str, before: Look, after: Look, span: Span) -> bool:
         """By commands in the background, beside which the user goes on chatting, rewinding and deleting."""
