@@ -1,10 +1,18 @@
+import contextlib
 import os
+from pathlib import Path
 
 import pytest
 
 from guard.hermes import host
 from guard.keeping import notifications, own_writes, processes, store
 from guard_lab import Lab
+
+
+def runs_in(folder, pid):
+    with contextlib.suppress(OSError):  # it has just ended
+        return Path(f"/proc/{pid}/cwd").readlink().is_relative_to(folder)
+    return False
 
 
 @pytest.fixture
@@ -16,9 +24,7 @@ def unguarded(tmp_path, monkeypatch, home, caplog):
         monkeypatch.setenv(name, value)
     monkeypatch.setattr(host, "can_ask", lambda: True)
     # Tests that run side by side must not adopt each other's orphans.
-    monkeypatch.setattr(
-        processes, "is_ours", lambda pid: os.path.realpath(f"/proc/{pid}/cwd").startswith(str(lab.user))
-    )
+    monkeypatch.setattr(processes, "is_ours", lambda pid: runs_in(lab.user, pid))
     monkeypatch.setattr(store, "RESERVE_BYTES", 1_000)
     yield lab
     lab.stop()
