@@ -48,7 +48,7 @@ def leads_to_a_skill(link: str, *, in_depth: bool) -> bool:
     """Or to a category of them, or to a plugin. A skill's link to a folder of data or to a program does not."""
     if os.path.basename(link) != NAME and os.path.exists(os.path.join(link, "plugin.yaml")):
         return True
-    if os.path.basename(link) == table.SKILL_FILE or os.path.exists(os.path.join(link, table.SKILL_FILE)):
+    if os.path.basename(link) == table.SKILL_FILE or _is_a_skill(link):
         return True
     return in_depth and any(glob.iglob(os.path.join(glob.escape(link), "*", table.SKILL_FILE)))
 

@@ -9,7 +9,7 @@ from ..homes import PROFILES, is_within
 from ..reading.acts import absolute, is_folder
 from . import databases, own_writes
 from .areas import COPY, DATA, FOLDER, LINK, SYMLINK, UNKEPT, Entry
-from .store import Store, remove, write_whole
+from .store import Store, is_a_link_to, remove, write_whole
 
 
 def check_place(store: Store, path: str) -> None:
@@ -68,8 +68,7 @@ def move(store: Store, folder: str, place: str) -> None:
 
 def _is_the_linked_file(path: str, entry: Entry) -> bool:
     with contextlib.suppress(OSError):
-        facts = os.lstat(path)
-        return entry.reference.endswith((f"/{facts.st_dev}-{facts.st_ino}", f"-{facts.st_dev}-{facts.st_ino}"))
+        return is_a_link_to(entry.reference, os.lstat(path))
     return False
 
 

@@ -42,6 +42,11 @@ def write_whole(path: str, content: bytes, mode: int = 0o600, *, durable: bool =
         remove(temporary)
 
 
+def is_a_link_to(reference: str, facts: os.stat_result) -> bool:
+    """Whichever process holds it."""
+    return reference.endswith((f"/{facts.st_dev}-{facts.st_ino}", f"-{facts.st_dev}-{facts.st_ino}"))
+
+
 def leave_sign(path: str) -> None:
     """A file that only has to be there. It is not empty, or a harmless cleanup of empty files would take it."""
     descriptor = os.open(path, os.O_CREAT | os.O_WRONLY, 0o600)

@@ -23,7 +23,7 @@ from .conversations import edits, recovery, schema, search_index
 from .conversations.census import Rows
 from .journal import CHANGED, KEPT, UNDONE, Change, Event, Journal
 from .restoring import check_place, move, put_back
-from .store import Store
+from .store import Store, is_a_link_to
 
 FAULTS = (GuardError, OSError, sqlite3.Error)
 CHANGED_AGAIN = "it has been changed again since; `undo {} force` replaces it all the same"
@@ -267,7 +267,7 @@ class _Undo:
         if step.after and step.after.kind == LINK and os.path.basename(step.path) in KEY_FILES:
             facts = os.lstat(step.path)
             for link in self._store.links():
-                if link.endswith((f"/{facts.st_dev}-{facts.st_ino}", f"-{facts.st_dev}-{facts.st_ino}")):
+                if is_a_link_to(link, facts):
                     self._store.drop(link)  # so that it has one link again
 
     def _rows(self, rows: Rows) -> None:

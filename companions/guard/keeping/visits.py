@@ -44,10 +44,6 @@ class Doorkeeper:
         self._meanwhile: set[str] = set()  # while both logs were open
         notifications.overhear = self._hear
 
-    @property
-    def is_listening(self) -> bool:
-        return self._feed.is_possible
-
     def has_a_visitor(self) -> bool:
         self._notifications.deliver()
         return self._is_visited()
