@@ -5,7 +5,7 @@ import functools
 import glob
 import hashlib
 import os
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Mapping
 
 from . import table
 from .table import (
@@ -172,9 +172,8 @@ class Homes:
             return HOME
         if is_within(path, self.root):
             return self._row_in_root(path[len(self.root) :].split(os.sep)[1:])
-        for target, link in (*self.targets.items(), *self._linked_homes.items()):
-            if is_within(path, target):
-                return self.row_of(link + path[len(target) :])
+        if (linked := _by_its_link(path, self.targets, self._linked_homes)) != path:
+            return self.row_of(linked)
         if self.checkout and is_within(path, self.checkout):
             return None if _is_leftover(path[len(self.checkout) :].split(os.sep)) else PROGRAM
         return None
@@ -191,8 +190,7 @@ class Homes:
 
     def _in_its_home(self, path: str) -> str:
         """With slashes. Empty if it is in no home that is there."""
-        for target, link in self.targets.items():
-            path = link + path[len(target) :] if is_within(path, target) else path
+        path = _by_its_link(path, self.targets)
         home = max((each for each in self.all() if is_within(path, each)), key=len, default="")
         return path[len(home) + 1 :].replace(os.sep, "/") if home else ""
 
@@ -230,15 +228,22 @@ class Homes:
             return None if _is_leftover(parts) else GUARD
         if parts[-1] in KEY_FILES and parts[0] not in table.WORKPLACES:
             return CREDENTIALS
-        if _is_leftover(parts) or tuple(parts[:2]) == table.OUTPUT_OF_JOBS:
+        named = table.but_for_skills(parts) if parts[0] == "skills" else parts
+        if _is_leftover(named) or tuple(parts[:2]) == table.OUTPUT_OF_JOBS:
             return None
         further = (row for pattern, row in table.FURTHER_DOWN.items() if _begins_with(parts, pattern.split("/")))
         return ROWS.get(os.path.normcase(parts[0])) or next(further, None)
 
     def short(self, path: str) -> str:
-        for target, link in (*self.linked_skills.items(), *self._linked_homes.items()):
-            path = link + path[len(target) :] if is_within(path, target) else path
+        path = _by_its_link(path, self.linked_skills, self._linked_homes)
         return os.path.relpath(path, self.root) if is_within(path, self.root) and path != self.root else path
+
+
+def _by_its_link(path: str, *links: Mapping[str, str]) -> str:
+    """Each of `links` leads from a target to the link that stands for it."""
+    for target, link in (pair for each in links for pair in each.items()):
+        path = link + path[len(target) :] if is_within(path, target) else path
+    return path
 
 
 def _text_of(link: str) -> str:

@@ -101,7 +101,12 @@ def snapshots(store: Store, count: int) -> dict[str, Any]:
 
 def undone(store: Store, number: int | None, *, force: bool = False) -> dict[str, Any]:
     outcome = undo(store, number, force=force)
-    return {**summary_of(outcome.event), "left": outcome.left, "remarks": outcome.remarks}
+    return {
+        **summary_of(outcome.event),
+        "left": outcome.left,
+        "remarks": outcome.remarks,
+        "can_force": outcome.can_force,
+    }
 
 
 def diff(store: Store, number: int) -> dict[str, Any]:

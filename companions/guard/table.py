@@ -132,6 +132,11 @@ def is_built(parts: list[str]) -> bool:
     return "plugins" not in parts and any(map(BUILT.fullmatch, parts))
 
 
+def but_for_skills(parts: list[str]) -> list[str]:
+    """Of a path among the skills. A folder such as `work.log` is no log, and may be a skill."""
+    return ["" if each.endswith(".log") else each for each in parts[:-1]] + parts[-1:]
+
+
 def is_a_belonging(name: str) -> bool:
     return bool(BELONGING.fullmatch(name) and (name == ".git" or LEFTOVER.fullmatch(name)))
 
@@ -141,5 +146,5 @@ def is_watched_for_edits(row: Row, parts: list[str]) -> bool:
     if row is PROGRAM:
         return not is_built(parts)
     if row is SKILLS:
-        return not any(map(is_a_belonging, parts))
+        return not any(map(is_a_belonging, but_for_skills(parts)))
     return row.edit is not PASS

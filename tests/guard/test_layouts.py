@@ -143,3 +143,13 @@ def test_a_file_or_a_part_of_a_skill_that_is_linked_to_the_dotfiles_is_protected
         True,
     )
     assert ("Not put back" in lab.guard("undo"), (lab.home / file).read_text()) == (False, before)
+
+
+def test_a_skill_that_is_named_like_a_log_is_protected_and_its_own_log_is_not(unguarded):
+    names = ["skills/work.log/SKILL.md", "skills/work.log/run.log"]
+    write_files(unguarded.home, dict.fromkeys(names, "Mine."))
+    lab, before = unguarded.start(), state_of(unguarded.home, names)
+    assert [lab.ruling(f"rm @H/{each}") for each in names] == ["block", "pass"]
+    for command in ("echo Other > @H/skills/work.log/SKILL.md", "rm -r @H/skills/work.log"):
+        assert "work.log" in lab.unforeseen(command)
+        assert ("Not put back" in lab.guard("undo"), state_of(lab.home, names)) == (False, before)

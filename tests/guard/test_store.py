@@ -131,15 +131,14 @@ def test_a_log_that_goes_with_its_link_is_told_with_what_to_do_first(lab):
 WITHOUT_ROOTS_POWERS = """
 import os, sys
 from pathlib import Path
-from guard_lab import PROTECTED, Lab, state_of, write_files
+from guard_lab import Lab, state_of, write_files
 lab = Lab(Path(sys.argv[1]))
 os.environ.update(lab.environment)
 write_files(lab.home, {"plugins/offcuts-guard/plugin.yaml": "name: offcuts-guard"})
-watched = [each for each in PROTECTED if "plugin-data" not in each]  # whose files' modes are their plugin's matter
-before = state_of(lab.start().home, watched)
+before = state_of(lab.start().home)
 told = lab.unforeseen(sys.argv[2])
 assert "_guard" in told and "Deleted" not in told and (lab.home / "plugins/offcuts-guard/plugin.yaml").read_text(), told
-assert "Not put back" not in (said := lab.guard("undo")) and state_of(lab.home, watched) == before, said
+assert "Not put back" not in (said := lab.guard("undo")) and state_of(lab.home) == before, said
 """
 
 

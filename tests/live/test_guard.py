@@ -499,14 +499,26 @@ def job(_):
 """
 
 
-@pytest.mark.hermes_claim("what a scheduled job's script deletes is told in the next turn, and undone")
-def test_a_jobs_script(run, tmp_path):
+@pytest.fixture
+def after_a_job(run, tmp_path):
     (tmp_path / "plugin.yaml").write_text("name: scheduler\n")
     (tmp_path / "__init__.py").write_text(RUNS_A_JOB)
     home = HOME_FILES | {"scripts/tidy.sh": 'rm "$(dirname "$0")"/../memories/MEMORY.md\n'}
-    session = run(
-        Ask("/job"), Ask("Well?"), Reply("Yes."), Ask("/guard undo"), plugins=[tmp_path], home=home, exact=False
-    )
+    return lambda *script, **case: run(Ask("/job"), *script, plugins=[tmp_path], home=home, exact=False, **case)
+
+
+@pytest.mark.hermes_claim("in a gateway, a job's damage is told once, in the owner's next private turn")
+def test_a_jobs_script_in_a_gateway(after_a_job):
+    senders = {"user": "guest"}, {"user": "owner", "group": "club"}, {"user": "owner"}, {"user": "owner"}
+    config = {"plugins.entries.offcuts-guard.settings.owners": ["telegram:owner"]}
+    script = [step for each in senders for step in (Ask("Well?", each), Reply("Yes."))]
+    shown = after_a_job(*script, surface="gateway", config=config).shown[1:]
+    assert [str(each["messages"]).count("script changed") for each in shown] == [0, 0, 1, 0], shown
+
+
+@pytest.mark.hermes_claim("what a scheduled job's script deletes is told in the next turn, and undone")
+def test_a_jobs_script(after_a_job):
+    session = after_a_job(Ask("Well?"), Reply("Yes."), Ask("/guard undo"))
     assert ("job's script changed" in session.shown[1]["stderr"], is_whole(session.home)) == (True, True), session.shown
 
 

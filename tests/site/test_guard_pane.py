@@ -75,6 +75,11 @@ def test_status_events_the_diff_undo_and_the_switch(address, lab, browser, tmp_p
     pane.get_by_role("button", name="Undo").click()
     expect(pane.get_by_role("status")).to_contain_text("Undid 2")
     assert (lab.home / "SOUL.md").read_text() == "Be kind.\n"
+    lab.unforeseen("echo Wrong > @H/SOUL.md"), lab.bash("echo Mine > ~/.hermes/SOUL.md")
+    for button, said, text in (("Undo", "changed again", "Mine\n"), ("Replace the later", "Undid 4", "Be kind.\n")):
+        pane.get_by_role("listitem").filter(has_text="4 · changed").get_by_role("button", name=button).click()
+        expect(pane.get_by_role("status")).to_contain_text(said)
+        assert (lab.home / "SOUL.md").read_text() == text
     for button, heading, ruling in (("Lift it", "lifted for 10", "pass"), ("Put it back", "The guard is on", "block")):
         pane.get_by_role("button", name=button).click()
         expect(pane.get_by_role("heading")).to_contain_text(heading)

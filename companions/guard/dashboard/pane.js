@@ -25,12 +25,14 @@
 
   function EventRow({ event, act, isBusy }) {
     const [isOpen, setOpen] = React.useState(false);
-    const undo = () => act(`/events/${event.id}/undo`);
+    const [canForce, setCanForce] = React.useState(false);
+    const undo = (force) => act(`/events/${event.id}/undo?force=${force}`).then((answer) => setCanForce(answer?.can_force));
     return h("li", { className: event.kind },
       h("small", null, `${event.id} · ${event.kind} · ${new Date(event.at * 1000).toLocaleString()}`),
       h("p", null, withCode(event.text)),
       event.can_undo && h("button", { onClick: () => setOpen(!isOpen), "aria-expanded": isOpen }, "Show the change"),
-      event.can_undo && h("button", { onClick: undo, disabled: isBusy || event.is_undone }, event.is_undone ? "Undone" : "Undo"),
+      event.can_undo && h("button", { onClick: () => undo(false), disabled: isBusy || event.is_undone }, event.is_undone ? "Undone" : "Undo"),
+      canForce && h("button", { onClick: () => undo(true), disabled: isBusy }, "Replace the later changes too"),
       isOpen && h(Diff, { id: event.id }));
   }
 
@@ -47,7 +49,8 @@
     }, []);
     const act = (path) => {
       setBusy(true);
-      ask(path, "POST").then((answer) => setSaid(answer.text), fail).then(load).finally(() => setBusy(false));
+      const show = (answer) => (setSaid(answer.text), answer);
+      return ask(path, "POST").then(show, fail).finally(load).finally(() => setBusy(false));
     };
     const notice = h("p", { role: "status" }, withCode(said));
     if (!state) return h("div", { className: "offcuts-guard" }, notice);

@@ -34,8 +34,8 @@ def diff(number: int) -> Any:
     return _answer(pane.diff, number)
 
 
-def undo(number: int) -> Any:
-    return _answer(pane.command, "undo", str(number))
+def undo(number: int, force: bool = False) -> Any:
+    return _answer(pane.command, "undo", str(number), *["force"] * force)
 
 
 def allow(minutes: int) -> Any:

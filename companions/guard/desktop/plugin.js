@@ -29,16 +29,19 @@ export default {
       const answer = await ctx.rest(path, { method: "POST" }).catch((error) => ({ text: error.message }));
       host.notify({ kind: answer.ok ? "info" : "error", message: answer.text });
       await load();
+      return answer;
     }
 
     function EventRow({ event }) {
       const [files, setFiles] = useState(null);
       const toggle = async () => setFiles(files ? null : (await ctx.rest(`/events/${event.id}/diff`)).files);
-      const undo = () => act(`/events/${event.id}/undo`);
+      const [canForce, setCanForce] = useState(false);
+      const undo = async (force) => setCanForce((await act(`/events/${event.id}/undo?force=${force}`)).can_force);
       return h("li", { style: { marginTop: 12 } },
         h("p", null, `[${event.id}] ${event.text}`),
         event.can_undo && h("button", { style: BUTTON, onClick: toggle }, "Show the change"),
-        event.can_undo && h("button", { style: BUTTON, onClick: undo, disabled: event.is_undone }, event.is_undone ? "Undone" : "Undo"),
+        event.can_undo && h("button", { style: BUTTON, onClick: () => undo(false), disabled: event.is_undone }, event.is_undone ? "Undone" : "Undo"),
+        canForce && h("button", { style: BUTTON, onClick: () => undo(true) }, "Replace the later changes too"),
         files?.map(({ path, diff }) => h("pre", { key: path, style: { whiteSpace: "pre-wrap" } }, `${path}\n${diff}`)));
     }
 

@@ -10,6 +10,7 @@ from . import host
 LOCAL = ("cli", "tui", "desktop", "local")
 # Most builds give a command only its words, but show each message first, in the same task.
 _sender: contextvars.ContextVar[tuple[str, str]] = contextvars.ContextVar("offcuts_guard_sender", default=("", ""))
+_is_private: contextvars.ContextVar[bool] = contextvars.ContextVar("offcuts_guard_is_private", default=False)
 
 
 class Owners:
@@ -20,6 +21,11 @@ class Owners:
         self._serves_chats = True
         _sender.set(("", ""))  # so that a message that cannot be read is nobody's
         _sender.set((str(event.source.platform.value), str(event.source.user_id or "")))
+        _is_private.set(getattr(event.source, "chat_type", "") == "dm")
+
+    def is_alone_with_the_owner(self, platform: str) -> bool:
+        """In a group, or in somebody else's chat, nothing is told of other conversations."""
+        return platform in LOCAL or (_sender.get()[0] == platform and _is_private.get() and not self.why_not(platform))
 
     def why_not(self, platform: str) -> str:
         """Empty for the owner: anybody at the machine, those in the setting, or a platform's only allowed user."""

@@ -28,4 +28,4 @@ def diff(number: int) -> dict[str, Any]:
 
 def command(*words: str) -> dict[str, Any]:
     answer = commands.answer(host.store(), words, host.version(), in_a_chat=True)
-    return {"text": answer.text, "ok": not answer.status}
+    return {"text": answer.text, "ok": not answer.status, "can_force": answer.data.get("can_force", False)}

@@ -35,6 +35,7 @@ class Turn:
     waiting: list[tuple[Event, Store]] = field(default_factory=list)
     appended: str = ""
     send: chat.Send | None = None
+    is_the_owners: bool = False  # and nobody else's, so it is also told what has happened elsewhere
 
 
 class Teller:
@@ -49,15 +50,14 @@ class Teller:
     def saw_subagent(self, parent_session_id: str = "", child_session_id: str = "", **_: Any) -> None:
         self._parents[child_session_id] = parent_session_id
 
-    def begin(self, session: str, platform: str, store: Store) -> None:
+    def begin(self, session: str, platform: str, store: Store, *, is_the_owners: bool) -> None:
         with self._lock:
             stale = time.time() - LONGEST_TURN_SECONDS  # after a fatal error, no hook says that a turn is over
             earlier = self._turns.pop(session, Turn(""))
             self._turns = {name: turn for name, turn in self._turns.items() if turn.began > stale}
-            turn = Turn(
-                platform, self._parents.pop(session, ""), waiting=earlier.waiting, send=chat.sender_for(platform)
-            )
-            if platform in LOCAL and not self._turns:  # in a chat, whoever writes next need not be the owner
+            turn = Turn(platform, self._parents.pop(session, ""), waiting=earlier.waiting)
+            turn.send, turn.is_the_owners = chat.sender_for(platform), is_the_owners
+            if is_the_owners and not self._turns:
                 turn.waiting = [(each, store) for each in Journal(store).newest_first(UNTOLD)][::-1] or turn.waiting
             self._turns[session] = turn
 
@@ -69,24 +69,38 @@ class Teller:
     def tell(self, event: Event, session: str, store: Store) -> None:
         with self._lock:
             line = self._line_of(session)
-            first, turn = line[-1], self._turns.get(line[-1])
-            is_late = not turn and (len(line) > 1 or event.tool == IN_THE_BACKGROUND) and bool(first or not self._turns)
+            can_outlast = len(line) > 1 or event.tool == IN_THE_BACKGROUND  # the turn that the user sees
+            is_late = can_outlast and line[-1] not in self._turns and bool(line[-1] or not self._turns)
             if event.kind not in (REFUSED, ASKED, KEPT):  # of which the model learns from Hermes
-                advice = AS_MEANT if event.was_foreseen else FOR_THE_MODEL
-                for each in {next((each for each in line if each in self._turns), first), *[first] * is_late} - {A_JOB}:
-                    self._notes.setdefault(each, []).append(f"{event.text} {advice * event.can_undo}".strip())
-            ended = self._ended.get(first := first or next(reversed(self._ended), ""))
-            if is_late and ended and ended.platform not in UNATTENDED and event.kind != ASKED:
-                if event.kind != KEPT:
-                    self._deliver(Turn(ended.platform, waiting=[(event, store)], send=ended.send), first)
+                self._leave_note(event, line, is_late=is_late)
+            if is_late and event.kind != ASKED and self._tell_between_turns(event, line[-1], store):
                 return
-            running = [self._turns[each] for each in line if each in self._turns]
-            others = (each for each in self._turns.values() if session != A_JOB or each.platform in LOCAL)
-            turn = running[-1] if running else next(others, None)
-            while turn and turn.parent in self._turns:
-                turn = self._turns[turn.parent]
-            if turn and (event.kind != KEPT or _follows_a_refusal(event, turn)):
+            if (turn := self._turn_to_tell(line)) and (event.kind != KEPT or _follows_a_refusal(event, turn)):
                 turn.waiting.append((event, store))
+
+    def _leave_note(self, event: Event, line: list[str], *, is_late: bool) -> None:
+        advice = AS_MEANT if event.was_foreseen else FOR_THE_MODEL
+        at_work = next((each for each in line if each in self._turns), line[-1])
+        for each in {at_work, *[line[-1]] * is_late} - {A_JOB}:
+            self._notes.setdefault(each, []).append(f"{event.text} {advice * event.can_undo}".strip())
+
+    def _tell_between_turns(self, event: Event, session: str, store: Store) -> bool:
+        """False if nobody attends that conversation."""
+        ended = self._ended.get(session := session or next(reversed(self._ended), ""))
+        if not ended or ended.platform in UNATTENDED:
+            return False
+        if event.kind != KEPT:
+            self._deliver(Turn(ended.platform, waiting=[(event, store)], send=ended.send), session)
+        return True
+
+    def _turn_to_tell(self, line: list[str]) -> Turn | None:
+        """The outermost that is running. Where Hermes does not say whose call it was, any will do."""
+        running = [self._turns[each] for each in line if each in self._turns]
+        others = (each for each in self._turns.values() if line != [A_JOB] or each.is_the_owners)
+        turn = running[-1] if running else next(others, None)
+        while turn and turn.parent in self._turns:
+            turn = self._turns[turn.parent]
+        return turn
 
     def _line_of(self, session: str) -> list[str]:
         """It, and the conversations that delegated to it, whether their turns have ended or not."""

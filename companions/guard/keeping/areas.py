@@ -294,8 +294,9 @@ class Area:
             if entry.kind != LINK or entry.seal or path == self.top:
                 is_settled = _is_settled(facts) and (entry.reference or entry.kind == FOLDER)
                 stamps[path] = _stamp(facts) if is_settled else None
+            is_as_before = self.entries.get(path) == entry  # or a `chmod -R` may have reached the linked files too
             for child in self._children(path) if entry.kind == FOLDER else ():
-                if self._is_linked(child):
+                if is_as_before and self._is_linked(child):
                     entries[child.path] = self.entries[child.path]
                 else:
                     self._visit(child.path, entries, stamps)

@@ -25,6 +25,7 @@ from ..table import (
     SKILL_FILE,
     SKILLS,
     Row,
+    but_for_skills,
     is_a_belonging,
 )
 from . import databases, own_writes, unmarked_writes
@@ -102,7 +103,8 @@ def _is_beyond_renewal(changes: Sequence[Change], before: Entries) -> bool:
 def _is_incidental(change: Change, top: str, row: Row | None, entries: Entries) -> bool:
     """A skill's logs, the inside of its history, and what is never kept count only with the folder that they are in."""
     parts = change.path[len(top) :].split(os.sep)
-    at = next((at for at, name in enumerate(parts) if row is SKILLS and is_a_belonging(name)), None)
+    names = but_for_skills(parts + [""] * bool(change.before and change.before.kind == FOLDER))
+    at = next((at for at, name in enumerate(names) if row is SKILLS and is_a_belonging(name)), None)
     if any(each and each.kind == UNKEPT for each in (change.before, change.after)):
         at = len(parts) - 1
     elif at is not None and parts[at] == ".git":
@@ -265,8 +267,9 @@ def _differs(path: str, old: Entry, new: Entry | None) -> bool:
     if not new or new.kind != old.kind:
         return not (new and {old.kind, new.kind} == {COPY, LINK} and _is_untouched(path, old, new))
     if old.kind == LINK and not old.seal:
-        is_harmed = old.reference != new.reference or not _only_shuts_others_out(old, new)
-        return os.path.basename(path).startswith(DATABASE) and is_harmed
+        if not os.path.basename(path).startswith(DATABASE):
+            return old.reference == new.reference and bool(old.mode & ~new.mode & 0o600)
+        return old.reference != new.reference or not _only_shuts_others_out(old, new)
     if old.kind == FOLDER:
         return bool(old.mode & ~new.mode & 0o700 or new.mode & ~old.mode & 0o077)
     return not is_same(old._replace(mode=new.mode) if old.seal and _only_shuts_others_out(old, new) else old, new)

@@ -34,10 +34,15 @@ MADE_ANEW = (
 )
 
 
+class NeedsForceError(GuardError):
+    """The undo would cost later work."""
+
+
 class Outcome(NamedTuple):
     event: Event  # of the undo itself; its id is 0 if there was nothing to do
     left: dict[str, str]  # each path that was not put back, and why
     remarks: list[str]
+    can_force: bool = False  # some of what was left
 
 
 def undo(store: Store, number: int | None, *, force: bool = False) -> Outcome:
@@ -73,10 +78,10 @@ class _Undo:
         self._brought = self._conversations = self._reverted = self._other_rows = 0
         self._deeds: list[str] = []  # what no count says
         self._replaced: list[str] = []  # by force
-        self._has_left_values = False
+        self._has_left_values = self._can_force = False
 
     def run(self, *, is_undone: bool = False) -> Outcome:
-        event, (record, left, remarks) = self._event, self._outcome
+        event, (record, left, remarks, _) = self._event, self._outcome
         self._store.prepare()
         self._take_back()
         done = self._what_was_done()
@@ -101,7 +106,7 @@ class _Undo:
         if replaced := [each for each in self._replaced if each not in left]:
             names = listed(replaced, self._store.homes)
             remarks.append(f"The later version of {names} was replaced, and `undo {record.id}` brings it back.")
-        return self._outcome
+        return self._outcome._replace(can_force=self._can_force or self._has_left_values)
 
     def _take_back(self) -> None:
         event, homes = self._event, self._store.homes
@@ -159,6 +164,7 @@ class _Undo:
             action()
         except FAULTS as error:
             self._outcome.left[path] = getattr(error, "strerror", None) or str(error)
+            self._can_force |= isinstance(error, NeedsForceError)
 
     def _now(self, path: str, *known: Entry | None) -> Entry | None:
         """Kept in the way that the path was kept before, so that the two can be compared."""
@@ -188,7 +194,7 @@ class _Undo:
         now, left = self._now(path, change.after, wanted), change.after
         if now and left and wanted and now.kind == left.kind and change.is_only_of_the_mode:
             if now.mode != left.mode and not (self._force or now.mode == wanted.mode):
-                raise GuardError(MODE_SET_AGAIN.format(now.mode, self._event.id, wanted.mode))
+                raise NeedsForceError(MODE_SET_AGAIN.format(now.mode, self._event.id, wanted.mode))
             left, wanted = now, now._replace(mode=wanted.mode)  # whatever it holds by now
         if is_same(now, wanted):
             return []
@@ -204,7 +210,7 @@ class _Undo:
             and not (is_same(now, left) if left else defaults.is_default(path, now, self._store))
         ):
             if not self._force:
-                raise GuardError(self._why_it_stays(change))
+                raise NeedsForceError(self._why_it_stays(change))
             self._replaced.append(path)
         return [Change(path, now, wanted)]
 
@@ -224,11 +230,11 @@ class _Undo:
             now.seal == change.after.seal or databases.holds_the_same(now, change.after, self._store)
         )
         if not (now.reference or self._force):
-            raise GuardError(
+            raise NeedsForceError(
                 f"what is there now could not be kept; `undo {self._event.id} force` replaces it all the same"
             )
         if not (is_as_left or self._force):
-            raise GuardError(CHANGED_AGAIN.format(self._event.id))
+            raise NeedsForceError(CHANGED_AGAIN.format(self._event.id))
         return [Change(change.path, now, wanted)]
 
     def _plan_database(self, change: Change, now: Entry | None) -> list[Change]:
