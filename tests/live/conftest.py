@@ -8,6 +8,16 @@ from offcuts.evidence.verdicts import load_evidence
 from support import LAYERS, copy_checkout
 
 pytest.register_assert_rewrite("live.recoveries.proof")
+SLOW_START = """
+import functools, threading
+def register(ctx):
+    ctx.register_hook("pre_llm_call", lambda **_: wait_for_the_loading())
+@functools.cache
+def wait_for_the_loading():
+    for thread in threading.enumerate():
+        if thread.name == "offcuts":
+            thread.join(25)
+"""
 
 
 @pytest.hookimpl(tryfirst=True)
@@ -32,5 +42,14 @@ def evidence(hermes):
 
 
 @pytest.fixture(scope="session")
-def chat(hermes, installed):
-    return lambda *script, **case: hermes.run(script, plugins=[installed], **case)
+def slow_start(tmp_path_factory):
+    """No turn waits for the plugin's loading, and on a cold disk a scripted one outruns it. This holds the first back."""
+    folder = tmp_path_factory.mktemp("slow-start")
+    (folder / "plugin.yaml").write_text("name: a-slow-start\n")  # so that its hook comes before ours
+    (folder / "__init__.py").write_text(SLOW_START)
+    return folder
+
+
+@pytest.fixture(scope="session")
+def chat(hermes, installed, slow_start):
+    return lambda *script, **case: hermes.run(script, plugins=[slow_start, installed], **case)
