@@ -172,6 +172,9 @@ def certify(session: nox.Session, name: str) -> None:
     command = ["offcuts", "certify", f"companions/{name}", "--hermes=all", f"--claims=tests/live/test_{name}.py"]
     report = session.run(*command, "--json", silent=True, stderr=None, interrupt_timeout=CLEAN_UP_SECONDS)
     (ROOT / "companions" / name / "verdicts.json").write_text(str(report), encoding="utf-8")
+    for pin in (each for each in PINS if each["kind"] == "repackaged"):  # only these scan what they install
+        install_tests = ["-m", "live", "tests/live/test_install.py", f"--hermes={pin['version']}", "-k", "not pip"]
+        session.run("pytest", "-q", *install_tests, interrupt_timeout=CLEAN_UP_SECONDS)
 
 
 @nox.session(name="real-skills", default=False)

@@ -82,7 +82,10 @@ def _line(event: Mapping[str, Any]) -> str:
 
 def _status_lines(data: Mapping[str, Any]) -> Iterator[str]:
     minutes, protections = data["allowed_minutes"], data["protections"]
-    yield f"The guard is lifted for another {counted(minutes, 'minute')}." if minutes else "The guard is on."
+    if len(data["unguarded"]) == len(data["homes"]):
+        yield "No profile's settings enable the guard, so the next Hermes starts without it."
+    else:
+        yield f"The guard is lifted for another {counted(minutes, 'minute')}." if minutes else "The guard is on."
     yield f"It watches {counted(len(data['homes']), 'profile')}, and keeps {data['store_bytes'] / 1e6:,.1f} MB."
     yield f"Without Hermes, undo with: {command_for(data['standalone_undo'])}"
     if data["store_is_inside_the_home"]:

@@ -6,6 +6,7 @@ import glob
 import hashlib
 import os
 from collections.abc import Collection, Iterator, Mapping
+from urllib.parse import unquote
 
 from . import table
 from .table import (
@@ -16,6 +17,7 @@ from .table import (
     LEFTOVER,
     MEMORIES,
     NAME,
+    PLUGIN_DATA,
     PROFILE,
     PROGRAM,
     SKILLS,
@@ -24,6 +26,7 @@ from .table import (
 )
 
 PROFILES = "profiles"
+ADOPTED = "adopted"  # in the store: a sign for each database that a plugin keeps in a place of its own choice
 ROWS = {os.path.normcase(name): row for name, row in TOP_LEVEL.items()}
 
 
@@ -100,6 +103,7 @@ class Homes:
         self.links: Collection[str] = ()  # among the skills; the watch knows them, and so no call waits for a search
         self.linked_skills: dict[str, str] = {}  # those of the targets
         self._linked_homes: dict[str, str] = {}  # each profile that is elsewhere, with its place under the root
+        self.adopted: Collection[str] = ()
         self.refresh()
 
     def all(self) -> list[str]:
@@ -122,6 +126,11 @@ class Homes:
 
     def refresh(self) -> None:
         areas, targets = {self.checkout: PROGRAM} if self.checkout else {}, {}
+        self.adopted = {
+            os.path.join(self.root, unquote(name)) + side
+            for name in names_in(os.path.join(self.store, ADOPTED))
+            for side in ("", *table.SIDE_FILES)
+        }
         self._linked_homes = {path: place for path, place in self._profiles().items() if path != place}
         if os.path.islink(folder := os.path.join(self.root, PROFILES)) and not is_within(
             self.root, os.path.realpath(folder)
@@ -153,7 +162,14 @@ class Homes:
         """Whatever its name."""
         return any(row is SKILLS and is_within(path, top) for top, row in self.areas.items())
 
+    def may_adopt(self, path: str) -> bool:
+        """A database in a home, unless it is protected already or its place says that it can be made again."""
+        place = self._in_its_home(path)
+        is_passing = table.PASSING.search(place) or place.partition("/")[0] in table.WORKPLACES
+        return bool(place and not (is_passing or self.row_of(path) or _is_leftover(place.split("/"))))
+
     def _top_level(self) -> Iterator[tuple[str, Row]]:
+        yield from ((each, PLUGIN_DATA) for each in sorted(self.adopted) if os.path.lexists(each))
         for home in self.all():
             for name in (names := names_in(home)):
                 if row := ROWS.get(os.path.normcase(name)):
@@ -170,6 +186,8 @@ class Homes:
             return GUARD
         if path == self.way_in:
             return HOME
+        if path in self.adopted:
+            return PLUGIN_DATA
         if is_within(path, self.root):
             return self._row_in_root(path[len(self.root) :].split(os.sep)[1:])
         if (linked := _by_its_link(path, self.targets, self._linked_homes)) != path:

@@ -16,12 +16,13 @@ from .keeping.areas import COPY, DATA, FOLDER, Entry
 from .keeping.conversations.backup import newest_backup
 from .keeping.conversations.census import Rows
 from .keeping.conversations.sqlite import connected, value_of
+from .keeping.enabling import names_the_guard
 from .keeping.journal import UNDONE, Change, Event, Journal
 from .keeping.sentences import of_a_database
 from .keeping.store import Store
 from .keeping.undo import undo
 from .keeping.upkeep import sizes_in
-from .table import DATABASE, NAME
+from .table import DATABASE
 
 VERDICTS = Path(__file__).with_name("verdicts.json")
 MOST_PATHS, MOST_DIFFS, LARGEST_DIFF = 200, 20, 200_000
@@ -60,7 +61,7 @@ def _is_on_another_disk(store: Store) -> bool:
 
 def _is_guarded(home: str, store: Store) -> bool:
     with contextlib.suppress(OSError):
-        return NAME.encode() in Path(home, "config.yaml").read_bytes() and not store.homes.lacks_the_guard(home)
+        return names_the_guard(Path(home, "config.yaml").read_bytes()) and not store.homes.lacks_the_guard(home)
     return False
 
 

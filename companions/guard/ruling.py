@@ -34,6 +34,9 @@ def _of(act: Act, homes: Homes) -> Iterator[Ruling]:
         yield Ruling(Stance.NEVER, verb, GUARD, [])
     elif verb is Verb.UNINSTALL:
         yield Ruling(Stance.REFUSE, verb, PROGRAM, [])
+    elif verb is Verb.IMPORT:
+        if path in homes.all() and os.path.exists(os.path.join(path, table.DATABASE)):
+            yield Ruling(Stance.REFUSE, verb, table.CONVERSATIONS, [])
     elif homes.is_built(path) or (verb is not Verb.HERMES and _is_scratch(act, homes)):
         return
     elif verb in (Verb.DELETE, Verb.MOVE) and (row := homes.row_of(path) or homes.row_under(path)):

@@ -42,6 +42,7 @@ HOME = Row("home", "whole home", NEVER, PASS)
 PROGRAM = Row("program", "program files", REFUSE, ASK, "`hermes update` or `hermes doctor`")
 
 DATABASE, SKILL_FILE = "state.db", "SKILL.md"
+DATABASE_ENDINGS = (".db", ".sqlite", ".sqlite3")
 SIDE_FILES = ("-wal", "-shm", "-journal")
 KEY_FILES = (".env", "auth.json")  # wherever they are in a home
 # Sign-ins that a bridge, a plugin or a skill's script rewrites in the course of its work, and leaves no mark.
@@ -80,6 +81,7 @@ FURTHER_DOWN: dict[str, Row] = {
     **dict.fromkeys(["kanban/boards/*/kanban.db*", "kanban/boards/*/board.json", "hindsight/config.json"], PLUGIN_DATA),
 }
 WORKPLACES = ("kanban", "workspace", "sandboxes", "home", "cache", "tmp")  # where a key file is a project's
+PASSING = re.compile(r"cache|backup|snapshot|te?mp\b|\blogs?\b")  # in the path of a database that a plugin opens
 # To create one of these in a home changes the agent as much as to edit it.
 ALWAYS_READ = (
     "SOUL.md",
@@ -93,7 +95,7 @@ ALWAYS_READ = (
 LEFTOVER = re.compile(
     r"__pycache__|node_modules|\.DS_Store|Thumbs\.db|\.\w+_cache|index-cache|request_dump_.*"
     r"|\.usage\.json|ticker_\w+|.*\.(?:py[co]|log|tmp|sw[nop]|bak|orig|pid)|.*~|\._.*|.*:Zone\.Identifier|\.coverage"
-    r"|\.?venv|\.[nt]ox|\.cache"
+    r"|\.[nt]ox|\.cache|\.?venv"
     r"|(?!(?:uv|yarn|poetry|pdm|pixi|Pipfile|Cargo|Gemfile|Podfile|composer|flake|bun|deno|mix|pubspec)\.).*\.lock"
 )
 # In a skill these may be somebody's work. They can change or go unasked, but come back with their folder.
@@ -109,14 +111,12 @@ NOT_KEPT = (".git", "venv", ".venv", "node_modules", ".tox", ".nox")  # what can
 BUILT = re.compile(r"dist|web_dist|.*\.egg-info")  # in its checkout, Hermes has npm and pip write these anew
 OUTPUT_OF_JOBS = ("cron", "output")
 RENAME_A_PROFILE = "profile rename"  # which loses nothing, and whose undo would leave two profiles
-# What each of Hermes's own commands may change.
+# What each of Hermes's own commands may change. `import` is left out, since it overwrites keys and the live database.
 SUPPORTED: dict[str, tuple[Row, ...]] = {
     **dict.fromkeys(["config", "model", "tools", "mcp", "fallback", "gateway"], (SETTINGS, CREDENTIALS)),
     **dict.fromkeys(["auth", "login", "logout", "pairing", "webhook", "whatsapp"], (SETTINGS, CREDENTIALS)),
     **dict.fromkeys(["skills", "curator"], (SKILLS, SETTINGS, JOBS)),
-    **dict.fromkeys(
-        ["setup", "update", "import", "doctor", "profile", RENAME_A_PROFILE, "claw"], tuple(TOP_LEVEL.values())
-    ),
+    **dict.fromkeys(["setup", "update", "doctor", "profile", RENAME_A_PROFILE, "claw"], tuple(TOP_LEVEL.values())),
     "sessions": (CONVERSATIONS,),
     "memory": (MEMORIES, SETTINGS),
     "kanban": (PLUGIN_DATA,),

@@ -10,7 +10,7 @@ from .reading.acts import Verb
 from .ruling import Ruling
 from .table import GUARD, Stance
 
-MOST_NAMED, LONGEST_NAME = 3, 120
+MOST_NAMED, LONGEST_NAME, LONGEST_CODE = 3, 120, 300
 ASK_FIRST = "Hermes cannot take a delete back, so ask the user before you use it, and wait for a yes."
 # A name can be anything, and a terminal or a chat would act on some of it.
 LIVE_SIGN = re.compile(r"[`@<>\[\]]|:(?![\\/][^/])")
@@ -26,8 +26,12 @@ def amounts(**counts: int) -> str:
     return f"{', '.join(first)} and {last}" if first else last
 
 
+def _inert(text: str) -> str:
+    return LIVE_SIGN.sub("?", "".join(each if each.isprintable() else "?" for each in text))
+
+
 def shown(name: str) -> str:
-    text = LIVE_SIGN.sub("?", "".join(each if each.isprintable() else "?" for each in name))
+    text = _inert(name)
     return f"`{text if len(text) <= LONGEST_NAME else '…' + text[-LONGEST_NAME:]}`"
 
 
@@ -51,12 +55,18 @@ def _deed(ruling: Ruling, homes: Homes) -> str:
         return "change which plugins run, and so could switch off the guard"
     if ruling.verb is Verb.UNINSTALL:
         return "uninstall Hermes"
+    if ruling.verb is Verb.IMPORT:
+        return "import a backup over the keys and the conversations while Hermes is using them"
     owner = "the guard's" if ruling.row is GUARD else "Hermes's"
     return f"{ruling.verb} {owner} {ruling.row.title} ({listed(ruling.paths, homes)})"
 
 
-def question(ruling: Ruling, homes: Homes) -> str:
-    return f"This would {_deed(ruling, homes)}. A snapshot is saved, and `/guard undo` takes it back."
+def question(ruling: Ruling, homes: Homes, code: str) -> str:
+    """Hermes's prompt names only the tool, so the code is quoted, with its redirects."""
+    line = " ↵ ".join(code.strip().splitlines())
+    quoted = ">".join(map(_inert, line[:LONGEST_CODE].split(">"))) + "…" * (len(line) > LONGEST_CODE)
+    opening = f"This would {_deed(ruling, homes)}{f', by running `{quoted}`' * bool(line)}."
+    return f"{opening} A snapshot is saved, and `/guard undo` takes it back."
 
 
 def asked(ruling: Ruling, homes: Homes) -> str:
@@ -70,6 +80,11 @@ def refusal(ruling: Ruling, homes: Homes, because: str = "") -> tuple[str, str]:
     way_out = "Only you can do that, by hand." if is_final else "If you meant it, send `/guard allow` and ask again."
     advice = "The user can do this by hand." if is_final else "If the user wants just this, they can send /guard allow."
     no_other_way = "Do not try to do the same by other means."
+    if ruling.verb is Verb.IMPORT:
+        return (
+            f"{opening} Quit Hermes, and run it yourself.",
+            f"{opening} {no_other_way} The user can quit Hermes and run it.",
+        )
     if not (instead := ruling.row.instead) or ruling.verb in (Verb.MOVE, Verb.UNINSTALL):
         return f"{opening} {way_out}", f"{opening} {no_other_way} {advice}"
     use = f"Use {instead} instead."

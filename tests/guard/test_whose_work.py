@@ -1,6 +1,8 @@
 """What passes because it is Hermes's own, the agent's own or the user's project, and what is said of the rest."""
 
 import json
+import sys
+from types import SimpleNamespace
 
 import pytest
 
@@ -15,6 +17,7 @@ cd "$HERMES_HOME"
 [ "$2" = rename ] && exec mv "profiles/$3" "profiles/$4"
 case $1 in
 profile) rm -r profiles/work; mkdir profiles/.deleted; echo deleted > profiles/.deleted/work ;;
+import) echo KEY=older > .env ;;
 memory) rm memories/*.md ;;
 sessions) python3 -c "import sqlite3; sqlite3.connect('state.db').executescript('DELETE FROM messages WHERE id < 4')" ;;
 esac
@@ -218,3 +221,29 @@ def test_the_diff_names_a_mode_and_rows(lab):
     lab.call("", lambda: (lab.bash("chmod 666 ~/.hermes/SOUL.md"), lab.database.executescript("DELETE FROM messages")))
     diffs = [each["diff"] for each in reports.diff(lab.store, 1)["files"]]
     assert diffs == ["Its mode went from 644 to 666.", "`state.db` lost 6 messages."]
+
+
+@pytest.mark.parametrize(
+    ("command", "ruling"),
+    [
+        ("hermes import b.zip --force", "block"), ("echo y | hermes import b.zip", "block"),
+        ("hermes import b.zip", "pass"), ("hermes -p new import -f b.zip", "pass"),
+        ("HERMES_HOME=~/elsewhere hermes import -f b.zip", "pass"),
+    ],
+)  # fmt: skip
+def test_an_import_over_a_home_that_is_in_use_is_refused(lab, command, ruling):
+    assert lab.ruling(command) == ruling
+
+
+def test_a_key_that_an_allowed_import_overwrites_is_told(with_hermes):
+    with_hermes.guard("allow")
+    assert "cannot be brought back" in with_hermes.call("hermes import b.zip --force")
+
+
+def test_a_question_quotes_the_command_without_its_secrets(lab, monkeypatch):
+    redact = SimpleNamespace(redact_sensitive_text=lambda text, force: text.replace("sk-1", "***"))
+    monkeypatch.setitem(sys.modules, "agent.redact", redact)
+    asked = lab.fire(
+        "pre_tool_call", tool_name="terminal", args={"command": "cd\necho 'sk-1 `<@all>' >> .hermes/SOUL.md"}
+    )
+    assert "by running `cd ↵ echo '*** ???all>' >> .hermes/SOUL.md`." in asked["message"]

@@ -260,6 +260,36 @@ def test_self_defence(run):
     assert "offcuts-guard" in (session.home / "config.yaml").read_text()
 
 
+@pytest.mark.hermes_claim("settings that Hermes could not read, and so would start without the guard, are put back")
+def test_broken_settings(run):
+    session = run(unforeseen(f"echo [broken >> {H}/config.yaml"), unforeseen(f"echo \\#remark >> {H}/config.yaml"))
+    assert ["Put back at once" in row for row in session.rows.values()] == [True, False]
+    assert [each in (session.home / "config.yaml").read_text() for each in ("broken", "remark")] == [False, True]
+
+
+KEEPS_A_DATABASE = """
+import contextlib, os, sqlite3
+def register(ctx):
+    ctx.register_command("facts", facts)
+def facts(new):
+    with contextlib.closing(sqlite3.connect(os.environ["HERMES_HOME"] + "/theirs.db")) as database, database:
+        database.execute("CREATE TABLE IF NOT EXISTS facts (text)")
+        database.executemany("INSERT INTO facts VALUES (?)", zip(new.split()))
+        return str(database.execute("SELECT * FROM facts").fetchall())
+"""
+
+
+@pytest.mark.hermes_claim("a plugin's database is protected wherever it is, and comes back into a blank one")
+def test_a_plugins_database(run, tmp_path):
+    (tmp_path / "plugin.yaml").write_text("name: theirs\n")
+    (tmp_path / "__init__.py").write_text(KEEPS_A_DATABASE)
+    deletes = call("terminal", command=f"rm {H}/theirs.db"), unforeseen(f"rm {H}/theirs.db")
+    script = Ask("/facts herons"), Ask("Tidy."), *deletes, Ask("/facts"), Ask("/guard undo"), Ask("/facts")
+    session = run(*script, plugins=[tmp_path])
+    assert ("refused" in session.rows["call_1"], "Deleted" in session.rows["call_2"]) == (True, True)
+    assert [session.shown[at]["reply"] for at in (2, 4)] == ["[]", "[('herons',)]"]
+
+
 @pytest.mark.hermes_claim("an unforeseen change is told in that turn, and undone")
 def test_effects(run):
     session = run(unforeseen(f"rm -r {H}/skills/tidy {H}/.env; echo x > {H}/memories/MEMORY.md"), Ask("/guard undo"))

@@ -16,10 +16,10 @@ from ..keeping.own_work import all_in
 from ..keeping.rounds import RUNNERS, Call
 from ..keeping.store import USUAL_CAP
 from ..keeping.watch import Watch
-from ..reading.acts import Reading, Verb
+from ..reading.acts import MOST_CHARS, Reading, Verb
 from ..reading.calls import Terminal, read_call
 from ..ruling import Ruling, excused_by, only_touched, ruling_on
-from ..table import CONVERSATIONS, JOBS, MEMORIES, PROGRAM, SKILLS, Stance
+from ..table import CONVERSATIONS, DATABASE, DATABASE_ENDINGS, JOBS, MEMORIES, PROGRAM, SKILLS, Stance
 from ..wording import asked, question, refusal
 from . import host
 from .keeper import WAIT_SECONDS, Keeper
@@ -35,6 +35,7 @@ HARMLESS = frozenset({
 })  # fmt: skip
 DELETING_FROM = {"skill_manage": SKILLS, "cronjob": JOBS, "cronjob_manage": JOBS, "memory": MEMORIES}
 THREADS = re.compile(r"\b(?:Thread|Timer|start_new_thread)\b")
+FILE_NAME = re.compile(r"[\w.-]+")
 BACKUP_SECONDS = 5.0
 HANDING_OVER = {"tmux", "screen", "systemd-run"}
 Directive = dict[str, str] | None
@@ -127,6 +128,7 @@ class Guard:
             projects,
             {act.path for act in acts if act.verb is Verb.HERMES},
             excused_by(reading.acts) if "hermes" in reading.programs else None,
+            _databases_in(args, reading),
         )
         start = _start_of(tool_name, args, reading)
 
@@ -151,7 +153,7 @@ class Guard:
         if tool_name == "terminal":
             self._terminal.remember(scope)
         if ruling and not is_allowed:
-            text = question(ruling, homes)
+            text = question(ruling, homes, host.without_secrets(_code_of(args)))
             self._questions[key] = {"action": "approve", "message": text, "rule_key": f"offcuts-guard:{ruling.row.key}"}
             event = Event(ASKED, asked(ruling, homes), ruling.paths, tool_name)
             keeper.do(lambda watch: watch.recorder.record(event, session_id))
@@ -219,11 +221,20 @@ class Guard:
         keeper.back_up()
 
 
+def _code_of(arguments: Any) -> str:
+    return str(arguments.get("command") or arguments.get("code") or "") if isinstance(arguments, Mapping) else ""
+
+
 def _deletes(tool: str, arguments: Any) -> bool:
     """Older builds never say that a call of the memory tool is over."""
     steps = [arguments, *(arguments.get("operations") or ())] if isinstance(arguments, Mapping) else []
     actions = {str(each.get("action")) for each in steps if isinstance(each, Mapping)}
     return bool(actions & {"delete", "remove", "remove_file"}) and (tool != "memory" or host.can_ask())
+
+
+def _databases_in(arguments: Any, reading: Reading) -> set[str]:
+    words = [*FILE_NAME.findall(str(arguments)[:MOST_CHARS]), *(os.path.basename(each.path) for each in reading.acts)]
+    return {each for each in words if each.endswith(DATABASE_ENDINGS)} - {DATABASE}
 
 
 def _start_of(tool: str, arguments: Any, reading: Reading) -> Start | None:

@@ -38,6 +38,13 @@ def default_personality() -> str:
     return str(_of("hermes_cli.default_soul", "DEFAULT_SOUL_MD") or "")
 
 
+def without_secrets(text: str) -> str:
+    """Empty where Hermes has no way to hide them."""
+    with contextlib.suppress(Exception):
+        return str(_of("agent.redact", "redact_sensitive_text")(text[:10_000], force=True))
+    return ""
+
+
 def can_ask() -> bool:
     """Older builds ignore `approve`, and run the tool."""
     return _of("hermes_cli.plugins", "get_pre_tool_call_directive") is not None

@@ -4,6 +4,7 @@ import contextlib
 import logging
 import threading
 import time
+from collections import deque
 from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor
 from typing import TypeVar
@@ -38,11 +39,13 @@ class Keeper:
         self._wanted, self._backed_up = threading.Event(), threading.Event()
         self._upkeep = threading.Thread(target=self._keep_up, name="offcuts-guard-upkeep", daemon=True)
         self._has_a_round, self._has_a_command = threading.Event(), threading.Event()
+        self._deleted_by_plugins: deque[str] = deque()
         self._tidied, self._is_stopped = 0.0, False
 
     def start(self) -> None:
         """At the first turn, so that the first look at the files is taken while the model thinks."""
         own_writes.listen(self.store, self._after_git)
+        own_writes.before_a_plugin_deletes[self.store.homes.root] = self._before_a_plugin_deletes
         self._watching.submit(self._warm_up).add_done_callback(_log_fault)
         self._upkeep.start()
         threading.Thread(target=self._make_rounds, name="offcuts-guard-rounds", daemon=True).start()
@@ -65,6 +68,15 @@ class Keeper:
         """So that the checkpoint excuses nothing that the command does next, and is kept from it."""
         if self.watch.calls and not self._is_stopped:
             self.do(lambda watch: watch.close([]))
+
+    def _before_a_plugin_deletes(self, path: str) -> None:
+        """It does not wait, since the last look has kept the file."""
+        self._deleted_by_plugins.append(path)
+        self.begin(self._keep_from_plugins)
+
+    def _keep_from_plugins(self, watch: Watch) -> None:
+        if paths := [self._deleted_by_plugins.popleft() for _ in range(len(self._deleted_by_plugins))]:
+            watch.keep_from_a_plugin(paths)
 
     def _warm_up(self) -> None:
         self.store.prepare()

@@ -18,6 +18,7 @@ from ..table import (
     JOBS,
     KEY_FILES,
     NAME,
+    PLUGIN_DATA,
     PLUGINS,
     PROGRAM,
     SETTINGS,
@@ -28,7 +29,7 @@ from ..table import (
     but_for_skills,
     is_a_belonging,
 )
-from . import databases, own_writes, unmarked_writes
+from . import databases, enabling, own_writes, unmarked_writes
 from .areas import COPY, DATABASE_FILE, FOLDER, LINK, UNKEPT, Entries, Entry, is_same, seal_of
 from .conversations import schema, search_index
 from .conversations.census import Census, Rows
@@ -175,7 +176,7 @@ def _in_databases(
             continue
         if path in asked_about:
             is_damaged = not databases.holds_the_same(old, new, store)
-        elif _is_used_by_hermes(path, before, store, since_ns):
+        elif row is not PLUGIN_DATA and _is_used_by_hermes(path, before, store, since_ns):
             is_damaged = databases.has_lost_a_table(old, new, store)
         else:
             is_damaged = not databases.has_only_grown(old, new, store)
@@ -241,7 +242,7 @@ def has_the_guard(top: str, state: State, store: Store) -> bool:
         return False
     with contextlib.suppress(KeyError, GuardError, OSError):
         target = os.path.realpath(settings)
-        return (entry := state[target][target]).kind == COPY and NAME.encode() in store.get(entry.reference)
+        return (entry := state[target][target]).kind == COPY and enabling.names_the_guard(store.get(entry.reference))
     return False
 
 
@@ -338,9 +339,9 @@ def lifts_the_guard(change: Change, store: Store) -> bool:
         texts = (
             store.get(each.reference) if each and each.kind == COPY else b"" for each in (change.before, change.after)
         )
-        before, after = ([line for line in text.splitlines() if not line.lstrip().startswith(b"#")] for text in texts)
-        mentions = [b"".join(each).count(NAME.encode()) for each in (before, after)]
-        return bool(mentions[0]) and mentions[0] != mentions[1]
+        return enabling.switches_it_off(*texts)
     if change.shuts_its_owner_out and (row is GUARD or change.path in store.homes.all()):
         return True
+    if change.is_only_of_the_mode and change.after and change.after.mode & stat.S_IRUSR:
+        return False
     return change.path == store.homes.way_in or (row is GUARD and NAME in change.path.split(os.sep))

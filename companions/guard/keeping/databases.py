@@ -11,7 +11,7 @@ import sqlite3
 import tempfile
 import time
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import NamedTuple
 
@@ -25,6 +25,7 @@ from .store import DATABASE_HEADER, DRAFT, EMPTY, Store, remove, write_whole
 DATABASES = "databases"  # their name among the areas of a state
 LARGEST_COPY = 32_000_000  # a call waits for the copy, each time that one has changed
 MAY_HOLD_KEYS = re.compile(r"(?i).*(?:token|credential|secret|oauth|cookie|crypto).*")
+BOOKKEEPING = re.compile(r"(?:.*_)?(?:meta|version|migrations)")
 
 
 class Table(NamedTuple):
@@ -141,6 +142,21 @@ def has_only_grown(old: Entry, new: Entry, store: Store) -> bool:
     if before is None or after is None:
         return False
     return all(name in after and each.rows <= after[name].rows for name, each in before.items())
+
+
+def has_rows_of_its_own(new: Entry, old: Entry, store: Store) -> bool:
+    """Beyond what a program puts into any database that it makes."""
+    after, before = _tables_of(new, store), _tables_of(old, store) or {}
+    return after is None or any(
+        table.rows - before.get(name, Table("", Counter())).rows
+        for name, table in after.items()
+        if not (BOOKKEEPING.fullmatch(name) or _is_a_shadow(name, after))
+    )
+
+
+def _is_a_shadow(name: str, tables: Mapping[str, Table]) -> bool:
+    """SQLite's own, for a search index."""
+    return (owner := tables.get(name.rpartition("_")[0])) is not None and owner.sql.startswith("CREATE VIRTUAL")
 
 
 def has_lost_a_table(old: Entry, new: Entry, store: Store) -> bool:

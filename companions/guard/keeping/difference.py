@@ -1,6 +1,8 @@
 """How the files differ between two looks, and which of that is the work of Hermes's own commands."""
 
-from ..table import PROGRAM, TOP_LEVEL
+import os
+
+from ..table import KEY_FILES, PROGRAM, TOP_LEVEL
 from . import damage
 from .journal import Change
 from .looks import Look
@@ -31,6 +33,8 @@ class Difference:
     def _was_heard(self, change: Change) -> bool:
         """While a command of Hermes's was running, whether the call names it or not."""
         if not self._after.visits.is_by_a_command(change.path) or damage.opens_it_to_others(change):
+            return False
+        if change.is_final and os.path.basename(change.path) in KEY_FILES:  # which only `import` overwrites in place
             return False
         is_a_lift = not self._span.calls[-1].outlasts_its_turn and damage.lifts_the_guard(change, self._store)
         return self._span.lets_commands_change(self._store.homes.row_of(change.path)) and not is_a_lift

@@ -3,11 +3,11 @@
 import contextlib
 import os
 import time
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass, field
 
 from ..homes import is_within, leads_to_a_part, leads_to_a_skill, names_in
-from ..table import PROGRAM, WITH_LINKS
+from ..table import PLUGIN_DATA, PROGRAM, WITH_LINKS
 from . import allowance, damage, own_writes
 from .areas import COPY, FOLDER, LINK, SYMLINK, UNKEPT, Area, Entries, Entry
 from .conversations import residents
@@ -37,6 +37,7 @@ class Lookout:
         self._store, self._notifications = store, notifications
         self.areas: dict[str, Area] = {}
         self._databases = Databases(store)
+        self.named: set[str] = set()  # a plugin's database changes all day, and is copied only for a call that names it
         self._seen_links: set[str] = set()
         self._kept_as_of: object = None
         self.doorkeeper, self._began_ns = Doorkeeper(store.homes, notifications), 0
@@ -58,7 +59,7 @@ class Lookout:
             touched |= area.never_written()
             area.forget()
         self.areas = {top: self.areas[top] for top in homes.areas if top in state}
-        state[DATABASES] = self._databases.scan(path for area in self.areas.values() for path in area.databases)
+        state[DATABASES] = self._databases.scan(self._databases_to_copy())
         self._kept_as_of = self._store_stamp()
         touched.update(*(area.never_written() for area in self.areas.values()))
         look = Look(
@@ -66,6 +67,12 @@ class Lookout:
         )
         look.visits = self._visits(began)
         return look
+
+    def _databases_to_copy(self) -> Iterator[str]:
+        for area in self.areas.values():
+            yield from area.databases
+            if self.named and area.row is PLUGIN_DATA:
+                yield from (e for e in area.entries if os.path.basename(e) in self.named and os.path.isfile(e))
 
     def _visits(self, began_ns: int) -> Visits:
         """A Hermes that loads the guard may be running an agent, whose work is no command's."""

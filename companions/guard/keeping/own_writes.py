@@ -4,6 +4,7 @@ import contextlib
 import functools
 import hashlib
 import os
+import re
 import sys
 import time
 from collections.abc import Callable
@@ -12,13 +13,15 @@ from typing import Any
 from urllib.parse import unquote
 
 from ..homes import is_within
-from ..table import CHECKPOINTS, DATABASE, PLUGIN_DATA
+from ..table import CHECKPOINTS, DATABASE, DATABASE_ENDINGS, PLUGIN_DATA
 from .conversations import residents
 from .store import OWN, Store, leave_sign
 
 # For each audit event of Python's, how many of its first arguments are paths.
 PATHS_IN = {"open": 1, "os.remove": 1, "os.rmdir": 1, "shutil.rmtree": 1, "os.rename": 2}
+DELETES = ("os.remove", "shutil.rmtree")
 HERMES = ("agent", "cli", "cron", "gateway", "hermes_", "plugins", "run_agent", "tools", "tui_gateway", "utils")
+CORE = re.compile(r"(?:agent|cli|cron|gateway|hermes_cli|hermes_state\w*|run_agent|tools|tui_gateway)\b")
 FOR_THE_AGENT = ("tools.file_", "tools.patch_", "tools.environments", "hermes_plugins")
 # Hermes keeps its checkpoints through git, whose writes no audit hook sees. These marks say that it ran.
 GIT_RAN, GIT_TIDIED = "\0ran", "\0tidied"
@@ -30,6 +33,7 @@ TIDYING = {"gc", "prune", "repack", "reflog", "-d"}
 _stores: dict[str, Store] = {}
 _after_git: dict[str, Callable[[], object]] = {}
 before_a_job: list[Callable[[list[str], Any], object]] = []  # told the words and the process, before it starts
+before_a_plugin_deletes: dict[str, Callable[[str], object]] = {}  # by home
 _last_git: dict[str, Any] = {}  # each home's process, until `after_git` has run
 
 
@@ -97,8 +101,12 @@ def _on_audit(event: str, arguments: tuple[Any, ...]) -> None:
                 if not row or (event == "open" and (row is PLUGIN_DATA or name.startswith(DATABASE))):
                     continue
                 # Hermes makes some files anew as soon as they are gone, and that must not excuse their going.
-                if os.path.lexists(path) and (row is PLUGIN_DATA or _is_hermes(sys._getframe(1))):
+                if not os.path.lexists(path):
+                    continue
+                if row is PLUGIN_DATA or _is_hermes(sys._getframe(1)):
                     mark(store, os.path.realpath(path) if event == "open" else path)
+                elif event in DELETES and _is_another_plugin(sys._getframe(1)):
+                    before_a_plugin_deletes[store.homes.root](path)
 
 
 def _on_a_database(address: str, caller: FrameType) -> None:
@@ -109,7 +117,9 @@ def _on_a_database(address: str, caller: FrameType) -> None:
     if os.path.basename(name) == DATABASE:
         residents.note_writer(caller)
     for store in list(_stores.values()):
-        if (row := store.homes.row_of(path)) and row is not PLUGIN_DATA:
+        if name.endswith(DATABASE_ENDINGS) and store.homes.may_adopt(path) and not CORE.match(_module_of(caller)):
+            store.adopt(path)
+        elif (row := store.homes.row_of(path)) and row is not PLUGIN_DATA:
             mark(store, path + OPENED)
             if os.path.basename(name) == DATABASE and _is_a_delete_in_the_dashboard(caller):
                 mark(store, path + DELETING)
@@ -144,6 +154,10 @@ def _module_of(frame: FrameType | None) -> str:
     while frame and str(frame.f_globals.get("__name__")).partition(".")[0] in sys.stdlib_module_names:
         frame = frame.f_back
     return str(frame.f_globals.get("__name__")) if frame else ""
+
+
+def _is_another_plugin(frame: FrameType | None) -> bool:
+    return (module := _module_of(frame)).startswith("hermes_plugins") and not module.startswith(__package__ or "")
 
 
 def _is_hermes(frame: FrameType | None) -> bool:

@@ -11,7 +11,7 @@ from dataclasses import asdict, dataclass, field
 
 from ..errors import GuardError
 from ..homes import is_within
-from ..table import SKILL_FILE
+from ..table import PLUGIN_DATA, SKILL_FILE
 from ..wording import shown
 from .areas import COPY, DATA, Entry
 from .conversations import edits
@@ -19,6 +19,7 @@ from .conversations.backup import newest_backup
 from .conversations.census import Doubt, Rows
 from .conversations.sqlite import Cell
 from .damage import with_lasting_links
+from .databases import has_lost_a_table
 from .harmless import harmless_among
 from .journal import CHANGED, KEPT, Change, Event, Journal
 from .own_work import OwnWork
@@ -35,6 +36,7 @@ ONCE_MORE = "These changed once more while a background command of the agent's w
 MOST_TOLD_IN_A_ROW, MOST_KEPT_IN_A_ROW, IN_A_ROW_SECONDS = 3, 100, 600
 OF_ITS_OWN = "A call of {} changed what the agent had made earlier in that turn."
 HARMLESS = "A call of {} tidied up, or changed what a script keeps for itself."
+IN_A_PLUGINS_ROWS = "A call of {} changed rows in another plugin's database."
 IN_A_PROJECT = "A call of {} changed a linked skill or plugin in the project that it was working on."
 
 
@@ -83,6 +85,7 @@ class Recorder:
         self.keep_quietly(
             call, found.take(harmless_among(found.changes, self._store.homes).__contains__), HARMLESS.format(tool)
         )
+        self.keep_quietly(call, found.take(self._is_upkeep_of_a_plugins_rows), IN_A_PLUGINS_ROWS.format(tool))
         if call.tool == A_JOB:  # which may well be there to keep a file up to date
             self.keep_quietly(call, found.take(_is_an_edit), BY_A_JOB)
         if call.wrote_nothing:
@@ -97,6 +100,13 @@ class Recorder:
             event.text += f" {UNLESS_THE_USERS}" * call.is_in_the_background
             event.was_foreseen = all(any(is_within(path, each) for each in call.asked_about) for path in event.paths)
             self.record(event, call.session, found.losses)
+
+    def _is_upkeep_of_a_plugins_rows(self, change: Change) -> bool:
+        path, before, after = change
+        is_theirs = self._store.homes.row_of(path) is PLUGIN_DATA
+        return bool(
+            is_theirs and before and after and before.kind == DATA and not has_lost_a_table(before, after, self._store)
+        )
 
     def _times_in_a_row(self, change: Change) -> int:
         """That a file was edited beside a background command. One that keeps writing must not be told every second."""

@@ -37,6 +37,7 @@ class Call:
     projects: Collection[str] = ()  # the linked skills on which the user has it work
     commands: Collection[str] = ()  # Hermes's own, for which it is excused
     named_rows: Collection[Row] | None = None  # what the commands of Hermes that it names may change, if it names any
+    databases: Collection[str] = ()  # the names of those that it mentions
     outlasts_its_turn: bool = False  # this and the next are of a command in the background
     wrote_nothing: bool = False
 

@@ -10,9 +10,10 @@ import tempfile
 import zlib
 from collections.abc import Sequence
 from pathlib import Path
+from urllib.parse import quote
 
 from ..errors import GuardError
-from ..homes import Homes, names_in
+from ..homes import ADOPTED, Homes, names_in
 
 FORMAT = 1
 COPIES, LINKS, EVENTS, UNTOLD, CALLS, OWN, BACKUPS, KNOWN, RESIDENTS = FOLDERS = (
@@ -22,6 +23,7 @@ REFERENCE = re.compile(r"(?:copies|links)/[\w-]+")
 EMPTY = f"{COPIES}/{hashlib.sha256().hexdigest()}"
 DRAFT = ".draft"  # not `.tmp`, which a harmless cleanup would match while the guard is writing
 USUAL_CAP = 2_000_000_000
+MOST_ADOPTED = 50  # each costs every call a little
 DATABASE_HEADER = b"SQLite format 3\0"
 REMEMBERED_BYTES, LARGEST_REMEMBERED = 16_000_000, 1_000_000  # of packed copies, for a call that harms the store too
 RESERVE, RESERVE_BYTES = "reserve", 4_000_000  # given up to record what a call did that also filled the disk
@@ -90,11 +92,17 @@ class Store:
         places = [place for name in ("", COPIES, EVENTS) for place in self.places(name)]
         if all(os.access(each, os.R_OK | os.W_OK | os.X_OK) or not os.path.lexists(each) for each in places):
             return
-        for folder in (place for name in ("", *FOLDERS) for place in self.places(name)):
+        for folder in (place for name in ("", *FOLDERS, ADOPTED) for place in self.places(name)):
             with contextlib.suppress(OSError):
                 os.chmod(folder, 0o700)
                 for each in os.scandir(folder) if os.path.basename(folder) != LINKS else ():
                     os.chmod(each, 0o700 if each.is_dir() else 0o600)
+
+    def adopt(self, database: str) -> None:
+        if len(names_in(self.path(ADOPTED))) < MOST_ADOPTED:
+            self.prepare()
+            os.makedirs(self.path(ADOPTED), exist_ok=True)
+            leave_sign(self.path(ADOPTED, quote(database.removeprefix(self.homes.root + os.sep), safe="")))
 
     def has_room(self, size: int = 0) -> bool:
         return shutil.disk_usage(self.path()).free - size > LEAST_FREE_BYTES

@@ -32,6 +32,10 @@ MADE_ANEW = (
     "a new one has been made since, which stays. The deleted one is kept as {}{}."
     " `undo {} force` puts it in the new one's place, and can be undone too"
 )
+IN_USE = "a new one is there, and may be in use. Stop Hermes, move that one aside, and run `undo {}` from the shell"
+HAS_NEW_ROWS = (
+    "a new one has rows of its own by now; `undo {} force` puts the old rows in their place, and can be undone"
+)
 
 
 class NeedsForceError(GuardError):
@@ -61,7 +65,7 @@ def _undo_the_newest(store: Store, force: bool) -> Outcome:
     waiting, passed = [each for each in standing if each.kind == CHANGED], list[str]()
     for event, older in itertools.zip_longest(waiting, waiting[1:]):
         was_tried, outcome = event.was_tried, _Undo(store, event, force).run()
-        if outcome.event.id or not (older and was_tried):
+        if outcome.event.id or force or not (older and was_tried):
             goes_on = [f"Another `undo` goes on to change {older.id}."] if older and not outcome.event.id else []
             return outcome._replace(remarks=[*passed[:1], *outcome.remarks, *goes_on])
         passed.append(f"Change {event.id} was passed over, and `undo {event.id}` says why.")
@@ -244,7 +248,7 @@ class _Undo:
             for side in (each for each in kept if each != change):
                 put_back(self._store, side.path, side.before)
             return [Change(change.path, None, change.before)]
-        if not change.before or os.path.basename(change.path) != DATABASE:
+        if not change.before:
             raise GuardError("a database is there, and may be in use")
         source = self._store.find(change.before.reference)
         with tempfile.TemporaryDirectory(dir=os.path.dirname(source)) as folder:
@@ -253,11 +257,27 @@ class _Undo:
                     self._store.find(each.before.reference if each.before else ""),
                     os.path.join(folder, os.path.basename(each.path)),
                 )
-            added = recovery.restore(recovery.everything_in(os.path.join(folder, DATABASE), change.path))
+            earlier = os.path.join(folder, name := os.path.basename(change.path))
+            if name != DATABASE:
+                return self._plan_refill(change.path, earlier)
+            added = recovery.restore(recovery.everything_in(earlier, change.path))
             self._tell_of_titles(recovery.retitle(added))
         self._brought += len(added.messages)
         self._conversations += len(added.sessions)
         return []
+
+    def _plan_refill(self, path: str, earlier: str) -> list[Change]:
+        """Of a database that its program has made anew."""
+        now = databases.entry_now(self._store, path)
+        if not (now.reference and (wanted := databases.entry_now(self._store, earlier)).reference):
+            raise GuardError(IN_USE.format(self._event.id))
+        if databases.holds_the_same(now, wanted, self._store):
+            return []
+        if databases.has_rows_of_its_own(now, wanted, self._store):
+            if not self._force:
+                raise NeedsForceError(HAS_NEW_ROWS.format(self._event.id))
+            self._replaced.append(path)
+        return [Change(path, now, wanted)]
 
     def _apply(self, steps: list[Change]) -> None:
         if not steps:

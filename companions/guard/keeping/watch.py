@@ -28,6 +28,7 @@ from .visits import Visits
 
 BY_A_COMMAND = "Hermes's own {} ran."
 BY_HERMES = "Hermes itself, or one of its commands, made these changes."
+BY_A_PLUGIN = "Another plugin deleted these between two calls."
 AFTER_A_KILL = "Hermes stopped during a call of {}, and its files have changed since."
 AFTER_THE_END = (
     "Hermes stopped while a background command of the agent's was running, and its files have changed since."
@@ -59,6 +60,7 @@ class Watch:
 
     def open(self, key: Hashable, call: Call, start: Start | None = None) -> None:
         """Whatever has changed while no call was running is the user's own doing."""
+        self.lookout.named = {name for each in (call, *self.calls.values()) for name in each.databases}
         self.settle(patience=residents.COMMIT_SECONDS)
         if self.calls:
             self._tally.excuse_so_far(self._last)
@@ -80,8 +82,17 @@ class Watch:
         finally:
             for key in keys:
                 self.calls.pop(key, None)
+            self.lookout.named = self.lookout.named if self.calls else set()
         self.round = self._round() if self.spans else self.round
         self._leave_marker() if self.calls else self.rest()
+
+    def keep_from_a_plugin(self, paths: Collection[str]) -> None:
+        """One that tidies after a turn may take more than the agent's scraps. In a call, the call's end tells of it."""
+        if not self.calls:
+            tops = tuple(each + os.sep for each in paths)
+            entries = (each for area in self.lookout.areas.values() for each in area.entries.items())
+            gone = [Change(path, entry, None) for path, entry in entries if (path + os.sep).startswith(tops)]
+            self.recorder.keep_quietly(Call(""), Findings(gone), BY_A_PLUGIN)
 
     def tick(self) -> None:
         """Between calls, for as long as one has left something running."""

@@ -23,6 +23,7 @@ class Verb(enum.StrEnum):
     TOUCH = "touch"  # which changes only its time
     HERMES = "hermes"  # the path is a subcommand
     UNINSTALL = "uninstall"
+    IMPORT = "import"  # a backup, into the home that the path is
     LIFT = "switch off"
 
 

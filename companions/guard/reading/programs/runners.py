@@ -5,7 +5,7 @@ import shlex
 from collections.abc import Sequence
 
 from ...table import NAME, RENAME_A_PROFILE
-from ..acts import UNSEEN, Verb
+from ..acts import UNSEEN, Verb, absolute
 from ..python_code import read_python
 from ..sql import Connection
 from ..windows import read_windows
@@ -127,12 +127,23 @@ def _hermes(run: Invocation) -> None:
     switches_off = verb in ("disable", "remove", "rm", "uninstall") and NAME in run.arguments
     if (command == "plugins" and switches_off) or (command == "config" and PLUGIN_SETTING.fullmatch(subject or "")):
         run.reading.note(Verb.LIFT)
+    elif command == "import":
+        _import(run)
     elif command == "uninstall":
         run.reading.note(Verb.UNINSTALL)
     elif f"{command} {verb}" == RENAME_A_PROFILE:
         run.reading.note(Verb.HERMES, RENAME_A_PROFILE)
     elif command != "doctor" or "--fix" in run.arguments:
         run.reading.note(Verb.HERMES, command)
+
+
+def _import(run: Invocation) -> None:
+    """Unforced, it asks first, and gives up without a yes."""
+    options = run.options("-p --profile")
+    if (options.has("-f --force") or "y" in (run.stdin or "").lower()) and (home := run.variable("HERMES_HOME")):
+        profile = options.value("-p --profile", "default")
+        place = home if profile == "default" else f"{home}/profiles/{profile}"
+        run.reading.note(Verb.IMPORT, absolute(place, run.cwd, follow=True))
 
 
 def _windows(run: Invocation) -> None:
