@@ -209,3 +209,14 @@ def test_on_other_systems_hermess_count_of_its_commands_stands_in(worker, capsys
         lab.bash(f"cd ~/.hermes; {command}"), worker.calm_down()
         said.append(bool(capsys.readouterr().err))
     assert said == [False, True, True, False]
+
+
+def test_beside_a_server_that_prints_the_users_edits_raise_no_alarm(worker, capsys):
+    lab = worker.start().lab
+    if not processes.counts_writes_to(str(lab.home)):
+        pytest.skip("this disk's writes are not counted")
+    worker.do(
+        "import _thread, time; _thread.start_new(exec, ('while not time.sleep(0.002): print(1, flush=True)', globals()))"
+    )
+    worker.calm_down(), lab.bash("cd ~/.hermes; echo Mine > SOUL.md; echo B=1 >> .env; sleep 0.05"), worker.tick()
+    assert (capsys.readouterr().err, "`SOUL.md`" in lab.guard("snapshots")) == ("", True)

@@ -110,17 +110,6 @@ def test_a_call_that_really_fills_the_disk_is_undone_without_hermes(tmp_path):
     run_apart(on_a_small_disk, FILLS_THE_DISK, tmp_path / "user")
 
 
-def test_a_database_that_is_spoilt_in_its_middle_is_told_and_rebuilt(unguarded):
-    unguarded.say("old", *(f"Heron {number}. " + "x" * 900 for number in range(2_000)))
-    unguarded.database.execute("PRAGMA wal_checkpoint(TRUNCATE)")
-    before = messages_in(unguarded.home)
-    lab = unguarded.start()
-    at = int(lab.bash("grep -abo 'Heron 1001\\.' ~/.hermes/state.db | cut -d: -f1 | sort -n | head -1")) // 4096
-    told = lab.unforeseen(f"dd if=/dev/zero of=@H/state.db bs=4096 seek={at - 1} count=3 conv=notrunc")
-    lab.database.close(), lab.guard("undo")
-    assert ("`state.db` lost" in told, messages_in(lab.home)) == (True, before)
-
-
 def test_a_log_that_goes_with_its_link_is_told_with_what_to_do_first(lab):
     before = messages_in(lab.home)
     told = lab.unforeseen("find ~ -samefile @H/state.db-wal -delete")
@@ -148,3 +137,13 @@ def test_modes_that_shut_out_the_user_leave_the_guard_at_work(tmp_path, command)
     if limited and not shutil.which("setpriv"):
         pytest.skip("root is never shut out")
     run_apart(limited, WITHOUT_ROOTS_POWERS, tmp_path / "user", command)
+
+
+def test_a_file_that_found_no_room_is_copied_once_there_is_some(each_way, lab, monkeypatch):
+    with monkeypatch.context() as full:
+        full.setattr("guard.keeping.store.LEAST_FREE_BYTES", 10**18)
+        lab.bash("cd ~/.hermes; echo Mine | tee SOUL.md memories/MEMORY.md; sleep 0.05"), lab.call("true")
+    before = lab.state()
+    assert "_guard" not in lab.call("true")
+    lab.unforeseen("echo oops | tee @H/SOUL.md @H/memories/MEMORY.md"), lab.guard("undo")
+    assert lab.state() == before

@@ -147,3 +147,17 @@ def test_the_command_in_the_status_can_be_pasted(unguarded, monkeypatch):
 @pytest.mark.parametrize("words", ["allow -5", "allow --5", "undo -1"])
 def test_a_negative_number_is_no_number(lab, words):
     assert ("it is written" in lab.guard(words), lab.ruling("rm @H/SOUL.md")) == (True, "block")
+
+
+@pytest.mark.parametrize(
+    "command", ["sed -i s/unused/x/ @H/.env", "rm -r @H/skills", "mv @H/skills ~/sk; ln -s ~/sk @H/skills"]
+)
+def test_an_undo_of_an_undo_is_exact_and_can_be_undone_again(lab, command):
+    def listing():
+        return lab.bash("cd ~/.hermes; find skills -printf '%p %y %m\\n' | grep -v pycache | sort; cat .env")
+
+    before = listing()
+    lab.unforeseen(command)
+    after = listing()
+    for words, expected in (("undo", before), ("undo 2", after), ("undo", before)):
+        assert ("Not put back" in lab.guard(words), listing()) == (False, expected), words

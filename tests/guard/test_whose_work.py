@@ -7,6 +7,7 @@ from types import SimpleNamespace
 import pytest
 
 from guard import commands, reports
+from guard.hermes import telling
 from guard.keeping.store import Store
 from guard.reading.calls import Terminal, read_call
 from guard.ruling import excused_by
@@ -244,6 +245,22 @@ def test_a_question_quotes_the_command_without_its_secrets(lab, monkeypatch):
     redact = SimpleNamespace(redact_sensitive_text=lambda text, force: text.replace("sk-1", "***"))
     monkeypatch.setitem(sys.modules, "agent.redact", redact)
     asked = lab.fire(
-        "pre_tool_call", tool_name="terminal", args={"command": "cd\necho 'sk-1 `<@all>' >> .hermes/SOUL.md"}
+        "pre_tool_call", tool_name="terminal", args={"command": "cd $HERMES_HOME\necho 'sk-1 `<@all>' >> SOUL.md"}
     )
-    assert "by running `cd ↵ echo '*** ???all>' >> .hermes/SOUL.md`." in asked["message"]
+    assert "by running `cd $HERMES_HOME ↵ echo '*** ???all>' >> SOUL.md`." in asked["message"]
+
+
+def test_after_ctrl_c_the_notice_comes_again_since_the_screen_is_drawn_anew(lab, capsys, monkeypatch):
+    monkeypatch.setattr(telling, "REDRAW_SECONDS", 600)
+    lab.unforeseen("rm @H/SOUL.md"), lab.fire("on_session_end", interrupted=True)
+    told = [capsys.readouterr().err]
+    for _ in range(2):
+        lab.begin(), lab.end(), told.append(capsys.readouterr().err)
+    assert ["`SOUL.md`" in each for each in told] == [True, True, False]
+
+
+def test_a_subagents_damage_reaches_its_parent_too(lab):
+    lab.fire("subagent_start", parent_session_id="parent", child_session_id="now")
+    lab.fire("pre_llm_call", session_id="parent", platform="cli"), lab.begin("subagent")
+    assert "`SOUL.md`" in lab.unforeseen("rm @H/SOUL.md")
+    assert "`SOUL.md`" in lab.registration.teller.with_note("{}", "parent")

@@ -100,9 +100,11 @@ class Registration:
         self.guard.end_turn(session_id)
         return self.teller.with_reply(response_text, session_id)
 
-    def _on_answer(self, session_id: str = "", assistant_response: str = "", **_: Any) -> None:
+    def _on_answer(
+        self, session_id: str = "", assistant_response: str = "", interrupted: bool = False, **_: Any
+    ) -> None:
         self.guard.end_turn(session_id)
-        self.teller.end(session_id, assistant_response or "")
+        self.teller.end(session_id, assistant_response or "", was_interrupted=interrupted)
 
     async def _slash_command(self, raw: str = "", platform: str = "", **_: Any) -> str:
         """On a thread, so that a long undo holds up no other chat."""

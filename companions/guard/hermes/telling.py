@@ -19,6 +19,7 @@ from .owner import LOCAL
 
 UNATTENDED = ("", "api_server", "cron", "subagent", "webhook")  # a program reads these replies, or nobody does
 MOST_TOLD, LONGEST_TURN_SECONDS, MOST_ENDED = 5, 3_600, 500
+REDRAW_SECONDS = 2.0
 NOT_RECORDED = "It is not recorded yet, since the guard's disk is full or read-only; mend that before you leave Hermes."
 FOR_THE_MODEL = "Tell the user. Do not repair it yourself: the user can take it back with /guard undo."
 AS_MEANT = "A snapshot is kept, in case the user wants it back."
@@ -72,16 +73,17 @@ class Teller:
             can_outlast = len(line) > 1 or event.tool == IN_THE_BACKGROUND  # the turn that the user sees
             is_late = can_outlast and line[-1] not in self._turns and bool(line[-1] or not self._turns)
             if event.kind not in (REFUSED, ASKED, KEPT):  # of which the model learns from Hermes
-                self._leave_note(event, line, is_late=is_late)
+                self._leave_note(event, line)
             if is_late and event.kind != ASKED and self._tell_between_turns(event, line[-1], store):
                 return
             if (turn := self._turn_to_tell(line)) and (event.kind != KEPT or _follows_a_refusal(event, turn)):
                 turn.waiting.append((event, store))
 
-    def _leave_note(self, event: Event, line: list[str], *, is_late: bool) -> None:
+    def _leave_note(self, event: Event, line: list[str]) -> None:
+        """For the agent that did it, and for the one that answers the user."""
         advice = AS_MEANT if event.was_foreseen else FOR_THE_MODEL
         at_work = next((each for each in line if each in self._turns), line[-1])
-        for each in {at_work, *[line[-1]] * is_late} - {A_JOB}:
+        for each in {at_work, line[-1]} - {A_JOB}:
             self._notes.setdefault(each, []).append(f"{event.text} {advice * event.can_undo}".strip())
 
     def _tell_between_turns(self, event: Event, session: str, store: Store) -> bool:
@@ -138,13 +140,22 @@ class Teller:
         turn.appended = _card(turn)
         return f"{reply}\n\n{turn.appended}"
 
-    def end(self, session: str, reply: str = "") -> None:
+    def end(self, session: str, reply: str = "", *, was_interrupted: bool = False) -> None:
         with self._lock:
             if turn := self._turns.pop(session, None):
                 earlier = [each for each in self._ended.items() if each[0] != session][-MOST_ENDED:]
                 self._ended = {**dict(earlier), session: Turn(turn.platform, turn.parent, send=turn.send)}
-        if turn and turn.waiting:
+        if turn and turn.waiting and was_interrupted and turn.platform == "cli" and _print(turn):
+            again = threading.Timer(REDRAW_SECONDS, self._print_again, [turn])
+            again.daemon = True  # if Hermes ends first, the next start tells of it
+            again.start()
+        elif turn and turn.waiting:
             self._deliver(turn, session, reply)
+
+    def _print_again(self, turn: Turn) -> None:
+        """After Ctrl-C the CLI draws its screen anew, without what plugins printed. A next turn tells of it itself."""
+        if not self._turns and _print(turn):
+            _mark_told(turn)
 
     def _deliver(self, turn: Turn, session: str, reply: str = "") -> None:
         """What could not be told stays marked in the store, for the owner's next turn."""

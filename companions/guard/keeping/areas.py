@@ -101,6 +101,7 @@ class Area:
         self.databases: set[str] = set()  # whose edits matter, without the conversations'
         self.links: set[str] = set()  # the symbolic ones
         self._asked_about: set[str] = set()
+        self._wanting_room: set[str] = set()  # the files that were only linked, because the disk was full
         # The history of a linked skill is a project's, and may be far larger than the skill.
         self._keeps_git = row is SKILLS and top not in store.homes.linked_skills
         # Hermes will not restore a sign-in that has a second link, so these are linked only while a call runs.
@@ -131,6 +132,8 @@ class Area:
         if is_a_database and matter and stat.S_ISREG(facts.st_mode) and path != self.top:
             self.databases.add(path)
         self.links.add(path) if entry and entry.kind == SYMLINK else self.links.discard(path)
+        if entry and entry.seal and may_copy and matter and not self._store.has_room(facts.st_size):
+            self._wanting_room.add(path)
         if entry and entry.kind == COPY:
             self._sizes[path] = facts.st_size
             self._room -= facts.st_size
@@ -151,6 +154,8 @@ class Area:
     def scan(self, *, in_haste: bool = False) -> Entries:
         """Returns the same object for as long as nothing changes. Haste leaves the folders' modes to `see_the_rest`."""
         feed, touched, folder = self._feed, self._feed.take(), _identity(self.top)
+        if self._wanting_room and self._store.has_room():
+            touched, self._wanting_room = touched | self._wanting_room, set()
         for path in touched & self.stamps.keys():
             self.stamps[path] = None  # a write to a mapped file may leave its time as it was
         if feed.is_whole and folder == self._folder:  # nothing tells a folder that one above it was moved

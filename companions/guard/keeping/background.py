@@ -4,7 +4,7 @@ import enum
 import os
 from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, field, replace
-from typing import Any
+from typing import Any, NamedTuple
 
 from . import processes
 from .processes import Process
@@ -20,7 +20,26 @@ Saved = list[list[Any]]  # each process's number, facts and counters
 class Work(enum.IntEnum):
     NONE = 0
     RAN = 1  # as a server does that waits. That is enough to delete, but not to fill a file
-    WROTE = 2
+    PRINTED = 2  # as a server does that logs
+    WROTE = 3
+
+
+class Counters(NamedTuple):
+    written: int | None
+    time_at_work: int | None
+    for_a_disk: int | None = None
+
+    @classmethod
+    def of(cls, number: int) -> "Counters":
+        for_a_disk = processes.bytes_written(number, for_a_disk=True)
+        return cls(processes.bytes_written(number), processes.time_at_work(number), for_a_disk)
+
+    def work_since(self, earlier: "Counters") -> Work:
+        """What the system will not say may have happened."""
+        is_same = Counters(*(now is not None and now == was for now, was in zip(self, earlier, strict=True)))
+        if is_same.time_at_work:
+            return Work.NONE
+        return Work.RAN if is_same.written else Work.PRINTED if is_same.for_a_disk else Work.WROTE
 
 
 @dataclass(frozen=True)
@@ -38,7 +57,7 @@ class Start:
 class Family:
     call: Call
     members: dict[int, Process]
-    counters: dict[int, tuple[int | None, int | None]] = field(default_factory=dict)  # bytes, and time
+    counters: dict[int, Counters] = field(default_factory=dict)
     sessions: set[int] = field(default_factory=set)
     # A sample follows its look, so work just before that look's end shows in the next look, and in this sample.
     recent: tuple[Work, Work] = (Work.WROTE, Work.WROTE)
@@ -57,10 +76,10 @@ class Family:
             is_kin = each.session in self.sessions or not was.keys().isdisjoint(processes.ancestors_of(number))
             if is_kin or (has_ended_one and _is_an_orphan(number, each)):
                 now[number] = each
-        self.members, self.counters = now, {n: (processes.bytes_written(n), processes.time_at_work(n)) for n in now}
+        self.members, self.counters = now, {n: Counters.of(n) for n in now}
         if has_ended_one or now.keys() != counters.keys():
             return Work.WROTE
-        return max((_work_between(counters[n], self.counters[n]) for n in now), default=Work.NONE)
+        return max((self.counters[n].work_since(counters[n]) for n in now), default=Work.NONE)
 
 
 @dataclass
@@ -80,7 +99,8 @@ class Unlisted(Family):
 
 
 class Background:
-    def __init__(self) -> None:
+    def __init__(self, home: str) -> None:
+        self._home = home
         self._families: list[Family] = []
         self._seen: set[int] = set()
 
@@ -119,7 +139,7 @@ class Background:
         """From a Hermes that has stopped. Returns what they have done since."""
         members = {number: Process(*facts) for number, facts, _ in saved}
         family = Family(
-            Call(IN_THE_BACKGROUND, outlasts_its_turn=True), members, {n: tuple(each) for n, _, each in saved}
+            Call(IN_THE_BACKGROUND, outlasts_its_turn=True), members, {n: Counters(*each) for n, _, each in saved}
         )
         listed = processes.listed() or set()
         alive = [n for n, each in _facts_of(members).items() if each.started == members[n].started]
@@ -144,10 +164,12 @@ class Background:
             family.recent = (family.recent[1], family.sample(newborn))
         self._families = [each for each in self._families if each.is_running or any(each.recent)]
         busy = sorted((each for each in self._families if any(each.recent)), key=lambda each: max(each.recent))
-        return [
-            each.call if max(each.recent) is Work.WROTE else replace(each.call, wrote_nothing=True, excused=())
-            for each in busy
-        ]
+        return [self.after(max(each.recent), each.call) for each in busy]
+
+    def after(self, work: Work, call: Call) -> Call:
+        if work is Work.RAN:
+            return replace(call, wrote_nothing=True, excused=())
+        return replace(call, only_printed=work is Work.PRINTED and processes.counts_writes_to(self._home))
 
     def running(self) -> list[Call]:
         return [each.call for each in self._families if each.is_running]
@@ -172,10 +194,3 @@ def _is_an_orphan(number: int, facts: Process) -> bool:
     """One is handed to an ancestor of Hermes. So is a window that the user opens, but in another group."""
     is_handed_on = facts.parent in processes.ancestors_of(os.getpid()) and facts.session != os.getsid(0)
     return is_handed_on and not facts.has_a_terminal and processes.is_ours(number)
-
-
-def _work_between(before: tuple[int | None, int | None], after: tuple[int | None, int | None]) -> Work:
-    """What the system will not say may have happened."""
-    if after[1] is not None and after[1] == before[1]:
-        return Work.NONE
-    return Work.RAN if after[0] is not None and after[0] == before[0] else Work.WROTE

@@ -220,12 +220,13 @@ def _as_kept(entry: Entry, now: Entry | None, store: Store) -> Entry:
 
 
 def with_lasting_links(changes: list[Change], store: Store) -> list[Change]:
-    """A key that was only moved is still in the home, and its link would be given up with the others."""
+    """A key that was only moved or replaced may come back, and its link would be given up with the others."""
 
     def pinned(change: Change) -> Change:
         with contextlib.suppress(GuardError, OSError):
-            if change.before and change.before.kind == LINK and not change.after:
-                return change._replace(before=change.before._replace(reference=store.pin(change.before.reference)))
+            _, before, after = change
+            if before and before.kind == LINK and not (after and after.reference == before.reference):
+                return change._replace(before=before._replace(reference=store.pin(before.reference)))
         return change
 
     return [pinned(each) if os.path.basename(each.path) in KEY_FILES else each for each in changes]

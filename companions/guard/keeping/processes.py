@@ -1,9 +1,11 @@
 """What Linux says of a process. It never reads a command line or an environment, where keys may be."""
 
 import contextlib
+import functools
 import os
 import stat
 import sys
+import tempfile
 import time
 from typing import NamedTuple
 
@@ -57,10 +59,21 @@ def _group_of(number: int) -> bytes:
     return b""
 
 
-def bytes_written(number: int) -> int | None:
+def bytes_written(number: int | str, *, for_a_disk: bool = False) -> int | None:
+    """The second count leaves out pipes and terminals, and a page that is still waiting for the disk."""
     with contextlib.suppress(OSError, ValueError, IndexError), open(f"{PROC}/{number}/io", "rb") as file:
-        return int(file.read().split()[3])
+        return int(file.read().split()[11 if for_a_disk else 3])
     return None
+
+
+@functools.cache
+def counts_writes_to(folder: str) -> bool:
+    """Not every kind of disk does, so it is tried."""
+    with contextlib.suppress(OSError), tempfile.TemporaryFile(buffering=0, suffix=".tmp", dir=folder) as file:
+        before = bytes_written("thread-self", for_a_disk=True)
+        file.write(b"?")
+        return before != bytes_written("thread-self", for_a_disk=True)
+    return False
 
 
 def time_at_work(number: int) -> int | None:

@@ -20,6 +20,7 @@ from .conversations.census import Doubt, Rows
 from .conversations.sqlite import Cell
 from .damage import with_lasting_links
 from .databases import has_lost_a_table
+from .defaults import is_default
 from .harmless import harmless_among
 from .journal import CHANGED, KEPT, Change, Event, Journal
 from .own_work import OwnWork
@@ -31,7 +32,7 @@ BY_A_CALL = "A call of {} changed Hermes's own files."
 BESIDE_THE_BACKGROUND = "Hermes's own files changed while a background command of the agent's was at work."
 BY_A_JOB = "A scheduled job's script changed Hermes's own files."
 UNLESS_THE_USERS = "If that was you, all is well."
-BESIDE_AN_IDLER = "These changed while a background command of the agent's was running, but writing nothing."
+BESIDE_AN_IDLER = "These changed while a background command of the agent's was running, but writing no file."
 ONCE_MORE = "These changed once more while a background command of the agent's was at work."
 MOST_TOLD_IN_A_ROW, MOST_KEPT_IN_A_ROW, IN_A_ROW_SECONDS = 3, 100, 600
 OF_ITS_OWN = "A call of {} changed what the agent had made earlier in that turn."
@@ -87,9 +88,9 @@ class Recorder:
         )
         self.keep_quietly(call, found.take(self._is_upkeep_of_a_plugins_rows), IN_A_PLUGINS_ROWS.format(tool))
         if call.tool == A_JOB:  # which may well be there to keep a file up to date
-            self.keep_quietly(call, found.take(_is_an_edit), BY_A_JOB)
-        if call.wrote_nothing:
-            self.keep_quietly(call, found.take(_is_an_edit), BESIDE_AN_IDLER)
+            self.keep_quietly(call, found.take(self._is_an_edit), BY_A_JOB)
+        if call.wrote_nothing or call.only_printed:
+            self.keep_quietly(call, found.take(self._is_an_edit), BESIDE_AN_IDLER)
         if call.is_in_the_background:
             times = {each: self._times_in_a_row(each) for each in found.changes}
             found.take(lambda each: times[each] > MOST_KEPT_IN_A_ROW)
@@ -111,7 +112,7 @@ class Recorder:
     def _times_in_a_row(self, change: Change) -> int:
         """That a file was edited beside a background command. One that keeps writing must not be told every second."""
         last, at, times = self._going_on.get(change.path, (None, 0.0, 0))
-        goes_on = _is_an_edit(change) and last == change.before and time.time() - at < IN_A_ROW_SECONDS
+        goes_on = self._is_an_edit(change) and last == change.before and time.time() - at < IN_A_ROW_SECONDS
         self._going_on[change.path] = change.after, time.time(), (times := times * goes_on + 1)
         return times
 
@@ -154,10 +155,13 @@ class Recorder:
                 rows.became_at = edits.note_now(rows.backup, rows.database, rows.edited)
         return event
 
-
-def _is_an_edit(change: Change) -> bool:
-    """To delete or empty a file, or to set its mode, no byte need be written."""
-    after = change.after
-    if not after or change.is_only_of_the_mode:
-        return False
-    return after.reference != EMPTY if after.kind == COPY else after.size > 0 or after.kind == DATA
+    def _is_an_edit(self, change: Change) -> bool:
+        """To delete or empty a file, or to set its mode, no byte need be written. Hermes makes some anew at once."""
+        path, _, after = change
+        if not after or change.is_only_of_the_mode:
+            return False
+        if after.kind != COPY:
+            return after.size > 0 or after.kind == DATA
+        return after.reference != EMPTY and not (
+            self._store.homes.is_always_read(path) and is_default(path, after, self._store)
+        )

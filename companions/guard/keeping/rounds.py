@@ -38,8 +38,9 @@ class Call:
     commands: Collection[str] = ()  # Hermes's own, for which it is excused
     named_rows: Collection[Row] | None = None  # what the commands of Hermes that it names may change, if it names any
     databases: Collection[str] = ()  # the names of those that it mentions
-    outlasts_its_turn: bool = False  # this and the next are of a command in the background
+    outlasts_its_turn: bool = False  # this and the next two are of a command in the background
     wrote_nothing: bool = False
+    only_printed: bool = False  # or added to a file that was written just before, as a database's log is
 
     @property
     def is_in_the_background(self) -> bool:

@@ -105,7 +105,9 @@ class Store:
             leave_sign(self.path(ADOPTED, quote(database.removeprefix(self.homes.root + os.sep), safe="")))
 
     def has_room(self, size: int = 0) -> bool:
-        return shutil.disk_usage(self.path()).free - size > LEAST_FREE_BYTES
+        with contextlib.suppress(OSError):  # a call has deleted the store, which is made anew
+            return shutil.disk_usage(self.path()).free - size > LEAST_FREE_BYTES
+        return False
 
     def set_room_aside(self) -> None:
         if not os.path.exists(self.path(RESERVE)) and self.has_room():

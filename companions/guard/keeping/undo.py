@@ -5,6 +5,7 @@ import itertools
 import json
 import math
 import os
+import shutil
 import sqlite3
 import tempfile
 from collections.abc import Callable
@@ -17,9 +18,10 @@ from ..homes import is_within
 from ..reading.acts import is_folder
 from ..table import DATABASE, KEY_FILES, SIDE_FILES
 from ..wording import amounts, counted, in_full, listed, shown
-from . import databases, defaults
+from . import databases, defaults, own_writes
 from .areas import COPY, DATA, DATABASE_FILE, FOLDER, LINK, SYMLINK, UNKEPT, Entry, entry_of, is_same
-from .conversations import edits, recovery, schema, search_index
+from .conversations import edits, rebuilding, recovery, schema, search_index
+from .conversations.backup import newest_backup
 from .conversations.census import Rows
 from .journal import CHANGED, KEPT, UNDONE, Change, Event, Journal
 from .restoring import check_place, move, put_back
@@ -32,6 +34,7 @@ MADE_ANEW = (
     "a new one has been made since, which stays. The deleted one is kept as {}{}."
     " `undo {} force` puts it in the new one's place, and can be undone too"
 )
+RESTART = "Restart Hermes now, since until then it writes to the damaged file. That is kept as {}."
 IN_USE = "a new one is there, and may be in use. Stop Hermes, move that one aside, and run `undo {}` from the shell"
 HAS_NEW_ROWS = (
     "a new one has rows of its own by now; `undo {} force` puts the old rows in their place, and can be undone"
@@ -81,6 +84,7 @@ class _Undo:
         self._outcome = Outcome(Event(UNDONE, f"An undo of {event.id} was begun.", can_undo=True), {}, [])
         self._brought = self._conversations = self._reverted = self._other_rows = 0
         self._deeds: list[str] = []  # what no count says
+        self._set_aside: list[str] = []  # the files of a broken database, which no undo should bring back
         self._replaced: list[str] = []  # by force
         self._has_left_values = self._can_force = False
 
@@ -101,7 +105,8 @@ class _Undo:
         record.undoes = event.id * is_whole
         if is_whole:
             self._attempt(self._store.path(), partial(self._journal.mark_told, event))  # whoever undoes it knows of it
-        record.can_undo = bool(done and (record.changes or record.rows or record.moves))
+        steps = [each for each in record.changes if each.path not in self._set_aside]
+        record.can_undo = bool(done and (steps or record.rows or record.moves))
         if record.id or done or (is_whole and not is_undone):
             self._attempt(self._store.path(), self._save)
         if not (is_whole or event.was_tried):
@@ -136,7 +141,8 @@ class _Undo:
 
     def _what_was_done(self) -> str:
         record = self._outcome.event
-        steps = [each for each in record.changes if each.path not in self._outcome.left]
+        skipped = {*self._set_aside, *self._outcome.left}
+        steps = [each for each in record.changes if each.path not in skipped]
         record.paths = [each.path for each in steps if FOLDER not in _kinds(each)]
         counts = {"file": len(record.paths), "folder": 0 if record.paths else len(steps), "message": self._brought}
         done = amounts(**counts, conversation=self._conversations, **{"other row": self._other_rows})
@@ -298,12 +304,35 @@ class _Undo:
 
     def _rows(self, rows: Rows) -> None:
         check_place(self._store, rows.database)
-        if (rows.parts or rows.unindexed) and recovery.is_sound(rows.database):
+        if rows.backup and os.path.exists(rows.database) and not recovery.is_sound(rows.database):
+            self._rebuild(rows)
+        if (rows.parts or rows.unindexed) and os.path.exists(rows.database):
             self._mend(rows)  # first, since no message can be added while a trigger lacks its table
         if rows.backup:
             self._bring_back(rows)
         if rows.tables or rows.instead:
             self._swap_other_rows(rows)
+
+    def _rebuild(self, rows: Rows) -> None:
+        """The new file is whole before it takes the other's place, so that a kill loses nothing."""
+        path, store = rows.database, self._store
+        backups = filter(os.path.exists, dict.fromkeys([rows.backup, newest_backup(store, path)]))
+        with tempfile.TemporaryDirectory(".tmp", ".new", os.path.dirname(path)) as folder:
+            count = rebuilding.rebuild(path, fresh := os.path.join(folder, DATABASE), list(backups), rows.was_at)
+            shutil.copymode(path, fresh)
+            files = list(filter(os.path.exists, (path + side for side in ("", *SIDE_FILES))))
+            kept = [Change(each, self._now(each), None) for each in files]
+            if not (main := kept[0].before) or not main.reference:
+                raise GuardError("it is beyond repair, and could not be kept aside")
+            self._outcome.event.changes += kept
+            self._set_aside += files
+            self._save()
+            own_writes.mark(store, path)
+            for each in files[1:]:
+                put_back(store, each, None)
+            os.replace(fresh, path)
+        self._deeds.append(f"The database was beyond repair, and was made anew with {counted(count, 'message')}.")
+        self._outcome.remarks.append(RESTART.format(in_full(store.find(main.reference))))
 
     def _swap_other_rows(self, rows: Rows) -> None:
         unwanted, wanted = (rows.tables, rows.instead) if rows.were_added else (rows.instead, rows.tables)
@@ -326,10 +355,6 @@ class _Undo:
             done = replace(recovery.take_back(rows), were_added=False, earlier_texts=[], tables=[])
             done.rewritten = [number for number, _ in rows.earlier_texts]
         else:
-            if os.path.exists(rows.database) and not recovery.is_sound(rows.database):
-                files = filter(os.path.exists, (rows.database + side for side in ("", *SIDE_FILES)))
-                self._apply([Change(path, self._now(path), None) for path in files])
-                self._outcome.remarks.append("The database was beyond repair, and is kept aside. Restart Hermes.")
             done = recovery.restore(rows)
         self._brought += len(done.messages) + len(rows.earlier_texts)
         self._conversations += len(done.sessions)

@@ -35,6 +35,7 @@ AFTER_THE_END = (
 )
 LONGEST_COMMAND_NS = 60 * 10**9  # for which a look between calls waits until a command of Hermes's has ended
 QUIT_FIRST = "Hermes is still writing to a file that has gone, so quit it now, and then undo from the shell."
+UNDO_FIRST = "The file is damaged, and Hermes may store nothing more until this is undone."
 LIFTED = "The guard was lifted while a call was running, so it is on again. If that was you, lift it once more."
 
 
@@ -49,7 +50,7 @@ class Watch:
         self.recorder = Recorder(store, tell, self.own_work)
         self._notifications = Notifications()
         self.lookout = Lookout(store, self._notifications)
-        self.background = Background()
+        self.background = Background(store.homes.root)
         self._starts: dict[Hashable, Start] = {}
         self._marked: object = None
         self._tally = Tally(store, proofreader or Proofreader(store), self._is_held)
@@ -108,6 +109,8 @@ class Watch:
 
     def wind_up(self) -> None:
         """So that what has ended by now blames nobody later, and the rest is known as it is now."""
+        if jobs := [key for key, call in self.calls.items() if call.tool == A_JOB]:
+            self.close(jobs)
         for _ in range(LOOKS_TO_FORGET):
             self._marked = None
             self.tick()
@@ -151,7 +154,7 @@ class Watch:
                 before, calls, left_running = markers.read(self.store, path)
                 self.settle()
                 work = self.background.take_over(left_running) if left_running else Work.WROTE
-                calls = [replace(e, wrote_nothing=work is Work.RAN) if e.is_in_the_background else e for e in calls]
+                calls = [self.background.after(work, e) if e.is_in_the_background else e for e in calls]
                 if calls := [each for each in calls if work or not each.is_in_the_background]:
                     self._last.visits = Visits()  # nothing was heard of the time in between
                     self._report(before, Span(before.began_ns, time.time_ns(), calls), is_late=True)
@@ -177,7 +180,8 @@ class Watch:
             commands = ", ".join(shown(f"hermes {name}") for name in names)
             self.recorder.keep_quietly(call, quiet, BY_A_COMMAND.format(commands) if names else BY_HERMES)
         may_be_moved = any(not (each.after or each.path in self.own_work.of(call.waiting)) for each in found.changes)
-        self.recorder.tell_of(call, found, (AFTER_THE_END if call.is_in_the_background else AFTER_A_KILL) * is_late)
+        opening = AFTER_THE_END if call.is_in_the_background else AFTER_A_KILL
+        self.recorder.tell_of(call, found, opening * (is_late and call.tool != A_JOB))
         if not (may_be_moved or call.is_in_the_background):
             self.own_work.saw(call.waiting, difference.was, difference.now, before.began_ns, span.excused)
         is_lifted = self._last.allowance not in ("", before.allowance)
@@ -197,10 +201,11 @@ class Watch:
         # Only now, since to open a database whose journal is missing would start a second one.
         replaced = {e.path for e in (*found.changes, *quiet.changes) if not e.is_only_of_the_mode} - set(found.restored)
         unkept = {damage.database_of(e.path) or e.path for e in found.changes if e.is_final} & before.censuses.keys()
-        found.advice = QUIT_FIRST * bool(unkept and not is_late)
         found.losses, quiet.losses = self._tally.losses(before, self._last, span, replaced | unkept, mends=is_urgent)
         found.take(lambda each: (damage.database_of(each.path) or each.path) in unkept)  # there is still the backup
         found.losses = [*found.losses, *self._tally.all_in(unkept, before, span)]
+        is_beyond_use = any(self._tally.is_beyond_use(each.database, self._last) for each in found.losses)
+        found.advice = "" if is_late else QUIT_FIRST if unkept else UNDO_FIRST * is_beyond_use
 
     def _is_held(self, database: str) -> bool:
         """In this order, so that a command that closes it just now is not missed."""

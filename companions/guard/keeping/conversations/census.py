@@ -59,6 +59,11 @@ class Census(NamedTuple):
     def is_small(self) -> bool:
         return self.size <= QUICKLY_READ_BYTES
 
+    def has_a_rewritten_file(self, earlier: "Census") -> bool:
+        """Beside a write-ahead log, only a checkpoint does that, or a copy over it that the log no longer fits."""
+        (main, _, log), (main_before, *_) = (each.stamp.partition("), ") for each in (self, earlier))
+        return bool(log) and main != main_before
+
     @property
     def of_the_index(self) -> tuple[int, int, int]:
         return self.index_checksum, self.indexed_words, self.indexed_rows
@@ -276,7 +281,7 @@ def rows_lost(
     rows.not_backed_up += len(unsaved.difference(each.key for each in cells if each.table == "messages"))
     is_lost = bool(rows.messages or rows.sessions or rows.not_backed_up)
     harmed = _harmed(doubt, before, after, with_messages=is_lost)
-    rows.tables = [other_tables.missing(rows.backup, path, name, doubt.began) for name in harmed]
+    rows.tables = [other_tables.missing(rows.backup, path * bool(after.shape), name, doubt.began) for name in harmed]
     return rows if is_lost or cells or harmed else None
 
 

@@ -33,7 +33,7 @@ class Tally:
         """`is_held` says whether a command in the background has a database open."""
         self._store, self._proofreader, self._is_held = store, proofreader, is_held
         self._own_parts: set[str] = set()  # of the schema, which calls have added
-        self._examined: set[int] = set()
+        self._is_sound: dict[int, bool] = {}  # by inode, as last examined, which can take seconds
         self._noted: dict[str, Census] = {}  # as of which all earlier edits are known
         self._noted_between: dict[str, tuple[int, int]] = {}  # the first and the last look with that census
 
@@ -166,17 +166,26 @@ class Tally:
             added = schema.names_of(now) - schema.names_of(was)
             self._own_parts |= {each for each in added if not each.startswith("messages_fts")}
         rows = rows_lost(self._store, doubt, old, new, self._proofreader.compare)
-        if has_a_stranger and self._is_newly_spoilt(path):  # in its middle, so that it could still be counted
+        is_suspect = has_a_stranger or (path not in visits.followed and new.size <= recovery.QUICKLY_CHECKED_BYTES)
+        if is_suspect and self._is_newly_spoilt(path, old, new):  # in its middle, so that it could still be counted
             return next(iter(self.all_in([path], before, span)), rows)
         if could_be_alone:
             rows = self._with_other_rows(rows, path, is_alone)
         return with_lost_parts(rows, path, old, new, self._own_parts)
 
-    def _is_newly_spoilt(self, path: str) -> bool:
+    def _is_newly_spoilt(self, path: str, old: Census, new: Census) -> bool:
         with contextlib.suppress(sqlite3.Error, OSError):
-            if path in self._proofreader.met_a_flaw and (inode := os.stat(path).st_ino) not in self._examined:
-                self._examined.add(inode)  # which takes seconds
-                return not recovery.is_sound(path)
+            inode = os.stat(path).st_ino
+            met_a_flaw = path in self._proofreader.met_a_flaw and inode not in self._is_sound
+            if self._is_sound.get(inode, True) and (met_a_flaw or new.has_a_rewritten_file(old)):
+                self._is_sound[inode] = recovery.is_sound(path)
+                return not self._is_sound[inode]
+        return False
+
+    def is_beyond_use(self, path: str, look: Look) -> bool:
+        with contextlib.suppress(OSError):
+            facts, census = os.stat(path), look.censuses.get(path)
+            return not (facts.st_size and self._is_sound.get(facts.st_ino, True)) or bool(census and not census.shape)
         return False
 
     def _no_hermes_wrote(self, path: str, since: Look) -> bool:

@@ -84,7 +84,7 @@ def purge(backup: sqlite3.Connection, before: float) -> None:
 
 
 def missing(backup: str, live: str, name: str, since: float) -> Lost:
-    for attached in ({"live": live}, {}):  # the second, if the database can no longer be read
+    for attached in [{"live": live}] * bool(live) + [{}]:  # the last, if the database can no longer be read
         with contextlib.suppress(sqlite3.Error), connected(backup, "ro", 1.0, **attached) as database:
             columns = columns_of(database, f"guard_of_{name}")[2:]
             query = f"SELECT {', '.join(columns)} FROM"

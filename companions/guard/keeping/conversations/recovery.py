@@ -2,6 +2,7 @@
 
 import contextlib
 import json
+import os
 import re
 import sqlite3
 from collections.abc import Iterator, Sequence
@@ -16,6 +17,8 @@ from .other_tables import Lost
 from .sqlite import BATCH, Cell, columns_of, connected, quoted, value_of
 
 SECONDS = 15.0
+QUICKLY_CHECKED_BYTES = 50_000_000  # up to here, each index is compared with its table too
+NO_FLAW = re.compile(r"ok|\*\*\* in database .*|Page \d+(?: is|:) never used|.*(?:inverted index|fts5:).*")
 LISTED = "(SELECT value FROM json_each(?))"
 IS_THERE_ALREADY = (
     "SELECT 1 FROM main.messages new WHERE new.session_id = old.session_id AND new.timestamp = old.timestamp"
@@ -32,9 +35,14 @@ class Title(NamedTuple):
 
 
 def is_sound(path: str) -> bool:
+    """An unused page is no flaw here, nor is a stale search index. An emptied file is, while Hermes holds its log."""
+    if not (size := os.path.getsize(path)) and os.path.exists(f"{path}-shm"):
+        return False
     try:
         with connected(path, "ro", SECONDS) as database:
-            return bool(database.execute("PRAGMA quick_check(1)").fetchone()[0] == "ok")
+            check = "integrity_check" if size <= QUICKLY_CHECKED_BYTES else "quick_check"
+            flaws = [line for (text,) in database.execute(f"PRAGMA {check}") for line in text.splitlines()]
+            return all(map(NO_FLAW.fullmatch, flaws))
     except sqlite3.Error as error:
         if error.sqlite_errorname.startswith(("SQLITE_CORRUPT", "SQLITE_NOTADB")):
             return False

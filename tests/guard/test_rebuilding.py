@@ -1,0 +1,77 @@
+"""A `state.db` whose file is damaged is made anew with all that can be had, and one with a harmless flaw stays."""
+
+import os
+import sqlite3
+from contextlib import closing
+
+import pytest
+
+from guard.keeping import upkeep
+from guard.keeping.conversations import rebuilding
+from guard_lab import faults_of_the_database, messages_in
+
+COPY = "python3 -c \"import sqlite3; sqlite3.connect('@H/state.db').backup(sqlite3.connect('copy.db'))\""
+DELETE = (
+    "python3 -c \"import sqlite3; sqlite3.connect('@H/state.db').executescript('DELETE FROM messages WHERE id < 3')\""
+)
+
+
+@pytest.fixture
+def lab(unguarded):
+    unguarded.say("old", *(f"Heron {number}. " + "x" * 900 for number in range(2_000)))
+    unguarded.database.executescript(
+        "CREATE TABLE theirs (a); INSERT INTO theirs VALUES (1); PRAGMA wal_checkpoint(TRUNCATE)"
+    )
+    return unguarded.start()
+
+
+def spoiling(lab):
+    at = int(lab.bash("grep -abo 'Heron 1001\\.' ~/.hermes/state.db | cut -d: -f1 | sort -n | head -1")) // 4096
+    return f"dd if=/dev/zero of=@H/state.db bs=4096 seek={at - 1} count=3 conv=notrunc"
+
+
+def test_one_that_is_spoilt_in_its_middle_keeps_what_only_the_file_held(lab, monkeypatch):
+    before = messages_in(lab.home)
+    assert "The file is damaged" in lab.unforeseen(spoiling(lab))
+    monkeypatch.setattr(upkeep, "back_up", lambda _: None)
+    lab.keeper.back_up(10), lab.say("later", "Not backed up.")
+    assert ("made anew" in lab.guard("undo"), faults_of_the_database(lab.home)) == (True, [])
+    assert messages_in(lab.home) == [*before, ("later", "user", "Not backed up.")]
+    with closing(sqlite3.connect(lab.home / "state.db")) as database:
+        assert database.execute("SELECT a FROM theirs").fetchall() == [(1,)]
+
+
+def test_an_undo_of_a_smaller_loss_keeps_the_other_messages_of_a_spoilt_file(lab):
+    before = messages_in(lab.home)
+    lab.unforeseen(DELETE), lab.bash(spoiling(lab).replace("@H", str(lab.home)))
+    assert ("takes this back" in lab.guard("undo"), messages_in(lab.home)) == (False, before)
+    lab.guard("undo 2")
+    assert messages_in(lab.home) == before
+
+
+def test_a_rebuilding_that_is_cut_short_changes_nothing(lab, monkeypatch):
+    before, inode = messages_in(lab.home), (lab.home / "state.db").stat().st_ino
+    lab.unforeseen(spoiling(lab))
+    with monkeypatch.context() as full:
+        full.setattr(rebuilding, "_salvage", lambda *_: os.write(os.open("/", os.O_RDONLY), b"?"))
+        assert ("Not put back" in lab.guard("undo"), (lab.home / "state.db").stat().st_ino) == (True, inode)
+    lab.guard("undo")
+    assert messages_in(lab.home) == before
+
+
+@pytest.mark.parametrize("command", ["cp copy.db @H/state.db", ": > @H/state.db"])
+def test_a_file_that_no_longer_fits_its_log_is_told_and_undone_while_hermes_has_it_open(each_way, lab, command):
+    lab.unforeseen(COPY)
+    lab.say("more", *(f"Crane {number}. " + "x" * 900 for number in range(200)))
+    lab.database.execute("PRAGMA wal_checkpoint(TRUNCATE)")
+    lab.say("now", "A stork."), lab.keeper.back_up(10)
+    before = messages_in(lab.home)
+    assert "The file is damaged" in lab.unforeseen(command)
+    assert ("Not put back" in lab.guard("undo"), messages_in(lab.home)) == (False, before)
+
+
+def test_a_page_that_is_never_used_is_no_reason_to_swap_the_file(lab):
+    lab.database.executescript("PRAGMA writable_schema = ON; DELETE FROM sqlite_master WHERE name = 'theirs'")
+    before, inode = messages_in(lab.home), (lab.home / "state.db").stat().st_ino
+    lab.unforeseen(DELETE), lab.guard("undo")
+    assert (messages_in(lab.home), (lab.home / "state.db").stat().st_ino) == (before, inode)
