@@ -156,6 +156,7 @@ def test_an_undo_of_an_undo_is_exact_and_can_be_undone_again(lab, command):
     def listing():
         return lab.bash("cd ~/.hermes; find skills -printf '%p %y %m\\n' | grep -v pycache | sort; cat .env")
 
+    (lab.home / "skills/tidy/tools").symlink_to("scripts")
     before = listing()
     lab.unforeseen(command)
     after = listing()

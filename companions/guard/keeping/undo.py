@@ -11,6 +11,7 @@ import tempfile
 from collections.abc import Callable
 from dataclasses import asdict, replace
 from functools import partial
+from pathlib import Path
 from typing import NamedTuple
 
 from ..errors import GuardError
@@ -395,10 +396,13 @@ def _in_stages(changes: list[Change]) -> list[list[Change]]:
     """A folder is emptied before it makes way. Then what decides where the paths below it lead, outermost first."""
     in_the_way = tuple(each.path + os.sep for each in changes if each.has_become_a_folder)
 
+    links = (Path(each.path) for each in changes if each.before and each.before.kind == SYMLINK)
+    to_a_link = {str(each) for link in links for each in (link, *link.parents)}
+
     def stage(change: Change) -> float:
         if not change.before:
             return 0 if change.path.startswith(in_the_way) else math.inf
-        leads_on = change.before.kind == SYMLINK or (
+        leads_on = change.path in to_a_link or (
             change.before.kind == FOLDER and (len(_kinds(change)) > 1 or change.shuts_its_owner_out)
         )
         return change.path.count(os.sep) if leads_on else math.inf

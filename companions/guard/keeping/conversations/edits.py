@@ -41,7 +41,9 @@ class Comparison:
     """Of a database with its backup. With a write-ahead log it reads one moment, and holds up no writer meanwhile."""
 
     def __init__(self, backup: str, live: str, seconds: float = PATIENCE_SECONDS) -> None:
-        self._database = database = sqlite3.connect(address(backup, "rw"), seconds, uri=True, check_same_thread=False)
+        self._database = database = sqlite3.connect(
+            address(backup, "rw"), timeout=seconds, uri=True, check_same_thread=False
+        )
         try:
             database.text_factory = partial(str, encoding="utf-8", errors="surrogateescape")
             database.executescript("PRAGMA synchronous = NORMAL; PRAGMA temp_store = MEMORY")

@@ -22,7 +22,7 @@ def address(path: str, mode: str) -> str:
 @contextlib.contextmanager
 def connected(path: str, mode: str, seconds: float = 1.0, **attached: str) -> Iterator[sqlite3.Connection]:
     """Whatever is attached is only read."""
-    with contextlib.closing(sqlite3.connect(address(path, mode), seconds, uri=True)) as database:
+    with contextlib.closing(sqlite3.connect(address(path, mode), timeout=seconds, uri=True)) as database:
         for name, other in attached.items():
             database.execute(f"ATTACH ? AS {name}", [address(other, "ro")])
         yield database
