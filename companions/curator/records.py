@@ -33,7 +33,7 @@ class Records:
     def _open(self, name: str, seconds: float) -> contextlib.closing[sqlite3.Connection]:
         self.folder.mkdir(0o700, parents=True, exist_ok=True)
         (self.folder / name).touch(0o600)
-        return contextlib.closing(sqlite3.connect(self.folder / name, seconds))
+        return contextlib.closing(sqlite3.connect(self.folder / name, timeout=seconds))
 
     def _query(self, query: str, *values: object, trims: str = "", to: int = MOST_JUDGMENTS) -> list[Any]:
         if not trims and not (self.folder / "records.db").exists():

@@ -14,7 +14,7 @@ from guard_lab import state_of, write_files
 def test_a_profile_that_is_elsewhere_is_protected(unguarded, linked):
     unguarded.bash(f"mv ~/.hermes/{linked} ~/big; ln -s ~/big ~/.hermes/{linked}")
     lab, before = unguarded.start(), unguarded.state()
-    commands = ["rm -r @H/profiles/work/memories", "rm @H/profiles/work/.env", "rm -r ~/big", f"rm @H/{linked}"]
+    commands = ["rm -r @H/profiles/work/memories", "rm @H/profiles/work/.env", "rm -r ../big", f"rm @H/{linked}"]
     assert set(map(lab.ruling, commands)) == {"block"}
     for each in commands:
         assert "Deleted: `profiles" in lab.unforeseen(each)
@@ -24,7 +24,7 @@ def test_a_profile_that_is_elsewhere_is_protected(unguarded, linked):
 def test_a_link_to_the_home_is_refused_and_put_back(unguarded):
     unguarded.bash("mv ~/.hermes ~/data; ln -s ~/data ~/.hermes")
     lab, before = unguarded.start(), unguarded.state()
-    assert set(map(lab.ruling, ["rm -rf ~/.hermes", "mv ~/.hermes ~/old", "rm -r ~/data"])) == {"block"}
+    assert set(map(lab.ruling, ["rm -rf @H", "mv @H ../old", "rm -r ../data"])) == {"block"}
     assert ("Put back at once" in lab.unforeseen("rm -rf ~/.hermes"), lab.state()) == (True, before)
 
 

@@ -150,7 +150,7 @@ def test_a_negative_number_is_no_number(lab, words):
 
 
 @pytest.mark.parametrize(
-    "command", ["sed -i s/unused/x/ @H/.env", "rm -r @H/skills", "mv @H/skills ~/sk; ln -s ~/sk @H/skills"]
+    "command", ["sed -i s/unused/x/ @H/.env", "rm -r @H/skills", "mv @H/skills sk; ln -s $PWD/sk @H/skills"]
 )
 def test_an_undo_of_an_undo_is_exact_and_can_be_undone_again(lab, command):
     def listing():

@@ -157,7 +157,7 @@ def link_a_skill(lab):
 @pytest.mark.usefixtures("each_way")
 def test_a_linked_skill_is_protected_like_any_other(lab):
     link_a_skill(lab)
-    attempts = ["rm @H/skills/mine/a.md", "echo x > @H/skills/mine/a.md", "rm -r ~/dot", "rm ~/dot/other ~/data/b"]
+    attempts = ["rm @H/skills/mine/a.md", "echo x > @H/skills/mine/a.md", "rm -r ../dot", "rm ../dot/other ../data/b"]
     assert list(map(lab.ruling, attempts)) == ["block", "approve", "block", "pass"]
     for command in ("rm @H/skills/mine/SKILL.md", "rm -r ~/dot/mine", "rm @H/skills/mine/* @H/skills/mine"):
         assert "Deleted: `skills/mine" in lab.unforeseen(command)

@@ -26,6 +26,10 @@ class Change(NamedTuple):
     after: Entry | None
 
     @property
+    def kinds(self) -> set[str]:
+        return {entry.kind for entry in (self.before, self.after) if entry}
+
+    @property
     def has_become_a_folder(self) -> bool:
         return bool(self.before and self.after and self.before.kind != self.after.kind == FOLDER)
 

@@ -5,52 +5,35 @@ import itertools
 import json
 import math
 import os
-import shutil
-import sqlite3
 import tempfile
-from collections.abc import Callable
-from dataclasses import asdict, replace
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
-from typing import NamedTuple
 
 from ..errors import GuardError
 from ..homes import is_within
 from ..reading.acts import is_folder
 from ..table import DATABASE, KEY_FILES, SIDE_FILES
-from ..wording import amounts, counted, in_full, listed, shown
-from . import databases, defaults, own_writes
+from ..wording import in_full, listed
+from . import databases, defaults
 from .areas import COPY, DATA, DATABASE_FILE, FOLDER, LINK, SYMLINK, UNKEPT, Entry, entry_of, is_same
-from .conversations import edits, rebuilding, recovery, schema, search_index
-from .conversations.backup import newest_backup
 from .conversations.census import Rows
-from .journal import CHANGED, KEPT, UNDONE, Change, Event, Journal
+from .journal import CHANGED, KEPT, Change, Event, Journal
+from .progress import NeedsForceError, Outcome, Progress
 from .restoring import check_place, move, put_back
 from .store import Store, is_a_link_to
+from .undo_rows import RowsUndo
 
-FAULTS = (GuardError, OSError, sqlite3.Error)
 CHANGED_AGAIN = "it has been changed again since; `undo {} force` replaces it all the same"
 MODE_SET_AGAIN = "its mode has been set to {:03o} since; `undo {} force` sets it to {:03o}"
 MADE_ANEW = (
     "a new one has been made since, which stays. The deleted one is kept as {}{}."
     " `undo {} force` puts it in the new one's place, and can be undone too"
 )
-RESTART = "Restart Hermes now, since until then it writes to the damaged file. That is kept as {}."
 IN_USE = "a new one is there, and may be in use. Stop Hermes, move that one aside, and run `undo {}` from the shell"
 HAS_NEW_ROWS = (
     "a new one has rows of its own by now; `undo {} force` puts the old rows in their place, and can be undone"
 )
-
-
-class NeedsForceError(GuardError):
-    """The undo would cost later work."""
-
-
-class Outcome(NamedTuple):
-    event: Event  # of the undo itself; its id is 0 if there was nothing to do
-    left: dict[str, str]  # each path that was not put back, and why
-    remarks: list[str]
-    can_force: bool = False  # some of what was left
 
 
 def undo(store: Store, number: int | None, *, force: bool = False) -> Outcome:
@@ -81,20 +64,19 @@ def _undo_the_newest(store: Store, force: bool) -> Outcome:
 class _Undo:
     def __init__(self, store: Store, event: Event, force: bool) -> None:
         self._store, self._event, self._force = store, event, force
-        self._journal = Journal(store)
-        self._outcome = Outcome(Event(UNDONE, f"An undo of {event.id} was begun.", can_undo=True), {}, [])
-        self._brought = self._conversations = self._reverted = self._other_rows = 0
-        self._deeds: list[str] = []  # what no count says
-        self._set_aside: list[str] = []  # the files of a broken database, which no undo should bring back
+        self._journal, self._progress = Journal(store), Progress(store, event)
+        self._rows = RowsUndo(store, self._progress, force)
         self._replaced: list[str] = []  # by force
-        self._has_left_values = self._can_force = False
 
     def run(self, *, is_undone: bool = False) -> Outcome:
-        event, (record, left, remarks, _) = self._event, self._outcome
+        event, progress = self._event, self._progress
+        record, left, remarks = progress.record, progress.left, progress.remarks
         self._store.prepare()
         self._take_back()
-        done = self._what_was_done()
-        is_whole = not (set(left) - {each.path for each in event.changes if each.is_final} or self._has_left_values)
+        done = self._progress.what_was_done()
+        is_whole = not (
+            set(left) - {each.path for each in event.changes if each.is_final} or self._progress.has_left_values
+        )
         if done:
             record.text = done
         elif is_undone:
@@ -105,53 +87,42 @@ class _Undo:
             record.text = f"Nothing of change {event.id} was undone."
         record.undoes = event.id * is_whole
         if is_whole:
-            self._attempt(self._store.path(), partial(self._journal.mark_told, event))  # whoever undoes it knows of it
-        steps = [each for each in record.changes if each.path not in self._set_aside]
+            self._progress.attempt(
+                self._store.path(), partial(self._journal.mark_told, event)
+            )  # whoever undoes it knows of it
+        steps = [each for each in record.changes if each.path not in self._progress.set_aside]
         record.can_undo = bool(done and (steps or record.rows or record.moves))
         if record.id or done or (is_whole and not is_undone):
-            self._attempt(self._store.path(), self._save)
+            self._progress.attempt(self._store.path(), self._progress.save)
         if not (is_whole or event.was_tried):
             with contextlib.suppress(OSError):
                 self._journal.update(replace(event, was_tried=True))
         if replaced := [each for each in self._replaced if each not in left]:
             names = listed(replaced, self._store.homes)
             remarks.append(f"The later version of {names} was replaced, and `undo {record.id}` brings it back.")
-        return self._outcome._replace(can_force=self._can_force or self._has_left_values)
+        return Outcome(record, left, remarks, progress.can_force or progress.has_left_values)
 
     def _take_back(self) -> None:
         event, homes = self._event, self._store.homes
         # A folder is moved before the changes that name it by the place to which it goes, and after the others.
         early = [each for each in event.moves if any(is_within(change.path, each[0]) for change in event.changes)]
         for origin, place in early:
-            self._attempt(place, partial(self._move_back, origin, place))
+            self._progress.attempt(place, partial(self._move_back, origin, place))
         homes.find_links()
         for changes in _in_stages([each for each in event.changes if not _is_unkept(each)]):
             self._apply([step for change in changes if (step := self._planned(change))])
             # A link that is back makes its target one of Hermes's folders again.
-            homes.find_links() if any(SYMLINK in _kinds(each) for each in changes) else homes.refresh()
+            homes.find_links() if any(SYMLINK in each.kinds for each in changes) else homes.refresh()
         for origin, place in (each for each in event.moves if each not in early):
-            self._attempt(place, partial(self._move_back, origin, place))
+            self._progress.attempt(place, partial(self._move_back, origin, place))
         for path, entry, _ in sorted(event.changes, key=lambda each: each.path, reverse=True):
-            if entry and entry.kind == FOLDER and ~entry.mode & 0o700 and path not in self._outcome.left:
-                self._attempt(path, partial(put_back, self._store, path, entry))  # only now that it is filled
+            if entry and entry.kind == FOLDER and ~entry.mode & 0o700 and path not in self._progress.left:
+                self._progress.attempt(path, partial(put_back, self._store, path, entry))  # only now that it is filled
         if unkept := [each.path for each in event.changes if _is_unkept(each) and not os.path.lexists(each.path)]:
-            self._outcome.remarks.append(f"Never kept, and so to be made or fetched again: {listed(unkept, homes)}.")
+            self._progress.remarks.append(f"Never kept, and so to be made or fetched again: {listed(unkept, homes)}.")
         for reference in event.rows:
             rows = Rows(**json.loads(self._store.get(reference)))
-            self._attempt(rows.database, partial(self._rows, rows))
-
-    def _what_was_done(self) -> str:
-        record = self._outcome.event
-        skipped = {*self._set_aside, *self._outcome.left}
-        steps = [each for each in record.changes if each.path not in skipped]
-        record.paths = [each.path for each in steps if FOLDER not in _kinds(each)]
-        counts = {"file": len(record.paths), "folder": 0 if record.paths else len(steps), "message": self._brought}
-        done = amounts(**counts, conversation=self._conversations, **{"other row": self._other_rows})
-        deeds = list(self._deeds)
-        if self._reverted:
-            deeds.append(f"Conversations got {counted(self._reverted, 'other value' if done else 'value')} back.")
-        opening = f"Undid {self._event.id}: {done}." if done else f"Undid {self._event.id}."
-        return " ".join([opening, *deeds]) if done or deeds else ""
+            self._progress.attempt(rows.database, partial(self._rows.take_back, rows))
 
     def _move_back(self, origin: str, place: str) -> None:
         """As a whole, so that later work in it comes along."""
@@ -159,23 +130,12 @@ class _Undo:
             return
         there, here = (listed([each], self._store.homes) for each in (origin, place))
         if os.path.lexists(origin):
-            self._outcome.remarks.append(f"That skill is now both at {there} and at {here}. Remove one of them.")
+            self._progress.remarks.append(f"That skill is now both at {there} and at {here}. Remove one of them.")
             return
-        self._outcome.event.moves.append([place, origin])
-        self._save()
+        self._progress.record.moves.append([place, origin])
+        self._progress.save()
         move(self._store, place, origin)
-        self._deeds.append(f"Moved {here} back to {there}.")
-
-    def _save(self) -> None:
-        record = self._outcome.event
-        self._journal.update(record) if record.id else self._journal.add(record)
-
-    def _attempt(self, path: str, action: Callable[[], object]) -> None:
-        try:
-            action()
-        except FAULTS as error:
-            self._outcome.left[path] = getattr(error, "strerror", None) or str(error)
-            self._can_force |= isinstance(error, NeedsForceError)
+        self._progress.deeds.append(f"Moved {here} back to {there}.")
 
     def _now(self, path: str, *known: Entry | None) -> Entry | None:
         """Kept in the way that the path was kept before, so that the two can be compared."""
@@ -190,7 +150,7 @@ class _Undo:
 
     def _planned(self, change: Change) -> Change | None:
         steps: list[Change] = []
-        self._attempt(change.path, lambda: steps.extend(self._plan(change)))
+        self._progress.attempt(change.path, lambda: steps.extend(self._plan(change)))
         return next(iter(steps), None)
 
     def _plan(self, change: Change) -> list[Change]:
@@ -267,10 +227,7 @@ class _Undo:
             earlier = os.path.join(folder, name := os.path.basename(change.path))
             if name != DATABASE:
                 return self._plan_refill(change.path, earlier)
-            added = recovery.restore(recovery.everything_in(earlier, change.path))
-            self._tell_of_titles(recovery.retitle(added))
-        self._brought += len(added.messages)
-        self._conversations += len(added.sessions)
+            self._rows.add_all_of(earlier, change.path)
         return []
 
     def _plan_refill(self, path: str, earlier: str) -> list[Change]:
@@ -289,11 +246,11 @@ class _Undo:
     def _apply(self, steps: list[Change]) -> None:
         if not steps:
             return
-        self._outcome.event.changes += steps
-        self._save()
+        self._progress.record.changes += steps
+        self._progress.save()
         removals = sorted((each for each in steps if not each.after), reverse=True)
         for step in [*removals, *sorted(each for each in steps if each.after)]:
-            self._attempt(step.path, partial(self._put_back, step))
+            self._progress.attempt(step.path, partial(self._put_back, step))
 
     def _put_back(self, step: Change) -> None:
         put_back(self._store, step.path, step.after)
@@ -302,94 +259,6 @@ class _Undo:
             for link in self._store.links():
                 if is_a_link_to(link, facts):
                     self._store.drop(link)  # so that it has one link again
-
-    def _rows(self, rows: Rows) -> None:
-        check_place(self._store, rows.database)
-        if rows.backup and os.path.exists(rows.database) and not recovery.is_sound(rows.database):
-            self._rebuild(rows)
-        if (rows.parts or rows.unindexed) and os.path.exists(rows.database):
-            self._mend(rows)  # first, since no message can be added while a trigger lacks its table
-        if rows.backup:
-            self._bring_back(rows)
-        if rows.tables or rows.instead:
-            self._swap_other_rows(rows)
-
-    def _rebuild(self, rows: Rows) -> None:
-        """The new file is whole before it takes the other's place, so that a kill loses nothing."""
-        path, store = rows.database, self._store
-        backups = filter(os.path.exists, dict.fromkeys([rows.backup, newest_backup(store, path)]))
-        with tempfile.TemporaryDirectory(".tmp", ".new", os.path.dirname(path)) as folder:
-            count = rebuilding.rebuild(path, fresh := os.path.join(folder, DATABASE), list(backups), rows.was_at)
-            shutil.copymode(path, fresh)
-            files = list(filter(os.path.exists, (path + side for side in ("", *SIDE_FILES))))
-            kept = [Change(each, self._now(each), None) for each in files]
-            if not (main := kept[0].before) or not main.reference:
-                raise GuardError("it is beyond repair, and could not be kept aside")
-            self._outcome.event.changes += kept
-            self._set_aside += files
-            self._save()
-            own_writes.mark(store, path)
-            for each in files[1:]:
-                put_back(store, each, None)
-            os.replace(fresh, path)
-        self._deeds.append(f"The database was beyond repair, and was made anew with {counted(count, 'message')}.")
-        self._outcome.remarks.append(RESTART.format(in_full(store.find(main.reference))))
-
-    def _swap_other_rows(self, rows: Rows) -> None:
-        unwanted, wanted = (rows.tables, rows.instead) if rows.were_added else (rows.instead, rows.tables)
-        removed, added = recovery.swap_other_rows(rows.database, unwanted, wanted)
-        if count := max(sum(len(each) for *_, each in tables) for tables in (removed, added)):
-            self._other_rows += count
-            self._keep(Rows(rows.database, "", [], [], were_added=True, tables=added, instead=removed))
-
-    def _keep(self, done: Rows) -> None:
-        self._outcome.event.rows.append(self._store.put(json.dumps(asdict(done)).encode()))
-
-    def _mend(self, rows: Rows) -> None:
-        if made := schema.mend(rows.database, rows.parts, rows.unindexed, rows.issued):
-            self._deeds.append(f"The database got {counted(made, 'part')} of its schema back.")
-        if sum(search_index.fill(rows.database, name) for name in rows.unindexed):
-            self._deeds.append("The search index is filled again.")
-
-    def _bring_back(self, rows: Rows) -> None:
-        if rows.were_added:
-            done = replace(recovery.take_back(rows), were_added=False, earlier_texts=[], tables=[])
-            done.rewritten = [number for number, _ in rows.earlier_texts]
-        else:
-            done = recovery.restore(rows)
-        self._brought += len(done.messages) + len(rows.earlier_texts)
-        self._conversations += len(done.sessions)
-        if done.rewritten:  # so that no call is blamed for it
-            edits.note_now(rows.backup, rows.database, done.edits, by_an_undo=True)
-        if rows.edits:
-            self._revert(rows, done)
-        if done.can_come_back or done.rewritten:
-            self._keep(done)
-        if done.were_added and done.sessions and (taken := recovery.retitle(done)):  # the revert may have freed some
-            self._tell_of_titles(taken)
-            numbered: edits.Group = ("sessions", "title", [each.session for each in taken])
-            edits.note_now(rows.backup, rows.database, [numbered], by_an_undo=True)
-        if rows.not_backed_up:
-            self._outcome.remarks.append(f"{counted(rows.not_backed_up, 'message')} had not been backed up yet.")
-
-    def _revert(self, rows: Rows, done: Rows) -> None:
-        done.was_at = edits.note_now(rows.backup, rows.database, rows.edits)
-        done.edited, left, taken = recovery.revert(rows, force=self._force)
-        done.became_at = edits.note_now(rows.backup, rows.database, done.edited, by_an_undo=True)
-        self._brought += len({each.key for each in done.cells if each.table == "messages"})
-        self._reverted += sum(each.table != "messages" for each in done.cells)
-        if left:
-            self._has_left_values = True
-            self._outcome.remarks.append(
-                f"Changed again since, and so left: {counted(left, 'value')}. Try `undo {self._event.id} force`."
-            )
-        self._tell_of_titles(taken)
-
-    def _tell_of_titles(self, taken: list[recovery.Title]) -> None:
-        self._outcome.remarks.extend(
-            f"The conversation {shown(session)} is now {shown(given)}, because another one has the title {shown(text)}."
-            for session, text, given in taken
-        )
 
 
 def _in_stages(changes: list[Change]) -> list[list[Change]]:
@@ -403,7 +272,7 @@ def _in_stages(changes: list[Change]) -> list[list[Change]]:
         if not change.before:
             return 0 if change.path.startswith(in_the_way) else math.inf
         leads_on = change.path in to_a_link or (
-            change.before.kind == FOLDER and (len(_kinds(change)) > 1 or change.shuts_its_owner_out)
+            change.before.kind == FOLDER and (len(change.kinds) > 1 or change.shuts_its_owner_out)
         )
         return change.path.count(os.sep) if leads_on else math.inf
 
@@ -411,8 +280,4 @@ def _in_stages(changes: list[Change]) -> list[list[Change]]:
 
 
 def _is_unkept(change: Change) -> bool:
-    return UNKEPT in _kinds(change)
-
-
-def _kinds(change: Change) -> set[str]:
-    return {entry.kind for entry in (change.before, change.after) if entry}
+    return UNKEPT in change.kinds

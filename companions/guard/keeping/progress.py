@@ -1,0 +1,60 @@
+"""What an undo has done and left so far, and how that is said."""
+
+import sqlite3
+from collections.abc import Callable
+from typing import NamedTuple
+
+from ..errors import GuardError
+from ..wording import amounts, counted
+from .areas import FOLDER
+from .journal import UNDONE, Event, Journal
+from .store import Store
+
+FAULTS = (GuardError, OSError, sqlite3.Error)
+
+
+class NeedsForceError(GuardError):
+    """The undo would cost later work."""
+
+
+class Outcome(NamedTuple):
+    event: Event  # of the undo itself; its id is 0 if there was nothing to do
+    left: dict[str, str]  # each path that was not put back, and why
+    remarks: list[str]
+    can_force: bool = False  # some of what was left
+
+
+class Progress:
+    def __init__(self, store: Store, event: Event) -> None:
+        self._store, self.event = store, event
+        self.record = Event(UNDONE, f"An undo of {event.id} was begun.", can_undo=True)
+        self.left: dict[str, str] = {}
+        self.remarks: list[str] = []
+        self.brought = self.conversations = self.reverted = self.other_rows = 0
+        self.deeds: list[str] = []  # what no count says
+        self.set_aside: list[str] = []  # the files of a broken database, which no undo should bring back
+        self.has_left_values = self.can_force = False
+
+    def what_was_done(self) -> str:
+        record = self.record
+        skipped = {*self.set_aside, *self.left}
+        steps = [each for each in record.changes if each.path not in skipped]
+        record.paths = [each.path for each in steps if FOLDER not in each.kinds]
+        counts = {"file": len(record.paths), "folder": 0 if record.paths else len(steps), "message": self.brought}
+        done = amounts(**counts, conversation=self.conversations, **{"other row": self.other_rows})
+        deeds = list(self.deeds)
+        if self.reverted:
+            deeds.append(f"Conversations got {counted(self.reverted, 'other value' if done else 'value')} back.")
+        opening = f"Undid {self.event.id}: {done}." if done else f"Undid {self.event.id}."
+        return " ".join([opening, *deeds]) if done or deeds else ""
+
+    def save(self) -> None:
+        record = self.record
+        Journal(self._store).update(record) if record.id else Journal(self._store).add(record)
+
+    def attempt(self, path: str, action: Callable[[], object]) -> None:
+        try:
+            action()
+        except FAULTS as error:
+            self.left[path] = getattr(error, "strerror", None) or str(error)
+            self.can_force |= isinstance(error, NeedsForceError)

@@ -1,0 +1,127 @@
+"""The part of an undo that concerns the conversations' database."""
+
+import json
+import os
+import shutil
+import tempfile
+from dataclasses import asdict, replace
+
+from ..errors import GuardError
+from ..table import DATABASE, SIDE_FILES
+from ..wording import counted, in_full, shown
+from . import own_writes
+from .areas import entry_of
+from .conversations import edits, rebuilding, recovery, schema, search_index
+from .conversations.backup import newest_backup
+from .conversations.census import Rows
+from .journal import Change
+from .progress import Progress
+from .restoring import check_place, put_back
+from .store import Store
+
+CHANGED_AGAIN = "Changed again since, and so left: {}. Try `undo {} force`."
+RESTART = "Restart Hermes now, since until then it writes to the damaged file. That is kept as {}."
+
+
+class RowsUndo:
+    def __init__(self, store: Store, progress: Progress, force: bool) -> None:
+        self._store, self._progress, self._force = store, progress, force
+
+    def add_all_of(self, earlier: str, live: str) -> None:
+        """For a database that was deleted, and that Hermes has made anew."""
+        added = recovery.restore(recovery.everything_in(earlier, live))
+        self._tell_of_titles(recovery.retitle(added))
+        self._progress.brought += len(added.messages)
+        self._progress.conversations += len(added.sessions)
+
+    def take_back(self, rows: Rows) -> None:
+        check_place(self._store, rows.database)
+        if rows.backup and os.path.exists(rows.database) and not recovery.is_sound(rows.database):
+            self._rebuild(rows)
+        if (rows.parts or rows.unindexed) and os.path.exists(rows.database):
+            self._mend(rows)  # first, since no message can be added while a trigger lacks its table
+        if rows.backup:
+            self._bring_back(rows)
+        if rows.tables or rows.instead:
+            self._swap_other_rows(rows)
+
+    def _rebuild(self, rows: Rows) -> None:
+        """The new file is whole before it takes the other's place, so that a kill loses nothing."""
+        path, store = rows.database, self._store
+        if not (backups := list(filter(os.path.exists, dict.fromkeys([rows.backup, newest_backup(store, path)])))):
+            raise GuardError("it is beyond repair, and its backup has gone")
+        with tempfile.TemporaryDirectory(".tmp", ".new", os.path.dirname(path)) as folder:
+            count = rebuilding.rebuild(path, fresh := os.path.join(folder, DATABASE), backups, rows.was_at)
+            shutil.copymode(path, fresh)
+            files = list(filter(os.path.exists, (path + side for side in ("", *SIDE_FILES))))
+            kept = [
+                Change(each, entry_of(each, os.lstat(each), store, edits_matter=False, may_copy=False), None)
+                for each in files
+            ]
+            if not (main := kept[0].before) or not main.reference:
+                raise GuardError("it is beyond repair, and could not be kept aside")
+            self._progress.record.changes += kept
+            self._progress.set_aside += files
+            self._progress.save()
+            own_writes.mark(store, path)
+            for each in files[1:]:
+                put_back(store, each, None)
+            os.replace(fresh, path)
+        self._progress.deeds.append(
+            f"The database was beyond repair, and was made anew with {counted(count, 'message')}."
+        )
+        self._progress.remarks.append(RESTART.format(in_full(store.find(main.reference))))
+
+    def _swap_other_rows(self, rows: Rows) -> None:
+        unwanted, wanted = (rows.tables, rows.instead) if rows.were_added else (rows.instead, rows.tables)
+        removed, added = recovery.swap_other_rows(rows.database, unwanted, wanted)
+        if count := max(sum(len(each) for *_, each in tables) for tables in (removed, added)):
+            self._progress.other_rows += count
+            self._keep(Rows(rows.database, "", [], [], were_added=True, tables=added, instead=removed))
+
+    def _keep(self, done: Rows) -> None:
+        self._progress.record.rows.append(self._store.put(json.dumps(asdict(done)).encode()))
+
+    def _mend(self, rows: Rows) -> None:
+        if made := schema.mend(rows.database, rows.parts, rows.unindexed, rows.issued):
+            self._progress.deeds.append(f"The database got {counted(made, 'part')} of its schema back.")
+        if sum(search_index.fill(rows.database, name) for name in rows.unindexed):
+            self._progress.deeds.append("The search index is filled again.")
+
+    def _bring_back(self, rows: Rows) -> None:
+        if rows.were_added:
+            done = replace(recovery.take_back(rows), were_added=False, earlier_texts=[], tables=[])
+            done.rewritten = [number for number, _ in rows.earlier_texts]
+        else:
+            done = recovery.restore(rows)
+        self._progress.brought += len(done.messages) + len(rows.earlier_texts)
+        self._progress.conversations += len(done.sessions)
+        if done.rewritten:  # so that no call is blamed for it
+            edits.note_now(rows.backup, rows.database, done.edits, by_an_undo=True)
+        if rows.edits:
+            self._revert(rows, done)
+        if done.can_come_back or done.rewritten:
+            self._keep(done)
+        if done.were_added and done.sessions and (taken := recovery.retitle(done)):  # the revert may have freed some
+            self._tell_of_titles(taken)
+            numbered: edits.Group = ("sessions", "title", [each.session for each in taken])
+            edits.note_now(rows.backup, rows.database, [numbered], by_an_undo=True)
+        if rows.not_backed_up:
+            self._progress.remarks.append(f"{counted(rows.not_backed_up, 'message')} had not been backed up yet.")
+
+    def _revert(self, rows: Rows, done: Rows) -> None:
+        done.was_at = edits.note_now(rows.backup, rows.database, rows.edits)
+        done.edited, left, taken = recovery.revert(rows, force=self._force)
+        done.became_at = edits.note_now(rows.backup, rows.database, done.edited, by_an_undo=True)
+        self._progress.brought += len({each.key for each in done.cells if each.table == "messages"})
+        self._progress.reverted += sum(each.table != "messages" for each in done.cells)
+        if left:
+            self._progress.has_left_values = True
+            self._progress.remarks.append(CHANGED_AGAIN.format(counted(left, "value"), self._progress.event.id))
+        self._tell_of_titles(taken)
+
+    def _tell_of_titles(self, taken: list[recovery.Title]) -> None:
+        self._progress.remarks.extend(
+            f"The conversation {shown(session)} is now {shown(given)}, because another one has the title {shown(text)}."
+            for session, text, given in taken
+        )
