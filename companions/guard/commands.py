@@ -24,7 +24,10 @@ WORDS = {
     "snapshots [N]": "the changes that can be undone",
     "undo [ID] [force]": "take back one change, or the newest",
 }
-ONLY_IN_A_CHAT = {"allow [MINUTES]": "lift the guard for 10 minutes, or up to 120", "lock": "put it back now"}
+ONLY_IN_A_CHAT = {
+    "allow [MINUTES]": "lift the guard for 10 minutes, or up to 120",
+    "lock": "put it back now, and ask again where somebody answered with always",
+}
 USUAL_COUNT = 10
 
 
@@ -88,17 +91,7 @@ def _status_lines(data: Mapping[str, Any]) -> Iterator[str]:
         yield f"The guard is lifted for another {counted(minutes, 'minute')}." if minutes else "The guard is on."
     yield f"It watches {counted(len(data['homes']), 'profile')}, and keeps {data['store_bytes'] / 1e6:,.1f} MB."
     yield f"Without Hermes, undo with: {command_for(data['standalone_undo'])}"
-    if data["store_is_inside_the_home"]:
-        yield "That is inside the Hermes home, and would go with it. Set OFFCUTS_GUARD_STORE to a folder outside."
-    elif data["links_are_inside_the_home"]:
-        yield "That is on another disk, so keys are linked inside the home, and would go with the whole of it."
-    if data["unguarded"]:
-        names = ", ".join(map(shown, data["unguarded"]))
-        yield f"Not guarded, until you install and enable the guard there too: the agent of {names}."
-    if not data["has_room"]:
-        yield f"The disk has under {LEAST_FREE_BYTES // 10**6} MB free, so nothing is copied, and edits are refused."
-    if data["messages_not_backed_up"]:
-        yield f"Not backed up yet: {counted(data['messages_not_backed_up'], 'message')}."
+    yield from warnings_in(data)
     if data["version"]:
         unproved = [claim for claim, verdict in protections.items() if verdict != "works"]
         proved = (
@@ -110,6 +103,22 @@ def _status_lines(data: Mapping[str, Any]) -> Iterator[str]:
         yield from (f"Not proved here: {claim}." for claim in unproved)
     if data["newest"]:
         yield f"Newest event: {_line(data['newest'])}"
+
+
+def warnings_in(data: Mapping[str, Any]) -> Iterator[str]:
+    if data["store_is_inside_the_home"]:
+        yield "The store is inside the Hermes home, and would go with it. Set OFFCUTS_GUARD_STORE to a folder outside."
+    elif data["links_are_inside_the_home"]:
+        yield "The store is on another disk, so keys are linked inside the home, and would go with the whole of it."
+    if data["unguarded"]:
+        names = ", ".join(map(shown, data["unguarded"]))
+        yield f"Not guarded, until you install and enable the guard there too: the agent of {names}."
+    if not data["has_room"]:
+        yield f"The disk has under {LEAST_FREE_BYTES // 10**6} MB free, so nothing is copied, and edits are refused."
+    if data["messages_not_backed_up"]:
+        yield f"Not backed up yet: {counted(data['messages_not_backed_up'], 'message')}."
+    if kinds := ", ".join(data["always_approved"]):
+        yield f"Nobody is asked before edits to {kinds}, after an answer of always. `/guard lock` ends that."
 
 
 def _undo_lines(data: Mapping[str, Any], store: Store) -> Iterator[str]:

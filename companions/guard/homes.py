@@ -1,5 +1,6 @@
 """Finds a Hermes's folders, and says which row of the table a path belongs to."""
 
+import contextlib
 import fnmatch
 import functools
 import glob
@@ -117,8 +118,11 @@ class Homes:
 
     def lacks_the_guard(self, home: str) -> bool:
         """A cloned profile's settings name the guard, but its folder was not cloned."""
-        has_it = {each: os.path.exists(os.path.join(each, "plugins", NAME)) for each in self.all()}
-        return any(has_it.values()) and not has_it.get(home, True)
+        has_it = {each: os.path.exists(os.path.join(each, "plugins", NAME)) for each in (*self.all(), home)}
+        return any(has_it.values()) and not has_it[home]
+
+    def profile(self, name: str) -> str:
+        return os.path.join(self.root, PROFILES, name)
 
     def databases(self) -> list[str]:
         paths = (real_place(home, table.DATABASE) for home in self.all())
@@ -195,6 +199,14 @@ class Homes:
         if self.checkout and is_within(path, self.checkout):
             return None if _is_leftover(path[len(self.checkout) :].split(os.sep)) else PROGRAM
         return None
+
+    def under_its_own_name(self, path: str) -> str:
+        """Of a hard link to a key or a database, as a move and its undo leave one."""
+        with contextlib.suppress(OSError):
+            if not self.row_of(path) and (facts := os.lstat(path)).st_nlink > 1:
+                tops = (each for each, row in self.areas.items() if row.edit > table.ASK and os.path.lexists(each))
+                return next((each for each in tops if os.path.samestat(facts, os.lstat(each))), path)
+        return path
 
     def row_under(self, folder: str) -> Row | None:
         """What would go with a folder that is not itself protected."""

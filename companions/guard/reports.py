@@ -43,6 +43,7 @@ def status(store: Store, version: str) -> dict[str, Any]:
             for each in homes.all()
             if not _is_guarded(each, store)
         ],
+        "always_approved": allowance.approved_for_good(store, b"\n".join(map(_settings_of, homes.all()))),
         "standalone_undo": store.path(standalone.FILE),
         "messages_not_backed_up": sum(
             _lag(store, os.path.realpath(os.path.join(home, DATABASE))) for home in homes.all()
@@ -60,9 +61,13 @@ def _is_on_another_disk(store: Store) -> bool:
 
 
 def _is_guarded(home: str, store: Store) -> bool:
+    return names_the_guard(_settings_of(home)) and not store.homes.lacks_the_guard(home)
+
+
+def _settings_of(home: str) -> bytes:
     with contextlib.suppress(OSError):
-        return names_the_guard(Path(home, "config.yaml").read_bytes()) and not store.homes.lacks_the_guard(home)
-    return False
+        return Path(home, "config.yaml").read_bytes()
+    return b""
 
 
 def _lag(store: Store, live: str) -> int:

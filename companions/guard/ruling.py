@@ -34,6 +34,9 @@ def _of(act: Act, homes: Homes) -> Iterator[Ruling]:
         yield Ruling(Stance.NEVER, verb, GUARD, [])
     elif verb is Verb.UNINSTALL:
         yield Ruling(Stance.REFUSE, verb, PROGRAM, [])
+    elif verb is Verb.SWITCH:
+        if homes.lacks_the_guard(homes.root if path == "default" else homes.profile(path)):
+            yield Ruling(Stance.ASK, verb, table.PROFILE, [])
     elif verb is Verb.IMPORT:
         if path in homes.all() and os.path.exists(os.path.join(path, table.DATABASE)):
             yield Ruling(Stance.REFUSE, verb, table.CONVERSATIONS, [])
@@ -43,7 +46,7 @@ def _of(act: Act, homes: Homes) -> Iterator[Ruling]:
         if is_folder(path) and any(os.path.lexists(os.path.join(path, name)) for name in KEY_FILES):
             row = row if row.delete is Stance.NEVER else CREDENTIALS
         yield Ruling(row.delete, verb, row, [path])
-    elif verb is Verb.WRITE and (row := homes.row_of(path)):
+    elif verb is Verb.WRITE and (row := homes.row_of(path := homes.under_its_own_name(path))):
         is_closed = row.edit is Stance.NEVER and os.path.basename(path) not in KEY_FILES  # to new files too
         if os.path.lexists(path) or is_closed or homes.is_always_read(path):
             yield Ruling(row.edit, verb, row, [path])

@@ -30,7 +30,7 @@ MEMORIES = Row("memories", "memories", REFUSE, ASK, "the memory tool")
 PERSONA = Row("persona", "personality", REFUSE, ASK, "`/personality`")
 SKILLS = Row("skills", "skills", REFUSE, ASK, "the skill_manage tool or `hermes skills uninstall NAME`")
 SETTINGS = Row("settings", "settings", REFUSE, ASK, "`hermes config set KEY VALUE`")
-JOBS = Row("jobs", "scheduled jobs", REFUSE, ASK, "the cronjob tool or `hermes cron`")
+JOBS = Row("jobs", "scheduled jobs or scripts", REFUSE, ASK, "the cronjob tool or `hermes cron`")
 PLUGINS = Row("plugins", "plugins and hooks", REFUSE, ASK, "`hermes plugins`")
 CHECKPOINTS = Row("checkpoints", "checkpoints", REFUSE, REFUSE, "`/rollback` or `hermes checkpoints prune`")
 PLUGIN_DATA = Row("plugin-data", "plugins' data", REFUSE, PASS, "that plugin's own command")
@@ -52,6 +52,7 @@ RENEWED = (
     "platforms/matrix/store",
 )  # fmt: skip
 HEART_OF_A_SIGN_IN = re.compile(r"creds\.json|.*\.db")
+OWN_DATABASES = ("kanban.db", "projects.db", "memory_store.db")  # of what comes with Hermes, and known to hold no key
 TOP_LEVEL: dict[str, Row] = {
     **dict.fromkeys([DATABASE, *(DATABASE + each for each in SIDE_FILES), "sessions"], CONVERSATIONS),
     "memories": MEMORIES,
@@ -62,11 +63,7 @@ TOP_LEVEL: dict[str, Row] = {
     **dict.fromkeys(["plugins", "desktop-plugins", "hooks"], PLUGINS),
     "checkpoints": CHECKPOINTS,
     "plugin-data": PLUGIN_DATA,
-    **{
-        name + side: PLUGIN_DATA
-        for name in ("kanban.db", "projects.db", "memory_store.db")
-        for side in ("", *SIDE_FILES)
-    },
+    **{name + side: PLUGIN_DATA for name in OWN_DATABASES for side in ("", *SIDE_FILES)},
     **dict.fromkeys(
         ["honcho.json", "mem0.json", "supermemory.json"], PLUGIN_DATA
     ),  # which may hold keys, and are only linked
@@ -104,7 +101,9 @@ BELONGING = re.compile(r"\.git|[^.].*(?:\.log|\.bak|\.orig|\.lock|~)")
 SCRATCH = re.compile(r".*\.(?:log\.\d+(?:\.gz)?|bak[.-]?\d[\d_.T-]*|backup|old|egg-info)")
 SCRATCH_OF_A_SKILL = ("logs", "cache", "build", "dist")
 # And these may be edited, outside the memories.
-STATE_OF_A_SCRIPT = re.compile(r"\.?(?:(?:.*[._-])?(?:state|cache|cursor)|seen(?:_ids)?|last_(?:run|seen|check))\.json")
+STATE_OF_A_SCRIPT = re.compile(
+    r"\.?(?:(?:.*[._-])?(?:state|cache|cursor)|seen(?:_ids)?|last_(?:run|seen|check))\.json|\.curator_state"
+)
 WITH_LINKS = (SKILLS, PLUGINS, MEMORIES, JOBS)  # in which a symbolic link may lead to more of the same
 PARTS_OF_A_SKILL = ("scripts", "references", "templates", "assets")
 NOT_KEPT = (".git", "venv", ".venv", "node_modules", ".tox", ".nox")  # what can be fetched again

@@ -50,11 +50,18 @@ def listed(paths: Sequence[str], homes: Homes) -> str:
     return names + f" and {len(paths) - MOST_NAMED:,} more" * (len(paths) > MOST_NAMED)
 
 
+def of_second_names(paths: Sequence[str], homes: Homes) -> list[str]:
+    advice = "Delete it there, or replace it by a copy, since a write to either changes both."
+    return [f"This is also still at the place to which it was moved: {listed(paths, homes)}. {advice}"] * bool(paths)
+
+
 def _deed(ruling: Ruling, homes: Homes) -> str:
     if ruling.verb is Verb.LIFT:
         return "change which plugins run, and so could switch off the guard"
     if ruling.verb is Verb.UNINSTALL:
         return "uninstall Hermes"
+    if ruling.verb is Verb.SWITCH:
+        return "make a profile the default in which the guard is not installed"
     if ruling.verb is Verb.IMPORT:
         return "import a backup over the keys and the conversations while Hermes is using them"
     owner = "the guard's" if ruling.row is GUARD else "Hermes's"
@@ -66,7 +73,7 @@ def question(ruling: Ruling, homes: Homes, code: str) -> str:
     line = " ↵ ".join(code.strip().splitlines())
     quoted = ">".join(map(_inert, line[:LONGEST_CODE].split(">"))) + "…" * (len(line) > LONGEST_CODE)
     opening = f"This would {_deed(ruling, homes)}{f', by running `{quoted}`' * bool(line)}."
-    return f"{opening} A snapshot is saved, and `/guard undo` takes it back."
+    return opening + " A snapshot is saved, and `/guard undo` takes it back." * bool(ruling.paths)
 
 
 def asked(ruling: Ruling, homes: Homes) -> str:
@@ -85,7 +92,7 @@ def refusal(ruling: Ruling, homes: Homes, because: str = "") -> tuple[str, str]:
             f"{opening} Quit Hermes, and run it yourself.",
             f"{opening} {no_other_way} The user can quit Hermes and run it.",
         )
-    if not (instead := ruling.row.instead) or ruling.verb in (Verb.MOVE, Verb.UNINSTALL):
+    if not (instead := ruling.row.instead) or ruling.verb in (Verb.MOVE, Verb.UNINSTALL, Verb.SWITCH):
         return f"{opening} {way_out}", f"{opening} {no_other_way} {advice}"
     use = f"Use {instead} instead."
     if ruling.verb is Verb.DELETE:

@@ -105,3 +105,19 @@ def test_what_a_plugin_tidies_away_after_a_turn_leaves_a_quiet_snapshot(lab, tid
     lab.begin(), lab.call("true"), lab.end()
     assert (capsys.readouterr().err, "Undid 1" in lab.guard("undo 1")) == ("", True)
     assert (lab.home / "scripts/test_backup.py").read_text() == "print(1)\n"
+
+
+@pytest.mark.parametrize("harm", ["open(path, 'w')", "sqlite3.connect(path).executescript('DELETE FROM facts')"])
+def test_a_wipe_of_a_database_that_comes_with_hermes_is_told_though_no_call_names_it(lab, harm):
+    PLUGIN["remember"](path := str(lab.home / "memory_store.db"), "a", "b", "c")
+    write_files(lab.work, {"job.txt": f"import sqlite3\npath = '{path}'\n{harm}"})
+    assert ("Changed: `memory_store.db`" in lab.call("python3 job.txt"), "Undid" in lab.guard("undo")) == (True, True)
+    assert facts_in(path) == ["a", "b", "c"]
+
+
+def test_the_log_of_a_database_that_is_in_use_is_put_back_at_once(lab, path):
+    with closing(PLUGIN["start"](path)) as in_use:
+        in_use.execute("INSERT INTO facts VALUES ('In the log.')")
+        assert "Put back at once" in lab.unforeseen(f"rm {path}-*")
+        code = f"import sqlite3; print(*sqlite3.connect('{path}').execute('SELECT count(*) FROM facts'))"
+        assert lab.bash(f'python3 -c "{code}"') == "(3,)\n"

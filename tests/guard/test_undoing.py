@@ -1,6 +1,7 @@
 """What an undo leaves alone, what it says, and the program that runs it without Hermes."""
 
 import hashlib
+import sqlite3
 
 import pytest
 
@@ -162,3 +163,53 @@ def test_an_undo_of_an_undo_is_exact_and_can_be_undone_again(lab, command):
     after = listing()
     for words, expected in (("undo", before), ("undo 2", after), ("undo", before)):
         assert ("Not put back" in lab.guard(words), listing()) == (False, expected), words
+
+
+@pytest.mark.parametrize("name", [".env", "state.db"])
+def test_a_file_that_was_moved_and_is_back_is_known_under_its_other_name(lab, name):
+    said = lab.unforeseen(f"mv @H/{name} moved") + lab.guard("undo")
+    assert (f"to which it was moved: `{name}`" in said, lab.ruling("echo PORT=1 > moved")) == (True, "block")
+    assert lab.ruling("rm moved") == "pass"
+    lab.bash("rm moved")
+    assert "was moved" not in lab.unforeseen(f"rm @H/{name}") + lab.guard("undo")
+
+
+def sql(lab, statement):
+    return lab.call(
+        "",
+        lambda: lab.bash(
+            f"""python3 -c "import sqlite3, sys; sqlite3.connect('../.hermes/state.db').executescript(sys.argv[1])" "{statement}" """
+        ),
+    )
+
+
+def test_an_edit_and_a_later_delete_may_be_undone_oldest_first(lab):
+    before = lab.state()
+    sql(lab, "UPDATE messages SET content = 'x' WHERE id < 4"), sql(lab, "DELETE FROM messages WHERE id < 4")
+    assert "undo that first" in lab.guard("undo 1")
+    lab.guard("undo 2")
+    assert [text for *_, text in lab.state()[1][:3]] == ["x"] * 3
+    assert ("Undid 1" in lab.guard("undo"), lab.state()) == (True, before)
+
+
+def test_a_conversation_that_the_user_deleted_later_stays_away_unless_forced(lab):
+    sql(lab, "DELETE FROM messages WHERE id IN (1, 4)")
+    lab.database.executescript("DELETE FROM messages WHERE session_id = 'old'; DELETE FROM sessions WHERE id = 'old'")
+    assert "deleted later: 1 message" in lab.guard("undo")
+    assert [session for session, *_ in lab.state()[1]] == ["now"] * 3
+    assert ("1 message and 1 conversation" in lab.guard("undo force"), len(lab.state()[1])) == (True, 4)
+
+
+def test_messages_that_an_older_copy_lacked_come_back_before_later_ones(lab):
+    lab.database.backup(older := sqlite3.connect(":memory:"))
+    lab.say("now", "First."), lab.keeper.back_up(10)
+    assert "lost 1 message" in lab.call("", lambda: older.backup(lab.database))
+    lab.say("now", "Second."), lab.guard("undo")
+    assert [text for *_, text in lab.state()[1][-2:]] == ["First.", "Second."]
+
+
+def test_a_full_disk_makes_no_file_look_changed_again(lab, monkeypatch):
+    before = lab.state()
+    lab.unforeseen("echo bad > @H/SOUL.md; chmod -R 777 @H/skills/tidy")
+    monkeypatch.setattr("guard.keeping.store.LEAST_FREE_BYTES", 10**18)
+    assert ("Put back: `SOUL.md`, `skills/tidy`." in lab.guard("undo"), lab.state()) == (True, before)

@@ -146,6 +146,15 @@ def test_chat(run):
     assert (CARD in turn, "Only this Hermes's owner" in guest, "lifted for 5 minutes" in owner) == (True, True, True)
 
 
+@pytest.mark.hermes_claim("damage in a guest's chat is told there, and once more in the owner's next private turn")
+def test_a_guests_damage(run):
+    script = [Ask("Tidy.", {"user": "guest"}), unforeseen(f"rm {H}/memories/USER.md"), Reply("Done.")]
+    script += [step for user in ("guest", "owner", "owner") for step in (Ask("Well?", {"user": user}), Reply("Yes."))]
+    config = {"plugins.entries.offcuts-guard.settings.owners": ["telegram:owner"]}
+    shown = run(*script, surface="gateway", config=config, exact=False).shown
+    assert [str(each["messages"]).count(CARD) for each in shown] == [1, 0, 1, 0], shown
+
+
 @pytest.mark.hermes_claim("a chat is told once, also when another plugin's version of the reply is used")
 def test_chat_beside_another_plugin(run, tmp_path):
     (tmp_path / "plugin.yaml").write_text("name: signer\n")

@@ -68,6 +68,7 @@ def test_status_events_the_diff_undo_and_the_switch(address, lab, browser, tmp_p
     page.get_by_role("link", name="Guard").click()
     pane = page.locator(".offcuts-guard")
     expect(pane.locator("li.refused")).to_contain_text("memories", timeout=30_000)
+    expect(pane.locator(".warning")).to_contain_text("the agent of work")
     pane.get_by_role("button", name="Show the change").click()
     expect(pane.locator(".removed")).to_have_text("-Be kind.")
     expect(pane.locator(".added")).to_have_text(f"+{MARKUP}")

@@ -65,6 +65,7 @@
       h("details", null,
         h("summary", null, `${proved} protections were proved on Hermes ${state.version}. The store holds ${(state.store_bytes / 1e6).toFixed(1)} MB.`),
         verdicts.map(([claim, verdict]) => h("p", { key: claim }, `${verdict === "works" ? "Proved" : "Not proved"}: ${claim}.`))),
+      state.warnings.map((text) => h("p", { key: text, className: "warning" }, withCode(text))),
       notice,
       !state.events.length && h("p", null, "Nothing has happened yet."),
       h("ol", null, state.events.map((event) => h(EventRow, { key: event.id, event, act, isBusy }))));

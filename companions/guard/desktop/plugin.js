@@ -53,6 +53,7 @@ export default {
         h("p", null, minutes ? `The guard is lifted for ${minutes} min.` : "The guard is on."),
         h("button", { style: BUTTON, onClick: () => act(minutes ? "/lock" : "/allow/10") },
           minutes ? "Put it back now" : "Lift it for 10 minutes"),
+        guard.warnings.map((text) => h("p", { key: text }, text)),
         h("ol", null, guard.events.map((event) => h(EventRow, { key: event.id, event }))));
     }
 

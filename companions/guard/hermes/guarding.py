@@ -154,7 +154,11 @@ class Guard:
             self._terminal.remember(scope)
         if ruling and not is_allowed:
             text = question(ruling, homes, host.without_secrets(_code_of(args)))
-            self._questions[key] = {"action": "approve", "message": text, "rule_key": f"offcuts-guard:{ruling.row.key}"}
+            self._questions[key] = {
+                "action": "approve",
+                "message": text,
+                "rule_key": allowance.rule_for(ruling.row, keeper.store),
+            }
             event = Event(ASKED, asked(ruling, homes), ruling.paths, tool_name)
             keeper.do(lambda watch: watch.recorder.record(event, session_id))
         return None

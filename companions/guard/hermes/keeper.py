@@ -144,7 +144,8 @@ class Keeper:
                 if time.time() - self._tidied > TIDY_SECONDS and (in_use := self.do(Watch.references)):
                     self._tidied = time.time()
                     standalone.leave_program(self.store)
-                    self.store.remember(self.do(lambda watch: watch.lookout.most_precious()) or ())
+                    precious = self.do(lambda watch: watch.lookout.most_precious()) or ()
+                    self.store.remember([*precious, *self.watch.witness.copies()])
                     upkeep.tidy(self.store, in_use, time.time())
             except FileNotFoundError:
                 self._tidied = 0.0  # a call is deleting the store, which is mended afterwards

@@ -1,6 +1,7 @@
 """Whether a command comes from the owner of this Hermes."""
 
 import contextvars
+import enum
 import os
 from typing import Any
 
@@ -13,6 +14,12 @@ _sender: contextvars.ContextVar[tuple[str, str]] = contextvars.ContextVar("offcu
 _is_private: contextvars.ContextVar[bool] = contextvars.ContextVar("offcuts_guard_is_private", default=False)
 
 
+class Audience(enum.Enum):
+    GUEST = enum.auto()
+    OWNER = enum.auto()  # in a group, or through a program
+    OWNER_ALONE = enum.auto()  # and so is also told what has happened elsewhere
+
+
 class Owners:
     def __init__(self) -> None:
         self._serves_chats = False
@@ -23,9 +30,14 @@ class Owners:
         _sender.set((str(event.source.platform.value), str(event.source.user_id or "")))
         _is_private.set(getattr(event.source, "chat_type", "") == "dm")
 
-    def is_alone_with_the_owner(self, platform: str) -> bool:
-        """In a group, or in somebody else's chat, nothing is told of other conversations."""
-        return platform in LOCAL or (_sender.get()[0] == platform and _is_private.get() and not self.why_not(platform))
+    def audience_of(self, platform: str) -> Audience:
+        if platform in LOCAL:
+            return Audience.OWNER_ALONE
+        if not platform or _sender.get()[0] != platform:
+            return Audience.OWNER
+        return (
+            Audience.GUEST if self.why_not(platform) else Audience.OWNER_ALONE if _is_private.get() else Audience.OWNER
+        )
 
     def why_not(self, platform: str) -> str:
         """Empty for the owner: anybody at the machine, those in the setting, or a platform's only allowed user."""

@@ -19,7 +19,8 @@ def move_in() -> None:
 
 def overview() -> dict[str, Any]:
     store = host.store()
-    return reports.status(store, host.version()) | reports.log(store, MOST_EVENTS)
+    status = reports.status(store, host.version())
+    return status | reports.log(store, MOST_EVENTS) | {"warnings": list(commands.warnings_in(status))}
 
 
 def diff(number: int) -> dict[str, Any]:

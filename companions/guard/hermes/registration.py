@@ -81,8 +81,7 @@ class Registration:
         keeper.proofreader.excuse_all()
         keeper.begin(Watch.recover)
         keeper.begin(Watch.keep_up_with_the_user)
-        is_the_owners = bool(platform) and self._owners.is_alone_with_the_owner(platform)
-        self.teller.begin(session_id, platform or "", keeper.store, is_the_owners=is_the_owners)
+        self.teller.begin(session_id, platform or "", keeper.store, self._owners.audience_of(platform))
         return {"context": f"[Guard: {note}]"} if (note := self.teller.note_for(session_id)) else None
 
     def _on_result(self, result: Any = None, session_id: str = "", **call: Any) -> str | None:

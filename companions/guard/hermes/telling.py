@@ -7,7 +7,7 @@ import sys
 import threading
 import time
 from concurrent.futures import Future
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from ..homes import is_within
@@ -15,7 +15,7 @@ from ..keeping.journal import ASKED, CHANGED, KEPT, REFUSED, Event, Journal
 from ..keeping.rounds import A_JOB, IN_THE_BACKGROUND
 from ..keeping.store import UNTOLD, Store
 from . import chat, host, requests
-from .owner import LOCAL
+from .owner import LOCAL, Audience
 
 UNATTENDED = ("", "api_server", "cron", "subagent", "webhook")  # a program reads these replies, or nobody does
 MOST_TOLD, LONGEST_TURN_SECONDS, MOST_ENDED = 5, 3_600, 500
@@ -23,9 +23,7 @@ REDRAW_SECONDS = 2.0
 NOT_RECORDED = "It is not recorded yet, since the guard's disk is full or read-only; mend that before you leave Hermes."
 FOR_THE_MODEL = "Tell the user. Do not repair it yourself: the user can take it back with /guard undo."
 AS_MEANT = "A snapshot is kept, in case the user wants it back."
-NOT_APPROVED = (
-    "Those are as they were. If the call was stopped and you want it done, send `/guard allow` and ask again."
-)
+NOT_APPROVED = "If the call was stopped and you want it done, send `/guard allow` and ask again."
 
 
 @dataclass
@@ -36,7 +34,7 @@ class Turn:
     waiting: list[tuple[Event, Store]] = field(default_factory=list)
     appended: str = ""
     send: chat.Send | None = None
-    is_the_owners: bool = False  # and nobody else's, so it is also told what has happened elsewhere
+    audience: Audience = Audience.OWNER
 
 
 class Teller:
@@ -51,14 +49,14 @@ class Teller:
     def saw_subagent(self, parent_session_id: str = "", child_session_id: str = "", **_: Any) -> None:
         self._parents[child_session_id] = parent_session_id
 
-    def begin(self, session: str, platform: str, store: Store, *, is_the_owners: bool) -> None:
+    def begin(self, session: str, platform: str, store: Store, audience: Audience) -> None:
         with self._lock:
             stale = time.time() - LONGEST_TURN_SECONDS  # after a fatal error, no hook says that a turn is over
             earlier = self._turns.pop(session, Turn(""))
             self._turns = {name: turn for name, turn in self._turns.items() if turn.began > stale}
             turn = Turn(platform, self._parents.pop(session, ""), waiting=earlier.waiting)
-            turn.send, turn.is_the_owners = chat.sender_for(platform), is_the_owners
-            if is_the_owners and not self._turns:
+            turn.send, turn.audience = chat.sender_for(platform), audience
+            if audience is Audience.OWNER_ALONE and not self._turns:
                 turn.waiting = [(each, store) for each in Journal(store).newest_first(UNTOLD)][::-1] or turn.waiting
             self._turns[session] = turn
 
@@ -92,13 +90,13 @@ class Teller:
         if not ended or ended.platform in UNATTENDED:
             return False
         if event.kind != KEPT:
-            self._deliver(Turn(ended.platform, waiting=[(event, store)], send=ended.send), session)
+            self._deliver(replace(ended, waiting=[(event, store)]), session)
         return True
 
     def _turn_to_tell(self, line: list[str]) -> Turn | None:
         """The outermost that is running. Where Hermes does not say whose call it was, any will do."""
         running = [self._turns[each] for each in line if each in self._turns]
-        others = (each for each in self._turns.values() if line != [A_JOB] or each.is_the_owners)
+        others = (each for each in self._turns.values() if line != [A_JOB] or each.audience is Audience.OWNER_ALONE)
         turn = running[-1] if running else next(others, None)
         while turn and turn.parent in self._turns:
             turn = self._turns[turn.parent]
@@ -144,7 +142,7 @@ class Teller:
         with self._lock:
             if turn := self._turns.pop(session, None):
                 earlier = [each for each in self._ended.items() if each[0] != session][-MOST_ENDED:]
-                self._ended = {**dict(earlier), session: Turn(turn.platform, turn.parent, send=turn.send)}
+                self._ended = {**dict(earlier), session: replace(turn, waiting=[], appended="")}
         if turn and turn.waiting and was_interrupted and turn.platform == "cli" and _print(turn):
             again = threading.Timer(REDRAW_SECONDS, self._print_again, [turn])
             again.daemon = True  # if Hermes ends first, the next start tells of it
@@ -191,7 +189,7 @@ def _follows_a_refusal(event: Event, turn: Turn) -> bool:
 def _card(turn: Turn) -> str:
     def line(event: Event) -> str:
         if event.kind == ASKED:  # where nobody can be asked, Hermes denies it without a word
-            return f"{event.text} {NOT_APPROVED}"
+            return f"{event.text} {'Those are as they were. ' * bool(event.paths)}{NOT_APPROVED}"
         if event.kind in (CHANGED, KEPT) and event.can_undo:
             return f"{event.text} " + (f"`/guard undo {event.id}` takes it back." if event.id else NOT_RECORDED)
         return event.text
@@ -218,5 +216,7 @@ def _arrived(sent: Future[Any]) -> bool:
 
 
 def _mark_told(turn: Turn) -> None:
+    """A guest cannot undo a change, so the owner is still to learn of it."""
     for event, store in turn.waiting:
-        Journal(store).mark_told(event)
+        if turn.audience is not Audience.GUEST or event.kind != CHANGED:
+            Journal(store).mark_told(event)

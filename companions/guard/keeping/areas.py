@@ -1,6 +1,7 @@
 """The state of one protected file or folder. Each file is kept as soon as it is seen."""
 
 import contextlib
+import hashlib
 import json
 import operator
 import os
@@ -25,7 +26,7 @@ from ..table import (
 )
 from .known_copies import KnownCopies
 from .notifications import Feed, Notifications
-from .store import Store
+from .store import COPIES, Store
 
 FOLDER, SYMLINK, COPY, LINK, DATA = "folder", "symlink", "copy", "link", "data"  # the last is a database's content
 UNKEPT = "unkept"  # a folder that is known only by its name
@@ -78,6 +79,8 @@ def entry_of(
         with contextlib.suppress(OSError), open(path, "rb") as file:
             if store.has_room(facts.st_size):
                 return Entry(COPY, store.put(file.read()), mode)
+            if os.path.exists(store.path(known := f"{COPIES}/{hashlib.file_digest(file, 'sha256').hexdigest()}")):
+                return Entry(COPY, known, mode)
     return Entry(LINK, store.link(path, facts, holder), mode, seal_of(facts))
 
 

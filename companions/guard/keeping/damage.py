@@ -177,7 +177,7 @@ def _in_databases(
         if path in asked_about:
             is_damaged = not databases.holds_the_same(old, new, store)
         elif row is not PLUGIN_DATA and _is_used_by_hermes(path, before, store, since_ns):
-            is_damaged = databases.has_lost_a_table(old, new, store)
+            is_damaged = bool(databases.rows_of_lost_tables(old, new, store))
         else:
             is_damaged = not databases.has_only_grown(old, new, store)
         if is_damaged:
@@ -308,10 +308,13 @@ def _is_open_here(change: Change, store: Store) -> bool:
 def put_back_what_cannot_wait(
     changes: Sequence[Change], store: Store, *, with_databases: bool, with_the_guard: bool
 ) -> list[str]:
-    """The conversations' database, which Hermes is still writing to, and whatever would switch off the guard."""
+    """A database that Hermes is still writing to, and whatever would switch off the guard."""
     restored = []
     for change in sorted(changes, key=lambda each: (not database_of(each.path), each.path)):
         is_a_database = os.path.basename(database_of(change.path) or change.path) == DATABASE
+        is_a_database |= (
+            bool(DATABASE_FILE.fullmatch(change.path)) and not change.after and _is_open_here(change, store)
+        )
         if change.is_only_of_the_mode and change.after and change.after.mode & 0o600 == 0o600 and is_a_database:
             continue  # Hermes can still use it
         with contextlib.suppress(GuardError, OSError):
@@ -334,13 +337,22 @@ def mend_what_cannot_wait(rows: Rows, census: Census) -> bool:
     return rows.parts_are_back
 
 
+def _texts_of(change: Change, store: Store) -> list[bytes]:
+    return [store.get(each.reference) if each and each.kind == COPY else b"" for each in (change.before, change.after)]
+
+
+def disables_the_guard(change: Change, store: Store) -> bool:
+    """Which none of Hermes's own commands may do either, as `setup --reset` would."""
+    with contextlib.suppress(GuardError, OSError):
+        is_an_edit = store.homes.row_of(change.path) is SETTINGS and change.after and change.after.kind == COPY
+        return bool(is_an_edit) and enabling.disables_it(*_texts_of(change, store))
+    return False
+
+
 def lifts_the_guard(change: Change, store: Store) -> bool:
     row = store.homes.row_of(change.path)
     if row is SETTINGS and change.before and change.before.kind == COPY:
-        texts = (
-            store.get(each.reference) if each and each.kind == COPY else b"" for each in (change.before, change.after)
-        )
-        return enabling.switches_it_off(*texts)
+        return enabling.switches_it_off(*_texts_of(change, store))
     if change.shuts_its_owner_out and (row is GUARD or change.path in store.homes.all()):
         return True
     if change.is_only_of_the_mode and change.after and change.after.mode & stat.S_IRUSR:

@@ -5,6 +5,7 @@ Only SQLite reads and writes them, since to open and close one in any other way 
 
 import contextlib
 import json
+import math
 import os
 import re
 import sqlite3
@@ -159,14 +160,13 @@ def _is_a_shadow(name: str, tables: Mapping[str, Table]) -> bool:
     return (owner := tables.get(name.rpartition("_")[0])) is not None and owner.sql.startswith("CREATE VIRTUAL")
 
 
-def has_lost_a_table(old: Entry, new: Entry, store: Store) -> bool:
-    """Or all of its rows, which the program that uses a database does not do in passing."""
+def rows_of_lost_tables(old: Entry, new: Entry, store: Store) -> float:
+    """Or of emptied ones, which the program that uses a database does not do in passing."""
     if not (old.reference and new.reference):
-        return new.size == 0 < old.size
-    before, after = (
-        {name for name, table in (_tables_of(each, store) or {}).items() if table.rows} for each in (old, new)
-    )
-    return not before <= after
+        return math.inf if new.size == 0 < old.size else 0
+    before, after = (_tables_of(each, store) or {} for each in (old, new))
+    lost = sum(each.rows.total() for name, each in before.items() if not (name in after and after[name].rows))
+    return math.inf if lost and not after else lost
 
 
 def put_back(store: Store, path: str, entry: Entry) -> None:

@@ -25,6 +25,8 @@ class Difference:
         found = Findings(damage.changes_between(*between, span.excused, span.asked_about) + damage.new_modes(*homes))
         others = set(TOP_LEVEL.values()) - (supported := span.excused - {PROGRAM})
         read = set(damage.changes_between(*between, others, (), with_marked=True) if supported else ())
+        if not span.calls[-1].outlasts_its_turn:
+            found.changes += [each for each in read.difference(found.changes) if damage.disables_the_guard(each, store)]
         quiet = sorted(read.difference(found.changes), key=lambda each: each.path)
         quiet += [each for each in found.take(self._was_heard).changes if store.homes.row_of(each.path) is not PROGRAM]
         told, kept = (damage.with_their_profiles(each, *homes, store.homes.root) for each in (found.changes, quiet))

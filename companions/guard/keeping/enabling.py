@@ -17,7 +17,11 @@ def names_the_guard(settings: bytes) -> bool:
 def switches_it_off(before: bytes, after: bytes) -> bool:
     """Or changes what is said of it, such as who its owners are."""
     was, now = (COMMENT.sub(b"", each).count(NAME.encode()) for each in (before, after))
-    return bool(was) and (was != now or (not _enables_it(after) and _enables_it(before)))
+    return bool(was) and (was != now or disables_it(before, after))
+
+
+def disables_it(before: bytes, after: bytes) -> bool:
+    return NAME.encode() in before and not _enables_it(after) and _enables_it(before)
 
 
 @functools.lru_cache(maxsize=4)

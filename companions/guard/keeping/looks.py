@@ -7,7 +7,7 @@ from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass, field
 
 from ..homes import is_within, leads_to_a_part, leads_to_a_skill, names_in
-from ..table import PLUGIN_DATA, PROGRAM, WITH_LINKS
+from ..table import OWN_DATABASES, PLUGIN_DATA, PROGRAM, WITH_LINKS
 from . import allowance, damage, own_writes
 from .areas import COPY, FOLDER, LINK, SYMLINK, UNKEPT, Area, Entries, Entry
 from .conversations import residents
@@ -17,6 +17,8 @@ from .databases import DATABASES, Databases
 from .notifications import Notifications
 from .store import COPIES, LINKS, Store
 from .visits import Doorkeeper, Visits
+
+ALWAYS_COPIED_BYTES = 2_000_000
 
 
 @dataclass
@@ -59,7 +61,7 @@ class Lookout:
             touched |= area.never_written()
             area.forget()
         self.areas = {top: self.areas[top] for top in homes.areas if top in state}
-        state[DATABASES] = self._databases.scan(self._databases_to_copy())
+        state[DATABASES] = self._databases.scan(dict.fromkeys(self._databases_to_copy()))
         self._kept_as_of = self._store_stamp()
         touched.update(*(area.never_written() for area in self.areas.values()))
         look = Look(
@@ -71,6 +73,9 @@ class Lookout:
     def _databases_to_copy(self) -> Iterator[str]:
         for area in self.areas.values():
             yield from area.databases
+            with contextlib.suppress(OSError):
+                if os.path.basename(area.top) in OWN_DATABASES and os.path.getsize(area.top) <= ALWAYS_COPIED_BYTES:
+                    yield area.top
             if self.named and area.row is PLUGIN_DATA:
                 yield from (e for e in area.entries if os.path.basename(e) in self.named and os.path.isfile(e))
 

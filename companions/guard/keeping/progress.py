@@ -1,11 +1,12 @@
 """What an undo has done and left so far, and how that is said."""
 
+import os
 import sqlite3
 from collections.abc import Callable
 from typing import NamedTuple
 
 from ..errors import GuardError
-from ..wording import amounts, counted
+from ..wording import amounts, counted, listed
 from .areas import FOLDER
 from .journal import UNDONE, Event, Journal
 from .store import Store
@@ -33,7 +34,7 @@ class Progress:
         self.brought = self.conversations = self.reverted = self.other_rows = 0
         self.deeds: list[str] = []  # what no count says
         self.set_aside: list[str] = []  # the files of a broken database, which no undo should bring back
-        self.has_left_values = self.can_force = False
+        self.has_left_values = self.has_gone_rows = self.can_force = False
 
     def what_was_done(self) -> str:
         record = self.record
@@ -42,7 +43,11 @@ class Progress:
         record.paths = [each.path for each in steps if FOLDER not in each.kinds]
         counts = {"file": len(record.paths), "folder": 0 if record.paths else len(steps), "message": self.brought}
         done = amounts(**counts, conversation=self.conversations, **{"other row": self.other_rows})
-        deeds = list(self.deeds)
+        deeds, homes = list(self.deeds), self._store.homes
+        for verb, is_there in (("Removed", False), ("Put back", True)):
+            paths = {each.path for each in steps if bool(each.after) == is_there}
+            outermost = sorted(each for each in paths if os.path.dirname(each) not in paths)
+            deeds[:0] = [f"{verb}: {listed(outermost, homes)}."] * bool(paths)
         if self.reverted:
             deeds.append(f"Conversations got {counted(self.reverted, 'other value' if done else 'value')} back.")
         opening = f"Undid {self.event.id}: {done}." if done else f"Undid {self.event.id}."

@@ -19,7 +19,7 @@ from .conversations.backup import newest_backup
 from .conversations.census import Doubt, Rows
 from .conversations.sqlite import Cell
 from .damage import with_lasting_links
-from .databases import has_lost_a_table
+from .databases import rows_of_lost_tables
 from .defaults import is_default
 from .harmless import harmless_among
 from .journal import CHANGED, KEPT, Change, Event, Journal
@@ -34,6 +34,7 @@ BY_A_JOB = "A scheduled job's script changed Hermes's own files."
 UNLESS_THE_USERS = "If that was you, all is well."
 BESIDE_AN_IDLER = "These changed while a background command of the agent's was running, but writing no file."
 ONCE_MORE = "These changed once more while a background command of the agent's was at work."
+FEW_ROWS = 2  # as a plugin's queue holds, which it empties in passing
 MOST_TOLD_IN_A_ROW, MOST_KEPT_IN_A_ROW, IN_A_ROW_SECONDS = 3, 100, 600
 OF_ITS_OWN = "A call of {} changed what the agent had made earlier in that turn."
 HARMLESS = "A call of {} tidied up, or changed what a script keeps for itself."
@@ -86,7 +87,7 @@ class Recorder:
         self.keep_quietly(
             call, found.take(harmless_among(found.changes, self._store.homes).__contains__), HARMLESS.format(tool)
         )
-        self.keep_quietly(call, found.take(self._is_upkeep_of_a_plugins_rows), IN_A_PLUGINS_ROWS.format(tool))
+        self._sort_out_plugins_rows(call, found)
         if call.tool == A_JOB:  # which may well be there to keep a file up to date
             self.keep_quietly(call, found.take(self._is_an_edit), BY_A_JOB)
         if call.wrote_nothing or call.only_printed:
@@ -102,12 +103,22 @@ class Recorder:
             event.was_foreseen = all(any(is_within(path, each) for each in call.asked_about) for path in event.paths)
             self.record(event, call.session, found.losses)
 
-    def _is_upkeep_of_a_plugins_rows(self, change: Change) -> bool:
-        path, before, after = change
-        is_theirs = self._store.homes.row_of(path) is PLUGIN_DATA
-        return bool(
-            is_theirs and before and after and before.kind == DATA and not has_lost_a_table(before, after, self._store)
-        )
+    def _sort_out_plugins_rows(self, call: Call, found: Findings) -> None:
+        """Its plugin edits such a database all day, so of one that the call did not name, only a lost table counts."""
+
+        def is_theirs(change: Change) -> bool:
+            return DATA in change.kinds and self._store.homes.row_of(change.path) is PLUGIN_DATA
+
+        quiet = []
+        for change in found.take(is_theirs).changes:
+            path, before, after = change
+            is_named = os.path.basename(path) in call.databases
+            lost = rows_of_lost_tables(before, after, self._store) if before and after else 0
+            if lost > (0 if is_named else FEW_ROWS) and (is_named or call.runs_apart):
+                found.changes.append(change)
+            elif lost or is_named:
+                quiet.append(change)
+        self.keep_quietly(call, Findings(quiet), IN_A_PLUGINS_ROWS.format(shown(call.tool)))
 
     def _times_in_a_row(self, change: Change) -> int:
         """That a file was edited beside a background command. One that keeps writing must not be told every second."""

@@ -3,6 +3,8 @@
 import contextlib
 import os
 import threading
+from collections import Counter
+from collections.abc import Iterable
 
 from ..errors import GuardError
 from ..homes import PROFILES, is_within
@@ -56,6 +58,17 @@ def put_back(store: Store, path: str, entry: Entry | None) -> None:
         os.chmod(temporary, entry.mode)
     os.replace(temporary, path)
     return remove(temporary)  # which stays if both were one file
+
+
+def with_a_second_name(store: Store, paths: Iterable[str]) -> list[str]:
+    """Of files that were linked back. One that a call had moved is now in both places, and one write changes both."""
+    links = Counter(tuple(each.rpartition("/")[2].split("-")[-2:]) for each in store.links())
+    found = []
+    for path in paths:
+        with contextlib.suppress(OSError):
+            facts = os.lstat(path)
+            found += [path] * (facts.st_nlink > 1 + links[str(facts.st_dev), str(facts.st_ino)])
+    return found
 
 
 def move(store: Store, folder: str, place: str) -> None:

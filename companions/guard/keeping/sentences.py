@@ -4,12 +4,13 @@ import os
 from collections.abc import Collection, Iterator, Sequence
 
 from ..homes import is_within
-from ..wording import MOST_NAMED, amounts, counted, listed, shown
+from ..wording import MOST_NAMED, amounts, counted, listed, of_second_names, shown
 from .areas import UNKEPT
 from .conversations import schema
 from .conversations.census import Rows
 from .damage import database_of
 from .journal import Change
+from .restoring import with_a_second_name
 from .store import Store
 
 NOUNS = {"messages": "message", "sessions": "conversation", "system_prompts": "system prompt"}
@@ -66,6 +67,8 @@ def sentences(
         ],
     }
     yield from (sentence.format(names(group)) for sentence, group in groups.items() if group)
+    relinked = [each.path for each in changes if each.path in restored and not database_of(each.path)]
+    yield from of_second_names(with_a_second_name(store, filter(os.path.isfile, relinked)), store.homes)
     modes: dict[str, list[Change]] = {}
     for each in changes:
         if each.before and each.after and each.has_a_new_mode:

@@ -14,13 +14,13 @@ from ..errors import GuardError
 from ..homes import is_within
 from ..reading.acts import is_folder
 from ..table import DATABASE, KEY_FILES, SIDE_FILES
-from ..wording import in_full, listed
+from ..wording import in_full, listed, of_second_names
 from . import databases, defaults
 from .areas import COPY, DATA, DATABASE_FILE, FOLDER, LINK, SYMLINK, UNKEPT, Entry, entry_of, is_same
 from .conversations.census import Rows
 from .journal import CHANGED, KEPT, Change, Event, Journal
 from .progress import NeedsForceError, Outcome, Progress
-from .restoring import check_place, move, put_back
+from .restoring import check_place, move, put_back, with_a_second_name
 from .store import Store, is_a_link_to
 from .undo_rows import RowsUndo
 
@@ -74,9 +74,8 @@ class _Undo:
         self._store.prepare()
         self._take_back()
         done = self._progress.what_was_done()
-        is_whole = not (
-            set(left) - {each.path for each in event.changes if each.is_final} or self._progress.has_left_values
-        )
+        is_whole = set(left) <= {each.path for each in event.changes if each.is_final}
+        is_whole &= not (progress.has_left_values or progress.has_gone_rows)
         if done:
             record.text = done
         elif is_undone:
@@ -120,6 +119,8 @@ class _Undo:
                 self._progress.attempt(path, partial(put_back, self._store, path, entry))  # only now that it is filled
         if unkept := [each.path for each in event.changes if _is_unkept(each) and not os.path.lexists(each.path)]:
             self._progress.remarks.append(f"Never kept, and so to be made or fetched again: {listed(unkept, homes)}.")
+        relinked = [each.path for each in self._progress.record.changes if each.after and each.after.kind == LINK]
+        self._progress.remarks += of_second_names(with_a_second_name(self._store, relinked), homes)
         for reference in event.rows:
             rows = Rows(**json.loads(self._store.get(reference)))
             self._progress.attempt(rows.database, partial(self._rows.take_back, rows))

@@ -20,6 +20,8 @@ from .restoring import check_place, put_back
 from .store import Store
 
 CHANGED_AGAIN = "Changed again since, and so left: {}. Try `undo {} force`."
+GONE = "Left, because the rows have gone since: {}. If a later change took them, undo that first."
+STRAYS = "Left, because the conversation was deleted later: {}. `undo {} force` brings it back with just those."
 RESTART = "Restart Hermes now, since until then it writes to the damaged file. That is kept as {}."
 
 
@@ -92,8 +94,13 @@ class RowsUndo:
         if rows.were_added:
             done = replace(recovery.take_back(rows), were_added=False, earlier_texts=[], tables=[])
             done.rewritten = [number for number, _ in rows.earlier_texts]
+            self._progress.deeds += ["Those rows were removed again."] * bool(done.messages or done.sessions)
         else:
-            done = recovery.restore(rows)
+            strays = set() if self._force else recovery.of_conversations_gone_since(rows)
+            done = recovery.restore(replace(rows, messages=[each for each in rows.messages if each not in strays]))
+            if strays:
+                self._progress.has_left_values = True
+                self._progress.remarks.append(STRAYS.format(counted(len(strays), "message"), self._progress.event.id))
         self._progress.brought += len(done.messages) + len(rows.earlier_texts)
         self._progress.conversations += len(done.sessions)
         if done.rewritten:  # so that no call is blamed for it
@@ -118,6 +125,9 @@ class RowsUndo:
         if left:
             self._progress.has_left_values = True
             self._progress.remarks.append(CHANGED_AGAIN.format(counted(left, "value"), self._progress.event.id))
+        if gone := recovery.edited_and_gone_since(rows):
+            self._progress.has_gone_rows = True
+            self._progress.remarks.append(GONE.format(counted(gone, "value")))
         self._tell_of_titles(taken)
 
     def _tell_of_titles(self, taken: list[recovery.Title]) -> None:

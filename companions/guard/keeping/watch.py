@@ -25,6 +25,7 @@ from .recording import Findings, Recorder
 from .rounds import A_JOB, DAY, Call, Span, finish
 from .store import Store, remove
 from .visits import Visits
+from .witness import Witness
 
 BY_A_COMMAND = "Hermes's own {} ran."
 BY_HERMES = "Hermes itself, or one of its commands, made these changes."
@@ -36,6 +37,10 @@ AFTER_THE_END = (
 LONGEST_COMMAND_NS = 60 * 10**9  # for which a look between calls waits until a command of Hermes's has ended
 QUIT_FIRST = "Hermes is still writing to a file that has gone, so quit it now, and then undo from the shell."
 UNDO_FIRST = "The file is damaged, and Hermes may store nothing more until this is undone."
+RECORDS_BACK = "A call deleted some of the guard's records, and they were put back."
+FROM_MEMORY = (
+    "A call deleted the guard's records. The newest were put back, but an earlier change may now be beyond undo."
+)
 LIFTED = "The guard was lifted while a call was running, so it is on again. If that was you, lift it once more."
 
 
@@ -51,6 +56,7 @@ class Watch:
         self._notifications = Notifications()
         self.lookout = Lookout(store, self._notifications)
         self.background = Background(store.homes.root)
+        self.witness = Witness(store)
         self._starts: dict[Hashable, Start] = {}
         self._marked: object = None
         self._tally = Tally(store, proofreader or Proofreader(store), self._is_held)
@@ -214,9 +220,10 @@ class Watch:
         )
 
     def _mend_store(self, calls: list[Call]) -> None:
-        if self.store.repair() and calls:
-            text = "A call deleted some of the guard's records, and they were put back."
+        text = RECORDS_BACK if self.store.repair() else FROM_MEMORY * (bool(calls) and self.witness.restore())
+        if text and calls:
             self.recorder.record(Event(REPAIRED, text, tool=calls[-1].tool), calls[-1].session)
+        self.witness.look()
         self.lookout.forget_what_the_store_has_lost()
         residents.move_in(self.store)
         if not os.path.exists(self.store.path(standalone.FILE)):

@@ -24,6 +24,7 @@ class Verb(enum.StrEnum):
     HERMES = "hermes"  # the path is a subcommand
     UNINSTALL = "uninstall"
     IMPORT = "import"  # a backup, into the home that the path is
+    SWITCH = "switch"  # to the profile that the path names
     LIFT = "switch off"
 
 

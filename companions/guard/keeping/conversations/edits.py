@@ -111,9 +111,13 @@ class Comparison:
             database.execute("CREATE TEMP TABLE found (source, key, name, value)")
             for table, column, keys in groups:
                 value = quoted(column) if quoted(column) in columns_of(database, table, "live") else "NULL"
+                row = f"FROM live.{table} WHERE {KEYS[table]} = listed.value"
+                is_there = (
+                    "1" if table == "system_prompts" else f"EXISTS (SELECT 1 {row})"
+                )  # or it would come back blank
                 database.execute(
-                    f"INSERT INTO found SELECT ?, listed.value, ?, (SELECT {value} FROM live.{table}"
-                    f" WHERE {KEYS[table]} = listed.value) FROM json_each(?) listed",
+                    f"INSERT INTO found SELECT ?, listed.value, ?, (SELECT {value} {row}) FROM json_each(?) listed"
+                    f" WHERE {is_there}",
                     [table, column, json.dumps(keys)],
                 )
         database.execute("PRAGMA busy_timeout = 2000")

@@ -73,6 +73,9 @@ class Tally:
                     quiet.append(rows)
                     continue
                 found.append(rows)
+                if mends and new and 0 < new.issued < old.issued and not self.is_beyond_use(path, after):
+                    schema.skip_numbers(path, old.issued)
+                    new = after.censuses[path] = census_of(self._store, path, None, is_between_calls=False)
                 if mends and mend_what_cannot_wait(rows, new or Census("")):
                     after.censuses[path] = census_of(self._store, path, new, is_between_calls=False)
                     if rows.parts[0][0] == schema.RENAMED:  # only now can its rows be counted

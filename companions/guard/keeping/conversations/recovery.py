@@ -76,6 +76,22 @@ def restore(lost: Rows) -> Rows:
     return added
 
 
+def of_conversations_gone_since(lost: Rows) -> set[int]:
+    """The lost messages whose conversation went later, perhaps because the user deleted it."""
+    with contextlib.suppress(sqlite3.Error), connected(lost.database, "ro", SECONDS, saved=lost.backup) as database:
+        known = f"SELECT id FROM main.sessions WHERE id NOT NULL UNION SELECT * FROM {LISTED}"
+        query = f"SELECT id FROM saved.messages WHERE id IN {LISTED} AND session_id NOT IN ({known})"
+        return {number for (number,) in database.execute(query, [json.dumps(lost.messages), json.dumps(lost.sessions)])}
+    return set()
+
+
+def edited_and_gone_since(rows: Rows) -> int:
+    with connected(rows.database, "ro", SECONDS) as database:
+        query = "SELECT count(*) FROM json_each(?) WHERE NOT EXISTS (SELECT 1 FROM {} WHERE id = value)"
+        groups = ((table, keys) for table, _, keys in rows.edits if table != "system_prompts")
+        return sum(value_of(database, query.format(table), json.dumps(keys)) for table, keys in groups)
+
+
 def swap_other_rows(path: str, unwanted: list[Lost], wanted: list[Lost]) -> tuple[list[Lost], list[Lost]]:
     """In the smaller tables. Returns what it removed, and what it added."""
     with connected(path, "rw", SECONDS) as database, database:

@@ -130,6 +130,12 @@ def mend(path: str, lost: Sequence[Part], indexes: Collection[str], issued: int 
     return made
 
 
+def skip_numbers(path: str, issued: int) -> None:
+    """After an older copy was restored, so that the lost messages can come back before any later ones."""
+    with contextlib.suppress(sqlite3.Error), connected(path, "rw", SECONDS) as database, database:
+        database.execute("UPDATE sqlite_sequence SET seq = ?1 WHERE name = 'messages' AND seq < ?1", [issued])
+
+
 def _has(database: sqlite3.Connection, name: str) -> bool:
     return bool(value_of(database, f"SELECT count(*) FROM ({ALL_PARTS}) WHERE name = ?", name))
 

@@ -24,7 +24,10 @@ WRAPPERS = {
 SHELLS = ("sh", "bash", "zsh", "dash", "ksh")
 READ_ONLY_WORDS = {"list", "ls", "show", "status", "stats", "path", "get", "search", "export", "--dry-run", "-h"}
 READ_ONLY_WORDS |= {"check", "audit", "inspect", "browse", "runs"}
-PLUGIN_SETTING = re.compile(rf"plugins(?:\.(?:enabled|disabled|isolation|entries(?:\.{NAME}.*)?)(?:\.[0-9]+)?)?")
+PLUGIN_SETTING = re.compile(
+    rf"plugins(?:\.(?:enabled|disabled|isolation|entries(?:\.{NAME}.*)?)(?:\.[0-9]+)?)?"
+    "|HERMES_(?:SAFE_MODE|IGNORE_USER_CONFIG)"
+)
 
 
 def _wrapper(run: Invocation) -> Value:
@@ -124,9 +127,15 @@ def _hermes(run: Invocation) -> None:
     command, verb, subject, *_ = [*run.options("-p --profile").operands, None, None, None]
     if READ_ONLY_WORDS & {verb, *(word for word in run.arguments if word and word[0] == "-")}:
         return
-    switches_off = verb in ("disable", "remove", "rm", "uninstall") and NAME in run.arguments
-    if (command == "plugins" and switches_off) or (command == "config" and PLUGIN_SETTING.fullmatch(subject or "")):
+    switches_off = {
+        "plugins": verb in ("disable", "remove", "rm", "uninstall") and NAME in run.arguments,
+        "config": PLUGIN_SETTING.fullmatch(subject or ""),
+        "setup": "--reset" in run.arguments,
+    }
+    if switches_off.get(command or ""):
         run.reading.note(Verb.LIFT)
+    elif f"{command} {verb}" == "profile use":
+        run.reading.note(Verb.SWITCH, subject)
     elif command == "import":
         _import(run)
     elif command == "uninstall":
