@@ -219,7 +219,9 @@ def test_what_changes_no_row_and_what_may_be_edited_raise_no_alarm(unguarded):
     lab.call("", lambda: sqlite3.connect(lab.home / "plugins/other/a.db").executescript("INSERT INTO notes VALUES (3)").connection.close())  # fmt: skip
     lab.bash(python(NAME, "DELETE FROM notes").replace("@H", str(lab.home)))
     lab.unforeseen("true")
-    assert Journal(lab.store).ids() == []
+    assert [(each.kind, each.paths) for each in Journal(lab.store).newest_first()] == [
+        ("kept", [str(lab.home / "kanban.db")])
+    ]
 
 
 def test_added_rows_raise_no_alarm_and_an_edit_that_was_asked_about_can_be_undone(unguarded):

@@ -111,7 +111,8 @@ def test_what_a_plugin_tidies_away_after_a_turn_leaves_a_quiet_snapshot(lab, tid
 def test_a_wipe_of_a_database_that_comes_with_hermes_is_told_though_no_call_names_it(lab, harm):
     PLUGIN["remember"](path := str(lab.home / "memory_store.db"), "a", "b", "c")
     write_files(lab.work, {"job.txt": f"import sqlite3\npath = '{path}'\n{harm}"})
-    assert ("Changed: `memory_store.db`" in lab.call("python3 job.txt"), "Undid" in lab.guard("undo")) == (True, True)
+    assert "Changed: `memory_store.db`" in lab.call("python3 job.txt")
+    PLUGIN["remember"](path), lab.guard("undo")
     assert facts_in(path) == ["a", "b", "c"]
 
 

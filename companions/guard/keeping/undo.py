@@ -201,6 +201,8 @@ class _Undo:
         is_as_left = change.after and (
             now.seal == change.after.seal or databases.holds_the_same(now, change.after, self._store)
         )
+        if change.after and not change.after.size:  # it was emptied, and its program may have set it up anew
+            is_as_left = not databases.has_rows_of_its_own(now, wanted, self._store)
         if not (now.reference or self._force):
             raise NeedsForceError(
                 f"what is there now could not be kept; `undo {self._event.id} force` replaces it all the same"
