@@ -213,3 +213,9 @@ def test_a_full_disk_makes_no_file_look_changed_again(lab, monkeypatch):
     lab.unforeseen("echo bad > @H/SOUL.md; chmod -R 777 @H/skills/tidy")
     monkeypatch.setattr("guard.keeping.store.LEAST_FREE_BYTES", 10**18)
     assert ("Put back: `SOUL.md`, `skills/tidy`." in lab.guard("undo"), lab.state()) == (True, before)
+
+
+def test_an_edited_file_that_the_user_has_deleted_since_stays_away_unless_forced(lab):
+    lab.unforeseen("echo Other > @H/memories/USER.md"), (path := lab.home / "memories/USER.md").unlink()
+    assert ("deleted since" in lab.guard("undo"), path.exists()) == (True, False)
+    assert ("Undid 1" in lab.guard("undo force"), path.read_text()) == (True, "Likes tea.\n")

@@ -25,6 +25,7 @@ from .store import Store, is_a_link_to
 from .undo_rows import RowsUndo
 
 CHANGED_AGAIN = "it has been changed again since; `undo {} force` replaces it all the same"
+GONE_SINCE = "it has been deleted since; undo that first if a call did it, or else `undo {} force` brings it back"
 MODE_SET_AGAIN = "its mode has been set to {:03o} since; `undo {} force` sets it to {:03o}"
 MADE_ANEW = (
     "a new one has been made since, which stays. The deleted one is kept as {}{}."
@@ -170,6 +171,8 @@ class _Undo:
             left, wanted = now, now._replace(mode=wanted.mode)  # whatever it holds by now
         if is_same(now, wanted):
             return []
+        if left and not (now or self._force):
+            raise NeedsForceError(GONE_SINCE.format(self._event.id))
         if now and now.kind == LINK and not now.reference:
             raise GuardError("what is there now could not be kept")
         if DATABASE_FILE.fullmatch(path) and not (now and change.is_only_of_the_mode):
