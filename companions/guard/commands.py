@@ -148,6 +148,7 @@ def run_in_shell(store: Store, options: argparse.Namespace, version: str) -> int
     as_json = options.json or words != options.words
     try:
         store.prepare()
+        store.repair()
         Watch(store).recover()
         leave_program(store)
     except (GuardError, OSError) as error:

@@ -121,6 +121,10 @@ class Homes:
         has_it = {each: os.path.exists(os.path.join(each, "plugins", NAME)) for each in (*self.all(), home)}
         return any(has_it.values()) and not has_it[home]
 
+    def since_the_move(self, path: str) -> str:
+        """Of a path from before the user moved the home, and left a link in its place."""
+        return _by_its_link(path, {self.way_in: self.root}) if self.way_in not in ("", path) else path
+
     def profile(self, name: str) -> str:
         return os.path.join(self.root, PROFILES, name)
 

@@ -51,8 +51,10 @@ def listed(paths: Sequence[str], homes: Homes) -> str:
 
 
 def of_second_names(paths: Sequence[str], homes: Homes) -> list[str]:
-    advice = "Delete it there, or replace it by a copy, since a write to either changes both."
-    return [f"This is also still at the place to which it was moved: {listed(paths, homes)}. {advice}"] * bool(paths)
+    advice = "Delete that other name, since a write to either changes both."
+    return [f"What is back as {listed(paths, homes)} also still has the name to which it was moved. {advice}"] * bool(
+        paths
+    )
 
 
 def _deed(ruling: Ruling, homes: Homes) -> str:

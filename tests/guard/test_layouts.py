@@ -153,3 +153,17 @@ def test_a_skill_that_is_named_like_a_log_is_protected_and_its_own_log_is_not(un
     for command in ("echo Other > @H/skills/work.log/SKILL.md", "rm -r @H/skills/work.log"):
         assert "work.log" in lab.unforeseen(command)
         assert ("Not put back" in lab.guard("undo"), state_of(lab.home, names)) == (False, before)
+
+
+MOVE = "cd ~; cp -a .hermes data; rm -r .hermes; ln -s data .hermes"
+
+
+def test_an_earlier_change_can_be_undone_after_the_user_has_moved_the_home(lab):
+    before = state_of(lab.home)
+    lab.unforeseen("rm -r @H/skills"), lab.end(), lab.registration.guard.stop(), lab.bash(MOVE)
+    lab.start().call("true")
+    assert ("Undid 1" in lab.guard("undo 1"), state_of(lab.home)) == (True, before)
+
+
+def test_a_call_that_moves_the_home_is_told_to_need_a_restart(lab):
+    assert "Restart Hermes at once" in lab.unforeseen(MOVE)

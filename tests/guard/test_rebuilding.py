@@ -75,3 +75,18 @@ def test_a_page_that_is_never_used_is_no_reason_to_swap_the_file(lab):
     before, inode = messages_in(lab.home), (lab.home / "state.db").stat().st_ino
     lab.unforeseen(DELETE), lab.guard("undo")
     assert (messages_in(lab.home), (lab.home / "state.db").stat().st_ino) == (before, inode)
+
+
+SWAP = f"{COPY}; mv copy.db @H/state.db"
+
+
+def test_a_swap_of_the_live_file_is_put_back_at_once_even_while_the_guard_is_lifted(lab):
+    inode = (lab.home / "state.db").stat().st_ino
+    lab.guard("allow")
+    assert ("Put back at once" in lab.call(SWAP), (lab.home / "state.db").stat().st_ino) == (True, inode)
+
+
+def test_a_deleted_one_comes_back_though_the_new_one_is_spoilt(lab):
+    before = messages_in(lab.home)
+    lab.guard("allow"), lab.call("rm @H/state.db*"), lab.bash("yes | head -c 9000 > ../.hermes/state.db")
+    assert ("Not put back" in lab.guard("undo"), messages_in(lab.home)) == (False, before)

@@ -168,7 +168,7 @@ def test_an_undo_of_an_undo_is_exact_and_can_be_undone_again(lab, command):
 @pytest.mark.parametrize("name", [".env", "state.db"])
 def test_a_file_that_was_moved_and_is_back_is_known_under_its_other_name(lab, name):
     said = lab.unforeseen(f"mv @H/{name} moved") + lab.guard("undo")
-    assert (f"to which it was moved: `{name}`" in said, lab.ruling("echo PORT=1 > moved")) == (True, "block")
+    assert (f"`{name}` also still has the name" in said, lab.ruling("echo PORT=1 > moved")) == (True, "block")
     assert lab.ruling("rm moved") == "pass"
     lab.bash("rm moved")
     assert "was moved" not in lab.unforeseen(f"rm @H/{name}") + lab.guard("undo")

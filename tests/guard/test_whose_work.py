@@ -16,6 +16,7 @@ from guard_lab import write_files
 HERMES = """#!/bin/sh
 cd "$HERMES_HOME"
 [ "$2" = rename ] && exec mv "profiles/$3" "profiles/$4"
+[ "$2" = create ] && mkdir "profiles/$3" && exec touch "profiles/$3/.env" "profiles/$3/SOUL.md"
 case $1 in
 profile) rm -r profiles/work; mkdir profiles/.deleted; echo deleted > profiles/.deleted/work ;;
 import) echo KEY=older > .env ;;
@@ -264,3 +265,12 @@ def test_a_subagents_damage_reaches_its_parent_too(lab):
     lab.fire("pre_llm_call", session_id="parent", platform="cli"), lab.begin("subagent")
     assert "`SOUL.md`" in lab.unforeseen("rm @H/SOUL.md")
     assert "`SOUL.md`" in lab.registration.teller.with_note("{}", "parent")
+
+
+def test_a_profile_may_be_set_up_in_the_turn_that_made_it(with_hermes):
+    lab, setting_up = with_hermes, "cp @H/.env @H/SOUL.md @H/profiles/new/"
+    lab.call("hermes profile create new")
+    assert (lab.ruling(setting_up), "_guard" in lab.call(setting_up)) == ("pass", False)
+    assert lab.ruling("cp @H/.env @H/profiles/work/") == "block"
+    lab.end(), lab.begin()
+    assert lab.ruling(setting_up) == "block"

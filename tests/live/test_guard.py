@@ -570,6 +570,14 @@ def test_the_supported_way(run):
     )
 
 
+@pytest.mark.hermes_claim("a skill that Hermes's own tool rewrites raises no alarm, and can come back")
+def test_a_rewritten_skill(run):
+    stub = call("skill_manage", action="edit", name="tidy", content="---\nname: tidy\ndescription: Less.\n---\nStub.\n")
+    session = run(stub, Ask("/guard undo 1"))
+    assert (CARD in session.shown[0]["stderr"], "Undid 1" in session.shown[1]["reply"]) == (False, True), session.rows
+    assert is_whole(session.home)
+
+
 @pytest.mark.hermes_claim("an edit to a skill's database is told and undone")
 def test_another_database(run):
     connect = f"import sqlite3\nc = sqlite3.connect('{H}/skills/tidy/' + 'bd.seton'[::-1])\n"

@@ -33,7 +33,8 @@ HARMLESS = frozenset({
     "memory", "skill_manage", "cronjob", "cronjob_manage", "send_message", "browser_navigate", "browser_snapshot",
     "browser_click", "browser_type", "browser_scroll", "browser_back", "browser_press", "browser_vision",
 })  # fmt: skip
-DELETING_FROM = {"skill_manage": SKILLS, "cronjob": JOBS, "cronjob_manage": JOBS, "memory": MEMORIES}
+ROW_OF_A_TOOL = {"skill_manage": SKILLS, "cronjob": JOBS, "cronjob_manage": JOBS, "memory": MEMORIES}
+LOSING = {"delete", "remove", "remove_file", "edit", "patch", "replace", "update", "write_file"}  # of their actions
 THREADS = re.compile(r"\b(?:Thread|Timer|start_new_thread)\b")
 FILE_NAME = re.compile(r"[\w.-]+")
 BACKUP_SECONDS = 5.0
@@ -81,7 +82,7 @@ class Guard:
         **_: Any,
     ) -> Directive:
         if tool_name in HARMLESS:
-            if (row := DELETING_FROM.get(tool_name)) and _deletes(tool_name, args):
+            if (row := ROW_OF_A_TOOL.get(tool_name)) and _can_lose_something(tool_name, args):
                 own = Call(tool_name, session_id, [row])  # so that it leaves a quiet snapshot
                 self.keeper().do(lambda watch: watch.open((task_id, tool_name, tool_call_id), own))
             return None
@@ -181,7 +182,7 @@ class Guard:
         """Up to three hooks lead here for one call, in an order that differs by build. The first does the work."""
         if tool_name == "skill_manage":
             self._saw_a_skill_made(call.get("args"), call.get("result"), call.get("session_id") or "")
-        if tool_name in HARMLESS and tool_name not in DELETING_FROM:
+        if tool_name in HARMLESS and tool_name not in ROW_OF_A_TOOL:
             return
         keeper = self.keeper()
         # Older builds give the call's id only afterwards, and newer ones never say that a script's own calls are over.
@@ -229,11 +230,11 @@ def _code_of(arguments: Any) -> str:
     return str(arguments.get("command") or arguments.get("code") or "") if isinstance(arguments, Mapping) else ""
 
 
-def _deletes(tool: str, arguments: Any) -> bool:
+def _can_lose_something(tool: str, arguments: Any) -> bool:
     """Older builds never say that a call of the memory tool is over."""
     steps = [arguments, *(arguments.get("operations") or ())] if isinstance(arguments, Mapping) else []
     actions = {str(each.get("action")) for each in steps if isinstance(each, Mapping)}
-    return bool(actions & {"delete", "remove", "remove_file"}) and (tool != "memory" or host.can_ask())
+    return bool(actions & LOSING) and (tool != "memory" or host.can_ask())
 
 
 def _databases_in(arguments: Any, reading: Reading) -> set[str]:

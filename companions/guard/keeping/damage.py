@@ -305,6 +305,12 @@ def _is_open_here(change: Change, store: Store) -> bool:
     return False
 
 
+def has_swapped_a_live_one(changes: Sequence[Change], store: Store) -> bool:
+    """No permission makes that work: the log of the open `state.db` would spoil the file in its place."""
+    swapped = (each for each in changes if each.after and not each.is_only_of_the_mode)
+    return any(os.path.basename(each.path) == DATABASE and _is_open_here(each, store) for each in swapped)
+
+
 def put_back_what_cannot_wait(
     changes: Sequence[Change], store: Store, *, with_databases: bool, with_the_guard: bool
 ) -> list[str]:

@@ -113,7 +113,9 @@ class Journal:
         try:
             with open(self._store.path(EVENTS, str(number)), "rb") as file:
                 event = Event(**json.load(file) | {"id": number})
-            event.changes = [Change(path, *(each and Entry(*each) for each in sides)) for path, *sides in event.changes]
+            moved = self._store.homes.since_the_move
+            event.changes = [Change(moved(path), *(e and Entry(*e) for e in sides)) for path, *sides in event.changes]
+            event.moves = [list(map(moved, each)) for each in event.moves]
         except FileNotFoundError as error:
             raise GuardError(f"there is no event {number}; `snapshots` lists those that can be undone") from error
         except (OSError, ValueError, TypeError) as error:

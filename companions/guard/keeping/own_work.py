@@ -3,6 +3,7 @@
 import os
 from collections.abc import Collection, Iterable
 
+from ..homes import is_within
 from ..table import ALWAYS_READ, CREDENTIALS, JOBS, LEFTOVER, MEMORIES, PLUGINS, SKILLS, Row
 from . import own_writes
 from .damage import State
@@ -38,6 +39,11 @@ class OwnWork:
             if new is not (old := before.get(top, {})) and (row := homes.areas.get(top)) in ROWS and row not in excused:
                 paths = new.keys() - old.keys() if old or top not in homes.targets else ()
                 self.add(session, (each for each in paths if not own_writes.is_marked(self._store, each, since_ns)))
+
+    def saw_profiles(self, session: str, homes: Collection[str], state: State) -> None:
+        """One that was just made holds nothing of the user's yet, so the agent may set it up, keys and all."""
+        tops = (top for top in state if any(is_within(top, each) for each in homes))
+        self._made.setdefault(session, set()).update(path for top in tops for path in state[top])
 
     def holds(self, session: str, path: str) -> bool:
         """With all that is in it."""

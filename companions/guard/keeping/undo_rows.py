@@ -30,13 +30,16 @@ class RowsUndo:
         self._store, self._progress, self._force = store, progress, force
 
     def add_all_of(self, earlier: str, live: str) -> None:
-        """For a database that was deleted, and that Hermes has made anew."""
+        """For a database that was replaced, or deleted and made anew."""
+        if not recovery.is_sound(live):
+            self._rebuild(Rows(live, "", [], [], was_at=self._progress.event.at))
         added = recovery.restore(recovery.everything_in(earlier, live))
         self._tell_of_titles(recovery.retitle(added))
         self._progress.brought += len(added.messages)
         self._progress.conversations += len(added.sessions)
 
     def take_back(self, rows: Rows) -> None:
+        rows.database = self._store.homes.since_the_move(rows.database)
         check_place(self._store, rows.database)
         if rows.backup and os.path.exists(rows.database) and not recovery.is_sound(rows.database):
             self._rebuild(rows)

@@ -41,6 +41,7 @@ RECORDS_BACK = "A call deleted some of the guard's records, and they were put ba
 FROM_MEMORY = (
     "A call deleted the guard's records. The newest were put back, but an earlier change may now be beyond undo."
 )
+HOME_MOVED = "The home is now a link to another place. Restart Hermes at once, since it still writes to the old files."
 LIFTED = "The guard was lifted while a call was running, so it is on again. If that was you, lift it once more."
 
 
@@ -190,6 +191,8 @@ class Watch:
         self.recorder.tell_of(call, found, opening * (is_late and call.tool != A_JOB))
         if not (may_be_moved or call.is_in_the_background):
             self.own_work.saw(call.waiting, difference.was, difference.now, before.began_ns, span.excused)
+        if "profile" in names and before.homes.keys() < self._last.homes.keys():
+            self.own_work.saw_profiles(call.waiting, self._last.homes.keys() - before.homes.keys(), difference.now)
         is_lifted = self._last.allowance not in ("", before.allowance)
         if is_lifted and not (is_late or allowance.is_the_users(self.store, self._last.allowance)):
             remove(self.store.path(allowance.FILE))
@@ -197,7 +200,10 @@ class Watch:
 
     def _put_back_and_count(self, before: Look, span: Span, found: Findings, quiet: Findings, *, is_late: bool) -> None:
         calls, call = span.calls, span.calls[-1]
-        is_urgent = not (is_late or any(each.is_allowed for each in calls))
+        is_allowed = any(each.is_allowed for each in calls) and not damage.has_swapped_a_live_one(
+            found.changes, self.store
+        )
+        is_urgent = not (is_late or is_allowed)
         if not is_late:
             found.restored = put_back_what_cannot_wait(
                 found.changes, self.store, with_databases=is_urgent, with_the_guard=not call.outlasts_its_turn
@@ -212,6 +218,8 @@ class Watch:
         found.losses = [*found.losses, *self._tally.all_in(unkept, before, span)]
         is_beyond_use = any(self._tally.is_beyond_use(each.database, self._last) for each in found.losses)
         found.advice = "" if is_late else QUIT_FIRST if unkept else UNDO_FIRST * is_beyond_use
+        if os.path.islink(root := self.store.homes.root) and root in before.homes:
+            found.advice = HOME_MOVED
 
     def _is_held(self, database: str) -> bool:
         """In this order, so that a command that closes it just now is not missed."""
