@@ -12,7 +12,7 @@ from guard.keeping.journal import CHANGED, KEPT, Journal
 
 FOLDERS = ("skills", "memories", "cron", "plugins")
 ON_A_FILE = ("rm {}", "echo {1} > {0}", "chmod 666 {}", "mv {0} {0}.{1}x", "rm {0}; mkdir {0}", "ln -sf /nowhere {}")
-ON_A_FOLDER = ("rm -r {}", "chmod 777 {}", "rm -r {0}; echo {1} > {0}", "mv {0} ~/gone-{1}")
+ON_A_FOLDER = ("rm -r {}", "chmod 777 {}", "rm -r {0}; echo {1} > {0}", "mv {0} gone-{1}")
 SQL = (
     "DELETE FROM messages WHERE id % 3 = {}", "UPDATE messages SET content = 'x{1}' WHERE id % 3 = {0}",
     "DELETE FROM messages WHERE session_id = 's{0}'; DELETE FROM sessions WHERE id = 's{0}'",
