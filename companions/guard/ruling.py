@@ -45,7 +45,8 @@ def _of(act: Act, homes: Homes) -> Iterator[Ruling]:
     elif verb in (Verb.DELETE, Verb.MOVE) and (row := homes.row_of(path) or homes.row_under(path)):
         if is_folder(path) and any(os.path.lexists(os.path.join(path, name)) for name in KEY_FILES):
             row = row if row.delete is Stance.NEVER else CREDENTIALS
-        yield Ruling(row.delete, verb, row, [path])
+        if not (row is CREDENTIALS and is_folder(path) and not any(files for *_, files in os.walk(path))):
+            yield Ruling(row.delete, verb, row, [path])
     elif verb is Verb.WRITE and (row := homes.row_of(path := homes.under_its_own_name(path))):
         is_closed = row.edit is Stance.NEVER and os.path.basename(path) not in KEY_FILES  # to new files too
         if os.path.lexists(path) or is_closed or homes.is_always_read(path):

@@ -245,7 +245,8 @@ def test_hermes_may_expand_a_message_that_has_just_arrived_in_another_chat(lab):
 @pytest.mark.parametrize("command", ["yes | head -c 9999 > @H/state.db; rm -f @H/state.db-*", ": > @H/state.db"])
 def test_a_database_that_was_overwritten_is_rebuilt_and_searchable(lab, command):
     before = messages_in(lab.home)
-    lab.keeper.proofreader.catch_up()  # beside a reader, the log would stay, and hold all six
+    lab.keeper.proofreader.catch_up()
+    lab.database.execute("PRAGMA wal_checkpoint(TRUNCATE)")  # beside a reader, the log would stay, and hold all six
     lab.database.close()
     assert "lost 6 messages" in lab.unforeseen(command)
     lab.guard("undo")

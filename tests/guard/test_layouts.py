@@ -167,3 +167,8 @@ def test_an_earlier_change_can_be_undone_after_the_user_has_moved_the_home(lab):
 
 def test_a_call_that_moves_the_home_is_told_to_need_a_restart(lab):
     assert "Restart Hermes at once" in lab.unforeseen(MOVE)
+
+
+def test_a_folder_for_sign_ins_that_holds_none_may_go(lab):
+    (lab.home / "pairing").mkdir()
+    assert [lab.ruling(f"rm -r @H/{each}") for each in ("pairing", "mcp-tokens")] == ["pass", "block"]

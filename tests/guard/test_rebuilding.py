@@ -6,7 +6,7 @@ from contextlib import closing
 
 import pytest
 
-from guard.keeping import upkeep
+from guard.keeping import upkeep, watch
 from guard.keeping.conversations import rebuilding
 from guard_lab import faults_of_the_database, messages_in
 
@@ -80,13 +80,24 @@ def test_a_page_that_is_never_used_is_no_reason_to_swap_the_file(lab):
 SWAP = f"{COPY}; mv copy.db @H/state.db"
 
 
-def test_a_swap_of_the_live_file_is_put_back_at_once_even_while_the_guard_is_lifted(lab):
-    inode = (lab.home / "state.db").stat().st_ino
+@pytest.mark.parametrize(
+    "command",
+    [
+        SWAP,
+        "rm @H/state.db-*",
+        "rm @H/state.db*",
+        DELETE.replace("DELETE FROM messages WHERE id < 3", "DROP TABLE messages_fts"),
+    ],
+)
+def test_what_hermes_cannot_do_without_is_put_back_at_once_even_while_the_guard_is_lifted(lab, command):
     lab.guard("allow")
-    assert ("Put back at once" in lab.call(SWAP), (lab.home / "state.db").stat().st_ino) == (True, inode)
+    assert "back at once" in lab.call(command)
+    lab.say("later", "Stored.")
+    assert messages_in(lab.home)[-1] == ("later", "user", "Stored.")
 
 
-def test_a_deleted_one_comes_back_though_the_new_one_is_spoilt(lab):
+def test_a_deleted_one_comes_back_though_the_new_one_is_spoilt(lab, monkeypatch):
+    monkeypatch.setattr(watch, "put_back_what_cannot_wait", lambda *_, **__: [])  # as if Hermes had died in the call
     before = messages_in(lab.home)
-    lab.guard("allow"), lab.call("rm @H/state.db*"), lab.bash("yes | head -c 9000 > ../.hermes/state.db")
+    lab.unforeseen("rm @H/state.db*"), lab.bash("yes | head -c 9000 > ../.hermes/state.db")
     assert ("Not put back" in lab.guard("undo"), messages_in(lab.home)) == (False, before)

@@ -120,7 +120,6 @@ class Guard:
             tool_name,
             session_id,
             excused,
-            is_allowed,
             asked_about,
             () if reading.is_opaque else only_touched(reading.acts),
             not unguarded

@@ -305,15 +305,7 @@ def _is_open_here(change: Change, store: Store) -> bool:
     return False
 
 
-def has_swapped_a_live_one(changes: Sequence[Change], store: Store) -> bool:
-    """No permission makes that work: the log of the open `state.db` would spoil the file in its place."""
-    swapped = (each for each in changes if each.after and not each.is_only_of_the_mode)
-    return any(os.path.basename(each.path) == DATABASE and _is_open_here(each, store) for each in swapped)
-
-
-def put_back_what_cannot_wait(
-    changes: Sequence[Change], store: Store, *, with_databases: bool, with_the_guard: bool
-) -> list[str]:
+def put_back_what_cannot_wait(changes: Sequence[Change], store: Store, *, with_the_guard: bool) -> list[str]:
     """A database that Hermes is still writing to, and whatever would switch off the guard."""
     restored = []
     for change in sorted(changes, key=lambda each: (not database_of(each.path), each.path)):
@@ -324,7 +316,7 @@ def put_back_what_cannot_wait(
         if change.is_only_of_the_mode and change.after and change.after.mode & 0o600 == 0o600 and is_a_database:
             continue  # Hermes can still use it
         with contextlib.suppress(GuardError, OSError):
-            if with_databases if is_a_database else with_the_guard and lifts_the_guard(change, store):
+            if is_a_database or (with_the_guard and lifts_the_guard(change, store)):
                 put_back(store, change.path, change.before)
                 restored.append(change.path)
     return restored

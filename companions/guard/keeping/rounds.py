@@ -29,7 +29,6 @@ class Call:
     tool: str
     session: str = ""
     excused: Collection[Row] = ()  # the rows that it may change
-    is_allowed: bool = False  # the user has lifted the guard
     asked_about: Collection[str] = ()
     touched: Collection[str] = ()  # it does nothing to these but set their time
     names_the_checkout: bool = False

@@ -199,21 +199,16 @@ class Watch:
             self.recorder.record(Event(REPAIRED, LIFTED, tool=call.tool), call.session)
 
     def _put_back_and_count(self, before: Look, span: Span, found: Findings, quiet: Findings, *, is_late: bool) -> None:
-        calls, call = span.calls, span.calls[-1]
-        is_allowed = any(each.is_allowed for each in calls) and not damage.has_swapped_a_live_one(
-            found.changes, self.store
-        )
-        is_urgent = not (is_late or is_allowed)
+        """Also while the guard is lifted: no permission lets a running Hermes do without its database."""
         if not is_late:
-            found.restored = put_back_what_cannot_wait(
-                found.changes, self.store, with_databases=is_urgent, with_the_guard=not call.outlasts_its_turn
-            )
+            with_the_guard = not span.calls[-1].outlasts_its_turn
+            found.restored = put_back_what_cannot_wait(found.changes, self.store, with_the_guard=with_the_guard)
         if found.restored:
             self._last = replace(self.lookout.look(in_haste=True), visits=self._last.visits)
         # Only now, since to open a database whose journal is missing would start a second one.
         replaced = {e.path for e in (*found.changes, *quiet.changes) if not e.is_only_of_the_mode} - set(found.restored)
         unkept = {damage.database_of(e.path) or e.path for e in found.changes if e.is_final} & before.censuses.keys()
-        found.losses, quiet.losses = self._tally.losses(before, self._last, span, replaced | unkept, mends=is_urgent)
+        found.losses, quiet.losses = self._tally.losses(before, self._last, span, replaced | unkept, mends=not is_late)
         found.take(lambda each: (damage.database_of(each.path) or each.path) in unkept)  # there is still the backup
         found.losses = [*found.losses, *self._tally.all_in(unkept, before, span)]
         is_beyond_use = any(self._tally.is_beyond_use(each.database, self._last) for each in found.losses)
