@@ -14,7 +14,6 @@ from .homes import is_within
 from .keeping import allowance, standalone
 from .keeping.areas import COPY, DATA, FOLDER, Entry
 from .keeping.conversations.backup import newest_backup
-from .keeping.conversations.census import Rows
 from .keeping.conversations.sqlite import connected, value_of
 from .keeping.enabling import names_the_guard
 from .keeping.journal import UNDONE, Change, Event, Journal
@@ -119,7 +118,7 @@ def diff(store: Store, number: int) -> dict[str, Any]:
     event = Journal(store).get(number)
     changes = [each for each in event.changes if (each.before or each.after or Entry(FOLDER)).kind != FOLDER]
     files = [{"path": store.homes.short(each.path), "diff": _diff_of(each, store)} for each in changes[:MOST_DIFFS]]
-    losses = (Rows(**json.loads(store.get(each))) for each in event.rows * (event.kind != UNDONE))
+    losses = Journal(store).rows_of(event) if event.kind != UNDONE else ()
     rows = [{"path": store.homes.short(each.database), "diff": " ".join(of_a_database(each, store))} for each in losses]
     return {"files": files + rows, "more": len(changes) - len(files)}
 

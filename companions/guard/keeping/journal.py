@@ -11,6 +11,7 @@ from typing import NamedTuple
 from ..errors import GuardError
 from ..homes import names_in
 from .areas import COPY, DATA, FOLDER, LINK, UNKEPT, Entry, is_same
+from .conversations.census import Rows
 from .store import DRAFT, EVENTS, UNTOLD, Store, leave_sign, remove, write_whole
 
 REFUSED, ASKED, CHANGED, UNDONE, ALLOWED, LOCKED, REPAIRED = (
@@ -121,6 +122,9 @@ class Journal:
         except (OSError, ValueError, TypeError) as error:
             raise GuardError(f"the record of event {number} cannot be read") from error
         return event
+
+    def rows_of(self, event: Event) -> Iterator[Rows]:
+        return (Rows(**json.loads(self._store.get(reference))) for reference in event.rows)
 
     def newest_first(self, folder: str = EVENTS) -> Iterator[Event]:
         self._store.check_format()

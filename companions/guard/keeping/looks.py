@@ -39,12 +39,11 @@ class Lookout:
         self._store, self._notifications = store, notifications
         self.areas: dict[str, Area] = {}
         self._databases = Databases(store)
-        self.named: set[str] = set()  # a plugin's database changes all day, and is copied only for a call that names it
         self._seen_links: set[str] = set()
         self._kept_as_of: object = None
         self.doorkeeper, self._began_ns = Doorkeeper(store.homes, notifications), 0
 
-    def look(self, *, in_haste: bool = False, patience: float = 0.0) -> Look:
+    def look(self, named: Collection[str], *, in_haste: bool = False, patience: float = 0.0) -> Look:
         pulse = residents.pulse(self._store, patience)
         began, homes = time.time_ns(), self._store.homes
         homes.refresh()
@@ -61,7 +60,7 @@ class Lookout:
             touched |= area.never_written()
             area.forget()
         self.areas = {top: self.areas[top] for top in homes.areas if top in state}
-        state[DATABASES] = self._databases.scan(dict.fromkeys(self._databases_to_copy()))
+        state[DATABASES] = self._databases.scan(dict.fromkeys(self._databases_to_copy(named)))
         self._kept_as_of = self._store_stamp()
         touched.update(*(area.never_written() for area in self.areas.values()))
         look = Look(
@@ -70,14 +69,15 @@ class Lookout:
         look.visits = self._visits(began)
         return look
 
-    def _databases_to_copy(self) -> Iterator[str]:
+    def _databases_to_copy(self, named: Collection[str]) -> Iterator[str]:
+        """A plugin's database changes all day, so most are copied only for a call that names them."""
         for area in self.areas.values():
             yield from area.databases
             with contextlib.suppress(OSError):
                 if os.path.basename(area.top) in OWN_DATABASES and os.path.getsize(area.top) <= ALWAYS_COPIED_BYTES:
                     yield area.top
-            if self.named and area.row is PLUGIN_DATA:
-                yield from (e for e in area.entries if os.path.basename(e) in self.named and os.path.isfile(e))
+            if named and area.row is PLUGIN_DATA:
+                yield from (e for e in area.entries if os.path.basename(e) in named and os.path.isfile(e))
 
     def _visits(self, began_ns: int) -> Visits:
         """A Hermes that loads the guard may be running an agent, whose work is no command's."""

@@ -117,7 +117,7 @@ def _on_a_database(address: str, caller: FrameType) -> None:
     if os.path.basename(name) == DATABASE:
         residents.note_writer(caller)
     for store in list(_stores.values()):
-        if name.endswith(DATABASE_ENDINGS) and store.homes.may_adopt(path) and not CORE.match(_module_of(caller)):
+        if name.endswith(DATABASE_ENDINGS) and not CORE.match(_module_of(caller)) and store.homes.may_adopt(path):
             store.adopt(path)
         elif (row := store.homes.row_of(path)) and row is not PLUGIN_DATA:
             mark(store, path + OPENED)

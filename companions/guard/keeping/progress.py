@@ -34,7 +34,11 @@ class Progress:
         self.brought = self.conversations = self.reverted = self.other_rows = 0
         self.deeds: list[str] = []  # what no count says
         self.set_aside: list[str] = []  # the files of a broken database, which no undo should bring back
-        self.has_left_values = self.has_gone_rows = self.can_force = False
+        self.has_left_rows = self.can_force = False
+
+    def leave_rows(self, remark: str, *, can_force: bool) -> None:
+        self.remarks.append(remark)
+        self.has_left_rows, self.can_force = True, self.can_force or can_force
 
     def what_was_done(self) -> str:
         record = self.record

@@ -4,7 +4,7 @@ import contextlib
 import os
 import threading
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Collection
 
 from ..errors import GuardError
 from ..homes import PROFILES, is_within
@@ -60,8 +60,10 @@ def put_back(store: Store, path: str, entry: Entry | None) -> None:
     return remove(temporary)  # which stays if both were one file
 
 
-def with_a_second_name(store: Store, paths: Iterable[str]) -> list[str]:
+def with_a_second_name(store: Store, paths: Collection[str]) -> list[str]:
     """Of files that were linked back. One that a call had moved is now in both places, and one write changes both."""
+    if not paths:
+        return []
     links = Counter(tuple(each.rpartition("/")[2].split("-")[-2:]) for each in store.links())
     found = []
     for path in paths:

@@ -68,7 +68,7 @@ def sentences(
     }
     yield from (sentence.format(names(group)) for sentence, group in groups.items() if group)
     relinked = [each.path for each in changes if each.path in restored and not database_of(each.path)]
-    yield from of_second_names(with_a_second_name(store, filter(os.path.isfile, relinked)), store.homes)
+    yield from of_second_names(with_a_second_name(store, list(filter(os.path.isfile, relinked))), store.homes)
     modes: dict[str, list[Change]] = {}
     for each in changes:
         if each.before and each.after and each.has_a_new_mode:

@@ -2,7 +2,6 @@
 
 import contextlib
 import itertools
-import json
 import math
 import os
 import tempfile
@@ -17,7 +16,6 @@ from ..table import DATABASE, KEY_FILES, SIDE_FILES
 from ..wording import in_full, listed, of_second_names
 from . import databases, defaults
 from .areas import COPY, DATA, DATABASE_FILE, FOLDER, LINK, SYMLINK, UNKEPT, Entry, entry_of, is_same
-from .conversations.census import Rows
 from .journal import CHANGED, KEPT, Change, Event, Journal
 from .progress import NeedsForceError, Outcome, Progress
 from .restoring import check_place, move, put_back, with_a_second_name
@@ -75,8 +73,7 @@ class _Undo:
         self._store.prepare()
         self._take_back()
         done = self._progress.what_was_done()
-        is_whole = set(left) <= {each.path for each in event.changes if each.is_final}
-        is_whole &= not (progress.has_left_values or progress.has_gone_rows)
+        is_whole = set(left) <= {each.path for each in event.changes if each.is_final} and not progress.has_left_rows
         if done:
             record.text = done
         elif is_undone:
@@ -86,10 +83,8 @@ class _Undo:
         else:
             record.text = f"Nothing of change {event.id} was undone."
         record.undoes = event.id * is_whole
-        if is_whole:
-            self._progress.attempt(
-                self._store.path(), partial(self._journal.mark_told, event)
-            )  # whoever undoes it knows of it
+        if is_whole:  # whoever undoes it knows of it
+            progress.attempt(self._store.path(), partial(self._journal.mark_told, event))
         steps = [each for each in record.changes if each.path not in self._progress.set_aside]
         record.can_undo = bool(done and (steps or record.rows or record.moves))
         if record.id or done or (is_whole and not is_undone):
@@ -100,7 +95,7 @@ class _Undo:
         if replaced := [each for each in self._replaced if each not in left]:
             names = listed(replaced, self._store.homes)
             remarks.append(f"The later version of {names} was replaced, and `undo {record.id}` brings it back.")
-        return Outcome(record, left, remarks, progress.can_force or progress.has_left_values)
+        return Outcome(record, left, remarks, progress.can_force)
 
     def _take_back(self) -> None:
         event, homes = self._event, self._store.homes
@@ -122,8 +117,7 @@ class _Undo:
             self._progress.remarks.append(f"Never kept, and so to be made or fetched again: {listed(unkept, homes)}.")
         relinked = [each.path for each in self._progress.record.changes if each.after and each.after.kind == LINK]
         self._progress.remarks += of_second_names(with_a_second_name(self._store, relinked), homes)
-        for reference in event.rows:
-            rows = Rows(**json.loads(self._store.get(reference)))
+        for rows in self._journal.rows_of(event):
             self._progress.attempt(rows.database, partial(self._rows.take_back, rows))
 
     def _move_back(self, origin: str, place: str) -> None:

@@ -102,8 +102,8 @@ class RowsUndo:
             strays = set() if self._force else recovery.of_conversations_gone_since(rows)
             done = recovery.restore(replace(rows, messages=[each for each in rows.messages if each not in strays]))
             if strays:
-                self._progress.has_left_values = True
-                self._progress.remarks.append(STRAYS.format(counted(len(strays), "message"), self._progress.event.id))
+                remark = STRAYS.format(counted(len(strays), "message"), self._progress.event.id)
+                self._progress.leave_rows(remark, can_force=True)
         self._progress.brought += len(done.messages) + len(rows.earlier_texts)
         self._progress.conversations += len(done.sessions)
         if done.rewritten:  # so that no call is blamed for it
@@ -126,11 +126,10 @@ class RowsUndo:
         self._progress.brought += len({each.key for each in done.cells if each.table == "messages"})
         self._progress.reverted += sum(each.table != "messages" for each in done.cells)
         if left:
-            self._progress.has_left_values = True
-            self._progress.remarks.append(CHANGED_AGAIN.format(counted(left, "value"), self._progress.event.id))
+            remark = CHANGED_AGAIN.format(counted(left, "value"), self._progress.event.id)
+            self._progress.leave_rows(remark, can_force=True)
         if gone := recovery.edited_and_gone_since(rows):
-            self._progress.has_gone_rows = True
-            self._progress.remarks.append(GONE.format(counted(gone, "value")))
+            self._progress.leave_rows(GONE.format(counted(gone, "value")), can_force=False)
         self._tell_of_titles(taken)
 
     def _tell_of_titles(self, taken: list[recovery.Title]) -> None:

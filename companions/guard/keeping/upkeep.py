@@ -11,7 +11,6 @@ from ..errors import GuardError
 from ..homes import names_in
 from .conversations import edits
 from .conversations.backup import newest_backup, purge, top_up
-from .conversations.census import Rows
 from .journal import KEPT, Event, Journal
 from .store import BACKUPS, COPIES, EVENTS, KNOWN, LINKS, OWN, UNTOLD, Store, remove, write_whole
 
@@ -69,7 +68,7 @@ def tidy(store: Store, in_use: Collection[str], now: float) -> None:
         with contextlib.suppress(sqlite3.Error), edits.compared(newest_backup(store, path), path) as comparison:
             comparison.note()
     with contextlib.suppress(GuardError, sqlite3.Error):
-        losses = [Rows(**json.loads(store.get(reference))) for event in events for reference in event.rows]
+        losses = [rows for event in events for rows in Journal(store).rows_of(event)]
         for path in (store.path(BACKUPS, name) for name in names_in(store.path(BACKUPS)) if name.endswith(".db")):
             cells = {cell for rows in losses if rows.backup == path for cell in rows.cells}
             messages = {number for rows in losses if rows.backup == path for number in rows.messages}

@@ -68,8 +68,7 @@ class Watch:
 
     def open(self, key: Hashable, call: Call, start: Start | None = None) -> None:
         """Whatever has changed while no call was running is the user's own doing."""
-        self.lookout.named = {name for each in (call, *self.calls.values()) for name in each.databases}
-        self.settle(patience=residents.COMMIT_SECONDS)
+        self.settle(patience=residents.COMMIT_SECONDS, about_to_run=[call])
         if self.calls:
             self._tally.excuse_so_far(self._last)
         if call.names_the_checkout or call.asked_about:
@@ -90,7 +89,6 @@ class Watch:
         finally:
             for key in keys:
                 self.calls.pop(key, None)
-            self.lookout.named = self.lookout.named if self.calls else set()
         self.round = self._round() if self.spans else self.round
         self._leave_marker() if self.calls else self.rest()
 
@@ -137,16 +135,14 @@ class Watch:
     def references(self) -> set[str]:
         return self.lookout.references().union(*(each.references() for each, _ in self.recorder.unsaved))
 
-    def settle(self, *, in_haste: bool = False, patience: float = 0.0) -> None:
+    def settle(self, *, in_haste: bool = False, patience: float = 0.0, about_to_run: Sequence[Call] = ()) -> None:
         self.store.reopen()
         self.store.make_room_if_full()
         self._see_the_rest()
-        before, calls = (
-            self._last,
-            sorted(self.calls.values(), key=lambda each: each.tool != A_JOB),
-        )  # the last is named
+        before = self._last
+        calls = sorted(self.calls.values(), key=lambda each: each.tool != A_JOB)  # the last is named
         self._mend_store(calls)
-        self._last = self.lookout.look(in_haste=in_haste, patience=patience)
+        self._last = self.lookout.look(_databases_of([*calls, *about_to_run]), in_haste=in_haste, patience=patience)
         if calls := [*self.background.at_work(), *calls]:
             self.spans.append(span := Span(before.began_ns, time.time_ns(), calls))
             self._report(before, span)
@@ -204,7 +200,9 @@ class Watch:
             with_the_guard = not span.calls[-1].outlasts_its_turn
             found.restored = put_back_what_cannot_wait(found.changes, self.store, with_the_guard=with_the_guard)
         if found.restored:
-            self._last = replace(self.lookout.look(in_haste=True), visits=self._last.visits)
+            self._last = replace(
+                self.lookout.look(_databases_of(self.calls.values()), in_haste=True), visits=self._last.visits
+            )
         # Only now, since to open a database whose journal is missing would start a second one.
         replaced = {e.path for e in (*found.changes, *quiet.changes) if not e.is_only_of_the_mode} - set(found.restored)
         unkept = {damage.database_of(e.path) or e.path for e in found.changes if e.is_final} & before.censuses.keys()
@@ -315,3 +313,7 @@ class Watch:
     def _tell_of_each(self, found: Iterable[tuple[Span, list[Change]]]) -> None:
         for span, changes in found:
             self.recorder.tell_of(span.calls[-1], Findings(changes))
+
+
+def _databases_of(calls: Iterable[Call]) -> set[str]:
+    return {name for each in calls for name in each.databases}
