@@ -10,7 +10,7 @@ import weakref
 import pytest
 
 from guard.keeping import own_writes
-from guard.keeping.conversations import census, residents
+from guard.keeping.conversations import authorship, census, residents
 from guard.keeping.journal import Journal
 from guard_lab import write_files
 
@@ -37,11 +37,15 @@ class SessionDB:
     def __init__(self, connection):
         self._conn, self._lock = connection, threading.Lock()
 
+    def write(self, statements):
+        with self._lock:
+            self._conn.executescript(statements)
 
-@pytest.fixture(params=["small", "large"])
+
+@pytest.fixture(params=["small", "large", "without a log"])
 def lab(unguarded, monkeypatch, request):
     monkeypatch.setattr(census, "QUICKLY_READ_BYTES", 10**9 * (request.param == "small"))
-    unguarded.database.executescript(FILLED)
+    unguarded.database.executescript(FILLED + "PRAGMA journal_mode = DELETE" * (request.param == "without a log"))
     unguarded.writer = SessionDB(unguarded.database)
     monkeypatch.setattr(residents, "_writers", weakref.WeakSet([unguarded.writer]))
     return unguarded.start()
@@ -80,6 +84,80 @@ def test_what_this_hermes_writes_while_a_stranger_reads_raises_no_alarm(lab):
         lab.call("", lambda each=each: (by_a_stranger(lab, "SELECT 1"), lab.database.executescript(each)))
     lab.end()
     assert Journal(lab.store).ids() == []
+
+
+def in_turns(lab, *actions):
+    """With a reading after each, as the guard's own thread takes them."""
+    for each in actions:
+        each(), lab.keeper.watch.read_along()
+
+
+@pytest.mark.parametrize("statements", LIKE_HERMESS)
+def test_between_two_writes_of_hermess_such_an_edit_is_told_and_only_it_is_undone(lab, statements):
+    def hermes(title):
+        lab.writer.write(
+            f"UPDATE sessions SET title = '{title}', input_tokens = input_tokens + 1 WHERE id = 'other';"
+            f"UPDATE state_meta SET value = '{title}' WHERE key = 'b'; UPDATE messages SET active = 0 WHERE id = 7"
+        )
+
+    lab.say("other", "Hello."), lab.keeper.back_up(10), hermes("Second")
+    expected = rows_in(lab)
+    lab.database.executescript(
+        "UPDATE sessions SET input_tokens = -1 WHERE id = 'other'; UPDATE messages SET active = 1"
+    )
+    actions = (lambda: hermes("First"), lambda: by_a_stranger(lab, statements), lambda: hermes("Second"))
+    assert "_guard" in lab.call("", lambda: in_turns(lab, *actions))
+    assert ("Undid 1" in lab.guard("undo"), rows_in(lab)) == (True, expected)
+
+
+@pytest.mark.parametrize(
+    "statements",
+    [
+        "UPDATE sessions SET input_tokens = 0 WHERE id = 'old'",
+        "UPDATE sessions SET title = 'Other' WHERE id = 'old'",
+        "UPDATE messages SET active = 0 WHERE id = 3",
+        *LIKE_HERMESS[3:5],
+    ],
+)
+@pytest.mark.parametrize("committer", ["a stranger", "Hermes"])
+def test_in_the_same_instant_as_hermess_write_a_lost_value_is_told_if_another_committed(
+    lab, statements, committer, monkeypatch
+):
+    monkeypatch.setattr(lab.keeper.watch, "read_along", lambda: None)
+    lab.database.executescript("UPDATE sessions SET input_tokens = 9, title = 'Herons' WHERE id = 'old'")
+    before, its, own = rows_in(lab), *(statements, "SELECT 1")[:: 1 if committer == "a stranger" else -1]
+    goes_on = "UPDATE sessions SET input_tokens = 5 WHERE id = 'now'; UPDATE session_model_usage SET cost = 7"
+    told = lab.call(
+        "", lambda: (by_a_stranger(lab, its), lab.say("old", "On."), lab.database.executescript(f"{own}; {goes_on}"))
+    )
+    assert ("_guard" in told) is (committer == "a stranger")
+    if "_guard" in told:
+        lab.guard("undo")
+        sessions, messages, meta, usage = rows_in(lab)
+        assert (sessions[1], messages[:-1], meta) == (before[0][1], *before[1:3])
+        assert (sessions[0][7], {each[2] for each in usage}) == (5, {7})
+
+
+def test_nothing_is_read_along_while_a_reader_could_make_the_calls_commit_fail(unguarded, monkeypatch):
+    unguarded.database.executescript("PRAGMA journal_mode = DELETE")
+    lab, readings = unguarded.start(), []
+    monkeypatch.setattr(authorship.Trail, "_read", lambda _: readings.append(held.poll()))
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
+
+    def commit():
+        print("CREATE TABLE mine (a)", file=held.stdin, flush=True), held.stdout.readline()
+
+    with subprocess.Popen([sys.executable, "-c", RESIDENT, lab.home / "state.db"], **pipes) as held:
+        lab.call("", lambda: in_turns(lab, commit, lambda: readings.append("held"), held.communicate))
+    assert readings[0] == "held" != readings[-1]
+
+
+def test_the_model_learns_with_the_result_of_an_edit_by_a_plugins_tool_beside_a_new_message(lab):
+    tool = {"__name__": "hermes_plugins.theirs", "sqlite3": sqlite3, "path": lab.home / "state.db"}
+    exec("kept_open = sqlite3.connect(path, isolation_level=None)", tool)
+    edit = "UPDATE messages SET tool_name = 'x' WHERE id = 2"
+    told = lab.call("", lambda: (tool["kept_open"].execute(edit), lab.say("other", "Meanwhile.")))
+    assert ("1 message rewritten" in told, tool["kept_open"].close()) == (True, None)
 
 
 RESIDENT = "import sqlite3, sys\nc = sqlite3.connect(sys.argv[1])\nfor line in sys.stdin: c.executescript(line); print(flush=True)"

@@ -26,6 +26,7 @@ PAUSE_SECONDS = 0.02  # in which Hermes starts its command or sends its request,
 TICK_SECONDS = 1.0  # between two looks while a background command runs
 SHARE_OF_THE_TIME, SHARE_OF_THE_CAP = 100, 4  # that those looks may take, and their copies within two hours
 WALKING_TICK_SECONDS, LONGEST_TICK_SECONDS = 10.0, 600.0
+READING_SECONDS, SHARE_OF_A_CALL = 0.1, 4  # between two readings of the conversations; in a call, PAUSE_SECONDS
 Value = TypeVar("Value")
 logger = logging.getLogger(__name__)
 
@@ -39,6 +40,7 @@ class Keeper:
         self._wanted, self._backed_up = threading.Event(), threading.Event()
         self._upkeep = threading.Thread(target=self._keep_up, name="offcuts-guard-upkeep", daemon=True)
         self._has_a_round, self._has_a_command = threading.Event(), threading.Event()
+        self._is_watching = threading.Event()
         self._deleted_by_plugins: deque[str] = deque()
         self._tidied, self._is_stopped = 0.0, False
 
@@ -50,12 +52,14 @@ class Keeper:
         self._upkeep.start()
         threading.Thread(target=self._make_rounds, name="offcuts-guard-rounds", daemon=True).start()
         threading.Thread(target=self._follow_commands, name="offcuts-guard-background", daemon=True).start()
+        threading.Thread(target=self._read_along, name="offcuts-guard-commits", daemon=True).start()
 
     def stop(self) -> None:
         self._is_stopped = True
         self._wanted.set()
         self._has_a_round.set()
         self._has_a_command.set()
+        self._is_watching.set()
         self._upkeep.join(WAIT_SECONDS)
         self.proofreader.stop()
         self._watching.shutdown()
@@ -98,7 +102,21 @@ class Keeper:
         future.add_done_callback(_log_fault)
         future.add_done_callback(lambda _: self._has_a_round.set() if self.watch.round else None)
         future.add_done_callback(lambda _: self._has_a_command.set() if self.watch.background else None)
+        future.add_done_callback(lambda _: self._is_watching.set() if self.watch.is_watching else None)
         return future
+
+    def _read_along(self) -> None:
+        while not self._is_stopped and self._is_watching.wait():
+            self._is_watching.clear()
+            pause = PAUSE_SECONDS
+            while self.watch.is_watching and not self._is_stopped:
+                time.sleep(pause)
+                precedence.give_way()
+                began = time.thread_time()
+                with contextlib.suppress(Exception):  # the edits are then known by their form alone
+                    self.watch.read_along() if self.watch.is_watching else None
+                least = PAUSE_SECONDS if self.watch.calls else READING_SECONDS
+                pause = max(least, (time.thread_time() - began) * SHARE_OF_A_CALL)
 
     def _follow_commands(self) -> None:
         pause = TICK_SECONDS

@@ -34,6 +34,7 @@ _stores: dict[str, Store] = {}
 _after_git: dict[str, Callable[[], object]] = {}
 before_a_job: list[Callable[[list[str], Any], object]] = []  # told the words and the process, before it starts
 before_a_plugin_deletes: dict[str, Callable[[str], object]] = {}  # by home
+opened_by_plugins: set[str] = set()  # the conversations' databases that a plugin's tool may write to in this process
 _last_git: dict[str, Any] = {}  # each home's process, until `after_git` has run
 
 
@@ -116,6 +117,7 @@ def _on_a_database(address: str, caller: FrameType) -> None:
     path = os.path.realpath(name)
     if os.path.basename(name) == DATABASE:
         residents.note_writer(caller)
+        opened_by_plugins.update([path] * _is_another_plugin(caller))
     for store in list(_stores.values()):
         if name.endswith(DATABASE_ENDINGS) and not CORE.match(_module_of(caller)) and store.homes.may_adopt(path):
             store.adopt(path)

@@ -7,6 +7,7 @@ import stat
 import sys
 import tempfile
 import time
+from collections.abc import Collection
 from typing import NamedTuple
 
 from ..homes import names_in
@@ -92,6 +93,11 @@ def descendants_of(number: int) -> list[int] | None:
         with contextlib.suppress(OSError), open(f"{PROC}/{number}/task/{thread}/children", "rb") as file:
             found += map(int, file.read().split())
     return [*found, *(each for child in found for each in descendants_of(child) or ())]
+
+
+def is_held_below(path: str, but_for: Collection[int]) -> bool:
+    """By a process that this one has started."""
+    return any(holds(each, path) for each in descendants_of(os.getpid()) or () if each not in but_for)
 
 
 def holds(number: int, path: str) -> bool:

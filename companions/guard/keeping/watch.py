@@ -69,8 +69,6 @@ class Watch:
     def open(self, key: Hashable, call: Call, start: Start | None = None) -> None:
         """Whatever has changed while no call was running is the user's own doing."""
         self.settle(patience=residents.COMMIT_SECONDS, about_to_run=[call])
-        if self.calls:
-            self._tally.excuse_so_far(self._last)
         if call.names_the_checkout or call.asked_about:
             self._tell_of_each(self._walk_the_checkout())
         expected = {top: area.expect_edits(call.asked_about) for top, area in self.lookout.areas.items()}
@@ -91,6 +89,15 @@ class Watch:
                 self.calls.pop(key, None)
         self.round = self._round() if self.spans else self.round
         self._leave_marker() if self.calls else self.rest()
+
+    @property
+    def is_watching(self) -> bool:
+        return bool(self.calls or self.background)
+
+    def read_along(self) -> None:
+        """Between two looks, and from any thread."""
+        for trail in self._tally.trails.values():
+            trail.keep_up()
 
     def keep_from_a_plugin(self, paths: Collection[str]) -> None:
         """One that tidies after a turn may take more than the agent's scraps. In a call, the call's end tells of it."""
@@ -149,6 +156,9 @@ class Watch:
             markers.set_aside(self.store) if self.recorder.unsaved else None
         else:
             self._tally.excuse(before, self._last)
+        if about_to_run and self.calls:
+            self._tally.excuse_so_far(self._last)
+        self._tally.follow(self._last)
 
     def recover(self) -> None:
         """Reports on each call whose process has died."""

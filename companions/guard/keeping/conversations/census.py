@@ -13,7 +13,7 @@ from typing import Any, NamedTuple
 from ..store import Store
 from . import other_tables, schema, search_index
 from .backup import ids_in, newest_backup
-from .edits import Group, grouped
+from .edits import Group, Proof, grouped
 from .own_edits import LASTING
 from .sqlite import BATCH, Cell, columns_of, connected, quoted, value_of
 
@@ -81,7 +81,7 @@ class Doubt(NamedTuple):
     has_new_messages: bool = True  # this and the next may be why it was written
     has_a_pulse: bool = True
     has_a_stranger: bool = False  # another program had it open for writing
-    is_alone: Callable[[], bool] = bool  # whether no Hermes can have written to it, from the call's start until now
+    proven: Proof = lambda _: ()
 
 
 @dataclass

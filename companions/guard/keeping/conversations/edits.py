@@ -28,6 +28,7 @@ IS_THERE = {
 
 
 Group = tuple[str, str, list[int | str]]  # a table, a column, and the keys of some rows
+Proof = Callable[[Collection[Cell]], Collection[Cell]]  # which edits in Hermes's form are known to be a call's
 
 
 def grouped(cells: Iterable[Cell]) -> list[Group]:
@@ -67,7 +68,14 @@ class Comparison:
     def smaller_tables(self) -> list[other_tables.Lost]:
         return other_tables.contents(self._database, "live")
 
-    def by_a_call(self, began: float, last: int, waiting: Collection[str], is_alone: Callable[[], bool]) -> list[Cell]:
+    def of_the_latest_chats(self, began: float) -> list[Edit]:
+        """The edits to any conversation's row, and to the messages of one that Hermes may be editing too."""
+        edits = list(self._edits("sessions", began))
+        latest = self._database.execute(f"SELECT session_id FROM live.messages ORDER BY id DESC LIMIT {BATCH}")
+        sessions = {session for (session,) in latest} | {str(each.key) for each in edits}
+        return [*edits, *self._edits("messages", began, sessions=sessions)]
+
+    def by_a_call(self, began: float, last: int, waiting: Collection[str], proven: Proof) -> list[Cell]:
         """`last` was the newest message as it began, and `waiting` are the conversations that stood still for it."""
         own, blamed, excused = (
             OwnEdits(self._database, began, last, waiting),
@@ -80,10 +88,11 @@ class Comparison:
                 found = excused if is_by_hermes else blamed
                 found[Cell(table, edit.key, column)] = (table, column, hash(edit.new[column]))
         blamed |= {cell: excused.pop(cell) for cell in own.swept() if cell in excused}
-        if excused and is_alone():  # any reader fills in how a message is shown, and that may not have been noted
-            blamed |= {cell: excused.pop(cell) for cell in list(excused) if cell.column not in OF_A_MESSAGE}
         # One statement may sweep over many rows, and in some of them look like Hermes's work.
         sweeps = set(blamed.values())
+        # Any reader fills in how a message is shown, and that may not have been noted.
+        if doubtful := {cell for cell in excused if cell.column not in OF_A_MESSAGE}:
+            blamed |= {cell: excused.pop(cell) for cell in doubtful.intersection(proven(doubtful))}
         with contextlib.suppress(sqlite3.Error):  # so that no later call is judged on them again
             self.note_only(grouped(excused), self._at if self.is_of_one_moment else time.time())
         return [*blamed, *(cell for cell, change in excused.items() if change in sweeps)]
@@ -167,8 +176,8 @@ def _cells_of(edits: Iterable[Edit]) -> list[Cell]:
     return [Cell(edit.table, edit.key, column) for edit in edits for column in edit.columns]
 
 
-def compared(backup: str, live: str) -> contextlib.closing[Comparison]:
-    return contextlib.closing(Comparison(backup, live))
+def compared(backup: str, live: str, seconds: float = PATIENCE_SECONDS) -> contextlib.closing[Comparison]:
+    return contextlib.closing(Comparison(backup, live, seconds))
 
 
 def note_now(backup: str, live: str, groups: Collection[Group], *, by_an_undo: bool = False) -> float:

@@ -12,7 +12,8 @@ from ..damage import has_the_guard, mend_what_cannot_wait
 from ..looks import Look
 from ..rounds import Span
 from ..store import Store
-from . import other_tables, recovery, residents, schema
+from . import recovery, residents, schema
+from .authorship import Trail, no_hermes_wrote
 from .census import (
     LONGEST_COMMIT_SECONDS,
     Census,
@@ -36,6 +37,7 @@ class Tally:
         self._is_sound: dict[int, bool] = {}  # by inode, as last examined, which can take seconds
         self._noted: dict[str, Census] = {}  # as of which all earlier edits are known
         self._noted_between: dict[str, tuple[int, int]] = {}  # the first and the last look with that census
+        self.trails: dict[str, Trail] = {}  # since the last look
 
     def excuse(self, before: Look, after: Look) -> None:
         """No call ran between the two."""
@@ -47,6 +49,15 @@ class Tally:
         """For a call that begins while others run."""
         for path, census in look.censuses.items():
             self._note(path, census, look, is_whole=False)
+
+    def follow(self, look: Look) -> None:
+        """For the calls that run from now on."""
+        trails = {}
+        for path, census in look.censuses.items():
+            if census and path in look.visits.followed and has_the_guard(path, look.state, self._store):
+                tables = partial(self._proofreader.tables_of, path) if self._noted.get(path) is census else None
+                trails[path] = Trail(self._store, path, look.began_ns, look.pulse, census.stamp, tables)
+        self.trails = trails
 
     def losses(
         self, before: Look, after: Look, span: Span, replaced: Collection[str], *, mends: bool
@@ -124,8 +135,7 @@ class Tally:
         """Hermes's helpers, such as its kernel for Python, outlive a call, and may keep the database open."""
         if path in after.visits.by_others or self._is_held(path):
             return True
-        helpers = set(processes.descendants_of(os.getpid()) or ()) if with_helpers else set()
-        return any(processes.holds(each, path) for each in helpers - after.pulse.others.keys())
+        return with_helpers and processes.is_held_below(path, but_for=after.pulse.others)
 
     def _is_out_of_reach(self, path: str, before: Look, after: Look, span: Span) -> bool:
         """Of calls that run in other processes, none of which has had it open for writing. So a Hermes did it."""
@@ -136,7 +146,8 @@ class Tally:
             path, after, with_helpers=True
         ):
             return False
-        return path not in after.visits.by_commands and not self._no_hermes_wrote(path, before)
+        is_idle = no_hermes_wrote(self._store, path, before.began_ns, before.pulse)
+        return path not in after.visits.by_commands and not is_idle
 
     def _is_as_in_the_dashboard(self, rows: Rows, span: Span) -> bool:
         """Whole conversations went, and the user has just asked for that there."""
@@ -155,13 +166,16 @@ class Tally:
         if new is old:
             return None
         has_a_stranger = self._has_a_stranger(path, after, with_helpers=span.calls[-1].tool != "terminal")
-        could_be_alone = has_a_stranger and path in visits.followed and not visits.had_a_command
-        could_be_alone &= self._noted.get(path) is old and has_the_guard(path, before.state, self._store)
-        is_alone = partial(self._no_hermes_wrote, path, before) if could_be_alone else bool
-        doubt = _doubt(path, old, span)._replace(has_a_stranger=has_a_stranger, is_alone=is_alone)
+        doubt = _doubt(path, old, span)
         if not new:  # it is too busy to ask
-            self._proofreader.compare(doubt._replace(has_a_stranger=False, is_alone=bool), is_urgent=False)
+            self._proofreader.compare(doubt, is_urgent=False)
             return None
+        knows_all_writers = has_a_stranger and path in visits.followed and not visits.had_a_command
+        if trail := self.trails.get(path) if knows_all_writers else None:
+            trail.finish()
+            doubt = doubt._replace(proven=trail.by_the_call)
+        is_in_reach = path in own_writes.opened_by_plugins and not span.calls[-1].runs_apart
+        doubt = doubt._replace(has_a_stranger=has_a_stranger or is_in_reach)
         was, now = schema.Shape(*old.shape), schema.Shape(*new.shape)
         if renamed := schema.renamed(was, now):
             return Rows(path, "", [], [], parts=renamed)
@@ -172,8 +186,7 @@ class Tally:
         is_suspect = has_a_stranger or (path not in visits.followed and new.size <= recovery.QUICKLY_CHECKED_BYTES)
         if is_suspect and self._is_newly_spoilt(path, old, new):  # in its middle, so that it could still be counted
             return next(iter(self.all_in([path], before, span)), rows)
-        if could_be_alone:
-            rows = self._with_other_rows(rows, path, is_alone)
+        rows = _with_other_rows(rows, path, trail) if trail else rows
         return with_lost_parts(rows, path, old, new, self._own_parts)
 
     def _is_newly_spoilt(self, path: str, old: Census, new: Census) -> bool:
@@ -191,22 +204,14 @@ class Tally:
             return not (facts.st_size and self._is_sound.get(facts.st_ino, True)) or bool(census and not census.shape)
         return False
 
-    def _no_hermes_wrote(self, path: str, since: Look) -> bool:
-        """Asked after the reading, so that it covers all that was read."""
-        store, began = self._store, since.began_ns
-        if own_writes.has_started(store, began) or own_writes.is_marked(
-            store, path + own_writes.OPENED, began, alone=True
-        ):
-            return False
-        return not residents.may_have_written(since.pulse, residents.pulse(store))
 
-    def _with_other_rows(self, rows: Rows | None, path: str, is_alone: Callable[[], bool]) -> Rows | None:
-        gone, instead = other_tables.differences(self._proofreader.tables_of(path), path)
-        if not (gone and is_alone()):
-            return rows
-        rows, names = rows or Rows(path, "", [], []), {name for name, *_ in gone}
-        rows.tables, rows.instead = [*(each for each in rows.tables if each[0] not in names), *gone], instead
+def _with_other_rows(rows: Rows | None, path: str, trail: Trail) -> Rows | None:
+    gone, instead = trail.other_rows()
+    if not gone:
         return rows
+    rows, names = rows or Rows(path, "", [], []), {name for name, *_ in gone}
+    rows.tables, rows.instead = [*(each for each in rows.tables if each[0] not in names), *gone], instead
+    return rows
 
 
 def _doubt(path: str, old: Census, span: Span) -> Doubt:

@@ -3,7 +3,7 @@
 import contextlib
 import sqlite3
 import time
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from typing import Any
 
 from .sqlite import columns_of, connected, value_of
@@ -40,16 +40,32 @@ def contents(database: sqlite3.Connection, schema: str = "main") -> list[Lost]:
     return found
 
 
-def differences(earlier: Iterable[Lost], live: str) -> tuple[list[Lost], list[Lost]]:
+def differences(earlier: Iterable[Lost], later: Iterable[Lost]) -> tuple[list[Lost], list[Lost]]:
     """The rows that have gone or changed, and the new ones in those tables."""
     gone, instead = list[Lost](), list[Lost]()
-    with contextlib.suppress(sqlite3.Error), connected(live, "ro") as database:
-        now = {name: (columns, rows) for name, _, columns, rows in contents(database)}
-        for name, sql, columns, rows in (each for each in earlier if now.get(each[0], [[]])[0] == each[2]):
-            if lost := _without(rows, now[name][1]):
-                gone.append((name, sql, columns, lost))
-                instead += [(name, sql, columns, new)] if (new := _without(now[name][1], rows)) else []
+    now = {name: (columns, rows) for name, _, columns, rows in later}
+    for name, sql, columns, rows in (each for each in earlier if now.get(each[0], [[]])[0] == each[2]):
+        if lost := _without(rows, now[name][1]):
+            gone.append((name, sql, columns, lost))
+            instead += [(name, sql, columns, new)] if (new := _without(now[name][1], rows)) else []
     return gone, instead
+
+
+def taken_away(gone: Iterable[Lost], instead: Collection[Lost]) -> tuple[list[Lost], list[Lost]]:
+    """Of such differences, those that are more than a running total's or a route's being brought up to date."""
+    replaced = {name: len(rows) for name, *_, rows in instead if name != "state_meta"}
+    lost = [each for each in gone if len(each[3]) > replaced.get(each[0], 0)]
+    return lost, [each for each in instead if any(each[0] == name for name, *_ in lost)]
+
+
+def net(tables: Collection[Lost], others: Collection[Lost]) -> list[Lost]:
+    """One for each name, without the rows that the others have too."""
+
+    def rows_of(among: Iterable[Lost], name: str) -> list[Sequence[Any]]:
+        return [row for each in among if each[0] == name for row in each[3]]
+
+    found = {e[0]: (*e[:3], _without(rows_of(tables, e[0]), rows_of(others, e[0]))) for e in tables}
+    return [each for each in found.values() if each[3]]
 
 
 def _without(rows: Iterable[Sequence[Any]], others: Iterable[Sequence[Any]]) -> list[Sequence[Any]]:

@@ -37,6 +37,18 @@ class Edit(NamedTuple):
         return isinstance(old, int | float) and isinstance(new, int | float) and new > old
 
 
+def taken_away(edits: Collection[Edit]) -> set[Cell]:
+    """The lost values. A blank that was filled in, a counter that rose, a rewind or a compaction loses none."""
+    rewound = {each.key for each in edits if each.has_raised("rewind_count")}
+    return {
+        Cell(edit.table, edit.key, column)
+        for edit in edits
+        for column in edit.columns
+        if not (edit.old[column] is None or edit.has_raised(column) or column.startswith("last_"))
+        and not (column in VISIBILITY and (edit.has_raised("compacted") or edit.old["session_id"] in rewound))
+    }
+
+
 class OwnEdits:
     """Hermes edits little in a conversation that rests, and hardly more in one that waits for the call."""
 

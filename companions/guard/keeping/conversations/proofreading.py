@@ -113,7 +113,7 @@ class Proofreader:
         try:
             self.catch_up()
             with compared(newest_backup(self._store, doubt.database), doubt.database) as comparison:
-                return comparison.by_a_call(doubt.began, doubt.last, doubt.waiting, doubt.is_alone)
+                return comparison.by_a_call(doubt.began, doubt.last, doubt.waiting, doubt.proven)
         except sqlite3.Error as error:  # there is no backup yet, or the call's other damage was told already
             logger.info("The guard could not compare the conversations: %s", error)
             if getattr(error, "sqlite_errorname", "").startswith("SQLITE_CORRUPT"):

@@ -2,16 +2,18 @@
 
 import contextlib
 import gc
+import operator
 import os
 import sys
 import weakref
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from types import FrameType
 from typing import Any, NamedTuple
 
 from ...homes import names_in
 from .. import processes
 from ..store import RESIDENTS, Store, leave_sign, remove
+from .sqlite import value_of
 
 CLASS = "SessionDB"  # through which a Hermes writes for as long as it runs
 PAGE_BYTES = 4096  # no commit is smaller
@@ -22,6 +24,7 @@ _writers: "weakref.WeakSet[Any]" = weakref.WeakSet()
 class Pulse(NamedTuple):
     own: dict[int, int] | None = None  # how many rows each connection in this process has changed, if that is known
     others: Mapping[int, int | None] = {}  # how many bytes each other Hermes has written, to any file
+    versions: Mapping[int, int] = {}  # for some of those connections, a number that any other's commit changes
 
 
 def move_in(store: Store) -> None:
@@ -45,25 +48,35 @@ def find_earlier_writers() -> None:
 
 
 def pulse(store: Store, patience: float = 0.0) -> Pulse:
-    others: dict[int, int | None] = {}
+    written = others(store)
+    return Pulse(_of_each_connection(list(_writers), operator.attrgetter("total_changes"), patience), written)
+
+
+def versions(path: str) -> Mapping[int, int]:
+    writers = [each for each in list(_writers) if os.path.realpath(getattr(each, "db_path", path)) == path]
+    return _of_each_connection(writers, lambda each: value_of(each, "PRAGMA data_version"), 0.0) or {}
+
+
+def others(store: Store) -> dict[int, int | None]:
+    found: dict[int, int | None] = {}
     for number in {int(name) for name in names_in(store.path(RESIDENTS)) if name.isdecimal()} - {os.getpid()}:
-        others[number] = processes.bytes_written(number)
-        if others[number] is None and not processes.facts_of(number):
+        found[number] = processes.bytes_written(number)
+        if found[number] is None and not processes.facts_of(number):
             with contextlib.suppress(OSError):
                 remove(store.path(RESIDENTS, str(number)))
-    return Pulse(_own_changes(patience), others)
+    return found
 
 
-def _own_changes(patience: float) -> dict[int, int] | None:
+def _of_each_connection(writers: list[Any], ask: Callable[[Any], int], patience: float) -> dict[int, int] | None:
     """Under Hermes's lock, if that is free: it is held until a commit, and while the connection is closed."""
     found = {}
     try:
-        for writer in list(_writers):
+        for writer in writers:
             if not writer._lock.acquire(timeout=patience):
                 return None
             try:
                 if writer._conn is not None:
-                    found[id(writer._conn)] = writer._conn.total_changes
+                    found[id(writer._conn)] = ask(writer._conn)
             finally:
                 writer._lock.release()
     except Exception:  # a build that keeps its connection in another way
@@ -76,10 +89,23 @@ def has_written_here(before: Pulse, after: Pulse) -> bool:
 
 
 def may_have_written(before: Pulse, after: Pulse) -> bool:
+    return has_written_here(before, after) or _may_have_written_elsewhere(before, after)
+
+
+def was_not_alone(before: Pulse, after: Pulse) -> bool:
+    """One connection of Hermes's wrote, and it saw a commit that no Hermes can have made."""
+    was, now = before.own or {}, after.own or {}
+    writers = [each for each in was.keys() | now.keys() if was.get(each) != now.get(each)]
+    if not (was and now) or len(writers) != 1 or _may_have_written_elsewhere(before, after):
+        return False
+    return len({each.versions.get(writers[0]) for each in (before, after)} - {None}) == 2
+
+
+def _may_have_written_elsewhere(before: Pulse, after: Pulse) -> bool:
     def was_quiet(number: int) -> bool:
         was, now = before.others.get(number), after.others.get(number)
         return was is not None and now is not None and 0 <= now - was < PAGE_BYTES
 
     alive = {number for each in (before, after) for number, written in each.others.items() if written is not None}
     unknown = {number for number in after.others.keys() - alive if processes.facts_of(number)}
-    return has_written_here(before, after) or bool(unknown) or not all(map(was_quiet, alive))
+    return bool(unknown) or not all(map(was_quiet, alive))

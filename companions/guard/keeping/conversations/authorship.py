@@ -1,0 +1,123 @@
+"""Who wrote to the conversations while a call ran.
+
+SQLite does not say. But Hermes and the call seldom commit in the same instant, so the database is read after each
+commit, and what is new in it belongs to whoever can have written since the last reading.
+"""
+
+import contextlib
+import os
+import sqlite3
+import threading
+import time
+from collections.abc import Callable, Collection
+from typing import NamedTuple
+
+from .. import own_writes, precedence, processes
+from ..store import Store
+from . import other_tables, residents
+from .backup import newest_backup
+from .census import stamp_of
+from .edits import compared
+from .other_tables import Lost
+from .own_edits import Edit, taken_away
+from .residents import Pulse
+from .sqlite import Cell
+
+OPENING_NS = 250_000_000  # within which Hermes writes through a connection that it has opened for one task
+RECHECK_SECONDS = 0.5
+Swap = tuple[list[Lost], list[Lost]]  # the rows that went, and those that took their place
+
+
+class Moment(NamedTuple):
+    at_ns: int
+    pulse: Pulse
+
+
+class Trail:
+    """Of one database, from one look until the next."""
+
+    def __init__(
+        self, store: Store, path: str, began_ns: int, pulse: Pulse, stamp: str, tables: Callable[[], list[Lost]] | None
+    ) -> None:
+        """`tables` gives the smaller ones as they were. Without it, the earlier edits are not known either."""
+        self._store, self._path, self._began_ns, self._first_pulse = store, path, began_ns, pulse
+        self._since = self._before_that = Moment(began_ns, pulse._replace(versions=residents.versions(path)))
+        self._stamp, self._tables, self._values = stamp, tables, dict[Cell, int]()
+        self._knows_the_start, self._recheck_until = tables is not None, 0.0
+        self._cells, self._gone, self._instead = set[Cell](), list[Lost](), list[Lost]()
+        self._lock = threading.Lock()
+
+    def keep_up(self) -> None:
+        with self._lock:
+            now, others = time.time_ns(), residents.others(self._store)
+            if self._tables and stamp_of(self._path) == self._stamp and not self._met_a_commit():
+                self._since = Moment(now, self._since.pulse._replace(others=others))
+            elif self._may_read(others):
+                self._read()
+
+    def finish(self) -> None:
+        precedence.give_up()
+        with self._lock:
+            self._read()
+
+    def by_the_call(self, cells: Collection[Cell]) -> Collection[Cell]:
+        """Of edits that have the form of Hermes's own. Asked after their reading, so that it covers all of that."""
+        is_alone = self._knows_the_start and no_hermes_wrote(self._store, self._path, self._began_ns, self._first_pulse)
+        return cells if is_alone else self._cells
+
+    def other_rows(self) -> Swap:
+        return other_tables.net(self._gone, self._instead), other_tables.net(self._instead, self._gone)
+
+    def _may_read(self, hermeses: Collection[int]) -> bool:
+        """Without a write-ahead log, a reader could make the call's own commit fail."""
+        return os.path.exists(f"{self._path}-wal") or not processes.is_held_below(self._path, but_for=hermeses)
+
+    def _met_a_commit(self) -> bool:
+        """Of the last reading. A commit is in the files a little before it can be seen."""
+        was = self._since.pulse
+        if time.monotonic() > self._recheck_until or not self._may_read(was.others):
+            return False
+        return (now := self._pulse_now()).own != was.own or now.versions != was.versions
+
+    def _read(self) -> None:
+        store, path, earlier = self._store, self._path, self._tables and self._tables()
+        now, stamp = Moment(time.time_ns(), self._pulse_now()), stamp_of(path)
+        since = self._before_that if stamp == self._stamp else self._since
+        with contextlib.suppress(sqlite3.Error), compared(newest_backup(store, path), path, 0.2) as comparison:
+            afterwards = self._pulse_now() if comparison.is_of_one_moment else None
+            tables, edits = comparison.smaller_tables(), comparison.of_the_latest_chats(self._began_ns / 1e9)
+            values = {Cell(e.table, e.key, column): hash(e.new[column]) for e in edits for column in e.columns}
+            if earlier is not None:
+                new = {cell for cell, value in values.items() if self._values.get(cell) != value}
+                rows = other_tables.differences(earlier, tables)
+                self._judge(new, edits, rows, since, afterwards or self._pulse_now())
+            self._before_that, self._since, self._stamp = since, now, stamp
+            self._recheck_until = time.monotonic() + RECHECK_SECONDS
+            self._tables, self._values = lambda: tables, values
+
+    def _judge(self, new: set[Cell], edits: list[Edit], rows: Swap, since: Moment, pulse: Pulse) -> None:
+        since_ns = max(since.at_ns - OPENING_NS, self._began_ns)
+        if _may_have_an_unknown_writer(self._store, self._path, since_ns):
+            return
+        gone, instead = rows
+        if residents.may_have_written(since.pulse, pulse):
+            if not residents.was_not_alone(since.pulse, pulse):
+                return
+            new, (gone, instead) = new & taken_away(edits), other_tables.taken_away(gone, instead)
+        self._cells, self._gone, self._instead = self._cells | new, self._gone + gone, self._instead + instead
+
+    def _pulse_now(self) -> Pulse:
+        pulse = residents.pulse(self._store, residents.COMMIT_SECONDS)
+        return pulse._replace(versions=residents.versions(self._path))
+
+
+def no_hermes_wrote(store: Store, path: str, since_ns: int, pulse: Pulse) -> bool:
+    return not (
+        _may_have_an_unknown_writer(store, path, since_ns) or residents.may_have_written(pulse, residents.pulse(store))
+    )
+
+
+def _may_have_an_unknown_writer(store: Store, path: str, since_ns: int) -> bool:
+    """A Hermes or a connection that is too new to have a pulse."""
+    opened = path + own_writes.OPENED
+    return own_writes.has_started(store, since_ns) or own_writes.is_marked(store, opened, since_ns, alone=True)
