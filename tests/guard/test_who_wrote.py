@@ -138,18 +138,29 @@ def test_in_the_same_instant_as_hermess_write_a_lost_value_is_told_if_another_co
         assert (sessions[0][7], {each[2] for each in usage}) == (5, {7})
 
 
-def test_nothing_is_read_along_while_a_reader_could_make_the_calls_commit_fail(unguarded, monkeypatch):
+def test_a_vacuum_in_the_same_instant_is_not_blamed_for_hermess_edits(lab, monkeypatch):
+    monkeypatch.setattr(lab.keeper.watch, "read_along", lambda: None)
+    assert lab.call("", lambda: (by_a_stranger(lab, "VACUUM"), lab.writer.write(";".join(LIKE_HERMESS[:-1])))) == "{}"
+
+
+def test_without_a_log_no_reading_comes_between_commits_that_it_could_make_fail(unguarded, monkeypatch):
     unguarded.database.executescript("PRAGMA journal_mode = DELETE")
-    lab, readings = unguarded.start(), []
-    monkeypatch.setattr(authorship.Trail, "_read", lambda _: readings.append(held.poll()))
+    lab, steps = unguarded.start(), []
+    read_along = lab.keeper.watch.read_along
+    monkeypatch.setattr(lab.keeper.watch, "read_along", lambda: None)
+    monkeypatch.setattr(authorship.Trail, "_read", lambda _: steps.append("read"))
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
 
-    def commit():
-        print("CREATE TABLE mine (a)", file=held.stdin, flush=True), held.stdout.readline()
+    def script():
+        for each in ("CREATE TABLE a (a)", "INSERT INTO a VALUES (zeroblob(9999))", "", "COMMIT", ""):
+            print(each, file=held.stdin, flush=True), held.stdout.readline()
+            steps.append(each[:6]), read_along()
 
-    with subprocess.Popen([sys.executable, "-c", RESIDENT, lab.home / "state.db"], **pipes) as held:
-        lab.call("", lambda: in_turns(lab, commit, lambda: readings.append("held"), held.communicate))
-    assert readings[0] == "held" != readings[-1]
+    with subprocess.Popen(
+        [sys.executable, "-c", RESIDENT.replace("executescript", "execute"), lab.home / "state.db"], **pipes
+    ) as held:
+        lab.call("", script)
+    assert steps[:6] == ["CREATE", "INSERT", "", "COMMIT", "", "read"]
 
 
 def test_the_model_learns_with_the_result_of_an_edit_by_a_plugins_tool_beside_a_new_message(lab):

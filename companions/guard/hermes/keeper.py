@@ -26,7 +26,8 @@ PAUSE_SECONDS = 0.02  # in which Hermes starts its command or sends its request,
 TICK_SECONDS = 1.0  # between two looks while a background command runs
 SHARE_OF_THE_TIME, SHARE_OF_THE_CAP = 100, 4  # that those looks may take, and their copies within two hours
 WALKING_TICK_SECONDS, LONGEST_TICK_SECONDS = 10.0, 600.0
-READING_SECONDS, SHARE_OF_A_CALL = 0.1, 4  # between two readings of the conversations; in a call, PAUSE_SECONDS
+READING_SECONDS, IDLE_READING_SECONDS = 0.01, 0.1  # between two checks for a commit, in a call and between calls
+SHARE_OF_A_CALL = 4  # that the readings may take
 Value = TypeVar("Value")
 logger = logging.getLogger(__name__)
 
@@ -115,7 +116,7 @@ class Keeper:
                 began = time.thread_time()
                 with contextlib.suppress(Exception):  # the edits are then known by their form alone
                     self.watch.read_along() if self.watch.is_watching else None
-                least = PAUSE_SECONDS if self.watch.calls else READING_SECONDS
+                least = READING_SECONDS if self.watch.calls else IDLE_READING_SECONDS
                 pause = max(least, (time.thread_time() - began) * SHARE_OF_A_CALL)
 
     def _follow_commands(self) -> None:
@@ -157,6 +158,7 @@ class Keeper:
                 return
             try:
                 upkeep.back_up(self.store)
+                self.watch.lookout.plugin_databases.back_up()
                 if not self._wanted.is_set():
                     self._backed_up.set()
                 if time.time() - self._tidied > TIDY_SECONDS and (in_use := self.do(Watch.references)):

@@ -13,10 +13,12 @@ from typing import NamedTuple
 
 from ..table import (
     CREDENTIALS,
+    DATABASE_ENDINGS,
     KEY_FILES,
     LEFTOVER,
     NOT_KEPT,
     OUTPUT_OF_JOBS,
+    PLUGIN_DATA,
     PROGRAM,
     SIDE_FILES,
     SKILLS,
@@ -34,7 +36,7 @@ FEW_FILES, SLICE = 500, 200  # a look at so many takes about a millisecond or tw
 SHARE_OF_THE_CAP = 8  # what the copies of one area may take; the rest of it is only linked
 SETTLING_NS = 20_000_000  # within one tick of the disk's clock, a second write leaves the same time
 # To open and close a database would drop the locks that Hermes holds on it.
-DATABASE_FILE = re.compile(r".*\.(?:db|sqlite3?)(?:-wal|-shm|-journal)?")
+DATABASE_FILE = re.compile(f".*(?:{'|'.join(map(re.escape, DATABASE_ENDINGS))})(?:{'|'.join(SIDE_FILES)})?")
 KEY_FILE = re.compile(
     r"(?i)\.env(?!\.example|\.sample).*|.*\.(?:pem|key|p12|env)|id_(?:rsa|ed25519|ecdsa)"
     r"|(?:auth|.*(?:token|credential|secret|oauth).*)\.json|\.netrc"
@@ -102,6 +104,7 @@ class Area:
         self._sizes: dict[str, int] = {}  # of the files that are copied
         self._room = 0
         self.databases: set[str] = set()  # whose edits matter, without the conversations'
+        self.linked_databases: set[str] = set()  # other plugins'
         self.links: set[str] = set()  # the symbolic ones
         self._asked_about: set[str] = set()
         self._wanting_room: set[str] = set()  # the files that were only linked, because the disk was full
@@ -130,11 +133,11 @@ class Area:
             entry: Entry | None = Entry(COPY, copy, stat.S_IMODE(facts.st_mode))
         else:
             entry = entry_of(path, facts, self._store, edits_matter=matter, may_copy=may_copy, holder=self._holder)
-        is_a_database = DATABASE_FILE.fullmatch(path) and not path.endswith(SIDE_FILES)
-        self.databases.discard(path)
-        if is_a_database and matter and stat.S_ISREG(facts.st_mode) and path != self.top:
-            self.databases.add(path)
-        self.links.add(path) if entry and entry.kind == SYMLINK else self.links.discard(path)
+        self._unlist(path)
+        if path.endswith(DATABASE_ENDINGS) and stat.S_ISREG(facts.st_mode):
+            self.databases.add(path) if matter and path != self.top else None
+            self.linked_databases.add(path) if self.row is PLUGIN_DATA else None
+        self.links.add(path) if entry and entry.kind == SYMLINK else None
         if entry and entry.seal and may_copy and matter and not self._store.has_room(facts.st_size):
             self._wanting_room.add(path)
         if entry and entry.kind == COPY:
@@ -143,6 +146,10 @@ class Area:
         elif entry and entry.seal and os.lstat(path).st_nlink > facts.st_nlink:
             self._feed.overlook_link(path)
         return entry
+
+    def _unlist(self, path: str) -> None:
+        for paths in (self.databases, self.linked_databases, self.links):
+            paths.discard(path)
 
     @property
     def is_left_to_rounds(self) -> bool:
@@ -210,8 +217,7 @@ class Area:
         for path in gone:
             self._sizes.pop(path, None)
             self._feed.unfollow(path)
-            self.databases.discard(path)
-            self.links.discard(path)
+            self._unlist(path)
         if entries.keys() != stale & self.entries.keys() or stamps.keys() != stale & self.stamps.keys():
             self._halves = None
         for path in stale:
@@ -329,7 +335,8 @@ class Area:
 
     def forget(self) -> None:
         self.entries, self.stamps, self._sizes, self._saved = {}, {}, {}, ""
-        self.databases, self.links, self._halves, self._base_entries = set(), set(), None, {}
+        self.databases, self.linked_databases, self.links = set(), set(), set()
+        self._halves, self._base_entries = None, {}
         self._feed.close()
 
     def saved(self) -> str:

@@ -12,7 +12,7 @@ import sqlite3
 import tempfile
 import time
 from collections import Counter
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import NamedTuple
 
@@ -20,7 +20,7 @@ from ..errors import GuardError
 from ..homes import names_in
 from ..table import CREDENTIALS, SIDE_FILES
 from .areas import DATA, SETTLING_NS, Entries, Entry, seal_of
-from .conversations.sqlite import connected, quoted
+from .conversations.sqlite import connected, plain_tables, quoted
 from .store import DATABASE_HEADER, DRAFT, EMPTY, Store, remove, write_whole
 
 DATABASES = "databases"  # their name among the areas of a state
@@ -34,6 +34,9 @@ class Table(NamedTuple):
     rows: Counter[int]  # by their hashes
 
 
+NO_TABLE = Table("", Counter())
+
+
 class Databases:
     def __init__(self, store: Store) -> None:
         self._store = store
@@ -44,7 +47,7 @@ class Databases:
         entries, unsettled = {}, set()
         for path in paths:
             with contextlib.suppress(OSError):
-                (seal, changed_at), known = _seal_of(path), self.entries.get(path)
+                (seal, changed_at), known = seal_and_time(path), self.entries.get(path)
                 if time.time_ns() - changed_at <= SETTLING_NS:
                     unsettled.add(path)
                 is_known = known and known.seal == seal and path not in self._unsettled
@@ -57,7 +60,7 @@ class Databases:
         return self._store.put(json.dumps(self.entries).encode())
 
 
-def _seal_of(path: str) -> tuple[str, int]:
+def seal_and_time(path: str) -> tuple[str, int]:
     """A reader makes an empty log, and that is no change."""
     files = [os.lstat(path)]
     with contextlib.suppress(OSError):
@@ -66,7 +69,7 @@ def _seal_of(path: str) -> tuple[str, int]:
 
 
 def entry_now(store: Store, path: str) -> Entry:
-    entry = Entry(DATA, "", 0, _seal_of(path)[0])
+    entry = Entry(DATA, "", 0, seal_and_time(path)[0])
     is_a_key = store.homes.row_of(path) is CREDENTIALS or MAY_HOLD_KEYS.fullmatch(os.path.basename(path))
     if is_a_key or entry.size > LARGEST_COPY or not store.has_room(2 * entry.size):
         return entry
@@ -75,16 +78,19 @@ def entry_now(store: Store, path: str) -> Entry:
     return entry
 
 
-def _content_of(path: str, store: Store) -> bytes:
+@contextlib.contextmanager
+def reading(path: str, seconds: float) -> Iterator[sqlite3.Connection]:
     # To read one that nobody has open in the usual way would leave a journal beside it.
     is_idle = not (any(os.path.exists(path + side) for side in SIDE_FILES) or is_open_here(os.stat(path)))
+    with connected(path, "ro" + "&immutable=1" * is_idle, seconds) as source:
+        source.execute("BEGIN")
+        source.execute("SELECT count(*) FROM sqlite_master")  # fails if it is busy, where a backup would wait
+        yield source
+
+
+def _content_of(path: str, store: Store) -> bytes:
     try:
-        with (
-            tempfile.TemporaryDirectory(DRAFT, ".", store.path()) as folder,
-            connected(path, "ro" + "&immutable=1" * is_idle, 0.2) as source,
-        ):
-            source.execute("BEGIN")
-            source.execute("SELECT count(*) FROM sqlite_master")  # fails if it is busy, where a backup would wait
+        with tempfile.TemporaryDirectory(DRAFT, ".", store.path()) as folder, reading(path, 0.2) as source:
             with connected(copy := os.path.join(folder, "copy"), "rwc") as target:
                 target.execute("PRAGMA synchronous = OFF")
                 source.backup(target)
@@ -149,15 +155,31 @@ def has_rows_of_its_own(new: Entry, old: Entry, store: Store) -> bool:
     """Beyond what a program puts into any database that it makes."""
     after, before = _tables_of(new, store), _tables_of(old, store) or {}
     return after is None or any(
-        table.rows - before.get(name, Table("", Counter())).rows
-        for name, table in after.items()
-        if not (BOOKKEEPING.fullmatch(name) or _is_a_shadow(name, after))
+        after[name].rows - before.get(name, NO_TABLE).rows for name in _plain(after) if not BOOKKEEPING.fullmatch(name)
     )
 
 
-def _is_a_shadow(name: str, tables: Mapping[str, Table]) -> bool:
-    """SQLite's own, for a search index."""
-    return (owner := tables.get(name.rpartition("_")[0])) is not None and owner.sql.startswith("CREATE VIRTUAL")
+def _plain(tables: Mapping[str, Table]) -> list[str]:
+    return plain_tables({name: each.sql for name, each in tables.items()})
+
+
+def lost_tables(old: Entry, new: Entry, store: Store) -> list[str]:
+    """Or emptied ones. None of them, if anything else has changed too."""
+    before, after = (_tables_of(each, store) or {} for each in (old, new))
+    if any(after[name].rows and after[name] != before.get(name) for name in _plain(after)):
+        return []
+    names = with_rows_of_their_own({name: each.sql for name, each in before.items()})
+    return [name for name in names if before[name].rows and not after.get(name, NO_TABLE).rows]
+
+
+def with_rows_of_their_own(sql: Mapping[str, str]) -> list[str]:
+    """Of a search index, the tables that have one row for each of its own."""
+    return list(dict.fromkeys([*plain_tables(sql), *(each for each in sql if each.endswith(("_content", "_docsize")))]))
+
+
+def has_rows_in(entry: Entry, names: Iterable[str], store: Store) -> bool:
+    tables = _tables_of(entry, store) or {}
+    return any(tables.get(each, NO_TABLE).rows for each in names)
 
 
 def rows_of_lost_tables(old: Entry, new: Entry, store: Store) -> float:

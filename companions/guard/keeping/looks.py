@@ -7,7 +7,7 @@ from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass, field
 
 from ..homes import is_within, leads_to_a_part, leads_to_a_skill, names_in
-from ..table import OWN_DATABASES, PLUGIN_DATA, PROGRAM, WITH_LINKS
+from ..table import OWN_DATABASES, PROGRAM, WITH_LINKS
 from . import allowance, damage, own_writes
 from .areas import COPY, FOLDER, LINK, SYMLINK, UNKEPT, Area, Entries, Entry
 from .conversations import residents
@@ -15,10 +15,12 @@ from .conversations.census import Census
 from .damage import State
 from .databases import DATABASES, Databases
 from .notifications import Notifications
+from .plugin_databases import Glances, PluginDatabases
 from .store import COPIES, LINKS, Store
 from .visits import Doorkeeper, Visits
 
 ALWAYS_COPIED_BYTES = 2_000_000
+MOST_GLANCED = 200
 
 
 @dataclass
@@ -32,6 +34,7 @@ class Look:
     unlinked: State = field(default_factory=dict)  # a last look at the folders to which no link leads any more
     pulse: residents.Pulse = field(default_factory=residents.Pulse)  # as it began
     visits: Visits = field(default_factory=Visits)  # since the look before
+    glances: Glances = field(default_factory=dict)  # at other plugins' databases
 
 
 class Lookout:
@@ -39,6 +42,7 @@ class Lookout:
         self._store, self._notifications = store, notifications
         self.areas: dict[str, Area] = {}
         self._databases = Databases(store)
+        self.plugin_databases = PluginDatabases(store)
         self._seen_links: set[str] = set()
         self._kept_as_of: object = None
         self.doorkeeper, self._began_ns = Doorkeeper(store.homes, notifications), 0
@@ -69,6 +73,13 @@ class Lookout:
         look.visits = self._visits(began)
         return look
 
+    def glance(self) -> Glances:
+        """Apart from `look`, since a lost journal must be back before a database is opened."""
+        return self.plugin_databases.glance(self._of_plugins())
+
+    def _of_plugins(self) -> list[str]:
+        return [path for area in self.areas.values() for path in area.linked_databases][:MOST_GLANCED]
+
     def _databases_to_copy(self, named: Collection[str]) -> Iterator[str]:
         """A plugin's database changes all day, so most are copied only for a call that names them."""
         for area in self.areas.values():
@@ -76,12 +87,11 @@ class Lookout:
             with contextlib.suppress(OSError):
                 if os.path.basename(area.top) in OWN_DATABASES and os.path.getsize(area.top) <= ALWAYS_COPIED_BYTES:
                     yield area.top
-            if named and area.row is PLUGIN_DATA:
-                yield from (e for e in area.entries if os.path.basename(e) in named and os.path.isfile(e))
+            yield from (each for each in area.linked_databases if os.path.basename(each) in named)
 
     def _visits(self, began_ns: int) -> Visits:
         """A Hermes that loads the guard may be running an agent, whose work is no command's."""
-        visits, since, self._began_ns = self.doorkeeper.take(), self._began_ns, began_ns
+        visits, since, self._began_ns = self.doorkeeper.take(self._of_plugins()), self._began_ns, began_ns
         if visits.by_commands and own_writes.has_started(self._store, since):
             visits.by_others, visits.by_commands = visits.by_others | visits.by_commands, set()
         return visits
@@ -123,7 +133,7 @@ class Lookout:
     def references(self) -> set[str]:
         kept_by: list[Area | Databases] = [*self.areas.values(), self._databases]
         saved = [*(each.saved() for each in kept_by), *(area.base for area in self.areas.values())]
-        return set(saved).union(*(_stored(each.entries.values()) for each in kept_by))
+        return self.plugin_databases.references().union(saved, *(_stored(each.entries.values()) for each in kept_by))
 
     def most_precious(self) -> list[str]:
         """The copies, those of the small areas first. A checkout can be fetched again."""

@@ -14,6 +14,7 @@ from urllib.parse import unquote
 
 from ..homes import is_within
 from ..table import CHECKPOINTS, DATABASE, DATABASE_ENDINGS, PLUGIN_DATA
+from . import processes
 from .conversations import residents
 from .store import OWN, Store, leave_sign
 
@@ -22,6 +23,7 @@ PATHS_IN = {"open": 1, "os.remove": 1, "os.rmdir": 1, "shutil.rmtree": 1, "os.re
 DELETES = ("os.remove", "shutil.rmtree")
 HERMES = ("agent", "cli", "cron", "gateway", "hermes_", "plugins", "run_agent", "tools", "tui_gateway", "utils")
 CORE = re.compile(r"(?:agent|cli|cron|gateway|hermes_cli|hermes_state\w*|run_agent|tools|tui_gateway)\b")
+OTHER_SQLITE = re.compile(r"apsw|pysqlite|(?:py)?sqlcipher|sqlean|libsql|turso|chromadb|adbc|duckdb")
 FOR_THE_AGENT = ("tools.file_", "tools.patch_", "tools.environments", "hermes_plugins")
 # Hermes keeps its checkpoints through git, whose writes no audit hook sees. These marks say that it ran.
 GIT_RAN, GIT_TIDIED = "\0ran", "\0tidied"
@@ -34,6 +36,7 @@ _stores: dict[str, Store] = {}
 _after_git: dict[str, Callable[[], object]] = {}
 before_a_job: list[Callable[[list[str], Any], object]] = []  # told the words and the process, before it starts
 before_a_plugin_deletes: dict[str, Callable[[str], object]] = {}  # by home
+opened_here: set[str] = set()  # the protected databases that this process has opened through Python's own SQLite
 opened_by_plugins: set[str] = set()  # the conversations' databases that a plugin's tool may write to in this process
 _last_git: dict[str, Any] = {}  # each home's process, until `after_git` has run
 
@@ -77,6 +80,13 @@ def listen(store: Store, after_git: Callable[[], object] | None = None) -> None:
 def _add_hook() -> None:
     """An audit hook only listens, and cannot be taken back, so there is one for all homes."""
     sys.addaudithook(_on_audit)
+    note_earlier_databases()
+
+
+def note_earlier_databases() -> None:
+    """Those that plugins opened before the guard was loaded. Only Python's SQLite can have, if no other is there."""
+    if not any(map(OTHER_SQLITE.match, list(sys.modules))):
+        opened_here.update(each for each in processes.files_of(os.getpid()) if each.endswith(DATABASE_ENDINGS))
 
 
 def _on_audit(event: str, arguments: tuple[Any, ...]) -> None:
@@ -121,7 +131,10 @@ def _on_a_database(address: str, caller: FrameType) -> None:
     for store in list(_stores.values()):
         if name.endswith(DATABASE_ENDINGS) and not CORE.match(_module_of(caller)) and store.homes.may_adopt(path):
             store.adopt(path)
-        elif (row := store.homes.row_of(path)) and row is not PLUGIN_DATA:
+            opened_here.add(path)
+        elif (row := store.homes.row_of(path)) is PLUGIN_DATA:
+            opened_here.add(path)
+        elif row:
             mark(store, path + OPENED)
             if os.path.basename(name) == DATABASE and _is_a_delete_in_the_dashboard(caller):
                 mark(store, path + DELETING)

@@ -7,7 +7,7 @@ import stat
 import sys
 import tempfile
 import time
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
 from typing import NamedTuple
 
 from ..homes import names_in
@@ -101,10 +101,12 @@ def is_held_below(path: str, but_for: Collection[int]) -> bool:
 
 
 def holds(number: int, path: str) -> bool:
-    """Open for writing."""
-    with contextlib.suppress(OSError):
-        for name in os.listdir(folder := f"{PROC}/{number}/fd"):
-            with contextlib.suppress(OSError):
-                if os.readlink(f"{folder}/{name}") == path and os.lstat(f"{folder}/{name}").st_mode & stat.S_IWUSR:
-                    return True
-    return False
+    return path in files_of(number)
+
+
+def files_of(number: int) -> Iterator[str]:
+    """Those that it has open for writing."""
+    for name in names_in(folder := f"{PROC}/{number}/fd"):
+        with contextlib.suppress(OSError):
+            if os.lstat(f"{folder}/{name}").st_mode & stat.S_IWUSR:
+                yield os.readlink(f"{folder}/{name}")

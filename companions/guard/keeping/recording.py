@@ -12,7 +12,7 @@ from dataclasses import asdict, dataclass, field
 from ..errors import GuardError
 from ..homes import is_within
 from ..table import PLUGIN_DATA, SKILL_FILE
-from ..wording import shown
+from ..wording import listed, shown
 from .areas import COPY, DATA, Entry
 from .conversations import edits
 from .conversations.backup import newest_backup
@@ -24,6 +24,7 @@ from .defaults import is_default
 from .harmless import harmless_among
 from .journal import CHANGED, KEPT, Change, Event, Journal
 from .own_work import OwnWork
+from .plugin_databases import FEW_ROWS, Wipe
 from .rounds import A_JOB, IN_THE_BACKGROUND, Call
 from .sentences import sentences
 from .store import EMPTY, Store
@@ -34,7 +35,7 @@ BY_A_JOB = "A scheduled job's script changed Hermes's own files."
 UNLESS_THE_USERS = "If that was you, all is well."
 BESIDE_AN_IDLER = "These changed while a background command of the agent's was running, but writing no file."
 ONCE_MORE = "These changed once more while a background command of the agent's was at work."
-FEW_ROWS = 2  # as a plugin's queue holds, which it empties in passing
+OLDER_COPY = "The last copy of {} is older than the call, so its newest rows may be beyond recovery."
 MOST_TOLD_IN_A_ROW, MOST_KEPT_IN_A_ROW, IN_A_ROW_SECONDS = 3, 100, 600
 OF_ITS_OWN = "A call of {} changed what the agent had made earlier in that turn."
 HARMLESS = "A call of {} tidied up, or changed what a script keeps for itself."
@@ -49,6 +50,7 @@ class Findings:
     moves: Sequence[list[str]] = ()
     restored: Collection[str] = field(default_factory=list)
     advice: str = ""
+    wipes: Sequence[Wipe] = ()
 
     def take(self, is_wanted: Callable[[Change], bool]) -> "Findings":
         """Splits those off, unless they were put back at once."""
@@ -118,6 +120,11 @@ class Recorder:
                 found.changes.append(change)
             elif lost or is_named:
                 quiet.append(change)
+        known = {each.path for each in found.changes} | {each.path for each in quiet if not each.is_final}
+        for change, is_told, lacks_rows in (each for each in found.wipes if each.change.path not in known):
+            (found.changes if is_told else quiet).append(change)
+            if is_told and lacks_rows and not change.is_final:
+                found.advice += " " + OLDER_COPY.format(listed([change.path], self._store.homes))
         self.keep_quietly(call, Findings(quiet), IN_A_PLUGINS_ROWS.format(shown(call.tool)))
 
     def _times_in_a_row(self, change: Change) -> int:
@@ -155,7 +162,7 @@ class Recorder:
     def _event(self, kind: str, opening: str, call: Call, found: Findings) -> Event:
         changes, losses = with_lasting_links(found.changes, self._store), found.losses
         text = " ".join([opening, *sentences(changes, found.restored, losses, found.moves, self._store)])
-        text = f"{text} {found.advice}".strip()
+        text = f"{text} {found.advice.strip()}".strip()
         left = [each for each in changes if each.path not in found.restored and not each.is_final]
         paths = [each.path for each in changes] + [each.database for each in losses]
         event = Event(kind, text, paths, call.tool, changes, moves=list(found.moves))

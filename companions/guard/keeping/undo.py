@@ -18,6 +18,7 @@ from . import databases, defaults
 from .areas import COPY, DATA, DATABASE_FILE, FOLDER, LINK, SYMLINK, UNKEPT, Entry, entry_of, is_same
 from .journal import CHANGED, KEPT, Change, Event, Journal
 from .progress import NeedsForceError, Outcome, Progress
+from .refilling import refilled
 from .restoring import check_place, move, put_back, with_a_second_name
 from .store import Store, is_a_link_to
 from .undo_rows import RowsUndo
@@ -204,9 +205,12 @@ class _Undo:
             raise NeedsForceError(
                 f"what is there now could not be kept; `undo {self._event.id} force` replaces it all the same"
             )
-        if not (is_as_left or self._force):
+        if is_as_left or self._force:
+            return [Change(change.path, now, wanted)]
+        lost = databases.lost_tables(wanted, change.after, self._store) if change.after else []
+        if not (merged := refilled(now, wanted, lost, self._store)):
             raise NeedsForceError(CHANGED_AGAIN.format(self._event.id))
-        return [Change(change.path, now, wanted)]
+        return [] if databases.holds_the_same(now, merged, self._store) else [Change(change.path, now, merged)]
 
     def _plan_database(self, change: Change, now: Entry | None) -> list[Change]:
         """One that is there may be in use, so it is never swapped or taken away."""

@@ -3,6 +3,7 @@
 import contextlib
 import json
 import os
+import shutil
 import sqlite3
 from collections import Counter
 from collections.abc import Collection
@@ -12,7 +13,7 @@ from ..homes import names_in
 from .conversations import edits
 from .conversations.backup import newest_backup, purge, top_up
 from .journal import KEPT, Event, Journal
-from .store import BACKUPS, COPIES, EVENTS, KNOWN, LINKS, OWN, UNTOLD, Store, remove, write_whole
+from .store import BACKUPS, COPIES, DRAFT, EVENTS, KNOWN, LINKS, OWN, UNTOLD, Store, remove, write_whole
 
 MOST_EVENTS, LONGEST_SECONDS = 1_000, 30 * 86_400
 GRACE_SECONDS = 3_600  # another process may be in a call that began with what this one no longer needs
@@ -64,6 +65,7 @@ def tidy(store: Store, in_use: Collection[str], now: float) -> None:
         for path in (store.path(folder, name) for name in names_in(store.path(folder))):
             with contextlib.suppress(OSError):
                 remove(path) if now - os.stat(path).st_mtime > seconds else None
+    _drop_old_drafts(store, now)
     for path in store.homes.databases():
         with contextlib.suppress(sqlite3.Error), edits.compared(newest_backup(store, path), path) as comparison:
             comparison.note()
@@ -74,6 +76,14 @@ def tidy(store: Store, in_use: Collection[str], now: float) -> None:
             messages = {number for rows in losses if rows.backup == path for number in rows.messages}
             purge(path, now - GRACE_SECONDS, {*messages, *(each.key for each in cells if each.table == "messages")})
             edits.fold(path, now - GRACE_SECONDS, cells)
+
+
+def _drop_old_drafts(store: Store, now: float) -> None:
+    """Of a process that ended while it was copying."""
+    for path in (store.path(each, name) for each in ("", COPIES) for name in names_in(store.path(each))):
+        with contextlib.suppress(OSError):
+            if path.endswith(DRAFT) and now - os.stat(path).st_mtime > GRACE_SECONDS:
+                shutil.rmtree(path) if os.path.isdir(path) else remove(path)
 
 
 def _events_within(store: Store, in_use: Collection[str], now: float) -> list[Event]:

@@ -6,6 +6,7 @@ Each such command has both of Hermes's logs open for writing, from its start to 
 import contextlib
 import os
 from collections import Counter
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 
 from ..homes import Homes, real_place
@@ -53,7 +54,7 @@ class Doorkeeper:
         self._notifications.deliver()
         return database in self._visits.by_others
 
-    def take(self) -> Visits:
+    def take(self, databases: Iterable[str]) -> Visits:
         """What a command has written that is still running counts as anybody's."""
         self._feed.take()
         visits = self._visits
@@ -66,7 +67,8 @@ class Doorkeeper:
         for each in homes:
             self._follow(each, OF_A_HOME)
         logs = [self._follow(each, OPEN | CLOSE_WRITE | CLOSE_READ) for each in self._folders]
-        followed = {each for each in self._homes.databases() if self._follow(each, CLOSE_WRITE) and any(logs)}
+        databases = (*self._homes.databases(), *databases)
+        followed = {each for each in databases if self._follow(each, CLOSE_WRITE) and any(logs)}
         self._visits = Visits(followed=followed)
         return visits
 

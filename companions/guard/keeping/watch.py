@@ -5,11 +5,12 @@ import os
 import time
 from collections.abc import Callable, Collection, Generator, Hashable, Iterable, Iterator, Sequence
 from dataclasses import replace
+from functools import partial
 
 from ..errors import GuardError
-from ..table import RENAME_A_PROFILE
+from ..table import PLUGIN_DATA, RENAME_A_PROFILE
 from ..wording import shown
-from . import allowance, damage, markers, rounds, standalone
+from . import allowance, damage, markers, processes, rounds, standalone
 from .areas import FOLDER, Area
 from .background import LOOKS_TO_FORGET, Background, Start, Work
 from .conversations import residents
@@ -37,6 +38,7 @@ AFTER_THE_END = (
 LONGEST_COMMAND_NS = 60 * 10**9  # for which a look between calls waits until a command of Hermes's has ended
 QUIT_FIRST = "Hermes is still writing to a file that has gone, so quit it now, and then undo from the shell."
 UNDO_FIRST = "The file is damaged, and Hermes may store nothing more until this is undone."
+SAME_INSTANT = "Hermes wrote in the same instant, so one of those edits may be its own."
 RECORDS_BACK = "A call deleted some of the guard's records, and they were put back."
 FROM_MEMORY = (
     "A call deleted the guard's records. The newest were put back, but an earlier change may now be beyond undo."
@@ -156,6 +158,7 @@ class Watch:
             markers.set_aside(self.store) if self.recorder.unsaved else None
         else:
             self._tally.excuse(before, self._last)
+            self._last.glances = self.lookout.glance()
         if about_to_run and self.calls:
             self._tally.excuse_so_far(self._last)
         self._tally.follow(self._last)
@@ -219,10 +222,25 @@ class Watch:
         found.losses, quiet.losses = self._tally.losses(before, self._last, span, replaced | unkept, mends=not is_late)
         found.take(lambda each: (damage.database_of(each.path) or each.path) in unkept)  # there is still the backup
         found.losses = [*found.losses, *self._tally.all_in(unkept, before, span)]
+        self._last.glances = self.lookout.glance()
+        found.wipes = [
+            *self.lookout.plugin_databases.wipes(before.glances, self._last.glances, partial(self._reached, span))
+        ]
         is_beyond_use = any(self._tally.is_beyond_use(each.database, self._last) for each in found.losses)
         found.advice = "" if is_late else QUIT_FIRST if unkept else UNDO_FIRST * is_beyond_use
+        found.advice = found.advice or SAME_INSTANT * any(map(self._tally.may_include_hermess, found.losses))
         if os.path.islink(root := self.store.homes.root) and root in before.homes:
             found.advice = HOME_MOVED
+
+    def _reached(self, span: Span, database: str) -> bool:
+        """Whether the processes of those calls may have written to a plugin's database."""
+        visits = self._last.visits
+        if PLUGIN_DATA in span.excused or not any(each.runs_apart for each in span.calls):
+            return False
+        if database in visits.followed and database not in visits.by_others:
+            is_a_helpers = span.calls[-1].tool != "terminal"
+            return self._is_held(database) or (is_a_helpers and processes.is_held_below(database, ()))
+        return True
 
     def _is_held(self, database: str) -> bool:
         """In this order, so that a command that closes it just now is not missed."""

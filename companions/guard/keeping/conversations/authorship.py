@@ -43,16 +43,19 @@ class Trail:
         self._store, self._path, self._began_ns, self._first_pulse = store, path, began_ns, pulse
         self._since = self._before_that = Moment(began_ns, pulse._replace(versions=residents.versions(path)))
         self._stamp, self._tables, self._values = stamp, tables, dict[Cell, int]()
-        self._knows_the_start, self._recheck_until = tables is not None, 0.0
+        self._knows_the_start, self._recheck_until, self._last_seen = tables is not None, 0.0, stamp
         self._cells, self._gone, self._instead = set[Cell](), list[Lost](), list[Lost]()
+        self.has_a_shared_instant = False  # so that some of what it has found may be Hermes's
         self._lock = threading.Lock()
 
     def keep_up(self) -> None:
         with self._lock:
             now, others = time.time_ns(), residents.others(self._store)
-            if self._tables and stamp_of(self._path) == self._stamp and not self._met_a_commit():
+            earlier, self._last_seen = self._last_seen, stamp_of(self._path)
+            is_still = earlier == self._last_seen
+            if self._tables and self._last_seen == self._stamp and not self._met_a_commit():
                 self._since = Moment(now, self._since.pulse._replace(others=others))
-            elif self._may_read(others):
+            elif self._may_read(others, is_still=is_still):
                 self._read()
 
     def finish(self) -> None:
@@ -68,14 +71,17 @@ class Trail:
     def other_rows(self) -> Swap:
         return other_tables.net(self._gone, self._instead), other_tables.net(self._instead, self._gone)
 
-    def _may_read(self, hermeses: Collection[int]) -> bool:
-        """Without a write-ahead log, a reader could make the call's own commit fail."""
-        return os.path.exists(f"{self._path}-wal") or not processes.is_held_below(self._path, but_for=hermeses)
+    def _may_read(self, hermeses: Collection[int], *, is_still: bool) -> bool:
+        """Without a write-ahead log a reader can make a commit fail, so it keeps out of a run of the call's."""
+        if os.path.exists(f"{self._path}-wal"):
+            return True
+        is_idle = not os.path.exists(f"{self._path}-journal")
+        return is_idle and (is_still or not processes.is_held_below(self._path, but_for=hermeses))
 
     def _met_a_commit(self) -> bool:
         """Of the last reading. A commit is in the files a little before it can be seen."""
         was = self._since.pulse
-        if time.monotonic() > self._recheck_until or not self._may_read(was.others):
+        if time.monotonic() > self._recheck_until or not self._may_read(was.others, is_still=False):
             return False
         return (now := self._pulse_now()).own != was.own or now.versions != was.versions
 
@@ -104,6 +110,7 @@ class Trail:
             if not residents.was_not_alone(since.pulse, pulse):
                 return
             new, (gone, instead) = new & taken_away(edits), other_tables.taken_away(gone, instead)
+            self.has_a_shared_instant |= len(new) + sum(len(rows) for *_, rows in gone) > 1
         self._cells, self._gone, self._instead = self._cells | new, self._gone + gone, self._instead + instead
 
     def _pulse_now(self) -> Pulse:

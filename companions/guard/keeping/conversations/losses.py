@@ -198,6 +198,9 @@ class Tally:
                 return not self._is_sound[inode]
         return False
 
+    def may_include_hermess(self, rows: Rows) -> bool:
+        return bool((trail := self.trails.get(rows.database)) and trail.has_a_shared_instant)
+
     def is_beyond_use(self, path: str, look: Look) -> bool:
         with contextlib.suppress(OSError):
             facts, census = os.stat(path), look.censuses.get(path)

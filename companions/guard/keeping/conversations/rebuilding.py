@@ -6,8 +6,7 @@ from collections.abc import Iterable, Sequence
 
 from . import other_tables, recovery
 from .census import Rows
-from .schema import SHADOWS
-from .sqlite import BATCH, columns_of, connected, quoted, value_of
+from .sqlite import BATCH, columns_of, connected, plain_tables, quoted, tables_in, value_of
 
 PATIENCE_SECONDS = 1.0
 HIGHEST_ROW = 20_000_000  # a broken page may claim any number
@@ -21,20 +20,13 @@ def rebuild(damaged: str, fresh: str, backups: Sequence[str], since: float) -> i
             messages = [number for (number,) in saved.execute(query, [since])]
         recovery.retitle(recovery.restore(Rows(fresh, backup, messages, [])))
     with contextlib.suppress(sqlite3.Error), connected(fresh, "rw", PATIENCE_SECONDS, saved=damaged) as database:
-        for table in _plain_tables(database):
+        names = (each for each in plain_tables(tables_in(database)) if each != "schema_version")
+        for table in sorted(names, key=lambda each: each == "messages"):  # each of which needs its conversation
             _salvage(database, table)
     tables = [other_tables.missing(backups[0], fresh, name, since) for name in other_tables.NAMES]
     with connected(fresh, "rw") as database, database:
         other_tables.restore(database, tables)
         return value_of(database, "SELECT count(*) FROM messages")
-
-
-def _plain_tables(database: sqlite3.Connection) -> list[str]:
-    """The messages come last, since each needs its conversation."""
-    found = dict(database.execute("SELECT name, sql FROM main.sqlite_master WHERE type = 'table'").fetchall())
-    indexes = [name + end for name, sql in found.items() if sql.startswith("CREATE VIRTUAL") for end in ("", *SHADOWS)]
-    names = (each for each in found if each not in (*indexes, "schema_version") and not each.startswith("sqlite_"))
-    return sorted(names, key=lambda each: each == "messages")
 
 
 def _salvage(database: sqlite3.Connection, table: str) -> None:

@@ -8,7 +8,7 @@ import sys
 import weakref
 from collections.abc import Callable, Mapping
 from types import FrameType
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 from ...homes import names_in
 from .. import processes
@@ -18,13 +18,19 @@ from .sqlite import value_of
 CLASS = "SessionDB"  # through which a Hermes writes for as long as it runs
 PAGE_BYTES = 4096  # no commit is smaller
 COMMIT_SECONDS = 0.02  # newer builds store their counters on another thread, just as a call begins
+Value = TypeVar("Value")
 _writers: "weakref.WeakSet[Any]" = weakref.WeakSet()
+
+
+class Version(NamedTuple):
+    data: int  # which any other connection's commit changes
+    schema: int  # which a VACUUM changes too
 
 
 class Pulse(NamedTuple):
     own: dict[int, int] | None = None  # how many rows each connection in this process has changed, if that is known
     others: Mapping[int, int | None] = {}  # how many bytes each other Hermes has written, to any file
-    versions: Mapping[int, int] = {}  # for some of those connections, a number that any other's commit changes
+    versions: Mapping[int, Version] = {}  # as some of those connections see them
 
 
 def move_in(store: Store) -> None:
@@ -52,9 +58,12 @@ def pulse(store: Store, patience: float = 0.0) -> Pulse:
     return Pulse(_of_each_connection(list(_writers), operator.attrgetter("total_changes"), patience), written)
 
 
-def versions(path: str) -> Mapping[int, int]:
+def versions(path: str) -> Mapping[int, Version]:
+    def version(connection: Any) -> Version:
+        return Version(*(value_of(connection, f"PRAGMA {each}_version") for each in Version._fields))
+
     writers = [each for each in list(_writers) if os.path.realpath(getattr(each, "db_path", path)) == path]
-    return _of_each_connection(writers, lambda each: value_of(each, "PRAGMA data_version"), 0.0) or {}
+    return _of_each_connection(writers, version, 0.0) or {}
 
 
 def others(store: Store) -> dict[int, int | None]:
@@ -67,7 +76,7 @@ def others(store: Store) -> dict[int, int | None]:
     return found
 
 
-def _of_each_connection(writers: list[Any], ask: Callable[[Any], int], patience: float) -> dict[int, int] | None:
+def _of_each_connection(writers: list[Any], ask: Callable[[Any], Value], patience: float) -> dict[int, Value] | None:
     """Under Hermes's lock, if that is free: it is held until a commit, and while the connection is closed."""
     found = {}
     try:
@@ -93,12 +102,13 @@ def may_have_written(before: Pulse, after: Pulse) -> bool:
 
 
 def was_not_alone(before: Pulse, after: Pulse) -> bool:
-    """One connection of Hermes's wrote, and it saw a commit that no Hermes can have made."""
+    """One connection of Hermes's wrote, and it saw a commit of rows that no Hermes can have made."""
     was, now = before.own or {}, after.own or {}
     writers = [each for each in was.keys() | now.keys() if was.get(each) != now.get(each)]
     if not (was and now) or len(writers) != 1 or _may_have_written_elsewhere(before, after):
         return False
-    return len({each.versions.get(writers[0]) for each in (before, after)} - {None}) == 2
+    old, new = (each.versions.get(writers[0]) for each in (before, after))
+    return bool(old and new and old.data != new.data and old.schema == new.schema)
 
 
 def _may_have_written_elsewhere(before: Pulse, after: Pulse) -> bool:

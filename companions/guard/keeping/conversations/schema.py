@@ -8,7 +8,7 @@ from collections.abc import Collection, Mapping, Sequence
 from typing import NamedTuple
 
 from . import search_index
-from .sqlite import columns_of, connected, quoted, value_of
+from .sqlite import SHADOWS, columns_of, connected, quoted, value_of
 
 SECONDS = 3.0
 MAIN_TABLES = ("messages", "sessions")  # Hermes names each of their columns as it stores a message
@@ -22,7 +22,6 @@ FROM sqlite_master owner, pragma_table_info(owner.name, 'main') each WHERE owner
 PARTS = f"SELECT json_group_array(json_array(type, name, sql)) FROM ({ALL_PARTS})"
 RENAMED = "renamed table"
 ORDER = (RENAMED, "table", "column", "view", "index", "trigger")
-SHADOWS = ("_data", "_idx", "_content", "_docsize", "_config")  # the tables in which SQLite keeps a search index
 Part = Sequence[str]  # its type, its name and its SQL
 
 

@@ -2,11 +2,12 @@
 
 import contextlib
 import sqlite3
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import NamedTuple
 
 BATCH = 300  # rows; a long read or write would hold Hermes up
+SHADOWS = ("_data", "_idx", "_content", "_docsize", "_config")  # the tables in which SQLite keeps a search index
 
 
 class Cell(NamedTuple):
@@ -34,6 +35,18 @@ def quoted(name: str) -> str:
 
 def columns_of(database: sqlite3.Connection, table: str, schema: str = "main") -> list[str]:
     return [quoted(row[1]) for row in database.execute(f"PRAGMA {schema}.table_info({table})")]
+
+
+def tables_in(database: sqlite3.Connection, schema: str = "main") -> dict[str, str]:
+    """With their SQL."""
+    return dict(database.execute(f"SELECT name, sql FROM {schema}.sqlite_master WHERE type = 'table'").fetchall())
+
+
+def plain_tables(sql: Mapping[str, str]) -> list[str]:
+    """Without SQLite's own, and without a search index and the tables that hold it."""
+    indexes = [name for name, text in sql.items() if text.startswith("CREATE VIRTUAL")]
+    own = {name + end for name in indexes for end in ("", *SHADOWS)}
+    return [name for name in sql if name not in own and not name.startswith("sqlite_")]
 
 
 def value_of(database: sqlite3.Connection, query: str, *values: object) -> int:

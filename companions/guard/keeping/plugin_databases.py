@@ -1,0 +1,128 @@
+"""Other plugins' databases. They change all day, so a call only asks which tables have rows, and waits for no copy."""
+
+import contextlib
+import os
+import re
+import sqlite3
+import time
+from collections.abc import Callable, Collection, Iterator, Mapping
+from typing import NamedTuple
+
+from . import databases, own_writes
+from .areas import DATA, SETTLING_NS, Entry
+from .conversations.sqlite import quoted, tables_in, value_of
+from .journal import Change
+from .refilling import refilled
+from .store import Store
+
+FEW_ROWS = 2  # as a plugin empties from any table in passing
+SHARE_OF_THE_CAP = 32  # that the copies of one may take within two hours
+FIRST_COPY_BYTES = 2_000_000  # up to here, a look waits for one's first copy
+DRAINED = re.compile(r"(?i).*(?:queue|pending|outbox|inbox|buffer|cache|lease|locks?$|^te?mp).*")
+KEY_NAMES = re.compile(
+    r"(?i)(?<![a-z])(?:credentials?|secrets?|passwords?|oauth|cookies|(?:api|private)_?keys?)(?![a-z])"
+    r"|(?:access|refresh|auth)_?token|table \W?tokens\b"
+)
+
+
+class Glance(NamedTuple):
+    seal: str
+    rows: Mapping[str, int]  # of each table, counted only to just above FEW_ROWS
+    is_fresh: bool  # so that a second write may have left the same seal
+    may_hold_keys: bool = False
+    copy: Entry | None = None
+
+
+class Wipe(NamedTuple):
+    change: Change
+    is_told: bool
+    lacks_rows: bool  # the copy is older than the call
+
+
+Glances = Mapping[str, Glance]
+
+
+class PluginDatabases:
+    def __init__(self, store: Store) -> None:
+        self._store = store
+        self._glances: Glances = {}
+        self._copies: dict[str, Entry] = {}
+        self._rests_until: dict[str, float] = {}
+
+    def glance(self, paths: Collection[str]) -> Glances:
+        found = {path: each for path in paths if (each := self._glance_at(path))}
+        for path in found.keys() - self._glances.keys() - self._copies.keys():
+            with contextlib.suppress(OSError):
+                self._copy(path, found[path]) if os.path.getsize(path) <= FIRST_COPY_BYTES else None
+        self._copies = {path: each for path, each in list(self._copies.items()) if path in found}
+        self._glances = {path: each._replace(copy=self._copies.get(path)) for path, each in found.items()}
+        return self._glances
+
+    def back_up(self) -> None:
+        """On the upkeep's thread."""
+        for path, glance in self._glances.items():
+            if time.monotonic() >= self._rests_until.get(path, 0):
+                with contextlib.suppress(OSError):
+                    self._copy(path, glance)
+
+    def references(self) -> set[str]:
+        copies = [*self._copies.values(), *(each.copy for each in self._glances.values())]
+        return {each.reference for each in copies if each}
+
+    def wipes(self, before: Glances, after: Glances, is_by_the_call: Callable[[str], bool]) -> Iterator[Wipe]:
+        """One is told unless it may be the plugin's own work. A queue that the plugin drains is not even kept."""
+        for path, old in before.items():
+            new = after.get(path, old)
+            if lost := [name for name, count in old.rows.items() if count > FEW_ROWS and not new.rows.get(name)]:
+                signs = (is_by_the_call(path), not all(map(DRAINED.fullmatch, lost)))
+                with contextlib.suppress(OSError):
+                    if any(signs):
+                        is_older = bool(old.copy and old.copy.seal != old.seal)
+                        yield Wipe(self._change_of(path, old, lost), all(signs), is_older)
+
+    def _change_of(self, path: str, old: Glance, lost: Collection[str]) -> Change:
+        """The other tables keep the rows that are newer than the copy."""
+        store, unkept = self._store, Entry(DATA, "", 0, old.seal)
+        if not (old.copy and databases.has_rows_in(old.copy, lost, store)):
+            return Change(path, unkept, unkept._replace(seal=databases.seal_and_time(path)[0]))
+        now = databases.entry_now(store, path)
+        is_older = old.copy.seal != old.seal
+        return Change(path, (is_older and refilled(now, old.copy, lost, store)) or old.copy, now)
+
+    def _copy(self, path: str, glance: Glance) -> None:
+        known, store = self._copies.get(path), self._store
+        is_kept = known and os.path.exists(store.path(known.reference))
+        if glance.may_hold_keys or not _may_be_opened(path):
+            self._copies.pop(path, None)
+        elif not (known and is_kept and known.seal == databases.seal_and_time(path)[0]):
+            entry = databases.entry_now(store, path)
+            self._copies.update({path: entry} if entry.reference else {})
+            self._rests_until[path] = time.monotonic() + 7_200 * SHARE_OF_THE_CAP * entry.size / store.cap
+
+    def _glance_at(self, path: str) -> Glance | None:
+        """The earlier one stands while it is busy."""
+        known = self._glances.get(path)
+        try:
+            seal, changed_at = databases.seal_and_time(path)
+            if (known and known.seal == seal and not known.is_fresh) or not _may_be_opened(path):
+                return known
+            is_fresh = time.time_ns() - changed_at <= SETTLING_NS
+            with databases.reading(path, 0.02) as database:
+                sql = tables_in(database)
+                query = f"SELECT count(*) FROM (SELECT 1 FROM {{}} LIMIT {FEW_ROWS + 1})"
+                rows = {
+                    name: value_of(database, query.format(quoted(name)))
+                    for name in databases.with_rows_of_their_own(sql)
+                }
+            return Glance(seal, rows, is_fresh, any(map(KEY_NAMES.search, sql.values())))
+        except OSError:
+            return None
+        except sqlite3.Error as error:
+            return Glance(seal, {}, False) if error.sqlite_errorname == "SQLITE_NOTADB" else known
+
+
+def _may_be_opened(path: str) -> bool:
+    """Not if this process may have it open through another library, whose locks a close would drop."""
+    if databases.MAY_HOLD_KEYS.fullmatch(os.path.basename(path)):
+        return False
+    return path in own_writes.opened_here or not databases.is_open_here(os.stat(path))

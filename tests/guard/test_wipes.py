@@ -1,0 +1,122 @@
+"""A call empties another plugin's database, and nothing in its text names that."""
+
+import sqlite3
+import sys
+import time
+from contextlib import closing
+
+import pytest
+
+from guard.keeping import databases, own_writes, plugin_databases, upkeep
+from guard.keeping.journal import Journal
+from guard_lab import write_files
+
+SCHEMA = """
+CREATE TABLE facts (id INTEGER PRIMARY KEY AUTOINCREMENT, text);
+CREATE INDEX by_text ON facts (text);
+CREATE VIRTUAL TABLE search USING fts5(text);
+CREATE TRIGGER added AFTER INSERT ON facts BEGIN INSERT INTO search (rowid, text) VALUES (new.id, new.text); END;
+CREATE TRIGGER gone AFTER DELETE ON facts BEGIN DELETE FROM search WHERE rowid = old.id; END;
+CREATE TABLE visits (at);
+CREATE TABLE pending (text);
+INSERT INTO facts (text) VALUES ('heron'), ('crane'), ('stork');
+INSERT INTO pending SELECT text FROM facts;
+"""
+FACTS = ["heron", "crane", "stork"]
+
+
+@pytest.fixture(params=["WAL", "DELETE"])
+def theirs(lab, request):
+    """Kept open, as by its plugin."""
+    with closing(sqlite3.connect(lab.home / "plugin-data/other/a.db", isolation_level=None)) as database:
+        database.executescript(f"PRAGMA journal_mode = {request.param}; {SCHEMA}")
+        yield database
+
+
+def by_a_script(lab, sql="", code=""):
+    code = code or f"sqlite3.connect(path).executescript({sql!r})"
+    write_files(lab.work, {"job.txt": f"import sqlite3\npath = '{lab.home}/plugin-data/other/a.db'\n{code}"})
+    return lab.call("python3 job.txt")
+
+
+def texts(database, table="facts"):
+    return [text for (text,) in database.execute(f"SELECT text FROM {table}")]
+
+
+@pytest.mark.parametrize("sql", ["DELETE FROM facts", "DROP TABLE facts", "DROP TABLE facts; DROP TABLE search"])
+def test_it_is_told_and_undone(each_way, lab, theirs, sql):
+    told = by_a_script(lab, sql)
+    assert ("Changed: `plugin-data/other/a.db`" in told, "beyond recovery" in told) == (True, False)
+    assert ("Undid 1" in lab.guard("undo"), texts(theirs), texts(theirs, "search('heron')")) == (True, FACTS, FACTS[:1])
+
+
+@pytest.mark.parametrize("content", ["", "Not a database."])
+def test_so_is_a_write_over_its_file(lab, content):
+    with closing(sqlite3.connect(path := lab.home / "plugin-data/other/a.db")) as database:
+        database.executescript(SCHEMA)
+    assert "Changed: `plugin-data/other/a.db`" in by_a_script(lab, code=f"open(path, 'w').write({content!r})")
+    lab.guard("undo")
+    with closing(sqlite3.connect(path)) as database:
+        assert texts(database) == FACTS
+
+
+@pytest.mark.parametrize("sql", ["DELETE FROM facts", "DROP TABLE facts"])
+def test_undo_keeps_the_rows_that_are_newer_than_the_copy_or_the_call(lab, theirs, sql, monkeypatch):
+    monkeypatch.setattr(plugin_databases.PluginDatabases, "back_up", lambda _: None)
+    lab.call("true"), theirs.execute("INSERT INTO visits VALUES (1)")
+    assert "older than the call" in by_a_script(lab, sql)
+    theirs.execute("INSERT INTO visits VALUES (2)")
+    assert ("Undid 1" in lab.guard("undo"), texts(theirs)) == (True, FACTS)
+    theirs.execute("INSERT INTO facts (text) VALUES ('egret')")
+    assert (texts(theirs, "search"), len(theirs.execute("SELECT * FROM visits").fetchall())) == ([*FACTS, "egret"], 2)
+
+
+@pytest.mark.parametrize(("key", "expected"), [("NULL", [*FACTS, "egret"]), ("1", ["egret"])])
+def test_a_later_row_of_that_table_stays_and_is_replaced_only_by_force(lab, theirs, key, expected):
+    by_a_script(lab, "DELETE FROM facts"), theirs.execute(f"INSERT INTO facts VALUES ({key}, 'egret')")
+    assert ("force" in lab.guard("undo"), texts(theirs)) == (key == "1", expected)
+
+
+def test_the_copy_follows_the_plugins_work(lab, theirs):
+    lab.keeper.store.cap = 10**15  # so that it need not rest
+    lab.call("true"), theirs.execute("INSERT INTO facts (text) VALUES ('egret')"), lab.keeper.back_up(10)
+    upkeep.tidy(lab.store, lab.keeper.do(lambda watch: watch.references()), 0)
+    assert "beyond recovery" not in by_a_script(lab, "DELETE FROM facts")
+    assert ("Undid 1" in lab.guard("undo"), texts(theirs)) == (True, [*FACTS, "egret"])
+
+
+def test_the_plugins_own_wipe_and_a_drained_queue_raise_no_alarm(lab, theirs, monkeypatch):
+    assert "_guard" not in by_a_script(lab, "DELETE FROM pending")
+    theirs.execute("INSERT INTO pending SELECT text FROM facts")
+    for table in ("pending", "facts"):
+        monkeypatch.setattr(lab, "bash", lambda _, table=table: theirs.execute(f"DELETE FROM {table}"))
+        assert "_guard" not in lab.call("npm test")
+    assert [each.kind for each in Journal(lab.store).newest_first()] == ["kept", "kept"]
+    assert ("Undid 2" in lab.guard("undo 2"), texts(theirs)) == (True, FACTS)
+
+
+@pytest.mark.parametrize("why", ["it may hold keys", "it is too large"])
+def test_one_that_is_not_copied_is_told_as_lost(lab, theirs, why, monkeypatch):
+    if why == "it may hold keys":
+        theirs.execute("CREATE TABLE accounts (name, refresh_token)")
+    else:
+        monkeypatch.setattr(databases, "LARGEST_COPY", 100)
+    assert "cannot be brought back" in by_a_script(lab, "DELETE FROM facts")
+    assert not any(
+        b"CREATE TABLE facts" in each.read_bytes() for each in (lab.user / lab.store.path("copies")).iterdir()
+    )
+
+
+@pytest.mark.parametrize("other_library", [True, False])
+def test_one_that_another_library_may_have_open_is_never_opened(lab, theirs, other_library, monkeypatch):
+    monkeypatch.setattr(own_writes, "opened_here", set())
+    monkeypatch.setitem(sys.modules, "apsw" if other_library else "harmless", None)
+    own_writes.note_earlier_databases()
+    assert ("_guard" in by_a_script(lab, "DELETE FROM facts")) is not other_library
+
+
+def test_what_a_killed_copy_left_is_tidied_away(lab):
+    write_files(lab.user / lab.store.path(), drafts := {".a.draft/copy": "x", "copies/.newb.draft": "x"})
+    for now, are_there in ((time.time(), True), (10**10, False)):
+        upkeep.tidy(lab.store, (), now)
+        assert [(lab.user / lab.store.path(each)).exists() for each in drafts] == [are_there] * 2
