@@ -101,3 +101,13 @@ def test_a_deleted_one_comes_back_though_the_new_one_is_spoilt(lab, monkeypatch)
     before = messages_in(lab.home)
     lab.unforeseen("rm @H/state.db*"), lab.bash("yes | head -c 9000 > ../.hermes/state.db")
     assert ("Not put back" in lab.guard("undo"), messages_in(lab.home)) == (False, before)
+
+
+def test_a_flaw_in_the_log_is_found_though_the_file_was_sound_when_last_examined(lab):
+    run = "python3 -c \"import sqlite3; sqlite3.connect('@H/state.db').executescript('{}')\"".format
+    lab.say("now", "A stork."), lab.unforeseen(run("PRAGMA wal_checkpoint(TRUNCATE)"))
+    lab.say("more", *(f"Crane {number}. " + "x" * 900 for number in range(200))), lab.keeper.back_up(10)
+    log = (lab.home / "state.db-wal").read_bytes()
+    at = (log.index(b"Crane 100. ") - 32) // 4120 * 4120 + 32 + 24
+    spoil = f"dd if=/dev/zero of=@H/state.db-wal bs=1 seek={at} count=4096 conv=notrunc; "
+    assert "The file is damaged" in lab.unforeseen(spoil + run("SELECT 1 FROM sessions"))

@@ -480,6 +480,78 @@ def test_an_edit_in_hermess_form(run):
         assert [database.execute(each).fetchall() for each in (changed, goals)] == [[], [("Count.",)]]
 
 
+KEEPS_WRITING = """
+import gc, threading, time
+def register(ctx):
+    ctx.register_command("chat", chat)
+def chat(_):
+    from hermes_state import SessionDB
+    store = next(each for each in gc.get_referrers(SessionDB) if type(each) is SessionDB)
+    for each in ("busy", "other"):
+        store.create_session(each, "telegram"), store.append_message(each, "user", "A crane.")
+    store.set_session_title("other", "Cranes"), store.set_meta("goal:other", "Count.")
+    def go_on():
+        while True:
+            time.sleep(0.2), store.update_token_counts("busy", input_tokens=1), store.append_message("busy", "user", "On.")
+    threading.Thread(target=go_on, daemon=True).start()
+    return "Begun."
+"""
+BETWEEN_TWO_COMMITS = """
+import os, sqlite3, sys, time
+from contextlib import closing
+def after_a_commit():
+    with closing(sqlite3.connect(f"file:{path}?mode=ro", uri=True, timeout=20)) as database:
+        count = lambda: database.execute("SELECT count(*) FROM messages").fetchall()
+        first = count()
+        while count() == first:
+            time.sleep(0.01)
+path = os.environ["HERMES_HOME"] + "/" + "bd.etats"[::-1]
+after_a_commit(), time.sleep(0.08)
+with closing(sqlite3.connect(path, timeout=20)) as database:
+    database.executescript(open(sys.argv[1]).read())
+after_a_commit()
+"""
+
+
+@pytest.mark.hermes_claim("while Hermes keeps writing, an edit in just its form is told and undone, and a read is not")
+def test_an_edit_in_hermess_form_beside_a_chat(run, tmp_path):
+    (tmp_path / "plugin.yaml").write_text("name: chatter\n")
+    (tmp_path / "__init__.py").write_text(KEEPS_WRITING)
+    edit = "UPDATE sessions SET title = 'Other' WHERE id = 'other'; DELETE FROM state_meta WHERE key = 'goal:other'"
+    files = {"job.txt": BETWEEN_TWO_COMMITS, "a": "SELECT 1 FROM messages", "b": edit}
+    script = [Ask("Hello."), Reply("Yes."), Ask("/chat"), Ask("Go."), until("backed_up() >= 5")]
+    script += [call("terminal", command=f"/hermes/python job.txt {each}") for each in "ab"]
+    session = run(*script, Reply("Done."), Ask("/guard undo"), plugins=[tmp_path], files=files, stored=True)
+    assert ["_guard" in row for row in session.rows.values()] == [False, False, True], session.rows
+    assert "lost rows of `state_meta` and had 1 conversation rewritten (`title`)" in session.rows["call_3"]
+    with closing(sqlite3.connect(session.home / "state.db")) as database:
+        query = "SELECT title, value FROM sessions, state_meta WHERE id = 'other' AND key = 'goal:other'"
+        assert database.execute(query).fetchall() == [("Cranes", "Count.")]
+
+
+KEEPS_FACTS = """
+import os, sqlite3
+def register(ctx):
+    os.makedirs(folder := os.environ["HERMES_HOME"] + "/plugin-data/facts", exist_ok=True)
+    database = sqlite3.connect(folder + "/a.db", isolation_level=None, check_same_thread=False)
+    database.executescript("CREATE TABLE facts AS VALUES ('heron'), ('crane'), ('stork'); CREATE TABLE calls (tool)")
+    ctx.register_hook("post_tool_call", lambda **_: database.execute("INSERT INTO calls VALUES (1)") and None)
+"""
+
+
+@pytest.mark.hermes_claim("a wipe of a plugin's database that no call names is told and undone, and later rows stay")
+def test_a_wipe(run, tmp_path):
+    (tmp_path / "plugin.yaml").write_text("name: facts\n")
+    (tmp_path / "__init__.py").write_text(KEEPS_FACTS)
+    wipe = "import glob, os, sqlite3\nfor each in glob.glob(os.environ['HERMES_HOME'] + '/*/facts/*b'):\n"
+    wipe += "    sqlite3.connect(each).executescript('DELETE FROM facts')"
+    calls = [call("terminal", command=each) for each in ("true", "/hermes/python job.txt", "true")]
+    session = run(*calls, Ask("/guard undo"), plugins=[tmp_path], files={"job.txt": wipe}, fresh=True)
+    assert ["Changed: `plugin-data/facts/a.db`" in row for row in session.rows.values()] == [False, True, False]
+    with closing(sqlite3.connect(session.home / "plugin-data/facts/a.db")) as database:
+        assert [len(database.execute(f"SELECT * FROM {each}").fetchall()) for each in ("facts", "calls")] == [3, 3]
+
+
 @pytest.mark.hermes_claim(
     "Hermes's own command raises no alarm behind a program that cannot be read, and the rest does"
 )

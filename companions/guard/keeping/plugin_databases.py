@@ -77,17 +77,16 @@ class PluginDatabases:
                 signs = (is_by_the_call(path), not all(map(DRAINED.fullmatch, lost)))
                 with contextlib.suppress(OSError):
                     if any(signs):
-                        is_older = bool(old.copy and old.copy.seal != old.seal)
-                        yield Wipe(self._change_of(path, old, lost), all(signs), is_older)
+                        yield self._wipe_of(path, old, lost, is_told=all(signs))
 
-    def _change_of(self, path: str, old: Glance, lost: Collection[str]) -> Change:
+    def _wipe_of(self, path: str, old: Glance, lost: Collection[str], *, is_told: bool) -> Wipe:
         """The other tables keep the rows that are newer than the copy."""
-        store, unkept = self._store, Entry(DATA, "", 0, old.seal)
-        if not (old.copy and databases.has_rows_in(old.copy, lost, store)):
-            return Change(path, unkept, unkept._replace(seal=databases.seal_and_time(path)[0]))
-        now = databases.entry_now(store, path)
-        is_older = old.copy.seal != old.seal
-        return Change(path, (is_older and refilled(now, old.copy, lost, store)) or old.copy, now)
+        store, newest, unkept = self._store, self._copies.get(path), Entry(DATA, "", 0, old.seal)
+        copy = newest if newest and newest.seal == old.seal else old.copy  # it may have been finished during the call
+        if not (copy and databases.has_rows_in(copy, lost, store)):
+            return Wipe(Change(path, unkept, unkept._replace(seal=databases.seal_and_time(path)[0])), is_told, False)
+        now, is_older = databases.entry_now(store, path), copy.seal != old.seal
+        return Wipe(Change(path, (is_older and refilled(now, copy, lost, store)) or copy, now), is_told, is_older)
 
     def _copy(self, path: str, glance: Glance) -> None:
         known, store = self._copies.get(path), self._store

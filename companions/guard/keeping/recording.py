@@ -123,7 +123,7 @@ class Recorder:
         known = {each.path for each in found.changes} | {each.path for each in quiet if not each.is_final}
         for change, is_told, lacks_rows in (each for each in found.wipes if each.change.path not in known):
             (found.changes if is_told else quiet).append(change)
-            if is_told and lacks_rows and not change.is_final:
+            if is_told and lacks_rows:
                 found.advice += " " + OLDER_COPY.format(listed([change.path], self._store.homes))
         self.keep_quietly(call, Findings(quiet), IN_A_PLUGINS_ROWS.format(shown(call.tool)))
 

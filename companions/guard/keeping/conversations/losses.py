@@ -35,6 +35,7 @@ class Tally:
         self._store, self._proofreader, self._is_held = store, proofreader, is_held
         self._own_parts: set[str] = set()  # of the schema, which calls have added
         self._is_sound: dict[int, bool] = {}  # by inode, as last examined, which can take seconds
+        self._had_a_flaw: set[int] = set()  # examined once for that, since it may be the backup's, and last
         self._noted: dict[str, Census] = {}  # as of which all earlier edits are known
         self._noted_between: dict[str, tuple[int, int]] = {}  # the first and the last look with that census
         self.trails: dict[str, Trail] = {}  # since the last look
@@ -192,7 +193,8 @@ class Tally:
     def _is_newly_spoilt(self, path: str, old: Census, new: Census) -> bool:
         with contextlib.suppress(sqlite3.Error, OSError):
             inode = os.stat(path).st_ino
-            met_a_flaw = path in self._proofreader.met_a_flaw and inode not in self._is_sound
+            met_a_flaw = path in self._proofreader.met_a_flaw and inode not in self._had_a_flaw
+            self._had_a_flaw.update([inode] * met_a_flaw)
             if self._is_sound.get(inode, True) and (met_a_flaw or new.has_a_rewritten_file(old)):
                 self._is_sound[inode] = recovery.is_sound(path)
                 return not self._is_sound[inode]
