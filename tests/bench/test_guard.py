@@ -1,6 +1,7 @@
 """What the guard adds to a call, in a home with 300 skills and a 500 MB database."""
 
 import os
+import sqlite3
 import statistics
 import time
 
@@ -99,6 +100,10 @@ def test_a_call(large, monkeypatch):
     def count_tokens():
         large.database.executescript("UPDATE sessions SET input_tokens = input_tokens + 1 WHERE id = 'now'")
 
+    def use_the_plugins():
+        for each in plugins:
+            each.execute("INSERT INTO facts VALUES (1)")
+
     def seconds(title, action):
         began = time.perf_counter()
         result = action()
@@ -130,6 +135,10 @@ def test_a_call(large, monkeypatch):
     large.keeper.proofreader.catch_up()
     print("a call during which Hermes raises a counter:", milliseconds(lambda: large.call("", count_tokens), large, 10))
     large.end()
+    plugins = [sqlite3.connect(large.home / f"plugin-data/other/{n}.db", isolation_level=None) for n in range(3)]
+    for each in plugins:
+        each.executescript("CREATE TABLE facts AS SELECT randomblob(10000000)")
+    print("a call after three plugins wrote to 10 MB each:", milliseconds(hooks, large, first=use_the_plugins))
     seconds("the first look of a later start, on another thread", restart)
     assert "1 message rewritten" in seconds(
         "a call that rewrites one message", lambda: large.call("", lambda: rewrite(large, 9, "Other."))

@@ -90,7 +90,7 @@ class Recorder:
             call, found.take(harmless_among(found.changes, self._store.homes).__contains__), HARMLESS.format(tool)
         )
         self._sort_out_plugins_rows(call, found)
-        if call.tool == A_JOB:  # which may well be there to keep a file up to date
+        if call.is_a_job:  # which may well be there to keep a file up to date
             self.keep_quietly(call, found.take(self._is_an_edit), BY_A_JOB)
         if call.wrote_nothing or call.only_printed:
             self.keep_quietly(call, found.take(self._is_an_edit), BESIDE_AN_IDLER)

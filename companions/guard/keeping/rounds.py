@@ -46,6 +46,10 @@ class Call:
         return self.tool == IN_THE_BACKGROUND
 
     @property
+    def is_a_job(self) -> bool:
+        return self.tool == A_JOB
+
+    @property
     def runs_apart(self) -> bool:
         return self.tool in (*RUNNERS, IN_THE_BACKGROUND, A_JOB)
 
@@ -64,6 +68,11 @@ class Span(NamedTuple):
     @property
     def asked_about(self) -> set[str]:
         return {path for each in self.calls for path in each.asked_about}
+
+    @property
+    def uses_helpers(self) -> bool:
+        """A terminal's command starts processes of its own, and other tools may use Hermes's lasting ones."""
+        return self.calls[-1].tool != "terminal"
 
     def lets_commands_change(self, row: Row | None) -> bool:
         """In `hermes skills list | while read …`, the damage may come while Hermes's command is still running."""

@@ -8,9 +8,9 @@ from dataclasses import replace
 from functools import partial
 
 from ..errors import GuardError
-from ..table import PLUGIN_DATA, RENAME_A_PROFILE
+from ..table import RENAME_A_PROFILE
 from ..wording import shown
-from . import allowance, damage, markers, processes, rounds, standalone
+from . import allowance, damage, markers, rounds, standalone
 from .areas import FOLDER, Area
 from .background import LOOKS_TO_FORGET, Background, Start, Work
 from .conversations import residents
@@ -23,8 +23,9 @@ from .looks import Look, Lookout
 from .notifications import Notifications
 from .own_work import OwnWork
 from .recording import Findings, Recorder
-from .rounds import A_JOB, DAY, Call, Span, finish
+from .rounds import DAY, Call, Span, finish
 from .store import Store, remove
+from .strangers import Strangers
 from .visits import Visits
 from .witness import Witness
 
@@ -62,7 +63,8 @@ class Watch:
         self.witness = Witness(store)
         self._starts: dict[Hashable, Start] = {}
         self._marked: object = None
-        self._tally = Tally(store, proofreader or Proofreader(store), self._is_held)
+        self._strangers = Strangers(self.background, self.lookout.doorkeeper)
+        self._tally = Tally(store, proofreader or Proofreader(store), self._strangers)
         self._last = Look()
         self.calls: dict[Hashable, Call] = {}
         self.spans: list[Span] = []  # in which calls ran since the last whole round began
@@ -123,7 +125,7 @@ class Watch:
 
     def wind_up(self) -> None:
         """So that what has ended by now blames nobody later, and the rest is known as it is now."""
-        if jobs := [key for key, call in self.calls.items() if call.tool == A_JOB]:
+        if jobs := [key for key, call in self.calls.items() if call.is_a_job]:
             self.close(jobs)
         for _ in range(LOOKS_TO_FORGET):
             self._marked = None
@@ -149,7 +151,7 @@ class Watch:
         self.store.make_room_if_full()
         self._see_the_rest()
         before = self._last
-        calls = sorted(self.calls.values(), key=lambda each: each.tool != A_JOB)  # the last is named
+        calls = sorted(self.calls.values(), key=lambda each: not each.is_a_job)  # the last is named
         self._mend_store(calls)
         self._last = self.lookout.look(_databases_of([*calls, *about_to_run]), in_haste=in_haste, patience=patience)
         if calls := [*self.background.at_work(), *calls]:
@@ -197,7 +199,7 @@ class Watch:
             self.recorder.keep_quietly(call, quiet, BY_A_COMMAND.format(commands) if names else BY_HERMES)
         may_be_moved = any(not (each.after or each.path in self.own_work.of(call.waiting)) for each in found.changes)
         opening = AFTER_THE_END if call.is_in_the_background else AFTER_A_KILL
-        self.recorder.tell_of(call, found, opening * (is_late and call.tool != A_JOB))
+        self.recorder.tell_of(call, found, opening * (is_late and not call.is_a_job))
         if not (may_be_moved or call.is_in_the_background):
             self.own_work.saw(call.waiting, difference.was, difference.now, before.began_ns, span.excused)
         if "profile" in names and before.homes.keys() < self._last.homes.keys():
@@ -223,30 +225,13 @@ class Watch:
         found.take(lambda each: (damage.database_of(each.path) or each.path) in unkept)  # there is still the backup
         found.losses = [*found.losses, *self._tally.all_in(unkept, before, span)]
         self._last.glances = self.lookout.glance()
-        found.wipes = [
-            *self.lookout.plugin_databases.wipes(before.glances, self._last.glances, partial(self._reached, span))
-        ]
+        is_by_the_call = partial(self._strangers.may_have_wiped, self._last, span)
+        found.wipes = list(self.lookout.plugin_databases.wipes(before.glances, self._last.glances, is_by_the_call))
         is_beyond_use = any(self._tally.is_beyond_use(each.database, self._last) for each in found.losses)
         found.advice = "" if is_late else QUIT_FIRST if unkept else UNDO_FIRST * is_beyond_use
         found.advice = found.advice or SAME_INSTANT * any(map(self._tally.may_include_hermess, found.losses))
         if os.path.islink(root := self.store.homes.root) and root in before.homes:
             found.advice = HOME_MOVED
-
-    def _reached(self, span: Span, database: str) -> bool:
-        """Whether the processes of those calls may have written to a plugin's database."""
-        visits = self._last.visits
-        if PLUGIN_DATA in span.excused or not any(each.runs_apart for each in span.calls):
-            return False
-        if database in visits.followed and database not in visits.by_others:
-            is_a_helpers = span.calls[-1].tool != "terminal"
-            return self._is_held(database) or (is_a_helpers and processes.is_held_below(database, ()))
-        return True
-
-    def _is_held(self, database: str) -> bool:
-        """In this order, so that a command that closes it just now is not missed."""
-        return bool(self.background) and (
-            self.background.holds(database) or self.lookout.doorkeeper.was_just_left(database)
-        )
 
     def _mend_store(self, calls: list[Call]) -> None:
         text = RECORDS_BACK if self.store.repair() else FROM_MEMORY * (bool(calls) and self.witness.restore())

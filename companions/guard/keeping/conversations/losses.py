@@ -3,7 +3,7 @@
 import contextlib
 import os
 import sqlite3
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Collection, Mapping
 from functools import partial
 
 from ...table import CONVERSATIONS
@@ -12,6 +12,7 @@ from ..damage import has_the_guard, mend_what_cannot_wait
 from ..looks import Look
 from ..rounds import Span
 from ..store import Store
+from ..strangers import Strangers
 from . import recovery, residents, schema
 from .authorship import Trail, no_hermes_wrote
 from .census import (
@@ -30,9 +31,8 @@ Censuses = Mapping[str, Census | None]
 
 
 class Tally:
-    def __init__(self, store: Store, proofreader: Proofreader, is_held: Callable[[str], bool]) -> None:
-        """`is_held` says whether a command in the background has a database open."""
-        self._store, self._proofreader, self._is_held = store, proofreader, is_held
+    def __init__(self, store: Store, proofreader: Proofreader, strangers: Strangers) -> None:
+        self._store, self._proofreader, self._strangers = store, proofreader, strangers
         self._own_parts: set[str] = set()  # of the schema, which calls have added
         self._is_sound: dict[int, bool] = {}  # by inode, as last examined, which can take seconds
         self._had_a_flaw: set[int] = set()  # examined once for that, since it may be the backup's, and last
@@ -126,24 +126,18 @@ class Tally:
         if not span.calls[-1].is_in_the_background or span.calls[-1].wrote_nothing:
             return span.calls[-1].wrote_nothing and path not in after.visits.by_others and os.path.getsize(path) > 0
         if path in after.visits.followed:
-            return not (path in after.visits.by_others or self._is_held(path))
+            return not (path in after.visits.by_others or self._strangers.in_the_background(path))
         is_alone = before.pulse.own is None or not residents.has_written_here(
             before.pulse, residents.pulse(self._store)
         )
         return not is_alone and span.calls[-1].outlasts_its_turn
-
-    def _has_a_stranger(self, path: str, after: Look, *, with_helpers: bool) -> bool:
-        """Hermes's helpers, such as its kernel for Python, outlive a call, and may keep the database open."""
-        if path in after.visits.by_others or self._is_held(path):
-            return True
-        return with_helpers and processes.is_held_below(path, but_for=after.pulse.others)
 
     def _is_out_of_reach(self, path: str, before: Look, after: Look, span: Span) -> bool:
         """Of calls that run in other processes, none of which has had it open for writing. So a Hermes did it."""
         is_known = (
             path in after.visits.followed and before.pulse.own and processes.descendants_of(os.getpid()) is not None
         )
-        if not (is_known and all(each.runs_apart for each in span.calls)) or self._has_a_stranger(
+        if not (is_known and all(each.runs_apart for each in span.calls)) or self._strangers.were_at(
             path, after, with_helpers=True
         ):
             return False
@@ -159,14 +153,16 @@ class Tally:
 
     def _is_by_a_command(self, path: str, after: Look, span: Span) -> bool:
         return (
-            span.lets_commands_change(CONVERSATIONS) and after.visits.is_by_a_command(path) and not self._is_held(path)
+            span.lets_commands_change(CONVERSATIONS)
+            and after.visits.is_by_a_command(path)
+            and not self._strangers.in_the_background(path)
         )
 
     def _of(self, path: str, old: Census, before: Look, after: Look, span: Span) -> Rows | None:
         new, visits = after.censuses[path], after.visits
         if new is old:
             return None
-        has_a_stranger = self._has_a_stranger(path, after, with_helpers=span.calls[-1].tool != "terminal")
+        has_a_stranger = self._strangers.were_at(path, after, with_helpers=span.uses_helpers)
         doubt = _doubt(path, old, span)
         if not new:  # it is too busy to ask
             self._proofreader.compare(doubt, is_urgent=False)
