@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from .homes import Homes
 from .reading.acts import Verb
 from .ruling import Ruling
-from .table import GUARD, Stance
+from .table import DATABASE_ENDINGS, GUARD, Stance
 
 MOST_NAMED, LONGEST_NAME, LONGEST_CODE = 3, 120, 300
 ASK_FIRST = "Hermes cannot take a delete back, so ask the user before you use it, and wait for a yes."
@@ -52,6 +52,7 @@ def listed(paths: Sequence[str], homes: Homes) -> str:
 
 def of_second_names(paths: Sequence[str], homes: Homes) -> list[str]:
     advice = "Delete that other name, since a write to either changes both."
+    advice += " Do not open it first, which can harm a database." * any(e.endswith(DATABASE_ENDINGS) for e in paths)
     return [f"What is back as {listed(paths, homes)} also still has the name to which it was moved. {advice}"] * bool(
         paths
     )

@@ -7,7 +7,7 @@ import pytest
 
 from guard.hermes import host
 from guard.homes import Homes
-from guard.keeping import standalone
+from guard.keeping import processes, standalone
 from guard.keeping.journal import Journal
 from guard.keeping.store import Store
 from guard_lab import write_files
@@ -166,7 +166,8 @@ def test_an_undo_of_an_undo_is_exact_and_can_be_undone_again(lab, command):
 
 
 @pytest.mark.parametrize("name", [".env", "state.db"])
-def test_a_file_that_was_moved_and_is_back_is_known_under_its_other_name(lab, name):
+def test_a_file_that_was_moved_and_is_back_is_known_under_its_other_name(lab, name, monkeypatch):
+    monkeypatch.setattr(processes, "files_of", lambda _: ())  # as on other systems, where a database stays linked too
     said = lab.unforeseen(f"mv @H/{name} moved") + lab.guard("undo")
     assert (f"`{name}` also still has the name" in said, lab.ruling("echo PORT=1 > moved")) == (True, "block")
     assert lab.ruling("rm moved") == "pass"

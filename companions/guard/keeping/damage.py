@@ -13,6 +13,7 @@ from ..table import (
     CONVERSATIONS,
     CREDENTIALS,
     DATABASE,
+    DATABASE_ENDINGS,
     GUARD,
     HEART_OF_A_SIGN_IN,
     JOBS,
@@ -34,7 +35,7 @@ from .areas import COPY, DATABASE_FILE, FOLDER, LINK, UNKEPT, Entries, Entry, is
 from .conversations import schema, search_index
 from .conversations.census import Census, Rows
 from .journal import Change
-from .restoring import put_back
+from .restoring import put_back, separate_the_moved_one
 from .store import Store
 
 State = Mapping[str, Entries]  # by area
@@ -212,8 +213,10 @@ def _as_kept(entry: Entry, now: Entry | None, store: Store) -> Entry:
     try:
         if entry.kind == COPY:
             store.get(entry.reference)
-        elif entry.kind == LINK and entry.seal not in ("", seal_of(os.lstat(store.find(entry.reference)))):
-            return entry._replace(reference="")
+        elif entry.kind == LINK:
+            facts = os.lstat(store.find(entry.reference))
+            is_kept = entry.reference.endswith(f"-{facts.st_ino}") and entry.seal in ("", seal_of(facts))
+            return entry if is_kept else entry._replace(reference="")
     except (GuardError, OSError):
         return entry if now and is_same(entry._replace(mode=now.mode), now) else entry._replace(reference="")
     return entry
@@ -319,6 +322,9 @@ def put_back_what_cannot_wait(changes: Sequence[Change], store: Store, *, with_t
             if is_a_database or (with_the_guard and lifts_the_guard(change, store)):
                 put_back(store, change.path, change.before)
                 restored.append(change.path)
+    for path in (each for each in restored if each.endswith(DATABASE_ENDINGS)):
+        with contextlib.suppress(OSError, sqlite3.Error):  # the user is then warned of that name
+            separate_the_moved_one(store, path)
     return restored
 
 

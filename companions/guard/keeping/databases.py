@@ -88,12 +88,16 @@ def reading(path: str, seconds: float) -> Iterator[sqlite3.Connection]:
         yield source
 
 
+def copy_to(copy: str, path: str, *, durable: bool = False) -> None:
+    with reading(path, 0.2) as source, connected(copy, "rwc") as target:
+        target.execute(f"PRAGMA synchronous = {'FULL' if durable else 'OFF'}")
+        source.backup(target)
+
+
 def _content_of(path: str, store: Store) -> bytes:
     try:
-        with tempfile.TemporaryDirectory(DRAFT, ".", store.path()) as folder, reading(path, 0.2) as source:
-            with connected(copy := os.path.join(folder, "copy"), "rwc") as target:
-                target.execute("PRAGMA synchronous = OFF")
-                source.backup(target)
+        with tempfile.TemporaryDirectory(DRAFT, ".", store.path()) as folder:
+            copy_to(copy := os.path.join(folder, "copy"), path)
             return Path(copy).read_bytes()
     except sqlite3.DatabaseError as error:
         if not _is_no_database(error):

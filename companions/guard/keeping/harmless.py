@@ -1,19 +1,48 @@
 """Changes that are part of ordinary work. They raise no alarm, and are kept all the same."""
 
+import contextlib
+import json
 import os
 from collections.abc import Sequence
 
+from ..errors import GuardError
 from ..homes import Homes
-from .areas import FOLDER
+from ..table import JOBS, SKILLS
+from .areas import COPY, FOLDER
 from .journal import Change
+from .store import Store
 
 OWNER, OTHERS_USE = 0o700, 0o066
+RECORDS = (".csv", ".tsv", ".jsonl", ".ndjson", ".json")
 
 
-def harmless_among(changes: Sequence[Change], homes: Homes) -> set[Change]:
+def harmless_among(changes: Sequence[Change], store: Store) -> set[Change]:
     """What went or changed together with real damage stays with that, so that one undo takes back all of it."""
-    harmless = {each for each in changes if _is_harmless(each, homes)}
+    harmless = {each for each in changes if _is_harmless(each, store.homes) or _is_more_data(each, store)}
     return harmless if len(harmless) == len(set(changes)) else set()
+
+
+def _is_more_data(change: Change, store: Store) -> bool:
+    """A skill's script adds to its records whenever it is used."""
+    path, before, after = change
+    if change.kinds != {COPY} or not (before and after) or change.has_a_new_mode:
+        return False
+    if store.homes.row_of(path) in (SKILLS, JOBS) and path.endswith(RECORDS):
+        with contextlib.suppress(GuardError):
+            old, new = store.get(before.reference), store.get(after.reference)
+            return new.startswith(old) or (not store.homes.is_always_read(path) and _holds_all_of(new, old))
+    return False
+
+
+def _holds_all_of(new: bytes, old: bytes) -> bool:
+    def holds(now: object, was: object) -> bool:
+        if isinstance(now, dict) and isinstance(was, dict):
+            return all(key in now and holds(now[key], each) for key, each in was.items())
+        return now[: len(was)] == was if isinstance(now, list) and isinstance(was, list) else now == was
+
+    with contextlib.suppress(ValueError, RecursionError):
+        return holds(json.loads(new), json.loads(old))
+    return False
 
 
 def _is_harmless(change: Change, homes: Homes) -> bool:

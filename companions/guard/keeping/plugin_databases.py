@@ -17,7 +17,7 @@ from .store import Store
 
 FEW_ROWS = 2  # as a plugin empties from any table in passing
 SHARE_OF_THE_CAP = 32  # that the copies of one may take within two hours
-FIRST_COPY_BYTES = 2_000_000  # up to here, a look waits for one's first copy
+FIRST_COPY_BYTES = 2_000_000  # up to here, a look waits for the first copy of a table
 DRAINED = re.compile(r"(?i).*(?:queue|pending|outbox|inbox|buffer|cache|lease|locks?$|^te?mp).*")
 KEY_NAMES = re.compile(
     r"(?i)(?<![a-z])(?:credentials?|secrets?|passwords?|oauth|cookies|(?:api|private)_?keys?)(?![a-z])"
@@ -31,6 +31,10 @@ class Glance(NamedTuple):
     is_fresh: bool  # so that a second write may have left the same seal
     may_hold_keys: bool = False
     copy: Entry | None = None
+
+    @property
+    def filled(self) -> set[str]:
+        return {name for name, count in self.rows.items() if count > FEW_ROWS}
 
 
 class Wipe(NamedTuple):
@@ -51,9 +55,10 @@ class PluginDatabases:
 
     def glance(self, paths: Collection[str]) -> Glances:
         found = {path: each for path in paths if (each := self._glance_at(path))}
-        for path in found.keys() - self._glances.keys() - self._copies.keys():
+        for path, now in found.items():
             with contextlib.suppress(OSError):
-                self._copy(path, found[path]) if os.path.getsize(path) <= FIRST_COPY_BYTES else None
+                has_a_new_table = now.filled - self._glances.get(path, Glance("", {}, False)).filled
+                self._copy(path, now) if has_a_new_table and os.path.getsize(path) <= FIRST_COPY_BYTES else None
         self._copies = {path: each for path, each in list(self._copies.items()) if path in found}
         self._glances = {path: each._replace(copy=self._copies.get(path)) for path, each in found.items()}
         return self._glances
@@ -73,7 +78,7 @@ class PluginDatabases:
         """One is told unless it may be the plugin's own work. A queue that the plugin drains is not even kept."""
         for path, old in before.items():
             new = after.get(path, old)
-            if lost := [name for name, count in old.rows.items() if count > FEW_ROWS and not new.rows.get(name)]:
+            if lost := [name for name in old.filled if not new.rows.get(name)]:
                 signs = (is_by_the_call(path), not all(map(DRAINED.fullmatch, lost)))
                 with contextlib.suppress(OSError):
                     if any(signs):
@@ -84,7 +89,7 @@ class PluginDatabases:
         store, newest, unkept = self._store, self._copies.get(path), Entry(DATA, "", 0, old.seal)
         copy = newest if newest and newest.seal == old.seal else old.copy  # it may have been finished during the call
         if not (copy and databases.has_rows_in(copy, lost, store)):
-            return Wipe(Change(path, unkept, unkept._replace(seal=databases.seal_and_time(path)[0])), is_told, False)
+            return Wipe(Change(path, unkept, Entry(DATA)), is_told, False)
         now, is_older = databases.entry_now(store, path), copy.seal != old.seal
         return Wipe(Change(path, (is_older and refilled(now, copy, lost, store)) or copy, now), is_told, is_older)
 

@@ -87,7 +87,7 @@ class Recorder:
         worked_on = found.take(lambda e: any(is_within(e.path, each) for each in call.projects if each not in emptied))
         self.keep_quietly(call, worked_on, IN_A_PROJECT.format(tool))
         self.keep_quietly(
-            call, found.take(harmless_among(found.changes, self._store.homes).__contains__), HARMLESS.format(tool)
+            call, found.take(harmless_among(found.changes, self._store).__contains__), HARMLESS.format(tool)
         )
         self._sort_out_plugins_rows(call, found)
         if call.is_a_job:  # which may well be there to keep a file up to date

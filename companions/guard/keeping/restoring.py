@@ -2,16 +2,22 @@
 
 import contextlib
 import os
+import re
+import shutil
+import tempfile
 import threading
 from collections import Counter
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 
 from ..errors import GuardError
-from ..homes import PROFILES, is_within
+from ..homes import PROFILES, is_within, names_in
 from ..reading.acts import absolute, is_folder
-from . import databases, own_writes
+from ..table import SIDE_FILES
+from . import databases, own_writes, processes
 from .areas import COPY, DATA, FOLDER, LINK, SYMLINK, UNKEPT, Entry
 from .store import Store, is_a_link_to, remove, write_whole
+
+DRAFT = re.compile(r"\.new(?:\w{8}|\d+-\d+)\.tmp")
 
 
 def check_place(store: Store, path: str) -> None:
@@ -71,6 +77,36 @@ def with_a_second_name(store: Store, paths: Collection[str]) -> list[str]:
             facts = os.lstat(path)
             found += [path] * (facts.st_nlink > 1 + links[str(facts.st_dev), str(facts.st_ino)])
     return found
+
+
+def separate_the_moved_one(store: Store, database: str) -> None:
+    """One that a call moved and the guard linked back is one file with two logs, and a read would apply the stale one.
+
+    So the moved name gets a copy of its own. Linux says where it is, since Hermes has it open.
+    """
+    facts = os.stat(database)
+    for moved in {each for each in processes.files_of(os.getpid()) if _is_another_name(each, database)}:
+        if is_within(moved, store.homes.store) or not store.has_room(facts.st_size):
+            continue
+        with tempfile.TemporaryDirectory(".tmp", ".new", os.path.dirname(moved)) as folder:
+            databases.copy_to(copy := os.path.join(folder, "copy"), database, durable=True)
+            shutil.copymode(database, copy)
+            for side in (each for each in SIDE_FILES if _is_another_name(moved + each, database + each)):
+                remove(moved + side)
+            os.replace(copy, moved)
+
+
+def _is_another_name(name: str, path: str) -> bool:
+    with contextlib.suppress(OSError):
+        return os.path.realpath(name) != os.path.realpath(path) and os.path.samefile(name, path)
+    return False
+
+
+def remove_drafts(folders: Iterable[str], before: float) -> None:
+    """Of an undo that was killed."""
+    for path in (os.path.join(each, name) for each in folders for name in names_in(each) if DRAFT.fullmatch(name)):
+        with contextlib.suppress(OSError):
+            remove(path) if os.lstat(path).st_ctime < before else None
 
 
 def move(store: Store, folder: str, place: str) -> None:

@@ -2,12 +2,14 @@
 
 import os
 from collections.abc import Collection, Iterator, Sequence
+from pathlib import Path
 
-from ..homes import is_within
+from ..homes import PROFILES, is_within
+from ..table import DATABASE
 from ..wording import MOST_NAMED, amounts, counted, listed, of_second_names, shown
 from .areas import UNKEPT
 from .conversations import schema
-from .conversations.census import Rows
+from .conversations.census import Rows, backed_up
 from .damage import database_of
 from .journal import Change
 from .restoring import with_a_second_name
@@ -51,10 +53,12 @@ def sentences(
     homes = store.homes.all()  # of which only the mode can change
     unkept_folders = [each for each in changes if each.before and each.before.kind == UNKEPT]
     shut = tuple(each.path + os.sep for each in changes if each.shuts_its_owner_out)
+    edited = [each.path for each in changes if each.after and not each.is_only_of_the_mode]
+    told_by_its_mode = {*homes, *(str(folder) for path in edited for folder in Path(path).parents)} - set(edited)
     groups = {
         "Deleted: {}.": [each for each in changes if not (each.after or each.path.startswith(shut))],
         "Out of reach, or deleted: {}.": [each for each in changes if not each.after and each.path.startswith(shut)],
-        "Changed: {}.": [each for each in changes if each.after and each.path not in homes],
+        "Changed: {}.": [each for each in changes if each.after and each.path not in told_by_its_mode],
         "Put back at once: {}.": [each for each in changes if each.path in restored],
         "This cannot be brought back, because it was overwritten in place or could not be kept: {}.": [
             each for each in changes if each.is_final and each not in unkept_folders
@@ -67,11 +71,17 @@ def sentences(
         ],
     }
     yield from (sentence.format(names(group)) for sentence, group in groups.items() if group)
+    yield from _of_wholes(changes, restored, store)
     relinked = [each.path for each in changes if each.path in restored and not database_of(each.path)]
     yield from of_second_names(with_a_second_name(store, list(filter(os.path.isfile, relinked))), store.homes)
     modes: dict[str, list[Change]] = {}
     for each in changes:
-        if each.before and each.after and each.has_a_new_mode:
+        if (
+            each.before
+            and each.after
+            and each.has_a_new_mode
+            and (each.is_only_of_the_mode or each.path not in restored)
+        ):
             how = f"from {each.before.mode:03o} to {each.after.mode:03o}"
             if each.path == store.homes.root:
                 yield f"The mode of the home folder went {how}."
@@ -80,6 +90,20 @@ def sentences(
     yield from (f"The mode went {how}: {names(group)}." for how, group in list(modes.items())[:MOST_NAMED])
     for rows in losses:
         yield from of_a_database(rows, store)
+
+
+def _of_wholes(changes: Sequence[Change], restored: Collection[str], store: Store) -> Iterator[str]:
+    """What a list of names would understate."""
+    homes, gone = store.homes, {each.path for each in changes if not each.after}
+    profiles = [each for each in gone if os.path.dirname(each) == os.path.join(homes.root, PROFILES)]
+    is_all = all(os.path.join(homes.root, each) in gone for each in ("config.yaml", "skills", DATABASE))
+    if is_all or profiles:
+        what = "The whole home" if is_all else f"All of {listed(sorted(profiles), homes)}"
+        yield f"{what} went, and the guard does not keep its other files, such as a workspace, plans or logs."
+    for each in changes:
+        is_swapped = each.after and not (each.is_only_of_the_mode or each.path in restored)
+        if is_swapped and each.before and os.path.basename(each.path) == DATABASE:
+            yield f"{listed([each.path], homes)} is a new file, and lacks the earlier conversations until an undo."
 
 
 def of_a_database(rows: Rows, store: Store) -> Iterator[str]:
@@ -101,4 +125,5 @@ def of_a_database(rows: Rows, store: Store) -> Iterator[str]:
     if unkept := [shown(name) for name, *_, kept in rows.tables if not kept]:
         yield f"Not in the backup, and so beyond recovery: the rows of {', '.join(unkept)}."
     if rows.not_backed_up:
-        yield f"Newer than the last backup, and so beyond recovery: {counted(rows.not_backed_up, 'message')}."
+        why = "Newer than the last backup" if backed_up(store, rows.database) else "In no backup that can be read"
+        yield f"{why}, and so beyond recovery: {counted(rows.not_backed_up, 'message')}."

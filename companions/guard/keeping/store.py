@@ -158,7 +158,9 @@ class Store:
         reference = f"{LINKS}/{holder}{facts.st_dev}-{facts.st_ino}"
         for folder in (self.path(), self.homes.spare):
             with contextlib.suppress(OSError):
-                if not os.path.lexists(target := os.path.join(folder, reference)):
+                if os.path.lexists(target := os.path.join(folder, reference)) and not _is_the_file(target, facts):
+                    os.unlink(target)  # a call has put another file there
+                if not os.path.lexists(target):
                     os.makedirs(os.path.dirname(target), 0o700, exist_ok=True)
                     os.link(path, target)
                 return reference
@@ -200,6 +202,10 @@ class Store:
                 for name in names_in(self.places(folder)[0]):
                     _duplicate(*self.places(f"{folder}/{name}"))
         return len(lost)
+
+
+def _is_the_file(link: str, facts: os.stat_result) -> bool:
+    return os.lstat(link).st_ino == facts.st_ino
 
 
 def _duplicate(source: str, target: str) -> None:

@@ -5,6 +5,7 @@ import itertools
 import math
 import os
 import tempfile
+import time
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -16,13 +17,14 @@ from ..table import DATABASE, KEY_FILES, SIDE_FILES
 from ..wording import in_full, listed, of_second_names
 from . import databases, defaults
 from .areas import COPY, DATA, DATABASE_FILE, FOLDER, LINK, SYMLINK, UNKEPT, Entry, entry_of, is_same
-from .journal import CHANGED, KEPT, Change, Event, Journal
+from .journal import CHANGED, KEPT, UNDONE, Change, Event, Journal
 from .progress import NeedsForceError, Outcome, Progress
 from .refilling import refilled
-from .restoring import check_place, move, put_back, with_a_second_name
+from .restoring import check_place, move, put_back, remove_drafts, with_a_second_name
 from .store import Store, is_a_link_to
 from .undo_rows import RowsUndo
 
+LONGEST_WRITE_SECONDS = 0.5  # of another undo that may be running
 CHANGED_AGAIN = "it has been changed again since; `undo {} force` replaces it all the same"
 GONE_SINCE = "it has been deleted since; undo that first if a call did it, or else `undo {} force` brings it back"
 MODE_SET_AGAIN = "its mode has been set to {:03o} since; `undo {} force` sets it to {:03o}"
@@ -72,7 +74,10 @@ class _Undo:
         event, progress = self._event, self._progress
         record, left, remarks = progress.record, progress.left, progress.remarks
         self._store.prepare()
+        began = time.time()
         self._take_back()
+        self._give_up_links_to_keys()
+        remove_drafts({os.path.dirname(each.path) for each in event.changes}, began - LONGEST_WRITE_SECONDS)
         done = self._progress.what_was_done()
         is_whole = set(left) <= {each.path for each in event.changes if each.is_final} and not progress.has_left_rows
         if done:
@@ -88,6 +93,8 @@ class _Undo:
             progress.attempt(self._store.path(), partial(self._journal.mark_told, event))
         steps = [each for each in record.changes if each.path not in self._progress.set_aside]
         record.can_undo = bool(done and (steps or record.rows or record.moves))
+        if not is_whole and self._mends(event):  # so part of the damage is back, and is now the newest change
+            record.kind = CHANGED
         if record.id or done or (is_whole and not is_undone):
             self._progress.attempt(self._store.path(), self._progress.save)
         if not (is_whole or event.was_tried):
@@ -97,6 +104,12 @@ class _Undo:
             names = listed(replaced, self._store.homes)
             remarks.append(f"The later version of {names} was replaced, and `undo {record.id}` brings it back.")
         return Outcome(record, left, remarks, progress.can_force)
+
+    def _mends(self, event: Event) -> bool:
+        """Whether it is an undo of damage, and not an undo of such an undo."""
+        with contextlib.suppress(GuardError):
+            return event.kind == UNDONE and not (event.undoes and self._mends(self._journal.get(event.undoes)))
+        return True
 
     def _take_back(self) -> None:
         event, homes = self._event, self._store.homes
@@ -164,7 +177,7 @@ class _Undo:
             if now.mode != left.mode and not (self._force or now.mode == wanted.mode):
                 raise NeedsForceError(MODE_SET_AGAIN.format(now.mode, self._event.id, wanted.mode))
             left, wanted = now, now._replace(mode=wanted.mode)  # whatever it holds by now
-        if is_same(now, wanted):
+        if is_same(now, wanted) or (now and wanted and _is_the_same_file(now, wanted) and not left):
             return []
         if left and not (now or self._force):
             raise NeedsForceError(GONE_SINCE.format(self._event.id))
@@ -254,15 +267,16 @@ class _Undo:
         self._progress.save()
         removals = sorted((each for each in steps if not each.after), reverse=True)
         for step in [*removals, *sorted(each for each in steps if each.after)]:
-            self._progress.attempt(step.path, partial(self._put_back, step))
+            self._progress.attempt(step.path, partial(put_back, self._store, step.path, step.after))
 
-    def _put_back(self, step: Change) -> None:
-        put_back(self._store, step.path, step.after)
-        if step.after and step.after.kind == LINK and os.path.basename(step.path) in KEY_FILES:
-            facts = os.lstat(step.path)
-            for link in self._store.links():
-                if is_a_link_to(link, facts):
-                    self._store.drop(link)  # so that it has one link again
+    def _give_up_links_to_keys(self) -> None:
+        """So that each has one link again. It is done last, since one file may have had two names."""
+        for path, _, after in self._progress.record.changes:
+            with contextlib.suppress(OSError):
+                if after and after.kind == LINK and os.path.basename(path) in KEY_FILES:
+                    facts = os.lstat(path)
+                    for link in (each for each in self._store.links() if is_a_link_to(each, facts)):
+                        self._store.drop(link)
 
 
 def _in_stages(changes: list[Change]) -> list[list[Change]]:
@@ -281,6 +295,11 @@ def _in_stages(changes: list[Change]) -> list[list[Change]]:
         return change.path.count(os.sep) if leads_on else math.inf
 
     return [list(each) for _, each in itertools.groupby(sorted(changes, key=stage), stage)]
+
+
+def _is_the_same_file(now: Entry, wanted: Entry) -> bool:
+    """A linked one that is back already, and has been edited since."""
+    return now.kind == LINK and is_same(now._replace(seal=wanted.seal), wanted)
 
 
 def _is_unkept(change: Change) -> bool:

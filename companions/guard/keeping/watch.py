@@ -14,6 +14,7 @@ from . import allowance, damage, markers, rounds, standalone
 from .areas import FOLDER, Area
 from .background import LOOKS_TO_FORGET, Background, Start, Work
 from .conversations import residents
+from .conversations.holding import HeldBackups
 from .conversations.losses import Tally
 from .conversations.proofreading import Proofreader
 from .damage import changes_between, put_back_what_cannot_wait
@@ -61,6 +62,7 @@ class Watch:
         self.lookout = Lookout(store, self._notifications)
         self.background = Background(store.homes.root)
         self.witness = Witness(store)
+        self._backups = HeldBackups(store)
         self._starts: dict[Hashable, Start] = {}
         self._marked: object = None
         self._strangers = Strangers(self.background, self.lookout.doorkeeper)
@@ -227,7 +229,7 @@ class Watch:
         self._last.glances = self.lookout.glance()
         is_by_the_call = partial(self._strangers.may_have_wiped, self._last, span)
         found.wipes = list(self.lookout.plugin_databases.wipes(before.glances, self._last.glances, is_by_the_call))
-        is_beyond_use = any(self._tally.is_beyond_use(each.database, self._last) for each in found.losses)
+        is_beyond_use = any(e.can_come_back and self._tally.is_beyond_use(e.database, self._last) for e in found.losses)
         found.advice = "" if is_late else QUIT_FIRST if unkept else UNDO_FIRST * is_beyond_use
         found.advice = found.advice or SAME_INSTANT * any(map(self._tally.may_include_hermess, found.losses))
         if os.path.islink(root := self.store.homes.root) and root in before.homes:
@@ -235,6 +237,9 @@ class Watch:
 
     def _mend_store(self, calls: list[Call]) -> None:
         text = RECORDS_BACK if self.store.repair() else FROM_MEMORY * (bool(calls) and self.witness.restore())
+        if (calls or self.background) and self._backups.restore():
+            text = text or RECORDS_BACK
+        self._backups.take_hold()
         if text and calls:
             self.recorder.record(Event(REPAIRED, text, tool=calls[-1].tool), calls[-1].session)
         self.witness.look()

@@ -149,7 +149,7 @@ def census_of(store: Store, path: str, earlier: Census | None, *, is_between_cal
             messages = _count(database, earlier if is_between_calls else None, indexed_rows=index[2])
             samples = filter(None, (_sample(database, last * at // SAMPLES) for at in range(1, SAMPLES + 1)))
             sessions = json.loads(database.execute(SESSIONS).fetchone()[0])
-            after = max(_backed_up(store, path), last - BATCH)
+            after = max(backed_up(store, path), last - BATCH)
             recent = database.execute(RECENT, {"after": after, "now": time.time()})
             checksums = [[number, zlib.crc32(text)] for number, text in recent]
             size = value_of(database, "PRAGMA page_count") * value_of(database, "PRAGMA page_size")
@@ -162,7 +162,7 @@ def census_of(store: Store, path: str, earlier: Census | None, *, is_between_cal
         return None if error.sqlite_errorname.startswith(("SQLITE_BUSY", "SQLITE_LOCKED")) else Census(stamp)
 
 
-def _backed_up(store: Store, path: str) -> int:
+def backed_up(store: Store, path: str) -> int:
     with contextlib.suppress(sqlite3.Error), connected(newest_backup(store, path), "ro", 0.0) as database:
         return value_of(database, "SELECT max(id) FROM messages")
     return 0
@@ -275,8 +275,8 @@ def rows_lost(
         gone = [row for row in saved if row[0] <= last and row[0] not in there]
         rows.messages = [number for number, session in gone if session not in rewriting]
         rows.not_backed_up = 0 if rewriting else max(lost - len(gone), 0)
-        backed_up = value_of(database, "SELECT max(id) FROM messages")
-        unlike = {each for each in unlike if each > backed_up}
+        newest = value_of(database, "SELECT max(id) FROM messages")
+        unlike = {each for each in unlike if each > newest}
     unsaved |= {each for each in unlike if each <= before.last - BATCH}
     rows.not_backed_up += len(unsaved.difference(each.key for each in cells if each.table == "messages"))
     is_lost = bool(rows.messages or rows.sessions or rows.not_backed_up)

@@ -6,6 +6,7 @@ import os
 import re
 import sqlite3
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from functools import partial
 from typing import Any, NamedTuple
 
@@ -73,7 +74,17 @@ def restore(lost: Rows) -> Rows:
             added.sessions += _add_sessions(database, lost.sessions)
             parents = "parent_session_id = NULL WHERE parent_session_id NOT IN (SELECT id FROM main.sessions)"
             database.execute(f"UPDATE main.sessions SET {parents} AND id IN {LISTED}", [json.dumps(added.sessions)])
+            _count_messages(database, added.sessions)
     return added
+
+
+def _count_messages(database: sqlite3.Connection, sessions: Sequence[str]) -> None:
+    """The backup may know a conversation's row only as it was at its start."""
+    if '"message_count"' in columns_of(database, "sessions"):
+        is_shown = "active IS NOT 0" if '"active"' in columns_of(database, "messages") else "1"
+        count = f"(SELECT count(*) FROM main.messages WHERE session_id = sessions.id AND {is_shown})"
+        query = f"UPDATE main.sessions SET message_count = {count} WHERE id IN {LISTED} AND message_count < {count}"
+        database.execute(query, [json.dumps(sessions)])
 
 
 def of_conversations_gone_since(lost: Rows) -> set[int]:
@@ -120,9 +131,12 @@ def take_back(added: Rows) -> Rows:
                 database.execute(f"DELETE FROM messages WHERE id IN {LISTED}", [batch])
         with database:
             database.executemany("UPDATE messages SET content = ?2 WHERE id = ?1", added.earlier_texts)
-            is_unused = "id NOT IN (SELECT session_id FROM messages)"
-            database.execute(f"DELETE FROM sessions WHERE id IN {LISTED} AND {is_unused}", [json.dumps(added.sessions)])
-        return added if database.total_changes else Rows(added.database, added.backup, [], [])
+            unused = f"FROM sessions WHERE id IN {LISTED} AND id NOT IN (SELECT session_id FROM messages)"
+            sessions = [each for (each,) in database.execute(f"SELECT id {unused}", [json.dumps(added.sessions)])]
+            database.execute(f"DELETE {unused}", [json.dumps(sessions)])
+        return (
+            replace(added, sessions=sessions) if database.total_changes else Rows(added.database, added.backup, [], [])
+        )
 
 
 def revert(rows: Rows, *, force: bool) -> tuple[list[Group], int, list[Title]]:

@@ -3,12 +3,18 @@
 import os
 import re
 
-from ...homes import names_in
+from ...homes import is_within, names_in
+from ...table import DATABASE
 from ..acts import UNSEEN, absolute
 from ..shell.words import unescaped
 from .invocation import Invocation, Program, Value
 
 PLAIN_PATTERN = re.compile(r"[\w./^$|\\ -]{1,200}")  # nothing that could backtrack
+WORDS = re.compile(r"[\w./:@ -]+")
+FINDING_ALL = {
+    "-r", "-R", "-l", "-Z", "-e", "-i", "-s", "-F", "-E", "-n", "-a", "-w", "--recursive", "--files-with-matches",
+    "--null", "--regexp",
+}  # fmt: skip
 
 
 def _echo(run: Invocation) -> Value:
@@ -64,6 +70,27 @@ def _cat(run: Invocation) -> Value:
     return None if None in texts else "".join(map(str, texts))
 
 
+def _grep(run: Invocation) -> Value:
+    """Hermes stores each command, so a search for a word through its home always lists the conversations."""
+    options = run.options("-e -f --regexp --include --exclude --exclude-dir")
+    if not (options.has("-r -R --recursive") and options.has("-l --files-with-matches")):
+        return _filter(run)
+    pattern, *tops = [*options.values("-e --regexp")[:1], *options.operands] or [None]
+    database = absolute(DATABASE, run.variable("HERMES_HOME"), follow=False)
+    if options.given.keys() - FINDING_ALL or not (
+        database and os.path.isfile(database) and WORDS.fullmatch(pattern or "")
+    ):
+        return None
+    folders = ((each, absolute(each, run.cwd, follow=True)) for each in tops or ["."])
+    found = [
+        os.path.join(top, os.path.relpath(database, real))
+        for top, real in folders
+        if top and real and is_within(database, real)
+    ]
+    end = "\0" if options.has("-Z --null") else "\n"
+    return "".join(each + end for each in [*found, UNSEEN]) if found else None
+
+
 def _filter(run: Invocation) -> Value:
     options = run.options("-n" * (run.name != "grep"))
     if run.stdin is None or len(options.operands) != (run.name == "grep"):
@@ -85,7 +112,8 @@ def _filter(run: Invocation) -> Value:
 
 PROGRAMS: dict[str, Program] = {
     **dict.fromkeys(["dirname", "basename", "realpath", "readlink"], _of_a_path),
-    **dict.fromkeys(["grep", "head", "tail", "uniq"], _filter),
+    **dict.fromkeys(["head", "tail", "uniq"], _filter),
+    "grep": _grep,
     "echo": _echo,
     "printf": _printf,
     "pwd": lambda run: run.cwd,

@@ -1,0 +1,128 @@
+"""What a repair leaves behind, and accidents that reach the guard's own copies."""
+
+import sqlite3
+import sys
+from contextlib import closing
+
+import pytest
+
+from guard.keeping import undo, watch
+from guard_lab import messages_in, write_files
+
+on_linux = pytest.mark.skipif(sys.platform != "linux", reason="it needs /proc")
+DELETE = "DELETE FROM messages WHERE session_id = 'old'; DELETE FROM sessions WHERE id = 'old'"
+
+
+@pytest.mark.parametrize(
+    ("command", "ruling"),
+    [
+        ("cd ~ && grep -rl heron . | xargs sed -i s/heron/egret/g", "block"),
+        ("grep -RlZ -e heron ~ | xargs -0 rm", "block"),
+        ("cd ~; sed -i s/heron/egret/ $(grep -ril heron)", "block"),
+        ("grep -rl heron ~ | grep -v .hermes | xargs sed -i s/heron/egret/", "pass"),
+        ("grep -rl --include='*.py' heron ~ | xargs sed -i s/heron/egret/", "pass"),
+        ("grep -rl heron . | xargs sed -i s/heron/egret/", "pass"),
+        ("grep -rl heron ~ | xargs ls -l", "pass"),
+    ],
+)
+def test_a_search_through_the_home_is_known_to_list_the_conversations(lab, command, ruling):
+    assert lab.ruling(command) == ruling
+
+
+@on_linux
+@pytest.mark.parametrize("command", ["grep -rl heron ~ | xargs sed -i s/heron/kestrel/g", "rm -r ~/.local ~/.hermes"])
+def test_the_conversations_outlive_a_call_that_reaches_the_backup_and_the_links_too(lab, command):
+    lab.database.execute("PRAGMA wal_checkpoint(TRUNCATE)"), lab.call("true"), lab.keeper.back_up(10)
+    lab.keeper.proofreader.catch_up()
+    before, told = messages_in(lab.home), lab.unforeseen(command)
+    assert ("quit it now" in told, "beyond recovery" in told) == (True, False)
+    lab.database.close(), lab.guard("undo")
+    assert messages_in(lab.home) == before
+
+
+def test_a_store_that_the_user_deletes_between_calls_does_not_get_its_old_backup_back(lab):
+    lab.call("true"), lab.database.executescript(DELETE), lab.end(), lab.keeper.back_up(10)
+    lab.bash("rm -r ~/.local/state/*/*/backups"), lab.begin(), lab.call("true"), lab.keeper.back_up(10)
+    (backup,) = lab.user.glob(".local/state/*/*/backups/*.db")
+    with closing(sqlite3.connect(backup)) as database:
+        assert database.execute("SELECT DISTINCT session_id FROM messages").fetchall() == [("now",)]
+
+
+@on_linux
+@pytest.mark.parametrize(
+    "command", ["mv @H/state.db* ~/work/", "mv @H/state.db ~/work/", "mv @H ~/old; mv ~/old/state.db* ~/work"]
+)
+def test_a_moved_database_becomes_a_copy_that_can_be_read_without_harm(lab, command):
+    before = messages_in(lab.home)
+    assert "still has the name" not in lab.unforeseen(command)
+    lab.say("later", "Stored."), lab.database.execute("PRAGMA wal_checkpoint(TRUNCATE)")
+    assert lab.bash("""python3 -c 'import sqlite3; sqlite3.connect("state.db").execute("VACUUM")'""") == ""
+    assert (messages_in(lab.work), messages_in(lab.home)) == (before, [*before, ("later", "user", "Stored.")])
+
+
+def test_after_half_an_undo_of_an_undo_the_next_undo_takes_that_back_and_no_older_change(lab):
+    before = messages_in(lab.home)
+    lab.unforeseen("echo Other > @H/SOUL.md")
+    lab.call("", lambda: (lab.database.executescript(DELETE), (lab.home / "memories/USER.md").unlink()))
+    lab.guard("undo"), write_files(lab.home, {"memories/USER.md": "Mine.\n"}), lab.say("old", "On.")
+    assert ("conversation" in lab.guard("undo 3"), len(messages_in(lab.home))) == (False, 4)
+    assert ("Undid 4" in lab.guard("undo"), messages_in(lab.home)[:-1]) == (True, before)
+    assert (lab.home / "SOUL.md").read_text() == "Other\n"
+
+
+def test_a_key_with_two_names_comes_back_under_both(lab):
+    lab.bash("ln -f ~/.hermes/.env ~/.hermes/profiles/work/.env"), lab.unforeseen("rm @H/.env @H/profiles/work/.env")
+    assert "Not put back" not in lab.guard("undo")
+    assert (lab.home / "profiles/work/.env").read_text() == (lab.home / ".env").read_text() == "KEY=unused\n"
+
+
+def test_force_claims_nothing_of_a_key_that_is_back_and_has_been_added_to(lab):
+    lab.unforeseen("rm @H/.env"), lab.guard("undo"), lab.bash("echo NEW=1 >> ~/.hermes/.env"), lab.call("true")
+    assert "Put back" not in lab.guard("undo 1 force")
+
+
+def test_a_conversation_comes_back_with_the_count_of_its_messages(unguarded):
+    unguarded.database.executescript("ALTER TABLE sessions ADD COLUMN message_count DEFAULT 1")
+    lab = unguarded.start()
+    lab.call("", lambda: lab.database.executescript(DELETE)), lab.guard("undo")
+    assert lab.database.execute("SELECT message_count FROM sessions WHERE id = 'old'").fetchall() == [(3,)]
+
+
+def test_an_undo_removes_the_draft_of_one_that_was_killed(lab, monkeypatch):
+    monkeypatch.setattr(undo, "LONGEST_WRITE_SECONDS", -1)
+    lab.unforeseen("rm @H/memories/USER.md")
+    write_files(lab.home / "memories", {".newab_d1234.tmp": "Li", ".newer.tmp": "Mine."}), lab.guard("undo")
+    assert sorted(each.name for each in (lab.home / "memories").iterdir()) == [".newer.tmp", "MEMORY.md", "USER.md"]
+
+
+@pytest.mark.parametrize(
+    ("name", "old", "new", "is_told"),
+    [
+        ("spend.csv", "tea,3\n", "tea,3\nbun,2\n", False),
+        ("spend.csv", "tea,3\n", "bun,2\nbun,2\n", True),
+        ("spend.json", '{"all": [1]}', '{"all": [1, 2], "by": 1}', False),
+        ("spend.json", '{"all": [1]}', '{"all": [2, 3]}', True),
+        ("run.py", "a\n", "a\nb\n", True),
+    ],
+)
+def test_what_a_script_only_adds_to_a_skills_records_is_kept_quietly(lab, name, old, new, is_told):
+    write_files(folder := lab.home / "skills/tidy/data", {name: old})
+    assert ("_guard" in lab.call("", lambda: write_files(folder, {name: new}))) is is_told
+    assert ("Undid 1" in lab.guard("undo 1"), (folder / name).read_text()) == (True, old)
+
+
+@pytest.mark.parametrize(
+    ("command", "told"),
+    [
+        ("rm -r @H/profiles", "All of `profiles/work` went, and the guard does not keep"),
+        ("rm -r @H", "The whole home went"),
+        ("chmod 777 @H/memories; echo a > @H/memories/USER.md", "Changed: `memories/USER.md`."),
+    ],
+)
+def test_the_notice_does_not_understate(lab, command, told):
+    assert told in lab.unforeseen(command)
+
+
+def test_nor_does_it_for_a_database_that_was_made_anew(lab, monkeypatch):
+    monkeypatch.setattr(watch, "put_back_what_cannot_wait", lambda *_, **__: [])  # as if Hermes had died in the call
+    assert "lacks the earlier conversations" in lab.unforeseen("rm @H/state.db*; touch @H/state.db")
