@@ -154,7 +154,7 @@ class Lab:
         self.registration.register()
         self.begin(platform)
         self.keeper = self.registration.guard.keeper()
-        self.keeper.back_up(10)
+        self.keeper.back_up(10), self.keeper.back_up(10)  # the second comes after the first tidying
         self.store = self.keeper.store
         return self
 

@@ -60,7 +60,8 @@ def tidy(store: Store, in_use: Collection[str], now: float) -> None:
         with contextlib.suppress(OSError):
             store.drop(name)
         del unused[name]
-    write_whole(store.path(UNUSED), json.dumps(unused).encode())
+    with contextlib.suppress(OSError):  # on a full disk, the rest is needed all the more
+        write_whole(store.path(UNUSED), json.dumps(unused).encode())
     for folder, seconds in ((OWN, 86_400), (BACKUPS, LONGEST_SECONDS), (KNOWN, LONGEST_SECONDS)):
         for path in (store.path(folder, name) for name in names_in(store.path(folder))):
             with contextlib.suppress(OSError):
