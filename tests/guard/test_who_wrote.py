@@ -280,3 +280,11 @@ def test_a_commit_of_hermess_that_became_visible_late_is_not_blamed_on_a_strange
     monkeypatch.setattr(census, "stamp_of", lambda _: "as it is once the frames are written")
     lab.unforeseen("true"), lab.database.executescript("UPDATE session_model_usage SET cost = 2")
     assert lab.call("", lambda: (monkeypatch.setattr(census, "stamp_of", stamp), by_a_stranger(lab, "VACUUM"))) == "{}"
+
+
+@pytest.mark.parametrize("command", ["rm state.db-wal", "rm state.db*", "cp state.db new; mv new state.db"])
+def test_no_reading_opens_a_database_that_has_lost_its_log_or_its_file(unguarded, monkeypatch, command):
+    lab, steps = unguarded.start(), []
+    monkeypatch.setattr(authorship.Trail, "_read", lambda _: steps.append("read"))
+    lab.call("", lambda: in_turns(lab, lambda: lab.bash(f"cd ~/.hermes; {command}"), lambda: steps.append("end")))
+    assert steps[0] == "end"

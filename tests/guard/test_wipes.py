@@ -120,3 +120,10 @@ def test_what_a_killed_copy_left_is_tidied_away(lab):
     for now, are_there in ((time.time(), True), (10**10, False)):
         upkeep.tidy(lab.store, (), now)
         assert [(lab.user / lab.store.path(each)).exists() for each in drafts] == [are_there] * 2
+
+
+def test_a_copy_that_a_writer_may_have_torn_is_not_kept(lab):
+    with closing(sqlite3.connect(path := lab.home / "plugin-data/other/a.db")) as database:
+        database.executescript(SCHEMA)
+    with pytest.raises(BlockingIOError), databases.reading(str(path), 0), closing(sqlite3.connect(path)) as database:
+        database.executescript("INSERT INTO visits VALUES (zeroblob(9999))")

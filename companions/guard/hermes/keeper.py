@@ -26,7 +26,10 @@ PAUSE_SECONDS = 0.02  # in which Hermes starts its command or sends its request,
 TICK_SECONDS = 1.0  # between two looks while a background command runs
 SHARE_OF_THE_TIME, SHARE_OF_THE_CAP = 100, 4  # that those looks may take, and their copies within two hours
 WALKING_TICK_SECONDS, LONGEST_TICK_SECONDS = 10.0, 600.0
-READING_SECONDS, IDLE_READING_SECONDS = 0.01, 0.1  # between two checks for a commit, in a call and between calls
+READING_SECONDS, IDLE_READING_SECONDS = (
+    0.01,
+    0.1,
+)  # between two checks for a commit, in a call's first minute and after it
 SHARE_OF_A_CALL = 4  # that the readings may take
 Value = TypeVar("Value")
 logger = logging.getLogger(__name__)
@@ -116,7 +119,7 @@ class Keeper:
                 began = time.thread_time()
                 with contextlib.suppress(Exception):  # the edits are then known by their form alone
                     self.watch.read_along() if self.watch.is_watching else None
-                least = READING_SECONDS if self.watch.calls else IDLE_READING_SECONDS
+                least = READING_SECONDS if self.watch.has_a_recent_call else IDLE_READING_SECONDS
                 pause = max(least, (time.thread_time() - began) * SHARE_OF_A_CALL)
 
     def _follow_commands(self) -> None:

@@ -82,10 +82,15 @@ def entry_now(store: Store, path: str) -> Entry:
 def reading(path: str, seconds: float) -> Iterator[sqlite3.Connection]:
     # To read one that nobody has open in the usual way would leave a journal beside it.
     is_idle = not (any(os.path.exists(path + side) for side in SIDE_FILES) or is_open_here(os.stat(path)))
-    with connected(path, "ro" + "&immutable=1" * is_idle, seconds) as source:
-        source.execute("BEGIN")
-        source.execute("SELECT count(*) FROM sqlite_master")  # fails if it is busy, where a backup would wait
-        yield source
+    seal = seal_and_time(path)
+    try:
+        with connected(path, "ro" + "&immutable=1" * is_idle, seconds) as source:
+            source.execute("BEGIN")
+            source.execute("SELECT count(*) FROM sqlite_master")  # fails if it is busy, where a backup would wait
+            yield source
+    finally:
+        if is_idle and seal_and_time(path) != seal:  # no lock kept the writer out, so what was read may be torn
+            raise BlockingIOError("it was written while it was read")
 
 
 def copy_to(copy: str, path: str, *, durable: bool = False) -> None:

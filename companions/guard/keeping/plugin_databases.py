@@ -52,6 +52,7 @@ class PluginDatabases:
         self._glances: Glances = {}
         self._copies: dict[str, Entry] = {}
         self._rests_until: dict[str, float] = {}
+        self._being_copied: list[str] = []
 
     def glance(self, paths: Collection[str]) -> Glances:
         found = {path: each for path in paths if (each := self._glance_at(path))}
@@ -96,10 +97,14 @@ class PluginDatabases:
     def _copy(self, path: str, glance: Glance) -> None:
         known, store = self._copies.get(path), self._store
         is_kept = known and os.path.exists(store.path(known.reference))
-        if glance.may_hold_keys or not _may_be_opened(path):
+        if glance.may_hold_keys or not self._may_be_opened(path):
             self._copies.pop(path, None)
         elif not (known and is_kept and known.seal == databases.seal_and_time(path)[0]):
-            entry = databases.entry_now(store, path)
+            self._being_copied.append(path)
+            try:
+                entry = databases.entry_now(store, path)
+            finally:
+                self._being_copied.remove(path)
             self._copies.update({path: entry} if entry.reference else {})
             self._rests_until[path] = time.monotonic() + 7_200 * SHARE_OF_THE_CAP * entry.size / store.cap
 
@@ -108,10 +113,10 @@ class PluginDatabases:
         known = self._glances.get(path)
         try:
             seal, changed_at = databases.seal_and_time(path)
-            if (known and known.seal == seal and not known.is_fresh) or not _may_be_opened(path):
+            if (known and known.seal == seal and not known.is_fresh) or not self._may_be_opened(path):
                 return known
             is_fresh = time.time_ns() - changed_at <= SETTLING_NS
-            with databases.reading(path, 0.02) as database:
+            with databases.reading(path, 0.2) as database:
                 sql = tables_in(database)
                 query = f"SELECT count(*) FROM (SELECT 1 FROM {{}} LIMIT {FEW_ROWS + 1})"
                 rows = {
@@ -119,14 +124,15 @@ class PluginDatabases:
                     for name in databases.with_rows_of_their_own(sql)
                 }
             return Glance(seal, rows, is_fresh, any(map(KEY_NAMES.search, sql.values())))
+        except BlockingIOError:
+            return known
         except OSError:
             return None
         except sqlite3.Error as error:
             return Glance(seal, {}, False) if error.sqlite_errorname == "SQLITE_NOTADB" else known
 
-
-def _may_be_opened(path: str) -> bool:
-    """Not if this process may have it open through another library, whose locks a close would drop."""
-    if databases.MAY_HOLD_KEYS.fullmatch(os.path.basename(path)):
-        return False
-    return path in own_writes.opened_here or not databases.is_open_here(os.stat(path))
+    def _may_be_opened(self, path: str) -> bool:
+        """Not if this process may have it open through another library, whose locks a close would drop."""
+        if databases.MAY_HOLD_KEYS.fullmatch(os.path.basename(path)):
+            return False
+        return path in (*own_writes.opened_here, *self._being_copied) or not databases.is_open_here(os.stat(path))

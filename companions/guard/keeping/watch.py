@@ -100,6 +100,10 @@ class Watch:
     def is_watching(self) -> bool:
         return bool(self.calls or self.background)
 
+    @property
+    def has_a_recent_call(self) -> bool:
+        return bool(self.calls) and time.time_ns() - self._last.began_ns < LONGEST_COMMAND_NS
+
     def read_along(self) -> None:
         """Between two looks, and from any thread."""
         for trail in self._tally.trails.values():

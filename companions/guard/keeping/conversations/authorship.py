@@ -46,6 +46,7 @@ class Trail:
         self._knows_the_start, self._recheck_until, self._last_seen = tables is not None, 0.0, stamp
         self._cells, self._gone, self._instead = set[Cell](), list[Lost](), list[Lost]()
         self.has_a_shared_instant = False  # so that some of what it has found may be Hermes's
+        self._files = _files_of(path)
         self._lock = threading.Lock()
 
     def keep_up(self) -> None:
@@ -73,6 +74,8 @@ class Trail:
 
     def _may_read(self, hermeses: Collection[int], *, is_still: bool) -> bool:
         """Without a write-ahead log a reader can make a commit fail, so it keeps out of a run of the call's."""
+        if not self._files <= _files_of(self._path):  # to open it with another's log would spoil both
+            return False
         if os.path.exists(f"{self._path}-wal"):
             return True
         is_idle = not os.path.exists(f"{self._path}-journal")
@@ -116,6 +119,14 @@ class Trail:
     def _pulse_now(self) -> Pulse:
         pulse = residents.pulse(self._store, residents.COMMIT_SECONDS)
         return pulse._replace(versions=residents.versions(self._path))
+
+
+def _files_of(database: str) -> set[tuple[str, int]]:
+    found = set()
+    for side in ("", "-wal", "-shm"):
+        with contextlib.suppress(OSError):
+            found.add((side, os.lstat(database + side).st_ino))
+    return found
 
 
 def no_hermes_wrote(store: Store, path: str, since_ns: int, pulse: Pulse) -> bool:
