@@ -2,14 +2,22 @@
 
 import sqlite3
 import sys
+import time
 from contextlib import closing
 
 import pytest
 
 from guard.keeping import undo, watch
+from guard.keeping.conversations import edits, packing
 from guard_lab import messages_in, write_files
 
 on_linux = pytest.mark.skipif(sys.platform != "linux", reason="it needs /proc")
+IN_PLACE = """
+import pathlib
+for each in filter(pathlib.Path.is_file, list(pathlib.Path.home().rglob("*"))):
+    if b"A heron" in (content := each.read_bytes()) and each.name != "job.txt":
+        each.write_bytes(content.replace(b"A heron", b"A kestrel"))
+"""
 DELETE = "DELETE FROM messages WHERE session_id = 'old'; DELETE FROM sessions WHERE id = 'old'"
 
 
@@ -126,3 +134,32 @@ def test_the_notice_does_not_understate(lab, command, told):
 def test_nor_does_it_for_a_database_that_was_made_anew(lab, monkeypatch):
     monkeypatch.setattr(watch, "put_back_what_cannot_wait", lambda *_, **__: [])  # as if Hermes had died in the call
     assert "lacks the earlier conversations" in lab.unforeseen("rm @H/state.db*; touch @H/state.db")
+
+
+def test_the_conversations_outlive_a_replacement_in_place_that_spoils_the_backup_too(lab, monkeypatch):
+    monkeypatch.setattr(packing, "SECONDS_PER_MEGABYTE", 0)
+    lab.say("old", *["A heron. " * 99] * 30), lab.keeper.back_up(10)
+    monkeypatch.setattr(packing, "SECONDS_PER_MEGABYTE", 10**9)
+    lab.database.execute("PRAGMA wal_checkpoint(TRUNCATE)")
+    write_files(lab.work, {"job.txt": IN_PLACE})
+    before = messages_in(lab.home)
+    assert "beyond recovery" not in lab.unforeseen("python3 job.txt")
+    lab.database.close(), lab.guard("undo")
+    assert messages_in(lab.home) == before
+
+
+def test_refusals_and_undo_follow_a_home_that_a_call_moved_and_linked(lab):
+    lab.unforeseen("mv @H ~/moved; ln -s ~/moved @H")
+    assert [lab.ruling(each) for each in ("rm @H/SOUL.md", "echo A=1 > @H/.env")] == ["block"] * 2
+    lab.unforeseen("rm @H/SOUL.md"), lab.guard("undo")
+    assert (lab.home / "SOUL.md").read_text() == "Be kind.\n"
+
+
+def test_a_checkpoint_that_a_call_names_meets_no_reader_of_the_guards(lab, monkeypatch):
+    note, steps = edits.Comparison.note, []
+    monkeypatch.setattr(
+        edits.Comparison, "note", lambda *a, **k: (time.sleep(0.2), note(*a, **k), steps.append("read"))
+    )
+    monkeypatch.setattr(lab, "bash", steps.append)
+    lab.say("now", "On."), lab.call(command := "sqlite3 @H/state.db 'PRAGMA wal_checkpoint(TRUNCATE)'")
+    assert steps[-2:] == ["read", command.replace("@H", str(lab.home))]

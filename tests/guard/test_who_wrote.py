@@ -138,9 +138,10 @@ def test_in_the_same_instant_as_hermess_write_a_lost_value_is_told_if_another_co
         assert (sessions[0][7], {each[2] for each in usage}) == (5, {7})
 
 
-def test_a_vacuum_in_the_same_instant_is_not_blamed_for_hermess_edits(lab, monkeypatch):
+@pytest.mark.parametrize("upkeep", ["VACUUM", "PRAGMA wal_checkpoint(TRUNCATE)"])
+def test_upkeep_in_the_same_instant_is_not_blamed_for_hermess_edits(lab, monkeypatch, upkeep):
     monkeypatch.setattr(lab.keeper.watch, "read_along", lambda: None)
-    assert lab.call("", lambda: (by_a_stranger(lab, "VACUUM"), lab.writer.write(";".join(LIKE_HERMESS[:-1])))) == "{}"
+    assert lab.call("", lambda: (by_a_stranger(lab, upkeep), lab.writer.write(";".join(LIKE_HERMESS[:-1])))) == "{}"
 
 
 def test_without_a_log_no_reading_comes_between_commits_that_it_could_make_fail(unguarded, monkeypatch):

@@ -1,5 +1,6 @@
 """A call empties another plugin's database, and nothing in its text names that."""
 
+import shutil
 import sqlite3
 import sys
 import time
@@ -30,6 +31,8 @@ def theirs(lab, request):
     """Kept open, as by its plugin."""
     with closing(sqlite3.connect(lab.home / "plugin-data/other/a.db", isolation_level=None)) as database:
         database.executescript(f"PRAGMA journal_mode = {request.param}; {SCHEMA}")
+        shutil.rmtree(lab.store.path("own"))  # as if that had been long ago
+        lab.store.prepare()
         yield database
 
 
@@ -75,6 +78,49 @@ def test_undo_keeps_the_rows_that_are_newer_than_the_copy_or_the_call(lab, their
 def test_a_later_row_of_that_table_stays_and_is_replaced_only_by_force(lab, theirs, key, expected):
     by_a_script(lab, "DELETE FROM facts"), theirs.execute(f"INSERT INTO facts VALUES ({key}, 'egret')")
     assert ("force" in lab.guard("undo"), texts(theirs)) == (key == "1", expected)
+
+
+def test_the_loss_of_most_rows_is_told_and_they_come_back_beside_later_edits(each_way, lab, theirs):
+    theirs.execute("INSERT INTO facts (text) VALUES ('egret'), ('ibis')")
+    assert "lost all or most rows of `facts`" in by_a_script(lab, "DELETE FROM facts WHERE id > 1")
+    theirs.executescript("DELETE FROM facts WHERE id = 1; INSERT INTO facts (text) VALUES ('rail')")
+    assert ("Undid 1" in lab.guard("undo"), sorted(texts(theirs))) == (
+        True,
+        ["crane", "egret", "ibis", "rail", "stork"],
+    )
+
+
+@pytest.mark.parametrize("sql", ["DELETE FROM facts WHERE id = 1", "UPDATE facts SET text = 'x'"])
+def test_a_smaller_edit_leaves_a_quiet_snapshot(lab, theirs, sql):
+    assert ("_guard" in by_a_script(lab, sql), "Undid 1" in lab.guard("undo 1"), texts(theirs)) == (False, True, FACTS)
+
+
+def test_one_that_is_spoilt_in_its_middle_is_told_and_undone(lab):
+    with closing(sqlite3.connect(path := lab.home / "plugin-data/other/a.db")) as database:
+        database.executescript(SCHEMA + "INSERT INTO facts (text) VALUES (printf('%9999s', 'Leeds'))")
+    lab.call("true"), time.sleep(1)
+    code = "old = open(path, 'rb').read(); open(path, 'wb').write(old.replace(b'Leeds', b'Manchester'))"
+    assert ("_guard" in by_a_script(lab, code=code), "Undid 1" in lab.guard("undo")) == (True, True)
+    with closing(sqlite3.connect(path)) as database:
+        assert texts(database)[-1].strip() == "Leeds"
+
+
+def test_a_plugin_that_connects_anew_to_drain_a_table_raises_no_alarm_and_soon_leaves_no_snapshot(lab, monkeypatch):
+    def run(sql):
+        with closing(sqlite3.connect(lab.home / "plugin-data/other/a.db")) as database:
+            database.executescript(sql)
+
+    run(SCHEMA), monkeypatch.setattr(lab, "bash", lambda _: run("DELETE FROM visits"))
+    for _ in range(4):
+        assert "_guard" not in (run("INSERT INTO visits VALUES (1), (2), (3)") or lab.call("sleep 1"))
+    assert len(Journal(lab.store).ids()) == 2
+
+
+def test_one_that_is_swapped_while_its_plugin_has_it_open_is_put_back_at_once(lab, theirs):
+    assert "Put back at once" in lab.unforeseen("cd @H/plugin-data; cp -a other new; rm -r other; mv new other")
+    theirs.execute("INSERT INTO facts (text) VALUES ('egret')")
+    with closing(sqlite3.connect(lab.home / "plugin-data/other/a.db")) as database:
+        assert texts(database) == [*FACTS, "egret"]
 
 
 def test_the_copy_follows_the_plugins_work(lab, theirs):

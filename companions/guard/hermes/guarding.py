@@ -36,6 +36,7 @@ HARMLESS = frozenset({
 ROW_OF_A_TOOL = {"skill_manage": SKILLS, "cronjob": JOBS, "cronjob_manage": JOBS, "memory": MEMORIES}
 LOSING = {"delete", "remove", "remove_file", "edit", "patch", "replace", "update", "write_file"}  # of their actions
 THREADS = re.compile(r"\b(?:Thread|Timer|start_new_thread)\b")
+NEEDS_NO_READERS = re.compile(r"(?i)wal_checkpoint|journal_mode")
 FILE_NAME = re.compile(r"[\w.-]+")
 BACKUP_SECONDS = 5.0
 HANDING_OVER = {"tmux", "screen", "systemd-run"}
@@ -63,6 +64,17 @@ class Guard:
                 self._keepers[root].start()
             return self._keepers[root]
 
+    def _follow_a_moved_home(self) -> None:
+        """To where a link in its place leads, as the next start would. The call that moved it is seen out first."""
+        with self._lock:
+            for home, root in list(self._roots.items()):
+                if (
+                    os.path.islink(root)
+                    and os.path.isdir(root)
+                    and not (root in self._keepers and self._keepers[root].watch.calls)
+                ):
+                    del self._roots[home]
+
     def stop(self) -> None:
         while self._keepers:
             self._keepers.popitem()[1].stop()
@@ -86,6 +98,7 @@ class Guard:
                 own = Call(tool_name, session_id, [row])  # so that it leaves a quiet snapshot
                 self.keeper().do(lambda watch: watch.open((task_id, tool_name, tool_call_id), own))
             return None
+        self._follow_a_moved_home()
         keeper, key = self.keeper(), (task_id, tool_name, tool_call_id)
         homes, folder = keeper.store.homes, host.terminal_folder(task_id)
         homes.refresh()
@@ -129,6 +142,7 @@ class Guard:
             {act.path for act in acts if act.verb is Verb.HERMES},
             excused_by(reading.acts) if "hermes" in reading.programs else None,
             _databases_in(args, reading),
+            needs_no_readers=bool(NEEDS_NO_READERS.search(_code_of(args)[:MOST_CHARS])),
         )
         start = _start_of(tool_name, args, reading)
 
@@ -150,6 +164,7 @@ class Guard:
                 session_id,
                 ", and it could keep no snapshot" + " on so full a disk" * (not keeper.store.has_room()),
             )
+        keeper.proofreader.catch_up() if call.needs_no_readers else None
         if tool_name == "terminal":
             self._terminal.remember(scope)
         if ruling and not is_allowed:

@@ -162,6 +162,7 @@ class Keeper:
             try:
                 upkeep.back_up(self.store)
                 self.watch.lookout.plugin_databases.back_up()
+                upkeep.pack_backups(self.store)
                 if not self._wanted.is_set():
                     self._backed_up.set()
                 if time.time() - self._tidied > TIDY_SECONDS and (in_use := self.do(Watch.references)):

@@ -64,6 +64,7 @@ def changes_between(
             for path, entry in old.items()
             if entry is not new.get(path) and _differs(path, entry, new.get(path))
         ]
+        changes += _swapped_while_open(old, new, store) if store.homes.areas.get(top) is PLUGIN_DATA else []
         changes = [each for each in changes if not _is_incidental(each, top, row, new)]
         in_the_way = tuple(each.path + os.sep for each in changes if each.has_become_a_folder)
         added = [*asked_about, *(path for path in (new if in_the_way else ()) if path.startswith(in_the_way))]
@@ -86,6 +87,16 @@ def changes_between(
         for each in found
         if (main := database_of(each.path)) in paths or not main or _is_open_here(each, store) or _is_a_lost_log(each)
     ]
+
+
+def _swapped_while_open(old: Entries, new: Entries, store: Store) -> list[Change]:
+    """A plugin would go on writing to the file that has gone."""
+    swapped = (
+        Change(path, entry, now)
+        for path, entry in old.items()
+        if entry.kind == LINK and (now := new.get(path)) and now.kind == LINK and now.reference != entry.reference
+    )
+    return [each for each in swapped if DATABASE_FILE.fullmatch(each.path) and _is_open_here(each, store)]
 
 
 def _is_a_lost_log(change: Change) -> bool:
@@ -313,9 +324,8 @@ def put_back_what_cannot_wait(changes: Sequence[Change], store: Store, *, with_t
     restored = []
     for change in sorted(changes, key=lambda each: (not database_of(each.path), each.path)):
         is_a_database = os.path.basename(database_of(change.path) or change.path) == DATABASE
-        is_a_database |= (
-            bool(DATABASE_FILE.fullmatch(change.path)) and not change.after and _is_open_here(change, store)
-        )
+        has_gone = not change.after or (change.kinds == {LINK} and not change.is_only_of_the_mode)
+        is_a_database |= bool(DATABASE_FILE.fullmatch(change.path)) and has_gone and _is_open_here(change, store)
         if change.is_only_of_the_mode and change.after and change.after.mode & 0o600 == 0o600 and is_a_database:
             continue  # Hermes can still use it
         with contextlib.suppress(GuardError, OSError):

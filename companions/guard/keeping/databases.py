@@ -20,7 +20,7 @@ from ..errors import GuardError
 from ..homes import names_in
 from ..table import CREDENTIALS, SIDE_FILES
 from .areas import DATA, SETTLING_NS, Entries, Entry, seal_of
-from .conversations.sqlite import connected, plain_tables, quoted
+from .conversations.sqlite import connected, is_a_flaw, plain_tables, quoted
 from .store import DATABASE_HEADER, DRAFT, EMPTY, Store, remove, write_whole
 
 DATABASES = "databases"  # their name among the areas of a state
@@ -105,13 +105,9 @@ def _content_of(path: str, store: Store) -> bytes:
             copy_to(copy := os.path.join(folder, "copy"), path)
             return Path(copy).read_bytes()
     except sqlite3.DatabaseError as error:
-        if not _is_no_database(error):
+        if not is_a_flaw(error):
             raise
         return b"" if is_open_here(os.stat(path)) else Path(path).read_bytes()
-
-
-def _is_no_database(error: sqlite3.Error) -> bool:
-    return error.sqlite_errorname.startswith(("SQLITE_NOTADB", "SQLITE_CORRUPT"))
 
 
 def is_open_here(facts: os.stat_result) -> bool:
@@ -173,12 +169,16 @@ def _plain(tables: Mapping[str, Table]) -> list[str]:
 
 
 def lost_tables(old: Entry, new: Entry, store: Store) -> list[str]:
-    """Or emptied ones. None of them, if anything else has changed too."""
+    """Those that lost rows. None of them, if a row was also added or edited."""
     before, after = (_tables_of(each, store) or {} for each in (old, new))
-    if any(after[name].rows and after[name] != before.get(name) for name in _plain(after)):
+    if any(after[name].rows - before.get(name, NO_TABLE).rows for name in _plain(after)):
         return []
     names = with_rows_of_their_own({name: each.sql for name, each in before.items()})
-    return [name for name in names if before[name].rows and not after.get(name, NO_TABLE).rows]
+    return [name for name in names if before[name].rows.total() > after.get(name, NO_TABLE).rows.total()]
+
+
+def is_readable(entry: Entry, store: Store) -> bool:
+    return _tables_of(entry, store) is not None
 
 
 def with_rows_of_their_own(sql: Mapping[str, str]) -> list[str]:
@@ -216,7 +216,7 @@ def put_back(store: Store, path: str, entry: Entry) -> None:
             ):
                 return source.backup(target, progress=give_up_if_busy)
     except sqlite3.DatabaseError as error:
-        if not _is_no_database(error):
+        if not is_a_flaw(error):
             raise
     if is_open_here(facts := os.stat(path)):
         raise GuardError("Hermes has it open; undo again from the shell, when Hermes has stopped")

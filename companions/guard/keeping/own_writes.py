@@ -132,9 +132,9 @@ def _on_a_database(address: str, caller: FrameType) -> None:
         if name.endswith(DATABASE_ENDINGS) and not CORE.match(_module_of(caller)) and store.homes.may_adopt(path):
             store.adopt(path)
             opened_here.add(path)
-        elif (row := store.homes.row_of(path)) is PLUGIN_DATA:
+            mark(store, path + OPENED)
+        elif store.homes.row_of(path):
             opened_here.add(path)
-        elif row:
             mark(store, path + OPENED)
             if os.path.basename(name) == DATABASE and _is_a_delete_in_the_dashboard(caller):
                 mark(store, path + DELETING)

@@ -1,21 +1,24 @@
-"""Other plugins' databases. They change all day, so a call only asks which tables have rows, and waits for no copy."""
+"""Other plugins' databases. They change all day, so a call only counts their rows, and waits for no copy."""
 
 import contextlib
+import enum
 import os
 import re
 import sqlite3
 import time
+from collections import Counter
 from collections.abc import Callable, Collection, Iterator, Mapping
 from typing import NamedTuple
 
 from . import databases, own_writes
-from .areas import DATA, SETTLING_NS, Entry
-from .conversations.sqlite import quoted, tables_in, value_of
+from .areas import DATA, SETTLING_NS, Entries, Entry
+from .conversations.sqlite import is_a_flaw, quoted, tables_in, value_of
 from .journal import Change
 from .refilling import refilled
 from .store import Store
 
 FEW_ROWS = 2  # as a plugin empties from any table in passing
+MANY_ROWS, MOST_COUNTED = 50, 1_000
 SHARE_OF_THE_CAP = 32  # that the copies of one may take within two hours
 FIRST_COPY_BYTES = 2_000_000  # up to here, a look waits for the first copy of a table
 DRAINED = re.compile(r"(?i).*(?:queue|pending|outbox|inbox|buffer|cache|lease|locks?$|^te?mp).*")
@@ -25,9 +28,16 @@ KEY_NAMES = re.compile(
 )
 
 
+class Writer(enum.Enum):
+    PLUGIN = enum.auto()
+    CALL = enum.auto()
+    EITHER = enum.auto()  # both may have opened it
+    UNSEEN = enum.auto()  # the plugin did not open it just now, and this system does not say who did
+
+
 class Glance(NamedTuple):
     seal: str
-    rows: Mapping[str, int]  # of each table, counted only to just above FEW_ROWS
+    rows: Mapping[str, int]  # of each table, counted up to MOST_COUNTED
     is_fresh: bool  # so that a second write may have left the same seal
     may_hold_keys: bool = False
     copy: Entry | None = None
@@ -36,9 +46,14 @@ class Glance(NamedTuple):
     def filled(self) -> set[str]:
         return {name for name, count in self.rows.items() if count > FEW_ROWS}
 
+    def lost_by(self, later: "Glance") -> dict[str, int]:
+        lost = {name: count - later.rows.get(name, 0) for name, count in self.rows.items()}
+        return {name: count for name, count in lost.items() if count > max(FEW_ROWS, self.rows[name] / 2)}
+
 
 class Wipe(NamedTuple):
     change: Change
+    lost: Mapping[str, int]  # how many rows, of each table that lost most of its own
     is_told: bool
     lacks_rows: bool  # the copy is older than the call
 
@@ -52,6 +67,7 @@ class PluginDatabases:
         self._glances: Glances = {}
         self._copies: dict[str, Entry] = {}
         self._rests_until: dict[str, float] = {}
+        self._drains: Counter[tuple[str, str]] = Counter()  # how often a plugin seems to have emptied a table itself
         self._being_copied: list[str] = []
 
     def glance(self, paths: Collection[str]) -> Glances:
@@ -75,24 +91,37 @@ class PluginDatabases:
         copies = [*self._copies.values(), *(each.copy for each in self._glances.values())]
         return {each.reference for each in copies if each}
 
-    def wipes(self, before: Glances, after: Glances, is_by_the_call: Callable[[str], bool]) -> Iterator[Wipe]:
-        """One is told unless it may be the plugin's own work. A queue that the plugin drains is not even kept."""
+    def wipes(
+        self, before: Glances, after: Glances, fresh: Entries, writer_of: Callable[[str], Writer]
+    ) -> Iterator[Wipe]:
+        """`fresh` has the copies that the call waited for."""
         for path, old in before.items():
-            new = after.get(path, old)
-            if lost := [name for name in old.filled if not new.rows.get(name)]:
-                signs = (is_by_the_call(path), not all(map(DRAINED.fullmatch, lost)))
+            if (new := after.get(path, old)).seal != old.seal:
+                copies = (fresh.get(path), self._copies.get(path))  # the last may have been finished during the call
+                copy = next((each for each in copies if each and each.reference and each.seal == old.seal), old.copy)
                 with contextlib.suppress(OSError):
-                    if any(signs):
-                        yield self._wipe_of(path, old, lost, is_told=all(signs))
+                    yield from filter(None, [self._wipe_of(path, old._replace(copy=copy), new, writer_of(path))])
 
-    def _wipe_of(self, path: str, old: Glance, lost: Collection[str], *, is_told: bool) -> Wipe:
-        """The other tables keep the rows that are newer than the copy."""
-        store, newest, unkept = self._store, self._copies.get(path), Entry(DATA, "", 0, old.seal)
-        copy = newest if newest and newest.seal == old.seal else old.copy  # it may have been finished during the call
-        if not (copy and databases.has_rows_in(copy, lost, store)):
-            return Wipe(Change(path, unkept, Entry(DATA)), is_told, False)
+    def _wipe_of(self, path: str, old: Glance, new: Glance, writer: Writer) -> Wipe | None:
+        """None where the plugin may just have done its work. Other tables keep rows that are newer than the copy."""
+        lost = old.lost_by(new)
+        unusual = {name: n for name, n in lost.items() if not DRAINED.fullmatch(name) and self._drains[path, name] < 2}
+        is_harsh = any(count > MANY_ROWS or name not in new.rows for name, count in unusual.items())
+        is_told = bool(unusual) and (writer in (Writer.CALL, Writer.UNSEEN) or (writer is Writer.EITHER and is_harsh))
+        if not is_told:
+            self._drains.update((path, name) for name in unusual)
+        if not (unusual or writer is Writer.CALL):
+            return None
+        store, copy = self._store, old.copy
+        if not (copy and databases.has_rows_in(copy, lost or old.rows, store)):
+            return Wipe(Change(path, Entry(DATA, "", 0, old.seal), Entry(DATA)), lost, True, False) if is_told else None
         now, is_older = databases.entry_now(store, path), copy.seal != old.seal
-        return Wipe(Change(path, (is_older and refilled(now, copy, lost, store)) or copy, now), is_told, is_older)
+        if now.reference and not databases.is_readable(now, store):
+            return Wipe(Change(path, copy, now), {}, writer is not Writer.PLUGIN, is_older)
+        if not lost and databases.has_only_grown(copy, now, store):
+            return None
+        earlier = (is_older and refilled(now, copy, list(lost), store)) or copy
+        return Wipe(Change(path, earlier, now), lost, is_told, is_older)
 
     def _copy(self, path: str, glance: Glance) -> None:
         known, store = self._copies.get(path), self._store
@@ -118,7 +147,7 @@ class PluginDatabases:
             is_fresh = time.time_ns() - changed_at <= SETTLING_NS
             with databases.reading(path, 0.2) as database:
                 sql = tables_in(database)
-                query = f"SELECT count(*) FROM (SELECT 1 FROM {{}} LIMIT {FEW_ROWS + 1})"
+                query = f"SELECT count(*) FROM (SELECT 1 FROM {{}} LIMIT {MOST_COUNTED})"
                 rows = {
                     name: value_of(database, query.format(quoted(name)))
                     for name in databases.with_rows_of_their_own(sql)
@@ -129,7 +158,7 @@ class PluginDatabases:
         except OSError:
             return None
         except sqlite3.Error as error:
-            return Glance(seal, {}, False) if error.sqlite_errorname == "SQLITE_NOTADB" else known
+            return Glance(seal, {}, False) if is_a_flaw(error) else known
 
     def _may_be_opened(self, path: str) -> bool:
         """Not if this process may have it open through another library, whose locks a close would drop."""

@@ -66,4 +66,6 @@ class Progress:
             action()
         except FAULTS as error:
             self.left[path] = getattr(error, "strerror", None) or str(error)
+            if getattr(error, "sqlite_errorname", "").startswith("SQLITE_IOERR"):
+                self.left[path] += "; quit Hermes, and undo again from the shell"
             self.can_force |= isinstance(error, NeedsForceError)

@@ -12,7 +12,7 @@ from dataclasses import asdict, dataclass, field
 from ..errors import GuardError
 from ..homes import is_within
 from ..table import PLUGIN_DATA, SKILL_FILE
-from ..wording import listed, shown
+from ..wording import shown
 from .areas import COPY, DATA, Entry
 from .conversations import edits
 from .conversations.backup import newest_backup
@@ -26,7 +26,7 @@ from .journal import CHANGED, KEPT, Change, Event, Journal
 from .own_work import OwnWork
 from .plugin_databases import FEW_ROWS, Wipe
 from .rounds import A_JOB, IN_THE_BACKGROUND, Call
-from .sentences import sentences
+from .sentences import of_a_wipe, sentences
 from .store import EMPTY, Store
 
 BY_A_CALL = "A call of {} changed Hermes's own files."
@@ -35,7 +35,6 @@ BY_A_JOB = "A scheduled job's script changed Hermes's own files."
 UNLESS_THE_USERS = "If that was you, all is well."
 BESIDE_AN_IDLER = "These changed while a background command of the agent's was running, but writing no file."
 ONCE_MORE = "These changed once more while a background command of the agent's was at work."
-OLDER_COPY = "The last copy of {} is older than the call, so its newest rows may be beyond recovery."
 MOST_TOLD_IN_A_ROW, MOST_KEPT_IN_A_ROW, IN_A_ROW_SECONDS = 3, 100, 600
 OF_ITS_OWN = "A call of {} changed what the agent had made earlier in that turn."
 HARMLESS = "A call of {} tidied up, or changed what a script keeps for itself."
@@ -120,11 +119,13 @@ class Recorder:
                 found.changes.append(change)
             elif lost or is_named:
                 quiet.append(change)
-        known = {each.path for each in found.changes} | {each.path for each in quiet if not each.is_final}
-        for change, is_told, lacks_rows in (each for each in found.wipes if each.change.path not in known):
-            (found.changes if is_told else quiet).append(change)
-            if is_told and lacks_rows:
-                found.advice += " " + OLDER_COPY.format(listed([change.path], self._store.homes))
+        told = {each.path for each in found.changes}
+        for wipe in found.wipes:
+            if (path := wipe.change.path) not in told:
+                quiet = [each for each in quiet if each.path != path]
+                (found.changes if wipe.is_told else quiet).append(wipe.change)
+            if wipe.is_told:
+                found.advice = " ".join([found.advice, *of_a_wipe(wipe, self._store)])
         self.keep_quietly(call, Findings(quiet), IN_A_PLUGINS_ROWS.format(shown(call.tool)))
 
     def _times_in_a_row(self, change: Change) -> int:

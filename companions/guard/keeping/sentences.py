@@ -10,8 +10,10 @@ from ..wording import MOST_NAMED, amounts, counted, listed, of_second_names, sho
 from .areas import UNKEPT
 from .conversations import schema
 from .conversations.census import Rows, backed_up
+from .conversations.sqlite import SHADOWS
 from .damage import database_of
 from .journal import Change
+from .plugin_databases import Wipe
 from .restoring import with_a_second_name
 from .store import Store
 
@@ -104,6 +106,14 @@ def _of_wholes(changes: Sequence[Change], restored: Collection[str], store: Stor
         is_swapped = each.after and not (each.is_only_of_the_mode or each.path in restored)
         if is_swapped and each.before and os.path.basename(each.path) == DATABASE:
             yield f"{listed([each.path], homes)} is a new file, and lacks the earlier conversations until an undo."
+
+
+def of_a_wipe(wipe: Wipe, store: Store) -> Iterator[str]:
+    name = listed([wipe.change.path], store.homes)
+    if tables := [each for each in wipe.lost if not each.endswith(SHADOWS)]:
+        yield f"{name} lost all or most rows of {_some(tables)}."
+    if wipe.lacks_rows:
+        yield f"The last copy of {name} is older than the call, so its newest rows may be beyond recovery."
 
 
 def of_a_database(rows: Rows, store: Store) -> Iterator[str]:

@@ -33,6 +33,10 @@ MADE_ANEW = (
     " `undo {} force` puts it in the new one's place, and can be undone too"
 )
 IN_USE = "a new one is there, and may be in use. Stop Hermes, move that one aside, and run `undo {}` from the shell"
+NEWER_ROWS = (
+    "it has been changed again since, and the old rows do not fit beside the new ones;"
+    " `undo {} force` puts the old ones in their place, and can be undone"
+)
 HAS_NEW_ROWS = (
     "a new one has rows of its own by now; `undo {} force` puts the old rows in their place, and can be undone"
 )
@@ -218,12 +222,15 @@ class _Undo:
             raise NeedsForceError(
                 f"what is there now could not be kept; `undo {self._event.id} force` replaces it all the same"
             )
-        if is_as_left or self._force:
+        if is_as_left:
             return [Change(change.path, now, wanted)]
         lost = databases.lost_tables(wanted, change.after, self._store) if change.after else []
-        if not (merged := refilled(now, wanted, lost, self._store)):
-            raise NeedsForceError(CHANGED_AGAIN.format(self._event.id))
-        return [] if databases.holds_the_same(now, merged, self._store) else [Change(change.path, now, merged)]
+        if merged := refilled(now, wanted, lost, self._store, change.after):
+            return [] if databases.holds_the_same(now, merged, self._store) else [Change(change.path, now, merged)]
+        if not self._force:
+            raise NeedsForceError(NEWER_ROWS.format(self._event.id))
+        self._replaced += [change.path] * bool(now.reference)
+        return [Change(change.path, now, wanted)]
 
     def _plan_database(self, change: Change, now: Entry | None) -> list[Change]:
         """One that is there may be in use, so it is never swapped or taken away."""

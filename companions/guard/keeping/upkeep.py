@@ -10,8 +10,9 @@ from collections.abc import Collection
 
 from ..errors import GuardError
 from ..homes import names_in
-from .conversations import edits
+from .conversations import edits, packing
 from .conversations.backup import newest_backup, purge, top_up
+from .conversations.sqlite import is_a_flaw
 from .journal import KEPT, Event, Journal
 from .store import BACKUPS, COPIES, DRAFT, EVENTS, KNOWN, LINKS, OWN, UNTOLD, Store, remove, write_whole
 
@@ -42,7 +43,16 @@ def back_up(store: Store) -> None:
         store.set_room_aside()
     for path in store.homes.databases():
         with contextlib.suppress(sqlite3.Error, OSError):  # the next round tries again, and `status` shows the lag
-            top_up(store, path, has_room)
+            try:
+                top_up(store, path, has_room)
+            except sqlite3.DatabaseError as error:
+                packing.unpack_if_spoilt(store, path) if is_a_flaw(error) else None
+
+
+def pack_backups(store: Store) -> None:
+    for path in store.homes.databases():
+        with contextlib.suppress(sqlite3.Error, OSError):
+            packing.pack(store, path)
 
 
 def tidy(store: Store, in_use: Collection[str], now: float) -> None:

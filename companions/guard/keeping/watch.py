@@ -18,6 +18,7 @@ from .conversations.holding import HeldBackups
 from .conversations.losses import Tally
 from .conversations.proofreading import Proofreader
 from .damage import changes_between, put_back_what_cannot_wait
+from .databases import DATABASES
 from .difference import Difference
 from .journal import REPAIRED, Change, Event
 from .looks import Look, Lookout
@@ -40,7 +41,7 @@ AFTER_THE_END = (
 LONGEST_COMMAND_NS = 60 * 10**9  # for which a look between calls waits until a command of Hermes's has ended
 QUIT_FIRST = "Hermes is still writing to a file that has gone, so quit it now, and then undo from the shell."
 UNDO_FIRST = "The file is damaged, and Hermes may store nothing more until this is undone."
-SAME_INSTANT = "Hermes wrote in the same instant, so one of those edits may be its own."
+SAME_INSTANT = "Hermes wrote in the same instant, so such an edit may be its own."
 RECORDS_BACK = "A call deleted some of the guard's records, and they were put back."
 FROM_MEMORY = (
     "A call deleted the guard's records. The newest were put back, but an earlier change may now be beyond undo."
@@ -65,7 +66,7 @@ class Watch:
         self._backups = HeldBackups(store)
         self._starts: dict[Hashable, Start] = {}
         self._marked: object = None
-        self._strangers = Strangers(self.background, self.lookout.doorkeeper)
+        self._strangers = Strangers(store, self.background, self.lookout.doorkeeper)
         self._tally = Tally(store, proofreader or Proofreader(store), self._strangers)
         self._last = Look()
         self.calls: dict[Hashable, Call] = {}
@@ -106,8 +107,9 @@ class Watch:
 
     def read_along(self) -> None:
         """Between two looks, and from any thread."""
-        for trail in self._tally.trails.values():
-            trail.keep_up()
+        if not any(each.needs_no_readers for each in list(self.calls.values())):
+            for trail in self._tally.trails.values():
+                trail.keep_up()
 
     def keep_from_a_plugin(self, paths: Collection[str]) -> None:
         """One that tidies after a turn may take more than the agent's scraps. In a call, the call's end tells of it."""
@@ -231,8 +233,8 @@ class Watch:
         found.take(lambda each: (damage.database_of(each.path) or each.path) in unkept)  # there is still the backup
         found.losses = [*found.losses, *self._tally.all_in(unkept, before, span)]
         self._last.glances = self.lookout.glance()
-        is_by_the_call = partial(self._strangers.may_have_wiped, self._last, span)
-        found.wipes = list(self.lookout.plugin_databases.wipes(before.glances, self._last.glances, is_by_the_call))
+        writer_of, fresh = partial(self._strangers.writer_of, self._last, span), before.state.get(DATABASES, {})
+        found.wipes = list(self.lookout.plugin_databases.wipes(before.glances, self._last.glances, fresh, writer_of))
         is_beyond_use = any(e.can_come_back and self._tally.is_beyond_use(e.database, self._last) for e in found.losses)
         found.advice = "" if is_late else QUIT_FIRST if unkept else UNDO_FIRST * is_beyond_use
         found.advice = found.advice or SAME_INSTANT * any(map(self._tally.may_include_hermess, found.losses))

@@ -31,6 +31,11 @@ Swap = tuple[list[Lost], list[Lost]]  # the rows that went, and those that took 
 class Moment(NamedTuple):
     at_ns: int
     pulse: Pulse
+    log: tuple[int, int] = (0, 0)  # the time of the file, and the size of its log, where it has one
+
+    def has_had_a_checkpoint_since(self, earlier: "Moment") -> bool:
+        """Which SQLite counts as another's commit."""
+        return self.log[0] != earlier.log[0] or self.log[1] < earlier.log[1]
 
 
 class Trail:
@@ -41,7 +46,9 @@ class Trail:
     ) -> None:
         """`tables` gives the smaller ones as they were. Without it, the earlier edits are not known either."""
         self._store, self._path, self._began_ns, self._first_pulse = store, path, began_ns, pulse
-        self._since = self._before_that = Moment(began_ns, pulse._replace(versions=residents.versions(path)))
+        self._since = self._before_that = Moment(
+            began_ns, pulse._replace(versions=residents.versions(path)), _log_of(path)
+        )
         self._stamp, self._tables, self._values = stamp, tables, dict[Cell, int]()
         self._knows_the_start, self._recheck_until, self._last_seen = tables is not None, 0.0, stamp
         self._cells, self._gone, self._instead = set[Cell](), list[Lost](), list[Lost]()
@@ -55,7 +62,7 @@ class Trail:
             earlier, self._last_seen = self._last_seen, stamp_of(self._path)
             is_still = earlier == self._last_seen
             if self._tables and self._last_seen == self._stamp and not self._met_a_commit():
-                self._since = Moment(now, self._since.pulse._replace(others=others))
+                self._since = self._since._replace(at_ns=now, pulse=self._since.pulse._replace(others=others))
             elif self._may_read(others, is_still=is_still):
                 self._read()
 
@@ -86,39 +93,45 @@ class Trail:
         was = self._since.pulse
         if time.monotonic() > self._recheck_until or not self._may_read(was.others, is_still=False):
             return False
-        return (now := self._pulse_now()).own != was.own or now.versions != was.versions
+        return (now := self._now().pulse).own != was.own or now.versions != was.versions
 
     def _read(self) -> None:
         store, path, earlier = self._store, self._path, self._tables and self._tables()
-        now, stamp = Moment(time.time_ns(), self._pulse_now()), stamp_of(path)
+        now, stamp = self._now(), stamp_of(path)
         since = self._before_that if stamp == self._stamp else self._since
         with contextlib.suppress(sqlite3.Error), compared(newest_backup(store, path), path, 0.2) as comparison:
-            afterwards = self._pulse_now() if comparison.is_of_one_moment else None
+            afterwards = self._now() if comparison.is_of_one_moment else None
             tables, edits = comparison.smaller_tables(), comparison.of_the_latest_chats(self._began_ns / 1e9)
             values = {Cell(e.table, e.key, column): hash(e.new[column]) for e in edits for column in e.columns}
             if earlier is not None:
                 new = {cell for cell, value in values.items() if self._values.get(cell) != value}
                 rows = other_tables.differences(earlier, tables)
-                self._judge(new, edits, rows, since, afterwards or self._pulse_now())
+                self._judge(new, edits, rows, since, afterwards or self._now())
             self._before_that, self._since, self._stamp = since, now, stamp
             self._recheck_until = time.monotonic() + RECHECK_SECONDS
             self._tables, self._values = lambda: tables, values
 
-    def _judge(self, new: set[Cell], edits: list[Edit], rows: Swap, since: Moment, pulse: Pulse) -> None:
+    def _judge(self, new: set[Cell], edits: list[Edit], rows: Swap, since: Moment, now: Moment) -> None:
         since_ns = max(since.at_ns - OPENING_NS, self._began_ns)
         if _may_have_an_unknown_writer(self._store, self._path, since_ns):
             return
         gone, instead = rows
-        if residents.may_have_written(since.pulse, pulse):
-            if not residents.was_not_alone(since.pulse, pulse):
+        if residents.may_have_written(since.pulse, now.pulse):
+            if now.has_had_a_checkpoint_since(since) or not residents.was_not_alone(since.pulse, now.pulse):
                 return
             new, (gone, instead) = new & taken_away(edits), other_tables.taken_away(gone, instead)
-            self.has_a_shared_instant |= len(new) + sum(len(rows) for *_, rows in gone) > 1
+            self.has_a_shared_instant |= bool(new or gone)
         self._cells, self._gone, self._instead = self._cells | new, self._gone + gone, self._instead + instead
 
-    def _pulse_now(self) -> Pulse:
-        pulse = residents.pulse(self._store, residents.COMMIT_SECONDS)
-        return pulse._replace(versions=residents.versions(self._path))
+    def _now(self) -> Moment:
+        at_ns, pulse = time.time_ns(), residents.pulse(self._store, residents.COMMIT_SECONDS)
+        return Moment(at_ns, pulse._replace(versions=residents.versions(self._path)), _log_of(self._path))
+
+
+def _log_of(database: str) -> tuple[int, int]:
+    with contextlib.suppress(OSError):
+        return os.stat(database).st_mtime_ns, os.path.getsize(f"{database}-wal")
+    return 0, 0
 
 
 def _files_of(database: str) -> set[tuple[str, int]]:

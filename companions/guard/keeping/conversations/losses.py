@@ -13,7 +13,7 @@ from ..looks import Look
 from ..rounds import Span
 from ..store import Store
 from ..strangers import Strangers
-from . import recovery, residents, schema
+from . import packing, recovery, residents, schema
 from .authorship import Trail, no_hermes_wrote
 from .census import (
     LONGEST_COMMIT_SECONDS,
@@ -96,6 +96,8 @@ class Tally:
 
     def all_in(self, paths: Collection[str], before: Look, span: Span) -> list[Rows]:
         """Of databases that are beyond use, and of which no link is left either."""
+        for path in paths:
+            packing.unpack_if_spoilt(self._store, path)
         counted = ((path, old) for path in paths if (old := before.censuses[path]))
         found = (
             rows_lost(self._store, _doubt(path, old, span), old, Census(""), lambda *_: []) for path, old in counted
@@ -179,6 +181,8 @@ class Tally:
         if was.parts not in (now.parts, "[]") and was.version == now.version:
             added = schema.names_of(now) - schema.names_of(was)
             self._own_parts |= {each for each in added if not each.startswith("messages_fts")}
+        if has_a_stranger and new.messages < old.messages:
+            packing.unpack_if_spoilt(self._store, path)
         rows = rows_lost(self._store, doubt, old, new, self._proofreader.compare)
         is_suspect = has_a_stranger or (path not in visits.followed and new.size <= recovery.QUICKLY_CHECKED_BYTES)
         if is_suspect and self._is_newly_spoilt(path, old, new):  # in its middle, so that it could still be counted

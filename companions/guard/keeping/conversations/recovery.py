@@ -15,7 +15,7 @@ from .backup import KEYS, SAME_MESSAGE
 from .census import Rows
 from .edits import Group, grouped, value_as_of
 from .other_tables import Lost
-from .sqlite import BATCH, Cell, columns_of, connected, quoted, value_of
+from .sqlite import BATCH, Cell, columns_of, connected, is_a_flaw, quoted, value_of
 
 SECONDS = 15.0
 QUICKLY_CHECKED_BYTES = 50_000_000  # up to here, each index is compared with its table too
@@ -45,7 +45,7 @@ def is_sound(path: str) -> bool:
             flaws = [line for (text,) in database.execute(f"PRAGMA {check}") for line in text.splitlines()]
             return all(map(NO_FLAW.fullmatch, flaws))
     except sqlite3.Error as error:
-        if error.sqlite_errorname.startswith(("SQLITE_CORRUPT", "SQLITE_NOTADB")):
+        if is_a_flaw(error):
             return False
         raise
 

@@ -29,6 +29,11 @@ def connected(path: str, mode: str, seconds: float = 1.0, **attached: str) -> It
         yield database
 
 
+def is_a_flaw(error: sqlite3.Error) -> bool:
+    """In the file, which is damaged or no database."""
+    return getattr(error, "sqlite_errorname", "").startswith(("SQLITE_NOTADB", "SQLITE_CORRUPT"))
+
+
 def quoted(name: str) -> str:
     return '"' + name.replace('"', '""') + '"'
 
