@@ -138,7 +138,7 @@ def test_nor_does_it_for_a_database_that_was_made_anew(lab, monkeypatch):
 
 def test_the_conversations_outlive_a_replacement_in_place_that_spoils_the_backup_too(lab, monkeypatch):
     monkeypatch.setattr(packing, "SECONDS_PER_MEGABYTE", 0)
-    lab.say("old", *["A heron. " * 99] * 30), lab.keeper.back_up(10)
+    lab.say("old", *["A heron. " * 99] * 30), lab.keeper.back_up(10), lab.keeper.back_up(10)
     monkeypatch.setattr(packing, "SECONDS_PER_MEGABYTE", 10**9)
     lab.database.execute("PRAGMA wal_checkpoint(TRUNCATE)")
     write_files(lab.work, {"job.txt": IN_PLACE})

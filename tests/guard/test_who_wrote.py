@@ -289,3 +289,17 @@ def test_no_reading_opens_a_database_that_has_lost_its_log_or_its_file(unguarded
     monkeypatch.setattr(authorship.Trail, "_read", lambda _: steps.append("read"))
     lab.call("", lambda: in_turns(lab, lambda: lab.bash(f"cd ~/.hermes; {command}"), lambda: steps.append("end")))
     assert steps[0] == "end"
+
+
+def test_where_nothing_says_who_wrote_a_lost_value_is_kept_quietly(lab, monkeypatch):
+    monkeypatch.setattr(lab.keeper.watch, "read_along", lambda: None)
+    lab.database.executescript("UPDATE sessions SET title = 'Herons' WHERE id = 'old'")
+    before = rows_in(lab)
+
+    def meanwhile():
+        sqlite3.connect(lab.home / "state.db").close()  # as Hermes does for one task
+        by_a_stranger(lab, f"UPDATE sessions SET title = 'Other' WHERE id = 'old'; {LIKE_HERMESS[3]}")
+        lab.say("old", "On.")
+
+    assert (lab.call("", meanwhile), "Undid 1" in lab.guard("undo 1")) == ("{}", True)
+    assert rows_in(lab)[::2] == before[::2]

@@ -173,3 +173,14 @@ def test_a_copy_that_a_writer_may_have_torn_is_not_kept(lab):
         database.executescript(SCHEMA)
     with pytest.raises(BlockingIOError), databases.reading(str(path), 0), closing(sqlite3.connect(path)) as database:
         database.executescript("INSERT INTO visits VALUES (zeroblob(9999))")
+
+
+def test_a_call_that_only_reads_a_named_database_is_not_blamed_for_its_plugins_drain(lab, theirs, monkeypatch):
+    monkeypatch.setattr(lab, "bash", lambda _: theirs.execute("DELETE FROM facts"))
+    assert "_guard" not in lab.call("sqlite3 @H/plugin-data/other/a.db 'SELECT * FROM facts'")
+
+
+def test_a_copy_that_the_call_has_spoilt_too_comes_back_from_memory(lab, theirs):
+    spoil = "import glob; [open(e, 'w') for e in glob.glob('../.local/*/*/*/copies/*')]; "
+    by_a_script(lab, code=spoil + "sqlite3.connect(path).executescript('DELETE FROM facts')")
+    assert ("Undid" in lab.guard("undo"), texts(theirs)) == (True, FACTS)

@@ -36,6 +36,7 @@ HARMLESS = frozenset({
 ROW_OF_A_TOOL = {"skill_manage": SKILLS, "cronjob": JOBS, "cronjob_manage": JOBS, "memory": MEMORIES}
 LOSING = {"delete", "remove", "remove_file", "edit", "patch", "replace", "update", "write_file"}  # of their actions
 THREADS = re.compile(r"\b(?:Thread|Timer|start_new_thread)\b")
+DELETING = re.compile(r"(?i)\b(?:delete\s+from|drop\s+table)\b")
 NEEDS_NO_READERS = re.compile(r"(?i)wal_checkpoint|journal_mode")
 FILE_NAME = re.compile(r"[\w.-]+")
 BACKUP_SECONDS = 5.0
@@ -142,6 +143,7 @@ class Guard:
             {act.path for act in acts if act.verb is Verb.HERMES},
             excused_by(reading.acts) if "hermes" in reading.programs else None,
             _databases_in(args, reading),
+            speaks_of_deleting=bool(DELETING.search(_code_of(args)[:MOST_CHARS])),
             needs_no_readers=bool(NEEDS_NO_READERS.search(_code_of(args)[:MOST_CHARS])),
         )
         start = _start_of(tool_name, args, reading)

@@ -162,9 +162,9 @@ class Keeper:
             try:
                 upkeep.back_up(self.store)
                 self.watch.lookout.plugin_databases.back_up()
-                upkeep.pack_backups(self.store)
                 if not self._wanted.is_set():
                     self._backed_up.set()
+                upkeep.pack_backups(self.store)
                 if time.time() - self._tidied > TIDY_SECONDS and (in_use := self.do(Watch.references)):
                     self._tidied = time.time()
                     standalone.leave_program(self.store)

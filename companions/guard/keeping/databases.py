@@ -122,6 +122,8 @@ def _tables_of(entry: Entry, store: Store) -> dict[str, Table] | None:
     """None if it was not kept, or is no database."""
     if entry.reference == EMPTY:
         return {}
+    with contextlib.suppress(GuardError):
+        store.get(entry.reference)  # which writes it anew from memory, if the call has spoilt it too
     with (
         contextlib.suppress(GuardError, sqlite3.Error),
         connected(store.find(entry.reference), "ro&immutable=1") as copy,

@@ -138,7 +138,8 @@ class Lookout:
     def most_precious(self) -> list[str]:
         """The copies, those of the small areas first. A checkout can be fetched again."""
         areas = sorted((each for each in self.areas.values() if each.row is not PROGRAM), key=lambda e: len(e.entries))
-        return [entry.reference for area in areas for entry in area.entries.values() if entry.kind == COPY]
+        files = (entry.reference for area in areas for entry in area.entries.values() if entry.kind == COPY)
+        return [*files, *self.plugin_databases.references()]
 
     def saved(self, only: Collection[Area] = ()) -> dict[str, str]:
         """For each area, a reference to its entries."""

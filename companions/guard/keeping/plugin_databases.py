@@ -18,6 +18,7 @@ from .refilling import refilled
 from .store import Store
 
 FEW_ROWS = 2  # as a plugin empties from any table in passing
+DRAINS_OF_A_QUEUE = 2
 MANY_ROWS, MOST_COUNTED = 50, 1_000
 SHARE_OF_THE_CAP = 32  # that the copies of one may take within two hours
 FIRST_COPY_BYTES = 2_000_000  # up to here, a look waits for the first copy of a table
@@ -105,7 +106,8 @@ class PluginDatabases:
     def _wipe_of(self, path: str, old: Glance, new: Glance, writer: Writer) -> Wipe | None:
         """None where the plugin may just have done its work. Other tables keep rows that are newer than the copy."""
         lost = old.lost_by(new)
-        unusual = {name: n for name, n in lost.items() if not DRAINED.fullmatch(name) and self._drains[path, name] < 2}
+        queues = {name for name in lost if writer is not Writer.CALL and self._drains[path, name] >= DRAINS_OF_A_QUEUE}
+        unusual = {name: count for name, count in lost.items() if not (DRAINED.fullmatch(name) or name in queues)}
         is_harsh = any(count > MANY_ROWS or name not in new.rows for name, count in unusual.items())
         is_told = bool(unusual) and (writer in (Writer.CALL, Writer.UNSEEN) or (writer is Writer.EITHER and is_harsh))
         if not is_told:

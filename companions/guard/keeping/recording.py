@@ -3,6 +3,7 @@
 import contextlib
 import itertools
 import json
+import math
 import os
 import sqlite3
 import time
@@ -11,7 +12,7 @@ from dataclasses import asdict, dataclass, field
 
 from ..errors import GuardError
 from ..homes import is_within
-from ..table import PLUGIN_DATA, SKILL_FILE
+from ..table import OWN_DATABASES, PLUGIN_DATA, SKILL_FILE
 from ..wording import shown
 from .areas import COPY, DATA, Entry
 from .conversations import edits
@@ -105,7 +106,7 @@ class Recorder:
             self.record(event, call.session, found.losses)
 
     def _sort_out_plugins_rows(self, call: Call, found: Findings) -> None:
-        """Its plugin edits such a database all day, so of one that the call did not name, only a lost table counts."""
+        """Its plugin edits such a database all day, so only a lost table counts, unless that is its own work."""
 
         def is_theirs(change: Change) -> bool:
             return DATA in change.kinds and self._store.homes.row_of(change.path) is PLUGIN_DATA
@@ -115,7 +116,9 @@ class Recorder:
             path, before, after = change
             is_named = os.path.basename(path) in call.databases
             lost = rows_of_lost_tables(before, after, self._store) if before and after else 0
-            if lost > (0 if is_named else FEW_ROWS) and (is_named or call.runs_apart):
+            is_foreseen = is_named and call.speaks_of_deleting
+            is_a_wipe = lost > FEW_ROWS and call.runs_apart and os.path.basename(path) in OWN_DATABASES
+            if (lost and is_foreseen) or is_a_wipe or (is_named and lost == math.inf):
                 found.changes.append(change)
             elif lost or is_named:
                 quiet.append(change)

@@ -37,6 +37,7 @@ class Call:
     commands: Collection[str] = ()  # Hermes's own, for which it is excused
     named_rows: Collection[Row] | None = None  # what the commands of Hermes that it names may change, if it names any
     databases: Collection[str] = ()  # the names of those that it mentions
+    speaks_of_deleting: bool = False
     needs_no_readers: bool = False  # of a database, as a checkpoint does
     outlasts_its_turn: bool = False  # this and the next two are of a command in the background
     wrote_nothing: bool = False

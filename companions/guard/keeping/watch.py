@@ -33,6 +33,7 @@ from .witness import Witness
 
 BY_A_COMMAND = "Hermes's own {} ran."
 BY_HERMES = "Hermes itself, or one of its commands, made these changes."
+BY_EITHER = "Hermes wrote to its database while a call had it open, and either may have made these edits."
 BY_A_PLUGIN = "Another plugin deleted these between two calls."
 AFTER_A_KILL = "Hermes stopped during a call of {}, and its files have changed since."
 AFTER_THE_END = (
@@ -205,6 +206,7 @@ class Watch:
         if (names := sorted({name for each in calls for name in each.commands})) != [RENAME_A_PROFILE]:
             commands = ", ".join(shown(f"hermes {name}") for name in names)
             self.recorder.keep_quietly(call, quiet, BY_A_COMMAND.format(commands) if names else BY_HERMES)
+        self.recorder.keep_quietly(call, Findings([], self._tally.anybodys(span, found.losses)), BY_EITHER)
         may_be_moved = any(not (each.after or each.path in self.own_work.of(call.waiting)) for each in found.changes)
         opening = AFTER_THE_END if call.is_in_the_background else AFTER_A_KILL
         self.recorder.tell_of(call, found, opening * (is_late and not call.is_a_job))

@@ -38,6 +38,17 @@ class Moment(NamedTuple):
         return self.log[0] != earlier.log[0] or self.log[1] < earlier.log[1]
 
 
+class Found:
+    def __init__(self) -> None:
+        self.cells, self._gone, self._instead = set[Cell](), list[Lost](), list[Lost]()
+
+    def add(self, cells: set[Cell], gone: list[Lost], instead: list[Lost]) -> None:
+        self.cells, self._gone, self._instead = self.cells | cells, self._gone + gone, self._instead + instead
+
+    def other_rows(self) -> Swap:
+        return other_tables.net(self._gone, self._instead), other_tables.net(self._instead, self._gone)
+
+
 class Trail:
     """Of one database, from one look until the next."""
 
@@ -51,7 +62,7 @@ class Trail:
         )
         self._stamp, self._tables, self._values = stamp, tables, dict[Cell, int]()
         self._knows_the_start, self._recheck_until, self._last_seen = tables is not None, 0.0, stamp
-        self._cells, self._gone, self._instead = set[Cell](), list[Lost](), list[Lost]()
+        self.the_calls, self.anybodys = Found(), Found()
         self.has_a_shared_instant = False  # so that some of what it has found may be Hermes's
         self._files = _files_of(path)
         self._lock = threading.Lock()
@@ -74,10 +85,7 @@ class Trail:
     def by_the_call(self, cells: Collection[Cell]) -> Collection[Cell]:
         """Of edits that have the form of Hermes's own. Asked after their reading, so that it covers all of that."""
         is_alone = self._knows_the_start and no_hermes_wrote(self._store, self._path, self._began_ns, self._first_pulse)
-        return cells if is_alone else self._cells
-
-    def other_rows(self) -> Swap:
-        return other_tables.net(self._gone, self._instead), other_tables.net(self._instead, self._gone)
+        return cells if is_alone else self.the_calls.cells
 
     def _may_read(self, hermeses: Collection[int], *, is_still: bool) -> bool:
         """Without a write-ahead log a reader can make a commit fail, so it keeps out of a run of the call's."""
@@ -113,15 +121,15 @@ class Trail:
 
     def _judge(self, new: set[Cell], edits: list[Edit], rows: Swap, since: Moment, now: Moment) -> None:
         since_ns = max(since.at_ns - OPENING_NS, self._began_ns)
-        if _may_have_an_unknown_writer(self._store, self._path, since_ns):
-            return
-        gone, instead = rows
-        if residents.may_have_written(since.pulse, now.pulse):
-            if now.has_had_a_checkpoint_since(since) or not residents.was_not_alone(since.pulse, now.pulse):
-                return
-            new, (gone, instead) = new & taken_away(edits), other_tables.taken_away(gone, instead)
-            self.has_a_shared_instant |= bool(new or gone)
-        self._cells, self._gone, self._instead = self._cells | new, self._gone + gone, self._instead + instead
+        is_known = not _may_have_an_unknown_writer(self._store, self._path, since_ns)
+        if is_known and not residents.may_have_written(since.pulse, now.pulse):
+            return self.the_calls.add(new, *rows)
+        new, rows = new & taken_away(edits), other_tables.taken_away(*rows)
+        was_alone = residents.was_alone(since.pulse, now.pulse)
+        if was_alone is False and is_known and not now.has_had_a_checkpoint_since(since):
+            self.has_a_shared_instant |= bool(new or rows[0])
+            return self.the_calls.add(new, *rows)
+        return None if was_alone else self.anybodys.add(new, *rows)
 
     def _now(self) -> Moment:
         at_ns, pulse = time.time_ns(), residents.pulse(self._store, residents.COMMIT_SECONDS)

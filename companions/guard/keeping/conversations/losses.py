@@ -4,6 +4,7 @@ import contextlib
 import os
 import sqlite3
 from collections.abc import Collection, Mapping
+from dataclasses import replace
 from functools import partial
 
 from ...table import CONVERSATIONS
@@ -15,6 +16,7 @@ from ..store import Store
 from ..strangers import Strangers
 from . import packing, recovery, residents, schema
 from .authorship import Trail, no_hermes_wrote
+from .backup import newest_backup
 from .census import (
     LONGEST_COMMIT_SECONDS,
     Census,
@@ -25,6 +27,7 @@ from .census import (
     rows_lost,
     with_lost_parts,
 )
+from .edits import grouped
 from .proofreading import Proofreader
 
 Censuses = Mapping[str, Census | None]
@@ -38,6 +41,7 @@ class Tally:
         self._had_a_flaw: set[int] = set()  # examined once for that, since it may be the backup's, and last
         self._noted: dict[str, Census] = {}  # as of which all earlier edits are known
         self._noted_between: dict[str, tuple[int, int]] = {}  # the first and the last look with that census
+        self._finished: dict[str, Trail] = {}  # at the last count
         self.trails: dict[str, Trail] = {}  # since the last look
 
     def excuse(self, before: Look, after: Look) -> None:
@@ -69,7 +73,7 @@ class Tally:
         if late := [each for each in spared if not self._is_spared(each, before, after, span)]:  # during the count
             spared = [each for each in spared if each not in late]
             after.censuses = self._count(before.censuses, spared)
-        found, quiet = list[Rows](), list[Rows]()
+        found, quiet, self._finished = list[Rows](), list[Rows](), {}
         for path, new in after.censuses.items():
             if path in spared:
                 self._excuse(path, before, after)
@@ -172,6 +176,7 @@ class Tally:
         knows_all_writers = has_a_stranger and path in visits.followed and not visits.had_a_command
         if trail := self.trails.get(path) if knows_all_writers else None:
             trail.finish()
+            self._finished[path] = trail
             doubt = doubt._replace(proven=trail.by_the_call)
         is_in_reach = path in own_writes.opened_by_plugins and not span.calls[-1].runs_apart
         doubt = doubt._replace(has_a_stranger=has_a_stranger or is_in_reach)
@@ -200,6 +205,19 @@ class Tally:
                 return not self._is_sound[inode]
         return False
 
+    def anybodys(self, span: Span, told: Collection[Rows]) -> list[Rows]:
+        """What the last count could neither blame on the calls nor on Hermes."""
+        found = []
+        for path, trail in self._finished.items():
+            known = [each for each in told if each.database == path]
+            cells = trail.anybodys.cells.difference(*(each.cells for each in known))
+            names = {name for each in known for name, *_ in each.tables}
+            gone, instead = ([e for e in tables if e[0] not in names] for tables in trail.anybodys.other_rows())
+            if cells or gone:
+                rows = Rows(path, newest_backup(self._store, path), [], [], edited=grouped(cells), tables=gone)
+                found.append(replace(rows, was_at=span.began_ns / 1e9, instead=instead))
+        return found
+
     def may_include_hermess(self, rows: Rows) -> bool:
         return bool((trail := self.trails.get(rows.database)) and trail.has_a_shared_instant)
 
@@ -211,7 +229,7 @@ class Tally:
 
 
 def _with_other_rows(rows: Rows | None, path: str, trail: Trail) -> Rows | None:
-    gone, instead = trail.other_rows()
+    gone, instead = trail.the_calls.other_rows()
     if not gone:
         return rows
     rows, names = rows or Rows(path, "", [], []), {name for name, *_ in gone}

@@ -15,7 +15,7 @@ from . import recovery
 from .backup import newest_backup
 from .sqlite import connected
 
-SECONDS_PER_MEGABYTE, LONGEST_REST_SECONDS = 60, 6 * 3_600
+SECONDS_PER_MEGABYTE, LONGEST_REST_SECONDS = 10, 2 * 3_600
 PACKED, TRIED = ".gz", ".tried"
 
 

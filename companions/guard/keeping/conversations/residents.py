@@ -101,14 +101,18 @@ def may_have_written(before: Pulse, after: Pulse) -> bool:
     return has_written_here(before, after) or _may_have_written_elsewhere(before, after)
 
 
-def was_not_alone(before: Pulse, after: Pulse) -> bool:
-    """One connection of Hermes's wrote, and it saw a commit of rows that no Hermes can have made."""
+def was_alone(before: Pulse, after: Pulse) -> bool | None:
+    """The one connection of Hermes's that wrote. False if it saw a commit of rows that no Hermes can have made."""
     was, now = before.own or {}, after.own or {}
     writers = [each for each in was.keys() | now.keys() if was.get(each) != now.get(each)]
-    if not (was and now) or len(writers) != 1 or _may_have_written_elsewhere(before, after):
-        return False
+    if not (was and now) or len(writers) != 1:
+        return None
     old, new = (each.versions.get(writers[0]) for each in (before, after))
-    return bool(old and new and old.data != new.data and old.schema == new.schema)
+    if old and old == new:
+        return True
+    return (
+        False if old and new and old.schema == new.schema and not _may_have_written_elsewhere(before, after) else None
+    )
 
 
 def _may_have_written_elsewhere(before: Pulse, after: Pulse) -> bool:
