@@ -51,7 +51,7 @@ def listed(paths: Sequence[str], homes: Homes) -> str:
 
 
 def of_second_names(paths: Sequence[str], homes: Homes) -> list[str]:
-    advice = "Delete that other name, since a write to either changes both."
+    advice = "Delete just that file there, since a write to either changes both."
     advice += " Do not open it first, which can harm a database." * any(e.endswith(DATABASE_ENDINGS) for e in paths)
     return [f"What is back as {listed(paths, homes)} also still has the name to which it was moved. {advice}"] * bool(
         paths

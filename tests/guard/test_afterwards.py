@@ -122,7 +122,7 @@ def test_what_a_script_only_adds_to_a_skills_records_is_kept_quietly(lab, name, 
 @pytest.mark.parametrize(
     ("command", "told"),
     [
-        ("rm -r @H/profiles", "All of `profiles/work` went, and the guard does not keep"),
+        ("rm -r @H/profiles", "All of `profiles/work` went or was moved, and the guard does not keep"),
         ("rm -r @H", "The whole home went"),
         ("chmod 777 @H/memories; echo a > @H/memories/USER.md", "Changed: `memories/USER.md`."),
     ],

@@ -65,7 +65,7 @@ def test_so_is_a_write_over_its_file(lab, content):
 
 @pytest.mark.parametrize("sql", ["DELETE FROM facts", "DROP TABLE facts"])
 def test_undo_keeps_the_rows_that_are_newer_than_the_copy_or_the_call(lab, theirs, sql, monkeypatch):
-    monkeypatch.setattr(plugin_databases.PluginDatabases, "back_up", lambda _: None)
+    monkeypatch.setattr(plugin_databases.PluginDatabases, "_is_rested", lambda *_: False)
     lab.call("true"), theirs.execute("INSERT INTO visits VALUES (1)")
     assert "older than the call" in by_a_script(lab, sql)
     theirs.execute("INSERT INTO visits VALUES (2)")
@@ -184,3 +184,32 @@ def test_a_copy_that_the_call_has_spoilt_too_comes_back_from_memory(lab, theirs)
     spoil = "import glob; [open(e, 'w') for e in glob.glob('../.local/*/*/*/copies/*')]; "
     by_a_script(lab, code=spoil + "sqlite3.connect(path).executescript('DELETE FROM facts')")
     assert ("Undid" in lab.guard("undo"), texts(theirs)) == (True, FACTS)
+
+
+def test_a_wipe_just_after_the_plugins_own_call_is_told_and_its_newest_rows_come_back(lab):
+    def run(sql):
+        with closing(sqlite3.connect(lab.home / "plugin-data/other/a.db")) as database:
+            database.executescript(sql)
+            return texts(database)
+
+    lab.call("", lambda: run(SCHEMA) and None), run("INSERT INTO facts (text) VALUES ('egret')"), time.sleep(0.03)
+    assert ("_guard" in by_a_script(lab, "DELETE FROM facts"), "Undid" in lab.guard("undo")) == (True, True)
+    assert run("") == [*FACTS, "egret"]
+
+
+def test_an_emptied_file_that_hermes_has_open_says_to_quit_and_then_needs_no_force(lab, theirs):
+    assert "Quit it now" in by_a_script(lab, code="open(path, 'w')")
+    theirs.close()
+    (path := lab.home / "plugin-data/other/a.db").write_bytes(b"\0" * 8192)  # as its plugin may leave it
+    assert "Undid 1" in lab.guard("undo")
+    with closing(sqlite3.connect(path)) as database:
+        assert texts(database) == FACTS
+
+
+def test_the_old_log_is_not_put_back_beside_a_database_that_its_plugin_has_replaced(lab, theirs):
+    def replace():
+        with closing(sqlite3.connect(new := lab.work / "new.db")) as database:
+            database.executescript(SCHEMA)
+        new.replace(lab.home / "plugin-data/other/a.db"), lab.bash("rm -f ~/.hermes/plugin-data/other/a.db-*")
+
+    assert lab.call("", replace) == "{}"

@@ -85,8 +85,15 @@ def changes_between(
     return [
         each
         for each in found
-        if (main := database_of(each.path)) in paths or not main or _is_open_here(each, store) or _is_a_lost_log(each)
+        if (main := database_of(each.path)) in paths or not main or _counts_alone(each, main, store, since_ns)
     ]
+
+
+def _counts_alone(journal: Change, database: str, store: Store, since_ns: int) -> bool:
+    """Not if its own plugin has replaced the database, since the old journal would spoil the new one."""
+    if store.homes.row_of(database) is PLUGIN_DATA and own_writes.is_marked(store, database, since_ns):
+        return False
+    return _is_open_here(journal, store) or _is_a_lost_log(journal)
 
 
 def _swapped_while_open(old: Entries, new: Entries, store: Store) -> list[Change]:

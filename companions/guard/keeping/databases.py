@@ -207,7 +207,7 @@ def put_back(store: Store, path: str, entry: Entry) -> None:
 
     def give_up_if_busy(status: int, *_: int) -> None:
         if status in (sqlite3.SQLITE_BUSY, sqlite3.SQLITE_LOCKED):
-            raise GuardError("another program is writing to it")
+            raise GuardError("another program is using it; quit Hermes, and undo again from the shell")
 
     content = store.get(entry.reference)
     try:

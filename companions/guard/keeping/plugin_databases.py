@@ -1,4 +1,4 @@
-"""Other plugins' databases. They change all day, so a call only counts their rows, and waits for no copy."""
+"""Other plugins' databases change all day, so a call only counts their rows, and waits for no large copy."""
 
 import contextlib
 import enum
@@ -22,6 +22,8 @@ DRAINS_OF_A_QUEUE = 2
 MANY_ROWS, MOST_COUNTED = 50, 1_000
 SHARE_OF_THE_CAP = 32  # that the copies of one may take within two hours
 FIRST_COPY_BYTES = 2_000_000  # up to here, a look waits for the first copy of a table
+TINY_BYTES = 250_000  # and up to here, for each copy
+CREDIT_SECONDS = 600  # of rest that may be put off, so that a burst of work is copied
 DRAINED = re.compile(r"(?i).*(?:queue|pending|outbox|inbox|buffer|cache|lease|locks?$|^te?mp).*")
 KEY_NAMES = re.compile(
     r"(?i)(?<![a-z])(?:credentials?|secrets?|passwords?|oauth|cookies|(?:api|private)_?keys?)(?![a-z])"
@@ -76,7 +78,9 @@ class PluginDatabases:
         for path, now in found.items():
             with contextlib.suppress(OSError):
                 has_a_new_table = now.filled - self._glances.get(path, Glance("", {}, False)).filled
-                self._copy(path, now) if has_a_new_table and os.path.getsize(path) <= FIRST_COPY_BYTES else None
+                size = os.path.getsize(path)
+                if (has_a_new_table and size <= FIRST_COPY_BYTES) or (size <= TINY_BYTES and self._is_rested(path)):
+                    self._copy(path, now)
         self._copies = {path: each for path, each in list(self._copies.items()) if path in found}
         self._glances = {path: each._replace(copy=self._copies.get(path)) for path, each in found.items()}
         return self._glances
@@ -84,9 +88,12 @@ class PluginDatabases:
     def back_up(self) -> None:
         """On the upkeep's thread."""
         for path, glance in self._glances.items():
-            if time.monotonic() >= self._rests_until.get(path, 0):
+            if self._is_rested(path):
                 with contextlib.suppress(OSError):
                     self._copy(path, glance)
+
+    def _is_rested(self, path: str) -> bool:
+        return self._rests_until.get(path, 0) < time.monotonic() + CREDIT_SECONDS
 
     def references(self) -> set[str]:
         copies = [*self._copies.values(), *(each.copy for each in self._glances.values())]
@@ -128,16 +135,17 @@ class PluginDatabases:
     def _copy(self, path: str, glance: Glance) -> None:
         known, store = self._copies.get(path), self._store
         is_kept = known and os.path.exists(store.path(known.reference))
-        if glance.may_hold_keys or not self._may_be_opened(path):
+        if glance.may_hold_keys:
             self._copies.pop(path, None)
-        elif not (known and is_kept and known.seal == databases.seal_and_time(path)[0]):
+        elif not (known and is_kept and known.seal == databases.seal_and_time(path)[0]) and self._may_be_opened(path):
             self._being_copied.append(path)
             try:
                 entry = databases.entry_now(store, path)
             finally:
                 self._being_copied.remove(path)
             self._copies.update({path: entry} if entry.reference else {})
-            self._rests_until[path] = time.monotonic() + 7_200 * SHARE_OF_THE_CAP * entry.size / store.cap
+            since = max(self._rests_until.get(path, 0), time.monotonic())
+            self._rests_until[path] = since + 7_200 * SHARE_OF_THE_CAP * entry.size / store.cap
 
     def _glance_at(self, path: str) -> Glance | None:
         """The earlier one stands while it is busy."""

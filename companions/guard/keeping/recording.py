@@ -122,14 +122,16 @@ class Recorder:
                 found.changes.append(change)
             elif lost or is_named:
                 quiet.append(change)
-        told = {each.path for each in found.changes}
+        told, remarks = {each.path for each in found.changes}, list[str]()
         for wipe in found.wipes:
             if (path := wipe.change.path) not in told:
                 quiet = [each for each in quiet if each.path != path]
                 (found.changes if wipe.is_told else quiet).append(wipe.change)
-            if wipe.is_told:
+            if wipe.is_told or path in told:
                 found.advice = " ".join([found.advice, *of_a_wipe(wipe, self._store)])
-        self.keep_quietly(call, Findings(quiet), IN_A_PLUGINS_ROWS.format(shown(call.tool)))
+            else:
+                remarks += of_a_wipe(wipe, self._store)
+        self.keep_quietly(call, Findings(quiet, advice=" ".join(remarks)), IN_A_PLUGINS_ROWS.format(shown(call.tool)))
 
     def _times_in_a_row(self, change: Change) -> int:
         """That a file was edited beside a background command. One that keeps writing must not be told every second."""

@@ -1,5 +1,6 @@
 """Words what was found."""
 
+import contextlib
 import os
 from collections.abc import Collection, Iterator, Sequence
 from pathlib import Path
@@ -12,6 +13,7 @@ from .conversations import schema
 from .conversations.census import Rows, backed_up
 from .conversations.sqlite import SHADOWS
 from .damage import database_of
+from .databases import is_open_here
 from .journal import Change
 from .plugin_databases import Wipe
 from .restoring import with_a_second_name
@@ -98,10 +100,12 @@ def _of_wholes(changes: Sequence[Change], restored: Collection[str], store: Stor
     """What a list of names would understate."""
     homes, gone = store.homes, {each.path for each in changes if not each.after}
     profiles = [each for each in gone if os.path.dirname(each) == os.path.join(homes.root, PROFILES)]
-    is_all = all(os.path.join(homes.root, each) in gone for each in ("config.yaml", "skills", DATABASE))
+    harmed = {each.path for each in changes if not each.is_only_of_the_mode}  # Hermes makes some anew at once
+    is_all = all(os.path.join(homes.root, each) in harmed for each in ("config.yaml", "SOUL.md", DATABASE))
+    is_all &= any(os.path.join(homes.root, each) in gone for each in ("plugins", "skills"))
     if is_all or profiles:
         what = "The whole home" if is_all else f"All of {listed(sorted(profiles), homes)}"
-        yield f"{what} went, and the guard does not keep its other files, such as a workspace, plans or logs."
+        yield f"{what} went or was moved, and the guard does not keep its other files, such as a workspace or logs."
     for each in changes:
         is_swapped = each.after and not (each.is_only_of_the_mode or each.path in restored)
         if is_swapped and each.before and os.path.basename(each.path) == DATABASE:
@@ -112,6 +116,9 @@ def of_a_wipe(wipe: Wipe, store: Store) -> Iterator[str]:
     name = listed([wipe.change.path], store.homes)
     if tables := [each for each in wipe.lost if not each.endswith(SHADOWS)]:
         yield f"{name} lost all or most rows of {_some(tables)}."
+    with contextlib.suppress(OSError):
+        if not (facts := os.stat(wipe.change.path)).st_size and is_open_here(facts):
+            yield f"Hermes has {name} open, and may lose what it stores there. Quit it now, and undo from the shell."
     if wipe.lacks_rows:
         yield f"The last copy of {name} is older than the call, so its newest rows may be beyond recovery."
 

@@ -2,6 +2,7 @@
 
 from ..table import PLUGIN_DATA
 from . import own_writes, processes
+from .areas import SETTLING_NS
 from .background import Background
 from .looks import Look
 from .plugin_databases import Writer
@@ -31,5 +32,7 @@ class Strangers:
         is_followed = database in look.visits.followed
         if is_followed and not self.were_at(database, look, with_helpers=span.uses_helpers):
             return Writer.PLUGIN
-        was_opened = own_writes.is_marked(self._store, database + own_writes.OPENED, span.began_ns - 10**9, alone=True)
+        was_opened = own_writes.is_marked(
+            self._store, database + own_writes.OPENED, span.began_ns - SETTLING_NS, alone=True
+        )
         return Writer.CALL if is_followed and not was_opened else Writer.EITHER if was_opened else Writer.UNSEEN

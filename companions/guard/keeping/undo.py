@@ -218,6 +218,8 @@ class _Undo:
         )
         if change.after and not change.after.size:  # it was emptied, and its program may have set it up anew
             is_as_left = not databases.has_rows_of_its_own(now, wanted, self._store)
+        if now.reference and not databases.is_readable(now, self._store):  # spoilt, unless only its program can read it
+            is_as_left = is_as_left or databases.is_readable(wanted, self._store)
         if not (now.reference or self._force):
             raise NeedsForceError(
                 f"what is there now could not be kept; `undo {self._event.id} force` replaces it all the same"
