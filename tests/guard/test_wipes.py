@@ -213,3 +213,39 @@ def test_the_old_log_is_not_put_back_beside_a_database_that_its_plugin_has_repla
         new.replace(lab.home / "plugin-data/other/a.db"), lab.bash("rm -f ~/.hermes/plugin-data/other/a.db-*")
 
     assert lab.call("", replace) == "{}"
+
+
+def beside_its_plugin(lab, theirs, monkeypatch, sql, plugins_sql):
+    bash = lab.bash
+    monkeypatch.setattr(lab, "bash", lambda command: (bash(command), theirs.execute(plugins_sql))[0])
+    return by_a_script(lab, sql)
+
+
+@pytest.mark.parametrize("goes_on", [False, True])
+@pytest.mark.parametrize("table", ["facts", "pending"])
+def test_a_row_that_its_plugin_added_during_the_call_stays(lab, theirs, monkeypatch, table, goes_on):
+    theirs.execute("INSERT INTO facts (text) VALUES ('ibis')")
+    sql = f"INSERT INTO {table} (text) VALUES ('egret')"
+    assert "_guard" in beside_its_plugin(lab, theirs, monkeypatch, "DELETE FROM facts", sql)
+    theirs.execute("INSERT INTO visits VALUES (1)") if goes_on else None
+    assert "force" not in lab.guard("undo")
+    assert (texts(theirs)[:4], texts(theirs, "search")[:4], texts(theirs, table)[-1]) == (
+        [*FACTS, "ibis"],
+        [*FACTS, "ibis"],
+        "egret",
+    )
+
+
+def test_lost_rows_come_back_beside_a_counter_that_its_plugin_keeps_raising(lab, theirs, monkeypatch):
+    theirs.execute("INSERT INTO visits VALUES (1)")
+    beside_its_plugin(lab, theirs, monkeypatch, "DELETE FROM facts", raises := "UPDATE visits SET at = at + 1")
+    theirs.execute(raises)
+    for words, answer, count in (("undo", "stay as they are. `undo 1 force`", 3), ("undo 1 force", "was replaced", 1)):
+        assert answer in lab.guard(words)
+        assert (texts(theirs), theirs.execute("SELECT at FROM visits").fetchall()) == (FACTS, [(count,)])
+
+
+def test_a_renamed_table_gets_its_name_back_with_its_triggers(lab, theirs):
+    assert "_guard" in by_a_script(lab, "ALTER TABLE facts RENAME TO old")
+    lab.guard("undo"), theirs.execute("INSERT INTO facts (text) VALUES ('egret')")
+    assert texts(theirs, "search") == [*FACTS, "egret"]

@@ -170,13 +170,14 @@ def _plain(tables: Mapping[str, Table]) -> list[str]:
     return plain_tables({name: each.sql for name, each in tables.items()})
 
 
-def lost_tables(old: Entry, new: Entry, store: Store) -> list[str]:
-    """Those that lost rows. None of them, if a row was also added or edited."""
+def lost_and_edited_tables(old: Entry, new: Entry, store: Store) -> tuple[list[str], list[str]]:
+    """Those that have fewer rows, and the others in which an old row differs. None, if a table was made or altered."""
     before, after = (_tables_of(each, store) or {} for each in (old, new))
-    if any(after[name].rows - before.get(name, NO_TABLE).rows for name in _plain(after)):
-        return []
+    if any(after[name].sql != before.get(name, NO_TABLE).sql for name in _plain(after)):
+        return [], []
     names = with_rows_of_their_own({name: each.sql for name, each in before.items()})
-    return [name for name in names if before[name].rows.total() > after.get(name, NO_TABLE).rows.total()]
+    lost = [name for name in names if before[name].rows.total() > after.get(name, NO_TABLE).rows.total()]
+    return lost, [name for name in _plain(after) if name not in lost and before[name].rows - after[name].rows]
 
 
 def is_readable(entry: Entry, store: Store) -> bool:

@@ -13,7 +13,7 @@ from pathlib import Path
 from ..errors import GuardError
 from ..homes import is_within
 from ..reading.acts import is_folder
-from ..table import DATABASE, KEY_FILES, SIDE_FILES
+from ..table import DATABASE, KEY_FILES, PLUGIN_DATA, SIDE_FILES
 from ..wording import in_full, listed, of_second_names
 from . import databases, defaults
 from .areas import COPY, DATA, DATABASE_FILE, FOLDER, LINK, SYMLINK, UNKEPT, Entry, entry_of, is_same
@@ -36,6 +36,10 @@ IN_USE = "a new one is there, and may be in use. Stop Hermes, move that one asid
 NEWER_ROWS = (
     "it has been changed again since, and the old rows do not fit beside the new ones;"
     " `undo {} force` puts the old ones in their place, and can be undone"
+)
+EDITS_STAY = (
+    "Other rows of {} were edited during that call, by it or by their own program, and stay as they are."
+    " `undo {} force` puts the whole earlier database back, without its later rows."
 )
 HAS_NEW_ROWS = (
     "a new one has rows of its own by now; `undo {} force` puts the old rows in their place, and can be undone"
@@ -224,15 +228,24 @@ class _Undo:
             raise NeedsForceError(
                 f"what is there now could not be kept; `undo {self._event.id} force` replaces it all the same"
             )
-        if is_as_left:
-            return [Change(change.path, now, wanted)]
-        lost = databases.lost_tables(wanted, change.after, self._store) if change.after else []
-        if merged := refilled(now, wanted, lost, self._store, change.after):
+        if merged := self._merged(change, now, wanted, is_as_left=bool(is_as_left)):
             return [] if databases.holds_the_same(now, merged, self._store) else [Change(change.path, now, merged)]
-        if not self._force:
+        if not (is_as_left or self._force):
             raise NeedsForceError(NEWER_ROWS.format(self._event.id))
-        self._replaced += [change.path] * bool(now.reference)
+        self._replaced += [change.path] * bool(now.reference and not is_as_left)
         return [Change(change.path, now, wanted)]
+
+    def _merged(self, change: Change, now: Entry, wanted: Entry, *, is_as_left: bool) -> Entry | None:
+        """The lost rows beside the later ones, which a plugin may also have written during the call."""
+        store = self._store
+        if not change.after or (is_as_left and store.homes.row_of(change.path) is not PLUGIN_DATA):
+            return None
+        lost, edited = databases.lost_and_edited_tables(wanted, change.after, store)
+        if edited and (is_as_left or self._force):
+            return None
+        if (merged := refilled(now, wanted, lost, store, change.after)) and edited:
+            self._progress.remarks.append(EDITS_STAY.format(listed([change.path], store.homes), self._event.id))
+        return merged
 
     def _plan_database(self, change: Change, now: Entry | None) -> list[Change]:
         """One that is there may be in use, so it is never swapped or taken away."""
