@@ -136,9 +136,13 @@ def test_a_call(large, monkeypatch):
     print("a call during which Hermes raises a counter:", milliseconds(lambda: large.call("", count_tokens), large, 10))
     large.end()
     plugins = [sqlite3.connect(large.home / f"plugin-data/other/{n}.db", isolation_level=None) for n in range(3)]
-    for each in plugins:
-        each.executescript("CREATE TABLE facts AS SELECT randomblob(10000000)")
-    print("a call after three plugins wrote to 10 MB each:", milliseconds(hooks, large, first=use_the_plugins))
+    for size in (230_000, 10_000_000):  # a call waits for copies of the small ones
+        for each in plugins:
+            each.executescript(f"DROP TABLE IF EXISTS facts; CREATE TABLE facts AS SELECT randomblob({size})")
+        print(
+            f"a call after three plugins wrote to {size:,} bytes each:",
+            milliseconds(hooks, large, first=use_the_plugins),
+        )
     seconds("the first look of a later start, on another thread", restart)
     assert "1 message rewritten" in seconds(
         "a call that rewrites one message", lambda: large.call("", lambda: rewrite(large, 9, "Other."))
