@@ -50,6 +50,7 @@ def texts(database, table="facts"):
 def test_it_is_told_and_undone(each_way, lab, theirs, sql):
     told = by_a_script(lab, sql)
     assert ("Changed: `plugin-data/other/a.db`" in told, "beyond recovery" in told) == (True, False)
+    assert ("lost `facts`" in told) is ("DROP" in sql)
     assert ("Undid 1" in lab.guard("undo"), texts(theirs), texts(theirs, "search('heron')")) == (True, FACTS, FACTS[:1])
 
 
@@ -74,10 +75,69 @@ def test_undo_keeps_the_rows_that_are_newer_than_the_copy_or_the_call(lab, their
     assert (texts(theirs, "search"), len(theirs.execute("SELECT * FROM visits").fetchall())) == ([*FACTS, "egret"], 2)
 
 
-@pytest.mark.parametrize(("key", "expected"), [("NULL", [*FACTS, "egret"]), ("1", ["egret"])])
-def test_a_later_row_of_that_table_stays_and_is_replaced_only_by_force(lab, theirs, key, expected):
+@pytest.mark.parametrize("key", ["NULL", "1"])
+def test_a_later_row_of_that_table_stays_and_follows_the_old_ones(lab, theirs, key):
     by_a_script(lab, "DELETE FROM facts"), theirs.execute(f"INSERT INTO facts VALUES ({key}, 'egret')")
-    assert ("force" in lab.guard("undo"), texts(theirs)) == (key == "1", expected)
+    answer = lab.guard("undo")
+    assert ("force" in answer, "now follow them" in answer, texts(theirs)) == (False, key == "1", [*FACTS, "egret"])
+    assert theirs.execute("SELECT rowid FROM search('egret')").fetchall() == [(4,)]
+    theirs.execute("UPDATE facts SET text = 'grey heron' WHERE id = 1"), lab.guard("undo 1")
+    assert texts(theirs) == ["grey heron", "crane", "stork", "egret"]
+
+
+@pytest.mark.parametrize("column", ["fact_id", "about REFERENCES facts"])
+@pytest.mark.parametrize("is_referred_to", [False, True])
+def test_a_later_row_keeps_its_number_if_another_refers_to_it(lab, theirs, column, is_referred_to):
+    theirs.executescript(f"CREATE TABLE tags ({column}, text); INSERT INTO tags VALUES (1, 'grey')")
+    by_a_script(lab, "DELETE FROM facts"), theirs.execute("INSERT INTO facts VALUES (1, 'egret')")
+    theirs.execute("INSERT INTO tags VALUES (1, 'white')") if is_referred_to else None
+    assert ("force" in lab.guard("undo"), texts(theirs)) == (is_referred_to, FACTS * (not is_referred_to) + ["egret"])
+
+
+def test_a_number_that_the_plugin_chose_is_never_changed(lab, theirs):
+    by_a_script(lab, "DELETE FROM facts"), theirs.execute("INSERT INTO facts VALUES (2, 'egret')")
+    assert ("was not put back" in lab.guard("undo"), texts(theirs)) == (True, ["heron", "egret", "stork"])
+    assert ("Undid 1" in lab.guard("undo force"), texts(theirs)) == (True, FACTS)
+
+
+def test_a_counter_that_its_plugin_has_made_anew_keeps_no_other_table_from_coming_back(lab, theirs):
+    theirs.executescript("CREATE TABLE counts (id INTEGER PRIMARY KEY, n); INSERT INTO counts VALUES (1, 7)")
+    by_a_script(lab, "DELETE FROM facts; DELETE FROM counts")
+    theirs.executescript("INSERT INTO counts VALUES (1, 1); INSERT INTO facts (text) VALUES ('egret')")
+    assert ("Some of `counts`" in lab.guard("undo"), texts(theirs)) == (True, [*FACTS, "egret"])
+    assert theirs.execute("SELECT * FROM counts").fetchall() == [(1, 1)]
+
+
+@pytest.mark.parametrize("text", ["'x'", "id", "NULL"])
+def test_a_text_that_is_overwritten_in_every_row_is_told_and_comes_back_beside_later_work(lab, theirs, text):
+    assert "overwritten in every row of `facts`" in by_a_script(lab, f"UPDATE facts SET text = {text}")
+    theirs.executescript("INSERT INTO facts (text) VALUES ('egret'); UPDATE facts SET text = 'ibis' WHERE id = 2")
+    assert ("Some of `facts`" in lab.guard("undo"), sorted(texts(theirs))) == (
+        True,
+        ["egret", "heron", "ibis", "stork"],
+    )
+
+
+def test_new_dates_and_numbers_in_every_row_raise_no_alarm(lab, theirs):
+    theirs.execute("INSERT INTO visits VALUES ('2026-01-01'), ('2026-01-02'), ('2026-01-03'), (1), (2), (3)")
+    assert "_guard" not in by_a_script(lab, "UPDATE visits SET at = at + 100")
+
+
+@pytest.mark.parametrize("by_the_call", [True, False])
+@pytest.mark.parametrize("order", ["before", "after", "before and after"])
+def test_a_plugin_whose_hooks_connect_inside_the_call_hides_no_wipe(lab, monkeypatch, order, by_the_call):
+    """As on builds before 0.17."""
+
+    def run(sql):
+        with closing(sqlite3.connect(lab.home / "plugin-data/other/a.db")) as database:
+            database.executescript(sql)
+
+    def with_hooks(command, bash=lab.bash):
+        sql = "INSERT INTO visits VALUES (1);" + "DELETE FROM facts" * (not by_the_call)
+        return "before" in order and run(sql), bash(command), "after" in order and run(sql)
+
+    lab.call("true"), run(SCHEMA), monkeypatch.setattr(lab, "bash", lambda command: with_hooks(command)[1])
+    assert ("_guard" in by_a_script(lab, "DELETE FROM facts" * by_the_call or "SELECT 1")) is by_the_call
 
 
 def test_the_loss_of_most_rows_is_told_and_they_come_back_beside_later_edits(each_way, lab, theirs):
@@ -90,7 +150,7 @@ def test_the_loss_of_most_rows_is_told_and_they_come_back_beside_later_edits(eac
     )
 
 
-@pytest.mark.parametrize("sql", ["DELETE FROM facts WHERE id = 1", "UPDATE facts SET text = 'x'"])
+@pytest.mark.parametrize("sql", ["DELETE FROM facts WHERE id = 1", "UPDATE facts SET text = 'x' WHERE id > 1"])
 def test_a_smaller_edit_leaves_a_quiet_snapshot(lab, theirs, sql):
     assert ("_guard" in by_a_script(lab, sql), "Undid 1" in lab.guard("undo 1"), texts(theirs)) == (False, True, FACTS)
 
@@ -197,11 +257,12 @@ def test_a_wipe_just_after_the_plugins_own_call_is_told_and_its_newest_rows_come
     assert run("") == [*FACTS, "egret"]
 
 
-def test_an_emptied_file_that_hermes_has_open_says_to_quit_and_then_needs_no_force(lab, theirs):
-    assert "Quit it now" in by_a_script(lab, code="open(path, 'w')")
+@pytest.mark.parametrize("content", ["", "Not a database. " * 99])
+def test_a_spoilt_file_that_hermes_has_open_says_to_quit_and_then_needs_no_force(lab, theirs, content):
+    assert "Quit it now" in by_a_script(lab, code=f"open(path, 'w').write({content!r})")
     theirs.close()
     (path := lab.home / "plugin-data/other/a.db").write_bytes(b"\0" * 8192)  # as its plugin may leave it
-    assert "Undid 1" in lab.guard("undo")
+    assert "after the damage, it could not be read" in lab.guard("undo")
     with closing(sqlite3.connect(path)) as database:
         assert texts(database) == FACTS
 

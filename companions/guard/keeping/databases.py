@@ -20,11 +20,22 @@ from ..errors import GuardError
 from ..homes import names_in
 from ..table import CREDENTIALS, SIDE_FILES
 from .areas import DATA, SETTLING_NS, Entries, Entry, seal_of
-from .conversations.sqlite import connected, is_a_flaw, plain_tables, quoted
+from .conversations.sqlite import (
+    address,
+    columns_of,
+    connected,
+    is_a_flaw,
+    plain_tables,
+    quoted,
+    rows_in,
+    tables_in,
+    value_of,
+)
 from .store import DATABASE_HEADER, DRAFT, EMPTY, Store, remove, write_whole
 
 DATABASES = "databases"  # their name among the areas of a state
 LARGEST_COPY = 32_000_000  # a call waits for the copy, each time that one has changed
+FEW_ROWS = 2  # as a plugin empties from any table in passing
 MAY_HOLD_KEYS = re.compile(r"(?i).*(?:token|credential|secret|oauth|cookie|crypto).*")
 BOOKKEEPING = re.compile(r"(?:.*_)?(?:meta|version|migrations)")
 
@@ -178,6 +189,35 @@ def lost_and_edited_tables(old: Entry, new: Entry, store: Store) -> tuple[list[s
     names = with_rows_of_their_own({name: each.sql for name, each in before.items()})
     lost = [name for name in names if before[name].rows.total() > after.get(name, NO_TABLE).rows.total()]
     return lost, [name for name in _plain(after) if name not in lost and before[name].rows - after[name].rows]
+
+
+def overwritten_tables(old: Entry, new: Entry, store: Store) -> list[str]:
+    """Those in which a column has lost all of its texts, as to an UPDATE without a WHERE. A date is no text."""
+    found = []
+    with contextlib.suppress(GuardError, sqlite3.Error), connected(store.find(new.reference), "ro&immutable=1") as copy:
+        copy.execute("ATTACH ? AS old", [address(store.find(old.reference), "ro&immutable=1")])
+        before, after = tables_in(copy, "old"), tables_in(copy)
+        for name in (each for each in plain_tables(before) if before[each] == after.get(each)):
+            table = quoted(name)
+            if rows_in(copy, name) >= rows_in(copy, name, "old"):
+                found += [name] * any(_has_lost_its_texts(copy, table, each) for each in columns_of(copy, table))
+    return found
+
+
+def _has_lost_its_texts(copy: sqlite3.Connection, table: str, column: str) -> bool:
+    texts = f"SELECT DISTINCT {column} FROM old.{table} WHERE typeof({column}) = 'text' AND {column} NOT GLOB '[0-9]*'"
+    left = f"SELECT count(*) FROM ({texts} INTERSECT SELECT {column} FROM main.{table})"
+    return value_of(copy, f"SELECT count(*) FROM ({texts})") > FEW_ROWS and not value_of(copy, left)
+
+
+def is_no_database(path: str) -> bool:
+    """Its file alone, since a log beside it may still answer for a while."""
+    try:
+        with connected(path, "ro&immutable=1") as database:
+            database.execute("SELECT count(*) FROM sqlite_master")
+    except sqlite3.Error as error:
+        return error.sqlite_errorname == "SQLITE_NOTADB"
+    return not os.path.getsize(path)
 
 
 def is_readable(entry: Entry, store: Store) -> bool:

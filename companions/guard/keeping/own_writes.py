@@ -36,6 +36,8 @@ _stores: dict[str, Store] = {}
 _after_git: dict[str, Callable[[], object]] = {}
 before_a_job: list[Callable[[list[str], Any], object]] = []  # told the words and the process, before it starts
 before_a_plugin_deletes: dict[str, Callable[[str], object]] = {}  # by home
+before_a_process: dict[str, Callable[[], object]] = {}
+before_an_opening: dict[str, Callable[[str], object]] = {}  # of a protected database
 opened_here: set[str] = set()  # the protected databases that this process has opened through Python's own SQLite
 opened_by_plugins: set[str] = set()  # the conversations' databases that a plugin's tool may write to in this process
 _last_git: dict[str, Any] = {}  # each home's process, until `after_git` has run
@@ -96,6 +98,9 @@ def _on_audit(event: str, arguments: tuple[Any, ...]) -> None:
             _on_process(arguments[1], (arguments[3] or {}).get("GIT_DIR"), process)
             if _module_of(sys._getframe(1)).startswith(SCHEDULER):
                 before_a_job[-1](arguments[1], process)
+        for listener in list(before_a_process.values()):
+            with contextlib.suppress(Exception):
+                listener()
     if event == "sqlite3.connect":
         with contextlib.suppress(Exception):
             _on_a_database(os.fsdecode(arguments[0]), sys._getframe(1))
@@ -131,13 +136,14 @@ def _on_a_database(address: str, caller: FrameType) -> None:
     for store in list(_stores.values()):
         if name.endswith(DATABASE_ENDINGS) and not CORE.match(_module_of(caller)) and store.homes.may_adopt(path):
             store.adopt(path)
-            opened_here.add(path)
-            mark(store, path + OPENED)
-        elif store.homes.row_of(path):
-            opened_here.add(path)
-            mark(store, path + OPENED)
-            if os.path.basename(name) == DATABASE and _is_a_delete_in_the_dashboard(caller):
-                mark(store, path + DELETING)
+        elif not store.homes.row_of(path):
+            continue
+        opened_here.add(path)
+        if listener := before_an_opening.get(store.homes.root):
+            listener(path)
+        mark(store, path + OPENED)
+        if os.path.basename(name) == DATABASE and _is_a_delete_in_the_dashboard(caller):
+            mark(store, path + DELETING)
 
 
 def _on_process(words: list[str], repository: str | None, process: Any) -> None:

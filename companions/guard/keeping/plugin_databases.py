@@ -13,11 +13,11 @@ from typing import NamedTuple
 from . import databases, own_writes
 from .areas import DATA, SETTLING_NS, Entries, Entry
 from .conversations.sqlite import is_a_flaw, quoted, tables_in, value_of
+from .databases import FEW_ROWS
 from .journal import Change
 from .refilling import refilled
 from .store import Store
 
-FEW_ROWS = 2  # as a plugin empties from any table in passing
 DRAINS_OF_A_QUEUE = 2
 MANY_ROWS, MOST_COUNTED = 50, 1_000
 SHARE_OF_THE_CAP = 32  # that the copies of one may take within two hours
@@ -59,6 +59,9 @@ class Wipe(NamedTuple):
     lost: Mapping[str, int]  # how many rows, of each table that lost most of its own
     is_told: bool
     lacks_rows: bool  # the copy is older than the call
+    is_spoilt: bool = False  # the file itself
+    dropped: Collection[str] = ()
+    overwritten: Collection[str] = ()
 
 
 Glances = Mapping[str, Glance]
@@ -125,12 +128,17 @@ class PluginDatabases:
         if not (copy and databases.has_rows_in(copy, lost or old.rows, store)):
             return Wipe(Change(path, Entry(DATA, "", 0, old.seal), Entry(DATA)), lost, True, False) if is_told else None
         now, is_older = databases.entry_now(store, path), copy.seal != old.seal
-        if now.reference and not databases.is_readable(now, store):
-            return Wipe(Change(path, copy, now), {}, writer is not Writer.PLUGIN, is_older)
+        if (now.reference and not databases.is_readable(now, store)) or databases.is_no_database(path):
+            return Wipe(Change(path, copy, now), {}, writer is not Writer.PLUGIN, is_older, is_spoilt=True)
         if not lost and databases.has_only_grown(copy, now, store):
             return None
-        earlier = (is_older and refilled(now, copy, list(lost), store)) or copy
-        return Wipe(Change(path, earlier, now), lost, is_told, is_older)
+        is_the_calls = writer is Writer.CALL and not is_older
+        overwritten = databases.overwritten_tables(copy, now, store) if is_the_calls else []
+        overwritten = [each for each in overwritten if not DRAINED.fullmatch(each)]
+        refill = refilled(now, copy, list(lost), store) if is_older else None
+        change = Change(path, refill.entry if refill and not refill.incomplete else copy, now)
+        dropped = [each for each in lost if each not in new.rows]
+        return Wipe(change, lost, is_told or bool(overwritten), is_older, dropped=dropped, overwritten=overwritten)
 
     def _copy(self, path: str, glance: Glance) -> None:
         known, store = self._copies.get(path), self._store

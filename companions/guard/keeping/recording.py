@@ -20,12 +20,12 @@ from .conversations.backup import newest_backup
 from .conversations.census import Doubt, Rows
 from .conversations.sqlite import Cell
 from .damage import with_lasting_links
-from .databases import rows_of_lost_tables
+from .databases import FEW_ROWS, rows_of_lost_tables
 from .defaults import is_default
 from .harmless import harmless_among
 from .journal import CHANGED, KEPT, Change, Event, Journal
 from .own_work import OwnWork
-from .plugin_databases import FEW_ROWS, Wipe
+from .plugin_databases import Wipe
 from .rounds import A_JOB, IN_THE_BACKGROUND, Call
 from .sentences import of_a_wipe, sentences
 from .store import EMPTY, Store

@@ -1,15 +1,20 @@
-"""Gives a database its lost tables back, beside whatever it has gained since."""
+"""Gives a database its lost rows and overwritten texts back, beside whatever it has gained since.
+
+It works on a draft, `main`, with two copies attached: `old` from before the damage, and `remains` from just after it.
+"""
 
 import contextlib
 import os
 import sqlite3
 import tempfile
 from collections.abc import Collection
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from ..errors import GuardError
 from .areas import Entry
-from .conversations.sqlite import address, columns_of, connected, plain_tables, quoted, tables_in, value_of
+from .conversations.sqlite import address, columns_of, connected, plain_tables, quoted, rows_in, tables_in, value_of
+from .renumbering import is_referred_to, make_way
 from .store import DRAFT, Store
 
 LOST_PARTS = """
@@ -18,8 +23,22 @@ AND name NOT IN (SELECT name FROM main.sqlite_master)
 """
 
 
-def refilled(now: Entry, old: Entry, lost: Collection[str], store: Store, left: Entry | None = None) -> Entry | None:
-    """A copy in the store. None if not every row can come back, as when a new one has taken its key.
+@dataclass
+class Refill:
+    entry: Entry  # a copy in the store
+    renumbered: list[str] = field(default_factory=list)  # the tables whose later rows made way
+    incomplete: list[str] = field(default_factory=list)  # those in which a later row or value kept an old one out
+
+
+def refilled(
+    now: Entry,
+    old: Entry,
+    lost: Collection[str],
+    store: Store,
+    left: Entry | None = None,
+    overwritten: Collection[str] = (),
+) -> Refill | None:
+    """None if the old and the new cannot be kept together without mixing up what refers to what.
 
     A row that was still there in `left`, just after the loss, is not wanted: its plugin has edited or deleted it since.
     """
@@ -31,35 +50,64 @@ def refilled(now: Entry, old: Entry, lost: Collection[str], store: Store, left: 
         with connected(draft, "rw") as database:
             for name, entry in (("old", old), ("remains", left or now)):
                 database.execute(f"ATTACH ? AS {name}", [address(store.find(entry.reference), "ro&immutable=1")])
-            if not (lost and tables_in(database) and _refill(database, lost)):
+            refill = Refill(old)
+            if not ((lost or overwritten) and tables_in(database) and _refill(database, lost, overwritten, refill)):
                 return None
-        return old._replace(reference=store.put(Path(draft).read_bytes()))
+        refill.entry = old._replace(reference=store.put(Path(draft).read_bytes()))
+        return refill
     return None
 
 
-def _refill(database: sqlite3.Connection, lost: Collection[str]) -> bool:
-    """A search index is left to the table's triggers."""
-    there, sql = tables_in(database), tables_in(database, "old")
-    earlier = {each: min(_count(database, "main", each), _count(database, "remains", each)) for each in lost}
+def _refill(database: sqlite3.Connection, lost: Collection[str], overwritten: Collection[str], refill: Refill) -> bool:
+    """A search index is left to the table's triggers, and the counts say whether those did their work."""
+    plain = plain_tables(tables_in(database, "old"))
+    least = {each: rows_in(database, each) for each in plain_tables(tables_in(database))}
+    for name in (each for each in lost if each not in plain):
+        survivors = rows_in(database, name, "remains")
+        least[name] = rows_in(database, name, "old") - survivors + min(rows_in(database, name), survivors)
     with database:
-        for name in (each for each in plain_tables(sql) if each in lost):
-            table = quoted(name)
-            database.execute(sql[name]) if name not in there else None
-            columns = ", ".join(columns_of(database, table, "old"))
-            others = [each for each in ("remains", "main") if _count(database, each, name)]
-            rows = " EXCEPT ".join(f"SELECT {columns} FROM {each}.{table}" for each in ("old", *others))
-            database.execute(f"INSERT OR ABORT INTO main.{table} ({columns}) {rows}")
-            for (part,) in database.execute(LOST_PARTS, [name]).fetchall():
-                database.execute(part)
-    return all(
-        _count(database, "main", e) >= _count(database, "old", e) - _count(database, "remains", e) + earlier[e]
-        for e in earlier
-    )
+        for name in (each for each in plain if each in lost):
+            if make_way(database, name):
+                refill.renumbered.append(name)
+            if not _bring_rows_back(database, name):
+                if name in refill.renumbered or is_referred_to(database, name):
+                    return False
+                refill.incomplete.append(name)
+        refill.incomplete += [each for each in overwritten if not _bring_values_back(database, each)]
+    return all(rows_in(database, name) >= count for name, count in least.items())
 
 
-def _count(database: sqlite3.Connection, schema: str, table: str) -> int:
-    return (
-        value_of(database, f"SELECT count(*) FROM {schema}.{quoted(table)}")
-        if table in tables_in(database, schema)
-        else 0
-    )
+def _bring_rows_back(database: sqlite3.Connection, name: str) -> bool:
+    table = quoted(name)
+    if name not in tables_in(database):
+        database.execute(tables_in(database, "old")[name])
+    columns = ", ".join(columns_of(database, table, "old"))
+    others = [each for each in ("remains", "main") if rows_in(database, name, each)]
+    rows = " EXCEPT ".join(f"SELECT {columns} FROM {each}.{table}" for each in ("old", *others))
+    expected = rows_in(database, name) + value_of(database, f"SELECT count(*) FROM ({rows})")
+    database.execute(f"INSERT OR IGNORE INTO main.{table} ({columns}) {rows}")
+    for (part,) in database.execute(LOST_PARTS, [name]).fetchall():
+        database.execute(part)
+    return rows_in(database, name) >= expected
+
+
+def _bring_values_back(database: sqlite3.Connection, name: str) -> bool:
+    """Each value that is still as the call left it."""
+    table = quoted(name)
+    columns = columns_of(database, table, "old")
+    key = [quoted(each[1]) for each in database.execute(f"PRAGMA old.table_info({table})") if each[5]] or ["rowid"]
+    width, is_whole = len(columns), True
+    values = ", ".join(f"{copy}.{each}" for copy in "orm" for each in columns)
+    query = f"SELECT {values}, {', '.join(f'o.{each}' for each in key)} FROM old.{table} o"
+    for copy, schema in (("r", "remains"), ("m", "main")):
+        query += f" JOIN {schema}.{table} {copy} ON " + " AND ".join(f"{copy}.{each} = o.{each}" for each in key)
+    for row in database.execute(query).fetchall():
+        cells = zip(columns, row[:width], row[width : 2 * width], row[2 * width : 3 * width], strict=True)
+        harmed = [(column, was, now == left) for column, was, left, now in cells if was not in (left, now)]
+        is_whole &= all(is_as_left for *_, is_as_left in harmed)
+        if wanted := {column: was for column, was, is_as_left in harmed if is_as_left}:
+            settings, where = ", ".join(f"{e} = ?" for e in wanted), " AND ".join(f"{e} = ?" for e in key)
+            database.execute(
+                f"UPDATE OR ABORT main.{table} SET {settings} WHERE {where}", [*wanted.values(), *row[3 * width :]]
+            )
+    return is_whole

@@ -7,8 +7,9 @@ from pathlib import Path
 
 from ..homes import PROFILES, is_within
 from ..table import DATABASE
-from ..wording import MOST_NAMED, amounts, counted, listed, of_second_names, shown
-from .areas import UNKEPT
+from ..wording import MOST_NAMED, amounts, command_for, counted, listed, of_second_names, shown
+from . import standalone
+from .areas import FOLDER, UNKEPT
 from .conversations import schema
 from .conversations.census import Rows, backed_up
 from .conversations.sqlite import SHADOWS
@@ -19,6 +20,8 @@ from .plugin_databases import Wipe
 from .restoring import with_a_second_name
 from .store import Store
 
+FROM_THE_SHELL = "undo from the shell"  # a notice that says so offers no `/guard undo`
+QUIT_NOW = f"Hermes has it open. Quit it now, and {FROM_THE_SHELL}."
 NOUNS = {"messages": "message", "sessions": "conversation", "system_prompts": "system prompt"}
 
 
@@ -107,6 +110,10 @@ def _of_wholes(changes: Sequence[Change], restored: Collection[str], store: Stor
         what = "The whole home" if is_all else f"All of {listed(sorted(profiles), homes)}"
         yield f"{what} went or was moved, and the guard does not keep its other files, such as a workspace or logs."
     for each in changes:
+        was_a_folder = each.before and each.before.kind == FOLDER and os.path.dirname(each.path) in homes.all()
+        if was_a_folder and os.path.isfile(each.path):
+            name, command = listed([each.path], homes), command_for(store.path(standalone.FILE))
+            yield f"{name} is a file now, so Hermes may not start again. Without Hermes, {command} takes this back."
         is_swapped = each.after and not (each.is_only_of_the_mode or each.path in restored)
         if is_swapped and each.before and os.path.basename(each.path) == DATABASE:
             yield f"{listed([each.path], homes)} is a new file, and lacks the earlier conversations until an undo."
@@ -114,17 +121,26 @@ def _of_wholes(changes: Sequence[Change], restored: Collection[str], store: Stor
 
 def of_a_wipe(wipe: Wipe, store: Store) -> Iterator[str]:
     name = listed([wipe.change.path], store.homes)
-    if tables := [each for each in wipe.lost if not each.endswith(SHADOWS)]:
-        yield f"{name} lost all or most rows of {_some(tables)}."
-    with contextlib.suppress(OSError):
-        if not (facts := os.stat(wipe.change.path)).st_size and is_open_here(facts):
-            yield f"Hermes has {name} open, and may lose what it stores there. Quit it now, and undo from the shell."
+    harms = {
+        "lost {} from its schema": wipe.dropped,
+        "lost all or most rows of {}": [each for each in wipe.lost if each not in wipe.dropped],
+        "had a text overwritten in every row of {}": wipe.overwritten,
+    }
+    for harm, all_tables in harms.items():
+        if tables := [each for each in all_tables if not each.endswith(SHADOWS)]:
+            yield f"{name} {harm.format(_some(tables))}."
+    if wipe.is_spoilt:
+        yield f"The file {name} is damaged, and what its plugin stores from now on may be lost."
+        with contextlib.suppress(OSError):
+            yield from [QUIT_NOW] * is_open_here(os.stat(wipe.change.path))
     if wipe.lacks_rows:
         yield f"The last copy of {name} is older than the call, so its newest rows may be beyond recovery."
 
 
 def of_a_database(rows: Rows, store: Store) -> Iterator[str]:
-    lost = amounts(message=len(rows.messages) + rows.not_backed_up, conversation=len(rows.sessions))
+    may_be_rewritten = bool(rows.edited) and not (rows.messages or rows.sessions)  # only the backup could tell
+    gone = len(rows.messages) + rows.not_backed_up * (not may_be_rewritten)
+    lost = amounts(message=gone, conversation=len(rows.sessions))
     harms = [f"lost {lost}"] * bool(lost)
     edited = [name for name, *_ in rows.instead]
     shrunk = [name for name, *_ in rows.tables if name not in edited]

@@ -14,7 +14,7 @@ from ..errors import GuardError
 from ..homes import is_within
 from ..reading.acts import is_folder
 from ..table import DATABASE, KEY_FILES, PLUGIN_DATA, SIDE_FILES
-from ..wording import in_full, listed, of_second_names
+from ..wording import in_full, listed, of_second_names, shown
 from . import databases, defaults
 from .areas import COPY, DATA, DATABASE_FILE, FOLDER, LINK, SYMLINK, UNKEPT, Entry, entry_of, is_same
 from .journal import CHANGED, KEPT, UNDONE, Change, Event, Journal
@@ -34,9 +34,15 @@ MADE_ANEW = (
 )
 IN_USE = "a new one is there, and may be in use. Stop Hermes, move that one aside, and run `undo {}` from the shell"
 NEWER_ROWS = (
-    "it has been changed again since, and the old rows do not fit beside the new ones;"
-    " `undo {} force` puts the old ones in their place, and can be undone"
+    "it has been changed again since, and the two versions cannot be merged;"
+    " `undo {} force` puts the whole earlier one in its place, and can be undone"
 )
+RENUMBERED = "Later rows of {} in {} had taken the old rows' numbers, and now follow them."
+KEPT_OUT = (
+    "Some of {} in {} was not put back, because later work has taken its place."
+    " `undo {} force` puts the whole earlier database back, without its later rows."
+)
+AFTER_THE_DAMAGE = "If anything was stored in {} after the damage, it could not be read, and is not in this version."
 EDITS_STAY = (
     "Other rows of {} were edited during that call, by it or by their own program, and stay as they are."
     " `undo {} force` puts the whole earlier database back, without its later rows."
@@ -77,6 +83,7 @@ class _Undo:
         self._journal, self._progress = Journal(store), Progress(store, event)
         self._rows = RowsUndo(store, self._progress, force)
         self._replaced: list[str] = []  # by force
+        self._spoilt: list[str] = []  # databases
 
     def run(self, *, is_undone: bool = False) -> Outcome:
         event, progress = self._event, self._progress
@@ -111,6 +118,8 @@ class _Undo:
         if replaced := [each for each in self._replaced if each not in left]:
             names = listed(replaced, self._store.homes)
             remarks.append(f"The later version of {names} was replaced, and `undo {record.id}` brings it back.")
+        if spoilt := [each for each in self._spoilt if each not in left]:
+            remarks.append(AFTER_THE_DAMAGE.format(listed(spoilt, self._store.homes)))
         return Outcome(record, left, remarks, progress.can_force)
 
     def _mends(self, event: Event) -> bool:
@@ -222,7 +231,8 @@ class _Undo:
         )
         if change.after and not change.after.size:  # it was emptied, and its program may have set it up anew
             is_as_left = not databases.has_rows_of_its_own(now, wanted, self._store)
-        if now.reference and not databases.is_readable(now, self._store):  # spoilt, unless only its program can read it
+        is_spoilt = now.reference and not databases.is_readable(now, self._store)  # unless only its program can read it
+        if is_spoilt:
             is_as_left = is_as_left or databases.is_readable(wanted, self._store)
         if not (now.reference or self._force):
             raise NeedsForceError(
@@ -233,6 +243,7 @@ class _Undo:
         if not (is_as_left or self._force):
             raise NeedsForceError(NEWER_ROWS.format(self._event.id))
         self._replaced += [change.path] * bool(now.reference and not is_as_left)
+        self._spoilt += [change.path] * bool(is_as_left and (is_spoilt or not now.size))
         return [Change(change.path, now, wanted)]
 
     def _merged(self, change: Change, now: Entry, wanted: Entry, *, is_as_left: bool) -> Entry | None:
@@ -241,11 +252,19 @@ class _Undo:
         if not change.after or (is_as_left and store.homes.row_of(change.path) is not PLUGIN_DATA):
             return None
         lost, edited = databases.lost_and_edited_tables(wanted, change.after, store)
+        overwritten = databases.overwritten_tables(wanted, change.after, store)
+        edited = [each for each in edited if each not in overwritten]
         if edited and (is_as_left or self._force):
             return None
-        if (merged := refilled(now, wanted, lost, store, change.after)) and edited:
-            self._progress.remarks.append(EDITS_STAY.format(listed([change.path], store.homes), self._event.id))
-        return merged
+        refill = refilled(now, wanted, lost, store, change.after, overwritten)
+        if not refill or (refill.incomplete and (is_as_left or self._force)):
+            return None
+        name, number = listed([change.path], store.homes), self._event.id
+        self._progress.remarks += [RENUMBERED.format(shown(each), name) for each in refill.renumbered]
+        self._progress.remarks += [EDITS_STAY.format(name, number)] * bool(edited)
+        for each in refill.incomplete:
+            self._progress.leave_rows(KEPT_OUT.format(shown(each), name, number), can_force=True)
+        return refill.entry
 
     def _plan_database(self, change: Change, now: Entry | None) -> list[Change]:
         """One that is there may be in use, so it is never swapped or taken away."""

@@ -58,6 +58,7 @@ class Reading:
         self.may_have_made_files = False  # so that a command need not fail on one that is missing now
         self.acts: list[Act] = []
         self.written: dict[str, str | None] = {}  # by this call, with the text where that is known
+        self.new_folders: set[str] = set()  # that it has made, with no other program run since
         self.named: set[str] = set()  # the paths that it changes or enters, with no link resolved
         self.doubt = 0  # above 0 in a branch that may well not be taken
         self.depth = self.in_a_file = 0
@@ -106,6 +107,10 @@ class Reading:
         if origin != place and (clobber or not os.path.lexists(place or "")):
             self.delete(origin, None, verb=Verb.DELETE if target == "" else Verb.MOVE)
             self.write(place, None, follow=False)
+
+    def is_new_and_empty(self, folder: str) -> bool:
+        inside = (each for each in (*self.new_folders, *self.written) if each.startswith(folder + os.sep))
+        return folder in self.new_folders and not any(inside)
 
     def walk(self, top: str) -> Iterator[str]:
         """All that is under a folder, without following links."""

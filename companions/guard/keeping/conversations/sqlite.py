@@ -56,3 +56,9 @@ def plain_tables(sql: Mapping[str, str]) -> list[str]:
 
 def value_of(database: sqlite3.Connection, query: str, *values: object) -> int:
     return int(next(database.execute(query, values), [0])[0] or 0)
+
+
+def rows_in(database: sqlite3.Connection, table: str, schema: str = "main") -> int:
+    """Zero if there is no such table."""
+    is_there = table in tables_in(database, schema)
+    return value_of(database, f"SELECT count(*) FROM {schema}.{quoted(table)}") if is_there else 0

@@ -34,6 +34,12 @@ def _touch(run: Invocation) -> None:
         run.reading.note(Verb.TOUCH, _found(path, run) or None)
 
 
+def _make_folder(run: Invocation) -> None:
+    found = (_found(each, run) for each in run.options("-m --mode").operands)
+    new = {each for each in found if each and not os.path.lexists(each) and each not in run.reading.written}
+    run.reading.new_folders |= new
+
+
 def _remove(run: Invocation) -> None:
     options = run.options("-n -s" * (run.name == "shred"))
     recursive = options.has("-r -R --recursive") or "trash" in run.name
@@ -124,6 +130,7 @@ PROGRAMS: dict[str, Program] = {
     **dict.fromkeys(["gzip", "bzip2", "xz"], _compress),
     **dict.fromkeys(OUTPUTS, _write_output),
     "dd": _dd,
+    "mkdir": _make_folder,
     "touch": _touch,
     "patch": _patch,
 }

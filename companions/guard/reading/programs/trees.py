@@ -38,8 +38,9 @@ def _rsync(run: Invocation) -> None:
         if not place or not run.reading.concerns(place):
             continue
         name = "" if source.endswith(("/", "/.")) or source == "." else os.path.basename(origin)
-        copy = os.path.normpath(os.path.join(place, name)) if is_folder(origin) or is_folder(place) else place
-        if not is_folder(origin):
+        is_a_tree = is_folder(origin) or run.reading.is_new_and_empty(origin)
+        copy = os.path.normpath(os.path.join(place, name)) if is_a_tree or is_folder(place) else place
+        if not is_a_tree:
             run.reading.copy(origin, copy, None, clobber=not options.has("--ignore-existing"))
         elif options.has("-a -r --archive --recursive"):
             deletes = len(sources) == 1 and any(each.startswith("--del") for each in options.given)

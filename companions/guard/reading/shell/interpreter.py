@@ -262,6 +262,8 @@ class Shell:
             if is_a_script:
                 runners.script(run, path, arguments)
         self._reading.may_have_made_files |= name not in printers.PROGRAMS and name != "rm"
+        if name not in ("mkdir", "echo"):
+            self._reading.new_folders.clear()
         return Result(True if name == "echo" else None, output)
 
     def _invocation(self, name: str, arguments: Sequence[Value]) -> Invocation:

@@ -1,0 +1,73 @@
+"""After a wipe, SQLite hands out the lost rows' numbers again. This moves the later rows behind them.
+
+The schemas `old` and `remains` are as in `refilling`.
+"""
+
+import re
+import sqlite3
+from collections.abc import Iterator
+
+from .conversations.sqlite import columns_of, plain_tables, quoted, rows_in, tables_in, value_of
+from .databases import FEW_ROWS
+
+
+def make_way(database: sqlite3.Connection, name: str) -> bool:
+    """Only where SQLite chose the numbers, and nothing that is as new as those rows refers to them."""
+    table, key = quoted(name), _number_column(database, name)
+    if not key or rows_in(database, name, "old") <= FEW_ROWS or _has_an_index_without_triggers(database):
+        return False
+    old, main = (f"SELECT * FROM {each}.{table}" for each in ("old", "main"))
+    remains = f"SELECT * FROM remains.{table}" if name in tables_in(database, "remains") else f"{old} WHERE 0"
+    if value_of(database, f"SELECT count(*) FROM ({old} EXCEPT {remains} INTERSECT {main})"):
+        return False  # they are back already
+    last = value_of(database, f"SELECT max({key}) FROM ({old} INTERSECT {remains})")
+    first = value_of(database, f"SELECT min({key}) FROM main.{table} WHERE {key} > ?", last)
+    shift = value_of(database, f"SELECT max({key}) FROM old.{table}") - last
+    if first != last + 1 or shift <= 0 or any(_new_references(database, name, last)):
+        return False
+    columns = columns_of(database, table)
+    moved = ", ".join(f"{each} + {shift}" if each == key else each for each in columns)
+    # Not by UPDATE, for which a search index may have no trigger.
+    rows = database.execute(f"SELECT {moved} FROM main.{table} WHERE {key} > ?", [last]).fetchall()
+    database.execute(f"DELETE FROM main.{table} WHERE {key} > ?", [last])
+    places = ", ".join("?" * len(columns))
+    database.executemany(f"INSERT OR ABORT INTO main.{table} ({', '.join(columns)}) VALUES ({places})", rows)
+    return True
+
+
+def is_referred_to(database: sqlite3.Connection, name: str) -> bool:
+    return any(_references(database, name))
+
+
+def _number_column(database: sqlite3.Connection, name: str) -> str:
+    key = [each for each in database.execute(f"PRAGMA main.table_info({quoted(name)})") if each[5]]
+    return quoted(key[0][1]) if len(key) == 1 and key[0][2].upper() == "INTEGER" else ""
+
+
+def _references(database: sqlite3.Connection, name: str) -> Iterator[tuple[str, str]]:
+    """Each table and column that is declared to refer to it, or is named as if it did."""
+    own = _number_column(database, name).lower()
+    stems = {name.lower(), *(re.sub(end, new, name.lower()) for end, new in (("s$", ""), ("es$", ""), ("ies$", "y")))}
+    endings = tuple(f'{stem}{end}"' for stem in stems for end in ("_id", "id"))
+    for other in plain_tables(tables_in(database)):
+        links = database.execute(f"PRAGMA main.foreign_key_list({quoted(other)})")
+        declared = {quoted(each[3]) for each in links if each[2].lower() == name.lower()}
+        for column in columns_of(database, quoted(other)):
+            is_alike = column.lower().endswith(endings) or column.lower() == own != '"id"'
+            is_named_so = column.lower() == '"parent_id"' if other == name else is_alike
+            if column in declared or is_named_so:
+                yield other, column
+
+
+def _new_references(database: sqlite3.Connection, name: str, last: int) -> Iterator[int]:
+    for other, column in _references(database, name):
+        rows = f"SELECT * FROM main.{quoted(other)} WHERE {column} > ?"
+        earlier = f" EXCEPT SELECT * FROM old.{quoted(other)}" * (other in tables_in(database, "old"))
+        yield value_of(database, f"SELECT count(*) FROM ({rows}{earlier})", last)
+
+
+def _has_an_index_without_triggers(database: sqlite3.Connection) -> bool:
+    """Its program fills it by the rows' numbers."""
+    triggers = " ".join(sql for (sql,) in database.execute("SELECT sql FROM main.sqlite_master WHERE type = 'trigger'"))
+    indexes = (name for name, sql in tables_in(database).items() if sql.startswith("CREATE VIRTUAL"))
+    return any(each not in triggers for each in indexes)
