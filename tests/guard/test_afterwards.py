@@ -111,9 +111,14 @@ def test_an_undo_removes_the_draft_of_one_that_was_killed(lab, monkeypatch):
         ("spend.json", '{"all": [1]}', '{"all": [1, 2], "by": 1}', False),
         ("spend.json", '{"all": [1]}', '{"all": [2, 3]}', True),
         ("run.py", "a\n", "a\nb\n", True),
+        ("state.json", '{"clients": ["a", "b", "c"]}', '{"clients": ["d"]}', False),
+        ("state.json", '{"clients": ["a", "b", "c"]}', '{"clients": []}', True),
+        ("state.json", '{"clients": ["a", "b", "c"]}', "", True),
+        ("state.json", '{"cursor": 7, "at": 9}', "{}", False),
+        ("cache.json", "[1, 2, 3]", "[]", False),
     ],
 )
-def test_what_a_script_only_adds_to_a_skills_records_is_kept_quietly(lab, name, old, new, is_told):
+def test_a_scripts_ordinary_work_on_a_skills_records_is_kept_quietly(lab, name, old, new, is_told):
     write_files(folder := lab.home / "skills/tidy/data", {name: old})
     assert ("_guard" in lab.call("", lambda: write_files(folder, {name: new}))) is is_told
     assert ("Undid 1" in lab.guard("undo 1"), (folder / name).read_text()) == (True, old)
@@ -124,6 +129,7 @@ def test_what_a_script_only_adds_to_a_skills_records_is_kept_quietly(lab, name, 
     [
         ("rm -r @H/profiles", "All of `profiles/work` went or was moved, and the guard does not keep"),
         ("rm -r @H", "The whole home went"),
+        ("rm -r @H/memories; echo a > @H/memories", "undo.pyz undo` takes this back"),
         ("chmod 777 @H/memories; echo a > @H/memories/USER.md", "Changed: `memories/USER.md`."),
     ],
 )

@@ -157,6 +157,14 @@ def test_an_edited_message_that_is_not_backed_up_is_counted(lab, capsys, monkeyp
     assert "beyond recovery: 1 message." in turn(lab, f"UPDATE messages SET {change} WHERE id = 7", capsys)
 
 
+def test_rewritten_messages_are_not_called_lost(lab, capsys, monkeypatch):
+    monkeypatch.setattr(upkeep, "back_up", lambda *_: None)
+    lab.keeper.back_up(10)
+    lab.say("now", "Too new.")
+    told = turn(lab, "UPDATE messages SET content = 'x'", capsys)
+    assert ("beyond recovery: 1 message." in told, "lost 1 message" in told) == (True, False)
+
+
 def make(path, mode="delete"):
     path.parent.mkdir(parents=True, exist_ok=True)
     with closing(sqlite3.connect(path)) as database:

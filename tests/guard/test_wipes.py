@@ -258,8 +258,9 @@ def test_a_wipe_just_after_the_plugins_own_call_is_told_and_its_newest_rows_come
 
 
 @pytest.mark.parametrize("content", ["", "Not a database. " * 99])
-def test_a_spoilt_file_that_hermes_has_open_says_to_quit_and_then_needs_no_force(lab, theirs, content):
+def test_a_spoilt_file_that_hermes_has_open_says_to_quit_and_then_needs_no_force(lab, theirs, content, capsys):
     assert "Quit it now" in by_a_script(lab, code=f"open(path, 'w').write({content!r})")
+    assert "`hermes offcuts-guard undo 1`" in lab.end() + capsys.readouterr().err
     theirs.close()
     (path := lab.home / "plugin-data/other/a.db").write_bytes(b"\0" * 8192)  # as its plugin may leave it
     assert "after the damage, it could not be read" in lab.guard("undo")
