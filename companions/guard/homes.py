@@ -208,9 +208,16 @@ class Homes:
         """Of a hard link to a key or a database, as a move and its undo leave one."""
         with contextlib.suppress(OSError):
             if not self.row_of(path) and (facts := os.lstat(path)).st_nlink > 1:
-                tops = (each for each, row in self.areas.items() if row.edit > table.ASK and os.path.lexists(each))
-                return next((each for each in tops if os.path.samestat(facts, os.lstat(each))), path)
+                return self.name_in_a_home(facts) or path
         return path
+
+    def name_in_a_home(self, facts: os.stat_result) -> str:
+        """Empty unless the file is one of a home's own keys or databases."""
+        for top in (each for each, row in self.areas.items() if row.edit > table.ASK):
+            with contextlib.suppress(OSError):
+                if os.path.samestat(facts, os.lstat(top)):
+                    return top
+        return ""
 
     def row_under(self, folder: str) -> Row | None:
         """What would go with a folder that is not itself protected."""

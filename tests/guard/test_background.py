@@ -12,6 +12,7 @@ import pytest
 from guard.hermes import host, keeper
 from guard.keeping import processes
 from guard.keeping.journal import Journal
+from guard.keeping.rounds import A_JOB, Call
 from guard.keeping.watch import Watch
 from guard_lab import messages_in, write_files
 
@@ -133,9 +134,9 @@ def test_beside_a_server_that_only_waits_an_edit_is_kept_quietly(worker, capsys)
 
 def test_beside_a_busy_one_hermes_may_delete_rows_and_the_user_may_switch_off_the_guard(worker, capsys):
     lab = worker.start().lab
-    lab.database.executescript("DELETE FROM messages WHERE id > 4"), worker.do("print(1, flush=True)")
+    lab.database.executescript("DELETE FROM messages WHERE id > 4"), worker.do("open('one', 'w').write('x')")
     assert Journal(lab.store).ids() == []
-    lab.bash("echo 'model: one' > ~/.hermes/config.yaml"), worker.do("print(1, flush=True)")
+    lab.bash("echo 'model: one' > ~/.hermes/config.yaml"), worker.do("open('two', 'w').write('x')")
     assert ("If that was you" in capsys.readouterr().err, lab.bash("cat ~/.hermes/config.yaml")) == (
         True,
         "model: one\n",
@@ -220,3 +221,27 @@ def test_beside_a_server_that_prints_the_users_edits_raise_no_alarm(worker, caps
     )
     worker.calm_down(), lab.bash("cd ~/.hermes; echo Mine > SOUL.md; echo B=1 >> .env; sleep 0.05"), worker.tick()
     assert (capsys.readouterr().err, "`SOUL.md`" in lab.guard("snapshots")) == ("", True)
+
+
+@pytest.mark.parametrize("prepare", ["touch -d yesterday other", "chmod 755 other"])
+def test_a_file_that_it_renames_over_another_is_told_though_it_wrote_nothing(worker, capsys, prepare):
+    lab = worker.start(wakes_every=0.002).lab
+    lab.bash(f"echo A=1 > other; {prepare}; mv other ~/.hermes/.env; sleep 0.05"), worker.tick()
+    assert "Changed: `.env`" in capsys.readouterr().err
+
+
+def test_beside_a_server_the_user_may_save_by_a_rename(worker, capsys):
+    lab = worker.start(wakes_every=0.002).lab
+    lab.bash("sed -i s/kind/brief/ ~/.hermes/SOUL.md; sleep 0.05"), worker.tick()
+    assert (capsys.readouterr().err, "`SOUL.md`" in lab.guard("snapshots")) == ("", True)
+
+
+def test_a_job_that_overwrites_a_key_is_told_of_the_first_time(lab):
+    def run_a_job(command):
+        lab.keeper.do(lambda watch: watch.open(1, Call(A_JOB, A_JOB))), lab.bash(command)
+        lab.keeper.do(lambda watch: watch.close([1]))
+        return [each.text for each in Journal(lab.store).newest_first() if each.kind == "changed"]
+
+    (told,) = run_a_job("echo one > ~/.hermes/mcp-tokens/one.json")
+    assert ("overwritten in place" in told, run_a_job("echo renewed > ~/.hermes/mcp-tokens/one.json")) == (True, [told])
+    assert "`.env`" in run_a_job("echo A=1 > ~/.hermes/.env")[0]

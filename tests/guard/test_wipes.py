@@ -5,6 +5,7 @@ import sqlite3
 import sys
 import time
 from contextlib import closing
+from types import SimpleNamespace
 
 import pytest
 
@@ -311,3 +312,11 @@ def test_a_renamed_table_gets_its_name_back_with_its_triggers(lab, theirs):
     assert "_guard" in by_a_script(lab, "ALTER TABLE facts RENAME TO old")
     lab.guard("undo"), theirs.execute("INSERT INTO facts (text) VALUES ('egret')")
     assert texts(theirs, "search") == [*FACTS, "egret"]
+
+
+def test_a_passing_reader_does_not_stop_the_undo_of_a_spoilt_file(lab, theirs, monkeypatch):
+    by_a_script(lab, code="open(path, 'w').write('Not a database. ' * 99)"), theirs.close()
+    (path := lab.home / "plugin-data/other/a.db").write_bytes(b"\0" * 8192)
+    with path.open("rb") as reader:
+        monkeypatch.setattr(databases, "time", SimpleNamespace(**vars(time) | {"sleep": lambda _: reader.close()}))
+        assert "Undid 1" in lab.guard("undo")

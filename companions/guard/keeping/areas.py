@@ -28,7 +28,7 @@ from ..table import (
 )
 from .known_copies import KnownCopies
 from .notifications import Feed, Notifications
-from .store import COPIES, Store
+from .store import COPIES, OF_A_KEY, Store
 
 FOLDER, SYMLINK, COPY, LINK, DATA = "folder", "symlink", "copy", "link", "data"  # the last is a database's content
 UNKEPT = "unkept"  # a folder that is known only by its name
@@ -77,7 +77,9 @@ def entry_of(
         return None
     if DATABASE_FILE.fullmatch(name) or not (edits_matter or name in KEY_FILES):
         return Entry(LINK, store.link(path, facts), mode)
-    if may_copy and not KEY_FILE.fullmatch(name):
+    if KEY_FILE.fullmatch(name) or (may_copy and store.holds_as_a_key(facts)):
+        holder = holder or OF_A_KEY
+    elif may_copy:
         with contextlib.suppress(OSError), open(path, "rb") as file:
             if store.has_room(facts.st_size):
                 return Entry(COPY, store.put(file.read()), mode)
@@ -132,7 +134,8 @@ class Area:
         if may_copy and matter and stat.S_ISREG(facts.st_mode) and (copy := self._known.copy_of(path, _stamp(facts))):
             entry: Entry | None = Entry(COPY, copy, stat.S_IMODE(facts.st_mode))
         else:
-            entry = entry_of(path, facts, self._store, edits_matter=matter, may_copy=may_copy, holder=self._holder)
+            holder = self._holder or OF_A_KEY * (self.row is CREDENTIALS)
+            entry = entry_of(path, facts, self._store, edits_matter=matter, may_copy=may_copy, holder=holder)
         self._unlist(path)
         if path.endswith(DATABASE_ENDINGS) and stat.S_ISREG(facts.st_mode):
             self.databases.add(path) if matter and path != self.top else None

@@ -35,6 +35,7 @@ from .store import DATABASE_HEADER, DRAFT, EMPTY, Store, remove, write_whole
 
 DATABASES = "databases"  # their name among the areas of a state
 LARGEST_COPY = 32_000_000  # a call waits for the copy, each time that one has changed
+PASSING_SECONDS = 1.0
 FEW_ROWS = 2  # as a plugin empties from any table in passing
 MAY_HOLD_KEYS = re.compile(r"(?i).*(?:token|credential|secret|oauth|cookie|crypto).*")
 BOOKKEEPING = re.compile(r"(?:.*_)?(?:meta|version|migrations)")
@@ -89,6 +90,13 @@ def entry_now(store: Store, path: str) -> Entry:
     return entry
 
 
+def entry_to_replace(store: Store, path: str) -> Entry:
+    """A spoilt file cannot be read while it is open here, so an undo waits for a passing reader."""
+    entry = entry_now(store, path)
+    is_unread = entry.reference == EMPTY and entry.size
+    return entry_now(store, path) if is_unread and not _stays_open_here(os.stat(path)) else entry
+
+
 @contextlib.contextmanager
 def reading(path: str, seconds: float) -> Iterator[sqlite3.Connection]:
     # To read one that nobody has open in the usual way would leave a journal beside it.
@@ -127,6 +135,14 @@ def is_open_here(facts: os.stat_result) -> bool:
             if os.path.samestat(facts, os.fstat(int(descriptor))):
                 return True
     return False
+
+
+def _stays_open_here(facts: os.stat_result) -> bool:
+    """The guard's own backup has it open for a moment, on another thread."""
+    deadline = time.monotonic() + PASSING_SECONDS
+    while (is_open := is_open_here(facts)) and time.monotonic() < deadline:
+        time.sleep(0.01)
+    return is_open
 
 
 def _tables_of(entry: Entry, store: Store) -> dict[str, Table] | None:
@@ -261,7 +277,7 @@ def put_back(store: Store, path: str, entry: Entry) -> None:
     except sqlite3.DatabaseError as error:
         if not is_a_flaw(error):
             raise
-    if is_open_here(facts := os.stat(path)):
+    if _stays_open_here(facts := os.stat(path)):
         raise GuardError("Hermes has it open; undo again from the shell, when Hermes has stopped")
     for side in SIDE_FILES:
         remove(path + side)

@@ -13,7 +13,7 @@ from dataclasses import asdict, dataclass, field
 from ..errors import GuardError
 from ..homes import is_within
 from ..table import OWN_DATABASES, PLUGIN_DATA, SKILL_FILE
-from ..wording import shown
+from ..wording import listed, shown
 from .areas import COPY, DATA, Entry
 from .conversations import edits
 from .conversations.backup import newest_backup
@@ -24,6 +24,7 @@ from .databases import FEW_ROWS, rows_of_lost_tables
 from .defaults import is_default
 from .harmless import harmless_among
 from .journal import CHANGED, KEPT, Change, Event, Journal
+from .moved_keys import MovedKeys
 from .own_work import OwnWork
 from .plugin_databases import Wipe
 from .rounds import A_JOB, IN_THE_BACKGROUND, Call
@@ -37,10 +38,15 @@ UNLESS_THE_USERS = "If that was you, all is well."
 BESIDE_AN_IDLER = "These changed while a background command of the agent's was running, but writing no file."
 ONCE_MORE = "These changed once more while a background command of the agent's was at work."
 MOST_TOLD_IN_A_ROW, MOST_KEPT_IN_A_ROW, IN_A_ROW_SECONDS = 3, 100, 600
+SAVING_NS = 200_000_000  # from an editor's last write to its rename
 OF_ITS_OWN = "A call of {} changed what the agent had made earlier in that turn."
 HARMLESS = "A call of {} tidied up, or changed what a script keeps for itself."
 IN_A_PLUGINS_ROWS = "A call of {} changed rows in another plugin's database."
 IN_A_PROJECT = "A call of {} changed a linked skill or plugin in the project that it was working on."
+TO_A_MOVED_KEY = (
+    "During {}, {} was written to in the place to which it had been moved."
+    " The guard had only a link to it, so its earlier content cannot be brought back."
+)
 
 
 @dataclass
@@ -51,6 +57,7 @@ class Findings:
     restored: Collection[str] = field(default_factory=list)
     advice: str = ""
     wipes: Sequence[Wipe] = ()
+    since_ns: int = 0  # of the look before
 
     def take(self, is_wanted: Callable[[Change], bool]) -> "Findings":
         """Splits those off, unless they were put back at once."""
@@ -68,6 +75,7 @@ class Recorder:
         self._told_at: dict[tuple[str, Cell], float] = {}
         self._going_on: dict[str, tuple[Entry | None, float, int]] = {}  # for `_times_in_a_row`
         self.unsaved: list[tuple[Event, Sequence[Rows]]] = []  # for want of room
+        self.moved_keys = MovedKeys(store)
 
     def told_elsewhere(self, since_ns: int, *, only_kept: bool) -> set[tuple[str, Entry | None]]:
         """How other calls have left files meanwhile. Another Hermes may be watching the same home."""
@@ -91,9 +99,11 @@ class Recorder:
         )
         self._sort_out_plugins_rows(call, found)
         if call.is_a_job:  # which may well be there to keep a file up to date
-            self.keep_quietly(call, found.take(self._is_an_edit), BY_A_JOB)
+            edited = found.take(lambda each: self._is_an_edit(each) and not self._is_a_jobs_first_overwrite(each))
+            self.keep_quietly(call, edited, BY_A_JOB)
         if call.wrote_nothing or call.only_printed:
-            self.keep_quietly(call, found.take(self._is_an_edit), BESIDE_AN_IDLER)
+            edited = found.take(lambda each: self._is_an_edit(each) and not _may_be_moved_in(each, found.since_ns))
+            self.keep_quietly(call, edited, BESIDE_AN_IDLER)
         if call.is_in_the_background:
             times = {each: self._times_in_a_row(each) for each in found.changes}
             found.take(lambda each: times[each] > MOST_KEPT_IN_A_ROW)
@@ -104,6 +114,15 @@ class Recorder:
             event.text += f" {UNLESS_THE_USERS}" * call.is_in_the_background
             event.was_foreseen = all(any(is_within(path, each) for each in call.asked_about) for path in event.paths)
             self.record(event, call.session, found.losses)
+            self.moved_keys.follow(event.changes)
+
+    def tell_of_moved_keys(self, calls: Sequence[Call]) -> None:
+        """A write while no call was running is the user's."""
+        if (paths := self.moved_keys.take_the_written()) and calls:
+            call = calls[-1]
+            during = call.tool if call.is_a_job or call.is_in_the_background else f"a call of {shown(call.tool)}"
+            text = TO_A_MOVED_KEY.format(during, listed(paths, self._store.homes))
+            self.record(Event(CHANGED, text, paths, call.tool), call.session)
 
     def _sort_out_plugins_rows(self, call: Call, found: Findings) -> None:
         """Its plugin edits such a database all day, so only a lost table counts, unless that is its own work."""
@@ -179,6 +198,11 @@ class Recorder:
                 rows.became_at = edits.note_now(rows.backup, rows.database, rows.edited)
         return event
 
+    def _is_a_jobs_first_overwrite(self, change: Change) -> bool:
+        """No snapshot can keep a key that was overwritten. A job that renews one every hour is told of only once."""
+        told = (each for each in Journal(self._store).newest_first() if each.kind == CHANGED and each.tool == A_JOB)
+        return change.is_final and not any(change.path in each.paths for each in told)
+
     def _is_an_edit(self, change: Change) -> bool:
         """To delete or empty a file, or to set its mode, no byte need be written. Hermes makes some anew at once."""
         path, _, after = change
@@ -189,3 +213,11 @@ class Recorder:
         return after.reference != EMPTY and not (
             self._store.homes.is_always_read(path) and is_default(path, after, self._store)
         )
+
+
+def _may_be_moved_in(change: Change, since_ns: int) -> bool:
+    """Which takes no write either. A file that the user saves has a new time, and its old mode."""
+    with contextlib.suppress(OSError):
+        is_older = os.lstat(change.path).st_mtime_ns < since_ns - SAVING_NS
+        return change.has_a_new_mode or (is_older and DATA not in change.kinds)
+    return False

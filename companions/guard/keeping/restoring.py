@@ -44,7 +44,7 @@ def put_back(store: Store, path: str, entry: Entry | None) -> None:
     own_writes.mark(store, path)
     if entry and entry.kind == DATA:
         return databases.put_back(store, path, entry)
-    if entry and entry.kind == LINK and _is_the_linked_file(path, entry):  # whose link may have been given up
+    if entry and entry.kind == LINK and is_the_linked_file(path, entry):  # whose link may have been given up
         return os.chmod(path, entry.mode)
     if not entry or entry.kind == FOLDER:
         remove(path)
@@ -66,8 +66,8 @@ def put_back(store: Store, path: str, entry: Entry | None) -> None:
     return remove(temporary)  # which stays if both were one file
 
 
-def with_a_second_name(store: Store, paths: Collection[str]) -> list[str]:
-    """Of files that were linked back. One that a call had moved is now in both places, and one write changes both."""
+def with_a_second_name(store: Store, paths: Collection[str], *, in_place: bool = True) -> list[str]:
+    """Of files that were linked back, or else of the store's links. A write to either name changes both."""
     if not paths:
         return []
     links = Counter(tuple(each.rpartition("/")[2].split("-")[-2:]) for each in store.links())
@@ -75,7 +75,7 @@ def with_a_second_name(store: Store, paths: Collection[str]) -> list[str]:
     for path in paths:
         with contextlib.suppress(OSError):
             facts = os.lstat(path)
-            found += [path] * (facts.st_nlink > 1 + links[str(facts.st_dev), str(facts.st_ino)])
+            found += [path] * (facts.st_nlink > in_place + links[str(facts.st_dev), str(facts.st_ino)])
     return found
 
 
@@ -117,7 +117,7 @@ def move(store: Store, folder: str, place: str) -> None:
     os.rename(folder, place)
 
 
-def _is_the_linked_file(path: str, entry: Entry) -> bool:
+def is_the_linked_file(path: str, entry: Entry) -> bool:
     with contextlib.suppress(OSError):
         return is_a_link_to(entry.reference, os.lstat(path))
     return False

@@ -16,12 +16,14 @@ from .conversations.sqlite import SHADOWS
 from .damage import database_of
 from .databases import is_open_here
 from .journal import Change
+from .moved_keys import moved_among
 from .plugin_databases import Wipe
 from .restoring import with_a_second_name
 from .store import Store
 
 FROM_THE_SHELL = "undo from the shell"  # a notice that says so offers no `/guard undo`
 QUIT_NOW = f"Hermes has it open. Quit it now, and {FROM_THE_SHELL}."
+MOVED_KEY = "Still there under another name, and only linked, so undo before anything writes to it: {}."
 NOUNS = {"messages": "message", "sessions": "conversation", "system_prompts": "system prompt"}
 
 
@@ -79,6 +81,8 @@ def sentences(
     }
     yield from (sentence.format(names(group)) for sentence, group in groups.items() if group)
     yield from _of_wholes(changes, restored, store)
+    if moved := sorted(path for path, _ in moved_among(changes, store)):
+        yield MOVED_KEY.format(listed(moved, store.homes))
     relinked = [each.path for each in changes if each.path in restored and not database_of(each.path)]
     yield from of_second_names(with_a_second_name(store, list(filter(os.path.isfile, relinked))), store.homes)
     modes: dict[str, list[Change]] = {}

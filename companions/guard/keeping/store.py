@@ -21,6 +21,7 @@ COPIES, LINKS, EVENTS, UNTOLD, CALLS, OWN, BACKUPS, KNOWN, RESIDENTS = FOLDERS =
 )  # fmt: skip
 REFERENCE = re.compile(r"(?:copies|links)/[\w-]+")
 EMPTY = f"{COPIES}/{hashlib.sha256().hexdigest()}"
+OF_A_KEY = "key-"  # begins the name of a lasting link to one, as a process's number does that of a passing one
 DRAFT = ".draft"  # not `.tmp`, which a harmless cleanup would match while the guard is writing
 USUAL_CAP = 2_000_000_000
 MOST_ADOPTED = 50  # each costs every call a little
@@ -166,12 +167,20 @@ class Store:
                 return reference
         return ""
 
+    def holds_as_a_key(self, facts: os.stat_result) -> bool:
+        """Under whatever name a call has given it."""
+        if facts.st_nlink < 2:
+            return False
+        holders = {OF_A_KEY, *(f"{each}-" for each in (os.getpid(), *names_in(self.path(CALLS))))}
+        links = (place for each in holders for place in self.places(f"{LINKS}/{each}{facts.st_dev}-{facts.st_ino}"))
+        return any(map(os.path.lexists, links)) or bool(self.homes.name_in_a_home(facts))
+
     def links(self) -> set[str]:
         return {f"{LINKS}/{name}" for folder in self.places(LINKS) for name in names_in(folder)}
 
     def pin(self, reference: str) -> str:
         """Gives a link that is held only while calls run a name that lasts."""
-        source, name = self.find(reference), "-".join(os.path.basename(reference).split("-")[-2:])
+        source, name = self.find(reference), OF_A_KEY + "-".join(os.path.basename(reference).split("-")[-2:])
         with contextlib.suppress(FileExistsError):
             os.link(source, os.path.join(os.path.dirname(source), name))
         return f"{LINKS}/{name}"

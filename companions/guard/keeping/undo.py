@@ -16,8 +16,9 @@ from ..reading.acts import is_folder
 from ..table import DATABASE, KEY_FILES, PLUGIN_DATA, SIDE_FILES
 from ..wording import in_full, listed, of_second_names, shown
 from . import databases, defaults
-from .areas import COPY, DATA, DATABASE_FILE, FOLDER, LINK, SYMLINK, UNKEPT, Entry, entry_of, is_same
+from .areas import COPY, DATA, DATABASE_FILE, FOLDER, LINK, SYMLINK, UNKEPT, Entry, entry_of, is_same, seal_of
 from .journal import CHANGED, KEPT, UNDONE, Change, Event, Journal
+from .moved_keys import was_written_since
 from .progress import NeedsForceError, Outcome, Progress
 from .refilling import refilled
 from .restoring import check_place, move, put_back, remove_drafts, with_a_second_name
@@ -32,6 +33,11 @@ MADE_ANEW = (
     "a new one has been made since, which stays. The deleted one is kept as {}{}."
     " `undo {} force` puts it in the new one's place, and can be undone too"
 )
+WRITTEN_ELSEWHERE = (
+    "it was moved, and has been written to in its new place since, so its earlier content may be gone."
+    " `undo {} force` brings it back as it is now"
+)
+AS_IT_IS_NOW = "{} was written to after it had been moved, and so may not hold what it held before. Check it."
 IN_USE = "a new one is there, and may be in use. Stop Hermes, move that one aside, and run `undo {}` from the shell"
 NEWER_ROWS = (
     "it has been changed again since, and the two versions cannot be merged;"
@@ -64,8 +70,11 @@ def undo(store: Store, number: int | None, *, force: bool = False) -> Outcome:
 
 def _undo_the_newest(store: Store, force: bool) -> Outcome:
     """A change that cannot be undone stops this once, so that the user learns of it before an older one goes."""
-    standing = [event for event, is_undone in Journal(store).history() if event.can_undo and not is_undone]
+    events = [event for event, is_undone in Journal(store).history() if not is_undone]
+    standing = [each for each in events if each.can_undo]
     waiting, passed = [each for each in standing if each.kind == CHANGED], list[str]()
+    if waiting:
+        _stop_once_at([each for each in events if each.kind == CHANGED and each.id > waiting[0].id], waiting[0], store)
     for event, older in itertools.zip_longest(waiting, waiting[1:]):
         was_tried, outcome = event.was_tried, _Undo(store, event, force).run()
         if outcome.event.id or force or not (older and was_tried):
@@ -75,6 +84,17 @@ def _undo_the_newest(store: Store, force: bool) -> Outcome:
     if quiet := next((each for each in standing if each.kind == KEPT), None):
         raise GuardError(f"no change raised an alarm; `snapshots` lists those that did not, such as `undo {quiet.id}`")
     raise GuardError("there is no change to undo")
+
+
+def _stop_once_at(newer: list[Event], older: Event, store: Store) -> None:
+    if untried := [each for each in newer if not each.was_tried]:
+        with contextlib.suppress(OSError):
+            for event in untried:
+                Journal(store).update(replace(event, was_tried=True))
+        raise GuardError(
+            f"change {untried[0].id} has nothing to take back, since it was put back at once or is beyond recovery;"
+            f" another `undo`, or `undo {older.id}`, goes on to change {older.id}"
+        )
 
 
 class _Undo:
@@ -196,6 +216,11 @@ class _Undo:
             left, wanted = now, now._replace(mode=wanted.mode)  # whatever it holds by now
         if is_same(now, wanted) or (now and wanted and _is_the_same_file(now, wanted) and not left):
             return []
+        if wanted and was_written_since(wanted, self._store) and not (now and _is_the_same_file(now, wanted)):
+            if not self._force:
+                raise NeedsForceError(WRITTEN_ELSEWHERE.format(self._event.id))
+            self._progress.remarks.append(AS_IT_IS_NOW.format(listed([path], self._store.homes)))
+            wanted = wanted._replace(seal=seal_of(os.lstat(self._store.find(wanted.reference))))
         if left and not (now or self._force):
             raise NeedsForceError(GONE_SINCE.format(self._event.id))
         if now and now.kind == LINK and not now.reference:
@@ -223,7 +248,7 @@ class _Undo:
 
     def _plan_content(self, change: Change, wanted: Entry) -> list[Change]:
         check_place(self._store, change.path)
-        now = databases.entry_now(self._store, change.path)
+        now = databases.entry_to_replace(self._store, change.path)
         if databases.holds_the_same(now, wanted, self._store):
             return []
         is_as_left = change.after and (

@@ -20,7 +20,7 @@ from .conversations.proofreading import Proofreader
 from .damage import changes_between, put_back_what_cannot_wait
 from .databases import DATABASES
 from .difference import Difference
-from .journal import REPAIRED, Change, Event
+from .journal import CHANGED, REPAIRED, Change, Event, Journal
 from .looks import Look, Lookout
 from .notifications import Notifications
 from .own_work import OwnWork
@@ -170,12 +170,16 @@ class Watch:
         else:
             self._tally.excuse(before, self._last)
             self._last.glances = self.lookout.glance()
+        self.recorder.tell_of_moved_keys(calls)
         if about_to_run and self.calls:
             self._tally.excuse_so_far(self._last)
         self._tally.follow(self._last)
 
     def recover(self) -> None:
-        """Reports on each call whose process has died."""
+        """Takes over from earlier processes, and reports on each call that one of them died in."""
+        with contextlib.suppress(GuardError):
+            standing = (e for e, is_undone in Journal(self.store).history() if e.kind == CHANGED and not is_undone)
+            self.recorder.moved_keys.follow(change for event in standing for change in event.changes)
         for path in markers.abandoned(self.store, with_own=not self._last.began_ns):
             with contextlib.suppress(GuardError, FileNotFoundError, ValueError):
                 before, calls, left_running = markers.read(self.store, path)
@@ -193,6 +197,7 @@ class Watch:
         calls, call = span.calls, span.calls[-1]
         difference = Difference(self.store, before, self._last, span)
         found, quiet = difference.by_whom()
+        found.since_ns = before.began_ns
         if found.changes:
             known = self.recorder.told_elsewhere(before.began_ns, only_kept=not (is_late or call.is_in_the_background))
             found.take(lambda each: (each.path, each.after) in known)

@@ -1,0 +1,45 @@
+"""A key that a call has moved is still the file that the guard holds, so a write to it there spoils the undo."""
+
+import contextlib
+import os
+from collections.abc import Iterable
+
+from ..errors import GuardError
+from .areas import LINK, Entry, seal_of
+from .journal import Change
+from .restoring import is_the_linked_file, with_a_second_name
+from .store import Store
+
+MOST_FOLLOWED = 200  # each costs every call a little
+
+
+class MovedKeys:
+    def __init__(self, store: Store) -> None:
+        self._store = store
+        self._followed: list[tuple[str, Entry]] = []
+
+    def follow(self, changes: Iterable[Change]) -> None:
+        self._followed = [*moved_among(changes, self._store), *self._followed][:MOST_FOLLOWED]
+
+    def take_the_written(self) -> list[str]:
+        """Each is named once. One that is back in its place is watched as before."""
+        away = [(path, entry) for path, entry in self._followed if not is_the_linked_file(path, entry)]
+        self._followed = [(path, entry) for path, entry in away if not was_written_since(entry, self._store)]
+        return sorted({path for path, entry in away if (path, entry) not in self._followed})
+
+
+def moved_among(changes: Iterable[Change], store: Store) -> list[tuple[str, Entry]]:
+    """The files that are only linked and still whole, and now have a name outside the store."""
+    held = {}
+    for path, entry, _ in changes:
+        with contextlib.suppress(GuardError):
+            if entry and entry.kind == LINK and entry.seal and not is_the_linked_file(path, entry):
+                held[store.find(entry.reference)] = path, entry
+    moved = (held[link] for link in with_a_second_name(store, held, in_place=False))
+    return [(path, entry) for path, entry in moved if not was_written_since(entry, store)]
+
+
+def was_written_since(entry: Entry, store: Store) -> bool:
+    with contextlib.suppress(GuardError, OSError):
+        return entry.kind == LINK and entry.seal not in ("", seal_of(os.lstat(store.find(entry.reference))))
+    return False

@@ -1,0 +1,76 @@
+"""A key that a call has moved is still the one file that the guard holds."""
+
+import pytest
+
+from guard.keeping.journal import Journal
+from guard.keeping.store import COPIES
+from guard_lab import write_files
+
+KEYS = [".env", "auth.json", "mcp-tokens/one.json", "profiles/work/.env", "skills/tidy/api.key"]
+SECRET = "KEY=heron-4711\n"
+LOST = "its earlier content cannot be brought back"
+
+
+@pytest.fixture(params=KEYS)
+def key(unguarded, request):
+    write_files(unguarded.home, {request.param: SECRET})
+    unguarded.start()
+    return unguarded.home / request.param
+
+
+def restart(lab):
+    lab.end(), lab.registration.guard.stop(), lab.registration.teller.end_all(), lab.start()
+
+
+def is_copied(lab):
+    names = [each.name for each in (lab.user / lab.store.path(COPIES)).iterdir() if each.name[0] != "."]
+    return any(SECRET.encode() in lab.store.get(f"{COPIES}/{name}") for name in names)
+
+
+@pytest.mark.parametrize("restarts", [False, True])
+def test_a_write_in_its_new_place_is_told_once_and_undo_does_not_pass_that_off_as_the_key(unguarded, key, restarts):
+    lab = unguarded
+    assert "undo before anything writes to it" in lab.unforeseen(f"mv {key} old.txt")
+    restart(lab) if restarts else None
+    assert [LOST in lab.call(each) for each in ("cat old.txt", "echo A=1 > old.txt", "echo A=22 > old.txt")] == [
+        False,
+        True,
+        False,
+    ]
+    assert "hange 2 has nothing to take back" in lab.guard("undo")
+    assert ("written to in its new place" in lab.guard("undo"), key.exists()) == (True, False)
+    assert ("Check it" in lab.guard("undo force"), key.read_text()) == (True, "A=22\n")
+
+
+def test_the_users_own_edit_there_raises_no_alarm_but_undo_names_it(unguarded, key):
+    lab = unguarded
+    lab.unforeseen(f"mv {key} old.txt"), lab.bash("echo B=2 >> old.txt"), lab.call("ls")
+    assert (Journal(lab.store).ids(), "written to in its new place" in lab.guard("undo")) == ([1], True)
+
+
+def test_a_deleted_one_is_not_said_to_be_elsewhere(unguarded, key):
+    assert "another name" not in unguarded.unforeseen(f"rm {key}")
+
+
+def test_one_that_is_back_is_told_as_any_key(unguarded, key):
+    lab = unguarded
+    lab.unforeseen(f"mv {key} old.txt"), lab.guard("undo"), lab.bash("rm old.txt")
+    told = lab.unforeseen(f"echo A=1 > {key}")
+    assert ("overwritten in place" in told, LOST in told) == (True, False)
+
+
+@pytest.mark.parametrize("how", ["mv", "ln"])
+def test_it_is_never_copied_under_a_name_whose_files_are(each_way, unguarded, key, how):
+    lab = unguarded
+    lab.unforeseen(f"{how} {key} @H/memories/old.md"), restart(lab), lab.call("ls")
+    lab.guard("undo"), lab.call("ls"), restart(lab), lab.call("ls")
+    assert (key.read_text(), is_copied(lab)) == (SECRET, False)
+    lab.unforeseen(f"cp {key} @H/memories/copy.md")
+    assert is_copied(lab)
+
+
+@pytest.mark.parametrize("accident", ["echo A=1 > @H/.env", "rm @H/state.db"])
+def test_a_bare_undo_stops_once_at_a_change_with_nothing_to_take_back(lab, accident):
+    lab.unforeseen("echo Wanted > @H/SOUL.md"), lab.unforeseen(accident)
+    assert ("goes on to change 1" in lab.guard("undo"), (lab.home / "SOUL.md").read_text()) == (True, "Wanted\n")
+    assert "Undid 1" in lab.guard("undo")
