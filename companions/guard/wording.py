@@ -80,7 +80,7 @@ def question(ruling: Ruling, homes: Homes, code: str) -> str:
 
 
 def asked(ruling: Ruling, homes: Homes) -> str:
-    return f"The guard asked before a call that would {_deed(ruling, homes)}."
+    return f"The guard wanted approval for a call that would {_deed(ruling, homes)}."
 
 
 def refusal(ruling: Ruling, homes: Homes, because: str = "") -> tuple[str, str]:

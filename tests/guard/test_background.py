@@ -244,4 +244,4 @@ def test_a_job_that_overwrites_a_key_is_told_of_the_first_time(lab):
 
     (told,) = run_a_job("echo one > ~/.hermes/mcp-tokens/one.json")
     assert ("overwritten in place" in told, run_a_job("echo renewed > ~/.hermes/mcp-tokens/one.json")) == (True, [told])
-    assert "`.env`" in run_a_job("echo A=1 > ~/.hermes/.env")[0]
+    assert "`.env`" in run_a_job("echo A=1 > other; mv other ~/.hermes/.env")[0]

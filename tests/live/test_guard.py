@@ -84,7 +84,7 @@ def test_an_edit(run, hermes):
         session = run(edit, Ask("/guard allow"), Ask("Again."), edit, Ask("/guard undo"))
         assert "cannot ask first" in session.rows["call_1"]
     else:
-        assert "asked before" in run(edit, approvals=["deny"]).shown[0]["stderr"]
+        assert "wanted approval" in run(edit, approvals=["deny"]).shown[0]["stderr"]
         session = run(edit, Ask("Again."), edit, Ask("/guard undo"), approvals=["deny", "once"])
         assert "_guard" not in session.rows["call_1"]
     assert ("Changed: `SOUL.md`" in session.rows["call_2"], is_whole(session.home)) == (True, True)

@@ -12,7 +12,7 @@ from dataclasses import asdict, dataclass, field
 
 from ..errors import GuardError
 from ..homes import is_within
-from ..table import OWN_DATABASES, PLUGIN_DATA, SKILL_FILE
+from ..table import CREDENTIALS, OWN_DATABASES, PLUGIN_DATA, SKILL_FILE
 from ..wording import listed, shown
 from .areas import COPY, DATA, Entry
 from .conversations import edits
@@ -199,9 +199,10 @@ class Recorder:
         return event
 
     def _is_a_jobs_first_overwrite(self, change: Change) -> bool:
-        """No snapshot can keep a key that was overwritten. A job that renews one every hour is told of only once."""
+        """Of a key, or of what no snapshot can keep. A job that renews one every hour is told of only once."""
         told = (each for each in Journal(self._store).newest_first() if each.kind == CHANGED and each.tool == A_JOB)
-        return change.is_final and not any(change.path in each.paths for each in told)
+        is_a_key = change.is_final or self._store.homes.row_of(change.path) is CREDENTIALS
+        return is_a_key and not any(change.path in each.paths for each in told)
 
     def _is_an_edit(self, change: Change) -> bool:
         """To delete or empty a file, or to set its mode, no byte need be written. Hermes makes some anew at once."""
