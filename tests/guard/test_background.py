@@ -237,11 +237,13 @@ def test_beside_a_server_the_user_may_save_by_a_rename(worker, capsys):
 
 
 def test_a_job_that_overwrites_a_key_is_told_of_the_first_time(lab):
-    def run_a_job(command):
-        lab.keeper.do(lambda watch: watch.open(1, Call(A_JOB, A_JOB))), lab.bash(command)
+    def run_a_job(command, script="renew.sh"):
+        call = Call(A_JOB, A_JOB, script=str(lab.home / "scripts" / script))
+        lab.keeper.do(lambda watch: watch.open(1, call)), lab.bash(command)
         lab.keeper.do(lambda watch: watch.close([1]))
         return [each.text for each in Journal(lab.store).newest_first() if each.kind == "changed"]
 
     (told,) = run_a_job("echo one > ~/.hermes/mcp-tokens/one.json")
     assert ("overwritten in place" in told, run_a_job("echo renewed > ~/.hermes/mcp-tokens/one.json")) == (True, [told])
     assert "`.env`" in run_a_job("echo A=1 > other; mv other ~/.hermes/.env")[0]
+    assert "`scripts/tidy.sh`" in run_a_job("echo x > ~/.hermes/mcp-tokens/one.json", "tidy.sh")[0]

@@ -8,7 +8,7 @@ from guard_lab import write_files
 
 KEYS = [".env", "auth.json", "mcp-tokens/one.json", "profiles/work/.env", "skills/tidy/api.key"]
 SECRET = "KEY=heron-4711\n"
-LOST = "its earlier content cannot be brought back"
+LOST = "whatever that replaced cannot be brought back"
 
 
 @pytest.fixture(params=KEYS)
@@ -74,3 +74,8 @@ def test_a_bare_undo_stops_once_at_a_change_with_nothing_to_take_back(lab, accid
     lab.unforeseen("echo Wanted > @H/SOUL.md"), lab.unforeseen(accident)
     assert ("goes on to change 1" in lab.guard("undo"), (lab.home / "SOUL.md").read_text()) == (True, "Wanted\n")
     assert "Undid 1" in lab.guard("undo")
+
+
+def test_its_second_name_may_be_deleted_without_a_warning_about_the_first(lab):
+    lab.unforeseen("mv @H/.env @H/memories/old.md"), lab.guard("undo")
+    assert "another name" not in lab.unforeseen("rm @H/memories/old.md")

@@ -16,9 +16,8 @@ POLL_SECONDS, START_SECONDS = 0.1, 30.0
 
 def watch_script(keeper_of: Callable[[], Keeper], words: list[str], process: Any) -> None:
     keeper, key = keeper_of(), (A_JOB, id(process))
-    if not any(
-        os.path.isabs(each) and keeper.store.homes.row_of(os.path.realpath(each)) is JOBS for each in map(str, words)
-    ):
+    paths = (os.path.realpath(each) for each in map(str, words) if os.path.isabs(each))
+    if not (script := next((each for each in paths if keeper.store.homes.row_of(each) is JOBS), "")):
         return
 
     def close_at_its_end() -> None:
@@ -29,5 +28,5 @@ def watch_script(keeper_of: Callable[[], Keeper], words: list[str], process: Any
         with contextlib.suppress(RuntimeError):  # Hermes is ending, and its next start reports on the job
             keeper.do(lambda watch: watch.close([key]))
 
-    keeper.do(lambda watch: watch.open(key, Call(A_JOB, A_JOB)))
+    keeper.do(lambda watch: watch.open(key, Call(A_JOB, A_JOB, script=script)))
     threading.Thread(target=close_at_its_end, name="offcuts-guard-job", daemon=True).start()

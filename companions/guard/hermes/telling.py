@@ -24,7 +24,7 @@ REDRAW_SECONDS = 2.0
 NOT_RECORDED = "It is not recorded yet, since the guard's disk is full or read-only; mend that before you leave Hermes."
 FOR_THE_MODEL = "Tell the user. Do not repair it yourself: the user can take it back with /guard undo."
 AS_MEANT = "A snapshot is kept, in case the user wants it back."
-NOT_APPROVED = "If the call was stopped and you want it done, ask again. If no question comes, send `/guard allow` first."
+NOT_APPROVED = "If it was stopped and you want it done, ask again. If no question comes, send `/guard allow` first."
 
 
 @dataclass

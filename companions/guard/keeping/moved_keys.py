@@ -29,12 +29,13 @@ class MovedKeys:
 
 
 def moved_among(changes: Iterable[Change], store: Store) -> list[tuple[str, Entry]]:
-    """The files that are only linked and still whole, and now have a name outside the store."""
-    held = {}
+    """The files that are only linked and still whole, and now have a name that is not watched as a key's."""
+    held: dict[str, tuple[str, Entry]] = {}
     for path, entry, _ in changes:
-        with contextlib.suppress(GuardError):
+        with contextlib.suppress(GuardError, OSError):
             if entry and entry.kind == LINK and entry.seal and not is_the_linked_file(path, entry):
-                held[store.find(entry.reference)] = path, entry
+                link = store.find(entry.reference)
+                held |= {} if store.homes.name_in_a_home(os.lstat(link)) else {link: (path, entry)}
     moved = (held[link] for link in with_a_second_name(store, held, in_place=False))
     return [(path, entry) for path, entry in moved if not was_written_since(entry, store)]
 

@@ -34,6 +34,7 @@ from .store import EMPTY, Store
 BY_A_CALL = "A call of {} changed Hermes's own files."
 BESIDE_THE_BACKGROUND = "Hermes's own files changed while a background command of the agent's was at work."
 BY_A_JOB = "A scheduled job's script changed Hermes's own files."
+WHICH_SCRIPT = "That script was {}."
 UNLESS_THE_USERS = "If that was you, all is well."
 BESIDE_AN_IDLER = "These changed while a background command of the agent's was running, but writing no file."
 ONCE_MORE = "These changed once more while a background command of the agent's was at work."
@@ -45,7 +46,7 @@ IN_A_PLUGINS_ROWS = "A call of {} changed rows in another plugin's database."
 IN_A_PROJECT = "A call of {} changed a linked skill or plugin in the project that it was working on."
 TO_A_MOVED_KEY = (
     "During {}, {} was written to in the place to which it had been moved."
-    " The guard had only a link to it, so its earlier content cannot be brought back."
+    " The guard had only a link to it, so whatever that replaced cannot be brought back."
 )
 
 
@@ -99,7 +100,9 @@ class Recorder:
         )
         self._sort_out_plugins_rows(call, found)
         if call.is_a_job:  # which may well be there to keep a file up to date
-            edited = found.take(lambda each: self._is_an_edit(each) and not self._is_a_jobs_first_overwrite(each))
+            which = WHICH_SCRIPT.format(listed([call.script], self._store.homes)) if call.script else ""
+            found.advice = f"{found.advice} {which}"
+            edited = found.take(lambda each: self._is_an_edit(each) and not self._is_its_first_overwrite(each, which))
             self.keep_quietly(call, edited, BY_A_JOB)
         if call.wrote_nothing or call.only_printed:
             edited = found.take(lambda each: self._is_an_edit(each) and not _may_be_moved_in(each, found.since_ns))
@@ -198,11 +201,11 @@ class Recorder:
                 rows.became_at = edits.note_now(rows.backup, rows.database, rows.edited)
         return event
 
-    def _is_a_jobs_first_overwrite(self, change: Change) -> bool:
+    def _is_its_first_overwrite(self, change: Change, which_script: str) -> bool:
         """Of a key, or of what no snapshot can keep. A job that renews one every hour is told of only once."""
         told = (each for each in Journal(self._store).newest_first() if each.kind == CHANGED and each.tool == A_JOB)
         is_a_key = change.is_final or self._store.homes.row_of(change.path) is CREDENTIALS
-        return is_a_key and not any(change.path in each.paths for each in told)
+        return is_a_key and not any(change.path in each.paths and which_script in each.text for each in told)
 
     def _is_an_edit(self, change: Change) -> bool:
         """To delete or empty a file, or to set its mode, no byte need be written. Hermes makes some anew at once."""
