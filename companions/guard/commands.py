@@ -109,7 +109,7 @@ def warnings_in(data: Mapping[str, Any]) -> Iterator[str]:
     if data["store_is_inside_the_home"]:
         yield "The store is inside the Hermes home, and would go with it. Set OFFCUTS_GUARD_STORE to a folder outside."
     elif data["links_are_inside_the_home"]:
-        yield "The store is on another disk, so keys are linked inside the home, and would go with the whole of it."
+        yield "The store is on another disk, so keys are linked in `plugin-data`, and would go together with that."
     if data["unguarded"]:
         names = ", ".join(map(shown, data["unguarded"]))
         yield f"Not guarded, until you install and enable the guard there too: the agent of {names}."

@@ -247,3 +247,6 @@ def test_a_job_that_overwrites_a_key_is_told_of_the_first_time(lab):
     assert ("overwritten in place" in told, run_a_job("echo renewed > ~/.hermes/mcp-tokens/one.json")) == (True, [told])
     assert "`.env`" in run_a_job("echo A=1 > other; mv other ~/.hermes/.env")[0]
     assert "`scripts/tidy.sh`" in run_a_job("echo x > ~/.hermes/mcp-tokens/one.json", "tidy.sh")[0]
+    assert "overwritten in place" in run_a_job("echo an error > ~/.hermes/.env")[0]
+    run_a_job("echo another > ~/.hermes/.env")
+    assert "overwritten in place" in lab.guard("log 1") and next(Journal(lab.store).newest_first()).kind == "kept"

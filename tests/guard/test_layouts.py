@@ -172,3 +172,11 @@ def test_a_call_that_moves_the_home_is_told_to_need_a_restart(lab):
 def test_a_folder_for_sign_ins_that_holds_none_may_go(lab):
     (lab.home / "pairing").mkdir()
     assert [lab.ruling(f"rm -r @H/{each}") for each in ("pairing", "mcp-tokens")] == ["pass", "block"]
+
+
+def test_undo_makes_no_ghost_of_a_profile_that_was_renamed_since(lab):
+    before = lab.state()
+    lab.unforeseen("rm @H/profiles/work/.env"), lab.bash("cd ~/.hermes/profiles; mv work job")
+    assert ("Rename it back" in lab.guard("undo"), (lab.home / "profiles/work").exists()) == (True, False)
+    lab.bash("cd ~/.hermes/profiles; mv job work"), lab.guard("undo")
+    assert lab.state() == before

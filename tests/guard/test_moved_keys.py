@@ -6,7 +6,7 @@ from guard.keeping.journal import Journal
 from guard.keeping.store import COPIES
 from guard_lab import write_files
 
-KEYS = [".env", "auth.json", "mcp-tokens/one.json", "profiles/work/.env", "skills/tidy/api.key"]
+KEYS = [".env", "auth.json", "mcp-tokens/one.json", "profiles/work/.env", "skills/tidy/api_key.txt"]
 SECRET = "KEY=heron-4711\n"
 LOST = "whatever that replaced cannot be brought back"
 
@@ -79,3 +79,8 @@ def test_a_bare_undo_stops_once_at_a_change_with_nothing_to_take_back(lab, accid
 def test_its_second_name_may_be_deleted_without_a_warning_about_the_first(lab):
     lab.unforeseen("mv @H/.env @H/memories/old.md"), lab.guard("undo")
     assert "another name" not in lab.unforeseen("rm @H/memories/old.md")
+
+
+def test_one_that_becomes_another_profiles_key_is_followed_too(lab):
+    assert "another name" in lab.unforeseen("mv @H/.env @H/profiles/work/.env")
+    assert LOST in lab.unforeseen("echo A=1 > @H/profiles/work/.env")

@@ -58,7 +58,7 @@ def test_with_the_store_on_another_disk_a_deleted_home_gets_its_conversations_fr
     with tempfile.TemporaryDirectory(dir="/dev/shm", ignore_cleanup_errors=True) as other:
         monkeypatch.setenv("OFFCUTS_GUARD_STORE", other)
         lab, before = unguarded.start(), messages_in(unguarded.home)
-        assert "keys are linked inside the home" in lab.guard("status")
+        assert "keys are linked in `plugin-data`" in lab.guard("status")
         told = lab.unforeseen("rm -r @H")
         lab.guard("undo")
         assert ("could not be kept: `.env`" in told, messages_in(lab.home)) == (True, before)

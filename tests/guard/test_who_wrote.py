@@ -230,6 +230,31 @@ def test_nothing_else_passes_for_one(lab, command):
     assert "_guard" in lab.unforeseen(command)
 
 
+@pytest.fixture
+def with_a_guarded_profile(lab):
+    lab.bash("cd ~/.hermes; cp config.yaml profiles/work; cp -r skills profiles/work")
+    lab.call("true"), time.sleep(0.03), lab.call("true")
+    return lab
+
+
+@pytest.mark.parametrize(("script", "left"), [("mv profiles/work profiles/job", ["job"]), ("rm -r profiles/work", [])])
+def test_a_profile_that_a_hidden_command_renames_or_deletes_is_not_brought_back(with_a_guarded_profile, script, left):
+    lab = with_a_guarded_profile
+    assert "_guard" not in lab.unforeseen(as_hermes(script))
+    assert [each.name for each in (lab.home / "profiles").iterdir()] == left
+    assert (lab.guard("snapshots") == "There are none.") is bool(left)
+
+
+@pytest.mark.parametrize("order", ["rm @H/profiles/work/{0}; {1}", "{1} rm @H/profiles/job/{0}"])
+@pytest.mark.parametrize("name", [".env", "memories/MEMORY.md"])
+def test_damage_beside_such_a_rename_is_undone_under_the_new_name(with_a_guarded_profile, order, name):
+    lab = with_a_guarded_profile
+    text = (lab.home / "profiles/work" / name).read_text()
+    told = lab.unforeseen(order.format(name, as_hermes("mv profiles/work profiles/job")))
+    assert (f"own files. Deleted: `profiles/job/{name}`. Tell" in told, "Undid" in lab.guard("undo")) == (True, True)
+    assert ((lab.home / "profiles/job" / name).read_text(), (lab.home / "profiles/work").exists()) == (text, False)
+
+
 def test_nor_does_a_hermes_that_may_be_running_an_agent(lab):
     def start_one():
         own_writes.mark(lab.store, str(lab.home) + own_writes.STARTED)

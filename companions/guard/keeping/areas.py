@@ -40,6 +40,7 @@ DATABASE_FILE = re.compile(f".*(?:{'|'.join(map(re.escape, DATABASE_ENDINGS))})(
 KEY_FILE = re.compile(
     r"(?i)\.env(?!\.example|\.sample).*|.*\.(?:pem|key|p12|env)|id_(?:rsa|ed25519|ecdsa)"
     r"|(?:auth|.*(?:token|credential|secret|oauth).*)\.json|\.netrc"
+    r"|(?:.*[_.-])?(?:api[_-]?key|token|secret|password)(?:\.txt)?"
 )
 _stamp = operator.attrgetter("st_ctime_ns", "st_mtime_ns", "st_size", "st_ino")
 

@@ -1,18 +1,25 @@
 """How the files differ between two looks, and which of that is the work of Hermes's own commands."""
 
 import os
+from dataclasses import replace
 
+from ..homes import is_within
 from ..table import KEY_FILES, PROGRAM, TOP_LEVEL
 from . import damage
+from .areas import Entries
 from .journal import Change
 from .looks import Look
 from .recording import Findings
 from .rounds import Span
 from .store import Store
+from .visits import Visits
 
 
 class Difference:
     def __init__(self, store: Store, before: Look, after: Look, span: Span) -> None:
+        if after.visits.renames:  # what a command has renamed is compared with itself under its new name
+            state = {after.visits.renamed(top): _renamed(each, after.visits) for top, each in before.state.items()}
+            before = replace(before, state=state, homes=_renamed(before.homes, after.visits))
         self._store, self._before, self._after, self._span = store, before, after, span
         touched = {path for path in span.calls[-1].touched if all(path in each.touched for each in span.calls)}
         self.was = damage.with_new_times(before.state, touched.union(after.touched), store)
@@ -38,5 +45,11 @@ class Difference:
             return False
         if change.is_final and os.path.basename(change.path) in KEY_FILES:  # which only `import` overwrites in place
             return False
-        is_a_lift = not self._span.calls[-1].outlasts_its_turn and damage.lifts_the_guard(change, self._store)
+        gone = self._before.homes.keys() - self._after.homes.keys() - {self._store.homes.root}
+        may_lift = not (self._span.calls[-1].outlasts_its_turn or any(is_within(change.path, each) for each in gone))
+        is_a_lift = may_lift and damage.lifts_the_guard(change, self._store)
         return self._span.lets_commands_change(self._store.homes.row_of(change.path)) and not is_a_lift
+
+
+def _renamed(entries: Entries, visits: Visits) -> Entries:
+    return {visits.renamed(path): entry for path, entry in entries.items()}

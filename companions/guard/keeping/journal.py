@@ -18,7 +18,8 @@ REFUSED, ASKED, CHANGED, UNDONE, ALLOWED, LOCKED, REPAIRED = (
     "refused", "asked", "changed", "undo", "allowed", "locked", "repaired",
 )  # fmt: skip
 KEPT = "kept"  # a change that raises no alarm, and is undone only by its id
-LATER_FIELDS = ("moves", "was_foreseen", "was_tried")  # left out while empty, for an earlier guard in another profile
+# Left out while empty, for an earlier guard in another profile.
+LATER_FIELDS = ("moves", "was_foreseen", "was_tried", "profiles")
 
 
 class Change(NamedTuple):
@@ -70,6 +71,7 @@ class Event:
     moves: list[list[str]] = field(default_factory=list)  # of a skill's folder: from where, and to where
     was_foreseen: bool = False  # the guard read all of it in the call, and let that run
     was_tried: bool = False  # by an undo that had to leave something
+    profiles: list[str] = field(default_factory=list)  # those in which it changed something, and that it left standing
 
     def references(self) -> set[str]:
         entries = (entry for each in self.changes for entry in (each.before, each.after) if entry)

@@ -5,6 +5,7 @@ import os
 from collections.abc import Iterable
 
 from ..errors import GuardError
+from ..table import CREDENTIALS
 from .areas import LINK, Entry, seal_of
 from .journal import Change
 from .restoring import is_the_linked_file, with_a_second_name
@@ -29,13 +30,15 @@ class MovedKeys:
 
 
 def moved_among(changes: Iterable[Change], store: Store) -> list[tuple[str, Entry]]:
-    """The files that are only linked and still whole, and now have a name that is not watched as a key's."""
+    """The files that are only linked and still whole, and now have another name."""
     held: dict[str, tuple[str, Entry]] = {}
     for path, entry, _ in changes:
         with contextlib.suppress(GuardError, OSError):
             if entry and entry.kind == LINK and entry.seal and not is_the_linked_file(path, entry):
                 link = store.find(entry.reference)
-                held |= {} if store.homes.name_in_a_home(os.lstat(link)) else {link: (path, entry)}
+                was_a_spare_name = store.homes.row_of(path) is not CREDENTIALS
+                if not (was_a_spare_name and store.homes.name_in_a_home(os.lstat(link))):
+                    held[link] = path, entry
     moved = (held[link] for link in with_a_second_name(store, held, in_place=False))
     return [(path, entry) for path, entry in moved if not was_written_since(entry, store)]
 

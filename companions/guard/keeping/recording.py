@@ -103,7 +103,8 @@ class Recorder:
             which = WHICH_SCRIPT.format(listed([call.script], self._store.homes)) if call.script else ""
             found.advice = f"{found.advice} {which}"
             edited = found.take(lambda each: self._is_an_edit(each) and not self._is_its_first_overwrite(each, which))
-            self.keep_quietly(call, edited, BY_A_JOB)
+            if edited.changes:  # also if it cannot be undone
+                self.record(self._event(KEPT, f"{BY_A_JOB} {which}".strip(), call, edited), call.session)
         if call.wrote_nothing or call.only_printed:
             edited = found.take(lambda each: self._is_an_edit(each) and not _may_be_moved_in(each, found.since_ns))
             self.keep_quietly(call, edited, BESIDE_AN_IDLER)
@@ -194,6 +195,8 @@ class Recorder:
         left = [each for each in changes if each.path not in found.restored and not each.is_final]
         paths = [each.path for each in changes] + [each.database for each in losses]
         event = Event(kind, text, paths, call.tool, changes, moves=list(found.moves))
+        standing = (each for each in self._store.homes.all()[1:] if not any(e.path == each for e in changes))
+        event.profiles = [each for each in standing if any(is_within(path, each) for path in paths)]
         event.can_undo = bool(left or any(each.can_come_back for each in losses))
         for rows in (each for each in losses if each.edited):
             self._told_at |= dict.fromkeys(((rows.database, cell) for cell in rows.cells), time.time())
@@ -205,7 +208,8 @@ class Recorder:
         """Of a key, or of what no snapshot can keep. A job that renews one every hour is told of only once."""
         told = (each for each in Journal(self._store).newest_first() if each.kind == CHANGED and each.tool == A_JOB)
         is_a_key = change.is_final or self._store.homes.row_of(change.path) is CREDENTIALS
-        return is_a_key and not any(change.path in each.paths and which_script in each.text for each in told)
+        earlier = (each for event in told if which_script in event.text for each in event.changes)
+        return is_a_key and not any((e.path, e.is_final) == (change.path, change.is_final) for e in earlier)
 
     def _is_an_edit(self, change: Change) -> bool:
         """To delete or empty a file, or to set its mode, no byte need be written. Hermes makes some anew at once."""

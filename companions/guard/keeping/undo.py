@@ -38,6 +38,10 @@ WRITTEN_ELSEWHERE = (
     " `undo {} force` brings it back as it is now"
 )
 AS_IT_IS_NOW = "{} was written to after it had been moved, and so may not hold what it held before. Check it."
+PROFILE_GONE = (
+    "the profile {} has been renamed or deleted since. Rename it back, or undo its deletion, and then undo this;"
+    " `undo {} force` makes a folder of the old name"
+)
 IN_USE = "a new one is there, and may be in use. Stop Hermes, move that one aside, and run `undo {}` from the shell"
 NEWER_ROWS = (
     "it has been changed again since, and the two versions cannot be merged;"
@@ -82,7 +86,7 @@ def _undo_the_newest(store: Store, force: bool) -> Outcome:
             return outcome._replace(remarks=[*passed[:1], *outcome.remarks, *goes_on])
         passed.append(f"Change {event.id} was passed over, and `undo {event.id}` says why.")
     if quiet := next((each for each in standing if each.kind == KEPT), None):
-        raise GuardError(f"no change raised an alarm; `snapshots` lists those that did not, such as `undo {quiet.id}`")
+        raise GuardError(f"no alarm is left to undo; `snapshots` lists the quiet changes, such as `undo {quiet.id}`")
     raise GuardError("there is no change to undo")
 
 
@@ -204,6 +208,9 @@ class _Undo:
         path, wanted = change.path, change.before
         if change.is_final:
             raise GuardError("it was overwritten in place, or could not be kept")
+        gone = [each for each in self._event.profiles if is_within(path, each) and not os.path.lexists(each)]
+        if wanted and gone and not self._force:
+            raise NeedsForceError(PROFILE_GONE.format(shown(os.path.basename(gone[0])), self._event.id))
         if wanted and wanted.kind == DATA:
             return self._plan_content(change, wanted)
         main = next((path.removesuffix(side) for side in SIDE_FILES if path.endswith(side)), path)

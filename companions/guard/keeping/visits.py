@@ -9,12 +9,13 @@ from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 
-from ..homes import Homes, real_place
+from ..homes import PROFILES, Homes, is_within, real_place
 from .notifications import CLOSE_READ, CLOSE_WRITE, CREATE, DELETE, MODIFY, MOVES, OPEN, OVERFLOW, Feed, Notifications
 
 LOGS = ("agent.log", "errors.log")
 OF_A_HOME = CLOSE_WRITE | MOVES | CREATE | DELETE  # without MODIFY, which each stored message would set off
 CHANGES = MODIFY | OF_A_HOME
+MOVED_FROM = 0x40
 
 
 @dataclass
@@ -25,6 +26,19 @@ class Visits:
     by_others: set[str] = field(default_factory=set)
     had_a_command: bool = False  # finished or not
     followed: set[str] = field(default_factory=set)  # the databases of which nothing was missed
+    renames: list[tuple[str, str]] = field(default_factory=list)  # of profiles, in their order
+
+    def renamed(self, path: str) -> str:
+        for old, new in self.renames:
+            path = new + path[len(old) :] if is_within(path, old) else path
+        return path
+
+    def follow_renames(self) -> None:
+        """Only a command's count. The kernel goes on naming what is in such a profile by its old path."""
+        self.renames = [(old, new) for old, new in self.renames if self.is_by_a_command(old)]
+        if self.renames:
+            self.by_commands = set(map(self.renamed, self.by_commands.difference(*self.renames)))
+            self.by_others = set(map(self.renamed, self.by_others))
 
     def is_by_a_command(self, path: str) -> bool:
         """The path itself, or a folder above it that was moved or removed as a whole."""
@@ -41,6 +55,7 @@ class Doorkeeper:
         self._homes, self._notifications, self._feed = homes, notifications, Feed(notifications)
         self._visits, self._is_spoilt = Visits(), False
         self._folders: set[str] = set()  # of the logs
+        self._profiles = self._leaving = ""  # their folder, and the one that has just been moved
         self._open: Counter[str] = Counter()
         self._meanwhile: set[str] = set()  # while both logs were open
         notifications.overhear = self._hear
@@ -59,12 +74,14 @@ class Doorkeeper:
         self._feed.take()
         visits = self._visits
         visits.by_others |= self._meanwhile
+        visits.follow_renames()
         if self._is_spoilt:
             visits = Visits()
         self._open, self._meanwhile, self._is_spoilt = Counter(), set(), False
         homes = self._homes.all()
         self._folders = {real_place(each, "logs") for each in homes}
-        for each in homes:
+        self._profiles = real_place(self._homes.root, PROFILES)
+        for each in (*homes, self._profiles):
             self._follow(each, OF_A_HOME)
         logs = [self._follow(each, OPEN | CLOSE_WRITE | CLOSE_READ) for each in self._folders]
         databases = (*self._homes.databases(), *databases)
@@ -83,6 +100,10 @@ class Doorkeeper:
 
     def _hear(self, path: str, mask: int) -> None:
         self._is_spoilt |= bool(mask & OVERFLOW)
+        if mask & MOVES and os.path.dirname(path) == self._profiles:
+            if self._leaving and not (mask & MOVED_FROM or os.path.basename(path).startswith(".")):
+                self._visits.renames.append((self._leaving, path))
+            self._leaving = path if mask & MOVED_FROM else ""
         if os.path.dirname(path) not in self._folders:
             if mask & CHANGES:
                 (self._meanwhile if self._open and self._is_visited() else self._visits.by_others).add(path)
