@@ -136,7 +136,7 @@ def test_beside_a_busy_one_hermes_may_delete_rows_and_the_user_may_switch_off_th
     lab = worker.start().lab
     lab.database.executescript("DELETE FROM messages WHERE id > 4"), worker.do("open('one', 'w').write('x')")
     assert Journal(lab.store).ids() == []
-    lab.bash("echo 'model: one' > ~/.hermes/config.yaml"), worker.do("open('two', 'w').write('x')")
+    lab.bash("echo 'model: one' > $HERMES_HOME/config.yaml"), worker.do("open('two', 'w').write('x')")
     assert ("If that was you" in capsys.readouterr().err, lab.bash("cat ~/.hermes/config.yaml")) == (
         True,
         "model: one\n",
