@@ -37,7 +37,7 @@ def test_a_write_in_its_new_place_is_told_once_and_undo_does_not_pass_that_off_a
         True,
         False,
     ]
-    assert "hange 2 has nothing to take back" in lab.guard("undo")
+    assert "change 2 has nothing to take back" in lab.guard("undo")
     assert ("written to in its new place" in lab.guard("undo"), key.exists()) == (True, False)
     assert ("Check it" in lab.guard("undo force"), key.read_text()) == (True, "A=22\n")
 

@@ -21,6 +21,7 @@ class Difference:
             state = {after.visits.renamed(top): _renamed(each, after.visits) for top, each in before.state.items()}
             before = replace(before, state=state, homes=_renamed(before.homes, after.visits))
         self._store, self._before, self._after, self._span = store, before, after, span
+        self._gone_profiles = before.homes.keys() - after.homes.keys() - {store.homes.root}
         touched = {path for path in span.calls[-1].touched if all(path in each.touched for each in span.calls)}
         self.was = damage.with_new_times(before.state, touched.union(after.touched), store)
         self.now = {**after.unlinked, **after.state}
@@ -45,8 +46,8 @@ class Difference:
             return False
         if change.is_final and os.path.basename(change.path) in KEY_FILES:  # which only `import` overwrites in place
             return False
-        gone = self._before.homes.keys() - self._after.homes.keys() - {self._store.homes.root}
-        may_lift = not (self._span.calls[-1].outlasts_its_turn or any(is_within(change.path, each) for each in gone))
+        went_with_its_profile = any(is_within(change.path, each) for each in self._gone_profiles)
+        may_lift = not (self._span.calls[-1].outlasts_its_turn or went_with_its_profile)
         is_a_lift = may_lift and damage.lifts_the_guard(change, self._store)
         return self._span.lets_commands_change(self._store.homes.row_of(change.path)) and not is_a_lift
 

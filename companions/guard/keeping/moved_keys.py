@@ -25,8 +25,9 @@ class MovedKeys:
     def take_the_written(self) -> list[str]:
         """Each is named once. One that is back in its place is watched as before."""
         away = [(path, entry) for path, entry in self._followed if not is_the_linked_file(path, entry)]
-        self._followed = [(path, entry) for path, entry in away if not was_written_since(entry, self._store)]
-        return sorted({path for path, entry in away if (path, entry) not in self._followed})
+        written = {(path, entry) for path, entry in away if was_written_since(entry, self._store)}
+        self._followed = [each for each in away if each not in written]
+        return sorted({path for path, _ in written})
 
 
 def moved_among(changes: Iterable[Change], store: Store) -> list[tuple[str, Entry]]:

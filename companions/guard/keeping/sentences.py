@@ -113,8 +113,9 @@ def _of_wholes(changes: Sequence[Change], restored: Collection[str], store: Stor
     if is_all or profiles:
         what = "The whole home" if is_all else f"All of {listed(sorted(profiles), homes)}"
         yield f"{what} went or was moved, and the guard does not keep its other files, such as a workspace or logs."
+    all_homes = homes.all()
     for each in changes:
-        was_a_folder = each.before and each.before.kind == FOLDER and os.path.dirname(each.path) in homes.all()
+        was_a_folder = each.before and each.before.kind == FOLDER and os.path.dirname(each.path) in all_homes
         if was_a_folder and os.path.isfile(each.path):
             name, command = listed([each.path], homes), command_for(store.path(standalone.FILE))
             yield f"{name} is a file now, so Hermes may not start again. Without Hermes, {command} takes this back."
