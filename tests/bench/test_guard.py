@@ -4,13 +4,15 @@ import os
 import sqlite3
 import statistics
 import time
+from dataclasses import replace
 
 import pytest
 
 from guard import reports
 from guard.hermes import host
-from guard.keeping import notifications
+from guard.keeping import notifications, upkeep
 from guard.keeping.conversations import census
+from guard.keeping.journal import CHANGED, KEPT, REFUSED, Journal
 from guard_lab import Lab, write_files
 
 CHECKOUT = (("source", 2_000), ("tests", 6_000))
@@ -67,6 +69,27 @@ def test_a_call_beside_the_largest_database_that_is_compared_at_once(tmp_path, m
     times = milliseconds(lambda: lab.call("", lambda: lab.say("other", "Meanwhile.")), lab)
     print("\na call that can write, beside 1 MB, while another chat is stored (with its commit):", times)
     assert reports.log(lab.store, 1)["events"] == []
+    lab.stop()
+
+
+def test_a_turns_first_call_with_a_full_journal(tmp_path, monkeypatch):
+    lab = Lab((tmp_path / "user").resolve())
+    write_files(lab.home, {f"skills/tidy/references/{n}.md": f"{n}\n" for n in range(20)})
+    for name, value in lab.environment.items():
+        monkeypatch.setenv(name, value)
+    monkeypatch.delenv("XDG_STATE_HOME", raising=False)
+    lab.start().unforeseen("rm -r @H/skills/tidy"), lab.end()
+
+    def first_call():
+        return milliseconds(lambda: (lab.begin(), lab.call("", lambda: None)), lab, first=lab.end)
+
+    print("\nbaseline, a turn's start and its first call at once, with one event:", first_call())
+    journal = Journal(lab.store)
+    for kind, can_undo in [(CHANGED, True), (KEPT, True), (REFUSED, False)] * upkeep.MOST_EVENTS:
+        journal.add(replace(journal.get(1), id=0, kind=kind, can_undo=can_undo))
+    lab.registration.guard.stop(), lab.start().call("", lambda: None)
+    print(f"the same, with {len(journal.ids()):,} events of 24 paths each:", first_call())
+    assert "Deleted" in lab.unforeseen("rm @H/SOUL.md")
     lab.stop()
 
 

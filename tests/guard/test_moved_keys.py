@@ -84,3 +84,13 @@ def test_its_second_name_may_be_deleted_without_a_warning_about_the_first(lab):
 def test_one_that_becomes_another_profiles_key_is_followed_too(lab):
     assert "another name" in lab.unforeseen("mv @H/.env @H/profiles/work/.env")
     assert LOST in lab.unforeseen("echo A=1 > @H/profiles/work/.env")
+
+
+def test_a_turn_reads_no_event_that_an_earlier_one_has_read(lab, monkeypatch):
+    for number in range(5):
+        lab.unforeseen(f"echo {number} > @H/SOUL.md")
+    lab.end(), lab.begin(), lab.end(), lab.keeper.do(lambda _: None)
+    read, get = [], Journal.get
+    monkeypatch.setattr(Journal, "get", lambda self, number: read.append(number) or get(self, number))
+    lab.begin(), lab.keeper.do(lambda _: None)
+    assert read == [5]  # at which it stops

@@ -1,13 +1,14 @@
 """A key that a call has moved is still the file that the guard holds, so a write to it there spoils the undo."""
 
 import contextlib
+import itertools
 import os
 from collections.abc import Iterable
 
 from ..errors import GuardError
 from ..table import CREDENTIALS
 from .areas import LINK, Entry, seal_of
-from .journal import Change
+from .journal import CHANGED, Change, Journal
 from .restoring import is_the_linked_file, with_a_second_name
 from .store import Store
 
@@ -18,9 +19,18 @@ class MovedKeys:
     def __init__(self, store: Store) -> None:
         self._store = store
         self._followed: list[tuple[str, Entry]] = []
+        self._read_up_to = 0
 
     def follow(self, changes: Iterable[Change]) -> None:
-        self._followed = [*moved_among(changes, self._store), *self._followed][:MOST_FOLLOWED]
+        self._followed = list(dict.fromkeys([*moved_among(changes, self._store), *self._followed]))[:MOST_FOLLOWED]
+
+    def catch_up(self) -> None:
+        """With other processes' events. A turn's first call may wait for this, so each is read once."""
+        history = Journal(self._store).history()
+        unread = list(itertools.takewhile(lambda each: each[0].id > self._read_up_to, history))
+        self._read_up_to = unread[0][0].id if unread else self._read_up_to
+        standing = (event for event, is_undone in unread if event.kind == CHANGED and not is_undone)
+        self.follow(change for event in standing for change in event.changes)
 
     def take_the_written(self) -> list[str]:
         """Each is named once. One that is back in its place is watched as before."""

@@ -20,7 +20,7 @@ from .conversations.proofreading import Proofreader
 from .damage import changes_between, put_back_what_cannot_wait
 from .databases import DATABASES
 from .difference import Difference
-from .journal import CHANGED, REPAIRED, Change, Event, Journal
+from .journal import REPAIRED, Change, Event
 from .looks import Look, Lookout
 from .notifications import Notifications
 from .own_work import OwnWork
@@ -178,8 +178,7 @@ class Watch:
     def recover(self) -> None:
         """Takes over from earlier processes, and reports on each call that one of them died in."""
         with contextlib.suppress(GuardError):
-            standing = (e for e, is_undone in Journal(self.store).history() if e.kind == CHANGED and not is_undone)
-            self.recorder.moved_keys.follow(change for event in standing for change in event.changes)
+            self.recorder.moved_keys.catch_up()
         for path in markers.abandoned(self.store, with_own=not self._last.began_ns):
             with contextlib.suppress(GuardError, FileNotFoundError, ValueError):
                 before, calls, left_running = markers.read(self.store, path)
