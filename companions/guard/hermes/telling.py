@@ -13,7 +13,6 @@ from typing import Any
 from ..homes import is_within
 from ..keeping.journal import ASKED, CHANGED, KEPT, REFUSED, Event, Journal
 from ..keeping.rounds import A_JOB, IN_THE_BACKGROUND
-from ..keeping.sentences import FROM_THE_SHELL
 from ..keeping.store import UNTOLD, Store
 from . import chat, host, requests
 from .owner import LOCAL, Audience
@@ -192,7 +191,7 @@ def _card(turn: Turn) -> str:
         if event.kind == ASKED:  # where nobody can be asked, Hermes denies it without a word
             return f"{event.text} {'Those are as they were. ' * bool(event.paths)}{NOT_APPROVED}"
         if event.kind in (CHANGED, KEPT) and event.can_undo:
-            command = "hermes offcuts-guard" if FROM_THE_SHELL in event.text else "/guard"
+            command = "hermes offcuts-guard" if event.needs_the_shell else "/guard"
             return f"{event.text} " + (f"`{command} undo {event.id}` takes it back." if event.id else NOT_RECORDED)
         return event.text
 

@@ -7,9 +7,9 @@ from ..homes import is_within
 from ..table import KEY_FILES, PROGRAM, TOP_LEVEL
 from . import damage
 from .areas import Entries
+from .findings import Findings
 from .journal import Change
 from .looks import Look
-from .recording import Findings
 from .rounds import Span
 from .store import Store
 from .visits import Visits

@@ -19,7 +19,7 @@ REFUSED, ASKED, CHANGED, UNDONE, ALLOWED, LOCKED, REPAIRED = (
 )  # fmt: skip
 KEPT = "kept"  # a change that raises no alarm, and is undone only by its id
 # Left out while empty, for an earlier guard in another profile.
-LATER_FIELDS = ("moves", "was_foreseen", "was_tried", "profiles")
+LATER_FIELDS = ("moves", "was_foreseen", "was_tried", "profiles", "script", "needs_the_shell")
 
 
 class Change(NamedTuple):
@@ -72,6 +72,8 @@ class Event:
     was_foreseen: bool = False  # the guard read all of it in the call, and let that run
     was_tried: bool = False  # by an undo that had to leave something
     profiles: list[str] = field(default_factory=list)  # those in which it changed something, and that it left standing
+    script: str = ""  # of the job that did it
+    needs_the_shell: bool = False  # Hermes must be quit before the undo
 
     def references(self) -> set[str]:
         entries = (entry for each in self.changes for entry in (each.before, each.after) if entry)

@@ -63,6 +63,12 @@ class Wipe(NamedTuple):
     dropped: Collection[str] = ()
     overwritten: Collection[str] = ()
 
+    @property
+    def is_spoilt_while_open(self) -> bool:
+        with contextlib.suppress(OSError):
+            return self.is_spoilt and databases.is_open_here(os.stat(self.change.path))
+        return False
+
 
 Glances = Mapping[str, Glance]
 

@@ -1,6 +1,5 @@
 """Words what was found."""
 
-import contextlib
 import os
 from collections.abc import Collection, Iterator, Sequence
 from pathlib import Path
@@ -14,15 +13,13 @@ from .conversations import schema
 from .conversations.census import Rows, backed_up
 from .conversations.sqlite import SHADOWS
 from .damage import database_of
-from .databases import is_open_here
 from .journal import Change
 from .moved_keys import moved_among
 from .plugin_databases import Wipe
 from .restoring import with_a_second_name
 from .store import Store
 
-FROM_THE_SHELL = "undo from the shell"  # a notice that says so offers no `/guard undo`
-QUIT_NOW = f"Hermes has it open. Quit it now, and {FROM_THE_SHELL}."
+QUIT_NOW = "Hermes has it open. Quit it now, and undo from the shell."
 MOVED_KEY = "Still there under another name, and only linked, so undo before anything writes to it: {}."
 NOUNS = {"messages": "message", "sessions": "conversation", "system_prompts": "system prompt"}
 
@@ -136,8 +133,7 @@ def of_a_wipe(wipe: Wipe, store: Store) -> Iterator[str]:
             yield f"{name} {harm.format(_some(tables))}."
     if wipe.is_spoilt:
         yield f"The file {name} is damaged, and what its plugin stores from now on may be lost."
-        with contextlib.suppress(OSError):
-            yield from [QUIT_NOW] * is_open_here(os.stat(wipe.change.path))
+        yield from [QUIT_NOW] * wipe.is_spoilt_while_open
     if wipe.lacks_rows:
         yield f"The last copy of {name} is older than the call, so its newest rows may be beyond recovery."
 

@@ -20,11 +20,12 @@ from .conversations.proofreading import Proofreader
 from .damage import changes_between, put_back_what_cannot_wait
 from .databases import DATABASES
 from .difference import Difference
+from .findings import Findings
 from .journal import REPAIRED, Change, Event
 from .looks import Look, Lookout
 from .notifications import Notifications
 from .own_work import OwnWork
-from .recording import Findings, Recorder
+from .recording import Recorder
 from .rounds import DAY, Call, Span, finish
 from .store import Store, remove
 from .strangers import Strangers
@@ -246,6 +247,7 @@ class Watch:
         found.advice = found.advice or SAME_INSTANT * any(map(self._tally.may_include_hermess, found.losses))
         if os.path.islink(root := self.store.homes.root) and root in before.homes:
             found.advice = HOME_MOVED
+        found.needs_the_shell = found.advice == QUIT_FIRST
 
     def _mend_store(self, calls: list[Call]) -> None:
         text = RECORDS_BACK if self.store.repair() else FROM_MEMORY * (bool(calls) and self.witness.restore())
