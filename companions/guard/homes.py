@@ -213,7 +213,8 @@ class Homes:
 
     def name_in_a_home(self, facts: os.stat_result) -> str:
         """Empty unless the file is one of a home's own keys or databases."""
-        for top in (each for each, row in self.areas.items() if row.edit > table.ASK):
+        keys = (os.path.join(home, name) for home in self.all() for name in table.KEY_FILES)  # an undo's may be new
+        for top in (*(each for each, row in self.areas.items() if row.edit > table.ASK), *keys):
             with contextlib.suppress(OSError):
                 if os.path.samestat(facts, os.lstat(top)):
                     return top

@@ -61,6 +61,12 @@ def test_a_sign_in_may_be_renewed_by_its_own_program_but_not_cut_short(unguarded
     assert "cannot be brought back" in lab.unforeseen("echo {} > @H/google_token.json; : > @H/google_token.json")
 
 
+@pytest.mark.parametrize(("name", "is_told"), [("google_token.json", True), ("slack_tokens.json", False)])
+def test_a_single_token_that_has_doubled_was_not_renewed(unguarded, name, is_told):
+    write_files(unguarded.home, {name: "Older."})
+    assert ("cannot be brought back" in unguarded.start().unforeseen(f"seq 100 > @H/{name}")) == is_told
+
+
 def test_the_status_names_a_cloned_profile_that_lacks_the_guard(lab):
     lab.bash("cd ~/.hermes; mkdir plugins/offcuts-guard; cp config.yaml profiles/work")
     assert "there too: the agent of `work`." in lab.guard("status")

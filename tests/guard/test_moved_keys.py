@@ -94,3 +94,20 @@ def test_a_turn_reads_no_event_that_an_earlier_one_has_read(lab, monkeypatch):
     monkeypatch.setattr(Journal, "get", lambda self, number: read.append(number) or get(self, number))
     lab.begin(), lab.keeper.do(lambda _: None)
     assert read == [5]  # at which it stops
+
+
+@pytest.mark.parametrize(
+    ("name", "is_a_key"),
+    [(each, True) for each in ("env.backup", "env-2026-01-02", "auth.json.old", "auth.backup.json", "token.txt.1")]
+    + [(each, False) for each in ("env", "env.py", "env-setup.sh", "auth.py.old", "notes.backup")],
+)
+def test_a_copy_that_is_named_as_one_is_not_stored(lab, name, is_a_key):
+    lab.call("", lambda: write_files(lab.home, {f"scripts/{name}": SECRET})), lab.call("ls")
+    assert is_copied(lab) != is_a_key
+
+
+def test_nor_is_it_copied_by_a_round_that_comes_just_after_the_undo(unguarded, key):
+    lab = unguarded
+    lab.unforeseen(f"mv {key} @H/memories/old.md"), lab.end(), lab.guard("undo")
+    lab.keeper.do(lambda watch: watch.lookout.areas[str(lab.home / "memories")].scan())
+    assert (key.read_text(), is_copied(lab)) == (SECRET, False)

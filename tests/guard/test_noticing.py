@@ -319,10 +319,28 @@ def test_no_write_of_the_same_length_passes_for_a_touch(each_way, unguarded, nam
     assert "cannot be brought back" in lab.unforeseen(f"printf - 1<> @H/{name}; {TOUCH}")
 
 
+@on_linux
+@pytest.mark.parametrize("name", [".env", "mcp-tokens/one.json"])
+def test_a_key_that_keeps_its_size_and_its_time_is_told_only_if_a_call_wrote_to_it(unguarded, name):
+    os.utime(unguarded.home / name, (1, 1))
+    lab, keeping_the_time = (
+        unguarded.start(),
+        f"printf - 1<> {unguarded.home / name}; touch -d @1 {unguarded.home / name}",
+    )
+    lab.bash(keeping_the_time)
+    assert lab.unforeseen(f"cat @H/{name}; : >> @H/{name}; touch -d @1 @H/{name}") == "{}"
+    assert f"could not be kept: `{name}`" in lab.unforeseen(keeping_the_time)
+    assert lab.unforeseen("true") == "{}"
+
+
+def test_a_key_that_has_grown_may_only_have_been_added_to(lab):
+    assert "perhaps it was only added to: `.env`" in lab.unforeseen("echo B=2 >> @H/.env")
+
+
 def test_without_notifications_a_touched_key_is_told_as_a_doubt(unguarded, monkeypatch):
     monkeypatch.setattr(notifications, "LOCAL_DISKS", set())
     lab = unguarded.start()
-    assert "perhaps only the time was set: `.env`" in lab.unforeseen(TOUCH)
+    assert "perhaps the content is too: `.env`" in lab.unforeseen(TOUCH)
     assert "perhaps" not in lab.unforeseen("echo x > @H/.env")
 
 

@@ -37,10 +37,11 @@ SHARE_OF_THE_CAP = 8  # what the copies of one area may take; the rest of it is 
 SETTLING_NS = 20_000_000  # within one tick of the disk's clock, a second write leaves the same time
 # To open and close a database would drop the locks that Hermes holds on it.
 DATABASE_FILE = re.compile(f".*(?:{'|'.join(map(re.escape, DATABASE_ENDINGS))})(?:{'|'.join(SIDE_FILES)})?")
+A_COPY = r"[._-](?:bak|backup|old|orig|saved?|copy|\d)[\d_.T-]*"  # as in `env.backup` and `auth.json.bak.2026-01-02`
 KEY_FILE = re.compile(
-    r"(?i)\.env(?!\.example|\.sample).*|.*\.(?:pem|key|p12|env)|id_(?:rsa|ed25519|ecdsa)"
-    r"|(?:auth|.*(?:token|credential|secret|oauth).*)\.json|\.netrc"
-    r"|(?:.*[_.-])?(?:api[_-]?key|token|secret|password)(?:\.txt)?"
+    rf"(?i)(?:\.env(?!\.example|\.sample).*|.*\.(?:pem|key|p12|env)|id_(?:rsa|ed25519|ecdsa)|(?:dot)?env(?={A_COPY})"
+    rf"|(?:auth(?:{A_COPY})?|.*(?:token|credential|secret|oauth).*)\.json|\.netrc"
+    rf"|(?:.*[_.-])?(?:api[_-]?key|token|secret|password)(?:\.txt)?)(?:{A_COPY})?"
 )
 _stamp = operator.attrgetter("st_ctime_ns", "st_mtime_ns", "st_size", "st_ino")
 
@@ -55,6 +56,10 @@ class Entry(NamedTuple):
     def size(self) -> int:
         """Known only where there is a seal."""
         return int(self.seal.partition("-")[0] or -1)
+
+    @property
+    def time_ns(self) -> int:
+        return int(self.seal.partition("-")[2] or 0)
 
 
 Entries = Mapping[str, Entry]
@@ -205,6 +210,9 @@ class Area:
     def never_written(self) -> set[str]:
         """The files that the kernel says were only touched between the last two scans."""
         return self._feed.never_written()
+
+    def written(self) -> set[str]:
+        return self._feed.written()
 
     def revisit(self, touched: Collection[str]) -> Entries:
         """Each of these, with all that is in it."""

@@ -40,6 +40,7 @@ from .store import Store
 
 State = Mapping[str, Entries]  # by area
 OPEN_NS = 86_400 * 10**9  # another Hermes process may keep a database open, and write to it, for so long
+LATE_NEWS_NS = 10**9
 QUICKLY_INDEXED_BYTES = 10_000_000  # of a database whose search index is filled again while the call waits
 
 
@@ -112,12 +113,20 @@ def _is_a_lost_log(change: Change) -> bool:
 
 
 def _is_beyond_renewal(changes: Sequence[Change], before: Entries) -> bool:
-    """Of a sign-in that its own program keeps rewriting: its heart or all of it went, or it was cut short."""
+    """Of a sign-in that its own program keeps rewriting: its heart or all of it went, or its size is far off."""
     files = {path for path, entry in before.items() if entry.kind != FOLDER}
     gone = {each.path for each in changes if not each.after}
     if len(before) == 1:
-        return any(not each.after or 2 * each.after.size < before[each.path].size for each in changes if each.before)
+        return any(map(_has_an_odd_size, changes))
     return bool(gone) and (files <= gone or any(HEART_OF_A_SIGN_IN.fullmatch(os.path.basename(each)) for each in gone))
+
+
+def _has_an_odd_size(change: Change) -> bool:
+    """A list of accounts may grow, but a single token that has doubled is more likely a page of errors."""
+    path, before, after = change
+    if not (before and after):
+        return bool(before)
+    return 2 * after.size < before.size or (path.endswith("_token.json") and after.size > 2 * before.size > 0)
 
 
 def _is_incidental(change: Change, top: str, row: Row | None, entries: Entries) -> bool:
@@ -224,6 +233,18 @@ def with_new_times(state: State, touched: Collection[str], store: Store) -> Stat
                 if entry and facts and facts.st_size == entry.size and seal_of(facts) != entry.seal:
                     resealed[top] = {**entries, path: entry._replace(seal=seal_of(facts))}
     return resealed
+
+
+def with_broken_seals(state: State, written: Collection[str], since_ns: int) -> State:
+    """A linked file that was written cannot be as it was, even if a program gave it its old time again."""
+    broken = dict(state)
+    for top, entries in state.items():
+        sealed = {path: entries[path] for path in written if path in entries and entries[path].kind == LINK}
+        # The news of a write can come a moment after the look that saw it.
+        older = {path: e for path, e in sealed.items() if e.seal and e.time_ns < since_ns - LATE_NEWS_NS}
+        if older:
+            broken[top] = {**entries, **{path: each._replace(seal=f"{each.size}-") for path, each in older.items()}}
+    return broken
 
 
 def _as_kept(entry: Entry, now: Entry | None, store: Store) -> Entry:

@@ -24,6 +24,7 @@ class Difference:
         self._gone_profiles = before.homes.keys() - after.homes.keys() - {store.homes.root}
         touched = {path for path in span.calls[-1].touched if all(path in each.touched for each in span.calls)}
         self.was = damage.with_new_times(before.state, touched.union(after.touched), store)
+        self.was = damage.with_broken_seals(self.was, after.written, before.began_ns)
         self.now = {**after.unlinked, **after.state}
 
     def by_whom(self) -> tuple[Findings, Findings]:

@@ -35,6 +35,7 @@ class Look:
     pulse: residents.Pulse = field(default_factory=residents.Pulse)  # as it began
     visits: Visits = field(default_factory=Visits)  # since the look before
     glances: Glances = field(default_factory=dict)  # at other plugins' databases
+    written: Collection[str] = ()  # since the look before, as the kernel says
 
 
 class Lookout:
@@ -71,6 +72,7 @@ class Lookout:
             began, state, {}, allowance.text_of(self._store), touched, damage.folders_of(homes), unlinked, pulse
         )
         look.visits = self._visits(began)
+        look.written = set[str]().union(*(area.written() for area in self.areas.values()))
         return look
 
     def glance(self) -> Glances:

@@ -128,6 +128,10 @@ class Feed:
             if mask & ATTRIB and not (mask | self.heard.get(path, 0)) & MODIFY
         }
 
+    def written(self) -> set[str]:
+        """Of what was last taken. A lost queue claims a write to each file, but no close."""
+        return {path for path, mask in self._taken.items() if mask & MODIFY and mask & CLOSE_WRITE}
+
     def overlook_link(self, path: str) -> None:
         """The guard's own link sounds like a touch, and must not excuse a silent write to a mapped file."""
         self._source.deliver()

@@ -70,11 +70,8 @@ def sentences(
             each for each in changes if each.is_final and each not in unkept_folders
         ],
         "Never kept, and so to be made or fetched again: {}.": unkept_folders,
-        "The size is as it was, so perhaps only the time was set: {}.": [
-            each
-            for each in changes
-            if each.is_final and each.before and each.after and each.before.size == each.after.size >= 0
-        ],
+        "The size is as it was, so perhaps the content is too: {}.": [e for e in changes if _growth_of(e) == 0],
+        "It has grown, so perhaps it was only added to: {}.": [e for e in changes if _growth_of(e) > 0],
     }
     yield from (sentence.format(names(group)) for sentence, group in groups.items() if group)
     yield from _of_wholes(changes, restored, store)
@@ -98,6 +95,12 @@ def sentences(
     yield from (f"The mode went {how}: {names(group)}." for how, group in list(modes.items())[:MOST_NAMED])
     for rows in losses:
         yield from of_a_database(rows, store)
+
+
+def _growth_of(change: Change) -> int:
+    """Of a file that was only linked and then written. It is negative where nothing is known."""
+    _, before, after = change
+    return after.size - before.size if change.is_final and before and after and before.size >= 0 else -1
 
 
 def _of_wholes(changes: Sequence[Change], restored: Collection[str], store: Store) -> Iterator[str]:
