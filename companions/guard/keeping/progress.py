@@ -34,6 +34,8 @@ class Progress:
         self.brought = self.conversations = self.reverted = self.other_rows = 0
         self.deeds: list[str] = []  # what no count says
         self.set_aside: list[str] = []  # the files of a broken database, which no undo should bring back
+        self.replaced: list[str] = []  # by force
+        self.spoilt: list[str] = []  # databases
         self.has_left_rows = self.can_force = False
 
     def leave_rows(self, remark: str, *, can_force: bool) -> None:

@@ -4,7 +4,6 @@ import contextlib
 import itertools
 import math
 import os
-import tempfile
 import time
 from dataclasses import replace
 from functools import partial
@@ -13,16 +12,16 @@ from pathlib import Path
 from ..errors import GuardError
 from ..homes import is_within
 from ..reading.acts import is_folder
-from ..table import DATABASE, KEY_FILES, PLUGIN_DATA, SIDE_FILES
+from ..table import KEY_FILES, SIDE_FILES
 from ..wording import in_full, listed, of_second_names, shown
-from . import databases, defaults
+from . import defaults
 from .areas import COPY, DATA, DATABASE_FILE, FOLDER, LINK, SYMLINK, UNKEPT, Entry, entry_of, is_same, seal_of
 from .journal import CHANGED, KEPT, UNDONE, Change, Event, Journal
 from .moved_keys import was_written_since
 from .progress import NeedsForceError, Outcome, Progress
-from .refilling import refilled
 from .restoring import check_place, move, put_back, remove_drafts, with_a_second_name
 from .store import Store, is_a_link_to
+from .undo_databases import DatabasePlans
 from .undo_rows import RowsUndo
 
 LONGEST_WRITE_SECONDS = 0.5  # of another undo that may be running
@@ -42,24 +41,7 @@ PROFILE_GONE = (
     "the profile {} has been renamed or deleted since. Rename it back, or undo its deletion, and then undo this;"
     " `undo {} force` makes a folder of the old name"
 )
-IN_USE = "a new one is there, and may be in use. Stop Hermes, move that one aside, and run `undo {}` from the shell"
-NEWER_ROWS = (
-    "it has been changed again since, and the two versions cannot be merged;"
-    " `undo {} force` puts the whole earlier one in its place, and can be undone"
-)
-RENUMBERED = "Later rows of {} in {} had taken the old rows' numbers, and now follow them."
-KEPT_OUT = (
-    "Some of {} in {} was not put back, because later work has taken its place."
-    " `undo {} force` puts the whole earlier database back, without its later rows."
-)
 AFTER_THE_DAMAGE = "If anything was stored in {} after the damage, it could not be read, and is not in this version."
-EDITS_STAY = (
-    "Other rows of {} were edited during that call, by it or by their own program, and stay as they are."
-    " `undo {} force` puts the whole earlier database back, without its later rows."
-)
-HAS_NEW_ROWS = (
-    "a new one has rows of its own by now; `undo {} force` puts the old rows in their place, and can be undone"
-)
 
 
 def undo(store: Store, number: int | None, *, force: bool = False) -> Outcome:
@@ -106,8 +88,7 @@ class _Undo:
         self._store, self._event, self._force = store, event, force
         self._journal, self._progress = Journal(store), Progress(store, event)
         self._rows = RowsUndo(store, self._progress, force)
-        self._replaced: list[str] = []  # by force
-        self._spoilt: list[str] = []  # databases
+        self._databases = DatabasePlans(store, self._progress, self._rows, force)
 
     def run(self, *, is_undone: bool = False) -> Outcome:
         event, progress = self._event, self._progress
@@ -139,10 +120,10 @@ class _Undo:
         if not (is_whole or event.was_tried):
             with contextlib.suppress(OSError):
                 self._journal.update(replace(event, was_tried=True))
-        if replaced := [each for each in self._replaced if each not in left]:
+        if replaced := [each for each in self._progress.replaced if each not in left]:
             names = listed(replaced, self._store.homes)
             remarks.append(f"The later version of {names} was replaced, and `undo {record.id}` brings it back.")
-        if spoilt := [each for each in self._spoilt if each not in left]:
+        if spoilt := [each for each in self._progress.spoilt if each not in left]:
             remarks.append(AFTER_THE_DAMAGE.format(listed(spoilt, self._store.homes)))
         return Outcome(record, left, remarks, progress.can_force)
 
@@ -212,7 +193,7 @@ class _Undo:
         if wanted and gone and not self._force:
             raise NeedsForceError(PROFILE_GONE.format(shown(os.path.basename(gone[0])), self._event.id))
         if wanted and wanted.kind == DATA:
-            return self._plan_content(change, wanted)
+            return self._databases.for_its_content(change, wanted)
         main = next((path.removesuffix(side) for side in SIDE_FILES if path.endswith(side)), path)
         if main != path and DATABASE_FILE.fullmatch(path) and not (change.is_only_of_the_mode and os.path.exists(path)):
             return []  # it goes with its database
@@ -233,7 +214,7 @@ class _Undo:
         if now and now.kind == LINK and not now.reference:
             raise GuardError("what is there now could not be kept")
         if DATABASE_FILE.fullmatch(path) and not (now and change.is_only_of_the_mode):
-            return self._plan_database(change, now)
+            return self._databases.for_its_file(change, now)
         if now and wanted and not left and defaults.is_a_fuller_log(path, wanted, now, self._store):
             return []
         if (
@@ -243,7 +224,7 @@ class _Undo:
         ):
             if not self._force:
                 raise NeedsForceError(self._why_it_stays(change))
-            self._replaced.append(path)
+            self._progress.replaced.append(path)
         return [Change(path, now, wanted)]
 
     def _why_it_stays(self, change: Change) -> str:
@@ -252,86 +233,6 @@ class _Undo:
             return CHANGED_AGAIN.format(self._event.id)
         how = ", which `zcat -f` reads" * (change.before.kind == COPY)
         return MADE_ANEW.format(in_full(self._store.find(change.before.reference)), how, self._event.id)
-
-    def _plan_content(self, change: Change, wanted: Entry) -> list[Change]:
-        check_place(self._store, change.path)
-        now = databases.entry_to_replace(self._store, change.path)
-        if databases.holds_the_same(now, wanted, self._store):
-            return []
-        is_as_left = change.after and (
-            now.seal == change.after.seal or databases.holds_the_same(now, change.after, self._store)
-        )
-        if change.after and not change.after.size:  # it was emptied, and its program may have set it up anew
-            is_as_left = not databases.has_rows_of_its_own(now, wanted, self._store)
-        is_spoilt = now.reference and not databases.is_readable(now, self._store)  # unless only its program can read it
-        if is_spoilt:
-            is_as_left = is_as_left or databases.is_readable(wanted, self._store)
-        if not (now.reference or self._force):
-            raise NeedsForceError(
-                f"what is there now could not be kept; `undo {self._event.id} force` replaces it all the same"
-            )
-        if merged := self._merged(change, now, wanted, is_as_left=bool(is_as_left)):
-            return [] if databases.holds_the_same(now, merged, self._store) else [Change(change.path, now, merged)]
-        if not (is_as_left or self._force):
-            raise NeedsForceError(NEWER_ROWS.format(self._event.id))
-        self._replaced += [change.path] * bool(now.reference and not is_as_left)
-        self._spoilt += [change.path] * bool(is_as_left and (is_spoilt or not now.size))
-        return [Change(change.path, now, wanted)]
-
-    def _merged(self, change: Change, now: Entry, wanted: Entry, *, is_as_left: bool) -> Entry | None:
-        """The lost rows beside the later ones, which a plugin may also have written during the call."""
-        store = self._store
-        if not change.after or (is_as_left and store.homes.row_of(change.path) is not PLUGIN_DATA):
-            return None
-        lost, edited = databases.lost_and_edited_tables(wanted, change.after, store)
-        overwritten = databases.overwritten_tables(wanted, change.after, store)
-        edited = [each for each in edited if each not in overwritten]
-        if edited and (is_as_left or self._force):
-            return None
-        refill = refilled(now, wanted, lost, store, change.after, overwritten)
-        if not refill or (refill.incomplete and (is_as_left or self._force)):
-            return None
-        name, number = listed([change.path], store.homes), self._event.id
-        self._progress.remarks += [RENUMBERED.format(shown(each), name) for each in refill.renumbered]
-        self._progress.remarks += [EDITS_STAY.format(name, number)] * bool(edited)
-        for each in refill.incomplete:
-            self._progress.leave_rows(KEPT_OUT.format(shown(each), name, number), can_force=True)
-        return refill.entry
-
-    def _plan_database(self, change: Change, now: Entry | None) -> list[Change]:
-        """One that is there may be in use, so it is never swapped or taken away."""
-        kept = [each for each in self._event.changes if each.path in (change.path + side for side in ("", *SIDE_FILES))]
-        if not now:
-            for side in (each for each in kept if each != change):
-                put_back(self._store, side.path, side.before)
-            return [Change(change.path, None, change.before)]
-        if not change.before:
-            raise GuardError("a database is there, and may be in use")
-        source = self._store.find(change.before.reference)
-        with tempfile.TemporaryDirectory(dir=os.path.dirname(source)) as folder:
-            for each in kept:
-                os.link(
-                    self._store.find(each.before.reference if each.before else ""),
-                    os.path.join(folder, os.path.basename(each.path)),
-                )
-            earlier = os.path.join(folder, name := os.path.basename(change.path))
-            if name != DATABASE:
-                return self._plan_refill(change.path, earlier)
-            self._rows.add_all_of(earlier, change.path)
-        return []
-
-    def _plan_refill(self, path: str, earlier: str) -> list[Change]:
-        """Of a database that its program has made anew."""
-        now = databases.entry_now(self._store, path)
-        if not (now.reference and (wanted := databases.entry_now(self._store, earlier)).reference):
-            raise GuardError(IN_USE.format(self._event.id))
-        if databases.holds_the_same(now, wanted, self._store):
-            return []
-        if databases.has_rows_of_its_own(now, wanted, self._store):
-            if not self._force:
-                raise NeedsForceError(HAS_NEW_ROWS.format(self._event.id))
-            self._replaced.append(path)
-        return [Change(path, now, wanted)]
 
     def _apply(self, steps: list[Change]) -> None:
         if not steps:

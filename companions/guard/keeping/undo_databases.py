@@ -1,0 +1,120 @@
+"""Plans the undo of a database's file or whole content, so that its later rows stay wherever they can."""
+
+import os
+import tempfile
+
+from ..errors import GuardError
+from ..table import DATABASE, PLUGIN_DATA, SIDE_FILES
+from ..wording import listed, shown
+from . import databases
+from .areas import Entry
+from .journal import Change
+from .progress import NeedsForceError, Progress
+from .refilling import refilled
+from .restoring import check_place, put_back
+from .store import Store
+from .undo_rows import RowsUndo
+
+IN_USE = "a new one is there, and may be in use. Stop Hermes, move that one aside, and run `undo {}` from the shell"
+NEWER_ROWS = (
+    "it has been changed again since, and the two versions cannot be merged;"
+    " `undo {} force` puts the whole earlier one in its place, and can be undone"
+)
+RENUMBERED = "Later rows of {} in {} had taken the old rows' numbers, and now follow them."
+KEPT_OUT = (
+    "Some of {} in {} was not put back, because later work has taken its place."
+    " `undo {} force` puts the whole earlier database back, without its later rows."
+)
+EDITS_STAY = (
+    "Other rows of {} were edited during that call, by it or by their own program, and stay as they are."
+    " `undo {} force` puts the whole earlier database back, without its later rows."
+)
+HAS_NEW_ROWS = (
+    "a new one has rows of its own by now; `undo {} force` puts the old rows in their place, and can be undone"
+)
+
+
+class DatabasePlans:
+    def __init__(self, store: Store, progress: Progress, rows: RowsUndo, force: bool) -> None:
+        self._store, self._progress, self._rows, self._force = store, progress, rows, force
+        self._event = progress.event
+
+    def for_its_content(self, change: Change, wanted: Entry) -> list[Change]:
+        check_place(self._store, change.path)
+        now = databases.entry_to_replace(self._store, change.path)
+        if databases.holds_the_same(now, wanted, self._store):
+            return []
+        is_as_left = change.after and (
+            now.seal == change.after.seal or databases.holds_the_same(now, change.after, self._store)
+        )
+        if change.after and not change.after.size:  # it was emptied, and its program may have set it up anew
+            is_as_left = not databases.has_rows_of_its_own(now, wanted, self._store)
+        is_spoilt = now.reference and not databases.is_readable(now, self._store)  # unless only its program can read it
+        if is_spoilt:
+            is_as_left = is_as_left or databases.is_readable(wanted, self._store)
+        if not (now.reference or self._force):
+            raise NeedsForceError(
+                f"what is there now could not be kept; `undo {self._event.id} force` replaces it all the same"
+            )
+        if merged := self._merged(change, now, wanted, is_as_left=bool(is_as_left)):
+            return [] if databases.holds_the_same(now, merged, self._store) else [Change(change.path, now, merged)]
+        if not (is_as_left or self._force):
+            raise NeedsForceError(NEWER_ROWS.format(self._event.id))
+        self._progress.replaced += [change.path] * bool(now.reference and not is_as_left)
+        self._progress.spoilt += [change.path] * bool(is_as_left and (is_spoilt or not now.size))
+        return [Change(change.path, now, wanted)]
+
+    def _merged(self, change: Change, now: Entry, wanted: Entry, *, is_as_left: bool) -> Entry | None:
+        """The lost rows beside the later ones, which a plugin may also have written during the call."""
+        store = self._store
+        if not change.after or (is_as_left and store.homes.row_of(change.path) is not PLUGIN_DATA):
+            return None
+        lost, edited = databases.lost_and_edited_tables(wanted, change.after, store)
+        overwritten = databases.overwritten_tables(wanted, change.after, store)
+        edited = [each for each in edited if each not in overwritten]
+        if edited and (is_as_left or self._force):
+            return None
+        refill = refilled(now, wanted, lost, store, change.after, overwritten)
+        if not refill or (refill.incomplete and (is_as_left or self._force)):
+            return None
+        name, number = listed([change.path], store.homes), self._event.id
+        self._progress.remarks += [RENUMBERED.format(shown(each), name) for each in refill.renumbered]
+        self._progress.remarks += [EDITS_STAY.format(name, number)] * bool(edited)
+        for each in refill.incomplete:
+            self._progress.leave_rows(KEPT_OUT.format(shown(each), name, number), can_force=True)
+        return refill.entry
+
+    def for_its_file(self, change: Change, now: Entry | None) -> list[Change]:
+        """One that is there may be in use, so it is never swapped or taken away."""
+        kept = [each for each in self._event.changes if each.path in (change.path + side for side in ("", *SIDE_FILES))]
+        if not now:
+            for side in (each for each in kept if each != change):
+                put_back(self._store, side.path, side.before)
+            return [Change(change.path, None, change.before)]
+        if not change.before:
+            raise GuardError("a database is there, and may be in use")
+        source = self._store.find(change.before.reference)
+        with tempfile.TemporaryDirectory(dir=os.path.dirname(source)) as folder:
+            for each in kept:
+                os.link(
+                    self._store.find(each.before.reference if each.before else ""),
+                    os.path.join(folder, os.path.basename(each.path)),
+                )
+            earlier = os.path.join(folder, name := os.path.basename(change.path))
+            if name != DATABASE:
+                return self._plan_refill(change.path, earlier)
+            self._rows.add_all_of(earlier, change.path)
+        return []
+
+    def _plan_refill(self, path: str, earlier: str) -> list[Change]:
+        """Of a database that its program has made anew."""
+        now = databases.entry_now(self._store, path)
+        if not (now.reference and (wanted := databases.entry_now(self._store, earlier)).reference):
+            raise GuardError(IN_USE.format(self._event.id))
+        if databases.holds_the_same(now, wanted, self._store):
+            return []
+        if databases.has_rows_of_its_own(now, wanted, self._store):
+            if not self._force:
+                raise NeedsForceError(HAS_NEW_ROWS.format(self._event.id))
+            self._progress.replaced.append(path)
+        return [Change(path, now, wanted)]
