@@ -5,6 +5,7 @@ import json
 import os
 import re
 import threading
+import time
 from collections.abc import Mapping
 from typing import Any
 
@@ -41,6 +42,7 @@ NEEDS_NO_READERS = re.compile(r"(?i)wal_checkpoint|journal_mode")
 FILE_NAME = re.compile(r"[\w.-]+")
 BACKUP_SECONDS = 5.0
 HANDING_OVER = {"tmux", "screen", "systemd-run"}
+Key = tuple[str, str, str]  # of a call: its task, its tool and its id
 Directive = dict[str, str] | None
 
 
@@ -51,7 +53,8 @@ class Guard:
         self._roots: dict[str, str] = {}  # of each home, also once a link to it has gone
         self._terminal, self._projects = Terminal(), Projects()
         self._started_in = host.starting_folder()
-        self._questions: dict[tuple[str, str, str], Directive] = {}
+        self._questions: dict[Key, Directive] = {}
+        self._unanswered: set[Key] = set()
         self._lock = threading.Lock()
         if hasattr(os, "register_at_fork"):  # their threads do not come along
             os.register_at_fork(after_in_child=self._keepers.clear)
@@ -96,11 +99,12 @@ class Guard:
     ) -> Directive:
         if tool_name in HARMLESS:
             if (row := ROW_OF_A_TOOL.get(tool_name)) and _can_lose_something(tool_name, args):
-                own = Call(tool_name, session_id, [row])  # so that it leaves a quiet snapshot
+                own = Call(tool_name, session_id, [row], is_opaque=False)  # so that it leaves a quiet snapshot
                 self.keeper().do(lambda watch: watch.open((task_id, tool_name, tool_call_id), own))
             return None
         self._follow_a_moved_home()
         keeper, key = self.keeper(), (task_id, tool_name, tool_call_id)
+        session_id = session_id or _session_of_its_script(keeper, task_id)
         homes, folder = keeper.store.homes, host.terminal_folder(task_id)
         homes.refresh()
         linked, waiting = homes.linked_skills, session_id or self.teller.only_session()
@@ -145,6 +149,7 @@ class Guard:
             _databases_in(args, reading),
             speaks_of_deleting=bool(DELETING.search(_code_of(args)[:MOST_CHARS])),
             needs_no_readers=bool(NEEDS_NO_READERS.search(_code_of(args)[:MOST_CHARS])),
+            is_opaque=reading.is_opaque,
         )
         start = _start_of(tool_name, args, reading)
 
@@ -186,7 +191,26 @@ class Guard:
 
     def ask(self, tool_name: str = "", task_id: str = "", tool_call_id: str = "", **_: Any) -> Directive:
         """Apart from `before`, and registered last: on some builds the first answer wins, and another's block must."""
-        return self._questions.pop((task_id, tool_name, tool_call_id), None)
+        if directive := self._questions.pop(key := (task_id, tool_name, tool_call_id), None):
+            self._unanswered.add(key)
+        return directive
+
+    def starts(self, tool_name: str = "", task_id: str = "", tool_call_id: str = "", **_: Any) -> None:
+        """Up to 0.19, this alone says that the guard's question in the CLI was answered."""
+        if (key := (task_id, tool_name, tool_call_id)) in self._unanswered:
+            self._end_the_wait(key)
+
+    def answered(self, tool_call_id: str = "", **_: Any) -> None:
+        """Hermes asks before a terminal's command starts. Other tools may ask when they are half way."""
+        keys = [key for key in list(self.keeper().watch.calls) if isinstance(key, tuple) and key[2:] == (tool_call_id,)]
+        if tool_call_id and len(keys) == 1 and (keys[0][1] == "terminal" or keys[0] in self._unanswered):
+            self._end_the_wait(keys[0])
+
+    def _end_the_wait(self, key: Key) -> None:
+        """What the user has edited meanwhile is not the call's. A look that came late would excuse the call itself."""
+        self._unanswered.discard(key)
+        deadline = time.monotonic() + WAIT_SECONDS / 2
+        self.keeper().do(lambda watch: watch.reopen(key) if time.monotonic() < deadline else None)
 
     def _refuse(self, ruling: Ruling, tool: str, session: str, because: str = "") -> Directive:
         keeper = self.keeper()
@@ -203,6 +227,9 @@ class Guard:
         keeper = self.keeper()
         # Older builds give the call's id only afterwards, and newer ones never say that a script's own calls are over.
         own = [(task_id, tool_name, tool_call_id), (task_id, tool_name, "")]
+        if call.get("status") == "blocked":
+            self.starts(tool_name, task_id, tool_call_id)
+        self._unanswered.difference_update(own)
         keys = [key for key in list(keeper.watch.calls) if key in own]
         if keys:
             nested = [
@@ -240,6 +267,14 @@ class Guard:
         keeper.watch.own_work.forget(session)
         keeper.proofreader.wait(session, WAIT_SECONDS)
         keeper.back_up()
+
+
+def _session_of_its_script(keeper: Keeper, task: str) -> str:
+    """Hermes does not name it for a call inside `execute_code`."""
+    calls = list(keeper.watch.calls.items())
+    return next(
+        (call.session for key, call in calls if isinstance(key, tuple) and key[:2] == (task, "execute_code")), ""
+    )
 
 
 def _code_of(arguments: Any) -> str:

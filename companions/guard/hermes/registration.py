@@ -49,6 +49,7 @@ class Registration:
             "pre_tool_call": self.guard.before, "post_tool_call": self.guard.after, "pre_llm_call": self._on_turn,
             "post_llm_call": self._on_answer, "on_session_end": self._on_answer,
             "subagent_start": self.teller.saw_subagent, "pre_gateway_dispatch": self._on_message,
+            "post_approval_response": self.guard.answered,
         })  # fmt: skip
         if hasattr(ctx, "register_middleware"):  # which chains, and so displaces nobody
             ctx.register_middleware("tool_execution", self._around_a_call)
@@ -89,6 +90,7 @@ class Registration:
         return self.teller.with_note(result, session_id)
 
     def _around_a_call(self, args: Any, next_call: Callable[[Any], Any], **call: Any) -> Any:
+        harmless(self.guard.starts)(**call)
         result = next_call(args)
         return harmless(self._on_result)(**call | {"result": result}) or result
 

@@ -1,20 +1,35 @@
 """What each process is watching, on the disk, so that damage can still be undone if that process dies."""
 
 import contextlib
+import functools
 import json
 import os
 import time
 from collections.abc import Iterable, Iterator, Mapping
+from pathlib import Path
 
-from ..homes import names_in
+from ..errors import GuardError
+from ..homes import is_within, names_in
 from ..table import TOP_LEVEL
-from .areas import load_entries
+from .areas import Entry, load_entries
 from .background import Saved
 from .conversations.census import Census
 from .journal import Journal
 from .looks import Look
 from .rounds import DAY, Call
 from .store import CALLS, LINKS, Store, remove, write_whole
+
+
+class Elsewhere:
+    def __init__(self, store: Store, calls: list[Call], areas: Mapping[str, str]) -> None:
+        self.calls, self._areas = calls, areas
+        self._entries_of = functools.cache(lambda reference: load_entries(reference, store))
+
+    def entry_before(self, path: str) -> Entry | None:
+        with contextlib.suppress(GuardError, OSError, ValueError):
+            states = (self._entries_of(each) for top, each in self._areas.items() if is_within(path, top))
+            return next((each[path] for each in states if path in each), None)
+        return None
 
 
 def own(store: Store) -> str:
@@ -29,7 +44,7 @@ def leave(
     censuses: Mapping[str, Census | None],
     left_running: Saved,
 ) -> None:
-    running = [[each.tool, [row.key for row in each.excused]] for each in calls]
+    running = [[e.tool, [row.key for row in e.excused], e.is_opaque, list(e.asked_about)] for e in calls]
     write_whole(own(store), json.dumps([began_ns, running, areas, censuses, *left_running]).encode())
 
 
@@ -56,13 +71,23 @@ def abandoned(store: Store, *, with_own: bool) -> Iterator[str]:
             yield path
 
 
+def elsewhere(store: Store) -> Iterator[Elsewhere]:
+    """The tool calls that other processes are in."""
+    for name in filter(str.isdecimal, names_in(store.path(CALLS))):
+        with contextlib.suppress(OSError, ValueError):
+            if name[0] != "0" and int(name) != os.getpid() and _is_running(int(name), path := store.path(CALLS, name)):
+                _, running, areas, *_ = json.loads(Path(path).read_bytes())
+                calls = [Call(tool, is_opaque=is_opaque, asked_about=paths) for tool, _, is_opaque, paths in running]
+                yield Elsewhere(store, [e for e in calls if not (e.is_in_the_background or e.is_a_job)], areas)
+
+
 def read(store: Store, path: str) -> tuple[Look, list[Call], Saved]:
     with open(path, "rb") as file:
         began, calls, areas, censuses, *left_running = json.load(file)
     state = {top: load_entries(reference, store) for top, reference in areas.items()}
     rows = {row.key: row for row in TOP_LEVEL.values()}
     look = Look(began, state, {each: census and Census(*census) for each, census in censuses.items()})
-    return look, [Call(tool, "", [rows[key] for key in keys]) for tool, keys in calls], left_running
+    return look, [Call(tool, "", [rows[key] for key in keys]) for tool, keys, *_ in calls], left_running
 
 
 def clear(store: Store, path: str) -> None:

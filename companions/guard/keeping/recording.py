@@ -1,17 +1,15 @@
 """Makes events of what was found, saves them, and hands them on to be told."""
 
 import contextlib
-import itertools
 import json
 import sqlite3
 import time
 from collections.abc import Callable, Sequence
 from dataclasses import asdict
 
-from ..errors import GuardError
 from ..homes import is_within
 from ..wording import listed, shown
-from .areas import Entry
+from .blame import Blame, Share
 from .conversations import edits
 from .conversations.backup import newest_backup
 from .conversations.census import Doubt, Rows
@@ -31,6 +29,8 @@ BESIDE_THE_BACKGROUND = "Hermes's own files changed while a background command o
 BY_A_JOB = "A scheduled job's script changed Hermes's own files."
 WHICH_SCRIPT = "That script was {}."
 UNLESS_THE_USERS = "If that was you, all is well."
+OR_ANOTHER_AGENT = "Another agent was at work too, so it may have been either."
+BY_ANOTHER_HERMES = "These changed while the agent of another Hermes was at work."
 TO_A_MOVED_KEY = (
     "During {}, {} was written to in the place to which it had been moved."
     " The guard had only a link to it, so whatever that replaced cannot be brought back."
@@ -42,27 +42,33 @@ class Recorder:
         self._store, self.tell, self._sorter = store, tell, Sorter(store, own_work)
         self._told_at: dict[tuple[str, Cell], float] = {}
         self.unsaved: list[tuple[Event, Sequence[Rows]]] = []  # for want of room
+        self._newest = 0  # of the events that this process has saved
         self.moved_keys = MovedKeys(store)
 
-    def told_elsewhere(self, since_ns: int, *, only_kept: bool) -> set[tuple[str, Entry | None]]:
-        """How other calls have left files meanwhile. Another Hermes may be watching the same home."""
-        events = itertools.takewhile(lambda each: each.at * 1e9 > since_ns, Journal(self._store).newest_first())
-        with contextlib.suppress(GuardError):
-            return {(e.path, e.after) for event in events if event.kind == KEPT or not only_kept for e in event.changes}
-        return set()
+    def blame(self, calls: Sequence[Call], since_ns: int) -> Blame:
+        return Blame(self._store, calls, since_ns, self._newest)
 
-    def tell_of(self, call: Call, found: Findings, opening: str = "") -> None:
+    def tell_of(self, share: Share, opening: str = "") -> None:
+        *others, call = share.suspects
+        found, tool = share.found, shown(call.tool)
+        if share.is_anothers:
+            return self.keep_quietly(call, found, BY_ANOTHER_HERMES)
         for words, part in self._sorter.take_the_quiet(call, found):
-            self.keep_quietly(call, part, words.format(shown(call.tool)))
+            self.keep_quietly(call, part, words.format(tool))
         if call.is_a_job and (edited := self._sorter.take_a_jobs_edits(call, found)).changes:
             self.record(self._event(KEPT, BY_A_JOB, call, edited), call.session)  # also if they cannot be undone
-        if found.changes or found.losses:
-            opening = opening or {IN_THE_BACKGROUND: BESIDE_THE_BACKGROUND, A_JOB: BY_A_JOB}.get(call.tool, BY_A_CALL)
-            event = self._event(CHANGED, opening.format(shown(call.tool)), call, found)
-            event.text += f" {UNLESS_THE_USERS}" * call.is_in_the_background
-            event.was_foreseen = all(any(is_within(path, each) for each in call.asked_about) for path in event.paths)
-            self.record(event, call.session, found.losses)
-            self.moved_keys.follow(event.changes)
+        if not (found.changes or found.losses):
+            return None
+        opening = opening or {IN_THE_BACKGROUND: BESIDE_THE_BACKGROUND, A_JOB: BY_A_JOB}.get(call.tool, BY_A_CALL)
+        event = self._event(CHANGED, opening.format(tool), call, found)
+        event.was_foreseen = all(map(call.foresaw, event.paths))
+        may_be_the_users = call.is_in_the_background or not (call.is_opaque or event.was_foreseen)
+        event.text += f" {OR_ANOTHER_AGENT}" * share.is_in_doubt + f" {UNLESS_THE_USERS}" * may_be_the_users
+        self.record(event, call.session, found.losses)
+        in_a_turn = (each.session for each in others if not (each.is_a_job or each.is_in_the_background))
+        for session in dict.fromkeys(each for each in in_a_turn if each not in ("", call.session)):
+            self.tell(event, session)
+        return self.moved_keys.follow(event.changes)
 
     def tell_of_moved_keys(self, calls: Sequence[Call]) -> None:
         """A write while no call was running is the user's."""
@@ -81,7 +87,7 @@ class Recorder:
         if untold := [each for each in cells if self._told_at.get((doubt.database, each), 0) < doubt.began]:
             backup = newest_backup(self._store, doubt.database)
             rows = Rows(doubt.database, backup, [], [], edited=edits.grouped(untold), was_at=doubt.began)
-            self.tell_of(Call(doubt.tool, doubt.session), Findings([], [rows]))
+            self.tell_of(Share([Call(doubt.tool, doubt.session)], Findings([], [rows])))
 
     def record(self, event: Event, session: str, losses: Sequence[Rows] = ()) -> None:
         self.unsaved.append((event, losses))
@@ -94,7 +100,7 @@ class Recorder:
                 event, losses = self.unsaved[0]
                 self._store.prepare()
                 event.rows = [self._store.put(json.dumps(asdict(each)).encode()) for each in losses]
-                Journal(self._store).add(event, is_untold=event.kind != KEPT)
+                self._newest = Journal(self._store).add(event, is_untold=event.kind != KEPT).id
                 del self.unsaved[0]
 
     def _event(self, kind: str, opening: str, call: Call, found: Findings) -> Event:

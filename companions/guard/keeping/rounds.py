@@ -43,6 +43,10 @@ class Call:
     outlasts_its_turn: bool = False  # this and the next two are of a command in the background
     wrote_nothing: bool = False
     only_printed: bool = False  # or added to a file that was written just before, as a database's log is
+    is_opaque: bool = True  # it runs what the guard cannot read
+
+    def foresaw(self, path: str) -> bool:
+        return any(is_within(path, each) for each in self.asked_about)
 
     @property
     def is_in_the_background(self) -> bool:

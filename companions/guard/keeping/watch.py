@@ -87,6 +87,14 @@ class Watch:
         self._leave_marker()
         self.keep_up_with_the_user()
 
+    def reopen(self, key: Hashable) -> None:
+        """Of a call that has only waited for the user so far, and so has done nothing."""
+        if call := self.calls.pop(key, None):
+            try:
+                self.open(key, call)
+            finally:
+                self.calls[key] = call
+
     def close(self, keys: Collection[Hashable]) -> None:
         is_plain = all(key in keys and not call.asked_about for key, call in self.calls.items())
         try:
@@ -161,7 +169,7 @@ class Watch:
         self.store.make_room_if_full()
         self._see_the_rest()
         before = self._last
-        calls = sorted(self.calls.values(), key=lambda each: not each.is_a_job)  # the last is named
+        calls = sorted(self.calls.values(), key=lambda each: (not each.is_a_job, each.is_opaque))  # the last is named
         self._mend_store(calls)
         self._last = self.lookout.look(_databases_of([*calls, *about_to_run]), in_haste=in_haste, patience=patience)
         if calls := [*self.background.at_work(), *calls]:
@@ -198,9 +206,8 @@ class Watch:
         difference = Difference(self.store, before, self._last, span)
         found, quiet = difference.by_whom()
         found.since_ns = before.began_ns
-        if found.changes:
-            known = self.recorder.told_elsewhere(before.began_ns, only_kept=not (is_late or call.is_in_the_background))
-            found.take(lambda each: (each.path, each.after) in known)
+        blame = self.recorder.blame(calls, before.began_ns)
+        blame.drop_what_is_recorded(found, whoever_did_it=is_late or call.is_in_the_background)
         self._put_back_and_count(before, span, found, quiet, is_late=is_late)
         if found.changes or found.losses or any(each.names_the_checkout or each.asked_about for each in calls):
             walked = self._walk_the_checkout()  # now, so that one undo takes back all of it
@@ -214,7 +221,8 @@ class Watch:
         self.recorder.keep_quietly(call, Findings([], self._tally.anybodys(span, found.losses)), BY_EITHER)
         may_be_moved = any(not (each.after or each.path in self.own_work.of(call.waiting)) for each in found.changes)
         opening = AFTER_THE_END if call.is_in_the_background else AFTER_A_KILL
-        self.recorder.tell_of(call, found, opening * (is_late and not call.is_a_job))
+        for share in blame.shares(found):
+            self.recorder.tell_of(share, opening * (is_late and not call.is_a_job))
         if not (may_be_moved or call.is_in_the_background):
             self.own_work.saw(call.waiting, difference.was, difference.now, before.began_ns, span.excused)
         if "profile" in names and before.homes.keys() < self._last.homes.keys():
@@ -344,7 +352,9 @@ class Watch:
 
     def _tell_of_each(self, found: Iterable[tuple[Span, list[Change]]]) -> None:
         for span, changes in found:
-            self.recorder.tell_of(span.calls[-1], Findings(changes))
+            blame = self.recorder.blame(span.calls, span.began_ns)
+            for share in blame.shares(Findings(changes)):
+                self.recorder.tell_of(share)
 
 
 def _databases_of(calls: Iterable[Call]) -> set[str]:

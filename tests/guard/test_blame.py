@@ -1,0 +1,149 @@
+"""Several agents at once, in one Hermes or in two, and the wait for an approval."""
+
+import json
+import subprocess
+import sys
+
+import pytest
+
+from guard.keeping.journal import CHANGED, Journal
+from guard_lab import messages_in
+from support import ROOT
+
+SKILL, EITHER = "skills/tidy/SKILL.md", "may have been either"
+UNREAD, READ, EDIT = "./unknown-program", "sleep 3", "echo Terse > ~/.hermes/SOUL.md"
+OTHER_HERMES = """
+import json, sys
+from guard.hermes import host
+from guard.hermes.registration import Registration
+from guard_lab import Context
+host.can_ask = lambda: True
+(plugin := Registration(ctx := Context())).register()
+ids = {"tool_name": "terminal", "task_id": "t", "tool_call_id": "1", "session_id": "other"}
+plugin.guard.before(args={"command": sys.argv[1]}, **ids)
+print(flush=True), input()
+print(json.dumps(ctx.middleware["tool_execution"](args={}, next_call=lambda _: "{}", **ids)))
+"""
+
+
+def begin(lab, session, command, tool="terminal"):
+    """Returns what ends the call, and gives its result."""
+    ids = {"tool_name": tool, "task_id": session, "tool_call_id": f"of-{session}", "session_id": session}
+    lab.fire("pre_llm_call", platform="tui", session_id=session)
+    lab.fire("pre_tool_call", args={"command": command}, **ids)
+    return lambda: lab.registration._on_result(result="{}", **ids) or "{}"
+
+
+def reply_in(lab, session):
+    return lab.fire("transform_llm_output", response_text="Done.", session_id=session) or "Done."
+
+
+def alarms(lab):
+    events = [each for each in Journal(lab.store).newest_first() if each.kind == CHANGED]
+    return sorted([lab.store.homes.short(path) for path in each.paths] for each in events)
+
+
+@pytest.fixture
+def elsewhere(lab):
+    def begin_there(command):
+        environment = lab.environment | {"PYTHONPATH": f"{ROOT / 'companions'}:{ROOT / 'tests'}"}
+        pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
+        started.append(
+            other := subprocess.Popen([sys.executable, "-c", OTHER_HERMES, command], env=environment, **pipes)
+        )
+        other.stdout.readline()
+        return lambda: json.loads(other.communicate("\n", timeout=60)[0])
+
+    started = []
+    yield begin_there
+    for each in started:
+        each.kill(), each.communicate()
+
+
+@pytest.fixture(params=["another chat", "another Hermes"])
+def other(request, lab, elsewhere):
+    return elsewhere if request.param == "another Hermes" else lambda command: begin(lab, "other", command)
+
+
+def results(mine, theirs, first):
+    return (mine(), theirs()) if first == "mine" else (theirs(), mine())[::-1]
+
+
+@pytest.mark.parametrize("first", ["mine", "theirs"])
+@pytest.mark.parametrize("damage", [f"rm {SKILL}", "sqlite3 state.db 'DELETE FROM messages'"])
+def test_only_the_agent_that_ran_what_cannot_be_read_is_told(lab, other, first, damage):
+    before, mine, theirs = lab.state(), begin(lab, "mine", UNREAD), other(READ)
+    lab.bash(f"cd {lab.home}; {damage}")
+    told, untold = results(mine, theirs, first)
+    assert ("_guard" in told, EITHER in told, untold, len(alarms(lab))) == (True, False, "{}", 1)
+    assert ("takes it back" in reply_in(lab, "mine"), reply_in(lab, "other")) == (True, "Done.")
+    lab.guard("undo")
+    assert lab.state() == before
+
+
+@pytest.mark.parametrize("first", ["mine", "theirs"])
+def test_both_are_told_if_either_may_have_done_it(lab, other, first):
+    mine, theirs = begin(lab, "mine", UNREAD), other(UNREAD)
+    (lab.home / SKILL).unlink()
+    assert [EITHER in each for each in results(mine, theirs, first)] == [True, True]
+
+
+@pytest.mark.parametrize("first", ["mine", "theirs"])
+def test_the_undo_of_an_accident_leaves_another_agents_approved_edit(lab, other, first):
+    mine, theirs = begin(lab, "mine", UNREAD), other(EDIT)
+    lab.bash(f"{EDIT}; rm {lab.home / SKILL}")
+    accident, edit = results(mine, theirs, first)
+    assert ("SOUL" in accident, "SKILL" in edit, alarms(lab)) == (False, False, [["SOUL.md"], [SKILL]])
+    lab.guard(reply_in(lab, "mine").rpartition("`/guard ")[2].partition("`")[0])
+    assert ((lab.home / "SOUL.md").read_text(), (lab.home / SKILL).exists()) == ("Terse\n", True)
+
+
+def test_what_went_before_another_hermes_began_is_not_left_to_it(lab, elsewhere):
+    mine = begin(lab, "mine", READ)
+    (lab.home / SKILL).unlink()
+    theirs = elsewhere(UNREAD)
+    assert ("Deleted" in mine(), theirs()) == (True, "{}")
+
+
+def test_a_live_database_is_put_back_by_whoever_looks_first(lab, elsewhere):
+    mine, _ = begin(lab, "mine", READ), elsewhere(UNREAD)
+    (lab.home / "state.db").unlink()
+    assert ("Put back at once" in mine(), len(messages_in(lab.home))) == (True, 6)
+
+
+def test_a_refusal_inside_a_script_reaches_the_chat_that_ran_it(lab):
+    begin(lab, "other", READ), begin(lab, "mine", "", "execute_code")
+    lab.fire(
+        "pre_tool_call", tool_name="terminal", args={"command": "rm ~/.hermes/SOUL.md"}, task_id="mine", session_id=""
+    )
+    assert ("refused" in reply_in(lab, "mine"), reply_in(lab, "other")) == (True, "Done.")
+
+
+IDS = {"tool_name": "terminal", "task_id": "mine", "tool_call_id": "of-mine", "session_id": "mine"}
+ANSWERS = {
+    "the hook": lambda lab: lab.fire("post_approval_response", tool_call_id="of-mine"),
+    "the start": lambda lab: lab.registration.guard.starts(**IDS),
+}
+
+
+@pytest.mark.parametrize("sign", ANSWERS)
+def test_the_users_edit_while_a_question_waits_is_not_the_calls(lab, sign):
+    mine = begin(lab, "mine", EDIT)
+    (lab.home / SKILL).write_text("Mine.")
+    ANSWERS[sign](lab), lab.bash(EDIT), mine()
+    assert alarms(lab) == [["SOUL.md"]]
+
+
+def test_nor_is_it_if_the_call_is_denied(lab):
+    begin(lab, "mine", EDIT)
+    (lab.home / SKILL).write_text("Mine.")
+    lab.fire("post_tool_call", status="blocked", **IDS)
+    assert (alarms(lab), lab.keeper.watch.calls) == ([], {})
+
+
+@pytest.mark.parametrize(("tool", "number"), [("mcp_tool", "of-mine"), ("terminal", "another"), ("terminal", "")])
+def test_an_answer_half_way_or_to_another_call_excuses_nothing(lab, tool, number):
+    mine = begin(lab, "mine", UNREAD, tool)
+    (lab.home / SKILL).unlink()
+    lab.fire("post_approval_response", tool_call_id=number)
+    assert "Deleted" in mine()
