@@ -37,15 +37,16 @@ class Answer(NamedTuple):
     status: int = 0
 
 
-def answer(store: Store, words: Sequence[str], version: str, *, in_a_chat: bool) -> Answer:
+def answer(store: Store, words: Sequence[str], version: str, *, in_a_chat: bool, profile: str = "") -> Answer:
+    """A chat speaks for the agent of its `profile`, and a pane for all."""
     bare = [word.lower().lstrip("-" if word[-1:].isalpha() else "#") for word in words]  # as in `--force` and `#3`
     try:
-        return _answer(store, bare or ["status"], version, in_a_chat=in_a_chat)
+        return _answer(store, bare or ["status"], version, profile, in_a_chat=in_a_chat)
     except (GuardError, OSError) as error:
         return Answer(f"The guard could not do that: {error}.", {"error": str(error)}, 2)
 
 
-def _answer(store: Store, words: list[str], version: str, *, in_a_chat: bool) -> Answer:
+def _answer(store: Store, words: list[str], version: str, profile: str, *, in_a_chat: bool) -> Answer:
     command, *rest = words
     known = WORDS | (ONLY_IN_A_CHAT if in_a_chat else {})
     force, rest = command == "undo" and "force" in rest, [word for word in rest if (command, word) != ("undo", "force")]
@@ -60,7 +61,7 @@ def _answer(store: Store, words: list[str], version: str, *, in_a_chat: bool) ->
         raise GuardError(f"it is written `{usage}`")
     number = int(rest[0]) if rest else None
     if command == "status":
-        return Answer("\n".join(_status_lines(data := reports.status(store, version))), data)
+        return Answer("\n".join(_status_lines(data := reports.status(store, version, profile))), data)
     if command in ("log", "snapshots"):
         data = (reports.log if command == "log" else reports.snapshots)(store, number or USUAL_COUNT)
         return Answer("\n".join(map(_line, *data.values())) or "There are none.", data)
@@ -73,9 +74,10 @@ def _answer(store: Store, words: list[str], version: str, *, in_a_chat: bool) ->
     if command == "lock":
         allowance.lock(store)
         return Answer("The guard is on.", {})
-    allowance.allow(store, minutes := allowance.USUAL_MINUTES if number is None else number)
+    allowance.allow(store, minutes := allowance.USUAL_MINUTES if number is None else number, profile)
     kept = "Changes are still kept for undo. Keys, profiles, the whole home and the guard itself stay protected."
-    return Answer(f"The guard is lifted for {counted(minutes, 'minute')}. {kept}", {})
+    whose = (", for this profile's agent" if profile else ", in every profile") * (len(store.homes.all()) > 1)
+    return Answer(f"The guard is lifted for {counted(minutes, 'minute')}{whose}. {kept}", {})
 
 
 def _line(event: Mapping[str, Any]) -> str:

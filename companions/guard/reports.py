@@ -27,10 +27,10 @@ VERDICTS = Path(__file__).with_name("verdicts.json")
 MOST_PATHS, MOST_DIFFS, LARGEST_DIFF = 200, 20, 200_000
 
 
-def status(store: Store, version: str) -> dict[str, Any]:
+def status(store: Store, version: str, profile: str = "") -> dict[str, Any]:
     homes = store.homes
     return {
-        "allowed_minutes": allowance.minutes_left(store),
+        "allowed_minutes": allowance.minutes_left(store, profile),
         "homes": homes.all(),
         "store": store.path(),
         "store_bytes": sum(sizes_in(store).values()),

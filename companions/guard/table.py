@@ -44,7 +44,8 @@ PROGRAM = Row("program", "program files", REFUSE, ASK, "`hermes update` or `herm
 DATABASE, SKILL_FILE = "state.db", "SKILL.md"
 DATABASE_ENDINGS = (".db", ".sqlite", ".sqlite3")
 SIDE_FILES = ("-wal", "-shm", "-journal")
-KEY_FILES = (".env", "auth.json")  # wherever they are in a home
+SIGN_INS = "auth.json"
+KEY_FILES = (".env", SIGN_INS)  # wherever they are in a home
 # Sign-ins that a bridge, a plugin or a skill's script rewrites in the course of its work, and leaves no mark.
 RENEWED = (
     "google_token.json", "google_chat_user_token.json", "google_chat_user_tokens", "slack_tokens.json",

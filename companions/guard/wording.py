@@ -60,7 +60,7 @@ def of_second_names(paths: Sequence[str], homes: Homes) -> list[str]:
 
 def _deed(ruling: Ruling, homes: Homes) -> str:
     if ruling.verb is Verb.LIFT:
-        return "change which plugins run, and so could switch off the guard"
+        return "change which plugins run, or the guard's own settings, and so could switch off the guard"
     if ruling.verb is Verb.UNINSTALL:
         return "uninstall Hermes"
     if ruling.verb is Verb.SWITCH:

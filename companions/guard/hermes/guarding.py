@@ -125,7 +125,7 @@ class Guard:
             if not (keeper.watch.own_work.holds(waiting, act.path) or any(is_within(act.path, e) for e in projects))
         ]
         ruling = ruling_on(acts, homes, unguarded)
-        is_allowed = bool(allowance.minutes_left(keeper.store))
+        is_allowed = bool(allowance.minutes_left(keeper.store, profile := host.home()))
         if ruling and (ruling.stance is Stance.NEVER or (ruling.stance is Stance.REFUSE and not is_allowed)):
             return self._refuse(ruling, tool_name, session_id)
         if ruling and not (is_allowed or host.can_ask()):
@@ -156,7 +156,7 @@ class Guard:
         def open_call(watch: Watch) -> bool:
             watch.open(key, call, start)
             return not ruling or (
-                watch.lookout.keeps(ruling.paths) and is_allowed == bool(allowance.minutes_left(watch.store))
+                watch.lookout.keeps(ruling.paths) and is_allowed == bool(allowance.minutes_left(watch.store, profile))
             )
 
         is_kept = keeper.do(open_call)
@@ -179,7 +179,7 @@ class Guard:
             self._questions[key] = {
                 "action": "approve",
                 "message": text,
-                "rule_key": allowance.rule_for(ruling.row, keeper.store),
+                "rule_key": allowance.rule_for(ruling.row, keeper.store, for_a_guest=self.teller.is_a_guests(waiting)),
             }
             event = Event(ASKED, asked(ruling, homes), ruling.paths, tool_name)
             keeper.do(lambda watch: watch.recorder.record(event, session_id))

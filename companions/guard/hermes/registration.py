@@ -83,6 +83,7 @@ class Registration:
         keeper.begin(Watch.recover)
         keeper.begin(Watch.keep_up_with_the_user)
         self.teller.begin(session_id, platform or "", keeper.store, self._owners.audience_of(platform))
+        self.teller.find_the_stream(session_id)
         return {"context": f"[Guard: {note}]"} if (note := self.teller.note_for(session_id)) else None
 
     def _on_result(self, result: Any = None, session_id: str = "", **call: Any) -> str | None:
@@ -95,6 +96,7 @@ class Registration:
         return harmless(self._on_result)(**call | {"result": result}) or result
 
     def _around_a_request(self, request: Any, next_call: Callable[[Any], Any], session_id: str = "", **_: Any) -> Any:
+        harmless(self.teller.find_the_stream)(session_id)
         return next_call(harmless(self.teller.with_request)(request, session_id) or request)
 
     def _on_reply(self, response_text: str = "", session_id: str = "", **_: Any) -> str | None:
@@ -111,8 +113,8 @@ class Registration:
         """On a thread, so that a long undo holds up no other chat."""
         if refusal := self._owners.why_not(platform):
             return refusal
-        words = (raw or "").split()
-        return (await asyncio.to_thread(commands.answer, host.store(), words, host.version(), in_a_chat=True)).text
+        answer = functools.partial(commands.answer, in_a_chat=True, profile=host.home())
+        return (await asyncio.to_thread(answer, host.store(), (raw or "").split(), host.version())).text
 
     def _shell_command(self, options: Any) -> None:
         sys.exit(commands.run_in_shell(host.store(), options, host.version()))  # older builds ignore a returned status

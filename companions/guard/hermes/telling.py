@@ -7,34 +7,20 @@ import sys
 import threading
 import time
 from concurrent.futures import Future
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 from typing import Any
 
 from ..homes import is_within
 from ..keeping.journal import ASKED, CHANGED, KEPT, REFUSED, Event, Journal
 from ..keeping.rounds import A_JOB, IN_THE_BACKGROUND
 from ..keeping.store import UNTOLD, Store
-from . import chat, host, requests
+from . import api_server, chat, host, requests
+from .notices import Note, Turn, card_of, joined
 from .owner import LOCAL, Audience
 
 UNATTENDED = ("", "api_server", "cron", "subagent", "webhook")  # a program reads these replies, or nobody does
-MOST_TOLD, LONGEST_TURN_SECONDS, MOST_ENDED = 5, 3_600, 500
+LONGEST_TURN_SECONDS, MOST_ENDED = 3_600, 500
 REDRAW_SECONDS = 2.0
-NOT_RECORDED = "It is not recorded yet, since the guard's disk is full or read-only; mend that before you leave Hermes."
-FOR_THE_MODEL = "Tell the user. Do not repair it yourself: the user can take it back with /guard undo."
-AS_MEANT = "A snapshot is kept, in case the user wants it back."
-NOT_APPROVED = "If it was stopped and you want it done, ask again. If no question comes, send `/guard allow` first."
-
-
-@dataclass
-class Turn:
-    platform: str
-    parent: str = ""
-    began: float = field(default_factory=time.time)
-    waiting: list[tuple[Event, Store]] = field(default_factory=list)
-    appended: str = ""
-    send: chat.Send | None = None
-    audience: Audience = Audience.OWNER
 
 
 class Teller:
@@ -43,7 +29,8 @@ class Teller:
         self._turns: dict[str, Turn] = {}
         self._ended: dict[str, Turn] = {}  # each conversation's last, for what its background commands do later
         self._parents: dict[str, str] = {}
-        self._notes: dict[str, list[str]] = {}
+        self._notes: dict[str, list[Note]] = {}
+        self._on_their_way: set[int] = set()  # the events in a message that is being sent
         self._lock = threading.RLock()
 
     def saw_subagent(self, parent_session_id: str = "", child_session_id: str = "", **_: Any) -> None:
@@ -57,7 +44,8 @@ class Teller:
             turn = Turn(platform, self._parents.pop(session, ""), waiting=earlier.waiting)
             turn.send, turn.audience = chat.sender_for(platform), audience
             if audience is Audience.OWNER_ALONE and not self._turns:
-                turn.waiting = [(each, store) for each in Journal(store).newest_first(UNTOLD)][::-1] or turn.waiting
+                on_their_way, untold = set(self._on_their_way), list(Journal(store).newest_first(UNTOLD))[::-1]
+                turn.waiting = [(each, store) for each in untold if each.id not in on_their_way] or turn.waiting
             self._turns[session] = turn
 
     def only_session(self) -> str:
@@ -65,24 +53,31 @@ class Teller:
         sessions = list(self._turns)
         return sessions[0] if len(sessions) == 1 else ""
 
+    def is_a_guests(self, session: str) -> bool:
+        turn = self._turns.get(self._line_of(session)[-1])
+        return bool(turn and turn.audience is Audience.GUEST)
+
+    def find_the_stream(self, session: str) -> None:
+        if (turn := self._turns.get(session)) and turn.platform == api_server.PLATFORM:
+            turn.agent = turn.agent or api_server.calling_agent()
+
     def tell(self, event: Event, session: str, store: Store) -> None:
         with self._lock:
             line = self._line_of(session)
             can_outlast = len(line) > 1 or event.tool == IN_THE_BACKGROUND  # the turn that the user sees
             is_late = can_outlast and line[-1] not in self._turns and bool(line[-1] or not self._turns)
             if event.kind not in (REFUSED, ASKED, KEPT):  # of which the model learns from Hermes
-                self._leave_note(event, line)
+                self._leave_note(Note(event, store), line)
             if is_late and event.kind != ASKED and self._tell_between_turns(event, line[-1], store):
                 return
             if (turn := self._turn_to_tell(line)) and (event.kind != KEPT or _follows_a_refusal(event, turn)):
                 turn.waiting.append((event, store))
 
-    def _leave_note(self, event: Event, line: list[str]) -> None:
+    def _leave_note(self, note: Note, line: list[str]) -> None:
         """For the agent that did it, and for the one that answers the user."""
-        advice = AS_MEANT if event.was_foreseen else FOR_THE_MODEL
         at_work = next((each for each in line if each in self._turns), line[-1])
         for each in {at_work, line[-1]} - {A_JOB}:
-            self._notes.setdefault(each, []).append(f"{event.text} {advice * event.can_undo}".strip())
+            self._notes.setdefault(each, []).append(note)
 
     def _tell_between_turns(self, event: Event, session: str, store: Store) -> bool:
         """False if nobody attends that conversation."""
@@ -111,7 +106,7 @@ class Teller:
 
     def note_for(self, session: str) -> str:
         with self._lock:
-            return " ".join([*self._notes.pop(session, ()), *self._notes.pop("", ())][-MOST_TOLD:])
+            return joined([*self._notes.pop(session, ()), *self._notes.pop("", ())])
 
     def with_note(self, result: Any, session: str) -> str | None:
         if not (self._notes and isinstance(result, str) and (note := self.note_for(session))):
@@ -125,24 +120,31 @@ class Teller:
         """For what was found after its call had returned. No request is stored, so the note also waits for a result."""
         if not (notes := self._notes.get(session) or self._notes.get("")):
             return None
-        return requests.with_text(request, f"[Guard: {' '.join(notes[-MOST_TOLD:])}]")
+        return requests.with_text(request, f"[Guard: {joined(notes)}]")
 
     def with_reply(self, reply: str, session: str) -> str | None:
         turn = self._turns.get(session)
-        if not (turn and turn.waiting) or turn.platform == "cli" or hasattr(self._ctx, "post_message"):
+        if not (turn and turn.waiting and self._may_add_to(reply, turn)):
             return None
-        if turn.platform in UNATTENDED and (turn.platform != "cron" or "[SILENT]" in reply):
-            return None
-        if turn.send and host.drops_additions_to_a_stream():
-            return None
-        turn.appended = _card(turn)
+        turn.appended = card_of(turn)
+        if turn.agent:
+            api_server.add_to_the_stream(turn.agent, f"\n\n{turn.appended}")
         return f"{reply}\n\n{turn.appended}"
+
+    def _may_add_to(self, reply: str, turn: Turn) -> bool:
+        if turn.platform == api_server.PLATFORM:
+            return api_server.may_add_to(reply)
+        if turn.platform == "cli" or hasattr(self._ctx, "post_message"):
+            return False
+        if turn.platform in UNATTENDED:
+            return turn.platform == "cron" and "[SILENT]" not in reply
+        return not (turn.send and host.drops_additions_to_a_stream())
 
     def end(self, session: str, reply: str = "", *, was_interrupted: bool = False) -> None:
         with self._lock:
             if turn := self._turns.pop(session, None):
                 earlier = [each for each in self._ended.items() if each[0] != session][-MOST_ENDED:]
-                self._ended = {**dict(earlier), session: replace(turn, waiting=[], appended="")}
+                self._ended = {**dict(earlier), session: replace(turn, waiting=[], appended="", agent=None)}
         if turn and turn.waiting and was_interrupted and turn.platform == "cli" and _print(turn):
             again = threading.Timer(REDRAW_SECONDS, self._print_again, [turn])
             again.daemon = True  # if Hermes ends first, the next start tells of it
@@ -162,13 +164,24 @@ class Teller:
         elif _print(turn) if turn.platform == "cli" else turn.appended and turn.appended in reply:
             _mark_told(turn) if turn.platform not in UNATTENDED else None
         elif turn.send and turn.platform not in UNATTENDED:
-            turn.send(_card(turn)).add_done_callback(lambda sent: _mark_told(turn) if _arrived(sent) else None)
-        elif turn.platform in LOCAL and host.show_in_tui(session, _card(turn)):
+            self._send(turn, turn.send)
+        elif turn.platform in LOCAL and host.show_in_tui(session, card_of(turn)):
             _mark_told(turn)
         elif turn.platform not in UNATTENDED:
             with self._lock:  # another plugin's version of the reply was used, or this was a subagent's turn
                 outer = next(iter(self._turns.values()), None) if turn.platform == "cli" else None
                 (outer or self._turns.setdefault(session, Turn(turn.platform))).waiting += turn.waiting
+
+    def _send(self, turn: Turn, send: chat.Send) -> None:
+        """A message that interrupts a turn begins the next before this one has arrived."""
+
+        def on_done(sent: Future[Any]) -> None:
+            _mark_told(turn) if _arrived(sent) else None
+            self._on_their_way -= numbers
+
+        sending, numbers = send(card_of(turn)), {event.id for event, _ in turn.waiting}
+        self._on_their_way |= numbers
+        sending.add_done_callback(on_done)
 
     def end_all(self) -> None:
         for session in list(self._turns):
@@ -176,7 +189,7 @@ class Teller:
 
     def _post(self, turn: Turn) -> None:
         with contextlib.suppress(Exception):
-            if self._ctx.post_message(_card(turn)).ok or (turn.platform == "cli" and _print(turn)):
+            if self._ctx.post_message(card_of(turn)).ok or (turn.platform == "cli" and _print(turn)):
                 _mark_told(turn)
 
 
@@ -186,28 +199,11 @@ def _follows_a_refusal(event: Event, turn: Turn) -> bool:
     return any(is_within(path, each) for each in refused for path in event.paths)
 
 
-def _card(turn: Turn) -> str:
-    def line(event: Event) -> str:
-        if event.kind == ASKED:  # where nobody can be asked, Hermes denies it without a word
-            return f"{event.text} {'Those are as they were. ' * bool(event.paths)}{NOT_APPROVED}"
-        if event.kind in (CHANGED, KEPT) and event.can_undo:
-            command = "hermes offcuts-guard" if event.needs_the_shell else "/guard"
-            return f"{event.text} " + (f"`{command} undo {event.id}` takes it back." if event.id else NOT_RECORDED)
-        return event.text
-
-    changed = {path for event, _ in turn.waiting if event.kind == CHANGED for path in event.paths}
-    events = [event for event, _ in turn.waiting if event.kind != ASKED or changed.isdisjoint(event.paths)]
-    events.sort(key=lambda event: event.kind != CHANGED)
-    lines = list(dict.fromkeys(map(line, events)))
-    more = [f"And {len(lines) - MOST_TOLD} more, in `/guard log`."] * (len(lines) > MOST_TOLD)
-    return "\n".join(["Offcuts guard", *(f"• {each}" for each in [*lines[:MOST_TOLD], *more])])
-
-
 def _print(turn: Turn) -> bool:
     """On standard error: under `-Q`, standard output is the answer itself."""
     with contextlib.suppress(OSError, ValueError):
         stream = sys.__stderr__ if getattr(sys.stderr, "name", "") == os.devnull else sys.stderr
-        print(f"\n{_card(turn)}", file=stream, flush=True)
+        print(f"\n{card_of(turn)}", file=stream, flush=True)
         return True
     return False
 

@@ -1,5 +1,6 @@
 """The minutes for which the user has lifted the guard."""
 
+import hashlib
 import math
 import os
 import re
@@ -18,32 +19,41 @@ ROUND = "locked-as"
 def text_of(store: Store, name: str = FILE) -> str:
     try:
         with open(store.path(name), encoding="ascii") as file:
-            return file.read(40)
+            return file.read(80)
     except (OSError, ValueError):
         return ""
 
 
-def rule_for(row: Row, store: Store) -> str:
+def rule_for(row: Row, store: Store, *, for_a_guest: bool = False) -> str:
     """Hermes remembers an answer of "always" by this name, so each `lock` gives it a new one."""
-    return ":".join(filter(None, [NAME, row.key, text_of(store, ROUND)]))
+    return ":".join(filter(None, [NAME, row.key, text_of(store, ROUND), "guests" * for_a_guest]))
 
 
 def approved_for_good(store: Store, settings: bytes) -> list[str]:
     rules = {rule.decode() for rule in re.findall(rb"plugin_rule:([\w:-]+)", settings)}
-    return sorted({row.title for row in (*TOP_LEVEL.values(), PROFILE) if rule_for(row, store) in rules})
+    rows = {*TOP_LEVEL.values(), PROFILE}
+    for_guests = (f"{row.title} by a guest" for row in rows if rule_for(row, store, for_a_guest=True) in rules)
+    return sorted([*(row.title for row in rows if rule_for(row, store) in rules), *for_guests])
 
 
-def minutes_left(store: Store) -> int:
-    until = text_of(store).partition(" ")[0]
+def minutes_left(store: Store, profile: str = "") -> int:
+    """For that profile's agent, or else for any."""
+    until, _, only_for, *_ = [*text_of(store).split(" "), "", ""]
     left = math.ceil((int(until) - time.time()) / 60) if until.isdecimal() else 0
-    return left if 0 < left <= MOST_MINUTES else 0
+    is_anothers = profile and only_for not in ("", _sign_of(profile))
+    return left if 0 < left <= MOST_MINUTES and not is_anothers else 0
 
 
-def allow(store: Store, minutes: int) -> None:
+def _sign_of(profile: str) -> str:
+    return hashlib.sha256(os.fsencode(os.path.realpath(profile))).hexdigest()[:12] if profile else ""
+
+
+def allow(store: Store, minutes: int, profile: str = "") -> None:
+    """For that profile's agent, or else for all."""
     if not 1 <= minutes <= MOST_MINUTES:
         raise GuardError(f"give a number of minutes from 1 to {MOST_MINUTES}")
     Journal(store).add(Event(ALLOWED, f"You lifted the guard for {minutes} min."))
-    own_writes.mark(store, text := f"{int(time.time()) + 60 * minutes} {os.urandom(4).hex()}")
+    own_writes.mark(store, text := f"{int(time.time()) + 60 * minutes} {os.urandom(4).hex()} {_sign_of(profile)}")
     write_whole(store.path(FILE), text.encode())
 
 

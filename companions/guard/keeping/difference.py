@@ -4,7 +4,7 @@ import os
 from dataclasses import replace
 
 from ..homes import is_within
-from ..table import KEY_FILES, PROGRAM, TOP_LEVEL
+from ..table import KEY_FILES, PROGRAM, SIGN_INS, TOP_LEVEL
 from . import damage
 from .areas import Entries
 from .findings import Findings
@@ -38,8 +38,18 @@ class Difference:
             found.changes += [each for each in read.difference(found.changes) if damage.disables_the_guard(each, store)]
         quiet = sorted(read.difference(found.changes), key=lambda each: each.path)
         quiet += [each for each in found.take(self._was_heard).changes if store.homes.row_of(each.path) is not PROGRAM]
+        quiet += found.take(self._is_a_renewed_sign_in).changes
         told, kept = (damage.with_their_profiles(each, *homes, store.homes.root) for each in (found.changes, quiet))
         return Findings(told), Findings(kept)
+
+    def _is_a_renewed_sign_in(self, change: Change) -> bool:
+        """Even a command of Hermes's that only lists may save them anew, with a key that it has just found."""
+        path, before, after = change
+        if os.path.basename(path) != SIGN_INS or not (before and after and after.size > 0) or change.is_final:
+            return False
+        calls = self._span.calls
+        is_named = any(each.named_rows is not None for each in calls) and not any(each.is_opaque for each in calls)
+        return (is_named or self._after.visits.is_by_a_command(path)) and not damage.opens_it_to_others(change)
 
     def _was_heard(self, change: Change) -> bool:
         """While a command of Hermes's was running, whether the call names it or not."""

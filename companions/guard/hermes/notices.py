@@ -1,0 +1,72 @@
+"""What a turn has to tell, in words for the user and for the model."""
+
+import contextlib
+import time
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+from ..errors import GuardError
+from ..keeping.journal import ASKED, CHANGED, KEPT, Event, Journal
+from ..keeping.store import Store
+from . import api_server, chat
+from .owner import Audience
+
+MOST_TOLD = 5
+NOT_RECORDED = "It is not recorded yet, since the guard's disk is full or read-only; mend that before you leave Hermes."
+FOR_THE_MODEL = "Tell the user. Do not repair it yourself: the user can take it back with /guard undo."
+AS_MEANT = "A snapshot is kept, in case the user wants it back."
+UNDONE_SINCE = "The user has taken that back since."
+FOR_A_GUEST = "Only this Hermes's owner can use `/guard`."
+FOR_AN_API = "`/guard` does not work here, but in Hermes's own chats and its dashboard."
+NOT_APPROVED = "If it was stopped and you want it done, ask again. If no question comes, send `/guard allow` first."
+
+
+@dataclass
+class Turn:
+    platform: str
+    parent: str = ""
+    began: float = field(default_factory=time.time)
+    waiting: list[tuple[Event, Store]] = field(default_factory=list)
+    appended: str = ""
+    send: chat.Send | None = None
+    audience: Audience = Audience.OWNER
+    agent: Any = None  # of the API server, for its stream
+
+
+class Note(NamedTuple):
+    """For the model."""
+
+    event: Event
+    store: Store
+
+    def text(self) -> str:
+        event, history = self.event, Journal(self.store).history()
+        advice = AS_MEANT if event.was_foreseen else FOR_THE_MODEL
+        with contextlib.suppress(GuardError):
+            if event.id and event.can_undo and next((undone for each, undone in history if each.id <= event.id), False):
+                advice = UNDONE_SINCE
+        return f"{event.text} {advice * event.can_undo}".strip()
+
+
+def joined(notes: list[Note]) -> str:
+    return " ".join(dict.fromkeys(each.text() for each in notes[-MOST_TOLD:]))
+
+
+def card_of(turn: Turn) -> str:
+    def line(event: Event) -> str:
+        if event.kind == ASKED:  # where nobody can be asked, Hermes denies it without a word
+            return f"{event.text} {'Those are as they were. ' * bool(event.paths)}{NOT_APPROVED}"
+        if event.kind in (CHANGED, KEPT) and event.can_undo:
+            command = "hermes offcuts-guard" if event.needs_the_shell or is_an_api else "/guard"
+            return f"{event.text} " + (f"`{command} undo {event.id}` takes it back." if event.id else NOT_RECORDED)
+        return event.text
+
+    is_an_api = turn.platform == api_server.PLATFORM
+    changed = {path for event, _ in turn.waiting if event.kind == CHANGED for path in event.paths}
+    events = [event for event, _ in turn.waiting if event.kind != ASKED or changed.isdisjoint(event.paths)]
+    events.sort(key=lambda event: event.kind != CHANGED)
+    lines = list(dict.fromkeys(map(line, events)))
+    more = [f"And {len(lines) - MOST_TOLD} more, in `/guard log`."] * (len(lines) > MOST_TOLD)
+    card = "\n".join(["Offcuts guard", *(f"• {each}" for each in [*lines[:MOST_TOLD], *more])])
+    remark = FOR_AN_API if is_an_api else FOR_A_GUEST * (turn.audience is Audience.GUEST)
+    return f"{card}\n{remark}" if remark and "`/guard" in card else card

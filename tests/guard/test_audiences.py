@@ -1,0 +1,116 @@
+"""Who is told what, and whom an answer or a lift is for."""
+
+import asyncio
+from concurrent.futures import Future
+from types import SimpleNamespace
+
+import pytest
+
+from guard.hermes import chat, pane
+from guard_lab import write_files
+
+
+def write_as(lab, monkeypatch, user):
+    monkeypatch.setenv("TELEGRAM_ALLOWED_USERS", "owner")
+    source = SimpleNamespace(platform=SimpleNamespace(value="telegram"), user_id=user, chat_type="dm")
+    lab.registration._owners.saw_message(SimpleNamespace(source=source))
+    lab.begin("telegram")
+
+
+def in_a_context(action):
+    async def run():
+        return action()
+
+    return asyncio.run(run())
+
+
+@pytest.mark.parametrize(
+    ("reply", "is_told"),
+    [("Done.", True), ("```sh\nls\n```\nRun that.", True), (' {"a": 1}', False), ("```json\n[]\n```\n", False)],
+)
+def test_the_api_servers_reply_carries_the_notice_unless_it_is_data(lab, reply, is_told):
+    lab.begin("api_server"), lab.unforeseen("rm @H/SOUL.md")
+    told = lab.end(reply)
+    assert (told.startswith(reply), "`hermes offcuts-guard undo 1`" in told) == (True, is_told)
+
+
+@pytest.mark.parametrize("streamed", ["Done.", ""])
+def test_a_stream_gets_it_only_after_the_reply_itself(lab, streamed):
+    def run_conversation(agent):
+        lab.begin("api_server")
+
+    deltas = []
+    run_conversation(
+        SimpleNamespace(
+            platform="api_server", stream_delta_callback=deltas.append, _current_streamed_assistant_text=streamed
+        )
+    )
+    lab.call("rm @H/SOUL.md")
+    assert (told := lab.end().removeprefix("Done.")).endswith("its dashboard.")
+    assert deltas == [told] * bool(streamed)
+
+
+def test_a_guests_always_is_not_the_owners(lab, monkeypatch):
+    def rule_for(user):
+        write_as(lab, monkeypatch, user)
+        edit = {"tool_name": "terminal", "args": {"command": "echo x > ~/.hermes/SOUL.md"}}
+        return lab.fire("pre_tool_call", **edit)["rule_key"], "Only this Hermes's owner" in lab.end()
+
+    (guests, is_referred), (owners, is_not) = (
+        in_a_context(lambda user=user: rule_for(user)) for user in ("guest", "owner")
+    )
+    assert (guests != owners, is_referred, is_not) == (True, True, False)
+    lab.bash(f"echo 'command_allowlist: [plugin_rule:{guests}]' >> ~/.hermes/config.yaml")
+    assert "edits to personality by a guest" in pane.command("status")["text"]
+
+
+def test_a_chat_lifts_the_guard_for_its_own_profile_and_a_pane_for_all(lab, monkeypatch):
+    with monkeypatch.context() as patch:
+        patch.setenv("HERMES_HOME", str(lab.home / "profiles/work"))
+        assert "for this profile's agent" in lab.guard("allow")
+        assert (lab.ruling("rm @H/SOUL.md"), "is lifted" in lab.guard("")) == ("pass", True)
+    assert (lab.ruling("rm @H/SOUL.md"), "The guard is on" in lab.guard("")) == ("block", True)
+    assert ("in every profile" in pane.command("allow")["text"], lab.ruling("rm @H/SOUL.md")) == (True, "pass")
+
+
+def test_the_model_learns_that_a_change_was_undone_before_it_heard_of_it(lab):
+    ids = {"tool_name": "mcp_tool", "tool_call_id": "1"}
+    lab.fire("pre_tool_call", **ids), lab.bash("rm ~/.hermes/SOUL.md"), lab.fire("post_tool_call", **ids)
+    lab.end(), lab.guard("undo")
+    note = lab.begin()["context"]
+    assert ("has taken that back" in note, "Tell the user" in note) == (True, False)
+
+
+@pytest.mark.parametrize("arrives", [True, False])
+def test_a_notice_on_its_way_is_repeated_only_if_it_fails(lab, monkeypatch, arrives):
+    def turns():
+        (
+            write_as(lab, monkeypatch, "owner"),
+            lab.unforeseen("rm @H/SOUL.md"),
+            lab.fire("on_session_end", interrupted=True),
+        )
+        write_as(lab, monkeypatch, "owner")
+        meanwhile = lab.end()
+        sending.set_result(SimpleNamespace(success=arrives)), write_as(lab, monkeypatch, "owner")
+        return meanwhile, "Deleted" in lab.end()
+
+    sending = Future()
+    monkeypatch.setattr(chat, "sender_for", lambda _: lambda _: sending)
+    lab.end()
+    assert in_a_context(turns) == ("Done.", not arrives)
+
+
+@pytest.mark.parametrize(
+    ("command", "deed", "is_told"),
+    [
+        ("hermes auth list", "cp new auth.new; mv auth.new auth.json", False),
+        ("hermes auth list", "cp new auth.json", True),
+        ("hermes auth list", "rm auth.json", True),
+        ("hermes auth list; ./unknown-program", "cp new auth.new; mv auth.new auth.json", True),
+        ("ls", "cp new auth.new; mv auth.new auth.json", True),
+    ],
+)
+def test_a_command_that_lists_may_save_the_sign_ins_anew(each_way, lab, command, deed, is_told):
+    write_files(lab.home, {"new": '{"version": 1, "credential_pool": {"one": []}}'})
+    lab.execute = lambda *_: (lab.bash(f"cd ~/.hermes; {deed}"), "{}")[1]
+    assert ("auth.json" in lab.call(command)) == is_told
