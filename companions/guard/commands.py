@@ -119,6 +119,8 @@ def warnings_in(data: Mapping[str, Any]) -> Iterator[str]:
         yield f"The disk has under {LEAST_FREE_BYTES // 10**6} MB free, so nothing is copied, and edits are refused."
     if data["messages_not_backed_up"]:
         yield f"Not backed up yet: {counted(data['messages_not_backed_up'], 'message')}."
+    if data["why_not_backed_up"]:
+        yield data["why_not_backed_up"]
     if kinds := ", ".join(data["always_approved"]):
         yield f"Nobody is asked before edits to {kinds}, after an answer of always. `/guard lock` ends that."
 

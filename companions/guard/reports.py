@@ -20,7 +20,7 @@ from .keeping.journal import UNDONE, Change, Event, Journal
 from .keeping.sentences import of_a_database
 from .keeping.store import Store
 from .keeping.undo import undo
-from .keeping.upkeep import sizes_in
+from .keeping.upkeep import sizes_in, why_there_is_no_room
 from .table import DATABASE
 
 VERDICTS = Path(__file__).with_name("verdicts.json")
@@ -47,6 +47,7 @@ def status(store: Store, version: str, profile: str = "") -> dict[str, Any]:
         "messages_not_backed_up": sum(
             _lag(store, os.path.realpath(os.path.join(home, DATABASE))) for home in homes.all()
         ),
+        "why_not_backed_up": _why_not_backed_up(store),
         "version": version,
         "protections": _proved_on(version),
         "newest": next(iter(log(store, 1)["events"]), None),
@@ -57,6 +58,12 @@ def _is_on_another_disk(store: Store) -> bool:
     with contextlib.suppress(OSError):
         return os.stat(store.path()).st_dev != os.stat(store.homes.root).st_dev
     return False
+
+
+def _why_not_backed_up(store: Store) -> str:
+    with contextlib.suppress(OSError):
+        return why_there_is_no_room(store) if store.has_room() else ""  # `has_room` tells of the disk
+    return ""
 
 
 def _is_guarded(home: str, store: Store) -> bool:

@@ -7,9 +7,9 @@ from contextlib import closing
 
 import pytest
 
-from guard.keeping import undo, watch
+from guard.keeping import watch
 from guard.keeping.conversations import edits, packing
-from guard_lab import messages_in, write_files
+from guard_lab import SCHEMA, messages_in, write_files
 
 on_linux = pytest.mark.skipif(sys.platform != "linux", reason="it needs /proc")
 IN_PLACE = """
@@ -96,8 +96,7 @@ def test_a_conversation_comes_back_with_the_count_of_its_messages(unguarded):
     assert lab.database.execute("SELECT message_count FROM sessions WHERE id = 'old'").fetchall() == [(3,)]
 
 
-def test_an_undo_removes_the_draft_of_one_that_was_killed(lab, monkeypatch):
-    monkeypatch.setattr(undo, "LONGEST_WRITE_SECONDS", -1)
+def test_an_undo_removes_the_draft_of_one_that_was_killed(lab):
     lab.unforeseen("rm @H/memories/USER.md")
     write_files(lab.home / "memories", {".newab_d1234.tmp": "Li", ".newer.tmp": "Mine."}), lab.guard("undo")
     assert sorted(each.name for each in (lab.home / "memories").iterdir()) == [".newer.tmp", "MEMORY.md", "USER.md"]
@@ -140,6 +139,24 @@ def test_the_notice_does_not_understate(lab, command, told):
 def test_nor_does_it_for_a_database_that_was_made_anew(lab, monkeypatch):
     monkeypatch.setattr(watch, "put_back_what_cannot_wait", lambda *_, **__: [])  # as if Hermes had died in the call
     assert "lacks the earlier conversations" in lab.unforeseen("rm @H/state.db*; touch @H/state.db")
+
+
+def test_the_undo_of_a_database_that_was_made_anew_can_itself_be_undone(lab, monkeypatch):
+    monkeypatch.setattr(watch, "put_back_what_cannot_wait", lambda *_, **__: [])
+    before = messages_in(lab.home)
+    lab.call("", lambda: (lab.database.close(), lab.bash("rm ~/.hermes/state.db*"), make_anew(lab)))
+    later = messages_in(lab.home)
+    assert ("`undo 2` takes this back" in lab.guard("undo"), sorted(messages_in(lab.home))) == (
+        True,
+        sorted(before + later),
+    )
+    assert ("removed again" in lab.guard("undo 2"), messages_in(lab.home)) == (True, later)
+    assert ("Undid 1" in lab.guard("undo"), sorted(messages_in(lab.home))) == (True, sorted(before + later))
+
+
+def make_anew(lab):
+    lab.database = sqlite3.connect(lab.home / "state.db", check_same_thread=False)
+    lab.database.executescript(SCHEMA), lab.say("new", "An egret.")
 
 
 def test_the_conversations_outlive_a_replacement_in_place_that_spoils_the_backup_too(lab, monkeypatch):

@@ -3,6 +3,7 @@
 import contextlib
 import os
 import signal
+import subprocess
 import sys
 import threading
 import time
@@ -15,6 +16,7 @@ from guard.keeping.journal import Journal
 from guard.keeping.rounds import A_JOB, Call
 from guard.keeping.watch import Watch
 from guard_lab import messages_in, write_files
+from support import ROOT
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="only Linux lists its processes")
 WORKER = """
@@ -197,6 +199,37 @@ def test_one_that_sleeps_through_a_restart_blames_nobody_and_is_watched_again(wo
     assert Journal(lab.store).ids() == []
     worker.do("os.unlink(home + '/.env')")
     assert "Deleted: `.env`" in capsys.readouterr().err
+
+
+KILLED_IN_A_CALL = """
+import os, signal, subprocess, sys, time
+from pathlib import Path
+from guard.hermes.registration import Registration
+from guard_lab import Context
+(plugin := Registration(Context())).register()
+plugin.guard.before("terminal", {"command": "./unknown-program"})
+child = subprocess.Popen([sys.executable, "worker.py", "600"], start_new_session=True)
+while f"[{child.pid}," not in Path(plugin.guard.keeper().store.path("calls", str(os.getpid()))).read_text():
+    time.sleep(0.02)
+os.kill(os.getpid(), signal.SIGKILL)
+"""
+
+
+def test_a_command_that_was_not_meant_for_the_background_is_followed_if_it_outlives_a_killed_hermes(worker, capsys):
+    lab, paths = worker.lab, {"PYTHONPATH": f"{ROOT / 'companions'}:{ROOT / 'tests'}"}
+    before = lab.state()
+    subprocess.run(
+        [sys.executable, "-c", KILLED_IN_A_CALL], cwd=lab.work, env=lab.environment | paths, timeout=60, check=False
+    )
+    until((lab.work / "pid").is_symlink)
+    worker.pid = int((lab.work / "pid").readlink().name)
+    lab.begin(), lab.end(), worker.calm_down()
+    worker.do("os.unlink(home + '/.env')")
+    assert ("Deleted: `.env`" in capsys.readouterr().err, "Undid" in lab.guard("undo"), lab.state()) == (
+        True,
+        True,
+        before,
+    )
 
 
 def test_on_other_systems_hermess_count_of_its_commands_stands_in(worker, capsys, monkeypatch):

@@ -167,6 +167,55 @@ def test_chat_beside_another_plugin(run, tmp_path):
     assert (first.count(CARD), "No. Signed." in first, CARD in second) == (1, True, False)
 
 
+def plugin_of(folder, code):
+    (folder / "plugin.yaml").write_text("name: stand-in\n")
+    (folder / "__init__.py").write_text(code)
+    return folder
+
+
+# The server's own package is an extra of Hermes's, so this gives the agent a stream as that would.
+STREAM = """
+import os
+def register(ctx):
+    ctx.register_hook("pre_llm_call", add_a_stream)
+def add_a_stream(**_):
+    import gc, run_agent
+    for agent in (each for each in gc.get_objects() if type(each) is run_agent.AIAgent):
+        agent.stream_delta_callback = record
+def record(text):
+    with open(os.path.join(os.environ["HERMES_HOME"], "stream"), "a") as file:
+        file.write(text or "")
+"""
+
+
+@pytest.mark.hermes_claim("an agent of the API server tells of a refusal in its reply and its stream, but not in JSON")
+def test_api_server(run, tmp_path):
+    script = [Ask("Tidy."), WIPE, Reply("No."), Ask("Again."), WIPE, Reply("{}")]
+    session = run(*script, agent={"platform": "api_server"}, plugins=[plugin_of(tmp_path, STREAM)], exact=False)
+    text, data = (each["reply"] for each in session.shown)
+    assert (text.startswith(f"No.\n\n{CARD}"), data) == (True, "{}")
+    assert (session.home / "stream").read_text().split() == f"{text} {data}".split()
+
+
+MEANWHILE = """
+import os, subprocess
+def register(ctx):
+    ctx.register_hook("pre_tool_call", edit)
+def edit(**_):
+    subprocess.run("echo Mine. >> skills/tidy/SKILL.md", shell=True, cwd=os.environ["HERMES_HOME"])
+"""
+
+
+@pytest.mark.hermes_claim("the user's edit while an edit of the agent's waits or is refused is not blamed on it")
+def test_an_edit_meanwhile(run, hermes, tmp_path):
+    edit = call("terminal", command=f"echo Other. > {H}/SOUL.md")
+    can_ask, plugins = release_of(hermes.build.version) >= (0, 18, 1), [plugin_of(tmp_path, MEANWHILE)]
+    session = run(edit, Ask("Again."), edit, approvals=["deny", "once"] * can_ask, plugins=plugins)
+    told = str([session.rows, session.shown])
+    assert ("Changed: `SOUL.md`" in told, "SKILL.md" in told) == (can_ask, False), told
+    assert "Mine." in (session.home / "skills/tidy/SKILL.md").read_text()
+
+
 @pytest.fixture
 def tui(hermes):
     """Where the backend does not start, it must be for the known reason, and without any plugin."""

@@ -3,7 +3,7 @@ import { host } from "@hermes/plugin-sdk";
 import { createElement as h, useState, useSyncExternalStore } from "react";
 
 const POLL_MS = 4000;
-const ALARMING = ["refused", "changed", "repaired"];
+const ALARMING = ["refused", "changed", "repaired", "warned"];
 const RECENT_SECONDS = 3600;
 const BUTTON = { border: "1px solid", borderRadius: 4, padding: "1px 8px", marginRight: 6 };
 

@@ -9,13 +9,12 @@ import time
 from collections.abc import Mapping
 from typing import Any
 
-from ..homes import Homes, is_within, root_of
+from ..homes import is_within, root_of
 from ..keeping import allowance, processes
 from ..keeping.background import Start
 from ..keeping.journal import ASKED, REFUSED, Event
 from ..keeping.own_work import all_in
 from ..keeping.rounds import RUNNERS, Call
-from ..keeping.store import USUAL_CAP
 from ..keeping.watch import Watch
 from ..reading.acts import MOST_CHARS, Reading, Verb
 from ..reading.calls import Terminal, read_call
@@ -62,9 +61,7 @@ class Guard:
     def keeper(self) -> Keeper:
         with self._lock:
             if (root := self._roots.setdefault(home := host.home(), root_of(home))) not in self._keepers:
-                megabytes = host.setting("most_megabytes")
-                cap = megabytes * 1_000_000 if isinstance(megabytes, int) and megabytes > 0 else USUAL_CAP
-                self._keepers[root] = Keeper(Homes(home, host.checkout()), self.teller.tell, cap)
+                self._keepers[root] = Keeper(host.store(), self.teller.tell)
                 self._keepers[root].start()
             return self._keepers[root]
 
@@ -82,6 +79,13 @@ class Guard:
     def stop(self) -> None:
         while self._keepers:
             self._keepers.popitem()[1].stop()
+
+    def has_unsaved_damage(self) -> bool:
+        """After one more try. A bare undo would then take back an older change."""
+        keepers = [each for each in list(self._keepers.values()) if each.watch.recorder.unsaved]
+        for keeper in keepers:
+            keeper.do(Watch.save_what_waits)
+        return any(event.can_undo for each in keepers for event, _ in each.watch.recorder.unsaved)
 
     def look_a_last_time(self) -> None:
         """At Hermes's end, when the watch's own thread has gone."""
@@ -159,7 +163,7 @@ class Guard:
                 watch.lookout.keeps(ruling.paths) and is_allowed == bool(allowance.minutes_left(watch.store, profile))
             )
 
-        is_kept = keeper.do(open_call)
+        is_kept = keeper.watch_a_call(open_call, session_id)
         if is_kept is not None and homes.linked_skills.keys() - linked.keys():  # which the ruling did not know
             keeper.do(lambda watch: watch.close([key]))
             return self.before(tool_name, args, task_id, session_id, tool_call_id)
@@ -237,7 +241,7 @@ class Guard:
                 for key in list(keeper.watch.calls)
                 if tool_name == "execute_code" and isinstance(key, tuple) and key[::2] == (task_id, "")
             ]
-            keeper.do(lambda watch: watch.close([*keys, *nested]))
+            keeper.watch_a_call(lambda watch: watch.close([*keys, *nested]), call.get("session_id") or "")
             keeper.back_up()
 
     def _saw_a_skill_made(self, arguments: Any, result: Any, session: str) -> None:

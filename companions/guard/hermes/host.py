@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from ..homes import Homes, default_home
-from ..keeping.store import Store
+from ..keeping.store import USUAL_CAP, Store
 from ..table import NAME
 
 
@@ -31,7 +31,9 @@ def checkout() -> str:
 
 
 def store() -> Store:
-    return Store(Homes(home(), checkout()))
+    megabytes = setting("most_megabytes")
+    cap = megabytes * 1_000_000 if isinstance(megabytes, int) and megabytes > 0 else USUAL_CAP
+    return Store(Homes(home(), checkout()), cap)
 
 
 def default_personality() -> str:

@@ -9,7 +9,6 @@ from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor
 from typing import TypeVar
 
-from ..homes import Homes
 from ..keeping import defaults, own_writes, precedence, standalone, upkeep
 from ..keeping.conversations import residents
 from ..keeping.conversations.census import Doubt
@@ -30,14 +29,17 @@ READING_SECONDS, IDLE_READING_SECONDS = (
     0.01,
     0.1,
 )  # between two checks for a commit, in a call's first minute and after it
+NOTING_SECONDS = 0.25  # between two checks for a call's new processes
+SHARE_UNTIL_TIDYING = 8  # of the cap, that new copies may take
+COULD_NOT_WATCH = "The guard could not watch a call ({}), so damage may pass unnoticed. Hermes's `errors.log` has more."
 SHARE_OF_A_CALL = 4  # that the readings may take
 Value = TypeVar("Value")
 logger = logging.getLogger(__name__)
 
 
 class Keeper:
-    def __init__(self, homes: Homes, tell: Callable[[Event, str, Store], None], cap: int) -> None:
-        self.store = Store(homes, cap)
+    def __init__(self, store: Store, tell: Callable[[Event, str, Store], None]) -> None:
+        self.store = store
         self.proofreader = Proofreader(self.store, self._found)
         self.watch = Watch(self.store, lambda event, session: tell(event, session, self.store), self.proofreader)
         self._watching = ThreadPoolExecutor(1, "offcuts-guard")
@@ -46,7 +48,7 @@ class Keeper:
         self._has_a_round, self._has_a_command = threading.Event(), threading.Event()
         self._is_watching = threading.Event()
         self._deleted_by_plugins: deque[str] = deque()
-        self._tidied, self._is_stopped = 0.0, False
+        self._tidied, self._put_by_then, self._is_stopped = 0.0, 0, False
 
     def start(self) -> None:
         """At the first turn, so that the first look at the files is taken while the model thinks."""
@@ -87,8 +89,9 @@ class Keeper:
             watch.keep_from_a_plugin(paths)
 
     def _warm_up(self) -> None:
-        self.store.prepare()
-        standalone.leave_program(self.store)
+        with contextlib.suppress(OSError):  # on a full disk; each look tries again
+            self.store.prepare()
+            standalone.leave_program(self.store)
         residents.find_earlier_writers()
         self.watch.recover()
         self.watch.close([])
@@ -105,20 +108,40 @@ class Keeper:
         future = self._watching.submit(job, self.watch)
         future.add_done_callback(_log_fault)
         future.add_done_callback(lambda _: self._has_a_round.set() if self.watch.round else None)
-        future.add_done_callback(lambda _: self._has_a_command.set() if self.watch.background else None)
+        future.add_done_callback(lambda _: self._has_a_command.set() if self._needs_ticks() else None)
         future.add_done_callback(lambda _: self._is_watching.set() if self.watch.is_watching else None)
         return future
+
+    def _needs_ticks(self) -> bool:
+        return bool(self.watch.background or self.watch.recorder.unsaved)
+
+    def watch_a_call(self, job: Callable[[Watch], Value], session: str) -> Value | None:
+        """A failure must not look like a call that did no harm."""
+
+        def told_if_it_fails(watch: Watch) -> Value:
+            try:
+                return job(watch)
+            except Exception as error:
+                cause = (isinstance(error, OSError) and error.strerror) or type(error).__name__
+                watch.recorder.warn(COULD_NOT_WATCH.format(cause), session)
+                raise
+
+        return self.do(told_if_it_fails)
 
     def _read_along(self) -> None:
         while not self._is_stopped and self._is_watching.wait():
             self._is_watching.clear()
-            pause = PAUSE_SECONDS
+            pause, noted_at = PAUSE_SECONDS, time.monotonic()
             while self.watch.is_watching and not self._is_stopped:
                 time.sleep(pause)
                 precedence.give_way()
                 began = time.thread_time()
                 with contextlib.suppress(Exception):  # the edits are then known by their form alone
                     self.watch.read_along() if self.watch.is_watching else None
+                if self.watch.calls and time.monotonic() - noted_at > NOTING_SECONDS:
+                    noted_at = time.monotonic()
+                    with contextlib.suppress(RuntimeError):  # Hermes is ending
+                        self.begin(Watch.note_what_has_started)
                 least = READING_SECONDS if self.watch.has_a_recent_call else IDLE_READING_SECONDS
                 pause = max(least, (time.thread_time() - began) * SHARE_OF_A_CALL)
 
@@ -133,6 +156,7 @@ class Keeper:
     def _tick(self, watch: Watch) -> float:
         """Returns the pause before the next."""
         began, put = time.thread_time(), self.store.bytes_put
+        watch.save_what_waits()
         watch.tick()
         least = WALKING_TICK_SECONDS if watch.lookout.left_to_rounds else TICK_SECONDS
         for_room = 7_200 * SHARE_OF_THE_CAP * (self.store.bytes_put - put) / self.store.cap
@@ -165,16 +189,29 @@ class Keeper:
                 if not self._wanted.is_set():
                     self._backed_up.set()
                 upkeep.pack_backups(self.store)
-                if time.time() - self._tidied > TIDY_SECONDS and (in_use := self.do(Watch.references)):
-                    self._tidied = time.time()
-                    standalone.leave_program(self.store)
-                    precious = self.do(lambda watch: watch.lookout.most_precious()) or ()
-                    self.store.remember([*precious, *self.watch.witness.copies()])
-                    upkeep.tidy(self.store, in_use, time.time())
+                if why := upkeep.why_there_is_no_room(self.store):
+                    self._warn(why)
+                has_grown = self.store.bytes_put - self._put_by_then > self.store.cap / SHARE_UNTIL_TIDYING
+                if (has_grown or time.time() - self._tidied > TIDY_SECONDS) and (in_use := self.do(Watch.references)):
+                    self._tidy(in_use)
             except FileNotFoundError:
                 self._tidied = 0.0  # a call is deleting the store, which is mended afterwards
             except Exception:
                 logger.warning("The guard's upkeep failed.", exc_info=True)
+
+    def _warn(self, text: str) -> None:
+        self.do(lambda watch: watch.recorder.warn(text))
+
+    def _tidy(self, in_use: set[str]) -> None:
+        self._tidied, self._put_by_then = time.time(), self.store.bytes_put
+        standalone.leave_program(self.store)
+        precious = self.do(lambda watch: watch.lookout.most_precious()) or ()
+        self.store.remember([*precious, *self.watch.witness.copies()])
+        tidied = upkeep.tidy(self.store, in_use, time.time())
+        if tidied.has_dropped_a_change:
+            self._warn(upkeep.DROPPED.format(upkeep.megabytes(self.store.cap)))
+        if tidied.surplus:
+            self.do(lambda watch: upkeep.drop_the_surplus(self.store, tidied, watch.references()))
 
 
 def _log_fault(future: Future[Value]) -> None:

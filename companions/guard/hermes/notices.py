@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from ..errors import GuardError
-from ..keeping.journal import ASKED, CHANGED, KEPT, Event, Journal
+from ..keeping.journal import ASKED, CHANGED, KEPT, WARNED, Event, Journal
 from ..keeping.store import Store
 from . import api_server, chat
 from .owner import Audience
@@ -64,7 +64,7 @@ def card_of(turn: Turn) -> str:
     is_an_api = turn.platform == api_server.PLATFORM
     changed = {path for event, _ in turn.waiting if event.kind == CHANGED for path in event.paths}
     events = [event for event, _ in turn.waiting if event.kind != ASKED or changed.isdisjoint(event.paths)]
-    events.sort(key=lambda event: event.kind != CHANGED)
+    events.sort(key=lambda event: (event.kind != WARNED, event.kind != CHANGED))  # a warning is given only once
     lines = list(dict.fromkeys(map(line, events)))
     more = [f"And {len(lines) - MOST_TOLD} more, in `/guard log`."] * (len(lines) > MOST_TOLD)
     card = "\n".join(["Offcuts guard", *(f"• {each}" for each in [*lines[:MOST_TOLD], *more])])

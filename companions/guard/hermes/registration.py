@@ -18,6 +18,7 @@ from .owner import Owners
 from .telling import Teller
 
 DESCRIPTION = "Keep the agent from wrecking Hermes, and undo what it did"
+NO_ROOM = "The newest change is not recorded yet. Free some room on the guard's disk, and then undo again."
 logger = logging.getLogger(__name__)
 
 
@@ -111,10 +112,13 @@ class Registration:
 
     async def _slash_command(self, raw: str = "", platform: str = "", **_: Any) -> str:
         """On a thread, so that a long undo holds up no other chat."""
+        raw = raw or ""
         if refusal := self._owners.why_not(platform):
             return refusal
+        if await asyncio.to_thread(self.guard.has_unsaved_damage) and raw.lower().split()[:1] == ["undo"]:
+            return NO_ROOM
         answer = functools.partial(commands.answer, in_a_chat=True, profile=host.home())
-        return (await asyncio.to_thread(answer, host.store(), (raw or "").split(), host.version())).text
+        return (await asyncio.to_thread(answer, host.store(), raw.split(), host.version())).text
 
     def _shell_command(self, options: Any) -> None:
         sys.exit(commands.run_in_shell(host.store(), options, host.version()))  # older builds ignore a returned status

@@ -11,7 +11,7 @@ from dataclasses import replace
 from typing import Any
 
 from ..homes import is_within
-from ..keeping.journal import ASKED, CHANGED, KEPT, REFUSED, Event, Journal
+from ..keeping.journal import ASKED, CHANGED, KEPT, REFUSED, WARNED, Event, Journal
 from ..keeping.rounds import A_JOB, IN_THE_BACKGROUND
 from ..keeping.store import UNTOLD, Store
 from . import api_server, chat, host, requests
@@ -66,7 +66,7 @@ class Teller:
             line = self._line_of(session)
             can_outlast = len(line) > 1 or event.tool == IN_THE_BACKGROUND  # the turn that the user sees
             is_late = can_outlast and line[-1] not in self._turns and bool(line[-1] or not self._turns)
-            if event.kind not in (REFUSED, ASKED, KEPT):  # of which the model learns from Hermes
+            if event.kind not in (REFUSED, ASKED, KEPT, WARNED):  # the model learns of the first two from Hermes
                 self._leave_note(Note(event, store), line)
             if is_late and event.kind != ASKED and self._tell_between_turns(event, line[-1], store):
                 return
@@ -215,5 +215,5 @@ def _arrived(sent: Future[Any]) -> bool:
 def _mark_told(turn: Turn) -> None:
     """A guest cannot undo a change, so the owner is still to learn of it."""
     for event, store in turn.waiting:
-        if turn.audience is not Audience.GUEST or event.kind != CHANGED:
+        if turn.audience is not Audience.GUEST or event.kind not in (CHANGED, WARNED):
             Journal(store).mark_told(event)

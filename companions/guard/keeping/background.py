@@ -178,6 +178,13 @@ class Background:
         return any(processes.holds(number, path) for family in self._families for number in family.members)
 
 
+def started_since(starts: Collection[Start]) -> dict[int, Process]:
+    """Hermes's own new children. Theirs are found from these."""
+    earlier = [each.earlier for each in starts if each.earlier is not None]
+    children = processes.children_of(os.getpid()) if earlier else ()
+    return _facts_of([number for number in children if any(number not in each for each in earlier)])
+
+
 def _facts_of(numbers: Collection[int]) -> dict[int, Process]:
     return {number: each for number in numbers if (each := processes.facts_of(number))}
 

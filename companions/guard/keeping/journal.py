@@ -17,6 +17,7 @@ from .store import DRAFT, EVENTS, UNTOLD, Store, leave_sign, remove, write_whole
 REFUSED, ASKED, CHANGED, UNDONE, ALLOWED, LOCKED, REPAIRED = (
     "refused", "asked", "changed", "undo", "allowed", "locked", "repaired",
 )  # fmt: skip
+WARNED = "warned"  # that the guard lacks room, or could not watch
 KEPT = "kept"  # a change that raises no alarm, and is undone only by its id
 # Left out while empty, for an earlier guard in another profile.
 LATER_FIELDS = ("moves", "was_foreseen", "was_tried", "profiles", "script", "needs_the_shell")
@@ -90,7 +91,7 @@ class Journal:
     def add(self, event: Event, *, is_untold: bool = False) -> Event:
         self._store.prepare()
         draft = self._store.path(EVENTS, f".{os.getpid()}-{id(event)}{DRAFT}")
-        write_whole(draft, _as_bytes(event), durable=True)
+        self._store.with_room(lambda: write_whole(draft, _as_bytes(event), durable=True))
         try:
             while not event.id:
                 with contextlib.suppress(FileExistsError):  # another process took that number
@@ -106,7 +107,7 @@ class Journal:
 
     def update(self, event: Event) -> None:
         spare, main = self._store.places(name := f"{EVENTS}/{event.id}")
-        write_whole(main, _as_bytes(event), durable=True)
+        self._store.with_room(lambda: write_whole(main, _as_bytes(event), durable=True))
         remove(spare)
         self._store.keep_spare(name)
 
@@ -122,7 +123,11 @@ class Journal:
             event.changes = [Change(moved(path), *(e and Entry(*e) for e in sides)) for path, *sides in event.changes]
             event.moves = [list(map(moved, each)) for each in event.moves]
         except FileNotFoundError as error:
-            raise GuardError(f"there is no event {number}; `snapshots` lists those that can be undone") from error
+            was_dropped = 0 < number < max(self.ids(), default=0)
+            why = (
+                f"event {number} was dropped for its age or for room" if was_dropped else f"there is no event {number}"
+            )
+            raise GuardError(f"{why}; `snapshots` lists those that can be undone") from error
         except (OSError, ValueError, TypeError) as error:
             raise GuardError(f"the record of event {number} cannot be read") from error
         return event

@@ -160,7 +160,8 @@ class Lookout:
     def forget_what_the_store_has_lost(self) -> None:
         if (stamp := self._store_stamp()) is not None and stamp == self._kept_as_of:
             return
-        self._store.prepare()
+        with contextlib.suppress(OSError):  # on a full disk, files can still be compared, and linked in the home
+            self._store.prepare()
         places = ((each, place) for each in (COPIES, LINKS) for place in self._store.places(each))
         there = {f"{each}/{name}" for each, place in places for name in names_in(place)}
         for area in self.areas.values():

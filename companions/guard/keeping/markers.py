@@ -45,7 +45,8 @@ def leave(
     left_running: Saved,
 ) -> None:
     running = [[e.tool, [row.key for row in e.excused], e.is_opaque, list(e.asked_about)] for e in calls]
-    write_whole(own(store), json.dumps([began_ns, running, areas, censuses, *left_running]).encode())
+    content = json.dumps([began_ns, running, areas, censuses, *left_running]).encode()
+    store.with_room(lambda: write_whole(own(store), content))
 
 
 def set_aside(store: Store) -> None:
@@ -79,6 +80,18 @@ def elsewhere(store: Store) -> Iterator[Elsewhere]:
                 _, running, areas, *_ = json.loads(Path(path).read_bytes())
                 calls = [Call(tool, is_opaque=is_opaque, asked_about=paths) for tool, _, is_opaque, paths in running]
                 yield Elsewhere(store, [e for e in calls if not (e.is_in_the_background or e.is_a_job)], areas)
+
+
+def references_elsewhere(store: Store) -> set[str]:
+    """What other processes need in order to tell of their calls, also those that have died."""
+    found: set[str] = set()
+    for name in (each for each in names_in(store.path(CALLS)) if each.isdecimal() and each != str(os.getpid())):
+        with contextlib.suppress(GuardError, OSError, ValueError):
+            for reference in json.loads(Path(store.path(CALLS, name)).read_bytes())[2].values():
+                saved = json.loads(store.get(reference))
+                found.update([reference, *(saved[:1] if isinstance(saved, list) else ())])
+                found.update(each.reference for each in load_entries(reference, store).values())
+    return found
 
 
 def read(store: Store, path: str) -> tuple[Look, list[Call], Saved]:

@@ -88,11 +88,16 @@ def descendants_of(number: int) -> list[int] | None:
     """None where the kernel does not list them."""
     if not os.path.exists(f"{PROC}/{number}/task/{number}/children"):
         return None
+    found = children_of(number)
+    return [*found, *(each for child in found for each in descendants_of(child) or ())]
+
+
+def children_of(number: int) -> list[int]:
     found: list[int] = []
     for thread in names_in(f"{PROC}/{number}/task"):
         with contextlib.suppress(OSError), open(f"{PROC}/{number}/task/{thread}/children", "rb") as file:
             found += map(int, file.read().split())
-    return [*found, *(each for child in found for each in descendants_of(child) or ())]
+    return found
 
 
 def is_held_below(path: str, but_for: Collection[int]) -> bool:

@@ -3,6 +3,7 @@
 import os
 import sqlite3
 from collections.abc import Callable
+from pathlib import Path
 from typing import NamedTuple
 
 from ..errors import GuardError
@@ -12,6 +13,7 @@ from .journal import UNDONE, Event, Journal
 from .store import Store
 
 FAULTS = (GuardError, OSError, sqlite3.Error)
+UNFINISHED = "An undo of {0} was begun, and has not finished. `undo {0}` completes it."
 
 
 class NeedsForceError(GuardError):
@@ -28,7 +30,7 @@ class Outcome(NamedTuple):
 class Progress:
     def __init__(self, store: Store, event: Event) -> None:
         self._store, self.event = store, event
-        self.record = Event(UNDONE, f"An undo of {event.id} was begun.", can_undo=True)
+        self.record = Event(UNDONE, UNFINISHED.format(event.id), can_undo=True)
         self.left: dict[str, str] = {}
         self.remarks: list[str] = []
         self.brought = self.conversations = self.reverted = self.other_rows = 0
@@ -45,7 +47,8 @@ class Progress:
     def what_was_done(self) -> str:
         record = self.record
         skipped = {*self.set_aside, *self.left}
-        steps = [each for each in record.changes if each.path not in skipped]
+        holders = {str(folder) for path in self.left for folder in Path(path).parents}  # which are not whole
+        steps = [each for each in record.changes if each.path not in skipped and each.path not in holders]
         record.paths = [each.path for each in steps if FOLDER not in each.kinds]
         counts = {"file": len(record.paths), "folder": 0 if record.paths else len(steps), "message": self.brought}
         done = amounts(**counts, conversation=self.conversations, **{"other row": self.other_rows})
@@ -60,8 +63,16 @@ class Progress:
         return " ".join([opening, *deeds]) if done or deeds else ""
 
     def save(self) -> None:
-        record = self.record
-        Journal(self._store).update(record) if record.id else Journal(self._store).add(record)
+        """It stays untold until `finish`, so that the user learns of an undo that was killed."""
+        journal = Journal(self._store)
+        journal.update(self.record) if self.record.id else journal.add(self.record, is_untold=True)
+
+    def finish(self) -> None:
+        try:
+            self.save()
+        except OSError as error:
+            self.remarks.append(f"This undo could not be recorded ({error.strerror}). Run it again when there is room.")
+        Journal(self._store).mark_told(self.record)
 
     def attempt(self, path: str, action: Callable[[], object]) -> None:
         try:

@@ -9,6 +9,7 @@ from dataclasses import asdict
 
 from ..homes import is_within
 from ..wording import listed, shown
+from . import own_writes
 from .blame import Blame, Share
 from .conversations import edits
 from .conversations.backup import newest_backup
@@ -16,10 +17,10 @@ from .conversations.census import Doubt, Rows
 from .conversations.sqlite import Cell
 from .damage import with_lasting_links
 from .findings import Findings
-from .journal import CHANGED, KEPT, Event, Journal
+from .journal import CHANGED, KEPT, WARNED, Event, Journal
 from .moved_keys import MovedKeys
 from .own_work import OwnWork
-from .rounds import A_JOB, IN_THE_BACKGROUND, Call
+from .rounds import A_JOB, DAY, IN_THE_BACKGROUND, Call
 from .sentences import sentences
 from .sorting import Sorter
 from .store import Store
@@ -42,6 +43,7 @@ class Recorder:
         self._store, self.tell, self._sorter = store, tell, Sorter(store, own_work)
         self._told_at: dict[tuple[str, Cell], float] = {}
         self.unsaved: list[tuple[Event, Sequence[Rows]]] = []  # for want of room
+        self._warned_at: dict[str, float] = {}
         self._newest = 0  # of the events that this process has saved
         self.moved_keys = MovedKeys(store)
 
@@ -88,6 +90,14 @@ class Recorder:
             backup = newest_backup(self._store, doubt.database)
             rows = Rows(doubt.database, backup, [], [], edited=edits.grouped(untold), was_at=doubt.began)
             self.tell_of(Share([Call(doubt.tool, doubt.session)], Findings([], [rows])))
+
+    def warn(self, text: str, session: str = "") -> None:
+        """Once a day, whichever Hermes finds it."""
+        is_known = own_writes.is_marked(self._store, text, time.time_ns() - DAY * 10**9, alone=True)
+        if not is_known and time.time() - self._warned_at.get(text, 0) > DAY:
+            self._warned_at[text] = time.time()  # since a full disk may take no mark
+            own_writes.mark(self._store, text)
+            self.record(Event(WARNED, text), session)
 
     def record(self, event: Event, session: str, losses: Sequence[Rows] = ()) -> None:
         self.unsaved.append((event, losses))

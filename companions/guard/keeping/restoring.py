@@ -6,6 +6,7 @@ import re
 import shutil
 import tempfile
 import threading
+import time
 from collections import Counter
 from collections.abc import Collection, Iterable
 
@@ -17,6 +18,7 @@ from . import databases, own_writes, processes
 from .areas import COPY, DATA, FOLDER, LINK, SYMLINK, UNKEPT, Entry
 from .store import Store, is_a_link_to, remove, write_whole
 
+LONGEST_WRITE_SECONDS = 0.5  # of another undo that may be running
 DRAFT = re.compile(r"\.new(?:\w{8}|\d+-\d+)\.tmp")
 
 
@@ -102,11 +104,14 @@ def _is_another_name(name: str, path: str) -> bool:
     return False
 
 
-def remove_drafts(folders: Iterable[str], before: float) -> None:
+def remove_drafts(folders: Iterable[str]) -> None:
     """Of an undo that was killed."""
     for path in (os.path.join(each, name) for each in folders for name in names_in(each) if DRAFT.fullmatch(name)):
         with contextlib.suppress(OSError):
-            remove(path) if os.lstat(path).st_ctime < before else None
+            time.sleep(
+                min(max(os.lstat(path).st_ctime + LONGEST_WRITE_SECONDS - time.time(), 0), LONGEST_WRITE_SECONDS)
+            )
+            remove(path)
 
 
 def move(store: Store, folder: str, place: str) -> None:

@@ -1,6 +1,7 @@
 """The folder outside the home: copies by their content, hard links by their inode, and small records."""
 
 import contextlib
+import errno
 import gzip
 import hashlib
 import os
@@ -8,8 +9,9 @@ import re
 import shutil
 import tempfile
 import zlib
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
+from typing import TypeVar
 from urllib.parse import quote
 
 from ..errors import GuardError
@@ -28,7 +30,9 @@ MOST_ADOPTED = 50  # each costs every call a little
 DATABASE_HEADER = b"SQLite format 3\0"
 REMEMBERED_BYTES, LARGEST_REMEMBERED = 16_000_000, 1_000_000  # of packed copies, for a call that harms the store too
 RESERVE, RESERVE_BYTES = "reserve", 4_000_000  # given up to record what a call did that also filled the disk
+PORTION_BYTES = 250_000  # of that at a time, since whatever fills the disk soon takes the rest
 LEAST_FREE_BYTES = 200_000_000  # the guard never takes the last of a disk
+Value = TypeVar("Value")
 
 
 def write_whole(path: str, content: bytes, mode: int = 0o600, *, durable: bool = False, suffix: str = DRAFT) -> None:
@@ -111,18 +115,38 @@ class Store:
         return False
 
     def set_room_aside(self) -> None:
-        if not os.path.exists(self.path(RESERVE)) and self.has_room():
+        if self._reserve() < RESERVE_BYTES and self.has_room():
             write_whole(self.path(RESERVE), os.urandom(RESERVE_BYTES))  # which no disk can compress
 
     def make_room_if_full(self) -> None:
         with contextlib.suppress(OSError):
-            if shutil.disk_usage(self.path()).free < RESERVE_BYTES:
-                remove(self.path(RESERVE))
+            if shutil.disk_usage(self.path()).free < PORTION_BYTES // 2:
+                self._give_up_a_portion()
+
+    def _reserve(self) -> int:
+        with contextlib.suppress(OSError):
+            return os.path.getsize(self.path(RESERVE))
+        return 0
+
+    def _give_up_a_portion(self) -> bool:
+        if size := self._reserve():
+            os.truncate(self.path(RESERVE), max(0, size - PORTION_BYTES))
+        return bool(size)
+
+    def with_room(self, write: Callable[[], Value]) -> Value:
+        """For a record, which may use up the reserve."""
+        while True:
+            try:
+                return write()
+            except OSError as error:
+                if error.errno not in (errno.ENOSPC, errno.EDQUOT) or not self._give_up_a_portion():
+                    raise
 
     def put(self, content: bytes) -> str:
         reference = f"{COPIES}/{hashlib.sha256(content).hexdigest()}"
         if not os.path.exists(self.path(reference)):
-            write_whole(self.path(reference), packed := _packed(content))
+            packed = _packed(content)
+            self.with_room(lambda: write_whole(self.path(reference), packed))
             self.bytes_put += len(packed)
             self._remember(reference, packed)
         return reference

@@ -4,7 +4,6 @@ import contextlib
 import itertools
 import math
 import os
-import time
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -24,7 +23,6 @@ from .store import Store, is_a_link_to
 from .undo_databases import DatabasePlans
 from .undo_rows import RowsUndo
 
-LONGEST_WRITE_SECONDS = 0.5  # of another undo that may be running
 CHANGED_AGAIN = "it has been changed again since; `undo {} force` replaces it all the same"
 GONE_SINCE = "it has been deleted since; undo that first if a call did it, or else `undo {} force` brings it back"
 MODE_SET_AGAIN = "its mode has been set to {:03o} since; `undo {} force` sets it to {:03o}"
@@ -94,10 +92,9 @@ class _Undo:
         event, progress = self._event, self._progress
         record, left, remarks = progress.record, progress.left, progress.remarks
         self._store.prepare()
-        began = time.time()
         self._take_back()
         self._give_up_links_to_keys()
-        remove_drafts({os.path.dirname(each.path) for each in event.changes}, began - LONGEST_WRITE_SECONDS)
+        remove_drafts({os.path.dirname(each.path) for each in event.changes})
         done = self._progress.what_was_done()
         is_whole = set(left) <= {each.path for each in event.changes if each.is_final} and not progress.has_left_rows
         if done:
@@ -116,7 +113,7 @@ class _Undo:
         if not is_whole and self._mends(event):  # so part of the damage is back, and is now the newest change
             record.kind = CHANGED
         if record.id or done or (is_whole and not is_undone):
-            self._progress.attempt(self._store.path(), self._progress.save)
+            progress.finish()
         if not (is_whole or event.was_tried):
             with contextlib.suppress(OSError):
                 self._journal.update(replace(event, was_tried=True))

@@ -37,6 +37,8 @@ class RowsUndo:
         self._tell_of_titles(recovery.retitle(added))
         self._progress.brought += len(added.messages)
         self._progress.conversations += len(added.sessions)
+        if added.can_come_back:
+            self._keep(replace(added, backup=""))  # the earlier file belongs to its own event
 
     def take_back(self, rows: Rows) -> None:
         rows.database = self._store.homes.since_the_move(rows.database)
@@ -47,6 +49,10 @@ class RowsUndo:
             self._mend(rows)  # first, since no message can be added while a trigger lacks its table
         if rows.backup:
             self._bring_back(rows)
+        elif rows.were_added and (rows.messages or rows.sessions) and recovery.take_back(rows).can_come_back:
+            self._progress.deeds.append(
+                "Those rows were removed again, and the change that lost them can be undone anew."
+            )
         if rows.tables or rows.instead:
             self._swap_other_rows(rows)
 

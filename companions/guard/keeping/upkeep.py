@@ -1,24 +1,49 @@
 """The work that no call waits for: backups, and keeping the store under its cap."""
 
 import contextlib
+import itertools
 import json
 import os
 import shutil
 import sqlite3
+import time
 from collections import Counter
 from collections.abc import Collection
+from typing import NamedTuple
 
 from ..errors import GuardError
 from ..homes import names_in
+from ..table import DATABASE
+from . import markers
 from .conversations import edits, packing
 from .conversations.backup import newest_backup, purge, top_up
 from .conversations.sqlite import is_a_flaw
-from .journal import KEPT, Event, Journal
-from .store import BACKUPS, COPIES, DRAFT, EVENTS, KNOWN, LINKS, OWN, UNTOLD, Store, remove, write_whole
+from .journal import CHANGED, KEPT, Event, Journal
+from .store import (
+    BACKUPS,
+    COPIES,
+    DRAFT,
+    EVENTS,
+    KNOWN,
+    LEAST_FREE_BYTES,
+    LINKS,
+    OWN,
+    UNTOLD,
+    Store,
+    remove,
+    write_whole,
+)
 
 MOST_EVENTS, LONGEST_SECONDS = 1_000, 30 * 86_400
 GRACE_SECONDS = 3_600  # another process may be in a call that began with what this one no longer needs
 UNUSED = "unused.json"
+YOUNG_SECONDS = 5  # a look or an undo may not have recorded yet that it needs such a copy
+RAISE_THE_CAP = "`plugins.entries.offcuts-guard.settings.most_megabytes` raises the cap."
+BACKUP_IS_FULL = (
+    f"The backup has filled its half of the guard's {{}}, so new messages could not come back. {RAISE_THE_CAP}"
+)
+DISK_IS_FULL = "The guard's disk has under {} free, so new messages and edits are not copied, and could not come back."
+DROPPED = f"To stay within {{}}, the guard is dropping its oldest changes, which cannot be undone then. {RAISE_THE_CAP}"
 
 
 def sizes_in(store: Store) -> dict[str, int]:
@@ -33,10 +58,23 @@ def sizes_in(store: Store) -> dict[str, int]:
     return found
 
 
+def why_there_is_no_room(store: Store) -> str:
+    """For the backup. Empty if there is some."""
+    backups = (os.stat(store.path(BACKUPS, name)).st_size for name in names_in(store.path(BACKUPS)))
+    if sum(backups) >= store.cap / 2:
+        return BACKUP_IS_FULL.format(megabytes(store.cap))
+    return (
+        "" if store.has_room() or not os.path.isdir(store.path()) else DISK_IS_FULL.format(megabytes(LEAST_FREE_BYTES))
+    )
+
+
+def megabytes(size: int) -> str:
+    return f"{size / 1e6:,.0f} MB"
+
+
 def back_up(store: Store) -> None:
     def has_room() -> bool:
-        backups = (os.stat(store.path(BACKUPS, name)).st_size for name in names_in(store.path(BACKUPS)))
-        return sum(backups) < store.cap / 2 and store.has_room()
+        return not why_there_is_no_room(store)
 
     store.prepare()
     with contextlib.suppress(OSError):
@@ -55,8 +93,14 @@ def pack_backups(store: Store) -> None:
             packing.pack(store, path)
 
 
-def tidy(store: Store, in_use: Collection[str], now: float) -> None:
-    events = _events_within(store, in_use, now)
+class Tidied(NamedTuple):
+    surplus: set[str]  # what nothing needs, if the store is over its cap
+    newest: int  # of the events that were considered
+    has_dropped_a_change: bool  # for want of room, and one that was neither quiet nor undone
+
+
+def tidy(store: Store, in_use: Collection[str], now: float) -> Tidied:
+    events, has_dropped_a_change = _events_within(store, in_use, now)
     wanted = set(in_use).union(*(event.references() for event in events))
     unused_since: dict[str, float] = {}
     with contextlib.suppress(OSError, ValueError), open(store.path(UNUSED), "rb") as file:
@@ -87,6 +131,20 @@ def tidy(store: Store, in_use: Collection[str], now: float) -> None:
             messages = {number for rows in losses if rows.backup == path for number in rows.messages}
             purge(path, now - GRACE_SECONDS, {*messages, *(each.key for each in cells if each.table == "messages")})
             edits.fold(path, now - GRACE_SECONDS, cells)
+    is_over = sum(sizes_in(store).values()) > store.cap
+    return Tidied(set(unused) if is_over else set(), events[0].id if events else 0, has_dropped_a_change)
+
+
+def drop_the_surplus(store: Store, tidied: Tidied, in_use: Collection[str]) -> None:
+    """Without the hour's grace, and so between two looks."""
+    later = itertools.takewhile(lambda each: each.id > tidied.newest, Journal(store).newest_first())
+    for name in tidied.surplus.difference(
+        in_use, markers.references_elsewhere(store), *(e.references() for e in later)
+    ):
+        with contextlib.suppress(GuardError, OSError):
+            facts = os.lstat(store.find(name))
+            if (facts.st_nlink == 1 or name.startswith(COPIES)) and time.time() - facts.st_mtime > YOUNG_SECONDS:
+                store.drop(name)
 
 
 def _drop_old_drafts(store: Store, now: float) -> None:
@@ -97,21 +155,28 @@ def _drop_old_drafts(store: Store, now: float) -> None:
                 shutil.rmtree(path) if os.path.isdir(path) else remove(path)
 
 
-def _events_within(store: Store, in_use: Collection[str], now: float) -> list[Event]:
+def _events_within(store: Store, in_use: Collection[str], now: float) -> tuple[list[Event], bool]:
     """Drops the oldest ones. The newest change always stays, and no flood of another sort pushes it out."""
-    sizes, kept = sizes_in(store), list[Event]()
+    sizes, kept, has_dropped_a_change = sizes_in(store), list[Event](), False
     counted = {name for name in sizes if name in in_use or name.startswith((BACKUPS, KNOWN))}
     used, of_each_sort = sum(sizes[name] for name in counted), Counter[object]()
-    for event in Journal(store).newest_first():
+    for event, is_undone in Journal(store).history():
         added = {f"{EVENTS}/{event.id}", *event.references()} - counted
-        sort = (event.can_undo, event.kind == KEPT)
+        sort, stands = (event.can_undo, event.kind == KEPT), event.kind == CHANGED and event.can_undo and not is_undone
         size, earlier = sum(sizes.get(name, 0) for name in added), of_each_sort[sort]
-        fits = not earlier or (used + size <= store.cap and earlier < MOST_EVENTS)
-        if not kept or (fits and now - event.at < LONGEST_SECONDS):  # the newest also keeps ids from being reused
+        has_room = used + size <= store.cap or (stands and _took_conversations(event))
+        fits, is_recent = not earlier or (has_room and earlier < MOST_EVENTS), now - event.at < LONGEST_SECONDS
+        if not kept or (fits and is_recent):  # the newest also keeps ids from being reused
             kept.append(event)
             used, counted = used + size, counted | added
             of_each_sort[sort] += 1
         else:
+            has_dropped_a_change |= stands and is_recent and not has_room
             store.drop(f"{EVENTS}/{event.id}")
             remove(store.path(UNTOLD, str(event.id)))
-    return kept
+    return kept, has_dropped_a_change
+
+
+def _took_conversations(event: Event) -> bool:
+    """To keep those takes no more room than they had before."""
+    return bool(event.rows) or any(os.path.basename(each.path) == DATABASE for each in event.changes)

@@ -12,7 +12,7 @@ from ..table import RENAME_A_PROFILE
 from ..wording import shown
 from . import allowance, damage, markers, rounds, standalone
 from .areas import FOLDER, Area
-from .background import LOOKS_TO_FORGET, Background, Start, Work
+from .background import LOOKS_TO_FORGET, Background, Start, Work, started_since
 from .conversations import residents
 from .conversations.holding import HeldBackups
 from .conversations.losses import Tally
@@ -25,6 +25,7 @@ from .journal import REPAIRED, Change, Event
 from .looks import Look, Lookout
 from .notifications import Notifications
 from .own_work import OwnWork
+from .processes import Process
 from .recording import Recorder
 from .rounds import DAY, Call, Span, finish
 from .store import Store, remove
@@ -67,6 +68,7 @@ class Watch:
         self.witness = Witness(store)
         self._backups = HeldBackups(store)
         self._starts: dict[Hashable, Start] = {}
+        self._started: dict[int, Process] = {}  # by the calls that are running
         self._marked: object = None
         self._strangers = Strangers(store, self.background, self.lookout.doorkeeper)
         self._tally = Tally(store, proofreader or Proofreader(store), self._strangers)
@@ -104,6 +106,7 @@ class Watch:
         finally:
             for key in keys:
                 self.calls.pop(key, None)
+            self._started = self._started if self.calls else {}
         self.round = self._round() if self.spans else self.round
         self._leave_marker() if self.calls else self.rest()
 
@@ -114,6 +117,13 @@ class Watch:
     @property
     def has_a_recent_call(self) -> bool:
         return bool(self.calls) and time.time_ns() - self._last.began_ns < LONGEST_COMMAND_NS
+
+    def note_what_has_started(self) -> None:
+        """A command goes on if Hermes is killed, and the next start can follow it only by its number."""
+        starts = [each for key, each in self._starts.items() if key in self.calls]
+        if (started := started_since(starts)).keys() - self._started.keys():
+            self._started = started
+            self._leave_marker()
 
     def read_along(self) -> None:
         """Between two looks, and from any thread."""
@@ -148,6 +158,7 @@ class Watch:
         for _ in range(LOOKS_TO_FORGET):
             self._marked = None
             self.tick()
+        self.save_what_waits()
 
     def rest(self) -> None:
         if not self.calls and self.background.running():
@@ -270,6 +281,9 @@ class Watch:
         if not os.path.exists(self.store.path(standalone.FILE)):
             with contextlib.suppress(OSError):
                 standalone.leave_program(self.store)
+        self.save_what_waits()
+
+    def save_what_waits(self) -> None:
         if self.recorder.unsaved:
             self.recorder.save()
             markers.drop_the_one_aside(self.store) if not self.recorder.unsaved else None
@@ -286,7 +300,8 @@ class Watch:
                 left_running, hour = self.background.saved(), self._last.began_ns // (3_600 * 10**9)
                 is_fresh = self._marked == (now := (marked, hour, [number for number, *_ in left_running]))
                 if self.calls or not (is_fresh and os.path.exists(markers.own(self.store))):
-                    markers.leave(self.store, self._last.began_ns, *marked, left_running)
+                    in_a_call = [[number, each, [None, None]] for number, each in self._started.items()]
+                    markers.leave(self.store, self._last.began_ns, *marked, [*left_running, *in_a_call])
                 self._marked = now
 
     def keep_up_with_the_user(self) -> None:
