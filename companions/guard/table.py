@@ -46,6 +46,7 @@ DATABASE_ENDINGS = (".db", ".sqlite", ".sqlite3")
 SIDE_FILES = ("-wal", "-shm", "-journal")
 SIGN_INS = "auth.json"
 KEY_FILES = (".env", SIGN_INS)  # wherever they are in a home
+REPAIRED_ON_READING = (*KEY_FILES, "config.yaml", "jobs.json")
 # Sign-ins that a bridge, a plugin or a skill's script rewrites in the course of its work, and leaves no mark.
 RENEWED = (
     "google_token.json", "google_chat_user_token.json", "google_chat_user_tokens", "slack_tokens.json",

@@ -7,7 +7,6 @@ from types import SimpleNamespace
 import pytest
 
 from guard.hermes import chat, pane
-from guard_lab import write_files
 
 
 def write_as(lab, monkeypatch, user):
@@ -98,19 +97,3 @@ def test_a_notice_on_its_way_is_repeated_only_if_it_fails(lab, monkeypatch, arri
     monkeypatch.setattr(chat, "sender_for", lambda _: lambda _: sending)
     lab.end()
     assert in_a_context(turns) == ("Done.", not arrives)
-
-
-@pytest.mark.parametrize(
-    ("command", "deed", "is_told"),
-    [
-        ("hermes auth list", "cp new auth.new; mv auth.new auth.json", False),
-        ("hermes auth list", "cp new auth.json", True),
-        ("hermes auth list", "rm auth.json", True),
-        ("hermes auth list; ./unknown-program", "cp new auth.new; mv auth.new auth.json", True),
-        ("ls", "cp new auth.new; mv auth.new auth.json", True),
-    ],
-)
-def test_a_command_that_lists_may_save_the_sign_ins_anew(each_way, lab, command, deed, is_told):
-    write_files(lab.home, {"new": '{"version": 1, "credential_pool": {"one": []}}'})
-    lab.execute = lambda *_: (lab.bash(f"cd ~/.hermes; {deed}"), "{}")[1]
-    assert ("auth.json" in lab.call(command)) == is_told

@@ -274,3 +274,23 @@ def test_a_profile_may_be_set_up_in_the_turn_that_made_it(with_hermes):
     assert lab.ruling("cp @H/.env @H/profiles/work/") == "block"
     lab.end(), lab.begin()
     assert lab.ruling(setting_up) == "block"
+
+
+@pytest.mark.parametrize(
+    ("command", "deed", "is_told"),
+    [
+        ("hermes auth list", "cp new auth.new; mv auth.new auth.json", False),
+        ("hermes auth list", "cp new auth.json", True),
+        ("hermes auth list", "rm auth.json", True),
+        ("hermes auth list; ./unknown-program", "cp new auth.new; mv auth.new auth.json", True),
+        ("hermes cron list", "cp new cron/jobs.json", False),
+        ("hermes cron list", ": > cron/jobs.json", True),
+        ("hermes cron list", "cp new SOUL.md", True),
+        ("hermes status", "cp new config.yaml", True),  # which would switch off the guard
+        ("ls", "cp new auth.new; mv auth.new auth.json", True),
+    ],
+)
+def test_a_command_that_lists_may_save_what_it_reads_anew(each_way, lab, command, deed, is_told):
+    write_files(lab.home, {"new": '{"version": 1, "credential_pool": {"one": []}}'})
+    lab.execute = lambda *_: (lab.bash(f"cd ~/.hermes; {deed}"), "{}")[1]
+    assert ("_guard" in lab.call(command)) == is_told

@@ -4,14 +4,14 @@ import os
 from dataclasses import replace
 
 from ..homes import is_within
-from ..table import KEY_FILES, PROGRAM, SIGN_INS, TOP_LEVEL
+from ..table import KEY_FILES, PROGRAM, REPAIRED_ON_READING, SIGN_INS, TOP_LEVEL
 from . import damage
 from .areas import Entries
 from .findings import Findings
 from .journal import Change
 from .looks import Look
 from .rounds import Span
-from .store import Store
+from .store import EMPTY, Store
 from .visits import Visits
 
 
@@ -38,18 +38,21 @@ class Difference:
             found.changes += [each for each in read.difference(found.changes) if damage.disables_the_guard(each, store)]
         quiet = sorted(read.difference(found.changes), key=lambda each: each.path)
         quiet += [each for each in found.take(self._was_heard).changes if store.homes.row_of(each.path) is not PROGRAM]
-        quiet += found.take(self._is_a_renewed_sign_in).changes
+        if all(map(self._is_a_repair, found.changes)):  # beside damage, one undo must take back all of it
+            quiet, found.changes = quiet + found.changes, []
         told, kept = (damage.with_their_profiles(each, *homes, store.homes.root) for each in (found.changes, quiet))
         return Findings(told), Findings(kept)
 
-    def _is_a_renewed_sign_in(self, change: Change) -> bool:
-        """Even a command of Hermes's that only lists may save them anew, with a key that it has just found."""
-        path, before, after = change
-        if os.path.basename(path) != SIGN_INS or not (before and after and after.size > 0) or change.is_final:
+    def _is_a_repair(self, change: Change) -> bool:
+        """Even a command of Hermes's that only lists may save a file anew, in today's form or with a key it found."""
+        (path, before, after), calls = change, self._span.calls
+        if os.path.basename(path) not in REPAIRED_ON_READING or change.is_final or any(e.foresaw(path) for e in calls):
             return False
-        calls = self._span.calls
+        if not (before and after and after.size and after.reference != EMPTY) or damage.opens_it_to_others(change):
+            return False
         is_named = any(each.named_rows is not None for each in calls) and not any(each.is_opaque for each in calls)
-        return (is_named or self._after.visits.is_by_a_command(path)) and not damage.opens_it_to_others(change)
+        is_heard = os.path.basename(path) == SIGN_INS and self._after.visits.is_by_a_command(path)
+        return (is_named or is_heard) and not damage.lifts_the_guard(change, self._store)
 
     def _was_heard(self, change: Change) -> bool:
         """While a command of Hermes's was running, whether the call names it or not."""
