@@ -16,7 +16,7 @@ from .keeping import allowance
 from .keeping.standalone import FILE, leave_program
 from .keeping.store import FORMAT, LEAST_FREE_BYTES, Store
 from .keeping.watch import Watch
-from .wording import command_for, counted, shown
+from .wording import command_for, counted, megabytes, shown
 
 WORDS = {
     "status": "whether the guard is on, and what is proved on this Hermes",
@@ -91,7 +91,8 @@ def _status_lines(data: Mapping[str, Any]) -> Iterator[str]:
         yield "No profile's settings enable the guard, so the next Hermes starts without it."
     else:
         yield f"The guard is lifted for another {counted(minutes, 'minute')}." if minutes else "The guard is on."
-    yield f"It watches {counted(len(data['homes']), 'profile')}, and keeps {data['store_bytes'] / 1e6:,.1f} MB."
+    cap = f" Its cap is {megabytes(data['cap_bytes'])}." if data["cap_bytes"] else ""
+    yield f"It watches {counted(len(data['homes']), 'profile')}, and keeps {data['store_bytes'] / 1e6:,.1f} MB.{cap}"
     yield f"Without Hermes, undo with: {command_for(data['standalone_undo'])}"
     yield from warnings_in(data)
     if data["version"]:

@@ -13,6 +13,7 @@ provides_hooks:
   - on_session_end
   - subagent_start
   - pre_gateway_dispatch
+  - pre_approval_request
   - post_approval_response
   - transform_llm_output
   - transform_tool_result

@@ -34,6 +34,7 @@ def status(store: Store, version: str, profile: str = "") -> dict[str, Any]:
         "homes": homes.all(),
         "store": store.path(),
         "store_bytes": sum(sizes_in(store).values()),
+        "cap_bytes": store.cap if version else None,  # which only Hermes knows
         "store_is_inside_the_home": is_within(store.path(), homes.root),
         "links_are_inside_the_home": _is_on_another_disk(store),
         "has_room": not os.path.isdir(store.path()) or store.has_room(),

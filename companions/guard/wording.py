@@ -20,6 +20,10 @@ def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'s' * (count != 1)}"
 
 
+def megabytes(size: int) -> str:
+    return f"{size / 1e6:,.0f} MB"
+
+
 def amounts(**counts: int) -> str:
     """Each noun with its count, without those of which there are none."""
     *first, last = [counted(count, noun) for noun, count in counts.items() if count] or [""]

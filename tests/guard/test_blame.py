@@ -3,10 +3,12 @@
 import json
 import subprocess
 import sys
+from functools import partial
 
 import pytest
 
 from guard.keeping.journal import CHANGED, Journal
+from guard.keeping.watch import Watch
 from guard_lab import messages_in
 from support import ROOT
 
@@ -21,17 +23,23 @@ host.can_ask = lambda: True
 (plugin := Registration(ctx := Context())).register()
 ids = {"tool_name": "terminal", "task_id": "t", "tool_call_id": "1", "session_id": "other"}
 plugin.guard.before(args={"command": sys.argv[1]}, **ids)
+if sys.argv[2] == "started":
+    plugin.guard.approvals.starts(**ids)
+if sys.argv[2] == "asked":
+    plugin.guard.approvals.asked(**ids)
 print(flush=True), input()
 print(json.dumps(ctx.middleware["tool_execution"](args={}, next_call=lambda _: "{}", **ids)))
 """
 
 
-def begin(lab, session, command, tool="terminal"):
+def begin(lab, session, command, state="started", tool="terminal"):
     """Returns what ends the call, and gives its result."""
     ids = {"tool_name": tool, "task_id": session, "tool_call_id": f"of-{session}", "session_id": session}
     lab.fire("pre_llm_call", platform="tui", session_id=session)
     lab.fire("pre_tool_call", args={"command": command}, **ids)
-    return lambda: lab.registration._on_result(result="{}", **ids) or "{}"
+    lab.registration.guard.approvals.starts(**ids) if state == "started" else None
+    lab.fire("pre_approval_request", **ids) if state == "asked" else None
+    return lambda: lab.ctx.middleware["tool_execution"](args={}, next_call=lambda _: "{}", **ids)
 
 
 def reply_in(lab, session):
@@ -45,11 +53,11 @@ def alarms(lab):
 
 @pytest.fixture
 def elsewhere(lab):
-    def begin_there(command):
+    def begin_there(command, state="started"):
         environment = lab.environment | {"PYTHONPATH": f"{ROOT / 'companions'}:{ROOT / 'tests'}"}
         pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
         started.append(
-            other := subprocess.Popen([sys.executable, "-c", OTHER_HERMES, command], env=environment, **pipes)
+            other := subprocess.Popen([sys.executable, "-c", OTHER_HERMES, command, state], env=environment, **pipes)
         )
         other.stdout.readline()
         return lambda: json.loads(other.communicate("\n", timeout=60)[0])
@@ -62,7 +70,7 @@ def elsewhere(lab):
 
 @pytest.fixture(params=["another chat", "another Hermes"])
 def other(request, lab, elsewhere):
-    return elsewhere if request.param == "another Hermes" else lambda command: begin(lab, "other", command)
+    return elsewhere if request.param == "another Hermes" else partial(begin, lab, "other")
 
 
 def results(mine, theirs, first):
@@ -85,7 +93,15 @@ def test_only_the_agent_that_ran_what_cannot_be_read_is_told(lab, other, first, 
 def test_both_are_told_if_either_may_have_done_it(lab, other, first):
     mine, theirs = begin(lab, "mine", UNREAD), other(UNREAD)
     (lab.home / SKILL).unlink()
-    assert [EITHER in each for each in results(mine, theirs, first)] == [True, True]
+    assert ([EITHER in each for each in results(mine, theirs, first)], alarms(lab)) == ([True, True], [[SKILL]])
+
+
+def test_damage_that_another_hermes_then_edits_keeps_its_own_snapshot(lab, elsewhere):
+    before, mine = lab.state(), begin(lab, "mine", UNREAD)
+    (lab.home / "SOUL.md").write_text("Junk.")
+    theirs = elsewhere(EDIT)
+    lab.bash(EDIT), theirs()
+    assert ("SOUL.md" in mine(), "Undid" in lab.guard("undo"), lab.state()) == (True, True, before)
 
 
 @pytest.mark.parametrize("first", ["mine", "theirs"])
@@ -112,7 +128,7 @@ def test_a_live_database_is_put_back_by_whoever_looks_first(lab, elsewhere):
 
 
 def test_a_refusal_inside_a_script_reaches_the_chat_that_ran_it(lab):
-    begin(lab, "other", READ), begin(lab, "mine", "", "execute_code")
+    begin(lab, "other", READ), begin(lab, "mine", "", tool="execute_code")
     lab.fire(
         "pre_tool_call", tool_name="terminal", args={"command": "rm ~/.hermes/SOUL.md"}, task_id="mine", session_id=""
     )
@@ -121,21 +137,23 @@ def test_a_refusal_inside_a_script_reaches_the_chat_that_ran_it(lab):
 
 IDS = {"tool_name": "terminal", "task_id": "mine", "tool_call_id": "of-mine", "session_id": "mine"}
 ANSWERS = {
-    "the hook": lambda lab: lab.fire("post_approval_response", tool_call_id="of-mine"),
-    "the start": lambda lab: lab.registration.guard.starts(**IDS),
+    "the hook": lambda lab: [
+        lab.fire(each, tool_call_id="of-mine") for each in ("pre_approval_request", "post_approval_response")
+    ],
+    "the start": lambda lab: lab.registration.guard.approvals.starts(**IDS),
 }
 
 
 @pytest.mark.parametrize("sign", ANSWERS)
 def test_the_users_edit_while_a_question_waits_is_not_the_calls(lab, sign):
-    mine = begin(lab, "mine", EDIT)
+    mine = begin(lab, "mine", EDIT, "open")
     (lab.home / SKILL).write_text("Mine.")
     ANSWERS[sign](lab), lab.bash(EDIT), mine()
     assert alarms(lab) == [["SOUL.md"]]
 
 
 def test_nor_is_it_if_the_call_is_denied(lab):
-    begin(lab, "mine", EDIT)
+    begin(lab, "mine", EDIT, "open")
     (lab.home / SKILL).write_text("Mine.")
     lab.fire("post_tool_call", status="blocked", **IDS)
     assert (alarms(lab), lab.keeper.watch.calls) == ([], {})
@@ -143,7 +161,47 @@ def test_nor_is_it_if_the_call_is_denied(lab):
 
 @pytest.mark.parametrize(("tool", "number"), [("mcp_tool", "of-mine"), ("terminal", "another"), ("terminal", "")])
 def test_an_answer_half_way_or_to_another_call_excuses_nothing(lab, tool, number):
-    mine = begin(lab, "mine", UNREAD, tool)
+    mine = begin(lab, "mine", UNREAD, tool=tool)
     (lab.home / SKILL).unlink()
-    lab.fire("post_approval_response", tool_call_id=number)
+    lab.fire("pre_approval_request", tool_call_id=number), lab.fire("post_approval_response", tool_call_id=number)
+    assert "Deleted" in mine()
+
+
+@pytest.mark.parametrize("state", ["open", "asked"])
+def test_a_call_that_waits_at_a_question_about_a_file_hides_nobodys_damage_to_it(lab, other, state):
+    before, theirs, mine = lab.state(), other(EDIT, state), begin(lab, "mine", UNREAD)
+    (lab.home / "SOUL.md").unlink()
+    told = mine()
+    assert ("Deleted: `SOUL.md`" in told, EITHER in told, theirs(), alarms(lab)) == (True, False, "{}", [["SOUL.md"]])
+    lab.guard("undo")
+    assert lab.state() == before
+
+
+def test_nor_is_it_a_suspect_or_news_in_another_hermes(lab, elsewhere):
+    lab.end(), elsewhere(f"{EDIT}; {UNREAD}", "asked")
+    mine = begin(lab, "mine", UNREAD)
+    (lab.home / SKILL).unlink()
+    assert (EITHER in mine(), "wanted approval" in reply_in(lab, "mine")) == (False, False)
+
+
+@pytest.mark.parametrize(
+    ("command", "state", "is_told"), [(UNREAD, "asked", False), (READ, "started", False), (UNREAD, "started", True)]
+)
+def test_an_edit_after_hermess_end_is_told_only_if_its_last_call_may_have_made_it(lab, command, state, is_told):
+    begin(lab, "mine", command, state), lab.registration.guard.stop()
+    (lab.home / SKILL).write_text("Mine.")
+    Watch(lab.store).recover()
+    assert (bool(alarms(lab)), "If that was you" in lab.guard("log")) == (is_told, is_told)
+
+
+def test_an_approved_call_that_changed_nothing_is_no_news(lab):
+    lab.call("sed -i s/unheard-of/x/ @H/SOUL.md")
+    assert (lab.end(), Journal(lab.store).ids("untold")) == ("Done.", [])
+
+
+def test_a_question_about_a_scripts_own_call_excuses_nothing(lab):
+    mine = begin(lab, "mine", "", tool="execute_code")
+    lab.fire("pre_tool_call", tool_name="terminal", args={"command": READ}, task_id="mine", session_id="")
+    lab.fire("pre_approval_request", tool_call_id="of-mine"), (lab.home / SKILL).unlink()
+    lab.fire("post_approval_response", tool_call_id="of-mine")
     assert "Deleted" in mine()

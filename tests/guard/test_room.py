@@ -9,6 +9,7 @@ from pathlib import Path
 
 import pytest
 
+from guard.hermes import host
 from guard.keeping import store, upkeep
 from guard.keeping.journal import Journal
 from guard.keeping.looks import Lookout
@@ -122,3 +123,17 @@ def test_an_undo_that_did_not_finish_is_told_in_the_next_turn(lab, monkeypatch, 
         monkeypatch.setattr(Progress, "finish", lambda _: None)
     lab.guard("undo"), capsys.readouterr(), lab.begin(), lab.end()
     assert ("`undo 1` completes it" in capsys.readouterr().err) != finishes
+
+
+@pytest.mark.parametrize(("value", "cap"), [(20, "20"), ("20", "20"), (2.0, "2"), (0, "2,000"), ("lots", "2,000")])
+def test_the_status_names_the_cap_that_is_in_force(lab, monkeypatch, value, cap):
+    monkeypatch.setattr(host, "version", lambda: "0.19.0")
+    monkeypatch.setattr(host, "setting", {"most_megabytes": value}.get)
+    assert f"Its cap is {cap} MB." in lab.guard("status")
+
+
+def test_the_loss_of_a_file_that_found_no_room_names_the_cap(lab):
+    lab.store.cap = 800_000
+    lab.bash("head -c 200000 /dev/urandom > ~/.hermes/skills/tidy/data")
+    told = lab.unforeseen("echo x | tee @H/.env @H/skills/tidy/data")
+    assert "(`most_megabytes`) or on its disk: `skills/tidy/data`." in told

@@ -5,7 +5,6 @@ import json
 import os
 import re
 import threading
-import time
 from collections.abc import Mapping
 from typing import Any
 
@@ -14,7 +13,7 @@ from ..keeping import allowance, processes
 from ..keeping.background import Start
 from ..keeping.journal import ASKED, REFUSED, Event
 from ..keeping.own_work import all_in
-from ..keeping.rounds import RUNNERS, Call
+from ..keeping.rounds import RUNNERS, Call, Waits
 from ..keeping.watch import Watch
 from ..reading.acts import MOST_CHARS, Reading, Verb
 from ..reading.calls import Terminal, read_call
@@ -22,6 +21,7 @@ from ..ruling import Ruling, excused_by, only_touched, ruling_on
 from ..table import CONVERSATIONS, DATABASE, DATABASE_ENDINGS, JOBS, MEMORIES, PROGRAM, SKILLS, Stance
 from ..wording import asked, question, refusal
 from . import host
+from .approvals import Approvals
 from .keeper import WAIT_SECONDS, Keeper
 from .projects import Projects
 from .telling import Teller
@@ -41,7 +41,6 @@ NEEDS_NO_READERS = re.compile(r"(?i)wal_checkpoint|journal_mode")
 FILE_NAME = re.compile(r"[\w.-]+")
 BACKUP_SECONDS = 5.0
 HANDING_OVER = {"tmux", "screen", "systemd-run"}
-Key = tuple[str, str, str]  # of a call: its task, its tool and its id
 Directive = dict[str, str] | None
 
 
@@ -52,8 +51,9 @@ class Guard:
         self._roots: dict[str, str] = {}  # of each home, also once a link to it has gone
         self._terminal, self._projects = Terminal(), Projects()
         self._started_in = host.starting_folder()
-        self._questions: dict[Key, Directive] = {}
-        self._unanswered: set[Key] = set()
+        self._questions: dict[tuple[str, str, str], Directive] = {}
+        self._asked: dict[tuple[str, str, str], Event] = {}
+        self.approvals = Approvals(self.keeper)
         self._lock = threading.Lock()
         if hasattr(os, "register_at_fork"):  # their threads do not come along
             os.register_at_fork(after_in_child=self._keepers.clear)
@@ -154,6 +154,7 @@ class Guard:
             speaks_of_deleting=bool(DELETING.search(_code_of(args)[:MOST_CHARS])),
             needs_no_readers=bool(NEEDS_NO_READERS.search(_code_of(args)[:MOST_CHARS])),
             is_opaque=reading.is_opaque,
+            waits=Waits.PERHAPS if ruling and not is_allowed else Waits.NO,
         )
         start = _start_of(tool_name, args, reading)
 
@@ -185,7 +186,7 @@ class Guard:
                 "message": text,
                 "rule_key": allowance.rule_for(ruling.row, keeper.store, for_a_guest=self.teller.is_a_guests(waiting)),
             }
-            event = Event(ASKED, asked(ruling, homes), ruling.paths, tool_name)
+            event = self._asked[key] = Event(ASKED, asked(ruling, homes), ruling.paths, tool_name)
             keeper.do(lambda watch: watch.recorder.record(event, session_id))
         return None
 
@@ -195,26 +196,7 @@ class Guard:
 
     def ask(self, tool_name: str = "", task_id: str = "", tool_call_id: str = "", **_: Any) -> Directive:
         """Apart from `before`, and registered last: on some builds the first answer wins, and another's block must."""
-        if directive := self._questions.pop(key := (task_id, tool_name, tool_call_id), None):
-            self._unanswered.add(key)
-        return directive
-
-    def starts(self, tool_name: str = "", task_id: str = "", tool_call_id: str = "", **_: Any) -> None:
-        """Up to 0.19, this alone says that the guard's question in the CLI was answered."""
-        if (key := (task_id, tool_name, tool_call_id)) in self._unanswered:
-            self._end_the_wait(key)
-
-    def answered(self, tool_call_id: str = "", **_: Any) -> None:
-        """Hermes asks before a terminal's command starts. Other tools may ask when they are half way."""
-        keys = [key for key in list(self.keeper().watch.calls) if isinstance(key, tuple) and key[2:] == (tool_call_id,)]
-        if tool_call_id and len(keys) == 1 and (keys[0][1] == "terminal" or keys[0] in self._unanswered):
-            self._end_the_wait(keys[0])
-
-    def _end_the_wait(self, key: Key) -> None:
-        """What the user has edited meanwhile is not the call's. A look that came late would excuse the call itself."""
-        self._unanswered.discard(key)
-        deadline = time.monotonic() + WAIT_SECONDS / 2
-        self.keeper().do(lambda watch: watch.reopen(key) if time.monotonic() < deadline else None)
+        return self._questions.pop((task_id, tool_name, tool_call_id), None)
 
     def _refuse(self, ruling: Ruling, tool: str, session: str, because: str = "") -> Directive:
         keeper = self.keeper()
@@ -231,9 +213,11 @@ class Guard:
         keeper = self.keeper()
         # Older builds give the call's id only afterwards, and newer ones never say that a script's own calls are over.
         own = [(task_id, tool_name, tool_call_id), (task_id, tool_name, "")]
+        open_question = self._asked.pop(own[0], None)
         if call.get("status") == "blocked":
-            self.starts(tool_name, task_id, tool_call_id)
-        self._unanswered.difference_update(own)
+            self.approvals.starts(tool_name, task_id, tool_call_id)
+        elif open_question and open_question.paths:  # it has run, and whatever it changed is told by itself
+            self.teller.withdraw(open_question, keeper.store)
         keys = [key for key in list(keeper.watch.calls) if key in own]
         if keys:
             nested = [

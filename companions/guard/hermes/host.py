@@ -31,9 +31,15 @@ def checkout() -> str:
 
 
 def store() -> Store:
-    megabytes = setting("most_megabytes")
-    cap = megabytes * 1_000_000 if isinstance(megabytes, int) and megabytes > 0 else USUAL_CAP
-    return Store(Homes(home(), checkout()), cap)
+    return Store(Homes(home(), checkout()), _cap())
+
+
+def _cap() -> int:
+    """`status` names it, so that a value which is no number of megabytes shows."""
+    with contextlib.suppress(TypeError, ValueError, OverflowError):
+        if (megabytes := float(setting("most_megabytes"))) >= 1:
+            return int(megabytes * 1_000_000)
+    return USUAL_CAP
 
 
 def default_personality() -> str:

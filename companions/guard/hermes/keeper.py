@@ -17,6 +17,7 @@ from ..keeping.conversations.sqlite import Cell
 from ..keeping.journal import Event
 from ..keeping.store import Store
 from ..keeping.watch import Watch
+from ..wording import megabytes
 from . import host
 
 WAIT_SECONDS = 6.0  # a hook waits at most four times, and Hermes gives it 30 seconds
@@ -29,7 +30,7 @@ READING_SECONDS, IDLE_READING_SECONDS = (
     0.01,
     0.1,
 )  # between two checks for a commit, in a call's first minute and after it
-NOTING_SECONDS = 0.25  # between two checks for a call's new processes
+NOTING_SECONDS = 0.25  # between two checks for a call's new processes, and for what Hermes has saved
 SHARE_UNTIL_TIDYING = 8  # of the cap, that new copies may take
 COULD_NOT_WATCH = "The guard could not watch a call ({}), so damage may pass unnoticed. Hermes's `errors.log` has more."
 SHARE_OF_A_CALL = 4  # that the readings may take
@@ -141,7 +142,7 @@ class Keeper:
                 if self.watch.calls and time.monotonic() - noted_at > NOTING_SECONDS:
                     noted_at = time.monotonic()
                     with contextlib.suppress(RuntimeError):  # Hermes is ending
-                        self.begin(Watch.note_what_has_started)
+                        self.begin(Watch.keep_up_in_a_call)
                 least = READING_SECONDS if self.watch.has_a_recent_call else IDLE_READING_SECONDS
                 pause = max(least, (time.thread_time() - began) * SHARE_OF_A_CALL)
 
@@ -209,7 +210,7 @@ class Keeper:
         self.store.remember([*precious, *self.watch.witness.copies()])
         tidied = upkeep.tidy(self.store, in_use, time.time())
         if tidied.has_dropped_a_change:
-            self._warn(upkeep.DROPPED.format(upkeep.megabytes(self.store.cap)))
+            self._warn(upkeep.DROPPED.format(megabytes(self.store.cap)))
         if tidied.surplus:
             self.do(lambda watch: upkeep.drop_the_surplus(self.store, tidied, watch.references()))
 

@@ -41,7 +41,7 @@ class Note(NamedTuple):
 
     def text(self) -> str:
         event, history = self.event, Journal(self.store).history()
-        advice = AS_MEANT if event.was_foreseen else FOR_THE_MODEL
+        advice = NOT_RECORDED if not event.id else AS_MEANT if event.was_foreseen else FOR_THE_MODEL
         with contextlib.suppress(GuardError):
             if event.id and event.can_undo and next((undone for each, undone in history if each.id <= event.id), False):
                 advice = UNDONE_SINCE
@@ -55,7 +55,7 @@ def joined(notes: list[Note]) -> str:
 def card_of(turn: Turn) -> str:
     def line(event: Event) -> str:
         if event.kind == ASKED:  # where nobody can be asked, Hermes denies it without a word
-            return f"{event.text} {'Those are as they were. ' * bool(event.paths)}{NOT_APPROVED}"
+            return f"{event.text} {'It has changed nothing there. ' * bool(event.paths)}{NOT_APPROVED}"
         if event.kind in (CHANGED, KEPT) and event.can_undo:
             command = "hermes offcuts-guard" if event.needs_the_shell or is_an_api else "/guard"
             return f"{event.text} " + (f"`{command} undo {event.id}` takes it back." if event.id else NOT_RECORDED)

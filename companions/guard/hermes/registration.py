@@ -13,7 +13,7 @@ from ..keeping import own_writes
 from ..keeping.watch import Watch
 from ..table import NAME
 from . import chat, host, jobs
-from .guarding import Guard
+from .guarding import HARMLESS, Guard
 from .owner import Owners
 from .telling import Teller
 
@@ -50,7 +50,7 @@ class Registration:
             "pre_tool_call": self.guard.before, "post_tool_call": self.guard.after, "pre_llm_call": self._on_turn,
             "post_llm_call": self._on_answer, "on_session_end": self._on_answer,
             "subagent_start": self.teller.saw_subagent, "pre_gateway_dispatch": self._on_message,
-            "post_approval_response": self.guard.answered,
+            "pre_approval_request": self.guard.approvals.asked, "post_approval_response": self.guard.approvals.answered,
         })  # fmt: skip
         if hasattr(ctx, "register_middleware"):  # which chains, and so displaces nobody
             ctx.register_middleware("tool_execution", self._around_a_call)
@@ -92,7 +92,8 @@ class Registration:
         return self.teller.with_note(result, session_id)
 
     def _around_a_call(self, args: Any, next_call: Callable[[Any], Any], **call: Any) -> Any:
-        harmless(self.guard.starts)(**call)
+        if call.get("tool_name") not in HARMLESS:
+            harmless(self.guard.approvals.starts)(**call)
         result = next_call(args)
         return harmless(self._on_result)(**call | {"result": result}) or result
 

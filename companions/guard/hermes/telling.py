@@ -11,6 +11,7 @@ from dataclasses import replace
 from typing import Any
 
 from ..homes import is_within
+from ..keeping import markers
 from ..keeping.journal import ASKED, CHANGED, KEPT, REFUSED, WARNED, Event, Journal
 from ..keeping.rounds import A_JOB, IN_THE_BACKGROUND
 from ..keeping.store import UNTOLD, Store
@@ -31,6 +32,7 @@ class Teller:
         self._parents: dict[str, str] = {}
         self._notes: dict[str, list[Note]] = {}
         self._on_their_way: set[int] = set()  # the events in a message that is being sent
+        self._last_told: tuple[Event | None, str] = None, ""
         self._lock = threading.RLock()
 
     def saw_subagent(self, parent_session_id: str = "", child_session_id: str = "", **_: Any) -> None:
@@ -44,7 +46,7 @@ class Teller:
             turn = Turn(platform, self._parents.pop(session, ""), waiting=earlier.waiting)
             turn.send, turn.audience = chat.sender_for(platform), audience
             if audience is Audience.OWNER_ALONE and not self._turns:
-                on_their_way, untold = set(self._on_their_way), list(Journal(store).newest_first(UNTOLD))[::-1]
+                on_their_way, untold = set(self._on_their_way), _untold_in(store)
                 turn.waiting = [(each, store) for each in untold if each.id not in on_their_way] or turn.waiting
             self._turns[session] = turn
 
@@ -68,10 +70,19 @@ class Teller:
             is_late = can_outlast and line[-1] not in self._turns and bool(line[-1] or not self._turns)
             if event.kind not in (REFUSED, ASKED, KEPT, WARNED):  # the model learns of the first two from Hermes
                 self._leave_note(Note(event, store), line)
+            if self._last_told[0] is event and self._last_told[1] == line[-1]:  # through another of its subagents
+                return
+            self._last_told = event, line[-1]
             if is_late and event.kind != ASKED and self._tell_between_turns(event, line[-1], store):
                 return
             if (turn := self._turn_to_tell(line)) and (event.kind != KEPT or _follows_a_refusal(event, turn)):
                 turn.waiting.append((event, store))
+
+    def withdraw(self, event: Event, store: Store) -> None:
+        with self._lock:
+            for turn in self._turns.values():
+                turn.waiting = [each for each in turn.waiting if each[0] is not event]
+        Journal(store).mark_told(event)
 
     def _leave_note(self, note: Note, line: list[str]) -> None:
         """For the agent that did it, and for the one that answers the user."""
@@ -191,6 +202,13 @@ class Teller:
         with contextlib.suppress(Exception):
             if self._ctx.post_message(card_of(turn)).ok or (turn.platform == "cli" and _print(turn)):
                 _mark_told(turn)
+
+
+def _untold_in(store: Store) -> list[Event]:
+    """Oldest first, and without a question that is still open in another Hermes."""
+    untold = list(Journal(store).newest_first(UNTOLD))[::-1]
+    waiting = [call for each in (markers.elsewhere(store) if untold else ()) for call in each.calls if call.waits]
+    return [e for e in untold if e.kind != ASKED or not any(call.foresaw(path) for call in waiting for path in e.paths)]
 
 
 def _follows_a_refusal(event: Event, turn: Turn) -> bool:

@@ -15,10 +15,10 @@ from . import markers
 from .areas import is_same
 from .findings import Findings
 from .journal import CHANGED, KEPT, Change, Event, Journal
-from .rounds import Call
+from .rounds import Call, Waits
 from .store import Store
 
-UNLIKELY, POSSIBLE, FORESEEN = range(3)
+WAITING, UNLIKELY, ASKED_ABOUT, POSSIBLE, FORESEEN = range(5)
 
 
 class Share(NamedTuple):
@@ -47,20 +47,30 @@ class Blame:
             return Others(running, list(itertools.takewhile(lambda each: each.at * 1e9 > self._since_ns, newest)))
         return Others(running, [])
 
-    def drop_what_is_recorded(self, found: Findings, *, whoever_did_it: bool) -> None:
-        """By another Hermes. Each tells its own user of what either may have done."""
+    def take_what_is_recorded(self, found: Findings, *, whoever_did_it: bool) -> list[Event]:
+        """By another Hermes. Returns those of its events that these calls may just as well have caused."""
+        recorded: dict[str, list[tuple[Change, Event]]] = {}
+        for each in self._others.events if found.changes else ():
+            for step in each.changes:
+                recorded.setdefault(step.path, []).append((step, each))
+        settled, shared = set[Change](), dict[int, Event]()
+        for change in found.changes:
+            steps, ours = recorded.get(change.path, []), self._suspicion_of(change.path)
+            if not (event := next((each for step, each in steps if step.after == change.after), None)):
+                continue
+            if whoever_did_it or ours < POSSIBLE:
+                settled.add(change)
+            elif _lead_back(steps, change) and (event.kind == KEPT or ours == POSSIBLE):
+                settled.add(change)
+                shared |= {event.id: event} if event.kind == CHANGED and not event.was_foreseen else {}
+        found.take(settled.__contains__)
+        return list(shared.values())
 
-        def is_settled(change: Change) -> bool:
-            return any(
-                whoever_did_it or each.kind == KEPT or POSSIBLE + each.was_foreseen > self._suspicion_of(change.path)
-                for each in recorded.get((change.path, change.after), ())
-            )
-
-        recorded: dict[object, list[Event]] = {}
-        for event in self._others.events if found.changes else ():
-            for path, _, after in event.changes:
-                recorded.setdefault((path, after), []).append(event)
-        found.take(is_settled)
+    @property
+    def sessions(self) -> set[str]:
+        """Of the agents that run what cannot be read."""
+        calls = (each for each in self._calls if not (each.is_a_job or each.is_in_the_background))
+        return {each.session for each in calls if _suspicion(each, "") == POSSIBLE}
 
     def shares(self, found: Findings) -> Iterator[Share]:
         if not (found.changes or found.losses or found.wipes):
@@ -71,14 +81,17 @@ class Blame:
             yield Share(self._calls[-1:], found)
             return
         for call in self._calls:
-            yield Share([call], found.take(partial(_is_foreseen, call)))
+            yield Share([call], found.take(partial(self._is_its_own, call)))
         database = next(iter([*(each.database for each in found.losses), *found.restored]), "")
         worst = self._suspicion_of(database)
         suspects = [each for each in self._calls if _suspicion(each, database) == worst]
-        if has_a_rival and worst == UNLIKELY and not found.restored:
+        if has_a_rival and worst <= UNLIKELY and not found.restored:
             yield Share(suspects, replace(found, changes=[], moves=[]), is_anothers=True)
             found = Findings(found.changes, moves=found.moves, since_ns=found.since_ns)
         yield Share(suspects, found, is_in_doubt=(has_a_rival and worst != FORESEEN) or _is_several_agents(suspects))
+
+    def _is_its_own(self, call: Call, change: Change) -> bool:
+        return _suspicion(call, change.path) == self._suspicion_of(change.path) in (ASKED_ABOUT, FORESEEN)
 
     def _suspicion_of(self, path: str) -> int:
         return max(_suspicion(each, path) for each in self._calls)
@@ -88,7 +101,9 @@ class Blame:
         paths = {*(each.path for each in found.changes), *(each.database for each in found.losses)}
         told = (each for each in self._others.events if each.kind == CHANGED and each.id > self._own_up_to)
         running = (call for each in self._others.running for call in each.calls)
-        return any(not paths.isdisjoint(each.paths) for each in told) or any(each.is_opaque for each in running)
+        return any(not paths.isdisjoint(each.paths) for each in told) or any(
+            _suspicion(e, "") == POSSIBLE for e in running
+        )
 
     def _will_be_told_elsewhere(self, change: Change) -> bool:
         """By a likelier call that is still running, and whose own look before had the file as it was."""
@@ -98,13 +113,23 @@ class Blame:
 
 
 def _suspicion(call: Call, path: str) -> int:
-    if call.foresaw(path):
+    if call.waits is Waits.YES:
+        return WAITING
+    if call.foresaw(path) and not call.waits:
         return FORESEEN
-    return POSSIBLE if call.is_opaque and not (call.wrote_nothing or call.only_printed) else UNLIKELY
+    if call.is_opaque and not (call.wrote_nothing or call.only_printed):
+        return POSSIBLE
+    return ASKED_ABOUT if call.foresaw(path) else UNLIKELY
 
 
-def _is_foreseen(call: Call, change: Change) -> bool:
-    return call.foresaw(change.path)
+def _lead_back(steps: Sequence[tuple[Change, Event]], change: Change) -> bool:
+    """Newest first. Otherwise something happened to the file that none of them could undo."""
+    version = change.after
+    for step, _ in steps:
+        version = step.before if is_same(step.after, version) else version
+        if is_same(version, change.before):
+            return True
+    return False
 
 
 def _is_several_agents(calls: Sequence[Call]) -> bool:

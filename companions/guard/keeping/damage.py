@@ -79,7 +79,7 @@ def changes_between(
         elif changes and row is CONVERSATIONS and not has_the_guard(top, before, store):
             home = _home_of(top, store)
             changes = [each for each in changes if not unmarked_writes.is_logging(each, home, store, since_ns)]
-        found += [each for each in changes if with_marked or not own_writes.is_marked(store, each.path, since_ns)]
+        found += [each for each in changes if with_marked or not own_writes.explains(store, each.path, since_ns)]
     paths = {each.path for each in found}
     edited = _in_databases(before, after, store, since_ns, excused, asked_about)
     found += [each for each in edited if each.path not in paths]

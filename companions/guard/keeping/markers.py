@@ -5,7 +5,7 @@ import functools
 import json
 import os
 import time
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from pathlib import Path
 
 from ..errors import GuardError
@@ -16,7 +16,7 @@ from .background import Saved
 from .conversations.census import Census
 from .journal import Journal
 from .looks import Look
-from .rounds import DAY, Call
+from .rounds import DAY, Call, Waits
 from .store import CALLS, LINKS, Store, remove, write_whole
 
 
@@ -44,7 +44,7 @@ def leave(
     censuses: Mapping[str, Census | None],
     left_running: Saved,
 ) -> None:
-    running = [[e.tool, [row.key for row in e.excused], e.is_opaque, list(e.asked_about)] for e in calls]
+    running = [[e.tool, [row.key for row in e.excused], e.is_opaque, list(e.asked_about), e.waits] for e in calls]
     content = json.dumps([began_ns, running, areas, censuses, *left_running]).encode()
     store.with_room(lambda: write_whole(own(store), content))
 
@@ -78,7 +78,7 @@ def elsewhere(store: Store) -> Iterator[Elsewhere]:
         with contextlib.suppress(OSError, ValueError):
             if name[0] != "0" and int(name) != os.getpid() and _is_running(int(name), path := store.path(CALLS, name)):
                 _, running, areas, *_ = json.loads(Path(path).read_bytes())
-                calls = [Call(tool, is_opaque=is_opaque, asked_about=paths) for tool, _, is_opaque, paths in running]
+                calls = [_call_of(*each) for each in running]
                 yield Elsewhere(store, [e for e in calls if not (e.is_in_the_background or e.is_a_job)], areas)
 
 
@@ -98,9 +98,13 @@ def read(store: Store, path: str) -> tuple[Look, list[Call], Saved]:
     with open(path, "rb") as file:
         began, calls, areas, censuses, *left_running = json.load(file)
     state = {top: load_entries(reference, store) for top, reference in areas.items()}
-    rows = {row.key: row for row in TOP_LEVEL.values()}
     look = Look(began, state, {each: census and Census(*census) for each, census in censuses.items()})
-    return look, [Call(tool, "", [rows[key] for key in keys]) for tool, keys, *_ in calls], left_running
+    return look, [call for each in calls if (call := _call_of(*each)).waits is not Waits.YES], left_running
+
+
+def _call_of(tool: str, keys: list[str], is_opaque: bool = True, paths: Collection[str] = (), waits: int = 0) -> Call:
+    rows = {row.key: row for row in TOP_LEVEL.values()}
+    return Call(tool, "", [rows[key] for key in keys], paths, is_opaque=is_opaque, waits=Waits(waits))
 
 
 def clear(store: Store, path: str) -> None:

@@ -13,8 +13,8 @@ from typing import Any
 from urllib.parse import unquote
 
 from ..homes import is_within
-from ..table import CHECKPOINTS, DATABASE, DATABASE_ENDINGS, PLUGIN_DATA
-from . import processes
+from ..table import CHECKPOINTS, CONVERSATIONS, DATABASE, DATABASE_ENDINGS, PLUGIN_DATA
+from . import deeds, processes
 from .conversations import residents
 from .store import OWN, Store, leave_sign
 
@@ -43,10 +43,23 @@ opened_by_plugins: set[str] = set()  # the conversations' databases that a plugi
 _last_git: dict[str, Any] = {}  # each home's process, until `after_git` has run
 
 
-def mark(store: Store, path: str) -> None:
+def mark(store: Store, path: str, how: str = "", source: str = "") -> None:
     with contextlib.suppress(OSError):
         leave_sign(place := _mark_of(store, path))
-        os.utime(place, ns=(now := time.time_ns(), now))
+        now = time.time_ns()
+        if how:
+            with contextlib.suppress(OSError):  # only this needs room
+                deeds.add(place, deeds.Deed(now, how, deeds.signature_of(path), deeds.signature_of(source)))
+        os.utime(place, ns=(now, now))
+
+
+def explains(store: Store, path: str, since_ns: int) -> bool:
+    """Whether Hermes alone has changed the file. It may keep a conversation's log open for long."""
+    if is_marked(store, os.path.dirname(path), since_ns):
+        return True
+    return is_marked(store, path, since_ns, alone=True) and deeds.explain(
+        _mark_of(store, path), path, since_ns, stays_open=store.homes.row_of(path) is CONVERSATIONS
+    )
 
 
 def is_marked(store: Store, path: str, since_ns: int, *, alone: bool = False) -> bool:
@@ -109,7 +122,7 @@ def _on_audit(event: str, arguments: tuple[Any, ...]) -> None:
     with contextlib.suppress(Exception):  # an error here would fail the write itself
         if event == "open" and not arguments[2] & (os.O_WRONLY | os.O_RDWR):
             return
-        for given in arguments[: PATHS_IN[event]]:
+        for at, given in enumerate(arguments[: PATHS_IN[event]]):
             folder, name = os.path.split(os.path.abspath(os.fsdecode(given)))
             path = os.path.join(os.path.realpath(folder), name)
             for store in list(_stores.values()):
@@ -119,8 +132,11 @@ def _on_audit(event: str, arguments: tuple[Any, ...]) -> None:
                 # Hermes makes some files anew as soon as they are gone, and that must not excuse their going.
                 if not os.path.lexists(path):
                     continue
-                if row is PLUGIN_DATA or _is_hermes(sys._getframe(1)):
-                    mark(store, os.path.realpath(path) if event == "open" else path)
+                if row is PLUGIN_DATA:
+                    mark(store, path)
+                elif _is_hermes(sys._getframe(1)):
+                    how = deeds.OPENED if event == "open" else deeds.REPLACED if at else deeds.ANY
+                    mark(store, os.path.realpath(path) if event == "open" else path, how, arguments[0] if at else "")
                 elif event in DELETES and _is_another_plugin(sys._getframe(1)):
                     before_a_plugin_deletes[store.homes.root](path)
 

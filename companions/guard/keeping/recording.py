@@ -4,8 +4,8 @@ import contextlib
 import json
 import sqlite3
 import time
-from collections.abc import Callable, Sequence
-from dataclasses import asdict
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import asdict, replace
 
 from ..homes import is_within
 from ..wording import listed, shown
@@ -61,16 +61,26 @@ class Recorder:
             self.record(self._event(KEPT, BY_A_JOB, call, edited), call.session)  # also if they cannot be undone
         if not (found.changes or found.losses):
             return None
-        opening = opening or {IN_THE_BACKGROUND: BESIDE_THE_BACKGROUND, A_JOB: BY_A_JOB}.get(call.tool, BY_A_CALL)
+        is_late, opening = (
+            bool(opening),
+            opening or {IN_THE_BACKGROUND: BESIDE_THE_BACKGROUND, A_JOB: BY_A_JOB}.get(call.tool, BY_A_CALL),
+        )
         event = self._event(CHANGED, opening.format(tool), call, found)
         event.was_foreseen = all(map(call.foresaw, event.paths))
-        may_be_the_users = call.is_in_the_background or not (call.is_opaque or event.was_foreseen)
+        may_be_the_users = is_late or call.is_in_the_background or not (call.is_opaque or event.was_foreseen)
         event.text += f" {OR_ANOTHER_AGENT}" * share.is_in_doubt + f" {UNLESS_THE_USERS}" * may_be_the_users
         self.record(event, call.session, found.losses)
         in_a_turn = (each.session for each in others if not (each.is_a_job or each.is_in_the_background))
         for session in dict.fromkeys(each for each in in_a_turn if each not in ("", call.session)):
             self.tell(event, session)
         return self.moved_keys.follow(event.changes)
+
+    def pass_on(self, event: Event, sessions: Iterable[str]) -> None:
+        """Another Hermes's, so that one change has one id."""
+        if OR_ANOTHER_AGENT not in event.text:
+            event = replace(event, text=f"{event.text} {OR_ANOTHER_AGENT}")
+        for session in sessions:
+            self.tell(event, session)
 
     def tell_of_moved_keys(self, calls: Sequence[Call]) -> None:
         """A write while no call was running is the user's."""

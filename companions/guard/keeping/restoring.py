@@ -14,7 +14,7 @@ from ..errors import GuardError
 from ..homes import PROFILES, is_within, names_in
 from ..reading.acts import absolute, is_folder
 from ..table import SIDE_FILES
-from . import databases, own_writes, processes
+from . import databases, deeds, own_writes, processes
 from .areas import COPY, DATA, FOLDER, LINK, SYMLINK, UNKEPT, Entry
 from .store import Store, is_a_link_to, remove, write_whole
 
@@ -43,7 +43,7 @@ def put_back(store: Store, path: str, entry: Entry | None) -> None:
         if os.listdir(path):
             raise GuardError("it is now a folder with other files in it")
         os.rmdir(path)
-    own_writes.mark(store, path)
+    own_writes.mark(store, path, deeds.ANY)
     if entry and entry.kind == DATA:
         return databases.put_back(store, path, entry)
     if entry and entry.kind == LINK and is_the_linked_file(path, entry):  # whose link may have been given up
@@ -117,7 +117,7 @@ def remove_drafts(folders: Iterable[str]) -> None:
 def move(store: Store, folder: str, place: str) -> None:
     for path in (folder, place):
         check_place(store, path)
-        own_writes.mark(store, path)
+        own_writes.mark(store, path, deeds.ANY)
     _make_folders(os.path.dirname(place))
     os.rename(folder, place)
 

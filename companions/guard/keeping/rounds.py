@@ -4,6 +4,7 @@ That is how the checkout is watched without notifications. With them, it finds a
 """
 
 import contextlib
+import enum
 import os
 from collections.abc import Collection, Generator, Iterator, Mapping, Sequence
 from dataclasses import dataclass
@@ -22,6 +23,14 @@ IN_THE_BACKGROUND = "a background command"  # in place of a tool's name
 A_JOB = "a scheduled job's script"  # and so is this
 RUNNERS = ("terminal", "execute_code")  # the tools whose work is done by other processes
 Value = TypeVar("Value")
+
+
+class Waits(enum.IntEnum):
+    """For the user's approval."""
+
+    NO = 0
+    PERHAPS = 1  # the guard has asked, and Hermes may have answered by itself
+    YES = 2
 
 
 @dataclass(frozen=True)
@@ -44,6 +53,7 @@ class Call:
     wrote_nothing: bool = False
     only_printed: bool = False  # or added to a file that was written just before, as a database's log is
     is_opaque: bool = True  # it runs what the guard cannot read
+    waits: Waits = Waits.NO
 
     def foresaw(self, path: str) -> bool:
         return any(is_within(path, each) for each in self.asked_about)

@@ -5,10 +5,10 @@ from collections.abc import Collection, Iterator, Sequence
 from pathlib import Path
 
 from ..homes import PROFILES, is_within
-from ..table import DATABASE
+from ..table import CREDENTIALS, DATABASE
 from ..wording import MOST_NAMED, amounts, command_for, counted, listed, of_second_names, shown
 from . import standalone
-from .areas import FOLDER, UNKEPT
+from .areas import DATABASE_FILE, FOLDER, KEY_FILE, UNKEPT
 from .conversations import schema
 from .conversations.census import Rows, backed_up
 from .conversations.sqlite import SHADOWS
@@ -69,6 +69,11 @@ def sentences(
         "This cannot be brought back, because it was overwritten in place or could not be kept: {}.": [
             each for each in changes if each.is_final and each not in unkept_folders
         ],
+        "No copy had found room under the guard's cap (`most_megabytes`) or on its disk: {}.": [
+            each
+            for each in changes
+            if each.is_final and each.before and each.before.seal and not _is_never_copied(each, store)
+        ],
         "Never kept, and so to be made or fetched again: {}.": unkept_folders,
         "The size is as it was, so perhaps the content is too: {}.": [e for e in changes if _growth_of(e) == 0],
         "It has grown, so perhaps it was only added to: {}.": [e for e in changes if _growth_of(e) > 0],
@@ -95,6 +100,11 @@ def sentences(
     yield from (f"The mode went {how}: {names(group)}." for how, group in list(modes.items())[:MOST_NAMED])
     for rows in losses:
         yield from of_a_database(rows, store)
+
+
+def _is_never_copied(change: Change, store: Store) -> bool:
+    is_named_so = any(each.fullmatch(os.path.basename(change.path)) for each in (KEY_FILE, DATABASE_FILE))
+    return is_named_so or store.homes.row_of(change.path) is CREDENTIALS
 
 
 def _growth_of(change: Change) -> int:

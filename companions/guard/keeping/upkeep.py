@@ -14,6 +14,7 @@ from typing import NamedTuple
 from ..errors import GuardError
 from ..homes import names_in
 from ..table import DATABASE
+from ..wording import megabytes
 from . import markers
 from .conversations import edits, packing
 from .conversations.backup import newest_backup, purge, top_up
@@ -66,10 +67,6 @@ def why_there_is_no_room(store: Store) -> str:
     return (
         "" if store.has_room() or not os.path.isdir(store.path()) else DISK_IS_FULL.format(megabytes(LEAST_FREE_BYTES))
     )
-
-
-def megabytes(size: int) -> str:
-    return f"{size / 1e6:,.0f} MB"
 
 
 def back_up(store: Store) -> None:

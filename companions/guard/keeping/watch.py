@@ -27,7 +27,7 @@ from .notifications import Notifications
 from .own_work import OwnWork
 from .processes import Process
 from .recording import Recorder
-from .rounds import DAY, Call, Span, finish
+from .rounds import DAY, Call, Span, Waits, finish
 from .store import Store, remove
 from .strangers import Strangers
 from .visits import Visits
@@ -93,12 +93,13 @@ class Watch:
         """Of a call that has only waited for the user so far, and so has done nothing."""
         if call := self.calls.pop(key, None):
             try:
-                self.open(key, call)
+                self.open(key, call := replace(call, waits=Waits.NO))
             finally:
                 self.calls[key] = call
 
     def close(self, keys: Collection[Hashable]) -> None:
         is_plain = all(key in keys and not call.asked_about for key, call in self.calls.items())
+        self.calls |= {key: replace(self.calls[key], waits=Waits.NO) for key in keys if key in self.calls}
         try:
             for key in self._starts.keys() & keys:
                 self.background.follow(self.calls[key], self._starts.pop(key))
@@ -118,11 +119,19 @@ class Watch:
     def has_a_recent_call(self) -> bool:
         return bool(self.calls) and time.time_ns() - self._last.began_ns < LONGEST_COMMAND_NS
 
-    def note_what_has_started(self) -> None:
+    def keep_up_in_a_call(self) -> None:
         """A command goes on if Hermes is killed, and the next start can follow it only by its number."""
         starts = [each for key, each in self._starts.items() if key in self.calls]
-        if (started := started_since(starts)).keys() - self._started.keys():
-            self._started = started
+        has_started_one = bool((started := started_since(starts)).keys() - self._started.keys())
+        self._started = started if has_started_one else self._started
+        # Otherwise that write may be the call's own, and is due a snapshot.
+        is_plain = bool(self.calls) and not any(each.excused for each in self.calls.values())
+        if (is_plain and self.lookout.take_in_hermess_writes(self._last)) | has_started_one:
+            self._leave_marker()
+
+    def set_waiting(self, key: Hashable, waits: Waits) -> None:
+        if key in self.calls:
+            self.calls[key] = replace(self.calls[key], waits=waits)
             self._leave_marker()
 
     def read_along(self) -> None:
@@ -218,7 +227,11 @@ class Watch:
         found, quiet = difference.by_whom()
         found.since_ns = before.began_ns
         blame = self.recorder.blame(calls, before.began_ns)
-        blame.drop_what_is_recorded(found, whoever_did_it=is_late or call.is_in_the_background)
+        for event in blame.take_what_is_recorded(found, whoever_did_it=is_late or call.is_in_the_background):
+            self.recorder.pass_on(event, blame.sessions)
+        if is_late and not any(each.is_opaque for each in calls):
+            unforeseen = found.take(lambda change: not any(each.foresaw(change.path) for each in calls))
+            self.recorder.keep_quietly(call, unforeseen, AFTER_A_KILL.format(shown(call.tool)))
         self._put_back_and_count(before, span, found, quiet, is_late=is_late)
         if found.changes or found.losses or any(each.names_the_checkout or each.asked_about for each in calls):
             walked = self._walk_the_checkout()  # now, so that one undo takes back all of it

@@ -1,0 +1,65 @@
+"""What Hermes did to one file, in lines inside its mark, so that its write excuses no other before or after it."""
+
+import contextlib
+import os
+from typing import NamedTuple
+
+ANY, OPENED, REPLACED = "any", "opened", "replaced"  # the first is a delete, a move away, or an undo
+LONGEST_WRITE_NS = 5 * 10**9
+MOST_BYTES, KEPT_LINES = 16_000, 40
+UNKNOWN = "0-0-0"
+
+
+class Deed(NamedTuple):
+    at_ns: int
+    how: str
+    old: str = UNKNOWN  # the file that was there
+    new: str = UNKNOWN  # and the one that replaces it
+
+    def line(self) -> str:
+        return "\n" + " ".join(map(str, self))
+
+
+def signature_of(path: str) -> str:
+    """A rename leaves it as it is."""
+    with contextlib.suppress(OSError):
+        return f"{(facts := os.lstat(path)).st_ino}-{facts.st_size}-{facts.st_mtime_ns}"
+    return UNKNOWN
+
+
+def add(mark: str, deed: Deed) -> None:
+    kept = _read(mark)[-KEPT_LINES:] if os.path.getsize(mark) > MOST_BYTES else []
+    kept[:1] = [each._replace(old=UNKNOWN) for each in kept[:1]]
+    with open(mark, "w" if kept else "a", encoding="ascii") as file:
+        file.write("".join(each.line() for each in [*kept, deed]))
+
+
+def _read(mark: str) -> list[Deed]:
+    with contextlib.suppress(OSError, ValueError, TypeError), open(mark, encoding="ascii") as file:
+        return [Deed(int(at), *rest) for at, *rest in map(str.split, file.read().split("\n")[1:])]
+    return []
+
+
+def explain(mark: str, path: str, since_ns: int, *, stays_open: bool) -> bool:
+    """Whether every version of the file since then was Hermes's. Without the lines, the mark alone counts."""
+    now, deeds = signature_of(path), _read(mark)
+    recent = [each for each in deeds if each.at_ns >= since_ns]
+    with contextlib.suppress(OSError):
+        if recent and all(each.how != ANY for each in recent) and os.stat(mark).st_mtime_ns <= max(deeds).at_ns:
+            versions = [now, *(each.old for each in recent if _time_of(each.old) >= since_ns)]
+            return now != UNKNOWN and all(
+                _is_hermess(each, deeds, since_ns, stays_open=stays_open) for each in versions
+            )
+    return True
+
+
+def _is_hermess(version: str, deeds: list[Deed], since_ns: int, *, stays_open: bool) -> bool:
+    opened = (each.at_ns for each in deeds if each.how == OPENED and each.at_ns > since_ns - LONGEST_WRITE_NS)
+    written = _time_of(version)
+    return any(each.new == version for each in deeds) or any(
+        stays_open or written < at + LONGEST_WRITE_NS for at in opened
+    )
+
+
+def _time_of(signature: str) -> int:
+    return int(signature.split("-", 2)[2])
