@@ -1,10 +1,14 @@
 """Hermes's own write during a call excuses that write, and no other to the same file."""
 
+import sys
+from contextlib import contextmanager
+
 import pytest
 
-from guard.keeping import deeds
+from guard.keeping import deeds, own_writes
 from guard.keeping.watch import Watch
 
+on_linux = pytest.mark.skipif(sys.platform != "linux", reason="only its kernel tells of a command")
 WRITER = """
 import os
 def save(path, text):
@@ -64,3 +68,51 @@ def test_a_write_in_place_excuses_no_delete_and_no_much_later_edit(lab, monkeypa
 def test_an_undo_during_a_call_and_a_write_after_it_raise_none(lab):
     lab.unforeseen(f"echo junk > @H/{FILES[0]}")
     assert lab.call("", lambda: (lab.guard("undo"), HERMES["save"](lab.home / FILES[0], SAVED))) == "{}"
+
+
+def command(lab, script):
+    """With both logs open, as each of Hermes's has."""
+    lab.bash(f"cd ~/.hermes; exec 8>>logs/agent.log 9>>logs/errors.log; {script}")
+
+
+@contextmanager
+def another_hermes(lab):
+    with (lab.home / "logs/agent.log").open("a"), (lab.home / "logs/errors.log").open("a"):
+        own_writes.mark(lab.store, str(lab.home) + own_writes.STARTED)
+        yield
+
+
+SET = "echo Set > new; mv new {}"
+
+
+@on_linux
+@pytest.mark.parametrize("when", ["before", "after", "around"])
+@pytest.mark.parametrize("was_tidied", [False, True])
+def test_a_command_stays_quiet_beside_a_hermes_that_starts_but_that_ones_agent_does_not(lab, when, was_tidied):
+    def call():
+        command(lab, SET.format(FILES[0])) if when == "before" else None
+        with another_hermes(lab):
+            command(lab, SET.format(FILES[0])) if when == "around" else None
+            lab.bash("rm ~/.hermes/SOUL.md")
+        command(lab, SET.format(FILES[0])) if when == "after" else None
+
+    lab.bash("rm ~/.local/state/offcuts-guard/*/own/*") if was_tidied else None
+    told = lab.call("", call)
+    assert ("Deleted: `SOUL.md`" in told, FILES[0] in told) == (True, False)
+
+
+@on_linux
+@pytest.mark.parametrize("name", FILES)
+def test_an_undo_keeps_what_a_command_saved_earlier_in_the_call_and_that_has_its_own_snapshot(lab, name):
+    def call():
+        command(lab, SET.format(name)), lab.keeper.do(Watch.keep_up_in_a_call), path.unlink()
+
+    earlier = (path := lab.home / name).read_text()
+    assert (name in lab.call("", call), "Undid 2" in lab.guard("undo"), path.read_text()) == (True, True, "Set\n")
+    assert ("Undid 1" in lab.guard("undo 1"), path.read_text()) == (True, earlier)
+
+
+@on_linux
+@pytest.mark.parametrize("script", [SET.format("config.yaml"), "echo A=1 > .env"])
+def test_what_no_command_may_do_is_not_taken_in(lab, script):
+    assert "_guard" in lab.call("", lambda: (command(lab, script), lab.keeper.do(Watch.keep_up_in_a_call)))

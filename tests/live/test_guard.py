@@ -218,10 +218,10 @@ def test_an_edit_meanwhile(run, hermes, tmp_path):
 
 @pytest.mark.hermes_claim("Hermes's own write during a call, for an answer of always, hides no damage to that file")
 def test_always(run):
-    spoil = unforeseen(f'touch x; chmod 777 x; echo "toolsets: []" >> {H}/config.yaml')
+    spoil = unforeseen(f'touch x; chmod 777 x; echo "herons: 1" >> {H}/config.yaml')
     session = run(spoil, Ask("/guard undo"), approvals=["always"])
     assert "Changed: `config.yaml`" in session.rows["call_1"]
-    assert "toolsets: []" not in (session.home / "config.yaml").read_text()
+    assert "herons: 1" not in (session.home / "config.yaml").read_text()
 
 
 @pytest.fixture

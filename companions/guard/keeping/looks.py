@@ -7,14 +7,13 @@ from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass, field
 
 from ..homes import is_within, leads_to_a_part, leads_to_a_skill, names_in
-from ..table import ALWAYS_READ, DATABASE, OWN_DATABASES, PROGRAM, WITH_LINKS
+from ..table import OWN_DATABASES, PROGRAM, WITH_LINKS
 from . import allowance, damage, own_writes
 from .areas import COPY, FOLDER, LINK, SYMLINK, UNKEPT, Area, Entries, Entry
 from .conversations import residents
 from .conversations.census import Census
 from .damage import State
 from .databases import DATABASES, Databases
-from .deeds import UNKNOWN, signature_of
 from .notifications import Notifications
 from .plugin_databases import Glances, PluginDatabases
 from .store import COPIES, LINKS, Store
@@ -22,7 +21,6 @@ from .visits import Doorkeeper, Visits
 
 ALWAYS_COPIED_BYTES = 2_000_000
 MOST_GLANCED = 200
-SAVED_OFTEN = [each for each in ALWAYS_READ if each != DATABASE]
 
 
 @dataclass
@@ -47,7 +45,6 @@ class Lookout:
         self._databases = Databases(store)
         self.plugin_databases = PluginDatabases(store)
         self._seen_links: set[str] = set()
-        self._taken_in: dict[str, str] = {}
         self._kept_as_of: object = None
         self.doorkeeper, self._began_ns = Doorkeeper(store.homes, notifications), 0
 
@@ -78,20 +75,6 @@ class Lookout:
         look.written = set[str]().union(*(area.written() for area in self.areas.values()))
         return look
 
-    def take_in_hermess_writes(self, last: Look) -> bool:
-        """Into the look before a long call, so that an undo of its damage keeps what other chats have saved."""
-        store, was = self._store, last.state
-        for path in (os.path.realpath(os.path.join(home, name)) for home in store.homes.all() for name in SAVED_OFTEN):
-            if not own_writes.is_marked(store, path, last.began_ns, alone=True):
-                continue
-            version, state = signature_of(path), last.state
-            top = next((each for each in self.areas if path in state.get(each, ())), "")
-            if top and version not in (UNKNOWN, self._taken_in.get(path)):
-                entry = own_writes.explains(store, path, last.began_ns) and self.areas[top].revisit([path]).get(path)
-                if entry and entry.reference and signature_of(path) == version:
-                    self._taken_in[path], last.state = version, {**state, top: {**state[top], path: entry}}
-        return last.state is not was
-
     def glance(self) -> Glances:
         """Apart from `look`, since a lost journal must be back before a database is opened."""
         return self.plugin_databases.glance(self._of_plugins())
@@ -109,9 +92,10 @@ class Lookout:
             yield from (each for each in area.linked_databases if os.path.basename(each) in named)
 
     def _visits(self, began_ns: int) -> Visits:
-        """A Hermes that loads the guard may be running an agent, whose work is no command's."""
-        visits, since, self._began_ns = self.doorkeeper.take(self._of_plugins()), self._began_ns, began_ns
-        if visits.by_commands and own_writes.has_started(self._store, since):
+        """If a Hermes with the guard has started unheard, any of it may be the work of its agent."""
+        visits = self.doorkeeper.take(self._of_plugins(), own_writes.place_of_starts(self._store))
+        since, self._began_ns = self._began_ns, began_ns
+        if visits.by_commands and not visits.had_a_start and own_writes.has_started(self._store, since):
             visits.by_others, visits.by_commands = visits.by_others | visits.by_commands, set()
         return visits
 

@@ -76,6 +76,15 @@ def has_started(store: Store, since_ns: int) -> bool:
     return is_marked(store, store.homes.root + STARTED, since_ns, alone=True)
 
 
+def place_of_starts(store: Store) -> str:
+    """It is made if it has been tidied away, so that the kernel can tell of the next."""
+    if not os.path.exists(place := _mark_of(store, store.homes.root + STARTED)):
+        with contextlib.suppress(OSError):
+            leave_sign(place)
+            os.utime(place, (1, 1))
+    return place
+
+
 def _mark_of(store: Store, path: str) -> str:
     return store.path(OWN, hashlib.sha256(os.fsencode(path)).hexdigest()[:24])
 

@@ -10,7 +10,19 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 
 from ..homes import PROFILES, Homes, is_within, real_place
-from .notifications import CLOSE_READ, CLOSE_WRITE, CREATE, DELETE, MODIFY, MOVES, OPEN, OVERFLOW, Feed, Notifications
+from .notifications import (
+    ATTRIB,
+    CLOSE_READ,
+    CLOSE_WRITE,
+    CREATE,
+    DELETE,
+    MODIFY,
+    MOVES,
+    OPEN,
+    OVERFLOW,
+    Feed,
+    Notifications,
+)
 
 LOGS = ("agent.log", "errors.log")
 OF_A_HOME = CLOSE_WRITE | MOVES | CREATE | DELETE  # without MODIFY, which each stored message would set off
@@ -26,6 +38,7 @@ class Visits:
     by_others: set[str] = field(default_factory=set)
     had_a_command: bool = False  # finished or not
     followed: set[str] = field(default_factory=set)  # the databases of which nothing was missed
+    had_a_start: bool = False  # of a Hermes that has the guard, and whose logs were known to be open
     renames: list[tuple[str, str]] = field(default_factory=list)  # of profiles, in their order
 
     def renamed(self, path: str) -> str:
@@ -55,6 +68,7 @@ class Doorkeeper:
         self._homes, self._notifications, self._feed = homes, notifications, Feed(notifications)
         self._visits, self._is_spoilt = Visits(), False
         self._folders: set[str] = set()  # of the logs
+        self._starts, self._feed_of_starts = "", Feed(notifications)  # of its own, since the store may be on any disk
         self._profiles = self._leaving = ""  # their folder, and the one that has just been moved
         self._open: Counter[str] = Counter()
         self._meanwhile: set[str] = set()  # while both logs were open
@@ -69,8 +83,16 @@ class Doorkeeper:
         self._notifications.deliver()
         return database in self._visits.by_others
 
-    def take(self, databases: Iterable[str]) -> Visits:
+    def has_only_commands_for(self, path: str) -> bool:
+        """Since the last `take`, and all of them have ended."""
+        self._notifications.deliver()
+        return not (self._is_spoilt or path in self._meanwhile) and self._visits.is_by_a_command(path)
+
+    def take(self, databases: Iterable[str], starts: str) -> Visits:
         """What a command has written that is still running counts as anybody's."""
+        self._starts = starts
+        with contextlib.suppress(OSError):
+            self._feed_of_starts.follow(starts, os.lstat(starts), ATTRIB)
         self._feed.take()
         visits = self._visits
         visits.by_others |= self._meanwhile
@@ -98,13 +120,25 @@ class Doorkeeper:
     def _is_visited(self) -> bool:
         return any(all(self._open[os.path.join(each, name)] for name in LOGS) for each in self._folders)
 
+    def _see_a_start(self) -> None:
+        """That Hermes marks its own writes from now on, and may run an agent, whose work is no command's."""
+        self._visits.had_a_start = self._is_visited()
+        for folder in self._folders:
+            if all(self._open[each] for each in (os.path.join(folder, name) for name in LOGS)):
+                self._open -= Counter(os.path.join(folder, name) for name in LOGS)
+        if not self._is_visited():
+            self._visits.by_commands |= self._meanwhile
+            self._meanwhile = set()
+
     def _hear(self, path: str, mask: int) -> None:
         self._is_spoilt |= bool(mask & OVERFLOW)
         if mask & MOVES and os.path.dirname(path) == self._profiles:
             if self._leaving and not (mask & MOVED_FROM or os.path.basename(path).startswith(".")):
                 self._visits.renames.append((self._leaving, path))
             self._leaving = path if mask & MOVED_FROM else ""
-        if os.path.dirname(path) not in self._folders:
+        if path == self._starts:
+            self._see_a_start()
+        elif os.path.dirname(path) not in self._folders:
             if mask & CHANGES:
                 (self._meanwhile if self._open and self._is_visited() else self._visits.by_others).add(path)
         elif os.path.basename(path) in LOGS:

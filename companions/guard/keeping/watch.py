@@ -28,6 +28,7 @@ from .own_work import OwnWork
 from .processes import Process
 from .recording import Recorder
 from .rounds import DAY, Call, Span, Waits, finish
+from .saves import Saves
 from .store import Store, remove
 from .strangers import Strangers
 from .visits import Visits
@@ -64,6 +65,7 @@ class Watch:
         self.recorder = Recorder(store, tell, self.own_work)
         self._notifications = Notifications()
         self.lookout = Lookout(store, self._notifications)
+        self._saves = Saves(store, self.lookout)
         self.background = Background(store.homes.root)
         self.witness = Witness(store)
         self._backups = HeldBackups(store)
@@ -124,9 +126,10 @@ class Watch:
         starts = [each for key, each in self._starts.items() if key in self.calls]
         has_started_one = bool((started := started_since(starts)).keys() - self._started.keys())
         self._started = started if has_started_one else self._started
-        # Otherwise that write may be the call's own, and is due a snapshot.
-        is_plain = bool(self.calls) and not any(each.excused for each in self.calls.values())
-        if (is_plain and self.lookout.take_in_hermess_writes(self._last)) | has_started_one:
+        state, calls = self._last.state, list(self.calls.values())
+        if by_commands := self._saves.take_into(self._last, calls):
+            self.recorder.keep_quietly(calls[-1], Findings(by_commands), BY_HERMES)
+        if has_started_one or self._last.state is not state:
             self._leave_marker()
 
     def set_waiting(self, key: Hashable, waits: Waits) -> None:
