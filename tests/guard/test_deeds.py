@@ -78,7 +78,8 @@ def command(lab, script):
 @contextmanager
 def another_hermes(lab):
     with (lab.home / "logs/agent.log").open("a"), (lab.home / "logs/errors.log").open("a"):
-        own_writes.mark(lab.store, str(lab.home) + own_writes.STARTED)
+        for _ in range(2):  # as `hermes doctor` does, with a write between
+            own_writes.mark(lab.store, str(lab.home) + own_writes.STARTED), (lab.home / "probe").write_text("x")
         yield
 
 

@@ -122,7 +122,7 @@ class Doorkeeper:
 
     def _see_a_start(self) -> None:
         """That Hermes marks its own writes from now on, and may run an agent, whose work is no command's."""
-        self._visits.had_a_start = self._is_visited()
+        self._visits.had_a_start |= self._is_visited()  # `doctor` loads the guard twice
         for folder in self._folders:
             if all(self._open[each] for each in (os.path.join(folder, name) for name in LOGS)):
                 self._open -= Counter(os.path.join(folder, name) for name in LOGS)
