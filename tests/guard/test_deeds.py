@@ -117,3 +117,16 @@ def test_an_undo_keeps_what_a_command_saved_earlier_in_the_call_and_that_has_its
 @pytest.mark.parametrize("script", [SET.format("config.yaml"), "echo A=1 > .env"])
 def test_what_no_command_may_do_is_not_taken_in(lab, script):
     assert "_guard" in lab.call("", lambda: (command(lab, script), lab.keeper.do(Watch.keep_up_in_a_call)))
+
+
+@pytest.mark.parametrize("name", [FILES[0], "sessions/old.json"])
+def test_a_look_between_a_mark_and_its_write_raises_no_alarm(lab, name):
+    (draft := lab.home / "draft").write_text(SAVED)
+    own_writes.mark(lab.store, str(lab.home / name), deeds.REPLACED, str(draft))
+    assert lab.call("", lambda: draft.replace(lab.home / name)) == "{}"
+    assert name in lab.unforeseen(f"echo junk > @H/{name}")
+
+
+def test_a_save_just_before_a_call_does_not_excuse_its_mode(lab):
+    HERMES["save"](path := lab.home / FILES[0], SAVED)
+    assert "to 666" in lab.call("", lambda: (path.chmod(0o666), lab.keeper.do(Watch.keep_up_in_a_call)))

@@ -79,7 +79,7 @@ def changes_between(
         elif changes and row is CONVERSATIONS and not has_the_guard(top, before, store):
             home = _home_of(top, store)
             changes = [each for each in changes if not unmarked_writes.is_logging(each, home, store, since_ns)]
-        found += [each for each in changes if with_marked or not own_writes.explains(store, each.path, since_ns)]
+        found += [each for each in changes if with_marked or not _is_by_hermes(each, store, since_ns)]
     paths = {each.path for each in found}
     edited = _in_databases(before, after, store, since_ns, excused, asked_about)
     found += [each for each in edited if each.path not in paths]
@@ -88,6 +88,11 @@ def changes_between(
         for each in found
         if (main := database_of(each.path)) in paths or not main or _counts_alone(each, main, store, since_ns)
     ]
+
+
+def _is_by_hermes(change: Change, store: Store, since_ns: int) -> bool:
+    """That a file is the one which Hermes saved says nothing of who set its mode."""
+    return (own_writes.is_marked if change.is_only_of_the_mode else own_writes.explains)(store, change.path, since_ns)
 
 
 def _counts_alone(journal: Change, database: str, store: Store, since_ns: int) -> bool:

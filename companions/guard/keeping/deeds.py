@@ -5,7 +5,7 @@ import os
 from typing import NamedTuple
 
 ANY, OPENED, REPLACED = "any", "opened", "replaced"  # the first is a delete, a move away, or an undo
-LONGEST_WRITE_NS = 5 * 10**9
+LONGEST_WRITE_NS, LONGEST_NOTING_NS = 5 * 10**9, 10**9
 MOST_BYTES, KEPT_LINES = 16_000, 40
 UNKNOWN = "0-0-0"
 
@@ -40,25 +40,31 @@ def _read(mark: str) -> list[Deed]:
     return []
 
 
-def explain(mark: str, path: str, since_ns: int, *, stays_open: bool) -> bool:
-    """Whether every version of the file since then was Hermes's. Without the lines, the mark alone counts."""
+def explain(mark: str, path: str, since_ns: int, *, is_a_log: bool) -> bool:
+    """Whether every version of the file since then was Hermes's. Without the lines, the mark alone counts.
+
+    A conversation's log may stay open for long, or is written whole from memory, whatever it held.
+    """
+    try:
+        marked_at = os.stat(mark).st_mtime_ns
+    except OSError:
+        return False
+    if marked_at < since_ns - LONGEST_WRITE_NS:
+        return False
     now, deeds = signature_of(path), _read(mark)
-    recent = [each for each in deeds if each.at_ns >= since_ns]
-    with contextlib.suppress(OSError):
-        if recent and all(each.how != ANY for each in recent) and os.stat(mark).st_mtime_ns <= max(deeds).at_ns:
-            versions = [now, *(each.old for each in recent if _time_of(each.old) >= since_ns)]
-            return now != UNKNOWN and all(
-                _is_hermess(each, deeds, since_ns, stays_open=stays_open) for each in versions
-            )
-    return True
+    if marked_at < since_ns:  # a look can come between a mark and its write
+        return bool(deeds) and deeds[-1].new == now != UNKNOWN
+    recent = [each for each in deeds if each.at_ns >= since_ns] or deeds[-1:]
+    if not recent or any(each.how == ANY for each in recent) or marked_at > max(deeds).at_ns + LONGEST_NOTING_NS:
+        return True
+    replaced = [] if is_a_log else [each.old for each in recent if _time_of(each.old) >= since_ns]
+    return now != UNKNOWN and all(_is_hermess(each, deeds, since_ns, is_a_log=is_a_log) for each in (now, *replaced))
 
 
-def _is_hermess(version: str, deeds: list[Deed], since_ns: int, *, stays_open: bool) -> bool:
+def _is_hermess(version: str, deeds: list[Deed], since_ns: int, *, is_a_log: bool) -> bool:
     opened = (each.at_ns for each in deeds if each.how == OPENED and each.at_ns > since_ns - LONGEST_WRITE_NS)
-    written = _time_of(version)
-    return any(each.new == version for each in deeds) or any(
-        stays_open or written < at + LONGEST_WRITE_NS for at in opened
-    )
+    is_written_in_place = any(is_a_log or _time_of(version) < at + LONGEST_WRITE_NS for at in opened)
+    return is_written_in_place or any(each.new == version for each in deeds)
 
 
 def _time_of(signature: str) -> int:

@@ -46,19 +46,16 @@ _last_git: dict[str, Any] = {}  # each home's process, until `after_git` has run
 def mark(store: Store, path: str, how: str = "", source: str = "") -> None:
     with contextlib.suppress(OSError):
         leave_sign(place := _mark_of(store, path))
-        now = time.time_ns()
         if how:
             with contextlib.suppress(OSError):  # only this needs room
-                deeds.add(place, deeds.Deed(now, how, deeds.signature_of(path), deeds.signature_of(source)))
-        os.utime(place, ns=(now, now))
+                deeds.add(place, deeds.Deed(time.time_ns(), how, deeds.signature_of(path), deeds.signature_of(source)))
+        os.utime(place, ns=(now := time.time_ns(), now))
 
 
 def explains(store: Store, path: str, since_ns: int) -> bool:
-    """Whether Hermes alone has changed the file. It may keep a conversation's log open for long."""
-    if is_marked(store, os.path.dirname(path), since_ns):
-        return True
-    return is_marked(store, path, since_ns, alone=True) and deeds.explain(
-        _mark_of(store, path), path, since_ns, stays_open=store.homes.row_of(path) is CONVERSATIONS
+    """Whether Hermes alone has changed the file."""
+    return is_marked(store, os.path.dirname(path), since_ns) or deeds.explain(
+        _mark_of(store, path), path, since_ns, is_a_log=store.homes.row_of(path) is CONVERSATIONS
     )
 
 

@@ -29,7 +29,7 @@ class Saves:
             top = next((each for each in self._lookout.areas if path in last.state.get(each, ())), "")
             if not top or (version := signature_of(path)) in (UNKNOWN, self._seen.get(path)):
                 continue
-            is_marked = own_writes.explains(store, path, last.began_ns)
+            is_marked = all(each(store, path, last.began_ns) for each in (own_writes.is_marked, own_writes.explains))
             if not (is_marked or self._lookout.doorkeeper.has_only_commands_for(path)):
                 continue
             before, after = last.state[top][path], self._lookout.areas[top].revisit([path]).get(path)
