@@ -25,7 +25,13 @@ def in_a_context(action):
 
 @pytest.mark.parametrize(
     ("reply", "is_told"),
-    [("Done.", True), ("```sh\nls\n```\nRun that.", True), (' {"a": 1}', False), ("```json\n[]\n```\n", False)],
+    [
+        *(
+            (each, True)
+            for each in ["Done.", "```sh\nls\n```\nRun that.", "[Docs](x) say so.", "<b>Done</b>.", "[1] [2]"]
+        ),
+        *((each, False) for each in [' {"a": 1}', "42", "[1]\n[2]\n", "<a>\n<b/></a>", "```json\n[]\n```\n"]),
+    ],
 )
 def test_the_api_servers_reply_carries_the_notice_unless_it_is_data(lab, reply, is_told):
     lab.begin("api_server"), lab.unforeseen("rm @H/SOUL.md")

@@ -1,17 +1,27 @@
 """Hermes's API server, whose replies a person may read in a front end, or a program may parse."""
 
 import contextlib
+import json
 import re
 import sys
 from types import FrameType
 from typing import Any
 
 PLATFORM = "api_server"
-DATA = re.compile(r"\s*(?:[{\[<]|```(?:(?!```).)*```\s*$)", re.DOTALL)  # JSON, XML, or one block of code
+XML_OR_CODE = re.compile(r"<[\w?!].*(?:</[\w:.-]+|/)>|```(?:(?!```).)*```", re.DOTALL)
 
 
 def may_add_to(reply: str) -> bool:
-    return not DATA.match(reply)
+    lines = reply.strip().splitlines()
+    return not (XML_OR_CODE.fullmatch(reply.strip()) or _is_json(reply) or (lines and all(map(_is_json, lines))))
+
+
+def _is_json(text: str) -> bool:
+    try:
+        json.loads(text)
+    except (ValueError, RecursionError):
+        return False
+    return True
 
 
 def calling_agent() -> Any:

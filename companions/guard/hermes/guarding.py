@@ -6,7 +6,7 @@ import os
 import re
 import threading
 from collections.abc import Mapping
-from typing import Any
+from typing import Any, NamedTuple
 
 from ..homes import is_within, root_of
 from ..keeping import allowance, processes
@@ -44,6 +44,12 @@ HANDING_OVER = {"tmux", "screen", "systemd-run"}
 Directive = dict[str, str] | None
 
 
+class Question(NamedTuple):
+    directive: Directive
+    event: Event
+    session: str
+
+
 class Guard:
     def __init__(self, teller: Teller) -> None:
         self.teller = teller
@@ -51,8 +57,7 @@ class Guard:
         self._roots: dict[str, str] = {}  # of each home, also once a link to it has gone
         self._terminal, self._projects = Terminal(), Projects()
         self._started_in = host.starting_folder()
-        self._questions: dict[tuple[str, str, str], Directive] = {}
-        self._asked: dict[tuple[str, str, str], Event] = {}
+        self._questions: dict[tuple[str, str, str], Question] = {}  # until the call or its turn is over
         self.approvals = Approvals(self.keeper)
         self._lock = threading.Lock()
         if hasattr(os, "register_at_fork"):  # their threads do not come along
@@ -61,7 +66,7 @@ class Guard:
     def keeper(self) -> Keeper:
         with self._lock:
             if (root := self._roots.setdefault(home := host.home(), root_of(home))) not in self._keepers:
-                self._keepers[root] = Keeper(host.store(), self.teller.tell)
+                self._keepers[root] = Keeper(host.capped_store(), self.teller.tell)
                 self._keepers[root].start()
             return self._keepers[root]
 
@@ -181,12 +186,13 @@ class Guard:
             self._terminal.remember(scope)
         if ruling and not is_allowed:
             text = question(ruling, homes, host.without_secrets(_code_of(args)))
-            self._questions[key] = {
+            directive = {
                 "action": "approve",
                 "message": text,
                 "rule_key": allowance.rule_for(ruling.row, keeper.store, for_a_guest=self.teller.is_a_guests(waiting)),
             }
-            event = self._asked[key] = Event(ASKED, asked(ruling, homes), ruling.paths, tool_name)
+            event = Event(ASKED, asked(ruling, homes), ruling.paths, tool_name)
+            self._questions[key] = Question(directive, event, session_id)
             keeper.do(lambda watch: watch.recorder.record(event, session_id))
         return None
 
@@ -196,7 +202,9 @@ class Guard:
 
     def ask(self, tool_name: str = "", task_id: str = "", tool_call_id: str = "", **_: Any) -> Directive:
         """Apart from `before`, and registered last: on some builds the first answer wins, and another's block must."""
-        return self._questions.pop((task_id, tool_name, tool_call_id), None)
+        if asking := self._questions.get(key := (task_id, tool_name, tool_call_id)):
+            self._questions[key] = asking._replace(directive=None)  # a script's calls all have one key
+        return asking.directive if asking else None
 
     def _refuse(self, ruling: Ruling, tool: str, session: str, because: str = "") -> Directive:
         keeper = self.keeper()
@@ -213,11 +221,11 @@ class Guard:
         keeper = self.keeper()
         # Older builds give the call's id only afterwards, and newer ones never say that a script's own calls are over.
         own = [(task_id, tool_name, tool_call_id), (task_id, tool_name, "")]
-        open_question = self._asked.pop(own[0], None)
+        open_question = self._questions.pop(own[0], None)
         if call.get("status") == "blocked":
             self.approvals.starts(tool_name, task_id, tool_call_id)
-        elif open_question and open_question.paths:  # it has run, and whatever it changed is told by itself
-            self.teller.withdraw(open_question, keeper.store)
+        elif open_question and open_question.event.paths:  # it has run, and whatever it changed is told by itself
+            self.teller.withdraw(open_question.event, keeper.store)
         keys = [key for key in list(keeper.watch.calls) if key in own]
         if keys:
             nested = [
@@ -245,6 +253,8 @@ class Guard:
     def end_turn(self, session: str) -> None:
         """Closes what no hook has closed: a call that was denied."""
         keeper = self.keeper()
+        for key in [key for key, each in list(self._questions.items()) if each.session == session]:
+            self._questions.pop(key, None)
         if keys := [key for key, call in list(keeper.watch.calls.items()) if call.session in (session, "")]:
             keeper.do(lambda watch: watch.close(keys))
         if keeper.watch.background:

@@ -31,6 +31,11 @@ def checkout() -> str:
 
 
 def store() -> Store:
+    return Store(Homes(home(), checkout()))
+
+
+def capped_store() -> Store:
+    """For what fills the store or names its cap, since this reads the settings."""
     return Store(Homes(home(), checkout()), _cap())
 
 

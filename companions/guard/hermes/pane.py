@@ -18,7 +18,7 @@ def move_in() -> None:
 
 
 def overview() -> dict[str, Any]:
-    store = host.store()
+    store = host.capped_store()
     status = reports.status(store, host.version())
     return status | reports.log(store, MOST_EVENTS) | {"warnings": list(commands.warnings_in(status))}
 
@@ -28,5 +28,5 @@ def diff(number: int) -> dict[str, Any]:
 
 
 def command(*words: str) -> dict[str, Any]:
-    answer = commands.answer(host.store(), words, host.version(), in_a_chat=True)
+    answer = commands.answer(host.capped_store(), words, host.version(), in_a_chat=True)
     return {"text": answer.text, "ok": not answer.status, "can_force": answer.data.get("can_force", False)}

@@ -119,7 +119,8 @@ class Registration:
         if await asyncio.to_thread(self.guard.has_unsaved_damage) and raw.lower().split()[:1] == ["undo"]:
             return NO_ROOM
         answer = functools.partial(commands.answer, in_a_chat=True, profile=host.home())
-        return (await asyncio.to_thread(answer, host.store(), raw.split(), host.version())).text
+        return (await asyncio.to_thread(answer, host.capped_store(), raw.split(), host.version())).text
 
     def _shell_command(self, options: Any) -> None:
-        sys.exit(commands.run_in_shell(host.store(), options, host.version()))  # older builds ignore a returned status
+        """It exits, since older builds ignore a returned status."""
+        sys.exit(commands.run_in_shell(host.capped_store(), options, host.version()))

@@ -9,7 +9,7 @@ import re
 import stat
 import time
 from collections.abc import Collection, Generator, Iterable, Mapping
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from ..table import (
     CREDENTIALS,
@@ -92,6 +92,10 @@ def entry_of(
             if os.path.exists(store.path(known := f"{COPIES}/{hashlib.file_digest(file, 'sha256').hexdigest()}")):
                 return Entry(COPY, known, mode)
     return Entry(LINK, store.link(path, facts, holder), mode, seal_of(facts))
+
+
+def is_only_ever_linked(name: str) -> bool:
+    return bool(KEY_FILE.fullmatch(name) or DATABASE_FILE.fullmatch(name))
 
 
 def seal_of(facts: os.stat_result) -> str:
@@ -377,7 +381,17 @@ def _identity(folder: str) -> tuple[int, int] | None:
 
 
 def load_entries(reference: str, store: Store) -> Entries:
-    saved = json.loads(store.get(reference))
-    if isinstance(saved, list):
-        saved = {**load_entries(saved[0], store), **saved[1]}
+    layers = reversed(_layers_of(reference, store).values())
+    saved = {path: entry for layer in layers for path, entry in layer.items()}
     return {path: Entry(*entry) for path, entry in saved.items() if entry}
+
+
+def references_in(reference: str, store: Store) -> set[str]:
+    """All that a saved state needs, with itself."""
+    return {*_layers_of(reference, store), *(each.reference for each in load_entries(reference, store).values())}
+
+
+def _layers_of(reference: str, store: Store) -> dict[str, dict[str, Any]]:
+    """A large area is saved as what has changed, and then as the base of that."""
+    saved = json.loads(store.get(reference))
+    return {reference: saved[1], **_layers_of(saved[0], store)} if isinstance(saved, list) else {reference: saved}

@@ -61,7 +61,7 @@ def changes_between(
         if new is old or (row := store.homes.row_of(top)) in excused or (row is GUARD and PLUGINS in excused):
             continue
         changes = [
-            Change(path, _as_kept(entry, new.get(path), store), new.get(path))
+            Change(path, as_kept(entry, new.get(path), store), new.get(path))
             for path, entry in old.items()
             if entry is not new.get(path) and _differs(path, entry, new.get(path))
         ]
@@ -252,7 +252,7 @@ def with_broken_seals(state: State, written: Collection[str], since_ns: int) -> 
     return broken
 
 
-def _as_kept(entry: Entry, now: Entry | None, store: Store) -> Entry:
+def as_kept(entry: Entry, now: Entry | None, store: Store) -> Entry:
     """The call may have harmed the store too. A link keeps nothing of a file that was overwritten in place."""
     try:
         if entry.kind == COPY:
@@ -324,7 +324,7 @@ def _differs(path: str, old: Entry, new: Entry | None) -> bool:
     return not is_same(old._replace(mode=new.mode) if old.seal and _only_shuts_others_out(old, new) else old, new)
 
 
-def opens_it_to_others(change: Change) -> bool:
+def _opens_it_to_others(change: Change) -> bool:
     before, after = change.before, change.after
     return bool(before and after and change.has_a_new_mode and not _only_shuts_others_out(before, after))
 
@@ -394,6 +394,12 @@ def disables_the_guard(change: Change, store: Store) -> bool:
         is_an_edit = store.homes.row_of(change.path) is SETTINGS and change.after and change.after.kind == COPY
         return bool(is_an_edit) and enabling.disables_it(*_texts_of(change, store))
     return False
+
+
+def is_beyond_a_command(change: Change, store: Store, *, may_lift_the_guard: bool = False) -> bool:
+    """None of Hermes's overwrites a key in place, apart from `import`, or opens a file to others."""
+    is_a_lost_key = change.is_final and os.path.basename(change.path) in KEY_FILES
+    return is_a_lost_key or _opens_it_to_others(change) or (not may_lift_the_guard and lifts_the_guard(change, store))
 
 
 def lifts_the_guard(change: Change, store: Store) -> bool:

@@ -4,6 +4,8 @@ import contextlib
 import os
 from typing import NamedTuple
 
+from .areas import seal_of
+
 ANY, OPENED, REPLACED = "any", "opened", "replaced"  # the first is a delete, a move away, or an undo
 LONGEST_WRITE_NS, LONGEST_NOTING_NS = 5 * 10**9, 10**9
 MOST_BYTES, KEPT_LINES = 16_000, 40
@@ -23,7 +25,7 @@ class Deed(NamedTuple):
 def signature_of(path: str) -> str:
     """A rename leaves it as it is."""
     with contextlib.suppress(OSError):
-        return f"{(facts := os.lstat(path)).st_ino}-{facts.st_size}-{facts.st_mtime_ns}"
+        return f"{(facts := os.lstat(path)).st_ino}-{seal_of(facts)}"
     return UNKNOWN
 
 

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from ..errors import GuardError
 from ..table import CONVERSATIONS, SKILL_FILE, SKILLS
-from .areas import COPY, DATABASE_FILE, KEY_FILE, LINK, Entry
+from .areas import COPY, LINK, Entry, is_only_ever_linked
 from .store import Store, write_whole
 
 FILE = "default-personality"  # its checksum on the Hermes that last ran
@@ -52,7 +52,7 @@ def _is_as_bundled(path: Path) -> bool:
     if not (skill and manifest):
         return False
     checksum, files = hashlib.md5(usedforsecurity=False), sorted(filter(Path.is_file, skill.rglob("*")))
-    if any(KEY_FILE.fullmatch(each.name) or DATABASE_FILE.fullmatch(each.name) for each in files):
+    if any(is_only_ever_linked(each.name) for each in files):
         return False  # which the guard never opens
     for each in files:
         checksum.update(str(each.relative_to(skill)).encode() + each.read_bytes())

@@ -4,7 +4,7 @@ import os
 from dataclasses import replace
 
 from ..homes import is_within
-from ..table import KEY_FILES, PROGRAM, REPAIRED_ON_READING, SIGN_INS, TOP_LEVEL
+from ..table import PROGRAM, REPAIRED_ON_READING, SIGN_INS, TOP_LEVEL
 from . import damage
 from .areas import Entries
 from .findings import Findings
@@ -48,22 +48,20 @@ class Difference:
         (path, before, after), calls = change, self._span.calls
         if os.path.basename(path) not in REPAIRED_ON_READING or change.is_final or any(e.foresaw(path) for e in calls):
             return False
-        if not (before and after and after.size and after.reference != EMPTY) or damage.opens_it_to_others(change):
+        if not (before and after and after.size and after.reference != EMPTY):
             return False
         is_named = any(each.named_rows is not None for each in calls) and not any(each.is_opaque for each in calls)
         is_heard = os.path.basename(path) == SIGN_INS and self._after.visits.is_by_a_command(path)
-        return (is_named or is_heard) and not damage.lifts_the_guard(change, self._store)
+        return (is_named or is_heard) and not damage.is_beyond_a_command(change, self._store)
 
     def _was_heard(self, change: Change) -> bool:
         """While a command of Hermes's was running, whether the call names it or not."""
-        if not self._after.visits.is_by_a_command(change.path) or damage.opens_it_to_others(change):
-            return False
-        if change.is_final and os.path.basename(change.path) in KEY_FILES:  # which only `import` overwrites in place
+        if not self._after.visits.is_by_a_command(change.path):
             return False
         went_with_its_profile = any(is_within(change.path, each) for each in self._gone_profiles)
-        may_lift = not (self._span.calls[-1].outlasts_its_turn or went_with_its_profile)
-        is_a_lift = may_lift and damage.lifts_the_guard(change, self._store)
-        return self._span.lets_commands_change(self._store.homes.row_of(change.path)) and not is_a_lift
+        may_lift = self._span.calls[-1].outlasts_its_turn or went_with_its_profile
+        is_too_much = damage.is_beyond_a_command(change, self._store, may_lift_the_guard=may_lift)
+        return self._span.lets_commands_change(self._store.homes.row_of(change.path)) and not is_too_much
 
 
 def _renamed(entries: Entries, visits: Visits) -> Entries:

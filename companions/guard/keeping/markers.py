@@ -7,17 +7,26 @@ import os
 import time
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from pathlib import Path
+from typing import Any, NamedTuple
 
 from ..errors import GuardError
 from ..homes import is_within, names_in
 from ..table import TOP_LEVEL
-from .areas import Entry, load_entries
+from .areas import Entry, load_entries, references_in
 from .background import Saved
 from .conversations.census import Census
 from .journal import Journal
 from .looks import Look
 from .rounds import DAY, Call, Waits
 from .store import CALLS, LINKS, Store, remove, write_whole
+
+
+class Marker(NamedTuple):
+    began_ns: int
+    calls: list[Call]
+    areas: Mapping[str, str]  # each one's saved state
+    censuses: Mapping[str, Any]
+    left_running: Saved
 
 
 class Elsewhere:
@@ -77,9 +86,9 @@ def elsewhere(store: Store) -> Iterator[Elsewhere]:
     for name in filter(str.isdecimal, names_in(store.path(CALLS))):
         with contextlib.suppress(OSError, ValueError):
             if name[0] != "0" and int(name) != os.getpid() and _is_running(int(name), path := store.path(CALLS, name)):
-                _, running, areas, *_ = json.loads(Path(path).read_bytes())
-                calls = [_call_of(*each) for each in running]
-                yield Elsewhere(store, [e for e in calls if not (e.is_in_the_background or e.is_a_job)], areas)
+                marker = _load(path)
+                calls = [each for each in marker.calls if not (each.is_in_the_background or each.is_a_job)]
+                yield Elsewhere(store, calls, marker.areas)
 
 
 def references_elsewhere(store: Store) -> set[str]:
@@ -87,19 +96,22 @@ def references_elsewhere(store: Store) -> set[str]:
     found: set[str] = set()
     for name in (each for each in names_in(store.path(CALLS)) if each.isdecimal() and each != str(os.getpid())):
         with contextlib.suppress(GuardError, OSError, ValueError):
-            for reference in json.loads(Path(store.path(CALLS, name)).read_bytes())[2].values():
-                saved = json.loads(store.get(reference))
-                found.update([reference, *(saved[:1] if isinstance(saved, list) else ())])
-                found.update(each.reference for each in load_entries(reference, store).values())
+            for reference in _load(store.path(CALLS, name)).areas.values():
+                found |= references_in(reference, store)
     return found
 
 
 def read(store: Store, path: str) -> tuple[Look, list[Call], Saved]:
-    with open(path, "rb") as file:
-        began, calls, areas, censuses, *left_running = json.load(file)
-    state = {top: load_entries(reference, store) for top, reference in areas.items()}
-    look = Look(began, state, {each: census and Census(*census) for each, census in censuses.items()})
-    return look, [call for each in calls if (call := _call_of(*each)).waits is not Waits.YES], left_running
+    marker = _load(path)
+    state = {top: load_entries(reference, store) for top, reference in marker.areas.items()}
+    calls = [each for each in marker.calls if each.waits is not Waits.YES]
+    censuses = {database: each and Census(*each) for database, each in marker.censuses.items()}
+    return Look(marker.began_ns, state, censuses), calls, marker.left_running
+
+
+def _load(path: str) -> Marker:
+    began_ns, calls, areas, censuses, *left_running = json.loads(Path(path).read_bytes())
+    return Marker(began_ns, [_call_of(*each) for each in calls], areas, censuses, left_running)
 
 
 def _call_of(tool: str, keys: list[str], is_opaque: bool = True, paths: Collection[str] = (), waits: int = 0) -> Call:

@@ -28,6 +28,10 @@ from .store import Store
 BY_A_CALL = "A call of {} changed Hermes's own files."
 BESIDE_THE_BACKGROUND = "Hermes's own files changed while a background command of the agent's was at work."
 BY_A_JOB = "A scheduled job's script changed Hermes's own files."
+AFTER_A_KILL = "Hermes stopped during a call of {}, and its files have changed since."
+AFTER_THE_END = (
+    "Hermes stopped while a background command of the agent's was running, and its files have changed since."
+)
 WHICH_SCRIPT = "That script was {}."
 UNLESS_THE_USERS = "If that was you, all is well."
 OR_ANOTHER_AGENT = "Another agent was at work too, so it may have been either."
@@ -50,7 +54,7 @@ class Recorder:
     def blame(self, calls: Sequence[Call], since_ns: int) -> Blame:
         return Blame(self._store, calls, since_ns, self._newest)
 
-    def tell_of(self, share: Share, opening: str = "") -> None:
+    def tell_of(self, share: Share, *, is_late: bool = False) -> None:
         *others, call = share.suspects
         found, tool = share.found, shown(call.tool)
         if share.is_anothers:
@@ -61,10 +65,10 @@ class Recorder:
             self.record(self._event(KEPT, BY_A_JOB, call, edited), call.session)  # also if they cannot be undone
         if not (found.changes or found.losses):
             return None
-        is_late, opening = (
-            bool(opening),
-            opening or {IN_THE_BACKGROUND: BESIDE_THE_BACKGROUND, A_JOB: BY_A_JOB}.get(call.tool, BY_A_CALL),
-        )
+        if is_late:
+            opening = AFTER_THE_END if call.is_in_the_background else AFTER_A_KILL
+        else:
+            opening = {IN_THE_BACKGROUND: BESIDE_THE_BACKGROUND, A_JOB: BY_A_JOB}.get(call.tool, BY_A_CALL)
         event = self._event(CHANGED, opening.format(tool), call, found)
         event.was_foreseen = all(map(call.foresaw, event.paths))
         may_be_the_users = is_late or call.is_in_the_background or not (call.is_opaque or event.was_foreseen)

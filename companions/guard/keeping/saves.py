@@ -5,7 +5,7 @@ from collections.abc import Collection
 
 from ..table import ALWAYS_READ, DATABASE
 from . import damage, own_writes
-from .areas import LINK, Entry
+from .areas import Entry
 from .deeds import UNKNOWN, signature_of
 from .journal import Change
 from .looks import Look, Lookout
@@ -41,9 +41,5 @@ class Saves:
         return by_commands
 
     def _is_plain(self, path: str, before: Entry, after: Entry) -> bool:
-        """No command may overwrite a key in place, open a file to others or switch off the guard."""
-        change, is_overwritten = (
-            Change(path, before, after),
-            before.kind == LINK and before.reference == after.reference,
-        )
-        return not (is_overwritten or damage.opens_it_to_others(change) or damage.lifts_the_guard(change, self._store))
+        change = Change(path, damage.as_kept(before, after, self._store), after)
+        return not damage.is_beyond_a_command(change, self._store)

@@ -8,7 +8,7 @@ from ..homes import PROFILES, is_within
 from ..table import CREDENTIALS, DATABASE
 from ..wording import MOST_NAMED, amounts, command_for, counted, listed, of_second_names, shown
 from . import standalone
-from .areas import DATABASE_FILE, FOLDER, KEY_FILE, UNKEPT
+from .areas import FOLDER, UNKEPT, is_only_ever_linked
 from .conversations import schema
 from .conversations.census import Rows, backed_up
 from .conversations.sqlite import SHADOWS
@@ -103,8 +103,7 @@ def sentences(
 
 
 def _is_never_copied(change: Change, store: Store) -> bool:
-    is_named_so = any(each.fullmatch(os.path.basename(change.path)) for each in (KEY_FILE, DATABASE_FILE))
-    return is_named_so or store.homes.row_of(change.path) is CREDENTIALS
+    return is_only_ever_linked(os.path.basename(change.path)) or store.homes.row_of(change.path) is CREDENTIALS
 
 
 def _growth_of(change: Change) -> int:

@@ -12,7 +12,7 @@ from ..table import RENAME_A_PROFILE
 from ..wording import shown
 from . import allowance, damage, markers, rounds, standalone
 from .areas import FOLDER, Area
-from .background import LOOKS_TO_FORGET, Background, Start, Work, started_since
+from .background import LOOKS_TO_FORGET, Background, Start, Work
 from .conversations import residents
 from .conversations.holding import HeldBackups
 from .conversations.losses import Tally
@@ -23,10 +23,10 @@ from .difference import Difference
 from .findings import Findings
 from .journal import REPAIRED, Change, Event
 from .looks import Look, Lookout
+from .marking import Marking
 from .notifications import Notifications
 from .own_work import OwnWork
-from .processes import Process
-from .recording import Recorder
+from .recording import AFTER_A_KILL, Recorder
 from .rounds import DAY, Call, Span, Waits, finish
 from .saves import Saves
 from .store import Store, remove
@@ -38,10 +38,6 @@ BY_A_COMMAND = "Hermes's own {} ran."
 BY_HERMES = "Hermes itself, or one of its commands, made these changes."
 BY_EITHER = "Hermes wrote to its database while a call had it open, and either may have made these edits."
 BY_A_PLUGIN = "Another plugin deleted these between two calls."
-AFTER_A_KILL = "Hermes stopped during a call of {}, and its files have changed since."
-AFTER_THE_END = (
-    "Hermes stopped while a background command of the agent's was running, and its files have changed since."
-)
 LONGEST_COMMAND_NS = 60 * 10**9  # for which a look between calls waits until a command of Hermes's has ended
 QUIT_FIRST = "Hermes is still writing to a file that has gone, so quit it now, and then undo from the shell."
 UNDO_FIRST = "The file is damaged, and Hermes may store nothing more until this is undone."
@@ -70,8 +66,7 @@ class Watch:
         self.witness = Witness(store)
         self._backups = HeldBackups(store)
         self._starts: dict[Hashable, Start] = {}
-        self._started: dict[int, Process] = {}  # by the calls that are running
-        self._marked: object = None
+        self._marking = Marking(store, self.lookout, self.background)
         self._strangers = Strangers(store, self.background, self.lookout.doorkeeper)
         self._tally = Tally(store, proofreader or Proofreader(store), self._strangers)
         self._last = Look()
@@ -109,7 +104,8 @@ class Watch:
         finally:
             for key in keys:
                 self.calls.pop(key, None)
-            self._started = self._started if self.calls else {}
+            if not self.calls:
+                self._marking.forget_processes()
         self.round = self._round() if self.spans else self.round
         self._leave_marker() if self.calls else self.rest()
 
@@ -122,15 +118,18 @@ class Watch:
         return bool(self.calls) and time.time_ns() - self._last.began_ns < LONGEST_COMMAND_NS
 
     def keep_up_in_a_call(self) -> None:
-        """A command goes on if Hermes is killed, and the next start can follow it only by its number."""
-        starts = [each for key, each in self._starts.items() if key in self.calls]
-        has_started_one = bool((started := started_since(starts)).keys() - self._started.keys())
-        self._started = started if has_started_one else self._started
+        """So that neither a kill nor an undo goes back further than it must."""
+        has_started_one = self._marking.note_processes(
+            [each for key, each in self._starts.items() if key in self.calls]
+        )
+        if self._take_in_saves() or has_started_one:
+            self._leave_marker()
+
+    def _take_in_saves(self) -> bool:
         state, calls = self._last.state, list(self.calls.values())
         if by_commands := self._saves.take_into(self._last, calls):
             self.recorder.keep_quietly(calls[-1], Findings(by_commands), BY_HERMES)
-        if has_started_one or self._last.state is not state:
-            self._leave_marker()
+        return self._last.state is not state
 
     def set_waiting(self, key: Hashable, waits: Waits) -> None:
         if key in self.calls:
@@ -168,7 +167,7 @@ class Watch:
         if jobs := [key for key, call in self.calls.items() if call.is_a_job]:
             self.close(jobs)
         for _ in range(LOOKS_TO_FORGET):
-            self._marked = None
+            self._marking.expire()
             self.tick()
         self.save_what_waits()
 
@@ -176,8 +175,10 @@ class Watch:
         if not self.calls and self.background.running():
             self._leave_marker()
         elif not self.calls:
-            unchecked = self.lookout.left_to_rounds if self.spans else []
-            self._leave_marker(only=unchecked) if unchecked else remove(markers.own(self.store))
+            if self.spans and (unchecked := self.lookout.left_to_rounds):
+                self._marking.leave_for_a_round(self.spans, unchecked)
+            else:
+                remove(markers.own(self.store))
             if not self.background:
                 self.lookout.release()
 
@@ -247,9 +248,8 @@ class Watch:
             self.recorder.keep_quietly(call, quiet, BY_A_COMMAND.format(commands) if names else BY_HERMES)
         self.recorder.keep_quietly(call, Findings([], self._tally.anybodys(span, found.losses)), BY_EITHER)
         may_be_moved = any(not (each.after or each.path in self.own_work.of(call.waiting)) for each in found.changes)
-        opening = AFTER_THE_END if call.is_in_the_background else AFTER_A_KILL
         for share in blame.shares(found):
-            self.recorder.tell_of(share, opening * (is_late and not call.is_a_job))
+            self.recorder.tell_of(share, is_late=is_late and not call.is_a_job)
         if not (may_be_moved or call.is_in_the_background):
             self.own_work.saw(call.waiting, difference.was, difference.now, before.began_ns, span.excused)
         if "profile" in names and before.homes.keys() < self._last.homes.keys():
@@ -304,21 +304,8 @@ class Watch:
             self.recorder.save()
             markers.drop_the_one_aside(self.store) if not self.recorder.unsaved else None
 
-    def _leave_marker(self, only: Sequence[Area] = ()) -> None:
-        """For the call, or for the round that follows it."""
-        with contextlib.suppress(OSError):
-            if only:
-                calls = [call for span in self.spans for call in span.calls]
-                markers.leave(self.store, self.spans[0].began_ns, calls, self.lookout.saved(only), {}, [])
-            else:
-                calls = [*self.background.running(), *self.calls.values()]
-                marked = (calls, self.lookout.saved(), self._last.censuses)
-                left_running, hour = self.background.saved(), self._last.began_ns // (3_600 * 10**9)
-                is_fresh = self._marked == (now := (marked, hour, [number for number, *_ in left_running]))
-                if self.calls or not (is_fresh and os.path.exists(markers.own(self.store))):
-                    in_a_call = [[number, each, [None, None]] for number, each in self._started.items()]
-                    markers.leave(self.store, self._last.began_ns, *marked, [*left_running, *in_a_call])
-                self._marked = now
+    def _leave_marker(self) -> None:
+        self._marking.leave(self._last, self.calls.values())
 
     def keep_up_with_the_user(self) -> None:
         """So that an undo goes back to the user's own version of a file in the checkout."""
