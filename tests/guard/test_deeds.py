@@ -47,15 +47,37 @@ def test_damage_after_its_write_is_told_and_undone(each_way, lab, name, damage, 
         lab.bash(damage.format(path))
 
     earlier = (path := lab.home / name).read_text()
-    assert name in lab.call("", call)
+    told, is_a_lost_save = lab.call("", call), name == ".env" and not is_much_later  # a key is never copied
+    assert (name in told, "takes that back too" in told) == (True, is_a_lost_save)
     lab.guard("undo")
-    assert path.read_text() in ([SAVED] if is_much_later else [SAVED, earlier])
+    assert path.read_text() == (earlier if is_a_lost_save else SAVED)
 
 
-def test_so_is_damage_before_it(lab):
-    earlier = (path := lab.home / FILES[0]).read_text()
-    told = lab.call("", lambda: (lab.bash(f"sleep 0.03; : > {path}"), HERMES["save"](path, SAVED)))
-    assert (FILES[0] in told, "Undid" in lab.guard("undo"), path.read_text()) == (True, True, earlier)
+@pytest.mark.parametrize("damage", ["rm {0}", ": > {0}", "echo junk > {0}"])
+def test_so_is_damage_before_it_and_an_undo_keeps_the_new_memories(each_way, lab, damage):
+    def call():
+        lab.bash("sleep 0.03; " + damage.format(path))
+        for memory in ("One.", "Two."):
+            HERMES["save"](path, f"{path.read_text() if path.exists() else ''}\n§\n{memory}")
+
+    path = lab.home / FILES[0]
+    assert (FILES[0] in lab.call("", call), "Undid" in lab.guard("undo")) == (True, True)
+    assert path.read_text() == "Herons wade.\n§\nOne.\n§\nTwo."
+
+
+@pytest.mark.parametrize("name", [".env", "profiles/work/SOUL.md"])
+def test_where_an_undo_cannot_keep_the_later_save_the_notice_says_so(lab, name):
+    earlier = (path := lab.home / name).read_text()
+    told = lab.call("", lambda: (path.unlink(), HERMES["save"](path, SAVED)))
+    assert f"Hermes itself saved `{name}` meanwhile" in told
+    assert [(lab.guard(each), path.read_text())[1] for each in ("undo", "undo 2")] == [earlier, SAVED]
+    assert "KEY=" not in lab.bash("zcat -f ~/.local/state/offcuts-guard/*/copies/*")
+
+
+def test_a_file_that_it_made_during_the_call_comes_back_too(each_way, lab):
+    path = lab.home / "profiles/work/memories/USER.md"
+    told = lab.call("", lambda: (HERMES["save"](path, SAVED), lab.keeper.do(Watch.keep_up_in_a_call), path.unlink()))
+    assert ("USER.md" in told, "Undid" in lab.guard("undo"), path.read_text()) == (True, True, SAVED)
 
 
 @pytest.mark.parametrize("damage", ["rm {0}", "sleep 0.03; echo junk > {0}"])

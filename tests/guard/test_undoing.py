@@ -15,7 +15,7 @@ from guard_lab import write_files
 
 @pytest.mark.parametrize(
     ("name", "later"),
-    [("cron/jobs.json", '{"jobs": [{"id": 1}]}'), ("memories/MEMORY.md", "Cranes."), (".env", "NEW=unused")],
+    [("cron/jobs.json", '{"jobs": [{"name": 1}]}'), ("SOUL.md", "Be brief."), (".env", "NEW=unused")],
 )
 def test_a_file_that_was_made_anew_stays_unless_forced(lab, name, later):
     path = lab.home / name

@@ -30,13 +30,13 @@ def signature_of(path: str) -> str:
 
 
 def add(mark: str, deed: Deed) -> None:
-    kept = _read(mark)[-KEPT_LINES:] if os.path.getsize(mark) > MOST_BYTES else []
+    kept = read(mark)[-KEPT_LINES:] if os.path.getsize(mark) > MOST_BYTES else []
     kept[:1] = [each._replace(old=UNKNOWN) for each in kept[:1]]
     with open(mark, "w" if kept else "a", encoding="ascii") as file:
         file.write("".join(each.line() for each in [*kept, deed]))
 
 
-def _read(mark: str) -> list[Deed]:
+def read(mark: str) -> list[Deed]:
     with contextlib.suppress(OSError, ValueError, TypeError), open(mark, encoding="ascii") as file:
         return [Deed(int(at), *rest) for at, *rest in map(str.split, file.read().split("\n")[1:])]
     return []
@@ -53,7 +53,7 @@ def explain(mark: str, path: str, since_ns: int, *, is_a_log: bool) -> bool:
         return False
     if marked_at < since_ns - LONGEST_WRITE_NS:
         return False
-    now, deeds = signature_of(path), _read(mark)
+    now, deeds = signature_of(path), read(mark)
     if marked_at < since_ns:  # a look can come between a mark and its write
         return bool(deeds) and deeds[-1].new == now != UNKNOWN
     recent = [each for each in deeds if each.at_ns >= since_ns] or deeds[-1:]

@@ -26,4 +26,4 @@ class Findings:
         moves = [each for each in self.moves if each[0] in paths]
         self.changes = [each for each in self.changes if each.path not in paths]
         self.moves = [each for each in self.moves if each not in moves]
-        return Findings(taken, moves=moves)
+        return Findings(taken, moves=moves, since_ns=self.since_ns)

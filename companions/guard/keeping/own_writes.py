@@ -5,18 +5,20 @@ import functools
 import hashlib
 import os
 import re
+import stat
 import sys
 import time
 from collections.abc import Callable
+from pathlib import Path
 from types import FrameType
 from typing import Any
 from urllib.parse import unquote
 
-from ..homes import is_within
-from ..table import CHECKPOINTS, CONVERSATIONS, DATABASE, DATABASE_ENDINGS, PLUGIN_DATA
+from ..homes import is_within, names_in
+from ..table import CHECKPOINTS, CONVERSATIONS, CREDENTIALS, DATABASE, DATABASE_ENDINGS, PLUGIN_DATA
 from . import deeds, processes
 from .conversations import residents
-from .store import OWN, Store, leave_sign
+from .store import CALLS, OWN, Store, leave_sign
 
 # For each audit event of Python's, how many of its first arguments are paths.
 PATHS_IN = {"open": 1, "os.remove": 1, "os.rmdir": 1, "shutil.rmtree": 1, "os.rename": 2}
@@ -29,6 +31,8 @@ FOR_THE_AGENT = ("tools.file_", "tools.patch_", "tools.environments", "hermes_pl
 GIT_RAN, GIT_TIDIED = "\0ran", "\0tidied"
 OPENED = "\0opened"  # a database, to which SQLite then writes unseen
 STARTED = "\0started"  # of the home: a Hermes that has the guard, and so leaves marks of its own
+SAVED = "\0saved"  # a file that Hermes always reads; these deeds name copies of its versions
+LARGEST_SAVE = 1_000_000  # that Hermes waits for a copy of
 DELETING = "\0deleting"  # conversations, at the user's word in the dashboard
 SCHEDULER, DASHBOARD = "cron.scheduler", "hermes_cli.web_"
 TIDYING = {"gc", "prune", "repack", "reflog", "-d"}
@@ -50,6 +54,33 @@ def mark(store: Store, path: str, how: str = "", source: str = "") -> None:
             with contextlib.suppress(OSError):  # only this needs room
                 deeds.add(place, deeds.Deed(time.time_ns(), how, deeds.signature_of(path), deeds.signature_of(source)))
         os.utime(place, ns=(now := time.time_ns(), now))
+
+
+def note_save(store: Store, path: str, old: str = deeds.UNKNOWN, new: str = deeds.UNKNOWN) -> None:
+    with contextlib.suppress(OSError):
+        leave_sign(place := _mark_of(store, path + SAVED))
+        deeds.add(place, deeds.Deed(time.time_ns(), deeds.REPLACED, old, new))
+
+
+def saves_of(store: Store, path: str, since_ns: int) -> list[deeds.Deed]:
+    return [each for each in deeds.read(_mark_of(store, path + SAVED)) if each.at_ns >= since_ns]
+
+
+def _keep_both_versions(store: Store, path: str, draft: str) -> None:
+    """While a call runs, so that an undo of its damage can keep just what Hermes has changed."""
+    if store.homes.is_always_read(path) and names_in(store.path(CALLS)):
+        is_copied = draft and store.homes.row_of(path) is not CREDENTIALS
+        note_save(store, path, *(_copy_of(each, store) for each in (path, draft) if is_copied))
+
+
+def _copy_of(path: str, store: Store) -> str:
+    with contextlib.suppress(OSError):
+        if not os.path.lexists(path):
+            return store.put(b"")
+        facts = os.lstat(path)
+        if stat.S_ISREG(facts.st_mode) and facts.st_size <= LARGEST_SAVE and not store.holds_as_a_key(facts):
+            return store.put(Path(path).read_bytes()) if store.has_room() else deeds.UNKNOWN
+    return deeds.UNKNOWN
 
 
 def explains(store: Store, path: str, since_ns: int) -> bool:
@@ -135,6 +166,9 @@ def _on_audit(event: str, arguments: tuple[Any, ...]) -> None:
                 row = None if path.startswith(store.homes.store) else store.homes.row_of(path)
                 if not row or (event == "open" and (row is PLUGIN_DATA or name.startswith(DATABASE))):
                     continue
+                is_a_save = (at or (event == "open" and os.path.lexists(path))) and not name.startswith(DATABASE)
+                if is_a_save and _is_hermes(sys._getframe(1)):
+                    _keep_both_versions(store, path, os.fsdecode(arguments[0]) if at else "")
                 # Hermes makes some files anew as soon as they are gone, and that must not excuse their going.
                 if not os.path.lexists(path):
                     continue

@@ -21,6 +21,7 @@ from .journal import CHANGED, KEPT, WARNED, Event, Journal
 from .moved_keys import MovedKeys
 from .own_work import OwnWork
 from .rounds import A_JOB, DAY, IN_THE_BACKGROUND, Call
+from .saves import keep_through_an_undo
 from .sentences import sentences
 from .sorting import Sorter
 from .store import Store
@@ -69,6 +70,7 @@ class Recorder:
             opening = AFTER_THE_END if call.is_in_the_background else AFTER_A_KILL
         else:
             opening = {IN_THE_BACKGROUND: BESIDE_THE_BACKGROUND, A_JOB: BY_A_JOB}.get(call.tool, BY_A_CALL)
+        keep_through_an_undo(found, self._store)
         event = self._event(CHANGED, opening.format(tool), call, found)
         event.was_foreseen = all(map(call.foresaw, event.paths))
         may_be_the_users = is_late or call.is_in_the_background or not (call.is_opaque or event.was_foreseen)

@@ -1,17 +1,23 @@
-"""Takes what Hermes saves during a long call into the look before it, so that an undo of later damage keeps that."""
+"""What Hermes saves during a call goes into the version before that call, so that an undo of its damage keeps it."""
 
 import os
 from collections.abc import Collection
 
+from ..homes import is_within
 from ..table import ALWAYS_READ, DATABASE
+from ..wording import listed
 from . import damage, own_writes
-from .areas import Entry
-from .deeds import UNKNOWN, signature_of
+from .areas import COPY, Entry
+from .deeds import UNKNOWN, Deed, signature_of
+from .defaults import is_default
+from .findings import Findings
 from .journal import Change
 from .looks import Look, Lookout
+from .merging import merged
 from .rounds import Call
 from .store import Store
 
+ALSO_SAVED = "Hermes itself saved {} meanwhile, and an undo takes that back too."
 SAVED_OFTEN = [each for each in ALWAYS_READ if each != DATABASE]
 
 
@@ -27,6 +33,8 @@ class Saves:
             return []  # that may be the call's own doing, which its end sorts out
         for path in (os.path.realpath(os.path.join(home, name)) for home in store.homes.all() for name in SAVED_OFTEN):
             top = next((each for each in self._lookout.areas if path in last.state.get(each, ())), "")
+            if not top:
+                self._take_in_a_new_one(path, last)
             if not top or (version := signature_of(path)) in (UNKNOWN, self._seen.get(path)):
                 continue
             is_marked = all(each(store, path, last.began_ns) for each in (own_writes.is_marked, own_writes.explains))
@@ -37,9 +45,43 @@ class Saves:
                 self._seen[path] = version
                 if is_marked or (before != after and self._is_plain(path, before, after)):
                     last.state = {**last.state, top: {**last.state[top], path: after}}
+                    own_writes.note_save(store, path, after.reference, after.reference)
                     by_commands += [] if is_marked else [Change(path, before, after)]
         return by_commands
+
+    def _take_in_a_new_one(self, path: str, last: Look) -> None:
+        """Such as the first memory, whose loss no comparison would show."""
+        area = next((each for top, each in self._lookout.areas.items() if is_within(path, top)), None)
+        if area and (saves := own_writes.saves_of(self._store, path, last.began_ns)):
+            entry = area.revisit([path]).get(path)
+            if entry and entry.reference == saves[-1].new:
+                last.state = {**last.state, area.top: {**last.state.get(area.top, {}), path: entry}}
 
     def _is_plain(self, path: str, before: Entry, after: Entry) -> bool:
         change = Change(path, damage.as_kept(before, after, self._store), after)
         return not damage.is_beyond_a_command(change, self._store)
+
+
+def keep_through_an_undo(found: Findings, store: Store) -> None:
+    """For what Hermes saved after the damage, or too shortly before it to be taken in."""
+    at_risk = []
+    for at, (path, before, after) in enumerate(found.changes if found.since_ns else ()):
+        if before and before.reference and path not in found.restored and store.homes.is_always_read(path):
+            saves = own_writes.saves_of(store, path, found.since_ns)
+            taken_in = max((number + 1 for number, each in enumerate(saves) if each.new == before.reference), default=0)
+            for save in saves[taken_in:]:
+                if not (joined := _with(save, path, before, store)):
+                    at_risk.append(path)
+                before = joined or before
+            found.changes[at] = Change(path, before, after)
+    if at_risk:
+        found.advice += " " + ALSO_SAVED.format(listed(sorted(set(at_risk)), store.homes))
+
+
+def _with(save: Deed, path: str, version: Entry, store: Store) -> Entry | None:
+    old, new = (version._replace(reference=each) for each in (save.old, save.new))
+    if version.kind != COPY or not os.path.exists(store.path(save.new)):
+        return None
+    if old == version:
+        return new
+    return merged(path, old, version, new, store) or (version if is_default(path, new, store) else None)

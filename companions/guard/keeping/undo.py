@@ -16,6 +16,7 @@ from ..wording import in_full, listed, of_second_names, shown
 from . import defaults
 from .areas import COPY, DATA, DATABASE_FILE, FOLDER, LINK, SYMLINK, UNKEPT, Entry, entry_of, is_same, seal_of
 from .journal import CHANGED, KEPT, UNDONE, Change, Event, Journal
+from .merging import merged
 from .moved_keys import was_written_since
 from .progress import NeedsForceError, Outcome, Progress
 from .restoring import check_place, move, put_back, remove_drafts, with_a_second_name
@@ -34,6 +35,7 @@ WRITTEN_ELSEWHERE = (
     "it was moved, and has been written to in its new place since, so its earlier content may be gone."
     " `undo {} force` brings it back as it is now"
 )
+LATER_WORK_STAYS = "What has been saved in {} since then is still there too."
 AS_IT_IS_NOW = "{} was written to after it had been moved, and so may not hold what it held before. Check it."
 PROFILE_GONE = (
     "the profile {} has been renamed or deleted since. Rename it back, or undo its deletion, and then undo this;"
@@ -220,9 +222,18 @@ class _Undo:
             and not (is_same(now, left) if left else defaults.is_default(path, now, self._store))
         ):
             if not self._force:
-                raise NeedsForceError(self._why_it_stays(change))
+                return self._with_the_later_work(change, now)
             self._progress.replaced.append(path)
         return [Change(path, now, wanted)]
+
+    def _with_the_later_work(self, change: Change, now: Entry) -> list[Change]:
+        path, wanted, left = change
+        if not (wanted and (joined := merged(path, left, wanted, now, self._store))):
+            raise NeedsForceError(self._why_it_stays(change))
+        if joined == now:
+            return []
+        self._progress.remarks.append(LATER_WORK_STAYS.format(listed([path], self._store.homes)))
+        return [Change(path, now, joined)]
 
     def _why_it_stays(self, change: Change) -> str:
         was_moved = any(is_within(change.path, origin) for origin, _ in self._event.moves)

@@ -1,0 +1,80 @@
+"""Joins two versions of the memories or of the scheduled jobs, which are lists that Hermes keeps adding to."""
+
+import contextlib
+import json
+import os
+from collections.abc import Mapping
+from typing import Any
+
+from ..errors import GuardError
+from .areas import COPY, Entry
+from .store import Store
+
+MEMORIES, JOBS = ("memories/MEMORY.md", "memories/USER.md"), "cron/jobs.json"
+BETWEEN_MEMORIES = "\n§\n"
+ABSENT = object()
+
+
+class ConflictError(ValueError):
+    """Both have changed the same thing."""
+
+
+def merged(path: str, base: Entry | None, earlier: Entry, later: Entry, store: Store) -> Entry | None:
+    """With what each of the two has changed in the base. None for another file, or if that cannot be known."""
+    name, versions = _name_of(path, store), (base, earlier, later)
+    if not name or any(each and each.kind != COPY for each in versions):
+        return None
+    with contextlib.suppress(GuardError, OSError, ValueError, LookupError, TypeError):
+        texts = [store.get(each.reference).decode("utf-8-sig") if each else "" for each in versions]
+        join = _of_jobs if name == JOBS else _of_memories
+        text = join(*texts)
+        as_it_is = (each for each, own in ((later, texts[2]), (earlier, texts[1])) if join("", "", own) == text)
+        return earlier._replace(reference=next((each.reference for each in as_it_is), "") or store.put(text.encode()))
+    return None
+
+
+def _name_of(path: str, store: Store) -> str:
+    places = ((os.path.join(home, name), name) for home in store.homes.all() for name in (*MEMORIES, JOBS))
+    return next((name for place, name in places if os.path.realpath(place) == path), "")
+
+
+def _memories_in(text: str) -> dict[str, None]:
+    return dict.fromkeys(filter(None, map(str.strip, text.replace("\r\n", "\n").split(BETWEEN_MEMORIES))))
+
+
+def _of_memories(*texts: str) -> str:
+    base, earlier, later = map(_memories_in, texts)
+    if base.keys() - earlier.keys() - later.keys() and earlier.keys() - base.keys() and later.keys() - base.keys():
+        raise ConflictError  # a memory has no name, so each may have rewritten the same one
+    return BETWEEN_MEMORIES.join(_joined(base, earlier, later))
+
+
+def _jobs_in(text: str) -> dict[str, Any]:
+    file = json.loads(text.strip() or "[]")
+    jobs = file if isinstance(file, list) else file["jobs"]
+    if len(by_id := {each["id"]: each for each in jobs}) < len(jobs):
+        raise ConflictError
+    return by_id
+
+
+def _of_jobs(*texts: str) -> str:
+    """One that either has deleted stays so, however often it has run since. The file's date is left to Hermes."""
+    base, earlier, later = versions = list(map(_jobs_in, texts))
+    deleted = base.keys() - (earlier.keys() & later.keys())
+    jobs = _joined(*({number: job for number, job in each.items() if number not in deleted} for each in versions))
+    return json.dumps({"jobs": list(jobs.values())}, indent=2)
+
+
+def _joined(base: Mapping[str, Any], earlier: Mapping[str, Any], later: Mapping[str, Any]) -> dict[str, Any]:
+    values = {key: _one_of(*(e.get(key, ABSENT) for e in (base, earlier, later))) for key in {**earlier, **later}}
+    return {key: each for key, each in values.items() if each is not ABSENT}
+
+
+def _one_of(base: Any, earlier: Any, later: Any) -> Any:
+    if earlier in (base, later):
+        return later
+    if later == base:
+        return earlier
+    if all(isinstance(each, dict) for each in (base, earlier, later)):
+        return _joined(base, earlier, later)
+    raise ConflictError
