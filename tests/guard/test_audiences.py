@@ -6,7 +6,7 @@ from types import SimpleNamespace
 
 import pytest
 
-from guard.hermes import chat, pane
+from guard.hermes import chat, host, pane
 
 
 def write_as(lab, monkeypatch, user):
@@ -103,3 +103,47 @@ def test_a_notice_on_its_way_is_repeated_only_if_it_fails(lab, monkeypatch, arri
     monkeypatch.setattr(chat, "sender_for", lambda _: lambda _: sending)
     lab.end()
     assert in_a_context(turns) == ("Done.", not arrives)
+
+
+@pytest.fixture
+def home_channel(monkeypatch):
+    def send(text):
+        channel.got.append(text), (sending := Future()).set_result(SimpleNamespace(success=channel.arrives))
+        return sending
+
+    channel = SimpleNamespace(got=[], arrives=True, is_the_owners=True, platform="telegram", send=send)
+    monkeypatch.setattr(chat, "home_channel", lambda: channel)
+    return channel
+
+
+@pytest.mark.parametrize(
+    ("platform", "reply", "is_delivered", "messages"),
+    [
+        *[("webhook", "Done.", False, 1), ("api_server", "{}", False, 1), ("api_server", "Done.", False, 0)],
+        *[
+            ("cron", "[SILENT]", True, 1),
+            ("cron", "Done.", False, 1),
+            ("cron", "Done.", True, 0),
+            ("cli", "", False, 0),
+        ],
+    ],
+)
+def test_what_no_reply_shows_goes_to_the_home_channel(
+    lab, monkeypatch, home_channel, platform, reply, is_delivered, messages
+):
+    monkeypatch.setattr(host, "delivers_its_job", lambda: is_delivered)
+    lab.begin(platform), lab.unforeseen("rm @H/SOUL.md"), lab.end(reply)
+    assert ["`/guard undo 1`" in each for each in home_channel.got] == [True] * messages
+
+
+@pytest.mark.parametrize(("is_the_owners", "arrives"), [(True, True), (True, False), (False, True)])
+def test_the_owner_is_told_again_unless_it_reached_their_own_chat(lab, home_channel, capsys, is_the_owners, arrives):
+    home_channel.is_the_owners, home_channel.arrives = is_the_owners, arrives
+    lab.begin("webhook"), lab.unforeseen("rm @H/SOUL.md"), lab.end(), lab.begin(), lab.end()
+    assert ("Deleted" in capsys.readouterr().err) == (not (is_the_owners and arrives))
+
+
+def test_the_same_refusal_goes_there_only_once(lab, home_channel):
+    for name in ("SOUL.md", "SOUL.md", "config.yaml"):
+        lab.begin("webhook"), lab.call(f"rm @H/{name}"), lab.end()
+    assert ["SOUL.md" in each for each in home_channel.got] == [True, False]

@@ -90,6 +90,14 @@ def test_an_edit(run, hermes):
     assert ("Changed: `SOUL.md`" in session.rows["call_2"], is_whole(session.home)) == (True, True)
 
 
+@pytest.mark.hermes_claim("undo brings deleted memories back beside one that Hermes has saved since")
+def test_later_memories(run):
+    remember = call("memory", action="add", target="memory", content="Cranes dance.")
+    session = run(unforeseen(f"rm {H}/memories/MEMORY.md"), remember, Ask("/guard undo"), Ask("Go on."), remember)
+    assert (session.home / "memories/MEMORY.md").read_text() == "Herons wade.\n§\nCranes dance."
+    assert "already exists" in session.rows["call_3"]
+
+
 @pytest.mark.hermes_claim("the terminal's folder and exported variables are followed across calls")
 def test_across_calls(run):
     steps = [f"export D={H}", 'rm "$D/SOUL.md"', f"cd {H}", "pwd", "rm -f memories/MEMORY.md"]
@@ -672,7 +680,9 @@ def after_a_job(run, tmp_path):
     (tmp_path / "plugin.yaml").write_text("name: scheduler\n")
     (tmp_path / "__init__.py").write_text(RUNS_A_JOB)
     home = HOME_FILES | {"scripts/tidy.sh": 'rm "$(dirname "$0")"/../memories/MEMORY.md\n'}
-    return lambda *script, **case: run(Ask("/job"), *script, plugins=[tmp_path], home=home, exact=False, **case)
+    return lambda *script, beside=(), **case: run(
+        Ask("/job"), *script, plugins=[tmp_path, *beside], home=home, exact=False, **case
+    )
 
 
 @pytest.mark.hermes_claim("in a gateway, a job's damage is told once, in the owner's next private turn")
@@ -682,6 +692,25 @@ def test_a_jobs_script_in_a_gateway(after_a_job):
     script = [step for each in senders for step in (Ask("Well?", each), Reply("Yes."))]
     shown = after_a_job(*script, surface="gateway", config=config).shown[1:]
     assert [str(each["messages"]).count("script changed") for each in shown] == [0, 0, 1, 0], shown
+
+
+# The rig's gateway is never started, so this gives it what a start would.
+STARTS_THE_GATEWAY = """
+import asyncio
+def register(ctx):
+    ctx.register_hook("pre_gateway_dispatch", start)
+def start(event, gateway, **_):
+    from gateway.config import HomeChannel, PlatformConfig
+    platform, gateway._gateway_loop = event.source.platform, asyncio.get_running_loop()
+    gateway.config.platforms[platform] = PlatformConfig(enabled=True, home_channel=HomeChannel(platform, "club", "Club"))
+"""
+
+
+@pytest.mark.hermes_claim("a job's damage is told in the gateway's home channel, before anybody's next turn")
+def test_the_home_channel(after_a_job, tmp_path_factory):
+    starter = plugin_of(tmp_path_factory.mktemp("starter"), STARTS_THE_GATEWAY)
+    shown = after_a_job(Ask("/guard", {"user": "guest"}), surface="gateway", beside=[starter]).shown
+    assert str([each["messages"] for each in shown]).count("script changed") == 1, shown
 
 
 @pytest.mark.hermes_claim("what a scheduled job's script deletes is told in the next turn, and undone")

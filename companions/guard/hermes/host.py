@@ -74,6 +74,26 @@ def route_to(gateway: Any, source: Any) -> tuple[Any, Any]:
     return adapter, gateway._thread_metadata_for_source(source)
 
 
+def running_gateway() -> tuple[Any, Any]:
+    """With its event loop."""
+    gateway = (_of("gateway.run", "_gateway_runner_ref") or type(None))()
+    return gateway, getattr(gateway, "_gateway_loop", None)
+
+
+def home_channels(gateway: Any) -> list[Any]:
+    """Of the platforms that are connected, each as a message from there would name its source."""
+    with contextlib.suppress(Exception):
+        source, homes = _of("gateway.session", "SessionSource"), map(gateway.config.get_home_channel, gateway.adapters)
+        return [source(e.platform, str(e.chat_id), chat_type="group", thread_id=e.thread_id) for e in homes if e]
+    return []
+
+
+def delivers_its_job() -> bool:
+    """To a chat. Otherwise a job's report is only saved in a file."""
+    setting_of = _of("gateway.session_context", "get_session_env")
+    return bool(setting_of and setting_of("HERMES_CRON_AUTO_DELIVER_PLATFORM", ""))
+
+
 def show_in_tui(session: str, text: str) -> bool:
     """As a line of the transcript, by the event that Hermes uses for its own remarks between replies."""
     with contextlib.suppress(Exception):

@@ -18,6 +18,7 @@ AS_MEANT = "A snapshot is kept, in case the user wants it back."
 UNDONE_SINCE = "The user has taken that back since."
 FOR_A_GUEST = "Only this Hermes's owner can use `/guard`."
 FOR_AN_API = "`/guard` does not work here, but in Hermes's own chats and its dashboard."
+OF_UNATTENDED_WORK = ", on work outside this chat"
 NOT_APPROVED = "If it was stopped and you want it done, ask again. If no question comes, send `/guard allow` first."
 
 
@@ -31,6 +32,7 @@ class Turn:
     send: chat.Send | None = None
     audience: Audience = Audience.OWNER
     agent: Any = None  # of the API server, for its stream
+    is_from_elsewhere: bool = False  # and is told in the home channel
 
 
 class Note(NamedTuple):
@@ -67,6 +69,11 @@ def card_of(turn: Turn) -> str:
     events.sort(key=lambda event: (event.kind != WARNED, event.kind != CHANGED))  # a warning is given only once
     lines = list(dict.fromkeys(map(line, events)))
     more = [f"And {len(lines) - MOST_TOLD} more, in `/guard log`."] * (len(lines) > MOST_TOLD)
-    card = "\n".join(["Offcuts guard", *(f"• {each}" for each in [*lines[:MOST_TOLD], *more])])
+    card = "\n".join(
+        [
+            "Offcuts guard" + OF_UNATTENDED_WORK * turn.is_from_elsewhere,
+            *(f"• {each}" for each in [*lines[:MOST_TOLD], *more]),
+        ]
+    )
     remark = FOR_AN_API if is_an_api else FOR_A_GUEST * (turn.audience is Audience.GUEST)
     return f"{card}\n{remark}" if remark and "`/guard" in card else card

@@ -20,6 +20,14 @@ class Audience(enum.Enum):
     OWNER_ALONE = enum.auto()  # and so is also told what has happened elsewhere
 
 
+def is_an_owner(platform: str, user: str) -> bool:
+    """One of those in the setting, or the platform's only allowed user."""
+    named = host.setting("owners") or []
+    named = named.split(",") if isinstance(named, str) else named
+    only = os.environ.get(f"{platform.upper()}_ALLOWED_USERS", "").strip()
+    return bool(user) and (f"{platform}:{user}" in (str(each).strip() for each in named) or only == user)
+
+
 class Owners:
     def __init__(self) -> None:
         self._serves_chats = False
@@ -40,14 +48,11 @@ class Owners:
         )
 
     def why_not(self, platform: str) -> str:
-        """Empty for the owner: anybody at the machine, those in the setting, or a platform's only allowed user."""
+        """Empty for the owner, as anybody at the machine is."""
         chat, user = _sender.get()
         if not chat and (platform in LOCAL or not (platform or self._serves_chats)):
             return ""
-        named = host.setting("owners") or []
-        named = named.split(",") if isinstance(named, str) else named
-        only = os.environ.get(f"{chat.upper()}_ALLOWED_USERS", "").strip()
-        if user and (f"{chat}:{user}" in (str(each).strip() for each in named) or only == user):
+        if is_an_owner(chat, user):
             return ""
         key = "plugins.entries.offcuts-guard.settings.owners"
         entry = f"{shown(chat)} and {shown(user)}, joined by a colon"

@@ -16,12 +16,12 @@ from ..keeping.journal import ASKED, CHANGED, KEPT, REFUSED, WARNED, Event, Jour
 from ..keeping.rounds import A_JOB, IN_THE_BACKGROUND
 from ..keeping.store import UNTOLD, Store
 from . import api_server, chat, host, requests
+from .chat import UNATTENDED
 from .notices import Note, Turn, card_of, joined
 from .owner import LOCAL, Audience
 
-UNATTENDED = ("", "api_server", "cron", "subagent", "webhook")  # a program reads these replies, or nobody does
 LONGEST_TURN_SECONDS, MOST_ENDED = 3_600, 500
-REDRAW_SECONDS = 2.0
+REDRAW_SECONDS, REPEAT_SECONDS = 2.0, 3_600
 
 
 class Teller:
@@ -33,6 +33,7 @@ class Teller:
         self._notes: dict[str, list[Note]] = {}
         self._on_their_way: set[int] = set()  # the events in a message that is being sent
         self._last_told: tuple[Event | None, str] = None, ""
+        self._sent_home: dict[str, float] = {}  # when each text last was
         self._lock = threading.RLock()
 
     def saw_subagent(self, parent_session_id: str = "", child_session_id: str = "", **_: Any) -> None:
@@ -77,6 +78,8 @@ class Teller:
                 return
             if (turn := self._turn_to_tell(line)) and (event.kind != KEPT or _follows_a_refusal(event, turn)):
                 turn.waiting.append((event, store))
+            elif (is_late or line == [A_JOB]) and event.kind not in (ASKED, KEPT):
+                self._send_home([(event, store)])
 
     def withdraw(self, event: Event, store: Store) -> None:
         with self._lock:
@@ -170,18 +173,32 @@ class Teller:
 
     def _deliver(self, turn: Turn, session: str, reply: str = "") -> None:
         """What could not be told stays marked in the store, for the owner's next turn."""
-        if hasattr(self._ctx, "post_message") and turn.platform not in UNATTENDED:
+        is_in_the_reply = turn.appended and turn.appended in reply
+        if turn.platform in UNATTENDED:
+            if not is_in_the_reply or (turn.platform == "cron" and not host.delivers_its_job()):
+                self._send_home(turn.waiting)
+        elif hasattr(self._ctx, "post_message"):
             threading.Thread(target=self._post, args=[turn], name="offcuts", daemon=True).start()
-        elif _print(turn) if turn.platform == "cli" else turn.appended and turn.appended in reply:
-            _mark_told(turn) if turn.platform not in UNATTENDED else None
-        elif turn.send and turn.platform not in UNATTENDED:
+        elif _print(turn) if turn.platform == "cli" else is_in_the_reply:
+            _mark_told(turn)
+        elif turn.send:
             self._send(turn, turn.send)
         elif turn.platform in LOCAL and host.show_in_tui(session, card_of(turn)):
             _mark_told(turn)
-        elif turn.platform not in UNATTENDED:
+        else:
             with self._lock:  # another plugin's version of the reply was used, or this was a subagent's turn
                 outer = next(iter(self._turns.values()), None) if turn.platform == "cli" else None
                 (outer or self._turns.setdefault(session, Turn(turn.platform))).waiting += turn.waiting
+
+    def _send_home(self, waiting: list[tuple[Event, Store]]) -> None:
+        """What no chat shows. A job may do the same every minute, so each text goes once an hour."""
+        with self._lock:
+            self._sent_home = {text: at for text, at in self._sent_home.items() if time.time() - at < REPEAT_SECONDS}
+            news = [(event, store) for event, store in waiting if event.text not in self._sent_home]
+            if news and (home := chat.home_channel()):
+                self._sent_home |= {event.text: time.time() for event, _ in news}
+                audience = Audience.OWNER_ALONE if home.is_the_owners else Audience.GUEST
+                self._send(Turn(home.platform, waiting=news, audience=audience, is_from_elsewhere=True), home.send)
 
     def _send(self, turn: Turn, send: chat.Send) -> None:
         """A message that interrupts a turn begins the next before this one has arrived."""
