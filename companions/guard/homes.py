@@ -7,6 +7,7 @@ import glob
 import hashlib
 import os
 from collections.abc import Collection, Iterator, Mapping
+from pathlib import Path
 from urllib.parse import unquote
 
 from . import table
@@ -86,8 +87,25 @@ def root_of(home: str) -> str:
 
 def store_of(root: str) -> str:
     state = os.environ.get("LOCALAPPDATA" if os.name == "nt" else "XDG_STATE_HOME")
-    folder = os.environ.get("OFFCUTS_GUARD_STORE") or os.path.join(state or os.path.expanduser("~/.local/state"), NAME)
-    return os.path.join(os.path.realpath(folder), hashlib.sha256(os.fsencode(root)).hexdigest()[:12])
+    chosen, name = os.environ.get("OFFCUTS_GUARD_STORE"), hashlib.sha256(os.fsencode(root)).hexdigest()[:12]
+    folder = chosen or os.path.join(state or os.path.expanduser("~/.local/state"), NAME)
+    outside, inside = os.path.join(os.path.realpath(folder), name), os.path.join(root, f".{NAME}", name)
+    return inside if _must_be_inside(outside, inside, is_chosen=bool(chosen)) else outside
+
+
+@functools.cache
+def _must_be_inside(outside: str, inside: str, *, is_chosen: bool) -> bool:
+    """A service may be allowed to write only to the home. Each Hermes that starts later follows it there."""
+    return _is_out_of_reach(outside) or (os.path.isdir(inside) and not is_chosen)
+
+
+def _is_out_of_reach(store: str) -> bool:
+    """For good, and not through a mode that a call has set, which is mended."""
+    there = next((each for each in (Path(store), *Path(store).parents) if os.path.lexists(each)), Path(store))
+    with contextlib.suppress(OSError, AttributeError):  # Windows has no `statvfs`
+        is_read_only = os.statvfs(there).f_flag & os.ST_RDONLY
+        return bool(is_read_only) or (there.stat().st_uid != os.getuid() and not os.access(there, os.W_OK))
+    return False
 
 
 class Homes:

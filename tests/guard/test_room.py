@@ -9,6 +9,7 @@ from pathlib import Path
 
 import pytest
 
+from guard import homes
 from guard.hermes import host
 from guard.keeping import store, upkeep
 from guard.keeping.journal import Journal
@@ -137,3 +138,20 @@ def test_the_loss_of_a_file_that_found_no_room_names_the_cap(lab):
     lab.bash("head -c 200000 /dev/urandom > ~/.hermes/skills/tidy/data")
     told = lab.unforeseen("echo x | tee @H/.env @H/skills/tidy/data")
     assert "(`most_megabytes`) or on its disk: `skills/tidy/data`." in told
+
+
+def test_where_only_the_home_can_be_written_the_store_moves_there_for_every_hermes(unguarded, monkeypatch):
+    lab, real = unguarded, os.statvfs
+
+    def statvfs(path):
+        flags = 0 if Path(path).is_relative_to(lab.home) else os.ST_RDONLY
+        return os.statvfs_result((*real(path)[:8], flags, 255))
+
+    with monkeypatch.context() as patch:
+        patch.setattr(os, "statvfs", statvfs)
+        before = lab.start().state()
+        assert (lab.ruling("rm -r @H/.offcuts-guard"), lab.call("true")) == ("block", '{"output": ""}')
+        lab.unforeseen("rm @H/.env; echo x > @H/SOUL.md")
+    homes._must_be_inside.cache_clear()  # as in another process
+    assert "inside the Hermes home" in lab.guard("status")
+    assert ("Undid 2" in lab.guard("undo"), lab.state(), (lab.user / ".local").exists()) == (True, before, False)
