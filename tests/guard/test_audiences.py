@@ -147,3 +147,13 @@ def test_the_same_refusal_goes_there_only_once(lab, home_channel):
     for name in ("SOUL.md", "SOUL.md", "config.yaml"):
         lab.begin("webhook"), lab.call(f"rm @H/{name}"), lab.end()
     assert ["SOUL.md" in each for each in home_channel.got] == [True, False]
+
+
+@pytest.mark.parametrize(
+    ("words", "is_a_terminal"), [("cron run a", True), ("cron tick", False), ("gateway run", True)]
+)
+def test_a_job_that_is_run_by_hand_tells_its_terminal(lab, monkeypatch, capsys, words, is_a_terminal):
+    monkeypatch.setattr("sys.argv", ["hermes", *words.split()])
+    monkeypatch.setattr("os.isatty", lambda _: is_a_terminal)
+    lab.begin("cron"), lab.unforeseen("rm @H/SOUL.md"), lab.end()
+    assert ("Deleted" in capsys.readouterr().err) == (words == "cron run a")

@@ -88,6 +88,11 @@ def home_channels(gateway: Any) -> list[Any]:
     return []
 
 
+def runs_a_job_by_hand() -> bool:
+    """As `hermes cron run` does in the user's terminal."""
+    return "cron" in sys.argv[1:4] and os.isatty(2)
+
+
 def delivers_its_job() -> bool:
     """To a chat. Otherwise a job's report is only saved in a file."""
     setting_of = _of("gateway.session_context", "get_session_env")

@@ -199,6 +199,8 @@ class Teller:
                 self._sent_home |= {event.text: time.time() for event, _ in news}
                 audience = Audience.OWNER_ALONE if home.is_the_owners else Audience.GUEST
                 self._send(Turn(home.platform, waiting=news, audience=audience, is_from_elsewhere=True), home.send)
+            elif news and host.runs_a_job_by_hand() and _print(turn := Turn("cli", waiting=news)):
+                _mark_told(turn)
 
     def _send(self, turn: Turn, send: chat.Send) -> None:
         """A message that interrupts a turn begins the next before this one has arrived."""
