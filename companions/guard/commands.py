@@ -116,6 +116,8 @@ def warnings_in(data: Mapping[str, Any]) -> Iterator[str]:
     if data["unguarded"]:
         names = ", ".join(map(shown, data["unguarded"]))
         yield f"Not guarded, until you install and enable the guard there too: the agent of {names}."
+    for name in map(shown, data["unguarded_gateways"]):
+        yield f"Nor is any chat of the gateway of {name}, which on this Hermes loads no other profile's plugins."
     if not data["has_room"]:
         yield f"The disk has under {LEAST_FREE_BYTES // 10**6} MB free, so nothing is copied, and edits are refused."
     if data["messages_not_backed_up"]:

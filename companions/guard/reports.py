@@ -5,6 +5,7 @@ import difflib
 import itertools
 import json
 import os
+import re
 import sqlite3
 from pathlib import Path
 from typing import Any
@@ -25,23 +26,29 @@ from .table import DATABASE
 
 VERDICTS = Path(__file__).with_name("verdicts.json")
 MOST_PATHS, MOST_DIFFS, LARGEST_DIFF = 200, 20, 200_000
+WITH_ONE_SET_OF_PLUGINS = ("0.17.", "0.18.", "0.19.")  # for all the profiles that a gateway serves
+SERVES_SEVERAL = re.compile(rb"(?mi)^[^#\n]*multiplex_profiles: *[\"']?(?:true|yes|on)")
 
 
 def status(store: Store, version: str, profile: str = "") -> dict[str, Any]:
     homes = store.homes
+    profiles = [each for each in homes.all() if each != homes.profile("default")]  # where a gateway keeps its pairings
+    names = {each: os.path.basename(homes.short(each)) for each in profiles} | {homes.root: "default"}
+    unguarded = {home: name for home, name in names.items() if not _is_guarded(home, store)}
     return {
         "allowed_minutes": allowance.minutes_left(store, profile),
-        "homes": homes.all(),
+        "homes": profiles,
         "store": store.path(),
         "store_bytes": sum(sizes_in(store).values()),
         "cap_bytes": store.cap if version else None,  # which only Hermes knows
         "store_is_inside_the_home": is_within(store.path(), homes.root),
         "links_are_inside_the_home": _is_on_another_disk(store),
         "has_room": not os.path.isdir(store.path()) or store.has_room(),
-        "unguarded": [
-            os.path.basename(homes.short(each)) if each != homes.root else "default"
-            for each in homes.all()
-            if not _is_guarded(each, store)
+        "unguarded": list(unguarded.values()),
+        "unguarded_gateways": [
+            name
+            for home, name in unguarded.items()
+            if version.startswith(WITH_ONE_SET_OF_PLUGINS) and SERVES_SEVERAL.search(_settings_of(home))
         ],
         "always_approved": allowance.approved_for_good(store, b"\n".join(map(_settings_of, homes.all()))),
         "standalone_undo": store.path(standalone.FILE),

@@ -14,6 +14,7 @@ MOST_NAMED, LONGEST_NAME, LONGEST_CODE = 3, 120, 300
 ASK_FIRST = "Hermes cannot take a delete back, so ask the user before you use it, and wait for a yes."
 # A name can be anything, and a terminal or a chat would act on some of it.
 LIVE_SIGN = re.compile(r"[`@<>\[\]]|:(?![\\/][^/])")
+HARMLESS_IN_CODE = re.compile(r"(?i)(>|(?<=\w)(?<!media):(?= ))")  # a gateway uploads what follows `MEDIA:`
 
 
 def counted(count: int, noun: str) -> str:
@@ -50,7 +51,8 @@ def command_for(program: str) -> str:
 
 
 def listed(paths: Sequence[str], homes: Homes) -> str:
-    names = ", ".join(shown(homes.short(path)) for path in paths[:MOST_NAMED])
+    """A link and its target have one name."""
+    names = ", ".join(dict.fromkeys(shown(homes.short(path)) for path in paths[:MOST_NAMED]))
     return names + f" and {len(paths) - MOST_NAMED:,} more" * (len(paths) > MOST_NAMED)
 
 
@@ -78,7 +80,10 @@ def _deed(ruling: Ruling, homes: Homes) -> str:
 def question(ruling: Ruling, homes: Homes, code: str) -> str:
     """Hermes's prompt names only the tool, so the code is quoted, with its redirects."""
     line = " ↵ ".join(code.strip().splitlines())
-    quoted = ">".join(map(_inert, line[:LONGEST_CODE].split(">"))) + "…" * (len(line) > LONGEST_CODE)
+    parts = HARMLESS_IN_CODE.split(line[:LONGEST_CODE])
+    quoted = "".join(each if at % 2 else _inert(each) for at, each in enumerate(parts)) + "…" * (
+        len(line) > LONGEST_CODE
+    )
     opening = f"This would {_deed(ruling, homes)}{f', by running `{quoted}`' * bool(line)}."
     return opening + " A snapshot is saved, and `/guard undo` takes it back." * bool(ruling.paths)
 

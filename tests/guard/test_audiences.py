@@ -1,12 +1,14 @@
 """Who is told what, and whom an answer or a lift is for."""
 
 import asyncio
+import contextvars
 from concurrent.futures import Future
 from types import SimpleNamespace
 
 import pytest
 
 from guard.hermes import chat, host, pane
+from guard_lab import write_files
 
 
 def write_as(lab, monkeypatch, user):
@@ -157,3 +159,39 @@ def test_a_job_that_is_run_by_hand_tells_its_terminal(lab, monkeypatch, capsys, 
     monkeypatch.setattr("os.isatty", lambda _: is_a_terminal)
     lab.begin("cron"), lab.unforeseen("rm @H/SOUL.md"), lab.end()
     assert ("Deleted" in capsys.readouterr().err) == (words == "cron run a")
+
+
+def test_a_gateway_of_several_profiles_lifts_the_one_that_answers_that_chat(lab, monkeypatch):
+    def allow():
+        work = lab.home / "profiles/work"
+        gateway = SimpleNamespace(
+            config=SimpleNamespace(multiplex_profiles=True), _resolve_profile_home_for_source=lambda _: work
+        )
+        chat._source.set((gateway, None)), lab.guard("allow")
+
+    contextvars.copy_context().run(allow)
+    assert lab.ruling("rm @H/SOUL.md") == "block"
+    monkeypatch.setenv("HERMES_HOME", str(lab.home / "profiles/work"))
+    assert lab.ruling("rm @H/SOUL.md") == "pass"
+
+
+@pytest.mark.parametrize(("version", "is_warned"), [("0.19.0", True), ("0.20.6", False)])
+def test_the_status_warns_of_such_a_gateway_that_loads_no_guard(lab, monkeypatch, version, is_warned):
+    monkeypatch.setattr(host, "version", lambda: version)
+    write_files(
+        lab.home,
+        {"profiles/work/config.yaml": "gateway:\n  multiplex_profiles: true\n", "profiles/default/pairing/a": "x"},
+    )
+    status = lab.guard("status")
+    assert ("of the gateway of `work`" in status, "2 profiles" in status, "`default`" in status) == (
+        is_warned,
+        True,
+        False,
+    )
+
+
+def test_a_question_quotes_a_setting_as_it_is_written_but_uploads_nothing(lab, monkeypatch):
+    monkeypatch.setattr(host, "without_secrets", str)
+    edit = {"command": "echo 'max_turns: 5 MEDIA: /a.png :x: a://b' >> ~/.hermes/SOUL.md"}
+    message = lab.fire("pre_tool_call", tool_name="terminal", args=edit)["message"]
+    assert "max_turns: 5 MEDIA? /a.png ?x: a?//b' >> ~" in message

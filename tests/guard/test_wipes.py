@@ -320,3 +320,13 @@ def test_a_passing_reader_does_not_stop_the_undo_of_a_spoilt_file(lab, theirs, m
     with path.open("rb") as reader:
         monkeypatch.setattr(databases, "time", SimpleNamespace(**vars(time) | {"sleep": lambda _: reader.close()}))
         assert "Undid 1" in lab.guard("undo")
+
+
+@pytest.mark.parametrize("number", [1, 4])
+def test_a_fact_that_was_learnt_again_keeps_out_only_its_double(lab, theirs, number):
+    theirs.executescript(
+        "CREATE UNIQUE INDEX once ON facts (text); CREATE TABLE tags (fact_id); INSERT INTO tags VALUES (1)"
+    )
+    by_a_script(lab, "DELETE FROM facts"), theirs.execute(f"INSERT INTO facts VALUES ({number}, 'crane')")
+    assert ("Some of `facts`" in lab.guard("undo"), texts(theirs)) == (True, ["heron", "stork", "crane"])
+    assert theirs.execute("SELECT rowid FROM search('heron OR crane')").fetchall() == [(1,), (4,)]

@@ -13,6 +13,7 @@ UNATTENDED = ("", "api_server", "cron", "subagent", "webhook")  # a program read
 Send = Callable[[str], Future[Any]]
 # The gateway shows each message to plugins first, and runs its turn in a copy of that context.
 _current: contextvars.ContextVar[tuple[str, Send] | None] = contextvars.ContextVar("offcuts_guard_chat", default=None)
+_source: contextvars.ContextVar[tuple[Any, Any]] = contextvars.ContextVar("offcuts_guard_source", default=(None, None))
 
 
 class HomeChannel(NamedTuple):
@@ -23,6 +24,7 @@ class HomeChannel(NamedTuple):
 
 def saw_message(event: Any = None, gateway: Any = None, **_: Any) -> None:
     _current.set(None)
+    _source.set((gateway, event.source))
     _current.set((str(event.source.platform.value), _sender_to(event.source, gateway, asyncio.get_running_loop())))
 
 
@@ -32,6 +34,11 @@ def _sender_to(source: Any, gateway: Any, loop: asyncio.AbstractEventLoop) -> Se
         return await adapter.send(source.chat_id, text, metadata=thread)
 
     return lambda text: asyncio.run_coroutine_threadsafe(send(text), loop)
+
+
+def profile() -> str:
+    """Whose agent answers here. A gateway that serves several runs a command in its own, up to 0.19."""
+    return host.home_that_serves(*_source.get()) or host.home()
 
 
 def sender_for(platform: str) -> Send | None:

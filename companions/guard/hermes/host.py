@@ -74,6 +74,13 @@ def route_to(gateway: Any, source: Any) -> tuple[Any, Any]:
     return adapter, gateway._thread_metadata_for_source(source)
 
 
+def home_that_serves(gateway: Any, source: Any) -> str:
+    with contextlib.suppress(Exception):
+        if gateway.config.multiplex_profiles:
+            return str(gateway._resolve_profile_home_for_source(source))
+    return ""
+
+
 def running_gateway() -> tuple[Any, Any]:
     """With its event loop."""
     gateway = (_of("gateway.run", "_gateway_runner_ref") or type(None))()

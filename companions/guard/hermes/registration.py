@@ -118,7 +118,7 @@ class Registration:
             return refusal
         if await asyncio.to_thread(self.guard.has_unsaved_damage) and raw.lower().split()[:1] == ["undo"]:
             return NO_ROOM
-        answer = functools.partial(commands.answer, in_a_chat=True, profile=host.home())
+        answer = functools.partial(commands.answer, in_a_chat=True, profile=chat.profile())
         return (await asyncio.to_thread(answer, host.capped_store(), raw.split(), host.version())).text
 
     def _shell_command(self, options: Any) -> None:

@@ -23,23 +23,23 @@ from ..table import (
     PLUGINS,
     PROGRAM,
     SETTINGS,
-    SIDE_FILES,
-    SKILL_FILE,
     SKILLS,
     Row,
     but_for_skills,
     is_a_belonging,
 )
 from . import databases, enabling, own_writes, unmarked_writes
-from .areas import COPY, DATABASE_FILE, FOLDER, LINK, UNKEPT, Entries, Entry, is_same, seal_of
+from .areas import COPY, DATABASE_FILE, FOLDER, LINK, SYMLINK, UNKEPT, Entries, Entry, entry_of, is_same, seal_of
 from .conversations import schema, search_index
 from .conversations.census import Census, Rows
 from .journal import Change
 from .restoring import put_back, separate_the_moved_one
+from .side_files import database_of, without_the_spent
 from .store import Store
 
 State = Mapping[str, Entries]  # by area
 OPEN_NS = 86_400 * 10**9  # another Hermes process may keep a database open, and write to it, for so long
+LARGEST_SETTINGS = 1_000_000
 LATE_NEWS_NS = 10**9
 QUICKLY_INDEXED_BYTES = 10_000_000  # of a database whose search index is filled again while the call waits
 
@@ -80,10 +80,11 @@ def changes_between(
             home = _home_of(top, store)
             changes = [each for each in changes if not unmarked_writes.is_logging(each, home, store, since_ns)]
         found += [each for each in changes if with_marked or not _is_by_hermes(each, store, since_ns)]
+    found = without_the_spent(found, store, since_ns)
     paths = {each.path for each in found}
     edited = _in_databases(before, after, store, since_ns, excused, asked_about)
     found += [each for each in edited if each.path not in paths]
-    return [
+    return [  # a journal or the like counts only with its database, or while it is open
         each
         for each in found
         if (main := database_of(each.path)) in paths or not main or _counts_alone(each, main, store, since_ns)
@@ -168,28 +169,6 @@ def with_their_profiles(changes: list[Change], before: Entries, after: Entries, 
     gone = (Change(path, entry, None) for path, entry in before.items() if path not in after and path != root)
     emptied = [each for each in gone if any(is_within(change.path, each.path) for change in changes)]
     return changes + [each for each in emptied if not os.path.lexists(each.path)]
-
-
-def moves_among(changes: Sequence[Change], before: State, after: State) -> list[list[str]]:
-    """Each skill that went while one with its text, or else with its folder's name, appeared."""
-    gone = [each for each in changes if not each.after and os.path.basename(each.path) == SKILL_FILE]
-    if not gone:
-        return []
-    deleted, known = {each.path for each in changes if not each.after}, {p for each in before.values() for p in each}
-    new = {
-        os.path.dirname(path): entry
-        for entries in after.values()
-        for path, entry in entries.items()
-        if os.path.basename(path) == SKILL_FILE and os.path.dirname(path) not in known
-    }
-    moves = []
-    for origin, was in ((os.path.dirname(each.path), each.before) for each in gone):
-        alike = [place for place, entry in new.items() if entry == was]
-        alike += [place for place in new if os.path.basename(place) == os.path.basename(origin)]
-        if alike and origin in deleted:
-            moves.append([origin, place := max(alike, key=alike.count)])
-            del new[place]
-    return moves
 
 
 def _is_rebuilt(path: str, entries: Entries, store: Store) -> bool:
@@ -340,12 +319,6 @@ def _is_untouched(path: str, old: Entry, new: Entry) -> bool:
     return old.kind == LINK and old.seal == seal_of(os.lstat(path))
 
 
-def database_of(path: str) -> str:
-    """Of a journal or the like. Those come and go, and count only with their database, or while they are open."""
-    sides = (side for side in SIDE_FILES if path.endswith(side) and DATABASE_FILE.fullmatch(path))
-    return next((path.removesuffix(side) for side in sides), "")
-
-
 def _is_open_here(change: Change, store: Store) -> bool:
     with contextlib.suppress(GuardError, OSError):
         return databases.is_open_here(os.stat(store.find(change.before.reference if change.before else "")))
@@ -385,7 +358,13 @@ def mend_what_cannot_wait(rows: Rows, census: Census) -> bool:
 
 
 def _texts_of(change: Change, store: Store) -> list[bytes]:
-    return [store.get(each.reference) if each and each.kind == COPY else b"" for each in (change.before, change.after)]
+    texts = [store.get(each.reference) if each and each.kind == COPY else b"" for each in (change.before, change.after)]
+    if change.after and change.after.kind == SYMLINK:  # as to a folder of dotfiles
+        with contextlib.suppress(OSError):
+            facts = os.lstat(target := os.path.realpath(change.path))
+            entry = entry_of(target, facts, store, edits_matter=True, may_copy=facts.st_size <= LARGEST_SETTINGS)
+            texts[1] = store.get(entry.reference) if entry and entry.kind == COPY else b""
+    return texts
 
 
 def disables_the_guard(change: Change, store: Store) -> bool:

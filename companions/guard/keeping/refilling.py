@@ -14,7 +14,7 @@ from pathlib import Path
 from ..errors import GuardError
 from .areas import Entry
 from .conversations.sqlite import address, columns_of, connected, plain_tables, quoted, rows_in, tables_in, value_of
-from .renumbering import is_referred_to, make_way
+from .renumbering import has_lost_a_number, is_referred_to, make_way
 from .store import DRAFT, Store
 
 LOST_PARTS = """
@@ -69,15 +69,18 @@ def _refill(database: sqlite3.Connection, lost: Collection[str], overwritten: Co
         for name in (each for each in plain if each in lost):
             if make_way(database, name):
                 refill.renumbered.append(name)
-            if not _bring_rows_back(database, name):
-                if name in refill.renumbered or is_referred_to(database, name):
+            is_in_the_way = has_lost_a_number(database, name)
+            if kept_out := _bring_rows_back(database, name):
+                if is_in_the_way and (name in refill.renumbered or is_referred_to(database, name)):
                     return False
                 refill.incomplete.append(name)
+                least |= {each: least[each] - kept_out for each in lost if each not in plain}
         refill.incomplete += [each for each in overwritten if not _bring_values_back(database, each)]
     return all(rows_in(database, name) >= count for name, count in least.items())
 
 
-def _bring_rows_back(database: sqlite3.Connection, name: str) -> bool:
+def _bring_rows_back(database: sqlite3.Connection, name: str) -> int:
+    """Returns how many a later row has kept out."""
     table = quoted(name)
     if name not in tables_in(database):
         database.execute(tables_in(database, "old")[name])
@@ -88,7 +91,7 @@ def _bring_rows_back(database: sqlite3.Connection, name: str) -> bool:
     database.execute(f"INSERT OR IGNORE INTO main.{table} ({columns}) {rows}")
     for (part,) in database.execute(LOST_PARTS, [name]).fetchall():
         database.execute(part)
-    return rows_in(database, name) >= expected
+    return max(0, expected - rows_in(database, name))
 
 
 def _bring_values_back(database: sqlite3.Connection, name: str) -> bool:

@@ -35,6 +35,15 @@ def make_way(database: sqlite3.Connection, name: str) -> bool:
     return True
 
 
+def has_lost_a_number(database: sqlite3.Connection, name: str) -> bool:
+    """To another row. One that is only the double of a lost row, under a number of its own, mixes up nothing."""
+    if not (key := _number_column(database, name)) or name not in tables_in(database, "remains"):
+        return True
+    old, remains, main = (f"SELECT * FROM {each}.{quoted(name)}" for each in ("old", "remains", "main"))
+    lost = f"SELECT {key} FROM ({old} EXCEPT {remains} EXCEPT {main})"
+    return bool(value_of(database, f"SELECT count(*) FROM main.{quoted(name)} WHERE {key} IN ({lost})"))
+
+
 def is_referred_to(database: sqlite3.Connection, name: str) -> bool:
     return any(_references(database, name))
 

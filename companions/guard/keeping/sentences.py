@@ -8,15 +8,15 @@ from ..homes import PROFILES, is_within
 from ..table import CREDENTIALS, DATABASE
 from ..wording import MOST_NAMED, amounts, command_for, counted, listed, of_second_names, shown
 from . import standalone
-from .areas import FOLDER, UNKEPT, is_only_ever_linked
+from .areas import FOLDER, SYMLINK, UNKEPT, is_only_ever_linked
 from .conversations import schema
 from .conversations.census import Rows, backed_up
 from .conversations.sqlite import SHADOWS
-from .damage import database_of
 from .journal import Change
 from .moved_keys import moved_among
 from .plugin_databases import Wipe
 from .restoring import with_a_second_name
+from .side_files import database_of
 from .store import Store
 
 QUIT_NOW = "Hermes has it open. Quit it now, and undo from the shell."
@@ -51,6 +51,12 @@ def sentences(
             store.homes,
         )
 
+    links = [e.path for e in changes if e.before and e.after and e.after.kind == SYMLINK and e.path not in restored]
+    for link in (links := [each for each in links if os.path.exists(each) and os.path.islink(each)])[:MOST_NAMED]:
+        yield f"{listed([link], store.homes)} is now a link to {shown(os.path.realpath(link))}."
+    behind = tuple(each + os.sep for each in links)
+    changes = [e for e in changes if e.after or not (e.path.startswith(behind) and os.path.lexists(e.path))]
+    moves = [each for each in moves if not (each[0].startswith(behind) and os.path.lexists(each[0]))]
     for origin, place in moves[:MOST_NAMED]:
         yield f"Moved: {listed([origin], store.homes)} to {listed([place], store.homes)}."
     if len(moves) > MOST_NAMED:

@@ -11,15 +11,16 @@ from pathlib import Path
 from ..errors import GuardError
 from ..homes import is_within
 from ..reading.acts import is_folder
-from ..table import KEY_FILES, SIDE_FILES
+from ..table import KEY_FILES
 from ..wording import in_full, listed, of_second_names, shown
-from . import defaults
+from . import defaults, new_links
 from .areas import COPY, DATA, DATABASE_FILE, FOLDER, LINK, SYMLINK, UNKEPT, Entry, entry_of, is_same, seal_of
 from .journal import CHANGED, KEPT, UNDONE, Change, Event, Journal
 from .merging import merged
 from .moved_keys import was_written_since
 from .progress import NeedsForceError, Outcome, Progress
 from .restoring import check_place, move, put_back, remove_drafts, with_a_second_name
+from .side_files import database_of
 from .store import Store, is_a_link_to
 from .undo_databases import DatabasePlans
 from .undo_rows import RowsUndo
@@ -35,6 +36,11 @@ WRITTEN_ELSEWHERE = (
     "it was moved, and has been written to in its new place since, so its earlier content may be gone."
     " `undo {} force` brings it back as it is now"
 )
+WORK_BEHIND_A_LINK = (
+    "it is a link now, and there is later work behind it, in {}."
+    " `undo {} force` puts the earlier version in the link's place, without that work"
+)
+OUT_OF_SIGHT = "The later work in {} is still there, but Hermes no longer sees it."
 LATER_WORK_STAYS = "What has been saved in {} since then is still there too."
 AS_IT_IS_NOW = "{} was written to after it had been moved, and so may not hold what it held before. Check it."
 PROFILE_GONE = (
@@ -133,7 +139,7 @@ class _Undo:
         return True
 
     def _take_back(self) -> None:
-        event, homes = self._event, self._store.homes
+        event, homes = self._without_new_links(), self._store.homes
         # A folder is moved before the changes that name it by the place to which it goes, and after the others.
         early = [each for each in event.moves if any(is_within(change.path, each[0]) for change in event.changes)]
         for origin, place in early:
@@ -154,6 +160,20 @@ class _Undo:
         self._progress.remarks += of_second_names(with_a_second_name(self._store, relinked), homes)
         for rows in self._journal.rows_of(event):
             self._progress.attempt(rows.database, partial(self._rows.take_back, rows))
+
+    def _without_new_links(self) -> Event:
+        """Of those behind which there is later work, unless that is forced."""
+        event, progress, homes = self._event, self._progress, self._store.homes
+        for link in new_links.with_later_work(self._event):
+            later = listed(link.later_work, homes)
+            if self._force:
+                progress.remarks.append(OUT_OF_SIGHT.format(later))
+                continue
+            progress.left[link.path], progress.can_force = WORK_BEHIND_A_LINK.format(later, event.id), True
+            changes = [e for e in event.changes if not any(is_within(e.path, each) for each in link.places)]
+            moves = [e for e in event.moves if not any(is_within(e[0], each) for each in link.places)]
+            event = replace(event, changes=changes, moves=moves)
+        return event
 
     def _move_back(self, origin: str, place: str) -> None:
         """As a whole, so that later work in it comes along."""
@@ -193,8 +213,7 @@ class _Undo:
             raise NeedsForceError(PROFILE_GONE.format(shown(os.path.basename(gone[0])), self._event.id))
         if wanted and wanted.kind == DATA:
             return self._databases.for_its_content(change, wanted)
-        main = next((path.removesuffix(side) for side in SIDE_FILES if path.endswith(side)), path)
-        if main != path and DATABASE_FILE.fullmatch(path) and not (change.is_only_of_the_mode and os.path.exists(path)):
+        if database_of(path) and not (change.is_only_of_the_mode and os.path.exists(path)):
             return []  # it goes with its database
         now, left = self._now(path, change.after, wanted), change.after
         if now and left and wanted and now.kind == left.kind and change.is_only_of_the_mode:
@@ -208,7 +227,9 @@ class _Undo:
                 raise NeedsForceError(WRITTEN_ELSEWHERE.format(self._event.id))
             self._progress.remarks.append(AS_IT_IS_NOW.format(listed([path], self._store.homes)))
             wanted = wanted._replace(seal=seal_of(os.lstat(self._store.find(wanted.reference))))
-        if left and not (now or self._force):
+        if now and not left and any(is_within(path, e) for _, e in self._progress.record.moves) and not self._force:
+            return []  # it came along, with any later work
+        if left and not (now or self._force or self._was_moved(path)):
             raise NeedsForceError(GONE_SINCE.format(self._event.id))
         if now and now.kind == LINK and not now.reference:
             raise GuardError("what is there now could not be kept")
@@ -235,9 +256,11 @@ class _Undo:
         self._progress.remarks.append(LATER_WORK_STAYS.format(listed([path], self._store.homes)))
         return [Change(path, now, joined)]
 
+    def _was_moved(self, path: str) -> bool:
+        return any(is_within(path, origin) for origin, _ in self._event.moves)
+
     def _why_it_stays(self, change: Change) -> str:
-        was_moved = any(is_within(change.path, origin) for origin, _ in self._event.moves)
-        if change.after or was_moved or not change.before or change.before.kind not in (COPY, LINK):
+        if change.after or self._was_moved(change.path) or not change.before or change.before.kind not in (COPY, LINK):
             return CHANGED_AGAIN.format(self._event.id)
         how = ", which `zcat -f` reads" * (change.before.kind == COPY)
         return MADE_ANEW.format(in_full(self._store.find(change.before.reference)), how, self._event.id)

@@ -10,7 +10,7 @@ from functools import partial
 from ..errors import GuardError
 from ..table import RENAME_A_PROFILE
 from ..wording import shown
-from . import allowance, damage, markers, rounds, standalone
+from . import allowance, markers, rounds, standalone
 from .areas import FOLDER, Area
 from .background import LOOKS_TO_FORGET, Background, Start, Work
 from .conversations import residents
@@ -24,11 +24,13 @@ from .findings import Findings
 from .journal import REPAIRED, Change, Event
 from .looks import Look, Lookout
 from .marking import Marking
+from .moves import note_moves
 from .notifications import Notifications
 from .own_work import OwnWork
 from .recording import AFTER_A_KILL, Recorder
 from .rounds import DAY, Call, Span, Waits, finish
 from .saves import Saves
+from .side_files import database_of, has_lost_its_log
 from .store import Store, remove
 from .strangers import Strangers
 from .visits import Visits
@@ -36,10 +38,11 @@ from .witness import Witness
 
 BY_A_COMMAND = "Hermes's own {} ran."
 BY_HERMES = "Hermes itself, or one of its commands, made these changes."
-BY_EITHER = "Hermes wrote to its database while a call had it open, and either may have made these edits."
+BY_EITHER = "Hermes wrote to its database while a call was running, and either may have made these edits."
 BY_A_PLUGIN = "Another plugin deleted these between two calls."
 LONGEST_COMMAND_NS = 60 * 10**9  # for which a look between calls waits until a command of Hermes's has ended
 QUIT_FIRST = "Hermes is still writing to a file that has gone, so quit it now, and then undo from the shell."
+LOG_GONE = "Hermes still writes to the log of that database, which has gone. Restart it now, before another starts."
 UNDO_FIRST = "The file is damaged, and Hermes may store nothing more until this is undone."
 SAME_INSTANT = "Hermes wrote in the same instant, so such an edit may be its own."
 RECORDS_BACK = "A call deleted some of the guard's records, and they were put back."
@@ -242,7 +245,7 @@ class Watch:
             self._tell_of_each(each for each in walked if each[0].calls != calls)
             found.changes += [change for each, more in walked if each.calls == calls for change in more]
         for each in (quiet, found):
-            each.moves = damage.moves_among(each.changes, difference.was, difference.now)
+            note_moves(each, difference.was, difference.now, self.store)
         if (names := sorted({name for each in calls for name in each.commands})) != [RENAME_A_PROFILE]:
             commands = ", ".join(shown(f"hermes {name}") for name in names)
             self.recorder.keep_quietly(call, quiet, BY_A_COMMAND.format(commands) if names else BY_HERMES)
@@ -270,9 +273,9 @@ class Watch:
             )
         # Only now, since to open a database whose journal is missing would start a second one.
         replaced = {e.path for e in (*found.changes, *quiet.changes) if not e.is_only_of_the_mode} - set(found.restored)
-        unkept = {damage.database_of(e.path) or e.path for e in found.changes if e.is_final} & before.censuses.keys()
+        unkept = {database_of(e.path) or e.path for e in found.changes if e.is_final} & before.censuses.keys()
         found.losses, quiet.losses = self._tally.losses(before, self._last, span, replaced | unkept, mends=not is_late)
-        found.take(lambda each: (damage.database_of(each.path) or each.path) in unkept)  # there is still the backup
+        found.take(lambda each: (database_of(each.path) or each.path) in unkept)  # there is still the backup
         found.losses = [*found.losses, *self._tally.all_in(unkept, before, span)]
         self._last.glances = self.lookout.glance()
         writer_of, fresh = partial(self._strangers.writer_of, self._last, span), before.state.get(DATABASES, {})
@@ -280,6 +283,8 @@ class Watch:
         is_beyond_use = any(e.can_come_back and self._tally.is_beyond_use(e.database, self._last) for e in found.losses)
         found.advice = "" if is_late else QUIT_FIRST if unkept else UNDO_FIRST * is_beyond_use
         found.advice = found.advice or SAME_INSTANT * any(map(self._tally.may_include_hermess, found.losses))
+        if any(map(has_lost_its_log, found.restored)):
+            found.advice = LOG_GONE
         if os.path.islink(root := self.store.homes.root) and root in before.homes:
             found.advice = HOME_MOVED
         found.needs_the_shell = found.advice == QUIT_FIRST

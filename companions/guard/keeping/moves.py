@@ -1,0 +1,57 @@
+"""Knows a skill that was moved or renamed from one that was deleted."""
+
+import contextlib
+import os
+import re
+from collections.abc import Sequence
+
+from ..errors import GuardError
+from ..homes import is_within
+from ..table import SKILL_FILE
+from .areas import COPY, Entry, is_same
+from .damage import State
+from .findings import Findings
+from .journal import Change
+from .store import Store
+
+ITS_NAME = re.compile(rb"(?m)^name:.*")
+
+
+def note_moves(found: Findings, before: State, after: State, store: Store) -> None:
+    """What the call also edited in such a skill is recorded under its old place, to which an undo first moves it."""
+    found.moves = _moves_among(found.changes, before, after, store)
+    entries = {path: entry for each in after.values() for path, entry in each.items()} if found.moves else {}
+    for origin, place in found.moves:
+        for at, (path, was, now) in enumerate(found.changes):
+            moved = entries.get(place + path.removeprefix(origin)) if is_within(path, origin) and not now else None
+            if moved and moved.kind == COPY and not is_same(moved, was):
+                found.changes[at] = Change(path, was, moved)
+
+
+def _moves_among(changes: Sequence[Change], before: State, after: State, store: Store) -> list[list[str]]:
+    """Each skill that went while one with its text, or else with its folder's name, appeared."""
+    gone = [each for each in changes if not each.after and os.path.basename(each.path) == SKILL_FILE]
+    if not gone:
+        return []
+    deleted, known = {each.path for each in changes if not each.after}, {p for each in before.values() for p in each}
+    new = {
+        os.path.dirname(path): _without_its_name(entry, store)
+        for entries in after.values()
+        for path, entry in entries.items()
+        if os.path.basename(path) == SKILL_FILE and os.path.dirname(path) not in known
+    }
+    moves = []
+    for origin, was in ((os.path.dirname(e.path), _without_its_name(e.before, store)) for e in gone if new):
+        alike = [place for place, text in new.items() if text == was]
+        alike += [place for place in new if os.path.basename(place) == os.path.basename(origin)]
+        if alike and origin in deleted:
+            moves.append([origin, place := max(alike, key=alike.count)])
+            del new[place]
+    return moves
+
+
+def _without_its_name(entry: Entry | None, store: Store) -> object:
+    with contextlib.suppress(GuardError, OSError):
+        if entry and entry.kind == COPY:
+            return ITS_NAME.sub(b"", store.get(entry.reference), count=1)
+    return entry

@@ -1,0 +1,72 @@
+"""A database's journal or log, which SQLite deletes once it is spent. To put such a one back would spoil the rest."""
+
+import contextlib
+import os
+import sys
+from collections.abc import Mapping, Sequence
+
+from ..errors import GuardError
+from ..homes import names_in
+from ..table import SIDE_FILES
+from .areas import DATABASE_FILE, LINK
+from .databases import is_open_here
+from .journal import Change
+from .store import Store
+
+LONGEST_COMMIT_NS = 10 * 10**9
+BYTE_OF_THE_USERS = 128  # in `-shm`, on which each connection holds a lock
+
+
+def database_of(path: str) -> str:
+    """Empty for any other file."""
+    sides = (side for side in SIDE_FILES if path.endswith(side) and DATABASE_FILE.fullmatch(path))
+    return next((path.removesuffix(side) for side in sides), "")
+
+
+def without_the_spent(changes: Sequence[Change], store: Store, since_ns: int) -> list[Change]:
+    earlier = {}
+    for path, before, _ in changes:
+        with contextlib.suppress(GuardError):
+            if before and before.kind == LINK and DATABASE_FILE.fullmatch(path):
+                earlier[path] = store.find(before.reference)
+    sides = (each.path for each in changes if not each.is_only_of_the_mode and database_of(each.path))
+    spent = {each for each in sides if each in earlier and _is_spent(each, earlier, since_ns)}
+    return [each for each in changes if each.path not in spent]
+
+
+def _is_spent(side: str, earlier: Mapping[str, str], since_ns: int) -> bool:
+    """`earlier` has the link to each file that is no longer in its place."""
+    main, log, index = (earlier.get(path := database_of(side) + each, path) for each in ("", "-wal", "-shm"))
+    with contextlib.suppress(OSError):
+        written_at = os.stat(main).st_mtime_ns
+        if side.endswith("-journal"):  # only one that a crash has left is still needed
+            return written_at > since_ns - LONGEST_COMMIT_NS or is_open_here(os.stat(earlier[side]))
+        is_written_since = written_at > (facts := os.stat(log)).st_mtime_ns
+        return is_written_since and not (is_open_here(facts) or index == f"{database_of(side)}-shm" or _is_held(index))
+    return False
+
+
+def has_lost_its_log(database: str) -> bool:
+    """One that this process began during a call, and that so had no link. Only Linux says."""
+    for descriptor in names_in("/proc/self/fd"):
+        with contextlib.suppress(OSError):
+            if (
+                os.readlink(path := f"/proc/self/fd/{descriptor}") == f"{database}-wal (deleted)"
+                and not os.stat(path).st_nlink
+            ):
+                return True
+    return False
+
+
+def _is_held(index: str) -> bool:
+    """By any connection. To close a file drops this process's locks on it, so one that is open here is not opened."""
+    if is_open_here(os.stat(index)) or sys.platform == "win32":
+        return True
+    import fcntl
+
+    with open(index, "rb+") as file:
+        try:
+            fcntl.lockf(file, fcntl.LOCK_EX | fcntl.LOCK_NB, 1, BYTE_OF_THE_USERS)
+        except OSError:
+            return True
+    return False

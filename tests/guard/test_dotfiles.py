@@ -1,0 +1,59 @@
+"""A call that moves or renames something, and the work that follows in its new place."""
+
+import time
+
+import pytest
+
+from guard_lab import write_files
+
+LINK = "mkdir -p ~/dot; mv @H/{0} ~/dot/; ln -s ~/dot/{0} @H/{0}"
+LATER = {"SOUL.md": "SOUL.md", "memories": "memories/USER.md", "skills": "skills/new/SKILL.md"}
+
+
+def work_on(lab, name):
+    time.sleep(0.02), write_files(lab.home, {name: "Later."}), lab.call("true")
+
+
+@pytest.mark.parametrize("name", [*LATER, "config.yaml"])
+def test_a_link_in_its_place_is_told_as_that_and_undone(each_way, lab, name):
+    before, told = lab.state(), lab.unforeseen(LINK.format(name))
+    assert (f"`{name}` is now a link to" in told, "Deleted" in told, (lab.home / name).is_symlink()) == (
+        True,
+        False,
+        True,
+    )
+    lab.guard("undo")
+    assert (lab.state(), (lab.home / name).is_symlink()) == (before, False)
+
+
+@pytest.mark.parametrize("text", ["model: two", None])
+def test_a_link_to_settings_without_the_guard_is_not_left(lab, text):
+    write_files(lab.user, {"other.yaml": text} if text else {})
+    assert "Put back at once" in lab.unforeseen("ln -sf ~/other.yaml @H/config.yaml")
+
+
+@pytest.mark.parametrize(("name", "later"), LATER.items())
+def test_later_work_behind_it_stays_in_sight_unless_forced(lab, name, later):
+    before = lab.state()
+    lab.unforeseen(LINK.format(name) + "; rm @H/cron/jobs.json"), work_on(lab, later)
+    said = lab.guard("undo")
+    assert (said.count("Not put back"), "later work behind it" in said, "`cron/jobs.json`" in said) == (1, True, True)
+    assert (lab.home / later).read_text() == "Later."
+    assert ("no longer sees it" in lab.guard("undo 1 force"), lab.state()) == (True, before)
+    assert (lab.user / "dot" / later).read_text() == "Later."
+
+
+def test_also_behind_a_link_that_was_led_elsewhere(lab):
+    lab.bash(LINK.format("memories").replace("@H", "~/.hermes")), lab.call("true")
+    lab.unforeseen("mv ~/dot ~/files; ln -sfn ~/files/memories @H/memories"), work_on(lab, later := LATER["memories"])
+    assert (lab.guard("undo").count("Not put back"), (lab.home / later).read_text()) == (1, "Later.")
+
+
+@pytest.mark.parametrize("edit", ["true", "sed -i s/name:.*/name:neat/ neat/SKILL.md"])
+@pytest.mark.parametrize("then", ["an edit", "a delete"])
+def test_a_renamed_skill_goes_back_with_its_old_name_and_its_later_work(lab, edit, then):
+    before, script = lab.state()[0], "skills/tidy/scripts/run.sh"
+    assert "Moved: `skills/tidy` to `skills/neat`" in lab.unforeseen(f"cd @H/skills; mv tidy neat; {edit}")
+    work_on(lab, "skills/neat/scripts/run.sh") if then == "an edit" else lab.bash("rm -r ~/.hermes/skills/neat")
+    assert ("force" in lab.guard("undo"), (lab.home / "skills/neat").exists()) == (False, False)
+    assert lab.state()[0] == before | ({script: (b"Later.", 0o755)} if then == "an edit" else {})
