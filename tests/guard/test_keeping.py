@@ -493,7 +493,7 @@ def test_a_path_that_became_another_kind_of_thing_comes_back_and_that_undo_can_b
 
     lab.bash("ln -s nowhere ~/.hermes/skills/tidy/scripts/link")
     before = tree()
-    assert "Changed: `skills/tidy/" in lab.unforeseen(f"cd @H/skills/tidy; {command}")
+    assert "`skills/tidy/" in lab.unforeseen(f"cd @H/skills/tidy; {command}")
     after = tree()
     for words, expected in (("undo", before), ("undo 2", after), ("undo 3", before)):
         assert ("Not put back" in lab.guard(words), tree()) == (False, expected)

@@ -4,7 +4,7 @@ import os
 import sqlite3
 import subprocess
 import sys
-from contextlib import closing
+from contextlib import closing, contextmanager
 
 import pytest
 
@@ -14,8 +14,9 @@ NAMES = ["profiles/work/state.db", "plugin-data/other/notes.db"]
 ADD = "INSERT INTO notes VALUES (randomblob(3000))"
 HOLDER = """
 import sqlite3, sys
-database = sqlite3.connect(sys.argv[1], isolation_level=None)
+database = None
 for line in sys.stdin:
+    database = database or sqlite3.connect(sys.argv[1], isolation_level=None)
     print(database.execute(line).fetchall(), flush=True)
 """
 
@@ -31,6 +32,17 @@ def health_of(path):
         return [
             database.execute(each).fetchone()[0] for each in ("PRAGMA integrity_check", "SELECT count(*) FROM notes")
         ]
+
+
+@contextmanager
+def another_program(path):
+    def run(*queries):
+        for each in queries:
+            print(each, file=holder.stdin, flush=True), holder.stdout.readline()
+
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
+    with subprocess.Popen([sys.executable, "-c", HOLDER, path], **pipes) as holder:
+        yield holder, run
 
 
 def delete(lab, path, endings="*"):
@@ -61,17 +73,12 @@ def test_one_that_sqlite_was_done_with_does_not_come_back(each_way, lab, name, m
 @pytest.mark.parametrize("name", NAMES)
 @pytest.mark.parametrize("is_killed", [True, False])
 def test_another_programs_log_does(lab, name, is_killed):
-    def run(*queries):
-        for each in queries:
-            print(each, file=holder.stdin, flush=True), holder.stdout.readline()
-
     def call():
         run(ADD, "PRAGMA wal_checkpoint"), lab.bash("sleep 0.02"), run(ADD)
         (holder.kill(), holder.wait(), lab.bash(f"rm {path}*")) if is_killed else delete(lab, path)
 
     opened(path := lab.home / name, "WAL").close()
-    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
-    with subprocess.Popen([sys.executable, "-c", HOLDER, path], **pipes) as holder:
+    with another_program(path) as (holder, run):
         run(ADD), lab.call("", call), lab.guard("undo")
         assert health_of(path) == ["ok", 3]
 
@@ -95,3 +102,28 @@ def test_a_log_that_began_and_went_during_the_call_is_saved_by_a_restart(lab):
     assert "Restart it now" in lab.call("", call)
     later[0].execute(ADD), later[0].close()
     assert health_of(path) == ["ok", 2]
+
+
+@pytest.mark.parametrize(("name", "was_open"), [(NAMES[0], True), (NAMES[0], False), (NAMES[1], True)])
+@pytest.mark.parametrize("mode", ["DELETE", "WAL"])
+def test_that_of_a_database_which_was_made_anew_is_not_applied_to_the_old_one(lab, name, mode, was_open):
+    def call():
+        delete(lab, path)
+        run(f"PRAGMA journal_mode = {mode}", "PRAGMA cache_size = 1", "CREATE TABLE notes (other)", "BEGIN")
+        run(*[ADD] * 50, *["COMMIT"] * (mode == "WAL"))
+
+    (first := opened(path := lab.home / name, mode)).execute(ADD), first.close() if not was_open else None
+    with another_program(path) as (holder, run):
+        told = lab.call("", call)
+        holder.kill()
+    first.close()
+    assert ("Put back at once" in told, "Restart it" in told, health_of(path)) == (True, True, ["ok", 1])
+
+
+def test_the_old_ones_own_log_stays_when_a_file_is_moved_over_it(lab):
+    opened(path := lab.home / NAMES[0], "WAL").close(), opened(other := lab.work / "other.db", "WAL").close()
+    with another_program(path) as (holder, run):
+        run(ADD)
+        told = lab.unforeseen(f"mv {other} {path}")
+        run(ADD), holder.kill()
+    assert ("Put back at once" in told, "Restart" in told, health_of(path)) == (True, False, ["ok", 2])

@@ -35,7 +35,7 @@ from .conversations.census import Census, Rows
 from .journal import Change
 from .restoring import put_back, separate_the_moved_one
 from .side_files import database_of, without_the_spent
-from .store import Store
+from .store import Store, remove
 
 State = Mapping[str, Entries]  # by area
 OPEN_NS = 86_400 * 10**9  # another Hermes process may keep a database open, and write to it, for so long
@@ -325,7 +325,9 @@ def _is_open_here(change: Change, store: Store) -> bool:
     return False
 
 
-def put_back_what_cannot_wait(changes: Sequence[Change], store: Store, *, with_the_guard: bool) -> list[str]:
+def put_back_what_cannot_wait(
+    changes: Sequence[Change], in_the_way: Collection[str], store: Store, *, with_the_guard: bool
+) -> list[str]:
     """A database that Hermes is still writing to, and whatever would switch off the guard."""
     restored = []
     for change in sorted(changes, key=lambda each: (not database_of(each.path), each.path)):
@@ -336,6 +338,8 @@ def put_back_what_cannot_wait(changes: Sequence[Change], store: Store, *, with_t
             continue  # Hermes can still use it
         with contextlib.suppress(GuardError, OSError):
             if is_a_database or (with_the_guard and lifts_the_guard(change, store)):
+                for side in (e for e in in_the_way if database_of(e) == change.path and e not in restored):
+                    remove(side)
                 put_back(store, change.path, change.before)
                 restored.append(change.path)
     for path in (each for each in restored if each.endswith(DATABASE_ENDINGS)):

@@ -7,11 +7,11 @@ from collections.abc import Mapping, Sequence
 
 from ..errors import GuardError
 from ..homes import names_in
-from ..table import SIDE_FILES
-from .areas import DATABASE_FILE, LINK
+from ..table import DATABASE_ENDINGS, SIDE_FILES
+from .areas import DATABASE_FILE, LINK, Entries
 from .databases import is_open_here
 from .journal import Change
-from .store import Store
+from .store import Store, is_a_link_to
 
 LONGEST_COMMIT_NS = 10 * 10**9
 BYTE_OF_THE_USERS = 128  # in `-shm`, on which each connection holds a lock
@@ -44,6 +44,19 @@ def _is_spent(side: str, earlier: Mapping[str, str], since_ns: int) -> bool:
         is_written_since = written_at > (facts := os.stat(log)).st_mtime_ns
         return is_written_since and not (is_open_here(facts) or index == f"{database_of(side)}-shm" or _is_held(index))
     return False
+
+
+def of_newcomers(changes: Sequence[Change], before: Mapping[str, Entries]) -> set[str]:
+    """Those of a file that has taken a database's place. SQLite would apply them to the old one, once that is back."""
+    swapped = [e.path for e in changes if e.before and e.after and e.kinds == {LINK} and not e.is_only_of_the_mode]
+    found = set()
+    for side in (path + each for path in swapped if path.endswith(DATABASE_ENDINGS) for each in SIDE_FILES):
+        with contextlib.suppress(OSError):
+            facts, earlier = os.stat(side), (each[side].reference for each in before.values() if side in each)
+            is_the_old_ones = is_open_here(facts) and not is_open_here(os.stat(database_of(side)))
+            if not (is_the_old_ones or any(is_a_link_to(each, facts) for each in earlier)):
+                found.add(side)
+    return found
 
 
 def has_lost_its_log(database: str) -> bool:

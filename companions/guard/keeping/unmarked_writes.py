@@ -77,7 +77,7 @@ def is_logging(change: Change, home: str, store: Store, since_ns: int) -> bool:
     before, after = change.before, change.after
     if not (before and after and {before.kind, after.kind} <= {COPY, LINK}) or before.mode & ~after.mode & 0o600:
         return False
-    if change.is_only_of_the_mode:
+    if change.is_only_of_the_mode or os.path.basename(change.path) == DATABASE:
         return False
     if before.kind == LINK:  # it found no room, so only its size is known
         return (after.size >= before.size or not after.seal) and is_in_use(home, since_ns)

@@ -10,7 +10,7 @@ from functools import partial
 from ..errors import GuardError
 from ..table import RENAME_A_PROFILE
 from ..wording import shown
-from . import allowance, markers, rounds, standalone
+from . import advice, allowance, markers, rounds, standalone
 from .areas import FOLDER, Area
 from .background import LOOKS_TO_FORGET, Background, Start, Work
 from .conversations import residents
@@ -30,7 +30,7 @@ from .own_work import OwnWork
 from .recording import AFTER_A_KILL, Recorder
 from .rounds import DAY, Call, Span, Waits, finish
 from .saves import Saves
-from .side_files import database_of, has_lost_its_log
+from .side_files import database_of, of_newcomers
 from .store import Store, remove
 from .strangers import Strangers
 from .visits import Visits
@@ -41,15 +41,10 @@ BY_HERMES = "Hermes itself, or one of its commands, made these changes."
 BY_EITHER = "Hermes wrote to its database while a call was running, and either may have made these edits."
 BY_A_PLUGIN = "Another plugin deleted these between two calls."
 LONGEST_COMMAND_NS = 60 * 10**9  # for which a look between calls waits until a command of Hermes's has ended
-QUIT_FIRST = "Hermes is still writing to a file that has gone, so quit it now, and then undo from the shell."
-LOG_GONE = "Hermes still writes to the log of that database, which has gone. Restart it now, before another starts."
-UNDO_FIRST = "The file is damaged, and Hermes may store nothing more until this is undone."
-SAME_INSTANT = "Hermes wrote in the same instant, so such an edit may be its own."
 RECORDS_BACK = "A call deleted some of the guard's records, and they were put back."
 FROM_MEMORY = (
     "A call deleted the guard's records. The newest were put back, but an earlier change may now be beyond undo."
 )
-HOME_MOVED = "The home is now a link to another place. Restart Hermes at once, since it still writes to the old files."
 LIFTED = "The guard was lifted while a call was running, so it is on again. If that was you, lift it once more."
 
 
@@ -264,9 +259,12 @@ class Watch:
 
     def _put_back_and_count(self, before: Look, span: Span, found: Findings, quiet: Findings, *, is_late: bool) -> None:
         """Also while the guard is lifted: no permission lets a running Hermes do without its database."""
+        in_the_way = of_newcomers(found.changes, before.state)
         if not is_late:
             with_the_guard = not span.calls[-1].outlasts_its_turn
-            found.restored = put_back_what_cannot_wait(found.changes, self.store, with_the_guard=with_the_guard)
+            found.restored = put_back_what_cannot_wait(
+                found.changes, in_the_way, self.store, with_the_guard=with_the_guard
+            )
         if found.restored:
             self._last = replace(
                 self.lookout.look(_databases_of(self.calls.values()), in_haste=True), visits=self._last.visits
@@ -280,14 +278,15 @@ class Watch:
         self._last.glances = self.lookout.glance()
         writer_of, fresh = partial(self._strangers.writer_of, self._last, span), before.state.get(DATABASES, {})
         found.wipes = list(self.lookout.plugin_databases.wipes(before.glances, self._last.glances, fresh, writer_of))
+        found.needs_the_shell = bool(unkept) and not is_late
         is_beyond_use = any(e.can_come_back and self._tally.is_beyond_use(e.database, self._last) for e in found.losses)
-        found.advice = "" if is_late else QUIT_FIRST if unkept else UNDO_FIRST * is_beyond_use
-        found.advice = found.advice or SAME_INSTANT * any(map(self._tally.may_include_hermess, found.losses))
-        if any(map(has_lost_its_log, found.restored)):
-            found.advice = LOG_GONE
-        if os.path.islink(root := self.store.homes.root) and root in before.homes:
-            found.advice = HOME_MOVED
-        found.needs_the_shell = found.advice == QUIT_FIRST
+        found.advice = advice.most_urgent(
+            found,
+            in_the_way,
+            has_moved=os.path.islink(root := self.store.homes.root) and root in before.homes,
+            is_beyond_use=is_beyond_use and not is_late,
+            is_in_doubt=any(map(self._tally.may_include_hermess, found.losses)),
+        )
 
     def _mend_store(self, calls: list[Call]) -> None:
         text = RECORDS_BACK if self.store.repair() else FROM_MEMORY * (bool(calls) and self.witness.restore())
