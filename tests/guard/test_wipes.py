@@ -330,3 +330,25 @@ def test_a_fact_that_was_learnt_again_keeps_out_only_its_double(lab, theirs, num
     by_a_script(lab, "DELETE FROM facts"), theirs.execute(f"INSERT INTO facts VALUES ({number}, 'crane')")
     assert ("Some of `facts`" in lab.guard("undo"), texts(theirs)) == (True, ["heron", "stork", "crane"])
     assert theirs.execute("SELECT rowid FROM search('heron OR crane')").fetchall() == [(1,), (4,)]
+
+
+def test_a_row_that_is_written_during_the_undo_is_not_lost(lab, theirs, monkeypatch):
+    def put_back(*arguments):
+        lab.bash(f"sleep 0.02; sqlite3 {arguments[1]} \"INSERT INTO facts (text) VALUES ('egret')\""), real(*arguments)
+
+    real = databases.put_back
+    by_a_script(lab, "DELETE FROM facts")
+    with monkeypatch.context() as patch:
+        patch.setattr(databases, "put_back", put_back)
+        assert ("undo again" in lab.guard("undo"), texts(theirs)) == (True, ["egret"])
+    assert ("Undid 1" in lab.guard("undo"), sorted(texts(theirs))) == (True, sorted([*FACTS, "egret"]))
+
+
+def test_an_index_without_text_of_its_own_is_right_after_a_drop(lab, theirs):
+    table = "CREATE TABLE notes (id INTEGER PRIMARY KEY, text); CREATE TRIGGER noted AFTER INSERT ON notes"
+    table += " BEGIN INSERT INTO found (rowid, text) VALUES (new.id, new.text); END;"
+    theirs.executescript(f"CREATE VIRTUAL TABLE found USING fts5(text, content=notes, content_rowid=id); {table}")
+    theirs.execute("INSERT INTO notes SELECT * FROM facts"), by_a_script(lab, "DROP TABLE notes")
+    theirs.executescript(f"{table} INSERT INTO notes VALUES (9, 'egret')"), lab.guard("undo")
+    theirs.execute("INSERT INTO found (found, rank) VALUES ('integrity-check', 1)")
+    assert texts(theirs, "found('heron OR egret')") == ["heron", "egret"]

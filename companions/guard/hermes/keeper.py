@@ -30,7 +30,7 @@ READING_SECONDS, IDLE_READING_SECONDS = (
     0.01,
     0.1,
 )  # between two checks for a commit, in a call's first minute and after it
-NOTING_SECONDS = 0.25  # between two checks for a call's new processes, and for what Hermes has saved
+NOTING_SECONDS = 0.25  # between two checks for a call's new processes, Hermes's saves and a deleted database
 SHARE_UNTIL_TIDYING = 8  # of the cap, that new copies may take
 COULD_NOT_WATCH = "The guard could not watch a call ({}), so damage may pass unnoticed. Hermes's `errors.log` has more."
 SHARE_OF_A_CALL = 4  # that the readings may take
@@ -143,6 +143,7 @@ class Keeper:
                     noted_at = time.monotonic()
                     with contextlib.suppress(RuntimeError):  # Hermes is ending
                         self.begin(Watch.keep_up_in_a_call)
+                        self.begin(Watch.hurry_if_a_database_has_gone)
                 least = READING_SECONDS if self.watch.has_a_recent_call else IDLE_READING_SECONDS
                 pause = max(least, (time.thread_time() - began) * SHARE_OF_A_CALL)
 

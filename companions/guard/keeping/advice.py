@@ -3,12 +3,14 @@
 from collections.abc import Collection
 
 from ..table import DATABASE_ENDINGS
+from .conversations import residents
 from .findings import Findings
 from .side_files import database_of, has_lost_its_log
 
 QUIT_FIRST = "Hermes is still writing to a file that has gone, so quit it now, and then undo from the shell."
 LOG_GONE = "Hermes still writes to the log of that database, which has gone. Restart it now, before another starts."
 NEWCOMER = "A program had begun a new database there. Restart it, since what it writes to that one is not kept."
+GIVEN_UP = "Hermes missed that file for a moment, and now stores nothing more. Restart it."
 UNDO_FIRST = "The file is damaged, and Hermes may store nothing more until this is undone."
 SAME_INSTANT = "Hermes wrote in the same instant, so such an edit may be its own."
 HOME_MOVED = "The home is now a link to another place. Restart Hermes at once, since it still writes to the old files."
@@ -17,11 +19,13 @@ HOME_MOVED = "The home is now a link to another place. Restart Hermes at once, s
 def most_urgent(
     found: Findings, in_the_way: Collection[str], *, has_moved: bool, is_beyond_use: bool, is_in_doubt: bool
 ) -> str:
+    databases = [each for each in found.restored if each.endswith(DATABASE_ENDINGS)]
     cases = {
         HOME_MOVED: has_moved,
         QUIT_FIRST: found.needs_the_shell,
         NEWCOMER: any(database_of(each) in found.restored for each in in_the_way),
-        LOG_GONE: any(has_lost_its_log(each) for each in found.restored if each.endswith(DATABASE_ENDINGS)),
+        LOG_GONE: any(map(has_lost_its_log, databases)),
+        GIVEN_UP: any(map(residents.has_given_up, databases)),
         UNDO_FIRST: is_beyond_use,
         SAME_INSTANT: is_in_doubt,
     }

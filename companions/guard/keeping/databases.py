@@ -259,12 +259,17 @@ def rows_of_lost_tables(old: Entry, new: Entry, store: Store) -> float:
     return math.inf if lost and not after else lost
 
 
-def put_back(store: Store, path: str, entry: Entry) -> None:
+def put_back(store: Store, path: str, entry: Entry, in_place_of: Entry | None = None) -> None:
     """Through SQLite where it can be, so that whoever has the database open sees it whole."""
+    unchecked = [in_place_of.seal] if in_place_of else []
 
     def give_up_if_busy(status: int, *_: int) -> None:
         if status in (sqlite3.SQLITE_BUSY, sqlite3.SQLITE_LOCKED):
             raise GuardError("another program is using it; quit Hermes, and undo again from the shell")
+        if (
+            unchecked and status == sqlite3.SQLITE_OK and unchecked.pop() != seal_and_time(path)[0]
+        ):  # under the lock now
+            raise GuardError("its program wrote to it just then, and that would have been lost; undo again")
 
     content = store.get(entry.reference)
     try:
@@ -273,7 +278,7 @@ def put_back(store: Store, path: str, entry: Entry) -> None:
                 connected(store.find(entry.reference), "ro&immutable=1") as source,
                 connected(path, "rw", 5.0) as target,
             ):
-                return source.backup(target, progress=give_up_if_busy)
+                return source.backup(target, pages=1, progress=give_up_if_busy)
     except sqlite3.DatabaseError as error:
         if not is_a_flaw(error):
             raise

@@ -5,9 +5,10 @@ It works on a draft, `main`, with two copies attached: `old` from before the dam
 
 import contextlib
 import os
+import re
 import sqlite3
 import tempfile
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -75,6 +76,8 @@ def _refill(database: sqlite3.Connection, lost: Collection[str], overwritten: Co
                     return False
                 refill.incomplete.append(name)
                 least |= {each: least[each] - kept_out for each in lost if each not in plain}
+        rebuilt = [each for name in lost if name in plain for each in _rebuild_indexes_of(database, name)]
+        least = {name: count for name, count in least.items() if name.removesuffix("_docsize") not in rebuilt}
         refill.incomplete += [each for each in overwritten if not _bring_values_back(database, each)]
     return all(rows_in(database, name) >= count for name, count in least.items())
 
@@ -92,6 +95,15 @@ def _bring_rows_back(database: sqlite3.Connection, name: str) -> int:
     for (part,) in database.execute(LOST_PARTS, [name]).fetchall():
         database.execute(part)
     return max(0, expected - rows_in(database, name))
+
+
+def _rebuild_indexes_of(database: sqlite3.Connection, name: str) -> Iterator[str]:
+    """Those that hold no text of their own. A dropped table leaves its rows in them, and they are now there twice."""
+    is_of_it = re.compile(rf"(?is).*\busing\s+fts5\b.*\bcontent\s*=\s*['\"]?{re.escape(name)}['\"]?\s*[,)].*")
+    for index in (each for each, sql in tables_in(database).items() if is_of_it.fullmatch(sql)):
+        if rows_in(database, f"{index}_docsize", "old") == rows_in(database, name, "old"):  # it held every row
+            database.execute(f"INSERT INTO main.{quoted(index)} ({quoted(index)}) VALUES ('rebuild')")
+            yield index
 
 
 def _bring_values_back(database: sqlite3.Connection, name: str) -> bool:

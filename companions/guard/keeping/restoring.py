@@ -30,7 +30,7 @@ def check_place(store: Store, path: str) -> None:
         raise GuardError("it is not inside Hermes's folders")
 
 
-def put_back(store: Store, path: str, entry: Entry | None) -> None:
+def put_back(store: Store, path: str, entry: Entry | None, in_place_of: Entry | None = None) -> None:
     """The caller has kept whatever is there now."""
     check_place(store, path)
     if entry and os.path.dirname(path) == (profiles := os.path.join(store.homes.root, PROFILES)):
@@ -45,7 +45,7 @@ def put_back(store: Store, path: str, entry: Entry | None) -> None:
         os.rmdir(path)
     own_writes.mark(store, path, deeds.ANY)
     if entry and entry.kind == DATA:
-        return databases.put_back(store, path, entry)
+        return databases.put_back(store, path, entry, in_place_of)
     if entry and entry.kind == LINK and is_the_linked_file(path, entry):  # whose link may have been given up
         return os.chmod(path, entry.mode)
     if not entry or entry.kind == FOLDER:

@@ -1,14 +1,16 @@
 """Words what was found."""
 
+import contextlib
 import os
 from collections.abc import Collection, Iterator, Sequence
 from pathlib import Path
 
+from ..errors import GuardError
 from ..homes import PROFILES, is_within
-from ..table import CREDENTIALS, DATABASE
-from ..wording import MOST_NAMED, amounts, command_for, counted, listed, of_second_names, shown
+from ..table import CREDENTIALS, DATABASE, DATABASE_ENDINGS
+from ..wording import MOST_NAMED, amounts, command_for, counted, in_full, listed, of_second_names, shown
 from . import standalone
-from .areas import FOLDER, SYMLINK, UNKEPT, is_only_ever_linked
+from .areas import FOLDER, LINK, SYMLINK, UNKEPT, is_only_ever_linked
 from .conversations import schema
 from .conversations.census import Rows, backed_up
 from .conversations.sqlite import SHADOWS
@@ -21,6 +23,7 @@ from .store import Store
 
 QUIT_NOW = "Hermes has it open. Quit it now, and undo from the shell."
 MOVED_KEY = "Still there under another name, and only linked, so undo before anything writes to it: {}."
+PUT_ASIDE = "The database that had taken its place, with whatever was stored there, is kept as {}."
 NOUNS = {"messages": "message", "sessions": "conversation", "system_prompts": "system prompt"}
 
 
@@ -89,6 +92,12 @@ def sentences(
     yield from _of_wholes(changes, restored, store)
     if moved := sorted(path for path, _ in moved_among(changes, store)):
         yield MOVED_KEY.format(listed(moved, store.homes))
+    for path, before, after in changes:
+        if path in restored and path.endswith(DATABASE_ENDINGS) and before and after and after.kind == LINK:
+            with contextlib.suppress(GuardError):
+                yield from [PUT_ASIDE.format(in_full(store.find(after.reference)))] * (
+                    after.reference != before.reference
+                )
     relinked = [each.path for each in changes if each.path in restored and not database_of(each.path)]
     yield from of_second_names(with_a_second_name(store, list(filter(os.path.isfile, relinked))), store.homes)
     modes: dict[str, list[Change]] = {}

@@ -272,7 +272,7 @@ class _Undo:
         self._progress.save()
         removals = sorted((each for each in steps if not each.after), reverse=True)
         for step in [*removals, *sorted(each for each in steps if each.after)]:
-            self._progress.attempt(step.path, partial(put_back, self._store, step.path, step.after))
+            self._progress.attempt(step.path, partial(put_back, self._store, step.path, step.after, step.before))
 
     def _give_up_links_to_keys(self) -> None:
         """So that each has one link again. It is done last, since one file may have had two names."""

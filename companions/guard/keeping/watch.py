@@ -8,7 +8,7 @@ from dataclasses import replace
 from functools import partial
 
 from ..errors import GuardError
-from ..table import RENAME_A_PROFILE
+from ..table import CONVERSATIONS, RENAME_A_PROFILE
 from ..wording import shown
 from . import advice, allowance, markers, rounds, standalone
 from .areas import FOLDER, Area
@@ -30,7 +30,7 @@ from .own_work import OwnWork
 from .recording import AFTER_A_KILL, Recorder
 from .rounds import DAY, Call, Span, Waits, finish
 from .saves import Saves
-from .side_files import database_of, of_newcomers
+from .side_files import database_of, missing_among, of_newcomers
 from .store import Store, remove
 from .strangers import Strangers
 from .visits import Visits
@@ -67,7 +67,7 @@ class Watch:
         self._marking = Marking(store, self.lookout, self.background)
         self._strangers = Strangers(store, self.background, self.lookout.doorkeeper)
         self._tally = Tally(store, proofreader or Proofreader(store), self._strangers)
-        self._last = Look()
+        self._last, self._missing = Look(), set[str]()
         self.calls: dict[Hashable, Call] = {}
         self.spans: list[Span] = []  # in which calls ran since the last whole round began
         self.round: Iterator[None] | None = None  # whoever has the time takes it a step further
@@ -122,6 +122,13 @@ class Watch:
         )
         if self._take_in_saves() or has_started_one:
             self._leave_marker()
+
+    def hurry_if_a_database_has_gone(self) -> None:
+        """Other chats go on during a long call. It waits one round, so that a `cp` after an `rm` gets a new file."""
+        earlier, self._missing = self._missing, missing_among(self._last.censuses, self._last.state, self.store)
+        is_unexplained = not any(CONVERSATIONS in each.excused for each in self.calls.values())
+        if self.calls and earlier & self._missing and is_unexplained and not self.lookout.doorkeeper.has_a_visitor():
+            self.close([])
 
     def _take_in_saves(self) -> bool:
         state, calls = self._last.state, list(self.calls.values())

@@ -15,6 +15,7 @@ from . import other_tables, schema, search_index
 from .backup import ids_in, newest_backup
 from .edits import Group, Proof, grouped
 from .own_edits import LASTING
+from .rewrites import rewritten_by_hermes
 from .sqlite import BATCH, Cell, columns_of, connected, quoted, value_of
 
 SAMPLES = 24
@@ -253,9 +254,8 @@ def rows_lost(
         unsaved = set(_recently_edited(database, before, doubt.waiting))
         if after.messages - newer < before.messages:
             there = ids_in(database, "main", last) if after.messages else set()
-            # Hermes rewrites a conversation by deleting all of its rows and adding them again.
-            query = "SELECT session_id FROM messages GROUP BY session_id HAVING min(id) > ?"
-            rewriting = {row[0] for row in database.execute(query, [before.last])} & set(before.sessions)
+            earlier = (newest_backup(store, path), before.sessions, before.last, doubt.began)
+            rewriting = rewritten_by_hermes(database, *earlier, if_unknown=not doubt.has_a_stranger)
         is_edited = bool(unlike or unsaved) or (not rewriting and _index_was_edited(database, before, after))
     lost, sessions = max(before.messages - (after.messages - newer), 0), set(before.sessions) - set(after.sessions)
     doubt = doubt._replace(has_new_messages=bool(newer), has_a_pulse=before.pulse != after.pulse)

@@ -5,7 +5,7 @@ import json
 import os
 import re
 import sqlite3
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
 from functools import partial
 from typing import Any, NamedTuple
@@ -25,6 +25,7 @@ IS_THERE_ALREADY = (
     "SELECT 1 FROM main.messages new WHERE new.session_id = old.session_id AND new.timestamp = old.timestamp"
     " AND new.role = old.role AND new.content IS old.content"
 )
+KEPT_FOR_LIFE = ('"title"', '"parent_session_id"', '"user_id"', '"cwd"')  # of a conversation
 NUMBERED, LONGEST_TITLE = re.compile(r"(.*?)(?: #(\d{1,9}))?", re.DOTALL), 100  # as in Hermes
 Values = dict[int | str, Any]  # by the key of their row
 
@@ -72,6 +73,7 @@ def restore(lost: Rows) -> Rows:
                 added.messages += _add_messages(database, batch)
         with database:
             added.sessions += _add_sessions(database, lost.sessions)
+            _refill_sessions(database, set(lost.sessions).difference(added.sessions))
             parents = "parent_session_id = NULL WHERE parent_session_id NOT IN (SELECT id FROM main.sessions)"
             database.execute(f"UPDATE main.sessions SET {parents} AND id IN {LISTED}", [json.dumps(added.sessions)])
             _count_messages(database, added.sessions)
@@ -243,6 +245,19 @@ def _add_sessions(database: sqlite3.Connection, ids: Sequence[str]) -> list[str]
     ]
     _add_prompts(database, json.dumps(added))
     return added
+
+
+def _refill_sessions(database: sqlite3.Connection, ids: Collection[str]) -> None:
+    """Hermes makes the row of a conversation that goes on anew, with a new start and without its title."""
+    if '"started_at"' not in (columns := _shared_columns(database, "sessions")):
+        return
+    is_anew = "id = ?1 AND started_at > (SELECT started_at FROM saved.sessions WHERE id = ?1)"
+    for session in ids:
+        newest = _newest(database, "sessions", session)
+        for column in [*(each for each in columns if each in KEPT_FOR_LIFE), '"started_at"']:
+            earlier = f"(SELECT {newest.get(column, column)} FROM saved.sessions old WHERE id = ?1)"
+            value = earlier if column == '"started_at"' else f"coalesce({column}, {earlier})"
+            database.execute(f"UPDATE OR IGNORE main.sessions SET {column} = {value} WHERE {is_anew}", [session])
 
 
 def _add_prompts(database: sqlite3.Connection, sessions: str) -> None:

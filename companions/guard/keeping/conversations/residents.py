@@ -16,6 +16,7 @@ from ..store import RESIDENTS, Store, leave_sign, remove
 from .sqlite import value_of
 
 CLASS = "SessionDB"  # through which a Hermes writes for as long as it runs
+HAS_GIVEN_UP = ("_db_replaced", "_db_wal_generation_lost")
 PAGE_BYTES = 4096  # no commit is smaller
 COMMIT_SECONDS = 0.02  # newer builds store their counters on another thread, just as a call begins
 Value = TypeVar("Value")
@@ -62,8 +63,16 @@ def versions(path: str) -> Mapping[int, Version]:
     def version(connection: Any) -> Version:
         return Version(*(value_of(connection, f"PRAGMA {each}_version") for each in Version._fields))
 
-    writers = [each for each in list(_writers) if os.path.realpath(getattr(each, "db_path", path)) == path]
-    return _of_each_connection(writers, version, 0.0) or {}
+    return _of_each_connection(_writers_to(path), version, 0.0) or {}
+
+
+def _writers_to(path: str) -> list[Any]:
+    return [each for each in list(_writers) if os.path.realpath(getattr(each, "db_path", path)) == path]
+
+
+def has_given_up(path: str) -> bool:
+    """From 0.21, a Hermes that has once missed its database writes no more to it."""
+    return any(getattr(each, flag, False) for each in _writers_to(path) for flag in HAS_GIVEN_UP)
 
 
 def others(store: Store) -> dict[int, int | None]:
