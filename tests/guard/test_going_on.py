@@ -1,6 +1,7 @@
 """Other chats go on while a call harms the conversations."""
 
 import sqlite3
+import sys
 import time
 from contextlib import closing
 from types import SimpleNamespace
@@ -73,3 +74,18 @@ def test_but_not_in_time_for_a_copy_to_overwrite_it(lab, monkeypatch):
 def test_a_hermes_that_has_given_up_on_it_is_to_be_restarted(lab, monkeypatch):
     monkeypatch.setattr(residents, "_writers", [SimpleNamespace(db_path=lab.home / "state.db", _db_replaced=True)])
     assert "stores nothing more. Restart it." in lab.unforeseen("rm @H/state.db")
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="only its kernel tells of a command")
+@pytest.mark.parametrize("by_the_command", [True, False])
+def test_a_command_of_hermess_holds_that_up_only_if_it_took_the_file(lab, by_the_command):
+    def call():
+        path.unlink() if not by_the_command else None
+        with (lab.home / "logs/agent.log").open("a"), (lab.home / "logs/errors.log").open("a"):
+            path.unlink() if by_the_command else None
+            lab.keeper.do(Watch.hurry_if_a_database_has_gone), lab.keeper.do(Watch.hurry_if_a_database_has_gone)
+            was_back.append(path.exists())
+
+    path, was_back = lab.home / "state.db", []
+    lab.call("", call)
+    assert was_back == [not by_the_command]

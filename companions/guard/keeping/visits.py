@@ -78,6 +78,10 @@ class Doorkeeper:
         self._notifications.deliver()
         return self._is_visited()
 
+    def may_be_at_work_on(self, path: str) -> bool:
+        """A command that is still running, and that did not begin only after that path had changed."""
+        return self.has_a_visitor() and path not in self._visits.by_others
+
     def was_just_left(self, database: str) -> bool:
         """Since the last `take`."""
         self._notifications.deliver()

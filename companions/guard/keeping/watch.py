@@ -126,8 +126,9 @@ class Watch:
     def hurry_if_a_database_has_gone(self) -> None:
         """Other chats go on during a long call. It waits one round, so that a `cp` after an `rm` gets a new file."""
         earlier, self._missing = self._missing, missing_among(self._last.censuses, self._last.state, self.store)
-        is_unexplained = not any(CONVERSATIONS in each.excused for each in self.calls.values())
-        if self.calls and earlier & self._missing and is_unexplained and not self.lookout.doorkeeper.has_a_visitor():
+        if not (still := earlier & self._missing) or any(CONVERSATIONS in e.excused for e in self.calls.values()):
+            return
+        if self.calls and not all(map(self.lookout.doorkeeper.may_be_at_work_on, still)):
             self.close([])
 
     def _take_in_saves(self) -> bool:
