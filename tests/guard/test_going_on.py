@@ -89,3 +89,16 @@ def test_a_command_of_hermess_holds_that_up_only_if_it_took_the_file(lab, by_the
     path, was_back = lab.home / "state.db", []
     lab.call("", call)
     assert was_back == [not by_the_command]
+
+
+def test_hermes_opens_the_old_one_however_soon_it_connects(lab):
+    def call():
+        (path := lab.home / "state.db").unlink()
+        with closing(sqlite3.connect(path)) as other:
+            counts.extend(other.execute("SELECT count(*) FROM messages"))
+
+    counts = []
+    assert ("Deleted: `state.db`. Put back at once: `state.db`. " in lab.call("", call).replace('"', " "), counts) == (
+        True,
+        [(6,)],
+    )

@@ -69,7 +69,7 @@ def test_so_is_a_write_over_its_file(lab, content):
 def test_undo_keeps_the_rows_that_are_newer_than_the_copy_or_the_call(lab, theirs, sql, monkeypatch):
     monkeypatch.setattr(plugin_databases.PluginDatabases, "_is_rested", lambda *_: False)
     lab.call("true"), theirs.execute("INSERT INTO visits VALUES (1)")
-    assert "older than the call" in by_a_script(lab, sql)
+    assert "after its last copy" in by_a_script(lab, sql)
     theirs.execute("INSERT INTO visits VALUES (2)")
     assert ("Undid 1" in lab.guard("undo"), texts(theirs)) == (True, FACTS)
     theirs.execute("INSERT INTO facts (text) VALUES ('egret')")
@@ -352,3 +352,8 @@ def test_an_index_without_text_of_its_own_is_right_after_a_drop(lab, theirs):
     theirs.executescript(f"{table} INSERT INTO notes VALUES (9, 'egret')"), lab.guard("undo")
     theirs.execute("INSERT INTO found (found, rank) VALUES ('integrity-check', 1)")
     assert texts(theirs, "found('heron OR egret')") == ["heron", "egret"]
+
+
+def test_rows_of_during_the_call_are_said_to_be_at_risk(lab, theirs):
+    sql = "INSERT INTO facts (text) VALUES ('egret'); INSERT INTO visits VALUES (1); DELETE FROM facts"
+    assert "newest rows may be beyond recovery" in by_a_script(lab, sql)

@@ -55,6 +55,7 @@ class Keeper:
         """At the first turn, so that the first look at the files is taken while the model thinks."""
         own_writes.listen(self.store, self._after_git)
         own_writes.before_a_plugin_deletes[self.store.homes.root] = self._before_a_plugin_deletes
+        own_writes.before_a_new_database[self.store.homes.root] = self._before_a_new_database
         self._watching.submit(self._warm_up).add_done_callback(_log_fault)
         self._upkeep.start()
         threading.Thread(target=self._make_rounds, name="offcuts-guard-rounds", daemon=True).start()
@@ -79,6 +80,11 @@ class Keeper:
         """So that the checkpoint excuses nothing that the command does next, and is kept from it."""
         if self.watch.calls and not self._is_stopped:
             self.do(lambda watch: watch.close([]))
+
+    def _before_a_new_database(self, path: str) -> None:
+        """If a call has just deleted it, SQLite would begin an empty one, and delete the old one's log."""
+        if self.watch.is_watching and not self._is_stopped:
+            self.do(lambda watch: watch.hurry_if_a_database_has_gone(wanted_now=[path]))
 
     def _before_a_plugin_deletes(self, path: str) -> None:
         """It does not wait, since the last look has kept the file."""

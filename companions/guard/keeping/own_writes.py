@@ -42,6 +42,7 @@ before_a_job: list[Callable[[list[str], Any], object]] = []  # told the words an
 before_a_plugin_deletes: dict[str, Callable[[str], object]] = {}  # by home
 before_a_process: dict[str, Callable[[], object]] = {}
 before_an_opening: dict[str, Callable[[str], object]] = {}  # of a protected database
+before_a_new_database: dict[str, Callable[[str], object]] = {}  # of conversations
 opened_here: set[str] = set()  # the protected databases that this process has opened through Python's own SQLite
 opened_by_plugins: set[str] = set()  # the conversations' databases that a plugin's tool may write to in this process
 _last_git: dict[str, Any] = {}  # each home's process, until `after_git` has run
@@ -194,6 +195,12 @@ def _on_a_database(address: str, caller: FrameType) -> None:
             store.adopt(path)
         elif not store.homes.row_of(path):
             continue
+        if (
+            os.path.basename(name) == DATABASE
+            and not os.path.lexists(path)
+            and store.homes.root in before_a_new_database
+        ):
+            before_a_new_database[store.homes.root](path)
         opened_here.add(path)
         if listener := before_an_opening.get(store.homes.root):
             listener(path)

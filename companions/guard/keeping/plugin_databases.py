@@ -58,7 +58,7 @@ class Wipe(NamedTuple):
     change: Change
     lost: Mapping[str, int]  # how many rows, of each table that lost most of its own
     is_told: bool
-    lacks_rows: bool  # the copy is older than the call
+    lacks_rows: bool  # perhaps, since there were writes after the copy
     is_spoilt: bool = False  # the file itself
     dropped: Collection[str] = ()
     overwritten: Collection[str] = ()
@@ -144,7 +144,8 @@ class PluginDatabases:
         refill = refilled(now, copy, list(lost), store) if is_older else None
         change = Change(path, refill.entry if refill and not refill.incomplete else copy, now)
         dropped = [each for each in lost if each not in new.rows]
-        return Wipe(change, lost, is_told or bool(overwritten), is_older, dropped=dropped, overwritten=overwritten)
+        lacks_rows = is_older or bool(lost and not overwritten and databases.has_rows_of_its_own(now, copy, store))
+        return Wipe(change, lost, is_told or bool(overwritten), lacks_rows, dropped=dropped, overwritten=overwritten)
 
     def _copy(self, path: str, glance: Glance) -> None:
         known, store = self._copies.get(path), self._store

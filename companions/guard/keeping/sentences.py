@@ -163,7 +163,7 @@ def of_a_wipe(wipe: Wipe, store: Store) -> Iterator[str]:
         yield f"The file {name} is damaged, and what its plugin stores from now on may be lost."
         yield from [QUIT_NOW] * wipe.is_spoilt_while_open
     if wipe.lacks_rows:
-        yield f"The last copy of {name} is older than the call, so its newest rows may be beyond recovery."
+        yield f"{name} was written to after its last copy, so its newest rows may be beyond recovery."
 
 
 def of_a_database(rows: Rows, store: Store) -> Iterator[str]:

@@ -74,7 +74,7 @@ class Sorter:
             elif lost or is_named:
                 quiet.append(change)
         told, remarks = {each.path for each in found.changes}, list[str]()
-        for wipe in found.wipes:
+        for wipe in (each for each in found.wipes if each.change.path not in found.restored):
             if (path := wipe.change.path) not in told:
                 quiet = [each for each in quiet if each.path != path]
                 (found.changes if wipe.is_told else quiet).append(wipe.change)

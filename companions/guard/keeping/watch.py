@@ -123,12 +123,13 @@ class Watch:
         if self._take_in_saves() or has_started_one:
             self._leave_marker()
 
-    def hurry_if_a_database_has_gone(self) -> None:
+    def hurry_if_a_database_has_gone(self, wanted_now: Collection[str] = ()) -> None:
         """Other chats go on during a long call. It waits one round, so that a `cp` after an `rm` gets a new file."""
         earlier, self._missing = self._missing, missing_among(self._last.censuses, self._last.state, self.store)
-        if not (still := earlier & self._missing) or any(CONVERSATIONS in e.excused for e in self.calls.values()):
+        still = earlier.union(wanted_now) & self._missing
+        if not still or any(CONVERSATIONS in each.excused for each in self.calls.values()):
             return
-        if self.calls and not all(map(self.lookout.doorkeeper.may_be_at_work_on, still)):
+        if self.is_watching and not all(map(self.lookout.doorkeeper.may_be_at_work_on, still)):
             self.close([])
 
     def _take_in_saves(self) -> bool:
