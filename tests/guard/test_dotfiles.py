@@ -57,3 +57,8 @@ def test_a_renamed_skill_goes_back_with_its_old_name_and_its_later_work(lab, edi
     work_on(lab, "skills/neat/scripts/run.sh") if then == "an edit" else lab.bash("rm -r ~/.hermes/skills/neat")
     assert ("force" in lab.guard("undo"), (lab.home / "skills/neat").exists()) == (False, False)
     assert lab.state()[0] == before | ({script: (b"Later.", 0o755)} if then == "an edit" else {})
+
+
+def test_a_rename_behind_a_link_is_later_work_too(lab):
+    lab.unforeseen(LINK.format("skills")), lab.bash("sleep 0.02; cd ~/dot/skills/tidy/scripts; mv run.sh go.sh")
+    assert "later work behind it" in lab.guard("undo")

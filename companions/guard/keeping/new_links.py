@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from ..table import LEFTOVER
-from .areas import SYMLINK
+from .areas import SYMLINK, is_only_ever_linked
 from .journal import Event
 
 MOST_FOLDERS = 5_000
@@ -33,7 +33,8 @@ def _written_since(top: str, since: float) -> Iterator[str]:
         files += [os.path.join(folder, name) for name in names if _is_work(name)]
     for path in files:
         with contextlib.suppress(OSError):
-            if os.lstat(path).st_mtime > since:
+            facts = os.lstat(path)  # a rename sets only the second time, as does a link of the guard's
+            if (facts.st_mtime if is_only_ever_linked(os.path.basename(path)) else facts.st_ctime) > since:
                 yield path
 
 
