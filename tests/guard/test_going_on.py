@@ -2,17 +2,17 @@
 
 import sqlite3
 import sys
-import time
 from contextlib import closing
 from types import SimpleNamespace
 
 import pytest
 
+from guard.keeping import watch
 from guard.keeping.conversations import residents
 from guard.keeping.journal import Journal
-from guard.keeping.watch import Watch
 from guard_lab import messages_in
 
+on_linux = pytest.mark.skipif(sys.platform != "linux", reason="only its kernel says who had a file open")
 EMPTY = "sqlite3 ~/.hermes/state.db \"DELETE FROM messages WHERE session_id = 'old'\""
 
 
@@ -41,34 +41,10 @@ def test_one_whose_row_hermes_has_made_anew_gets_its_title_and_start_back(unguar
     assert lab.database.execute(query).fetchone() == ("old", 1)
 
 
-@pytest.mark.parametrize("damage", ["rm state.db", "rm state.db*", "rm state.db-wal", "touch new; mv new state.db"])
-def test_the_database_is_back_before_a_long_call_ends(each_way, lab, damage):
-    def call():
-        lab.bash(f"cd ~/.hermes; {damage}")
-        deadline = time.monotonic() + 60
-        while not Journal(lab.store).ids():
-            assert time.monotonic() < deadline
-            time.sleep(0.05)
-        with closing(sqlite3.connect(lab.home / "state.db")) as other, other:
-            other.execute("INSERT INTO messages (session_id, role, content) VALUES ('old', 'user', 'Meanwhile.')")
-
-    before = messages_in(lab.home)
-    assert lab.call("", call).count("Put back at once") == 1
-    assert messages_in(lab.home) == [*before, ("old", "user", "Meanwhile.")]
-
-
-def test_but_not_in_time_for_a_copy_to_overwrite_it(lab, monkeypatch):
-    def call():
-        lab.bash("rm ~/.hermes/state.db"), lab.keeper.do(hurry)
-        lab.bash("echo junk > ~/.hermes/state.db")
-
-    before, hurry = messages_in(lab.home), Watch.hurry_if_a_database_has_gone
-    monkeypatch.setattr(Watch, "hurry_if_a_database_has_gone", lambda _: None)
-    told = lab.call("", call)
-    assert (messages_in(lab.home), lab.bash("cat " + told.partition("is kept as `")[2].partition("`")[0])) == (
-        before,
-        "junk\n",
-    )
+def test_the_file_that_took_its_place_is_named(lab):
+    before, told = messages_in(lab.home), lab.unforeseen("rm @H/state.db; sleep 0.6; echo junk > @H/state.db")
+    kept = told.partition("is kept as `")[2].partition("`")[0]
+    assert (messages_in(lab.home), lab.bash(f"cat {kept}")) == (before, "junk\n")
 
 
 def test_a_hermes_that_has_given_up_on_it_is_to_be_restarted(lab, monkeypatch):
@@ -76,19 +52,67 @@ def test_a_hermes_that_has_given_up_on_it_is_to_be_restarted(lab, monkeypatch):
     assert "stores nothing more. Restart it." in lab.unforeseen("rm @H/state.db")
 
 
-@pytest.mark.skipif(sys.platform != "linux", reason="only its kernel tells of a command")
-@pytest.mark.parametrize("by_the_command", [True, False])
-def test_a_command_of_hermess_holds_that_up_only_if_it_took_the_file(lab, by_the_command):
+@on_linux
+@pytest.mark.parametrize("how", ["deleted", "moved", "deleted by a command"])
+def test_only_one_that_a_call_has_deleted_comes_back_early(lab, how):
     def call():
-        path.unlink() if not by_the_command else None
+        {"deleted": path.unlink, "moved": lambda: path.rename(lab.work / "old")}.get(how, str)()
         with (lab.home / "logs/agent.log").open("a"), (lab.home / "logs/errors.log").open("a"):
-            path.unlink() if by_the_command else None
-            lab.keeper.do(Watch.hurry_if_a_database_has_gone), lab.keeper.do(Watch.hurry_if_a_database_has_gone)
+            path.unlink(missing_ok=True), lab.keeper.do(lambda each: each.bring_back_in_a_call(str(path)))
             was_back.append(path.exists())
 
     path, was_back = lab.home / "state.db", []
     lab.call("", call)
-    assert was_back == [not by_the_command]
+    assert was_back == [how == "deleted"]
+
+
+@pytest.mark.parametrize("name", ["state.db", "config.yaml"])
+def test_what_goes_a_second_time_is_put_back_again(each_way, lab, name):
+    def call():
+        (lab.home / name).unlink(), lab.keeper.do(lambda each: each.close([])), (lab.home / name).unlink()
+
+    before, told = lab.state(), lab.call("", call)
+    assert (lab.state(), "Another agent" in told, Journal(lab.store).ids()) == (before, False, [1, 2])
+
+
+def test_what_goes_while_the_guard_puts_something_back_is_told(each_way, lab, monkeypatch):
+    def put_back(*arguments, **named):
+        (lab.home / ".env").unlink(missing_ok=True)
+        return real(*arguments, **named)
+
+    before, real = lab.state(), watch.put_back_what_cannot_wait
+    monkeypatch.setattr(watch, "put_back_what_cannot_wait", put_back)
+    told = lab.call("", lambda: ((lab.home / "state.db").unlink(), lab.keeper.do(lambda each: each.close([]))))
+    assert ("Deleted: `.env`" in told, "Undid 2" in lab.guard("undo"), lab.state()) == (True, True, before)
+
+
+def test_an_undo_fills_a_new_file_that_has_no_tables(lab, monkeypatch):
+    before = messages_in(lab.home)
+    monkeypatch.setattr(watch, "put_back_what_cannot_wait", lambda *_, **__: [])  # as after a kill
+    lab.unforeseen("rm @H/state.db*; sqlite3 @H/state.db 'CREATE TABLE a (b)'"), lab.guard("undo")
+    assert messages_in(lab.home) == before
+
+
+@on_linux
+def test_messages_that_came_and_went_during_the_call_are_told_and_come_back(lab):
+    def call():
+        lab.say("old", "An egret.", "An ibis."), lab.keeper.back_up(10), before.extend(messages_in(lab.home))
+        lab.bash("sqlite3 ~/.hermes/state.db 'DELETE FROM messages WHERE id > 6'")
+
+    before = []
+    assert ("lost 2 messages." in lab.call("", call), "Undid" in lab.guard("undo")) == (True, True)
+    assert messages_in(lab.home) == before
+
+
+@on_linux
+def test_a_rewrite_hides_no_loss_of_the_beginning(lab):
+    def call():
+        lab.bash("sqlite3 ~/.hermes/state.db 'DELETE FROM messages WHERE id = 1'")
+        lab.database.execute("DELETE FROM messages WHERE session_id = 'old'"), lab.say("old", "A crane.", "A stork.")
+
+    before = sorted(messages_in(lab.home))
+    assert ("lost 1 message." in lab.call("", call), "Undid" in lab.guard("undo")) == (True, True)
+    assert sorted(messages_in(lab.home)) == before
 
 
 def test_hermes_opens_the_old_one_however_soon_it_connects(lab):

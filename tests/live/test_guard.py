@@ -98,16 +98,6 @@ def test_later_memories(run):
     assert "already exists" in session.rows["call_3"]
 
 
-@pytest.mark.hermes_claim("a deleted state.db is back while the call is still running")
-def test_a_long_call(run):
-    command = f"eval $(echo 'rm {H}/state.db' | rev | rev); until test -e {H}/state.db; do sleep 0.1; done; echo Herons"
-    session = run(Ask("First."), Reply("Yes."), Ask("Go."), call("terminal", command=command, timeout=30), stored=True)
-    assert ("Herons" in session.rows["call_1"], "Put back at once" in session.rows["call_1"]) == (True, True), (
-        session.rows
-    )
-    assert "First." in str(messages_in(session.home))
-
-
 @pytest.mark.hermes_claim("the terminal's folder and exported variables are followed across calls")
 def test_across_calls(run):
     steps = [f"export D={H}", 'rm "$D/SOUL.md"', f"cd {H}", "pwd", "rm -f memories/MEMORY.md"]

@@ -30,7 +30,7 @@ READING_SECONDS, IDLE_READING_SECONDS = (
     0.01,
     0.1,
 )  # between two checks for a commit, in a call's first minute and after it
-NOTING_SECONDS = 0.25  # between two checks for a call's new processes, Hermes's saves and a deleted database
+NOTING_SECONDS = 0.25  # between two checks for a call's new processes, and for what Hermes has saved
 SHARE_UNTIL_TIDYING = 8  # of the cap, that new copies may take
 COULD_NOT_WATCH = "The guard could not watch a call ({}), so damage may pass unnoticed. Hermes's `errors.log` has more."
 SHARE_OF_A_CALL = 4  # that the readings may take
@@ -84,7 +84,7 @@ class Keeper:
     def _before_a_new_database(self, path: str) -> None:
         """If a call has just deleted it, SQLite would begin an empty one, and delete the old one's log."""
         if self.watch.is_watching and not self._is_stopped:
-            self.do(lambda watch: watch.hurry_if_a_database_has_gone(wanted_now=[path]))
+            self.do(lambda watch: watch.bring_back_in_a_call(path))
 
     def _before_a_plugin_deletes(self, path: str) -> None:
         """It does not wait, since the last look has kept the file."""
@@ -149,7 +149,6 @@ class Keeper:
                     noted_at = time.monotonic()
                     with contextlib.suppress(RuntimeError):  # Hermes is ending
                         self.begin(Watch.keep_up_in_a_call)
-                        self.begin(Watch.hurry_if_a_database_has_gone)
                 least = READING_SECONDS if self.watch.has_a_recent_call else IDLE_READING_SECONDS
                 pause = max(least, (time.thread_time() - began) * SHARE_OF_A_CALL)
 

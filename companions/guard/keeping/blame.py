@@ -5,7 +5,7 @@ A change belongs to the call that was foreseen to make it, or else to those that
 
 import contextlib
 import itertools
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
 from functools import cached_property, partial
 from typing import NamedTuple
@@ -34,17 +34,18 @@ class Others(NamedTuple):
 
 
 class Blame:
-    """For the calls between two looks. Events up to `own_up_to` may be this process's own."""
+    """For the calls between two looks. `own` has the newest events of this process."""
 
-    def __init__(self, store: Store, calls: Sequence[Call], since_ns: int, own_up_to: int) -> None:
-        self._store, self._calls, self._since_ns, self._own_up_to = store, calls, since_ns, own_up_to
+    def __init__(self, store: Store, calls: Sequence[Call], since_ns: int, own: Collection[int]) -> None:
+        self._store, self._calls, self._since_ns, self._own = store, calls, since_ns, own
 
     @cached_property
     def _others(self) -> Others:
         """The markers first, since a Hermes records its event before it drops its marker."""
         running, newest = list(markers.elsewhere(self._store)), Journal(self._store).newest_first()
         with contextlib.suppress(GuardError):
-            return Others(running, list(itertools.takewhile(lambda each: each.at * 1e9 > self._since_ns, newest)))
+            recent = itertools.takewhile(lambda each: each.at * 1e9 > self._since_ns, newest)
+            return Others(running, [each for each in recent if each.id not in self._own])
         return Others(running, [])
 
     def take_what_is_recorded(self, found: Findings, *, whoever_did_it: bool) -> list[Event]:
@@ -99,7 +100,7 @@ class Blame:
     def _has_a_rival(self, found: Findings) -> bool:
         """A call in another process that may have done it."""
         paths = {*(each.path for each in found.changes), *(each.database for each in found.losses)}
-        told = (each for each in self._others.events if each.kind == CHANGED and each.id > self._own_up_to)
+        told = (each for each in self._others.events if each.kind == CHANGED and each.id > max(self._own, default=0))
         running = (call for each in self._others.running for call in each.calls)
         return any(not paths.isdisjoint(each.paths) for each in told) or any(
             _suspicion(e, "") == POSSIBLE for e in running

@@ -3,8 +3,8 @@
 import contextlib
 import os
 import time
-from collections.abc import Collection, Iterable, Iterator
-from dataclasses import dataclass, field
+from collections.abc import Collection, Iterable, Iterator, Mapping
+from dataclasses import dataclass, field, replace
 
 from ..homes import is_within, leads_to_a_part, leads_to_a_skill, names_in
 from ..table import OWN_DATABASES, PROGRAM, WITH_LINKS
@@ -74,6 +74,17 @@ class Lookout:
         look.visits = self._visits(began)
         look.written = set[str]().union(*(area.written() for area in self.areas.values()))
         return look
+
+    def look_again(self, last: Look, put_back: Mapping[str, Entry | None], named: Collection[str]) -> Look:
+        """Only those paths count as seen, since a command that is still running may have done more meanwhile."""
+        look = self.look(named, in_haste=True)
+        state = {**look.state, **last.state, DATABASES: look.state[DATABASES]}
+        for top in last.state.keys() & look.unlinked.keys():  # no longer watched, apart from what has gone
+            state[top] = {path: each for path, each in state[top].items() if path not in look.unlinked[top]}
+        for path, entry in put_back.items():
+            top = next((each for each in state if is_within(path, each)), path)
+            state[top] = {name: each for name, each in {**state.get(top, {}), path: entry}.items() if each}
+        return replace(look, state=state, visits=last.visits)
 
     def glance(self) -> Glances:
         """Apart from `look`, since a lost journal must be back before a database is opened."""

@@ -4,6 +4,7 @@ import contextlib
 import json
 import sqlite3
 import time
+from collections import deque
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import asdict, replace
 
@@ -26,6 +27,7 @@ from .sentences import sentences
 from .sorting import Sorter
 from .store import Store
 
+MOST_OWN_EVENTS = 100  # more than can come between two looks
 BY_A_CALL = "A call of {} changed Hermes's own files."
 BESIDE_THE_BACKGROUND = "Hermes's own files changed while a background command of the agent's was at work."
 BY_A_JOB = "A scheduled job's script changed Hermes's own files."
@@ -49,11 +51,11 @@ class Recorder:
         self._told_at: dict[tuple[str, Cell], float] = {}
         self.unsaved: list[tuple[Event, Sequence[Rows]]] = []  # for want of room
         self._warned_at: dict[str, float] = {}
-        self._newest = 0  # of the events that this process has saved
+        self._own_events: deque[int] = deque(maxlen=MOST_OWN_EVENTS)
         self.moved_keys = MovedKeys(store)
 
     def blame(self, calls: Sequence[Call], since_ns: int) -> Blame:
-        return Blame(self._store, calls, since_ns, self._newest)
+        return Blame(self._store, calls, since_ns, list(self._own_events))
 
     def tell_of(self, share: Share, *, is_late: bool = False) -> None:
         *others, call = share.suspects
@@ -126,7 +128,7 @@ class Recorder:
                 event, losses = self.unsaved[0]
                 self._store.prepare()
                 event.rows = [self._store.put(json.dumps(asdict(each)).encode()) for each in losses]
-                self._newest = Journal(self._store).add(event, is_untold=event.kind != KEPT).id
+                self._own_events.append(Journal(self._store).add(event, is_untold=event.kind != KEPT).id)
                 del self.unsaved[0]
 
     def _event(self, kind: str, opening: str, call: Call, found: Findings) -> Event:

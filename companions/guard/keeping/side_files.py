@@ -3,7 +3,7 @@
 import contextlib
 import os
 import sys
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 
 from ..errors import GuardError
 from ..homes import names_in
@@ -11,7 +11,6 @@ from ..table import DATABASE_ENDINGS, SIDE_FILES
 from .areas import DATABASE_FILE, LINK, Entries
 from .databases import is_open_here
 from .journal import Change
-from .restoring import is_the_linked_file
 from .store import Store, is_a_link_to
 
 LONGEST_COMMIT_NS = 10 * 10**9
@@ -57,17 +56,6 @@ def of_newcomers(changes: Sequence[Change], before: Mapping[str, Entries]) -> se
             is_the_old_ones = is_open_here(facts) and not is_open_here(os.stat(database_of(side)))
             if not (is_the_old_ones or any(is_a_link_to(each, facts) for each in earlier)):
                 found.add(side)
-    return found
-
-
-def missing_among(databases: Iterable[str], before: Mapping[str, Entries], store: Store) -> set[str]:
-    """Those that are no longer in their folder, or whose open log is not."""
-    found = set()
-    for path in (each + side for each in databases if os.path.isdir(os.path.dirname(each)) for side in ("", "-wal")):
-        with contextlib.suppress(GuardError, OSError):
-            entry = before.get(path, {}).get(path)
-            if entry and entry.kind == LINK and entry.reference and not is_the_linked_file(path, entry):
-                found.update([path] * (not database_of(path) or is_open_here(os.stat(store.find(entry.reference)))))
     return found
 
 

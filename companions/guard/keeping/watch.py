@@ -28,9 +28,10 @@ from .moves import note_moves
 from .notifications import Notifications
 from .own_work import OwnWork
 from .recording import AFTER_A_KILL, Recorder
+from .restoring import with_a_second_name
 from .rounds import DAY, Call, Span, Waits, finish
 from .saves import Saves
-from .side_files import database_of, missing_among, of_newcomers
+from .side_files import database_of, of_newcomers
 from .store import Store, remove
 from .strangers import Strangers
 from .visits import Visits
@@ -67,7 +68,7 @@ class Watch:
         self._marking = Marking(store, self.lookout, self.background)
         self._strangers = Strangers(store, self.background, self.lookout.doorkeeper)
         self._tally = Tally(store, proofreader or Proofreader(store), self._strangers)
-        self._last, self._missing = Look(), set[str]()
+        self._last = Look()
         self.calls: dict[Hashable, Call] = {}
         self.spans: list[Span] = []  # in which calls ran since the last whole round began
         self.round: Iterator[None] | None = None  # whoever has the time takes it a step further
@@ -123,14 +124,14 @@ class Watch:
         if self._take_in_saves() or has_started_one:
             self._leave_marker()
 
-    def hurry_if_a_database_has_gone(self, wanted_now: Collection[str] = ()) -> None:
-        """Other chats go on during a long call. It waits one round, so that a `cp` after an `rm` gets a new file."""
-        earlier, self._missing = self._missing, missing_among(self._last.censuses, self._last.state, self.store)
-        still = earlier.union(wanted_now) & self._missing
-        if not still or any(CONVERSATIONS in each.excused for each in self.calls.values()):
-            return
-        if self.is_watching and not all(map(self.lookout.doorkeeper.may_be_at_work_on, still)):
-            self.close([])
+    def bring_back_in_a_call(self, database: str) -> None:
+        """Not one that was moved: the call may be about to build another from it, and would spoil this one."""
+        entry = self._last.state.get(database, {}).get(database)
+        is_excused = any(CONVERSATIONS in each.excused for each in self.calls.values())
+        if self.is_watching and entry and not (is_excused or self.lookout.doorkeeper.may_be_at_work_on(database)):
+            with contextlib.suppress(GuardError):
+                if not with_a_second_name(self.store, [self.store.find(entry.reference)], in_place=False):
+                    self.close([])
 
     def _take_in_saves(self) -> bool:
         state, calls = self._last.state, list(self.calls.values())
@@ -275,9 +276,9 @@ class Watch:
                 found.changes, in_the_way, self.store, with_the_guard=with_the_guard
             )
         if found.restored:
-            self._last = replace(
-                self.lookout.look(_databases_of(self.calls.values()), in_haste=True), visits=self._last.visits
-            )
+            put_back = {each.path: each.before for each in found.changes if each.path in found.restored}
+            removed = dict.fromkeys(each for each in in_the_way if database_of(each) in put_back)
+            self._last = self.lookout.look_again(self._last, removed | put_back, _databases_of(self.calls.values()))
         # Only now, since to open a database whose journal is missing would start a second one.
         replaced = {e.path for e in (*found.changes, *quiet.changes) if not e.is_only_of_the_mode} - set(found.restored)
         unkept = {database_of(e.path) or e.path for e in found.changes if e.is_final} & before.censuses.keys()

@@ -15,7 +15,7 @@ from . import other_tables, schema, search_index
 from .backup import ids_in, newest_backup
 from .edits import Group, Proof, grouped
 from .own_edits import LASTING
-from .rewrites import rewritten_by_hermes
+from .rewrites import rewritten_by_hermes, stored_and_lost
 from .sqlite import BATCH, Cell, columns_of, connected, quoted, value_of
 
 SAMPLES = 24
@@ -244,7 +244,7 @@ def rows_lost(
     path = doubt.database
     if before is after or not before.messages:
         return None
-    newer, is_edited, there, rewriting = 0, False, set[int](), set[str]()
+    newer, is_edited, there, rewriting = 0, False, set[int](), dict[str, int]()
     unlike, unsaved, last = set[int](), set[int](), max(before.last, after.issued)
     with contextlib.suppress(sqlite3.Error), connected(path, "ro") as database:
         schema.stand_in_for_missing_tables(database)
@@ -255,7 +255,7 @@ def rows_lost(
         if after.messages - newer < before.messages:
             there = ids_in(database, "main", last) if after.messages else set()
             earlier = (newest_backup(store, path), before.sessions, before.last, doubt.began)
-            rewriting = rewritten_by_hermes(database, *earlier, if_unknown=not doubt.has_a_stranger)
+            rewriting = rewritten_by_hermes(database, *earlier, by_a_stranger=doubt.has_a_stranger)
         is_edited = bool(unlike or unsaved) or (not rewriting and _index_was_edited(database, before, after))
     lost, sessions = max(before.messages - (after.messages - newer), 0), set(before.sessions) - set(after.sessions)
     doubt = doubt._replace(has_new_messages=bool(newer), has_a_pulse=before.pulse != after.pulse)
@@ -264,7 +264,9 @@ def rows_lost(
     cells = compare(doubt, is_edited or after.is_small or has_more_to_tell or doubt.has_a_stranger)
     if lost and before.issued:  # with them went whatever was stored during the call
         lost += max(after.issued - before.issued - newer, 0)
-    if not (lost or sessions or is_edited or cells or _harmed(doubt, before, after, with_messages=False)):
+    issued = max(before.issued, before.last)
+    late = stored_and_lost(path, newest_backup(store, path), issued) if doubt.has_a_stranger else []
+    if not (lost or late or sessions or is_edited or cells or _harmed(doubt, before, after, with_messages=False)):
         return None
     rows = Rows(path, newest_backup(store, path), [], [], [], lost, edited=grouped(cells), was_at=doubt.began)
     with contextlib.suppress(sqlite3.Error), connected(rows.backup, "ro") as database:
@@ -273,7 +275,7 @@ def rows_lost(
         query = "SELECT id, session_id FROM messages WHERE id NOT IN (SELECT id FROM guard_gone WHERE at < ?)"
         saved = database.execute(query, [doubt.began]) if lost else ()
         gone = [row for row in saved if row[0] <= last and row[0] not in there]
-        rows.messages = [number for number, session in gone if session not in rewriting]
+        rows.messages = sorted({*late, *(each for each, session in gone if each < rewriting.get(session, each + 1))})
         rows.not_backed_up = 0 if rewriting else max(lost - len(gone), 0)
         newest = value_of(database, "SELECT max(id) FROM messages")
         unlike = {each for each in unlike if each > newest}

@@ -281,11 +281,11 @@ def _add_messages(database: sqlite3.Connection, batch: str) -> list[int]:
 
 def _mend_schema(database: sqlite3.Connection) -> None:
     """After a DROP TABLE, or in a new file. A search index without its table is stale, and is made again."""
-    if (columns_of(database, "messages") and columns_of(database, "sessions")) or not columns_of(
-        database, "guard_schema", "saved"
-    ):
+    if columns_of(database, "messages") and columns_of(database, "sessions"):
         return
-    schema = database.execute("SELECT name, sql FROM saved.guard_schema ORDER BY rowid").fetchall()
+    is_a_backup = columns_of(database, "guard_schema", "saved")
+    parts = "guard_schema" if is_a_backup else "sqlite_master WHERE sql NOT NULL AND name NOT LIKE 'sqlite%'"
+    schema = database.execute(f"SELECT name, sql FROM saved.{parts} ORDER BY rowid").fetchall()
     with database:
         database.execute("BEGIN IMMEDIATE")
         for name, sql in schema * (not columns_of(database, "messages")):
