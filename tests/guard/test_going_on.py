@@ -54,7 +54,7 @@ def test_a_hermes_that_has_given_up_on_it_is_to_be_restarted(lab, monkeypatch):
 
 @on_linux
 @pytest.mark.parametrize("how", ["deleted", "moved", "deleted by a command"])
-def test_only_one_that_a_call_has_deleted_comes_back_early(lab, how):
+def test_only_one_that_a_call_has_taken_comes_back_early(lab, how):
     def call():
         {"deleted": path.unlink, "moved": lambda: path.rename(lab.work / "old")}.get(how, str)()
         with (lab.home / "logs/agent.log").open("a"), (lab.home / "logs/errors.log").open("a"):
@@ -63,7 +63,7 @@ def test_only_one_that_a_call_has_deleted_comes_back_early(lab, how):
 
     path, was_back = lab.home / "state.db", []
     lab.call("", call)
-    assert was_back == [how == "deleted"]
+    assert was_back == [how != "deleted by a command"]
 
 
 @pytest.mark.parametrize("name", ["state.db", "config.yaml"])

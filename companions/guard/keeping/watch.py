@@ -28,7 +28,6 @@ from .moves import note_moves
 from .notifications import Notifications
 from .own_work import OwnWork
 from .recording import AFTER_A_KILL, Recorder
-from .restoring import with_a_second_name
 from .rounds import DAY, Call, Span, Waits, finish
 from .saves import Saves
 from .side_files import database_of, of_newcomers
@@ -125,13 +124,10 @@ class Watch:
             self._leave_marker()
 
     def bring_back_in_a_call(self, database: str) -> None:
-        """Not one that was moved: the call may be about to build another from it, and would spoil this one."""
-        entry = self._last.state.get(database, {}).get(database)
-        is_excused = any(CONVERSATIONS in each.excused for each in self.calls.values())
-        if self.is_watching and entry and not (is_excused or self.lookout.doorkeeper.may_be_at_work_on(database)):
-            with contextlib.suppress(GuardError):
-                if not with_a_second_name(self.store, [self.store.find(entry.reference)], in_place=False):
-                    self.close([])
+        """Only where another file would come there anyway, since the call may be about to build one in its place."""
+        is_known = database in self._last.censuses and not any(CONVERSATIONS in e.excused for e in self.calls.values())
+        if self.is_watching and is_known and not self.lookout.doorkeeper.may_be_at_work_on(database):
+            self.close([])
 
     def _take_in_saves(self) -> bool:
         state, calls = self._last.state, list(self.calls.values())
