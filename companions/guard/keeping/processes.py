@@ -109,6 +109,15 @@ def holds(number: int, path: str) -> bool:
     return path in files_of(number)
 
 
+def holds_a_nameless(number: int, path: str) -> bool:
+    """A file that was deleted there, and has no other link."""
+    for name in names_in(folder := f"{PROC}/{number}/fd"):
+        with contextlib.suppress(OSError):
+            if os.readlink(f"{folder}/{name}") == f"{path} (deleted)" and not os.stat(f"{folder}/{name}").st_nlink:
+                return True
+    return False
+
+
 def files_of(number: int) -> Iterator[str]:
     """Those that it has open for writing."""
     for name in names_in(folder := f"{PROC}/{number}/fd"):

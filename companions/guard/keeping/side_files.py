@@ -6,8 +6,8 @@ import sys
 from collections.abc import Mapping, Sequence
 
 from ..errors import GuardError
-from ..homes import names_in
 from ..table import DATABASE_ENDINGS, SIDE_FILES
+from . import processes
 from .areas import DATABASE_FILE, LINK, Entries
 from .databases import is_open_here
 from .journal import Change
@@ -61,14 +61,7 @@ def of_newcomers(changes: Sequence[Change], before: Mapping[str, Entries]) -> se
 
 def has_lost_its_log(database: str) -> bool:
     """One that this process began during a call, and that so had no link. Only Linux says."""
-    for descriptor in names_in("/proc/self/fd"):
-        with contextlib.suppress(OSError):
-            if (
-                os.readlink(path := f"/proc/self/fd/{descriptor}") == f"{database}-wal (deleted)"
-                and not os.stat(path).st_nlink
-            ):
-                return True
-    return False
+    return processes.holds_a_nameless(os.getpid(), f"{database}-wal")
 
 
 def _is_held(index: str) -> bool:
