@@ -24,7 +24,7 @@ def test_one_that_goes_on_hides_no_loss(each_way, lab, later):
     assert messages_in(lab.home) == [*before, ("old", "user", later)]
 
 
-@pytest.mark.parametrize("kept", [["A heron."], ["A summary.", "A crane.", "A stork."]])
+@pytest.mark.parametrize("kept", [["A heron."], [" A heron.\n"], ["A summary.", "A crane.", "A stork."]])
 def test_hermess_own_rewrite_is_none(each_way, lab, kept):
     def rewrite():
         lab.bash("sqlite3 ~/.hermes/state.db 'SELECT 1 FROM messages'")

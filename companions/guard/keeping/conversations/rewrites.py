@@ -11,8 +11,9 @@ from .sqlite import columns_of, connected, value_of
 
 ALL_NEW = "SELECT session_id FROM messages GROUP BY session_id HAVING min(id) > ?"
 GONE_EARLIER = "SELECT id FROM guard_gone WHERE at < ?"
+# A rewrite strips each text.
 TEXTS = """
-SELECT id, role, CAST(content AS BLOB) FROM messages WHERE session_id = ? AND id <= ?
+SELECT id, role, CAST(trim(content, char(9, 10, 13, 32)) AS BLOB) FROM messages WHERE session_id = ? AND id <= ?
 AND role IN ('user', 'assistant') AND trim(content) != '' AND id NOT IN ({}) ORDER BY id
 """
 LEAST_KEPT = 2  # texts, where the first has gone; a user may well say the same thing once more
