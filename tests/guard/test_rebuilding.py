@@ -6,7 +6,7 @@ from contextlib import closing
 
 import pytest
 
-from guard.keeping import upkeep, watch
+from guard.keeping import databases, upkeep, watch
 from guard.keeping.conversations import rebuilding
 from guard_lab import faults_of_the_database, messages_in
 
@@ -111,3 +111,34 @@ def test_a_flaw_in_the_log_is_found_though_the_file_was_sound_when_last_examined
     at = (log.index(b"Crane 100. ") - 32) // 4120 * 4120 + 32 + 24
     spoil = f"dd if=/dev/zero of=@H/state.db-wal bs=1 seek={at} count=4096 conv=notrunc; "
     assert "The file is damaged" in lab.unforeseen(spoil + run("SELECT 1 FROM sessions"))
+
+
+@pytest.mark.parametrize("how", ["spoilt", "cp copy.db @H/state.db", "truncate -s 400K @H/state.db"])
+def test_hermes_goes_on_with_the_same_file_and_a_second_damage_is_told(lab, how):
+    lab.database.execute("PRAGMA application_id = 7"), lab.unforeseen(COPY)
+    for turn in range(2):
+        lab.say("more", *(f"Crane {number}. " + "x" * 900 for number in range(200)))
+        (
+            lab.database.executescript("PRAGMA wal_checkpoint(TRUNCATE)"),
+            lab.say("now", "A stork."),
+            lab.keeper.back_up(10),
+        )
+        before = messages_in(lab.home)
+        assert "The file is damaged" in lab.unforeseen(spoiling(lab) if how == "spoilt" else how)
+        assert "The damaged version is kept" in lab.guard("undo")
+        lab.say("now", f"Later {turn}.")
+        assert messages_in(lab.home) == [*before, ("now", "user", f"Later {turn}.")]
+        assert lab.database.execute("SELECT * FROM pragma_integrity_check, pragma_application_id").fetchall() == [
+            ("ok", 7)
+        ]
+        assert lab.unforeseen("true") == "{}"
+
+
+def test_a_message_that_is_stored_during_the_repair_stays(lab, monkeypatch):
+    def overwrite(*arguments):
+        lab.say("now", *[later.pop()] if later else [])
+        real(*arguments)
+
+    before, later, real = messages_in(lab.home), ["Just then."], databases.overwrite
+    lab.unforeseen(spoiling(lab)), monkeypatch.setattr(databases, "overwrite", overwrite), lab.guard("undo")
+    assert messages_in(lab.home) == [*before, ("now", "user", "Just then.")]

@@ -41,6 +41,10 @@ MAY_HOLD_KEYS = re.compile(r"(?i).*(?:token|credential|secret|oauth|cookie|crypt
 BOOKKEEPING = re.compile(r"(?:.*_)?(?:meta|version|migrations)")
 
 
+class JustWrittenError(GuardError):
+    pass
+
+
 class Table(NamedTuple):
     sql: str
     rows: Counter[int]  # by their hashes
@@ -259,26 +263,28 @@ def rows_of_lost_tables(old: Entry, new: Entry, store: Store) -> float:
     return math.inf if lost and not after else lost
 
 
-def put_back(store: Store, path: str, entry: Entry, in_place_of: Entry | None = None) -> None:
-    """Through SQLite where it can be, so that whoever has the database open sees it whole."""
-    unchecked = [in_place_of.seal] if in_place_of else []
+def overwrite(path: str, version: str, seal: str) -> None:
+    """In one commit, provided that it still has that seal."""
+    unchecked = [seal] * bool(seal)
 
     def give_up_if_busy(status: int, *_: int) -> None:
         if status in (sqlite3.SQLITE_BUSY, sqlite3.SQLITE_LOCKED):
             raise GuardError("another program is using it; quit Hermes, and undo again from the shell")
-        if (
-            unchecked and status == sqlite3.SQLITE_OK and unchecked.pop() != seal_and_time(path)[0]
-        ):  # under the lock now
-            raise GuardError("its program wrote to it just then, and that would have been lost; undo again")
+        is_locked = status == sqlite3.SQLITE_OK
+        if is_locked and unchecked and unchecked.pop() != seal_and_time(path)[0]:
+            raise JustWrittenError("its program wrote to it just then, and that would have been lost; undo again")
 
+    with connected(version, "ro&immutable=1") as source, connected(path, "rw", 5.0) as target:
+        target.execute("PRAGMA writable_schema = ON")  # or SQLite refuses a file that has been cut short
+        source.backup(target, pages=1, progress=give_up_if_busy)
+
+
+def put_back(store: Store, path: str, entry: Entry, in_place_of: Entry | None = None) -> None:
+    """Through SQLite where it can be, so that whoever has the database open sees it whole."""
     content = store.get(entry.reference)
     try:
         if content.startswith(DATABASE_HEADER):
-            with (
-                connected(store.find(entry.reference), "ro&immutable=1") as source,
-                connected(path, "rw", 5.0) as target,
-            ):
-                return source.backup(target, pages=1, progress=give_up_if_busy)
+            return overwrite(path, store.find(entry.reference), in_place_of.seal if in_place_of else "")
     except sqlite3.DatabaseError as error:
         if not is_a_flaw(error):
             raise

@@ -33,6 +33,7 @@ OPENED = "\0opened"  # a database, to which SQLite then writes unseen
 STARTED = "\0started"  # of the home: a Hermes that has the guard, and so leaves marks of its own
 SAVED = "\0saved"  # a file that Hermes always reads; these deeds name copies of its versions
 LARGEST_SAVE = 1_000_000  # that Hermes waits for a copy of
+REPAIRED = "\0repaired"  # a database, by an undo
 DELETING = "\0deleting"  # conversations, at the user's word in the dashboard
 SCHEDULER, DASHBOARD = "cron.scheduler", "hermes_cli.web_"
 TIDYING = {"gc", "prune", "repack", "reflog", "-d"}

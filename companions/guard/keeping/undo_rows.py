@@ -2,27 +2,19 @@
 
 import json
 import os
-import shutil
-import tempfile
 from dataclasses import asdict, replace
 
-from ..errors import GuardError
-from ..table import DATABASE, SIDE_FILES
-from ..wording import counted, in_full, shown
-from . import own_writes
-from .areas import entry_of
-from .conversations import edits, rebuilding, recovery, schema, search_index
-from .conversations.backup import newest_backup
+from ..wording import counted, shown
+from .conversations import edits, recovery, schema, search_index
 from .conversations.census import Rows
-from .journal import Change
 from .progress import Progress
-from .restoring import check_place, put_back
+from .repair import Repair
+from .restoring import check_place
 from .store import Store
 
 CHANGED_AGAIN = "Changed again since, and so left: {}. Try `undo {} force`."
 GONE = "Left, because the rows have gone since: {}. If a later change took them, undo that first."
 STRAYS = "Left, because the conversation was deleted later: {}. `undo {} force` brings it back with just those."
-RESTART = "Restart Hermes now, since until then it writes to the damaged file. That is kept as {}."
 
 
 class RowsUndo:
@@ -32,7 +24,7 @@ class RowsUndo:
     def add_all_of(self, earlier: str, live: str) -> None:
         """For a database that was replaced, or deleted and made anew."""
         if not recovery.is_sound(live):
-            self._rebuild(Rows(live, "", [], [], was_at=self._progress.event.at))
+            Repair(self._store, self._progress, live).run("", self._progress.event.at)
         added = recovery.restore(recovery.everything_in(earlier, live))
         self._tell_of_titles(recovery.retitle(added))
         self._progress.brought += len(added.messages)
@@ -44,7 +36,7 @@ class RowsUndo:
         rows.database = self._store.homes.since_the_move(rows.database)
         check_place(self._store, rows.database)
         if rows.backup and os.path.exists(rows.database) and not recovery.is_sound(rows.database):
-            self._rebuild(rows)
+            Repair(self._store, self._progress, rows.database).run(rows.backup, rows.was_at)
         if (rows.parts or rows.unindexed) and os.path.exists(rows.database):
             self._mend(rows)  # first, since no message can be added while a trigger lacks its table
         if rows.backup:
@@ -55,33 +47,6 @@ class RowsUndo:
             )
         if rows.tables or rows.instead:
             self._swap_other_rows(rows)
-
-    def _rebuild(self, rows: Rows) -> None:
-        """The new file is whole before it takes the other's place, so that a kill loses nothing."""
-        path, store = rows.database, self._store
-        if not (backups := list(filter(os.path.exists, dict.fromkeys([rows.backup, newest_backup(store, path)])))):
-            raise GuardError("it is beyond repair, and its backup has gone")
-        with tempfile.TemporaryDirectory(".tmp", ".new", os.path.dirname(path)) as folder:
-            count = rebuilding.rebuild(path, fresh := os.path.join(folder, DATABASE), backups, rows.was_at)
-            shutil.copymode(path, fresh)
-            files = list(filter(os.path.exists, (path + side for side in ("", *SIDE_FILES))))
-            kept = [
-                Change(each, entry_of(each, os.lstat(each), store, edits_matter=False, may_copy=False), None)
-                for each in files
-            ]
-            if not (main := kept[0].before) or not main.reference:
-                raise GuardError("it is beyond repair, and could not be kept aside")
-            self._progress.record.changes += kept
-            self._progress.set_aside += files
-            self._progress.save()
-            own_writes.mark(store, path)
-            for each in files[1:]:
-                put_back(store, each, None)
-            os.replace(fresh, path)
-        self._progress.deeds.append(
-            f"The database was beyond repair, and was made anew with {counted(count, 'message')}."
-        )
-        self._progress.remarks.append(RESTART.format(in_full(store.find(main.reference))))
 
     def _swap_other_rows(self, rows: Rows) -> None:
         unwanted, wanted = (rows.tables, rows.instead) if rows.were_added else (rows.instead, rows.tables)

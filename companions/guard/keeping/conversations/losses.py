@@ -3,6 +3,7 @@
 import contextlib
 import os
 import sqlite3
+import time
 from collections.abc import Collection, Mapping
 from dataclasses import replace
 from functools import partial
@@ -37,7 +38,7 @@ class Tally:
     def __init__(self, store: Store, proofreader: Proofreader, strangers: Strangers) -> None:
         self._store, self._proofreader, self._strangers = store, proofreader, strangers
         self._own_parts: set[str] = set()  # of the schema, which calls have added
-        self._is_sound: dict[int, bool] = {}  # by inode, as last examined, which can take seconds
+        self._spoilt_at: dict[int, int] = {}  # by inode, when it was found so; to examine one can take seconds
         self._had_a_flaw: set[int] = set()  # examined once for that, since it may be the backup's, and last
         self._noted: dict[str, Census] = {}  # as of which all earlier edits are known
         self._noted_between: dict[str, tuple[int, int]] = {}  # the first and the last look with that census
@@ -197,13 +198,21 @@ class Tally:
 
     def _is_newly_spoilt(self, path: str, old: Census, new: Census) -> bool:
         with contextlib.suppress(sqlite3.Error, OSError):
-            inode = os.stat(path).st_ino
+            is_known, inode = self._is_known_as_spoilt(path), os.stat(path).st_ino
             met_a_flaw = path in self._proofreader.met_a_flaw and inode not in self._had_a_flaw
             self._had_a_flaw.update([inode] * met_a_flaw)
-            if self._is_sound.get(inode, True) and (met_a_flaw or new.has_a_rewritten_file(old)):
-                self._is_sound[inode] = recovery.is_sound(path)
-                return not self._is_sound[inode]
+            if not is_known and (met_a_flaw or new.has_a_rewritten_file(old)) and not recovery.is_sound(path):
+                self._spoilt_at[inode] = time.time_ns()
+                return True
         return False
+
+    def _is_known_as_spoilt(self, path: str) -> bool:
+        since = self._spoilt_at.get(inode := os.stat(path).st_ino)
+        if since and own_writes.is_marked(self._store, path + own_writes.REPAIRED, since, alone=True):
+            del self._spoilt_at[inode]
+            self._had_a_flaw.discard(inode)
+            self._proofreader.met_a_flaw.discard(path)
+        return inode in self._spoilt_at
 
     def anybodys(self, span: Span, told: Collection[Rows]) -> list[Rows]:
         """What the last count could neither blame on the calls nor on Hermes."""
@@ -223,8 +232,8 @@ class Tally:
 
     def is_beyond_use(self, path: str, look: Look) -> bool:
         with contextlib.suppress(OSError):
-            facts, census = os.stat(path), look.censuses.get(path)
-            return not (facts.st_size and self._is_sound.get(facts.st_ino, True)) or bool(census and not census.shape)
+            census = look.censuses.get(path)
+            return not os.path.getsize(path) or self._is_known_as_spoilt(path) or bool(census and not census.shape)
         return False
 
 

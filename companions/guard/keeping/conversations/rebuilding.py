@@ -1,7 +1,8 @@
-"""Makes a new database in place of one that is beyond repair, from the backups and from what can still be read."""
+"""Makes the content of a damaged database anew, from the backups and from what can still be read."""
 
 import contextlib
 import sqlite3
+import time
 from collections.abc import Iterable, Sequence
 
 from . import other_tables, recovery
@@ -12,27 +13,46 @@ PATIENCE_SECONDS = 1.0
 HIGHEST_ROW = 20_000_000  # a broken page may claim any number
 
 
-def rebuild(damaged: str, fresh: str, backups: Sequence[str], since: float) -> int:
-    """What had gone before `since` stays away. Returns how many messages the new one holds."""
+def rebuild(damaged: str, fresh: str, backups: Sequence[str], since: float) -> None:
+    """What had gone before `since` stays away."""
     for backup in backups:
         with connected(backup, "ro") as saved:
             query = "SELECT id FROM messages WHERE id NOT IN (SELECT id FROM guard_gone WHERE at < ?)"
             messages = [number for (number,) in saved.execute(query, [since])]
         recovery.retitle(recovery.restore(Rows(fresh, backup, messages, [])))
+    salvage(damaged, fresh)
+    tables = [other_tables.missing(backups[0], fresh, name, since) for name in other_tables.NAMES]
+    with connected(fresh, "rw") as database, database:
+        other_tables.restore(database, tables)
+
+
+def salvage(damaged: str, fresh: str) -> None:
     with contextlib.suppress(sqlite3.Error), connected(fresh, "rw", PATIENCE_SECONDS, saved=damaged) as database:
         names = (each for each in plain_tables(tables_in(database)) if each != "schema_version")
         for table in sorted(names, key=lambda each: each == "messages"):  # each of which needs its conversation
             _salvage(database, table)
-    tables = [other_tables.missing(backups[0], fresh, name, since) for name in other_tables.NAMES]
-    with connected(fresh, "rw") as database, database:
-        other_tables.restore(database, tables)
-        return value_of(database, "SELECT count(*) FROM messages")
+
+
+def copy_pages(damaged: str, copy: str) -> None:
+    with connected(damaged, "ro", PATIENCE_SECONDS) as source, connected(copy, "rwc") as target:
+        source.executescript("PRAGMA writable_schema = ON; BEGIN; PRAGMA schema_version")
+        source.backup(target)
+
+
+def prepare_to_overwrite(damaged: str, fresh: str) -> None:
+    """Newer builds know their file by its id. And no connection may take the new schema for one that it has read."""
+    with connected(damaged, "rw", PATIENCE_SECONDS) as old, connected(fresh, "rw") as new:
+        old.execute("PRAGMA writable_schema = ON")
+        new.execute(f"PRAGMA application_id = {value_of(old, 'PRAGMA application_id')}")
+        old.execute(f"PRAGMA schema_version = {int(time.time()) % 2**30}")
 
 
 def _salvage(database: sqlite3.Connection, table: str) -> None:
     """A batch that meets a broken page is tried again row by row."""
     name = quoted(table)
     columns = ", ".join(each for each in columns_of(database, name) if each in columns_of(database, name, "saved"))
+    if not value_of(database, "SELECT max(pk) FROM pragma_table_info(?, 'main')", table):
+        columns += ", rowid"  # or a second pass would add each row again
     is_at_home = "session_id IN (SELECT id FROM main.sessions)" if table == "messages" else "1"
 
     def copy(where: str) -> bool:
