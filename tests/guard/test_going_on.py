@@ -37,8 +37,9 @@ def test_one_whose_row_hermes_has_made_anew_gets_its_title_and_start_back(unguar
     lab, query = unguarded, "SELECT title, started_at FROM sessions WHERE id = 'old'"
     lab.database.executescript("ALTER TABLE sessions ADD started_at; UPDATE sessions SET title = id, started_at = 1")
     lab.start().unforeseen("sqlite3 @H/state.db 'DELETE FROM sessions'")
-    lab.database.executescript("INSERT INTO sessions (id, started_at) VALUES ('old', 2)"), lab.guard("undo")
-    assert lab.database.execute(query).fetchone() == ("old", 1)
+    lab.database.executescript("INSERT INTO sessions (id, started_at) VALUES ('old', 2)")
+    assert ("2 other values" in lab.guard("undo"), lab.database.execute(query).fetchone()) == (True, ("old", 1))
+    assert ("Undid 2" in lab.guard("undo 2"), lab.database.execute(query).fetchone()) == (True, (None, 2))
 
 
 def test_the_file_that_took_its_place_is_named(lab):
@@ -126,3 +127,22 @@ def test_hermes_opens_the_old_one_however_soon_it_connects(lab):
         True,
         [(6,)],
     )
+
+
+@pytest.mark.parametrize("lost", [2, 3])
+def test_messages_come_back_in_their_order_after_a_later_rewrite(each_way, lab, lost):
+    before = [each for each in messages_in(lab.home) if each[0] == "old"]
+    lab.unforeseen(f"sqlite3 @H/state.db 'DELETE FROM messages WHERE id = {lost}'")
+    kept = [text for session, _, text in messages_in(lab.home) if session == "old"]
+    lab.database.execute("DELETE FROM messages WHERE session_id = 'old'"), lab.say("old", *kept, "An egret.")
+    assert "1 message" in lab.guard("undo")
+    assert [each for each in messages_in(lab.home) if each[0] == "old"] == [*before, ("old", "user", "An egret.")]
+    lab.guard("undo 2")
+    assert [text for session, _, text in messages_in(lab.home) if session == "old"] == [*kept, "An egret."]
+
+
+def test_an_earlier_copy_that_has_got_its_own_backup_hides_no_older_one(each_way, lab):
+    lab.bash("sqlite3 ~/.hermes/state.db '.backup copy.db'"), lab.say("old", "An egret."), lab.keeper.back_up(10)
+    before = messages_in(lab.home)
+    told = lab.call("", lambda: (lab.bash("sqlite3 ~/.hermes/state.db '.restore copy.db'"), lab.keeper.back_up(10)))
+    assert ("beyond recovery" in told, "Undid" in lab.guard("undo"), messages_in(lab.home)) == (False, True, before)

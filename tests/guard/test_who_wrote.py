@@ -9,10 +9,10 @@ import weakref
 
 import pytest
 
-from guard.keeping import own_writes
+from guard.keeping import own_writes, upkeep
 from guard.keeping.conversations import authorship, census, residents
 from guard.keeping.journal import Journal
-from guard_lab import write_files
+from guard_lab import messages_in, write_files
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="only Linux sends notifications")
 FILLED = """
@@ -138,10 +138,10 @@ def test_in_the_same_instant_as_hermess_write_a_lost_value_is_told_if_another_co
         assert (sessions[0][7], {each[2] for each in usage}) == (5, {7})
 
 
-@pytest.mark.parametrize("upkeep", ["VACUUM", "PRAGMA wal_checkpoint(TRUNCATE)"])
-def test_upkeep_in_the_same_instant_is_not_blamed_for_hermess_edits(lab, monkeypatch, upkeep):
+@pytest.mark.parametrize("tidying", ["VACUUM", "PRAGMA wal_checkpoint(TRUNCATE)"])
+def test_upkeep_in_the_same_instant_is_not_blamed_for_hermess_edits(lab, monkeypatch, tidying):
     monkeypatch.setattr(lab.keeper.watch, "read_along", lambda: None)
-    assert lab.call("", lambda: (by_a_stranger(lab, upkeep), lab.writer.write(";".join(LIKE_HERMESS[:-1])))) == "{}"
+    assert lab.call("", lambda: (by_a_stranger(lab, tidying), lab.writer.write(";".join(LIKE_HERMESS[:-1])))) == "{}"
 
 
 def test_without_a_log_no_reading_comes_between_commits_that_it_could_make_fail(unguarded, monkeypatch):
@@ -328,3 +328,53 @@ def test_where_nothing_says_who_wrote_a_lost_value_is_kept_quietly(lab, monkeypa
 
     assert (lab.call("", meanwhile), "Undid 1" in lab.guard("undo 1")) == ("{}", True)
     assert rows_in(lab)[::2] == before[::2]
+
+
+ADD = "INSERT INTO messages (session_id, role, content) VALUES ('old', 'user', '{}');".format
+REWRITE = f"BEGIN; DELETE FROM messages WHERE session_id = 'old'; {ADD('A heron.')} {{}} COMMIT".format
+
+
+def by_turns_with_a_stranger(lab, *steps):
+    def call():
+        for at, statements in enumerate(steps):
+            by_a_stranger(lab, statements) if at % 2 else lab.writer.write(statements)
+            lab.keeper.watch.read_along(), lab.keeper.watch.read_along()
+
+    return lab.call("", call)
+
+
+def test_a_message_that_goes_before_the_backup_has_it_is_counted(lab, monkeypatch):
+    monkeypatch.setattr(upkeep, "back_up", lambda _: None)
+    assert "beyond recovery: 1 message." in by_turns_with_a_stranger(
+        lab, ADD("An egret."), "DELETE FROM messages WHERE id = 7"
+    )
+
+
+def test_so_is_one_whose_number_is_used_again(lab):
+    forget = "DELETE FROM messages WHERE id = 7; UPDATE sqlite_sequence SET seq = 6"
+    assert "lost 1 message." in by_turns_with_a_stranger(lab, ADD("An egret."), forget, ADD("An ibis."))
+
+
+def test_a_message_that_comes_during_a_call_is_backed_up_at_once(lab):
+    def call():
+        lab.keeper._backed_up.clear(), lab.writer.write(ADD("An egret.")), lab.keeper._backed_up.wait(30)
+        by_a_stranger(lab, "DELETE FROM messages WHERE id = 7")
+
+    assert ("lost 1 message." in lab.call("", call), "Undid" in lab.guard("undo")) == (True, True)
+    assert messages_in(lab.home)[-1] == ("old", "user", "An egret.")
+
+
+def test_a_later_rewrite_hides_no_loss_in_the_middle(lab):
+    before = messages_in(lab.home)
+    assert "lost 1 message." in by_turns_with_a_stranger(
+        lab, "", "DELETE FROM messages WHERE id = 2", REWRITE(ADD("A stork."))
+    )
+    lab.guard("undo")
+    assert sorted(messages_in(lab.home), key=lambda each: each[0] == "now") == before
+
+
+@pytest.mark.parametrize(
+    "steps", [[REWRITE(""), "VACUUM"], [ADD("An egret."), REWRITE("")], [ADD("A."), "", REWRITE("")]]
+)
+def test_a_rewrite_is_no_loss_whichever_hermes_does_it(lab, steps):
+    assert by_turns_with_a_stranger(lab, *steps) == "{}"

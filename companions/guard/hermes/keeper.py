@@ -144,7 +144,8 @@ class Keeper:
                 precedence.give_way()
                 began = time.thread_time()
                 with contextlib.suppress(Exception):  # the edits are then known by their form alone
-                    self.watch.read_along() if self.watch.is_watching else None
+                    if self.watch.is_watching and self.watch.read_along():
+                        self.back_up()
                 if self.watch.calls and time.monotonic() - noted_at > NOTING_SECONDS:
                     noted_at = time.monotonic()
                     with contextlib.suppress(RuntimeError):  # Hermes is ending

@@ -12,7 +12,8 @@ from ..wording import MOST_NAMED, amounts, command_for, counted, in_full, listed
 from . import standalone
 from .areas import FOLDER, LINK, SYMLINK, UNKEPT, is_only_ever_linked
 from .conversations import schema
-from .conversations.census import Rows, backed_up
+from .conversations.backup import last_in
+from .conversations.census import Rows
 from .conversations.sqlite import SHADOWS
 from .journal import Change
 from .moved_keys import moved_among
@@ -187,5 +188,5 @@ def of_a_database(rows: Rows, store: Store) -> Iterator[str]:
     if unkept := [shown(name) for name, *_, kept in rows.tables if not kept]:
         yield f"Not in the backup, and so beyond recovery: the rows of {', '.join(unkept)}."
     if rows.not_backed_up:
-        why = "Newer than the last backup" if backed_up(store, rows.database) else "In no backup that can be read"
+        why = "Newer than the last backup" if last_in(rows.backup) else "In no backup that can be read"
         yield f"{why}, and so beyond recovery: {counted(rows.not_backed_up, 'message')}."

@@ -41,6 +41,7 @@ class RowsUndo:
             self._mend(rows)  # first, since no message can be added while a trigger lacks its table
         if rows.backup:
             self._bring_back(rows)
+            self._refill(rows) if rows.sessions and not rows.were_added else None
         elif rows.were_added and (rows.messages or rows.sessions) and recovery.take_back(rows).can_come_back:
             self._progress.deeds.append(
                 "Those rows were removed again, and the change that lost them can be undone anew."
@@ -89,6 +90,12 @@ class RowsUndo:
             edits.note_now(rows.backup, rows.database, [numbered], by_an_undo=True)
         if rows.not_backed_up:
             self._progress.remarks.append(f"{counted(rows.not_backed_up, 'message')} had not been backed up yet.")
+
+    def _refill(self, rows: Rows) -> None:
+        if lost := recovery.lost_to_a_new_row(rows):
+            done = Rows(rows.database, rows.backup, [], [], were_added=True)
+            self._revert(Rows(rows.database, rows.backup, [], [], edited=lost, was_at=rows.was_at), done)
+            self._keep(done) if done.edited else None
 
     def _revert(self, rows: Rows, done: Rows) -> None:
         done.was_at = edits.note_now(rows.backup, rows.database, rows.edits)

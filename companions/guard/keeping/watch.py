@@ -140,11 +140,11 @@ class Watch:
             self.calls[key] = replace(self.calls[key], waits=waits)
             self._leave_marker()
 
-    def read_along(self) -> None:
-        """Between two looks, and from any thread."""
-        if not any(each.needs_no_readers for each in list(self.calls.values())):
-            for trail in self._tally.trails.values():
-                trail.keep_up()
+    def read_along(self) -> bool:
+        """Between two looks, and from any thread. Returns whether there are new messages."""
+        if any(each.needs_no_readers for each in list(self.calls.values())):
+            return False
+        return bool(sum(trail.keep_up() for trail in self._tally.trails.values()))
 
     def keep_from_a_plugin(self, paths: Collection[str]) -> None:
         """One that tidies after a turn may take more than the agent's scraps. In a call, the call's end tells of it."""

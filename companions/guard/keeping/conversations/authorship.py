@@ -16,11 +16,12 @@ from .. import own_writes, precedence, processes
 from ..store import Store
 from . import other_tables, residents
 from .backup import newest_backup
-from .census import stamp_of
+from .census import Census, stamp_of
 from .edits import compared
 from .other_tables import Lost
 from .own_edits import Edit, taken_away
 from .residents import Pulse
+from .roll import Roll
 from .sqlite import Cell
 
 OPENING_NS = 250_000_000  # within which Hermes writes through a connection that it has opened for one task
@@ -41,6 +42,7 @@ class Moment(NamedTuple):
 class Found:
     def __init__(self) -> None:
         self.cells, self._gone, self._instead = set[Cell](), list[Lost](), list[Lost]()
+        self.messages: set[int] = set()  # that went
 
     def add(self, cells: set[Cell], gone: list[Lost], instead: list[Lost]) -> None:
         self.cells, self._gone, self._instead = self.cells | cells, self._gone + gone, self._instead + instead
@@ -53,29 +55,38 @@ class Trail:
     """Of one database, from one look until the next."""
 
     def __init__(
-        self, store: Store, path: str, began_ns: int, pulse: Pulse, stamp: str, tables: Callable[[], list[Lost]] | None
+        self,
+        store: Store,
+        path: str,
+        began_ns: int,
+        pulse: Pulse,
+        census: Census,
+        tables: Callable[[], list[Lost]] | None,
     ) -> None:
         """`tables` gives the smaller ones as they were. Without it, the earlier edits are not known either."""
         self._store, self._path, self._began_ns, self._first_pulse = store, path, began_ns, pulse
         self._since = self._before_that = Moment(
             began_ns, pulse._replace(versions=residents.versions(path)), _log_of(path)
         )
-        self._stamp, self._tables, self._values = stamp, tables, dict[Cell, int]()
-        self._knows_the_start, self._recheck_until, self._last_seen = tables is not None, 0.0, stamp
+        self._stamp, self._tables, self._values = census.stamp, tables, dict[Cell, int]()
+        self._knows_the_start, self._recheck_until, self._last_seen = tables is not None, 0.0, census.stamp
+        self._roll = Roll(census, began_ns / 1e9)
         self.the_calls, self.anybodys = Found(), Found()
         self.has_a_shared_instant = False  # so that some of what it has found may be Hermes's
         self._files = _files_of(path)
         self._lock = threading.Lock()
 
-    def keep_up(self) -> None:
+    def keep_up(self) -> bool:
+        """Whether there are new messages."""
         with self._lock:
-            now, others = time.time_ns(), residents.others(self._store)
+            now, others, arrivals = time.time_ns(), residents.others(self._store), self._roll.arrivals
             earlier, self._last_seen = self._last_seen, stamp_of(self._path)
             is_still = earlier == self._last_seen
             if self._tables and self._last_seen == self._stamp and not self._met_a_commit():
                 self._since = self._since._replace(at_ns=now, pulse=self._since.pulse._replace(others=others))
             elif self._may_read(others, is_still=is_still):
                 self._read()
+            return self._roll.arrivals > arrivals
 
     def finish(self) -> None:
         precedence.give_up()
@@ -111,23 +122,26 @@ class Trail:
             afterwards = self._now() if comparison.is_of_one_moment else None
             tables, edits = comparison.smaller_tables(), comparison.of_the_latest_chats(self._began_ns / 1e9)
             values = {Cell(e.table, e.key, column): hash(e.new[column]) for e in edits for column in e.columns}
+            went = self._roll.call(comparison.database)
             if earlier is not None:
                 new = {cell for cell, value in values.items() if self._values.get(cell) != value}
                 rows = other_tables.differences(earlier, tables)
-                self._judge(new, edits, rows, since, afterwards or self._now())
+                self._judge(new, edits, rows, went, since, afterwards or self._now())
             self._before_that, self._since, self._stamp = since, now, stamp
             self._recheck_until = time.monotonic() + RECHECK_SECONDS
             self._tables, self._values = lambda: tables, values
 
-    def _judge(self, new: set[Cell], edits: list[Edit], rows: Swap, since: Moment, now: Moment) -> None:
+    def _judge(self, new: set[Cell], edits: list[Edit], rows: Swap, went: set[int], since: Moment, now: Moment) -> None:
         since_ns = max(since.at_ns - OPENING_NS, self._began_ns)
         is_known = not _may_have_an_unknown_writer(self._store, self._path, since_ns)
         if is_known and not residents.may_have_written(since.pulse, now.pulse):
+            self.the_calls.messages |= went
             return self.the_calls.add(new, *rows)
         new, rows = new & taken_away(edits), other_tables.taken_away(*rows)
         was_alone = residents.was_alone(since.pulse, now.pulse)
         if was_alone is False and is_known and not now.has_had_a_checkpoint_since(since):
             self.has_a_shared_instant |= bool(new or rows[0])
+            self.the_calls.messages |= went
             return self.the_calls.add(new, *rows)
         return None if was_alone else self.anybodys.add(new, *rows)
 

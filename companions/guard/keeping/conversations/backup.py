@@ -1,5 +1,6 @@
 """A copy of the conversations, topped up in short batches. A row that goes is noted, and stays a while."""
 
+import contextlib
 import hashlib
 import os
 import re
@@ -16,6 +17,7 @@ from .sqlite import BATCH, columns_of, connected, quoted, value_of
 KEYS = {"messages": "id", "sessions": "id", "system_prompts": "hash", "schema_version": "version"}
 # In a database that was made anew, another message may have the same number.
 SAME_MESSAGE = "(new.session_id = old.session_id OR new.timestamp = old.timestamp)"
+STANDING = "id NOT IN (SELECT id FROM guard_gone WHERE at < ?)"  # the messages that were still there at that time
 NOTES = "guard_edits (source, key, name, at REAL, by_an_undo, value, PRIMARY KEY (source, key, name, at))"
 PATIENCE_SECONDS = 3.0  # with a lock; to give up leaves rows unsaved, or an edit unseen
 PLAIN_VALUE = re.compile(r"-?[0-9.]+|'[^']*'")
@@ -28,19 +30,19 @@ CREATE TABLE IF NOT EXISTS guard_schema (name TEXT PRIMARY KEY, sql TEXT);
 """
 
 
-def newest_backup(store: Store, database: str, *, afresh: bool = False) -> str:
-    """A database that was made anew numbers its rows anew, and so gets a backup of its own."""
+def newest_backup(store: Store, database: str, *, step: int = 0) -> str:
+    """A database that was made anew numbers its rows anew, and so gets a backup of its own, one step further."""
     stem = hashlib.sha256(os.fsencode(database)).hexdigest()[:12]
     names = (name for name in names_in(store.path(BACKUPS)) if name.startswith(stem) and name.endswith(".db"))
     number = max((int(name[13:-3]) for name in names), default=0)
-    return store.path(BACKUPS, f"{stem}-{number + afresh}.db")
+    return store.path(BACKUPS, f"{stem}-{number + step}.db")
 
 
 def top_up(store: Store, live: str, has_room: Callable[[], bool]) -> None:
     path = newest_backup(store, live)
     with connected(path, "rwc", PATIENCE_SECONDS, live=live) as database:
         is_anew = _is_anew(database)
-    path = newest_backup(store, live, afresh=is_anew)
+    path = newest_backup(store, live, step=is_anew)
     with connected(path, "rwc", PATIENCE_SECONDS, live=live) as database:
         if not columns_of(database, "messages", "live"):
             return
@@ -118,6 +120,12 @@ def _copy_batch(database: sqlite3.Connection, columns: dict[str, str]) -> bool:
             database.execute("DELETE FROM main.schema_version")
             copy("schema_version")
     return count == BATCH
+
+
+def last_in(backup: str) -> int:
+    with contextlib.suppress(sqlite3.Error), connected(backup, "ro", 0.0) as database:
+        return value_of(database, "SELECT max(id) FROM messages")
+    return 0
 
 
 def ids_in(database: sqlite3.Connection, schema: str, last: int) -> set[int]:

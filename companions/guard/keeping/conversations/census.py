@@ -6,17 +6,16 @@ import os
 import sqlite3
 import time
 import zlib
-from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from ..store import Store
 from . import other_tables, schema, search_index
-from .backup import ids_in, newest_backup
-from .edits import Group, Proof, grouped
+from .backup import last_in, newest_backup
+from .edits import Group, Proof
 from .own_edits import LASTING
-from .rewrites import rewritten_by_hermes, stored_and_lost
-from .sqlite import BATCH, Cell, columns_of, connected, quoted, value_of
+from .sqlite import BATCH, Cell, columns_of, connected, is_shown, quoted, value_of
 
 SAMPLES = 24
 SAMPLE = "SELECT id, length(content), substr(content, 1, 80) FROM messages WHERE id >= ? ORDER BY id LIMIT 1"
@@ -83,6 +82,7 @@ class Doubt(NamedTuple):
     has_a_pulse: bool = True
     has_a_stranger: bool = False  # another program had it open for writing
     proven: Proof = lambda _: ()
+    taken: Collection[int] = ()  # the messages that were seen to go by the call's own commits
 
 
 @dataclass
@@ -148,25 +148,19 @@ def census_of(store: Store, path: str, earlier: Census | None, *, is_between_cal
             if earlier and is_as_before and (last, *index) == (earlier.last, *earlier.of_the_index):
                 return earlier
             messages = _count(database, earlier if is_between_calls else None, indexed_rows=index[2])
-            samples = filter(None, (_sample(database, last * at // SAMPLES) for at in range(1, SAMPLES + 1)))
+            samples = filter(None, (sample_at(database, last * at // SAMPLES) for at in range(1, SAMPLES + 1)))
             sessions = json.loads(database.execute(SESSIONS).fetchone()[0])
-            after = max(backed_up(store, path), last - BATCH)
+            after = max(last_in(newest_backup(store, path)), last - BATCH)
             recent = database.execute(RECENT, {"after": after, "now": time.time()})
             checksums = [[number, zlib.crc32(text)] for number, text in recent]
             size = value_of(database, "PRAGMA page_count") * value_of(database, "PRAGMA page_size")
-            frames = [frame for _, frame in _frames(database, after, last)]
+            frames = [frame for _, frame in frames_of(database, after, last)]
             census = Census(stamp, last, messages, sessions, list(samples), *index, checksums, _issued(database), size)
             tables, shape = other_tables.sizes(database), schema.shape_of(database)
             census = census._replace(recent_frames=frames, pulse=_pulse(database), tables=tables, shape=shape)
             return census._replace(is_settled=is_settled)
     except sqlite3.Error as error:
         return None if error.sqlite_errorname.startswith(("SQLITE_BUSY", "SQLITE_LOCKED")) else Census(stamp)
-
-
-def backed_up(store: Store, path: str) -> int:
-    with contextlib.suppress(sqlite3.Error), connected(newest_backup(store, path), "ro", 0.0) as database:
-        return value_of(database, "SELECT max(id) FROM messages")
-    return 0
 
 
 def _issued(database: sqlite3.Connection) -> int:
@@ -192,117 +186,14 @@ def _count(database: sqlite3.Connection, earlier: Census | None, indexed_rows: i
     return value_of(database, "SELECT count(*) FROM messages")
 
 
-def _sample(database: sqlite3.Connection, start: int) -> list[int]:
+def sample_at(database: sqlite3.Connection, start: int) -> list[int]:
     row = database.execute(SAMPLE, [start]).fetchone()
     return [row[0], zlib.crc32(repr(row).encode())] if row else []
 
 
-def _index_was_edited(database: sqlite3.Connection, before: Census, after: Census) -> bool:
-    """By something other than the messages that were added."""
-    if before.last == after.last:
-        return before.index_checksum != after.index_checksum
-    return after.indexed_words - before.indexed_words != search_index.words_between(database, before.last, after.last)
-
-
-def _frames(database: sqlite3.Connection, after: int, last: int) -> Iterator[tuple[str, list[int]]]:
+def frames_of(database: sqlite3.Connection, after: int, last: int) -> Iterator[tuple[str, list[int]]]:
     there = columns_of(database, "messages")
     lasting = ", ".join(f"CAST({each} AS BLOB)" if each in there else "NULL" for each in map(quoted, LASTING))
-    active = "active IS NOT 0" if '"active"' in there else "1"
-    query = f"SELECT session_id, id, {active}, {lasting} FROM messages WHERE id > ? AND id <= ?"
+    query = f"SELECT session_id, id, {is_shown(database)}, {lasting} FROM messages WHERE id > ? AND id <= ?"
     for session, number, is_active, *values in database.execute(query, [after, last]):
         yield session, [number, zlib.crc32(repr(values).encode()), is_active]
-
-
-def _recently_edited(database: sqlite3.Connection, before: Census, waiting: Collection[str]) -> Iterator[int]:
-    for number, checksum in before.recent:
-        for (text,) in database.execute("SELECT CAST(content AS BLOB) FROM messages WHERE id = ?", [number]):
-            if zlib.crc32(text or b"") != checksum:
-                yield number
-    frames = {each[0]: each for each in before.recent_frames}
-    still = set(waiting) - {
-        row[0] for row in database.execute("SELECT session_id FROM messages WHERE id > ?", [before.last])
-    }
-    for session, frame in _frames(database, min(frames) - 1, max(frames)) if frames else ():
-        compared = 3 if session in still else 2  # Hermes may put away the messages of a conversation that goes on
-        if frames.get(frame[0], frame)[:compared] != frame[:compared]:
-            yield frame[0]
-
-
-def needs_a_whole_pass(path: str, before: Census | None, after: Census) -> bool:
-    """Between calls, to learn of the user's edits: where it is quick, or the search index shows one."""
-    if after.is_small or not before or after.messages - before.messages < max(after.last - before.last, 0):
-        return after.is_small
-    with contextlib.suppress(sqlite3.Error), connected(path, "ro") as database:
-        return _index_was_edited(database, before, after)
-    return False
-
-
-def rows_lost(
-    store: Store, doubt: Doubt, before: Census, after: Census, compare: Callable[[Doubt, bool], list[Cell]]
-) -> Rows | None:
-    """`compare` is told whether it must answer now. It need not, where that is slow and nothing points to an edit."""
-    path = doubt.database
-    if before is after or not before.messages:
-        return None
-    newer, is_edited, there, rewriting = 0, False, set[int](), dict[str, int]()
-    unlike, unsaved, last = set[int](), set[int](), max(before.last, after.issued)
-    with contextlib.suppress(sqlite3.Error), connected(path, "ro") as database:
-        schema.stand_in_for_missing_tables(database)
-        newer = value_of(database, "SELECT count(*) FROM messages WHERE id > ? AND id <= ?", before.last, after.last)
-        samples = ((each, _sample(database, each[0])) for each in before.samples)
-        unlike = {old[0] for old, new in samples if new[:1] == old[:1] and new != old}
-        unsaved = set(_recently_edited(database, before, doubt.waiting))
-        if after.messages - newer < before.messages:
-            there = ids_in(database, "main", last) if after.messages else set()
-            earlier = (newest_backup(store, path), before.sessions, before.last, doubt.began)
-            rewriting = rewritten_by_hermes(database, *earlier, by_a_stranger=doubt.has_a_stranger)
-        is_edited = bool(unlike or unsaved) or (not rewriting and _index_was_edited(database, before, after))
-    lost, sessions = max(before.messages - (after.messages - newer), 0), set(before.sessions) - set(after.sessions)
-    doubt = doubt._replace(has_new_messages=bool(newer), has_a_pulse=before.pulse != after.pulse)
-    # So that one undo takes back all of it.
-    has_more_to_tell = bool(sessions) or schema.Shape(*before.shape).parts != schema.Shape(*after.shape).parts
-    cells = compare(doubt, is_edited or after.is_small or has_more_to_tell or doubt.has_a_stranger)
-    if lost and before.issued:  # with them went whatever was stored during the call
-        lost += max(after.issued - before.issued - newer, 0)
-    issued = max(before.issued, before.last)
-    late = stored_and_lost(path, newest_backup(store, path), issued) if doubt.has_a_stranger else []
-    if not (lost or late or sessions or is_edited or cells or _harmed(doubt, before, after, with_messages=False)):
-        return None
-    rows = Rows(path, newest_backup(store, path), [], [], [], lost, edited=grouped(cells), was_at=doubt.began)
-    with contextlib.suppress(sqlite3.Error), connected(rows.backup, "ro") as database:
-        if sessions:
-            rows.sessions = sorted(sessions & {row[0] for row in database.execute("SELECT id FROM sessions")})
-        query = "SELECT id, session_id FROM messages WHERE id NOT IN (SELECT id FROM guard_gone WHERE at < ?)"
-        saved = database.execute(query, [doubt.began]) if lost else ()
-        gone = [row for row in saved if row[0] <= last and row[0] not in there]
-        rows.messages = sorted({*late, *(each for each, session in gone if each < rewriting.get(session, each + 1))})
-        rows.not_backed_up = 0 if rewriting else max(lost - len(gone), 0)
-        newest = value_of(database, "SELECT max(id) FROM messages")
-        unlike = {each for each in unlike if each > newest}
-    unsaved |= {each for each in unlike if each <= before.last - BATCH}
-    rows.not_backed_up += len(unsaved.difference(each.key for each in cells if each.table == "messages"))
-    is_lost = bool(rows.messages or rows.sessions or rows.not_backed_up)
-    harmed = _harmed(doubt, before, after, with_messages=is_lost)
-    rows.tables = [other_tables.missing(rows.backup, path * bool(after.shape), name, doubt.began) for name in harmed]
-    return rows if is_lost or cells or harmed else None
-
-
-def with_lost_parts(
-    rows: Rows | None, path: str, before: Census, after: Census, ignored: Collection[str]
-) -> Rows | None:
-    """Adds what the schema and the search indexes lost."""
-    if before is after:
-        return rows
-    lost = max(before.messages - after.messages + after.issued - before.issued, 0)
-    parts, unindexed = schema.harm(schema.Shape(*before.shape), schema.Shape(*after.shape), before.messages, lost)
-    parts = [each for each in parts if each[1] not in ignored]
-    if not (parts or unindexed):
-        return rows
-    rows = rows or Rows(path, "", [], [])
-    return replace(rows, parts=parts, unindexed=unindexed, issued=max([before.issued, *rows.messages]))
-
-
-def _harmed(doubt: Doubt, before: Census, after: Census, *, with_messages: bool) -> list[str]:
-    return other_tables.harmed(
-        before.tables or {}, after.tables or {}, with_messages=with_messages, by_a_stranger=doubt.has_a_stranger
-    )

@@ -42,7 +42,7 @@ class Comparison:
     """Of a database with its backup. With a write-ahead log it reads one moment, and holds up no writer meanwhile."""
 
     def __init__(self, backup: str, live: str, seconds: float = PATIENCE_SECONDS) -> None:
-        self._database = database = sqlite3.connect(
+        self.database = database = sqlite3.connect(
             address(backup, "rw"), timeout=seconds, uri=True, check_same_thread=False
         )
         try:
@@ -63,22 +63,22 @@ class Comparison:
         self._at = time.time()
 
     def close(self) -> None:
-        self._database.close()
+        self.database.close()
 
     def smaller_tables(self) -> list[other_tables.Lost]:
-        return other_tables.contents(self._database, "live")
+        return other_tables.contents(self.database, "live")
 
     def of_the_latest_chats(self, began: float) -> list[Edit]:
         """The edits to any conversation's row, and to the messages of one that Hermes may be editing too."""
         edits = list(self._edits("sessions", began))
-        latest = self._database.execute(f"SELECT session_id FROM live.messages ORDER BY id DESC LIMIT {BATCH}")
+        latest = self.database.execute(f"SELECT session_id FROM live.messages ORDER BY id DESC LIMIT {BATCH}")
         sessions = {session for (session,) in latest} | {str(each.key) for each in edits}
         return [*edits, *self._edits("messages", began, sessions=sessions)]
 
     def by_a_call(self, began: float, last: int, waiting: Collection[str], proven: Proof) -> list[Cell]:
         """`last` was the newest message as it began, and `waiting` are the conversations that stood still for it."""
         own, blamed, excused = (
-            OwnEdits(self._database, began, last, waiting),
+            OwnEdits(self.database, began, last, waiting),
             dict[Cell, object](),
             dict[Cell, object](),
         )
@@ -99,7 +99,7 @@ class Comparison:
 
     def of_the_sessions(self, began: float, last: int, waiting: Collection[str]) -> list[bool]:
         """For each edit to a conversation's row, whether it is Hermes's. It is quick, since no message is compared."""
-        own = OwnEdits(self._database, began, last, waiting)
+        own = OwnEdits(self.database, began, last, waiting)
         verdicts = [is_by_hermes for *_, is_by_hermes in own.judged(self._edits("sessions", began))]
         return verdicts + [False for _ in own.swept()]
 
@@ -115,7 +115,7 @@ class Comparison:
     def note_only(self, groups: Collection[Group], at: float, *, by_an_undo: bool = False) -> None:
         if not groups:
             return
-        database = self._database
+        database = self.database
         with database:  # which ends the moment, so that the backup can be written
             database.execute("CREATE TEMP TABLE found (source, key, name, value)")
             for table, column, keys in groups:
@@ -137,7 +137,7 @@ class Comparison:
     def _edits(
         self, table: str, as_of: float, *, last: int | None = None, sessions: Collection[str] | None = None
     ) -> Iterator[Edit]:
-        database, key = self._database, KEYS[table]
+        database, key = self.database, KEYS[table]
         columns, present = columns_of(database, table), columns_of(database, table, "live")
         if not (columns and present):
             return
@@ -161,13 +161,13 @@ class Comparison:
     def _batches(self, table: str, last: int | None, sessions: Collection[str] | None) -> list[tuple[str, list[Any]]]:
         if sessions is not None:
             return [("old.session_id = ?", [each]) for each in sessions]
-        first, end = (value_of(self._database, f"SELECT {each}(rowid) FROM main.{table}") for each in ("min", "max"))
+        first, end = (value_of(self.database, f"SELECT {each}(rowid) FROM main.{table}") for each in ("min", "max"))
         end = end if last is None or table != "messages" else min(end, last)
         return [("old.rowid BETWEEN ? AND ?", [at, min(at + BATCH - 1, end)]) for at in range(first, end + 1, BATCH)]
 
     def _apply_notes(self, table: str, was: dict[str, Any], now: dict[str, Any], as_of: float) -> None:
         query = "SELECT name, at, by_an_undo, value FROM guard_edits WHERE source = ? AND key = ? ORDER BY at"
-        for name, at, by_an_undo, value in self._database.execute(query, [table, was[KEYS[table]]]):
+        for name, at, by_an_undo, value in self.database.execute(query, [table, was[KEYS[table]]]):
             if at <= as_of or (by_an_undo and value == now.get(name)):
                 was[name] = value
 

@@ -18,18 +18,10 @@ from ..strangers import Strangers
 from . import packing, recovery, residents, schema
 from .authorship import Trail, no_hermes_wrote
 from .backup import newest_backup
-from .census import (
-    LONGEST_COMMIT_SECONDS,
-    Census,
-    Doubt,
-    Rows,
-    census_of,
-    needs_a_whole_pass,
-    rows_lost,
-    with_lost_parts,
-)
+from .census import LONGEST_COMMIT_SECONDS, Census, Doubt, Rows, census_of
 from .edits import grouped
 from .proofreading import Proofreader
+from .shortfall import needs_a_whole_pass, rows_lost, with_lost_parts
 
 Censuses = Mapping[str, Census | None]
 
@@ -62,7 +54,7 @@ class Tally:
         for path, census in look.censuses.items():
             if census and path in look.visits.followed and has_the_guard(path, look.state, self._store):
                 tables = partial(self._proofreader.tables_of, path) if self._noted.get(path) is census else None
-                trails[path] = Trail(self._store, path, look.began_ns, look.pulse, census.stamp, tables)
+                trails[path] = Trail(self._store, path, look.began_ns, look.pulse, census, tables)
         self.trails = trails
 
     def losses(
@@ -178,7 +170,7 @@ class Tally:
         if trail := self.trails.get(path) if knows_all_writers else None:
             trail.finish()
             self._finished[path] = trail
-            doubt = doubt._replace(proven=trail.by_the_call)
+            doubt = doubt._replace(proven=trail.by_the_call, taken=trail.the_calls.messages)
         is_in_reach = path in own_writes.opened_by_plugins and not span.calls[-1].runs_apart
         doubt = doubt._replace(has_a_stranger=has_a_stranger or is_in_reach)
         was, now = schema.Shape(*old.shape), schema.Shape(*new.shape)

@@ -6,6 +6,7 @@ import time
 from collections.abc import Iterable, Sequence
 
 from . import other_tables, recovery
+from .backup import STANDING
 from .census import Rows
 from .sqlite import BATCH, columns_of, connected, plain_tables, quoted, tables_in, value_of
 
@@ -17,7 +18,7 @@ def rebuild(damaged: str, fresh: str, backups: Sequence[str], since: float) -> N
     """What had gone before `since` stays away."""
     for backup in backups:
         with connected(backup, "ro") as saved:
-            query = "SELECT id FROM messages WHERE id NOT IN (SELECT id FROM guard_gone WHERE at < ?)"
+            query = f"SELECT id FROM messages WHERE {STANDING}"
             messages = [number for (number,) in saved.execute(query, [since])]
         recovery.retitle(recovery.restore(Rows(fresh, backup, messages, [])))
     salvage(damaged, fresh)

@@ -5,17 +5,17 @@ import json
 import os
 import re
 import sqlite3
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import partial
 from typing import Any, NamedTuple
 
-from . import other_tables
+from . import other_tables, rewrites
 from .backup import KEYS, SAME_MESSAGE
 from .census import Rows
 from .edits import Group, grouped, value_as_of
 from .other_tables import Lost
-from .sqlite import BATCH, Cell, columns_of, connected, is_a_flaw, quoted, value_of
+from .sqlite import BATCH, Cell, columns_of, connected, is_a_flaw, is_shown, quoted, value_of
 
 SECONDS = 15.0
 QUICKLY_CHECKED_BYTES = 50_000_000  # up to here, each index is compared with its table too
@@ -25,7 +25,7 @@ IS_THERE_ALREADY = (
     "SELECT 1 FROM main.messages new WHERE new.session_id = old.session_id AND new.timestamp = old.timestamp"
     " AND new.role = old.role AND new.content IS old.content"
 )
-KEPT_FOR_LIFE = ('"title"', '"parent_session_id"', '"user_id"', '"cwd"')  # of a conversation
+KEPT_FOR_LIFE = ("started_at", "title", "parent_session_id", "user_id", "cwd")  # of a conversation
 NUMBERED, LONGEST_TITLE = re.compile(r"(.*?)(?: #(\d{1,9}))?", re.DOTALL), 100  # as in Hermes
 Values = dict[int | str, Any]  # by the key of their row
 
@@ -72,8 +72,8 @@ def restore(lost: Rows) -> Rows:
                 added.sessions += _add_sessions(database, [row[0] for row in owners.fetchall()])
                 added.messages += _add_messages(database, batch)
         with database:
+            _restore_the_order(database, added.messages, lost.was_at)
             added.sessions += _add_sessions(database, lost.sessions)
-            _refill_sessions(database, set(lost.sessions).difference(added.sessions))
             parents = "parent_session_id = NULL WHERE parent_session_id NOT IN (SELECT id FROM main.sessions)"
             database.execute(f"UPDATE main.sessions SET {parents} AND id IN {LISTED}", [json.dumps(added.sessions)])
             _count_messages(database, added.sessions)
@@ -83,8 +83,7 @@ def restore(lost: Rows) -> Rows:
 def _count_messages(database: sqlite3.Connection, sessions: Sequence[str]) -> None:
     """The backup may know a conversation's row only as it was at its start."""
     if '"message_count"' in columns_of(database, "sessions"):
-        is_shown = "active IS NOT 0" if '"active"' in columns_of(database, "messages") else "1"
-        count = f"(SELECT count(*) FROM main.messages WHERE session_id = sessions.id AND {is_shown})"
+        count = f"(SELECT count(*) FROM main.messages WHERE session_id = sessions.id AND {is_shown(database)})"
         query = f"UPDATE main.sessions SET message_count = {count} WHERE id IN {LISTED} AND message_count < {count}"
         database.execute(query, [json.dumps(sessions)])
 
@@ -247,17 +246,31 @@ def _add_sessions(database: sqlite3.Connection, ids: Sequence[str]) -> list[str]
     return added
 
 
-def _refill_sessions(database: sqlite3.Connection, ids: Collection[str]) -> None:
+def _restore_the_order(database: sqlite3.Connection, added: Sequence[int], since: float) -> None:
+    """A later rewrite has given the earlier messages new numbers, which would put them behind those that came back."""
+    if columns_of(database, "guard_gone", "saved"):
+        for original, copy in rewrites.copies_behind(database, added, since):
+            if _add_messages(database, json.dumps([original])):
+                database.execute("DELETE FROM main.messages WHERE id = ?", [copy])
+
+
+def lost_to_a_new_row(lost: Rows) -> list[Group]:
     """Hermes makes the row of a conversation that goes on anew, with a new start and without its title."""
-    if '"started_at"' not in (columns := _shared_columns(database, "sessions")):
-        return
-    is_anew = "id = ?1 AND started_at > (SELECT started_at FROM saved.sessions WHERE id = ?1)"
-    for session in ids:
-        newest = _newest(database, "sessions", session)
-        for column in [*(each for each in columns if each in KEPT_FOR_LIFE), '"started_at"']:
-            earlier = f"(SELECT {newest.get(column, column)} FROM saved.sessions old WHERE id = ?1)"
-            value = earlier if column == '"started_at"' else f"coalesce({column}, {earlier})"
-            database.execute(f"UPDATE OR IGNORE main.sessions SET {column} = {value} WHERE {is_anew}", [session])
+    with connected(lost.database, "ro", SECONDS, saved=lost.backup) as database:
+        if '"started_at"' not in (columns := _shared_columns(database, "sessions")):
+            return []
+        query = (
+            f"SELECT id FROM main.sessions new JOIN saved.sessions old USING (id) WHERE id IN {LISTED}"
+            " AND new.started_at > old.started_at AND (?2 OR new.{} IS NULL)"
+        )
+        return grouped(
+            Cell("sessions", session, column)
+            for column in KEPT_FOR_LIFE
+            if quoted(column) in columns
+            for (session,) in database.execute(
+                query.format(column), [json.dumps(lost.sessions), column == "started_at"]
+            )
+        )
 
 
 def _add_prompts(database: sqlite3.Connection, sessions: str) -> None:

@@ -42,6 +42,11 @@ def columns_of(database: sqlite3.Connection, table: str, schema: str = "main") -
     return [quoted(row[1]) for row in database.execute(f"PRAGMA {schema}.table_info({table})")]
 
 
+def is_shown(database: sqlite3.Connection, schema: str = "main") -> str:
+    """SQL for a message that Hermes has not put away, as newer builds do in a rewind."""
+    return "active IS NOT 0" if '"active"' in columns_of(database, "messages", schema) else "1"
+
+
 def tables_in(database: sqlite3.Connection, schema: str = "main") -> dict[str, str]:
     """With their SQL."""
     return dict(database.execute(f"SELECT name, sql FROM {schema}.sqlite_master WHERE type = 'table'").fetchall())
