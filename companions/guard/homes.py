@@ -190,7 +190,7 @@ class Homes:
 
     def may_adopt(self, path: str) -> bool:
         """A database in a home, unless it is protected already or its place says that it can be made again."""
-        place = self._in_its_home(path)
+        place = self.name_in_its_home(path)
         is_passing = table.PASSING.search(place) or place.partition("/")[0] in table.WORKPLACES
         return bool(place and not (is_passing or self.row_of(path) or _is_leftover(place.split("/"))))
 
@@ -248,20 +248,20 @@ class Homes:
         tops = (top for top, row in self.areas.items() if row is PROGRAM and is_within(path, top))
         return any(table.is_built(path[len(top) :].split(os.sep)) for top in tops) and self.row_of(path) is PROGRAM
 
-    def _in_its_home(self, path: str) -> str:
+    def name_in_its_home(self, path: str) -> str:
         """With slashes. Empty if it is in no home that is there."""
         path = _by_its_link(path, self.targets)
         home = max((each for each in self.all() if is_within(path, each)), key=len, default="")
         return path[len(home) + 1 :].replace(os.sep, "/") if home else ""
 
     def is_always_read(self, path: str) -> bool:
-        return self._in_its_home(path) in table.ALWAYS_READ
+        return self.name_in_its_home(path) in table.ALWAYS_READ
 
     def is_renewed(self, path: str) -> bool:
-        return self._in_its_home(path) in table.RENEWED
+        return self.name_in_its_home(path) in table.RENEWED
 
     def is_scratch(self, path: str, *, is_an_edit: bool) -> bool:
-        top, *parts = self._in_its_home(path).split("/")
+        top, *parts = self.name_in_its_home(path).split("/")
         if top not in ("skills", "plugins", "scripts", "memories") or not parts or NAME in parts:
             return False
         if is_an_edit and top != "memories" and table.STATE_OF_A_SCRIPT.fullmatch(parts[-1]):

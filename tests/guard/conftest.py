@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 
 from guard.hermes import host
-from guard.keeping import notifications, own_writes, processes, store
+from guard.keeping import auditing, notifications, processes, store
 from guard_lab import Lab
 
 
@@ -28,7 +28,7 @@ def unguarded(tmp_path, monkeypatch, home, caplog):
     monkeypatch.setattr(store, "RESERVE_BYTES", 1_000)
     yield lab
     lab.stop()
-    own_writes._stores.pop(os.fspath(lab.home), None)
+    auditing._stores.pop(os.fspath(lab.home), None)
     assert getattr(lab, "faults_expected", False) or [each.getMessage() for each in caplog.get_records("call")] == []
 
 

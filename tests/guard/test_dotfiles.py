@@ -4,6 +4,7 @@ import time
 
 import pytest
 
+from guard.keeping import new_links
 from guard_lab import write_files
 
 LINK = "mkdir -p ~/dot; mv @H/{0} ~/dot/; ln -s ~/dot/{0} @H/{0}"
@@ -59,6 +60,12 @@ def test_a_renamed_skill_goes_back_with_its_old_name_and_its_later_work(lab, edi
     assert lab.state()[0] == before | ({script: (b"Later.", 0o755)} if then == "an edit" else {})
 
 
-def test_a_rename_behind_a_link_is_later_work_too(lab):
-    lab.unforeseen(LINK.format("skills")), lab.bash("sleep 0.02; cd ~/dot/skills/tidy/scripts; mv run.sh go.sh")
+@pytest.mark.parametrize("work", ["mv scripts/run.sh scripts/go.sh", "rm -r scripts", "echo x > .settings"])
+def test_a_rename_a_delete_or_a_hidden_file_behind_a_link_is_later_work_too(lab, work):
+    lab.unforeseen(LINK.format("skills")), lab.bash(f"sleep 0.02; cd ~/dot/skills/tidy; {work}")
+    assert "later work behind it" in lab.guard("undo")
+
+
+def test_so_may_be_what_is_too_much_to_look_through(lab, monkeypatch):
+    lab.unforeseen(LINK.format("skills")), monkeypatch.setattr(new_links, "MOST_FOLDERS", 1)
     assert "later work behind it" in lab.guard("undo")

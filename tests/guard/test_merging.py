@@ -49,8 +49,9 @@ def jobs(**prompts):
         (jobs(a="a1"), jobs(a="a2"), jobs(a="a2", b="b1")),
         (jobs(a="x1", b="x1"), jobs(a="x2"), jobs(a="a2")),
         (jobs(a="a1", x="x1"), jobs(a="a1", x="x2", c="c"), jobs(a="a1", b="b1", c="c")),
+        (None, jobs(c="a"), jobs(b="b1", c="a")),
     ],
-    ids=["made anew", "one has run", "one was deleted on purpose", "the call had added one"],
+    ids=["made anew", "one has run", "one was deleted on purpose", "the call had added one", "one was made again"],
 )
 def test_jobs(lab, damaged, later, wanted):
     assert json.loads(undone(lab, JOBS, jobs(a="a1", b="b1"), damaged, later)[1]) == json.loads(wanted)

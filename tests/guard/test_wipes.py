@@ -9,7 +9,7 @@ from types import SimpleNamespace
 
 import pytest
 
-from guard.keeping import databases, own_writes, plugin_databases, upkeep
+from guard.keeping import auditing, databases, own_writes, plugin_databases, upkeep
 from guard.keeping.journal import Journal
 from guard_lab import write_files
 
@@ -218,7 +218,7 @@ def test_one_that_is_not_copied_is_told_as_lost(lab, theirs, why, monkeypatch):
 def test_one_that_another_library_may_have_open_is_never_opened(lab, theirs, other_library, monkeypatch):
     monkeypatch.setattr(own_writes, "opened_here", set())
     monkeypatch.setitem(sys.modules, "apsw" if other_library else "harmless", None)
-    own_writes.note_earlier_databases()
+    auditing.note_earlier_databases()
     assert ("_guard" in by_a_script(lab, "DELETE FROM facts")) is not other_library
 
 

@@ -9,7 +9,7 @@ from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor
 from typing import TypeVar
 
-from ..keeping import defaults, own_writes, precedence, standalone, upkeep
+from ..keeping import auditing, defaults, precedence, standalone, upkeep
 from ..keeping.conversations import residents
 from ..keeping.conversations.census import Doubt
 from ..keeping.conversations.proofreading import Proofreader
@@ -53,9 +53,9 @@ class Keeper:
 
     def start(self) -> None:
         """At the first turn, so that the first look at the files is taken while the model thinks."""
-        own_writes.listen(self.store, self._after_git)
-        own_writes.before_a_plugin_deletes[self.store.homes.root] = self._before_a_plugin_deletes
-        own_writes.before_a_new_database[self.store.homes.root] = self._before_a_new_database
+        auditing.listen(self.store, self._after_git)
+        auditing.before_a_plugin_deletes[self.store.homes.root] = self._before_a_plugin_deletes
+        auditing.before_a_new_database[self.store.homes.root] = self._before_a_new_database
         self._watching.submit(self._warm_up).add_done_callback(_log_fault)
         self._upkeep.start()
         threading.Thread(target=self._make_rounds, name="offcuts-guard-rounds", daemon=True).start()
@@ -82,7 +82,6 @@ class Keeper:
             self.do(lambda watch: watch.close([]))
 
     def _before_a_new_database(self, path: str) -> None:
-        """If a call has just deleted it, SQLite would begin an empty one, and delete the old one's log."""
         if self.watch.is_watching and not self._is_stopped:
             self.do(lambda watch: watch.bring_back_in_a_call(path))
 

@@ -4,7 +4,7 @@ from typing import Any
 
 from .. import commands, reports
 from ..errors import GuardError
-from ..keeping import own_writes
+from ..keeping import auditing
 from . import host
 
 FAULTS = (GuardError, OSError)
@@ -14,7 +14,7 @@ MOST_EVENTS = 50
 def move_in() -> None:
     """An older dashboard loads no plugin's hooks, and its writes would look like a stranger's."""
     if not host.has_loaded_the_guard():
-        own_writes.listen(host.store())
+        auditing.listen(host.store())
 
 
 def overview() -> dict[str, Any]:

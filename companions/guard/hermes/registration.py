@@ -9,7 +9,7 @@ from collections.abc import Callable
 from typing import Any
 
 from .. import commands
-from ..keeping import own_writes
+from ..keeping import auditing
 from ..keeping.watch import Watch
 from ..table import NAME
 from . import chat, host, jobs
@@ -60,8 +60,8 @@ class Registration:
         for name in filter(host.is_free, ("guard", "rescue")):
             ctx.register_command(name, self._slash_command, description=DESCRIPTION, args_hint="[help]")
         ctx.register_cli_command(NAME, DESCRIPTION, commands.configure, self._shell_command)
-        harmless(own_writes.listen)(host.store())
-        own_writes.before_a_job[:] = [functools.partial(jobs.watch_script, self.guard.keeper)]
+        harmless(auditing.listen)(host.store())
+        auditing.before_a_job[:] = [functools.partial(jobs.watch_script, self.guard.keeper)]
         if hasattr(ctx, "on_unload"):
             ctx.on_unload(self.guard.stop)
         atexit.register(harmless(self.teller.end_all))

@@ -2,26 +2,24 @@
 
 import contextlib
 import json
-import os
-import sys
 import threading
 import time
-from concurrent.futures import Future
 from dataclasses import replace
 from typing import Any
 
 from ..homes import is_within
 from ..keeping import markers
-from ..keeping.journal import ASKED, CHANGED, KEPT, REFUSED, WARNED, Event, Journal
+from ..keeping.journal import ASKED, KEPT, REFUSED, WARNED, Event, Journal
 from ..keeping.rounds import A_JOB, IN_THE_BACKGROUND
 from ..keeping.store import UNTOLD, Store
 from . import api_server, chat, host, requests
 from .chat import UNATTENDED
+from .courier import Courier, mark_told, print_card
 from .notices import Note, Turn, card_of, joined
 from .owner import LOCAL, Audience
 
 LONGEST_TURN_SECONDS, MOST_ENDED = 3_600, 500
-REDRAW_SECONDS, REPEAT_SECONDS = 2.0, 3_600
+REDRAW_SECONDS = 2.0
 
 
 class Teller:
@@ -31,9 +29,8 @@ class Teller:
         self._ended: dict[str, Turn] = {}  # each conversation's last, for what its background commands do later
         self._parents: dict[str, str] = {}
         self._notes: dict[str, list[Note]] = {}
-        self._on_their_way: set[int] = set()  # the events in a message that is being sent
+        self._courier = Courier()
         self._last_told: tuple[Event | None, str] = None, ""
-        self._sent_home: dict[str, float] = {}  # when each text last was
         self._lock = threading.RLock()
 
     def saw_subagent(self, parent_session_id: str = "", child_session_id: str = "", **_: Any) -> None:
@@ -47,7 +44,7 @@ class Teller:
             turn = Turn(platform, self._parents.pop(session, ""), waiting=earlier.waiting)
             turn.send, turn.audience = chat.sender_for(platform), audience
             if audience is Audience.OWNER_ALONE and not self._turns:
-                on_their_way, untold = set(self._on_their_way), _untold_in(store)
+                on_their_way, untold = set(self._courier.on_their_way), _untold_in(store)
                 turn.waiting = [(each, store) for each in untold if each.id not in on_their_way] or turn.waiting
             self._turns[session] = turn
 
@@ -79,7 +76,7 @@ class Teller:
             if (turn := self._turn_to_tell(line)) and (event.kind != KEPT or _follows_a_refusal(event, turn)):
                 turn.waiting.append((event, store))
             elif (is_late or line == [A_JOB]) and event.kind not in (ASKED, KEPT):
-                self._send_home([(event, store)])
+                self._courier.send_home([(event, store)])
 
     def withdraw(self, event: Event, store: Store) -> None:
         with self._lock:
@@ -159,7 +156,7 @@ class Teller:
             if turn := self._turns.pop(session, None):
                 earlier = [each for each in self._ended.items() if each[0] != session][-MOST_ENDED:]
                 self._ended = {**dict(earlier), session: replace(turn, waiting=[], appended="", agent=None)}
-        if turn and turn.waiting and was_interrupted and turn.platform == "cli" and _print(turn):
+        if turn and turn.waiting and was_interrupted and turn.platform == "cli" and print_card(turn):
             again = threading.Timer(REDRAW_SECONDS, self._print_again, [turn])
             again.daemon = True  # if Hermes ends first, the next start tells of it
             again.start()
@@ -168,50 +165,27 @@ class Teller:
 
     def _print_again(self, turn: Turn) -> None:
         """After Ctrl-C the CLI draws its screen anew, without what plugins printed. A next turn tells of it itself."""
-        if not self._turns and _print(turn):
-            _mark_told(turn)
+        if not self._turns and print_card(turn):
+            mark_told(turn)
 
     def _deliver(self, turn: Turn, session: str, reply: str = "") -> None:
         """What could not be told stays marked in the store, for the owner's next turn."""
         is_in_the_reply = turn.appended and turn.appended in reply
         if turn.platform in UNATTENDED:
             if not is_in_the_reply or (turn.platform == "cron" and not host.delivers_its_job()):
-                self._send_home(turn.waiting)
+                self._courier.send_home(turn.waiting)
         elif hasattr(self._ctx, "post_message"):
             threading.Thread(target=self._post, args=[turn], name="offcuts", daemon=True).start()
-        elif _print(turn) if turn.platform == "cli" else is_in_the_reply:
-            _mark_told(turn)
+        elif print_card(turn) if turn.platform == "cli" else is_in_the_reply:
+            mark_told(turn)
         elif turn.send:
-            self._send(turn, turn.send)
+            self._courier.send(turn, turn.send)
         elif turn.platform in LOCAL and host.show_in_tui(session, card_of(turn)):
-            _mark_told(turn)
+            mark_told(turn)
         else:
             with self._lock:  # another plugin's version of the reply was used, or this was a subagent's turn
                 outer = next(iter(self._turns.values()), None) if turn.platform == "cli" else None
                 (outer or self._turns.setdefault(session, Turn(turn.platform))).waiting += turn.waiting
-
-    def _send_home(self, waiting: list[tuple[Event, Store]]) -> None:
-        """What no chat shows. A job may do the same every minute, so each text goes once an hour."""
-        with self._lock:
-            self._sent_home = {text: at for text, at in self._sent_home.items() if time.time() - at < REPEAT_SECONDS}
-            news = [(event, store) for event, store in waiting if event.text not in self._sent_home]
-            if news and (home := chat.home_channel()):
-                self._sent_home |= {event.text: time.time() for event, _ in news}
-                audience = Audience.OWNER_ALONE if home.is_the_owners else Audience.GUEST
-                self._send(Turn(home.platform, waiting=news, audience=audience, is_from_elsewhere=True), home.send)
-            elif news and host.runs_a_job_by_hand() and _print(turn := Turn("cli", waiting=news)):
-                _mark_told(turn)
-
-    def _send(self, turn: Turn, send: chat.Send) -> None:
-        """A message that interrupts a turn begins the next before this one has arrived."""
-
-        def on_done(sent: Future[Any]) -> None:
-            _mark_told(turn) if _arrived(sent) else None
-            self._on_their_way -= numbers
-
-        sending, numbers = send(card_of(turn)), {event.id for event, _ in turn.waiting}
-        self._on_their_way |= numbers
-        sending.add_done_callback(on_done)
 
     def end_all(self) -> None:
         for session in list(self._turns):
@@ -219,8 +193,8 @@ class Teller:
 
     def _post(self, turn: Turn) -> None:
         with contextlib.suppress(Exception):
-            if self._ctx.post_message(card_of(turn)).ok or (turn.platform == "cli" and _print(turn)):
-                _mark_told(turn)
+            if self._ctx.post_message(card_of(turn)).ok or (turn.platform == "cli" and print_card(turn)):
+                mark_told(turn)
 
 
 def _untold_in(store: Store) -> list[Event]:
@@ -234,23 +208,3 @@ def _follows_a_refusal(event: Event, turn: Turn) -> bool:
     """Or else the user would read that those files were saved, after a supported command has taken them."""
     refused = [path for each, _ in turn.waiting if each.kind == REFUSED for path in each.paths]
     return any(is_within(path, each) for each in refused for path in event.paths)
-
-
-def _print(turn: Turn) -> bool:
-    """On standard error: under `-Q`, standard output is the answer itself."""
-    with contextlib.suppress(OSError, ValueError):
-        stream = sys.__stderr__ if getattr(sys.stderr, "name", "") == os.devnull else sys.stderr
-        print(f"\n{card_of(turn)}", file=stream, flush=True)
-        return True
-    return False
-
-
-def _arrived(sent: Future[Any]) -> bool:
-    return not (sent.cancelled() or sent.exception()) and bool(sent.result().success)
-
-
-def _mark_told(turn: Turn) -> None:
-    """A guest cannot undo a change, so the owner is still to learn of it."""
-    for event, store in turn.waiting:
-        if turn.audience is not Audience.GUEST or event.kind not in (CHANGED, WARNED):
-            Journal(store).mark_told(event)

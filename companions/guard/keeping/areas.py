@@ -381,14 +381,18 @@ def _identity(folder: str) -> tuple[int, int] | None:
 
 
 def load_entries(reference: str, store: Store) -> Entries:
-    layers = reversed(_layers_of(reference, store).values())
-    saved = {path: entry for layer in layers for path, entry in layer.items()}
+    return _entries_in(_layers_of(reference, store))
+
+
+def _entries_in(layers: dict[str, dict[str, Any]]) -> Entries:
+    saved = {path: entry for layer in reversed(layers.values()) for path, entry in layer.items()}
     return {path: Entry(*entry) for path, entry in saved.items() if entry}
 
 
 def references_in(reference: str, store: Store) -> set[str]:
     """All that a saved state needs, with itself."""
-    return {*_layers_of(reference, store), *(each.reference for each in load_entries(reference, store).values())}
+    layers = _layers_of(reference, store)
+    return {*layers, *(each.reference for each in _entries_in(layers).values())}
 
 
 def _layers_of(reference: str, store: Store) -> dict[str, dict[str, Any]]:

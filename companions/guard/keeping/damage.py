@@ -28,7 +28,7 @@ from ..table import (
     but_for_skills,
     is_a_belonging,
 )
-from . import databases, enabling, own_writes, unmarked_writes
+from . import databases, enabling, own_writes, processes, unmarked_writes
 from .areas import COPY, DATABASE_FILE, FOLDER, LINK, SYMLINK, UNKEPT, Entries, Entry, entry_of, is_same, seal_of
 from .conversations import schema, search_index
 from .conversations.census import Census, Rows
@@ -201,7 +201,7 @@ def _is_used_by_hermes(path: str, state: State, store: Store, since_ns: int) -> 
     if top and not has_the_guard(top, state, store) and unmarked_writes.is_in_use(_home_of(top, store), since_ns):
         return True
     with contextlib.suppress(OSError):
-        if databases.is_open_here(os.stat(path)):
+        if processes.is_open_here(os.stat(path)):
             return True
     return own_writes.is_marked(store, path + own_writes.OPENED, since_ns - OPEN_NS)
 
@@ -321,7 +321,7 @@ def _is_untouched(path: str, old: Entry, new: Entry) -> bool:
 
 def _is_open_here(change: Change, store: Store) -> bool:
     with contextlib.suppress(GuardError, OSError):
-        return databases.is_open_here(os.stat(store.find(change.before.reference if change.before else "")))
+        return processes.is_open_here(os.stat(store.find(change.before.reference if change.before else "")))
     return False
 
 

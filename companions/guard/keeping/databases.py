@@ -17,7 +17,6 @@ from pathlib import Path
 from typing import NamedTuple
 
 from ..errors import GuardError
-from ..homes import names_in
 from ..table import CREDENTIALS, SIDE_FILES
 from .areas import DATA, SETTLING_NS, Entries, Entry, seal_of
 from .conversations.sqlite import (
@@ -31,6 +30,7 @@ from .conversations.sqlite import (
     tables_in,
     value_of,
 )
+from .processes import is_open_here
 from .store import DATABASE_HEADER, DRAFT, EMPTY, Store, remove, write_whole
 
 DATABASES = "databases"  # their name among the areas of a state
@@ -131,14 +131,6 @@ def _content_of(path: str, store: Store) -> bytes:
         if not is_a_flaw(error):
             raise
         return b"" if is_open_here(os.stat(path)) else Path(path).read_bytes()
-
-
-def is_open_here(facts: os.stat_result) -> bool:
-    for descriptor in names_in("/dev/fd"):
-        with contextlib.suppress(OSError):
-            if os.path.samestat(facts, os.fstat(int(descriptor))):
-                return True
-    return False
 
 
 def _stays_open_here(facts: os.stat_result) -> bool:

@@ -7,6 +7,7 @@ from typing import NamedTuple
 from .areas import seal_of
 
 ANY, OPENED, REPLACED = "any", "opened", "replaced"  # the first is a delete, a move away, or an undo
+CLOSED = "closed"  # after a write in place
 LONGEST_WRITE_NS, LONGEST_NOTING_NS = 5 * 10**9, 10**9
 MOST_BYTES, KEPT_LINES = 16_000, 40
 UNKNOWN = "0-0-0"
@@ -53,20 +54,22 @@ def explain(mark: str, path: str, since_ns: int, *, is_a_log: bool) -> bool:
         return False
     if marked_at < since_ns - LONGEST_WRITE_NS:
         return False
-    now, deeds = signature_of(path), read(mark)
+    now, lines = signature_of(path), read(mark)
+    deeds, ends = [each for each in lines if each.how != CLOSED], [each.at_ns for each in lines if each.how == CLOSED]
     if marked_at < since_ns:  # a look can come between a mark and its write
         return bool(deeds) and deeds[-1].new == now != UNKNOWN
     recent = [each for each in deeds if each.at_ns >= since_ns] or deeds[-1:]
-    if not recent or any(each.how == ANY for each in recent) or marked_at > max(deeds).at_ns + LONGEST_NOTING_NS:
+    if not recent or any(each.how == ANY for each in recent) or marked_at > max(lines).at_ns + LONGEST_NOTING_NS:
         return True
+    opened = [each.at_ns for each in deeds if each.how == OPENED and each.at_ns > since_ns - LONGEST_WRITE_NS]
+    written_until = max((min([at + LONGEST_WRITE_NS, *(end for end in ends if end > at)]) for at in opened), default=0)
+
+    def is_hermess(version: str) -> bool:
+        is_written_in_place = opened and (is_a_log or _time_of(version) < written_until)
+        return bool(is_written_in_place) or any(each.new == version for each in deeds)
+
     replaced = [] if is_a_log else [each.old for each in recent if _time_of(each.old) >= since_ns]
-    return now != UNKNOWN and all(_is_hermess(each, deeds, since_ns, is_a_log=is_a_log) for each in (now, *replaced))
-
-
-def _is_hermess(version: str, deeds: list[Deed], since_ns: int, *, is_a_log: bool) -> bool:
-    opened = (each.at_ns for each in deeds if each.how == OPENED and each.at_ns > since_ns - LONGEST_WRITE_NS)
-    is_written_in_place = any(is_a_log or _time_of(version) < at + LONGEST_WRITE_NS for at in opened)
-    return is_written_in_place or any(each.new == version for each in deeds)
+    return now != UNKNOWN and all(map(is_hermess, (now, *replaced)))
 
 
 def _time_of(signature: str) -> int:

@@ -2,7 +2,6 @@
 
 import contextlib
 import json
-import os
 from collections.abc import Mapping
 from typing import Any
 
@@ -12,6 +11,7 @@ from .store import Store
 
 MEMORIES, JOBS = ("memories/MEMORY.md", "memories/USER.md"), "cron/jobs.json"
 BETWEEN_MEMORIES = "\n§\n"
+PURPOSE = ("prompt", "script", "skills", "schedule", "deliver", "origin", "workdir")  # of a job
 ABSENT = object()
 
 
@@ -21,8 +21,8 @@ class ConflictError(ValueError):
 
 def merged(path: str, base: Entry | None, earlier: Entry, later: Entry, store: Store) -> Entry | None:
     """With what each of the two has changed in the base. None for another file, or if that cannot be known."""
-    name, versions = _name_of(path, store), (base, earlier, later)
-    if not name or any(each and each.kind != COPY for each in versions):
+    name, versions = store.homes.name_in_its_home(path), (base, earlier, later)
+    if name not in (*MEMORIES, JOBS) or any(each and each.kind != COPY for each in versions):
         return None
     with contextlib.suppress(GuardError, OSError, ValueError, LookupError, TypeError):
         texts = [store.get(each.reference).decode("utf-8-sig") if each else "" for each in versions]
@@ -31,11 +31,6 @@ def merged(path: str, base: Entry | None, earlier: Entry, later: Entry, store: S
         as_it_is = (each for each, own in ((later, texts[2]), (earlier, texts[1])) if join("", "", own) == text)
         return earlier._replace(reference=next((each.reference for each in as_it_is), "") or store.put(text.encode()))
     return None
-
-
-def _name_of(path: str, store: Store) -> str:
-    places = ((os.path.join(home, name), name) for home in store.homes.all() for name in (*MEMORIES, JOBS))
-    return next((name for place, name in places if os.path.realpath(place) == path), "")
 
 
 def _memories_in(text: str) -> dict[str, None]:
@@ -60,9 +55,16 @@ def _jobs_in(text: str) -> dict[str, Any]:
 def _of_jobs(*texts: str) -> str:
     """One that either has deleted stays so, however often it has run since. The file's date is left to Hermes."""
     base, earlier, later = versions = list(map(_jobs_in, texts))
-    deleted = base.keys() - (earlier.keys() & later.keys())
+    made_again = [_purpose_of(later[each]) for each in later.keys() - earlier.keys()]
+    twins = {each for each in earlier.keys() - later.keys() if _purpose_of(earlier[each]) in made_again}
+    deleted = twins | (base.keys() - (earlier.keys() & later.keys()))
     jobs = _joined(*({number: job for number, job in each.items() if number not in deleted} for each in versions))
     return json.dumps({"jobs": list(jobs.values())}, indent=2)
+
+
+def _purpose_of(job: dict[str, Any]) -> list[Any]:
+    """A lost job that has been made again would run twice."""
+    return [job.get(each) for each in PURPOSE]
 
 
 def _joined(base: Mapping[str, Any], earlier: Mapping[str, Any], later: Mapping[str, Any]) -> dict[str, Any]:

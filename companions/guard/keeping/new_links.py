@@ -5,6 +5,7 @@ import os
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from ..homes import is_within
 from ..table import LEFTOVER
 from .areas import SYMLINK, is_only_ever_linked
 from .journal import Event
@@ -22,15 +23,18 @@ def with_later_work(event: Event) -> Iterator[NewLink]:
     for path, before, after in event.changes:
         if before and after and after.kind == SYMLINK and before.reference != after.reference and os.path.islink(path):
             earlier = os.path.realpath(os.path.join(os.path.dirname(path), before.reference))
-            if later := sorted(_written_since(os.path.realpath(path), event.at)):
+            if later := sorted({*_written_since(os.path.realpath(path), event.at), *_deleted_since(path, event)}):
                 yield NewLink(path, [path, *[earlier] * (before.kind == SYMLINK)], later)
 
 
 def _written_since(top: str, since: float) -> Iterator[str]:
     files = [] if os.path.isdir(top) else [top]
-    for _, (folder, folders, names) in zip(range(MOST_FOLDERS), os.walk(top), strict=False):
-        folders[:] = filter(_is_work, folders)
-        files += [os.path.join(folder, name) for name in names if _is_work(name)]
+    for count, (folder, folders, names) in enumerate(os.walk(top)):
+        if count == MOST_FOLDERS:  # so there may be some
+            yield top
+            break
+        folders[:] = (each for each in folders if _is_work(each, is_at_the_top=folder == top))
+        files += [os.path.join(folder, each) for each in names if _is_work(each, is_at_the_top=folder == top)]
     for path in files:
         with contextlib.suppress(OSError):
             facts = os.lstat(path)  # a rename sets only the second time, as does a link of the guard's
@@ -38,5 +42,14 @@ def _written_since(top: str, since: float) -> Iterator[str]:
                 yield path
 
 
-def _is_work(name: str) -> bool:
-    return not (name.startswith(".") or LEFTOVER.fullmatch(name))
+def _deleted_since(link: str, event: Event) -> Iterator[str]:
+    for path, before, _ in event.changes:
+        with contextlib.suppress(OSError):
+            is_gone = before and is_within(path, link) and not os.path.lexists(path)
+            if is_gone and os.stat(os.path.dirname(path)).st_mtime > event.at:
+                yield os.path.realpath(path)
+
+
+def _is_work(name: str, *, is_at_the_top: bool) -> bool:
+    """Hermes keeps its books in hidden files at the top."""
+    return not (name == ".git" or (is_at_the_top and name.startswith(".")) or LEFTOVER.fullmatch(name))

@@ -10,7 +10,7 @@ from collections import Counter
 from collections.abc import Callable, Collection, Iterator, Mapping
 from typing import NamedTuple
 
-from . import databases, own_writes
+from . import databases, own_writes, processes
 from .areas import DATA, SETTLING_NS, Entries, Entry
 from .conversations.sqlite import is_a_flaw, quoted, tables_in, value_of
 from .databases import FEW_ROWS
@@ -66,7 +66,7 @@ class Wipe(NamedTuple):
     @property
     def is_spoilt_while_open(self) -> bool:
         with contextlib.suppress(OSError):
-            return self.is_spoilt and databases.is_open_here(os.stat(self.change.path))
+            return self.is_spoilt and processes.is_open_here(os.stat(self.change.path))
         return False
 
 
@@ -189,4 +189,4 @@ class PluginDatabases:
         """Not if this process may have it open through another library, whose locks a close would drop."""
         if databases.MAY_HOLD_KEYS.fullmatch(os.path.basename(path)):
             return False
-        return path in (*own_writes.opened_here, *self._being_copied) or not databases.is_open_here(os.stat(path))
+        return path in (*own_writes.opened_here, *self._being_copied) or not processes.is_open_here(os.stat(path))

@@ -109,18 +109,28 @@ def holds(number: int, path: str) -> bool:
     return path in files_of(number)
 
 
+def is_open_here(facts: os.stat_result) -> bool:
+    for descriptor in names_in("/dev/fd"):
+        with contextlib.suppress(OSError):
+            if os.path.samestat(facts, os.fstat(int(descriptor))):
+                return True
+    return False
+
+
 def holds_a_nameless(number: int, path: str) -> bool:
     """A file that was deleted there, and has no other link."""
-    for name in names_in(folder := f"{PROC}/{number}/fd"):
-        with contextlib.suppress(OSError):
-            if os.readlink(f"{folder}/{name}") == f"{path} (deleted)" and not os.stat(f"{folder}/{name}").st_nlink:
-                return True
+    with contextlib.suppress(OSError):
+        return any(name == f"{path} (deleted)" and not os.stat(each).st_nlink for each, name in _descriptors(number))
     return False
 
 
 def files_of(number: int) -> Iterator[str]:
     """Those that it has open for writing."""
+    return (name for _, name in _descriptors(number))
+
+
+def _descriptors(number: int) -> Iterator[tuple[str, str]]:
     for name in names_in(folder := f"{PROC}/{number}/fd"):
         with contextlib.suppress(OSError):
-            if os.lstat(f"{folder}/{name}").st_mode & stat.S_IWUSR:
-                yield os.readlink(f"{folder}/{name}")
+            if os.lstat(descriptor := f"{folder}/{name}").st_mode & stat.S_IWUSR:
+                yield descriptor, os.readlink(descriptor)

@@ -1,12 +1,16 @@
 """What Hermes saves during a call goes into the version before that call, so that an undo of its damage keeps it."""
 
+import contextlib
 import os
+import stat
+import time
 from collections.abc import Collection
+from pathlib import Path
 
-from ..homes import is_within
-from ..table import ALWAYS_READ, DATABASE
+from ..homes import is_within, names_in
+from ..table import ALWAYS_READ, CREDENTIALS, DATABASE
 from ..wording import listed
-from . import damage, own_writes
+from . import damage, deeds, own_writes
 from .areas import COPY, Entry
 from .deeds import UNKNOWN, Deed, signature_of
 from .defaults import is_default
@@ -15,10 +19,39 @@ from .journal import Change
 from .looks import Look, Lookout
 from .merging import merged
 from .rounds import Call
-from .store import Store
+from .store import CALLS, Store, leave_sign
 
 ALSO_SAVED = "Hermes itself saved {} meanwhile, and an undo takes that back too."
 SAVED_OFTEN = [each for each in ALWAYS_READ if each != DATABASE]
+SAVED = "\0saved"  # a file that Hermes always reads; these deeds name copies of its versions
+LARGEST_SAVE = 1_000_000  # that Hermes waits for a copy of
+
+
+def note_save(store: Store, path: str, old: str = UNKNOWN, new: str = UNKNOWN) -> None:
+    with contextlib.suppress(OSError):
+        leave_sign(place := own_writes.mark_of(store, path + SAVED))
+        deeds.add(place, Deed(time.time_ns(), deeds.REPLACED, old, new))
+
+
+def saves_of(store: Store, path: str, since_ns: int) -> list[Deed]:
+    return [each for each in deeds.read(own_writes.mark_of(store, path + SAVED)) if each.at_ns >= since_ns]
+
+
+def keep_both_versions(store: Store, path: str, draft: str) -> None:
+    """While a call runs, so that an undo of its damage can keep just what Hermes has changed."""
+    if store.homes.is_always_read(path) and names_in(store.path(CALLS)):
+        is_copied = draft and store.homes.row_of(path) is not CREDENTIALS
+        note_save(store, path, *(_copy_of(each, store) for each in (path, draft) if is_copied))
+
+
+def _copy_of(path: str, store: Store) -> str:
+    with contextlib.suppress(OSError):
+        if not os.path.lexists(path):
+            return store.put(b"")
+        facts = os.lstat(path)
+        if stat.S_ISREG(facts.st_mode) and facts.st_size <= LARGEST_SAVE and not store.holds_as_a_key(facts):
+            return store.put(Path(path).read_bytes()) if store.has_room() else UNKNOWN
+    return UNKNOWN
 
 
 class Saves:
@@ -45,14 +78,14 @@ class Saves:
                 self._seen[path] = version
                 if is_marked or (before != after and self._is_plain(path, before, after)):
                     last.state = {**last.state, top: {**last.state[top], path: after}}
-                    own_writes.note_save(store, path, after.reference, after.reference)
+                    note_save(store, path, after.reference, after.reference)
                     by_commands += [] if is_marked else [Change(path, before, after)]
         return by_commands
 
     def _take_in_a_new_one(self, path: str, last: Look) -> None:
         """Such as the first memory, whose loss no comparison would show."""
         area = next((each for top, each in self._lookout.areas.items() if is_within(path, top)), None)
-        if area and (saves := own_writes.saves_of(self._store, path, last.began_ns)):
+        if area and (saves := saves_of(self._store, path, last.began_ns)):
             entry = area.revisit([path]).get(path)
             if entry and entry.reference == saves[-1].new:
                 last.state = {**last.state, area.top: {**last.state.get(area.top, {}), path: entry}}
@@ -67,7 +100,7 @@ def keep_through_an_undo(found: Findings, store: Store) -> None:
     at_risk = []
     for at, (path, before, after) in enumerate(found.changes if found.since_ns else ()):
         if before and before.reference and path not in found.restored and store.homes.is_always_read(path):
-            saves = own_writes.saves_of(store, path, found.since_ns)
+            saves = saves_of(store, path, found.since_ns)
             taken_in = max((number + 1 for number, each in enumerate(saves) if each.new == before.reference), default=0)
             for save in saves[taken_in:]:
                 if not (joined := _with(save, path, before, store)):

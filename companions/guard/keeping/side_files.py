@@ -9,8 +9,8 @@ from ..errors import GuardError
 from ..table import DATABASE_ENDINGS, SIDE_FILES
 from . import processes
 from .areas import DATABASE_FILE, LINK, Entries
-from .databases import is_open_here
 from .journal import Change
+from .processes import is_open_here
 from .store import Store, is_a_link_to
 
 LONGEST_COMMIT_NS = 10 * 10**9

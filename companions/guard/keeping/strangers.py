@@ -5,7 +5,7 @@ import os
 import time
 
 from ..table import PLUGIN_DATA
-from . import databases, own_writes, processes
+from . import auditing, databases, own_writes, processes
 from .areas import SETTLING_NS
 from .background import Background
 from .looks import Look
@@ -21,8 +21,8 @@ class Strangers:
         self._connected: set[str] = set()  # the databases that a plugin has opened in this process
         self._left_alone: dict[str, tuple[int, str]] = {}  # those that were closed as a process began: when, and a seal
         self._written_at: dict[str, int] = {}  # when a process began after which one changed while it was left alone
-        own_writes.before_a_process[store.homes.root] = self._before_a_process
-        own_writes.before_an_opening[store.homes.root] = self._before_an_opening
+        auditing.before_a_process[store.homes.root] = self._before_a_process
+        auditing.before_an_opening[store.homes.root] = self._before_an_opening
 
     def _before_a_process(self) -> None:
         """On older builds a plugin's hooks run inside the call, but wholly before or after its command."""

@@ -10,7 +10,7 @@ from functools import partial
 from ..errors import GuardError
 from ..table import CONVERSATIONS, RENAME_A_PROFILE
 from ..wording import shown
-from . import advice, allowance, markers, rounds, standalone
+from . import advice, allowance, markers, own_writes, rounds, standalone
 from .areas import FOLDER, Area
 from .background import LOOKS_TO_FORGET, Background, Start, Work
 from .conversations import residents
@@ -117,6 +117,9 @@ class Watch:
 
     def keep_up_in_a_call(self) -> None:
         """So that neither a kill nor an undo goes back further than it must."""
+        for database in (each for each in list(self._last.censuses) if not os.path.lexists(each)):
+            if own_writes.is_marked(self.store, database + own_writes.WANTED, self._last.began_ns, alone=True):
+                self.bring_back_in_a_call(database)
         has_started_one = self._marking.note_processes(
             [each for key, each in self._starts.items() if key in self.calls]
         )
