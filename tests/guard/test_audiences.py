@@ -145,6 +145,13 @@ def test_the_owner_is_told_again_unless_it_reached_their_own_chat(lab, home_chan
     assert ("Deleted" in capsys.readouterr().err) == (not (is_the_owners and arrives))
 
 
+def test_one_that_has_not_arrived_goes_there_again(lab, home_channel):
+    for arrives in (False, True, True):
+        home_channel.arrives = arrives
+        lab.begin("webhook"), lab.call("rm @H/SOUL.md"), lab.end()
+    assert len(home_channel.got) == 2
+
+
 def test_the_same_refusal_goes_there_only_once(lab, home_channel):
     for name in ("SOUL.md", "SOUL.md", "config.yaml"):
         lab.begin("webhook"), lab.call(f"rm @H/{name}"), lab.end()

@@ -1,6 +1,8 @@
 """Hermes's own write during a call excuses that write, and no other to the same file."""
 
 import sys
+import threading
+import time
 from contextlib import contextmanager
 
 import pytest
@@ -152,3 +154,19 @@ def test_a_look_between_a_mark_and_its_write_raises_no_alarm(lab, name):
 def test_a_save_just_before_a_call_does_not_excuse_its_mode(lab):
     HERMES["save"](path := lab.home / FILES[0], SAVED)
     assert "to 666" in lab.call("", lambda: (path.chmod(0o666), lab.keeper.do(Watch.keep_up_in_a_call)))
+
+
+def test_a_write_in_place_excuses_no_edit_once_the_file_is_closed(each_way, lab):
+    def call():
+        HERMES["append"](path, SAVED)
+        for thread in (each for each in threading.enumerate() if each.name == "offcuts-guard-write"):
+            thread.join()
+        lab.bash(f"sleep 0.02; echo junk > {path}")
+
+    path = lab.home / "skills/tidy/SKILL.md"
+    assert "Changed: `skills/tidy/SKILL.md`" in lab.call("", call)
+
+
+def test_but_it_may_take_its_time(each_way, lab):
+    slowly = "with open(path, 'a') as file: file.write('a'), file.flush(), time.sleep(0.2), file.write('b')"
+    assert lab.call("", lambda: exec(slowly, HERMES | {"path": lab.home / "SOUL.md", "time": time})) == "{}"

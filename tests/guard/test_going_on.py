@@ -1,8 +1,10 @@
 """Other chats go on while a call harms the conversations."""
 
 import sqlite3
+import subprocess
 import sys
 from contextlib import closing
+from pathlib import Path
 from types import SimpleNamespace
 
 import pytest
@@ -10,7 +12,7 @@ import pytest
 from guard.keeping import watch
 from guard.keeping.conversations import residents
 from guard.keeping.journal import Journal
-from guard_lab import messages_in
+from guard_lab import SCHEMA, messages_in
 
 on_linux = pytest.mark.skipif(sys.platform != "linux", reason="only its kernel says who had a file open")
 EMPTY = "sqlite3 ~/.hermes/state.db \"DELETE FROM messages WHERE session_id = 'old'\""
@@ -116,19 +118,6 @@ def test_a_rewrite_hides_no_loss_of_the_beginning(lab):
     assert sorted(messages_in(lab.home)) == before
 
 
-def test_hermes_opens_the_old_one_however_soon_it_connects(lab):
-    def call():
-        (path := lab.home / "state.db").unlink()
-        with closing(sqlite3.connect(path)) as other:
-            counts.extend(other.execute("SELECT count(*) FROM messages"))
-
-    counts = []
-    assert ("Deleted: `state.db`. Put back at once: `state.db`. " in lab.call("", call).replace('"', " "), counts) == (
-        True,
-        [(6,)],
-    )
-
-
 @pytest.mark.parametrize("lost", [2, 3])
 def test_messages_come_back_in_their_order_after_a_later_rewrite(each_way, lab, lost):
     before = [each for each in messages_in(lab.home) if each[0] == "old"]
@@ -146,3 +135,47 @@ def test_an_earlier_copy_that_has_got_its_own_backup_hides_no_older_one(each_way
     before = messages_in(lab.home)
     told = lab.call("", lambda: (lab.bash("sqlite3 ~/.hermes/state.db '.restore copy.db'"), lab.keeper.back_up(10)))
     assert ("beyond recovery" in told, "Undid" in lab.guard("undo"), messages_in(lab.home)) == (False, True, before)
+
+
+def test_hermes_opens_the_old_one_however_soon_it_connects(lab):
+    def call():
+        (path := lab.home / "state.db").unlink()
+        with closing(sqlite3.connect(path)) as other:
+            counts.extend(other.execute("SELECT count(*) FROM messages"))
+
+    counts = []
+    assert ("Deleted: `state.db`. Put back at once: `state.db`. " in lab.call("", call).replace('"', " "), counts) == (
+        True,
+        [(6,)],
+    )
+
+
+ANOTHER_HERMES = """
+import sqlite3, sys
+from guard.hermes import host
+from guard.keeping import auditing
+auditing.PUTTING_BACK_SECONDS = 30
+auditing.listen(host.store())
+print(*sqlite3.connect(sys.argv[1]).execute("SELECT count(*) FROM messages").fetchone())
+"""
+
+
+def test_so_does_another_hermes_that_starts_meanwhile(each_way, lab):
+    def call():
+        (path := lab.home / "state.db").unlink()
+        environment = lab.environment | {"PYTHONPATH": str(Path(watch.__file__).parents[2])}
+        counts.append(subprocess.check_output([sys.executable, "-c", ANOTHER_HERMES, path], env=environment))
+
+    counts = []
+    assert ("Put back at once: `state.db`." in lab.call("", call), counts) == (True, [b"6\n"])
+
+
+@pytest.mark.parametrize("ending", ["database.close()", "os._exit(0)"])
+def test_what_one_has_stored_in_a_new_database_goes_into_the_real_one(each_way, lab, ending):
+    rows = "('new', 'user', 'Copied.', 1), ('new', 'user', 'Hello.', (julianday() - 2440587.5) * 86400)"
+    statements = f"{SCHEMA} INSERT INTO sessions (id) VALUES ('new'); INSERT INTO messages (session_id, role, content, timestamp) VALUES {rows}"
+    code = f"import os, sqlite3; (database := sqlite3.connect('{lab.home}/state.db')).executescript({statements!r}); {ending}"
+    (lab.work / "begin.py").write_text(code), lab.database.executescript("DELETE FROM messages WHERE id = 2")
+    before = messages_in(lab.home)
+    assert "has got 1 message that came meanwhile" in lab.unforeseen("rm @H/state.db*; python3 begin.py")
+    assert (messages_in(lab.home), lab.unforeseen("true")) == ([*before, ("new", "user", "Hello.")], "{}")

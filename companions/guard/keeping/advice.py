@@ -3,13 +3,15 @@
 from collections.abc import Collection
 
 from ..table import DATABASE_ENDINGS
+from ..wording import counted
 from .conversations import residents
 from .findings import Findings
 from .side_files import database_of, has_lost_its_log
 
 QUIT_FIRST = "Hermes is still writing to a file that has gone, so quit it now, and then undo from the shell."
 LOG_GONE = "Hermes still writes to the log of that database, which has gone. Restart it now, before another starts."
-NEWCOMER = "A program had begun a new database there. Restart it, since what it writes to that one is not kept."
+CARRIED_OVER = "From that one, the real one has got {} that came meanwhile."
+NEWCOMER = "A program had begun a new database there. Restart it, since what it writes from now on is not kept."
 GIVEN_UP = "Hermes missed that file for a moment, and now stores nothing more. Restart it."
 UNDO_FIRST = "The file is damaged, and Hermes may store nothing more until this is undone."
 SAME_INSTANT = "Hermes wrote in the same instant, so such an edit may be its own."
@@ -23,10 +25,12 @@ def most_urgent(
     cases = {
         HOME_MOVED: has_moved,
         QUIT_FIRST: found.needs_the_shell,
-        NEWCOMER: any(database_of(each) in found.restored for each in in_the_way),
         LOG_GONE: any(map(has_lost_its_log, databases)),
         GIVEN_UP: any(map(residents.has_given_up, databases)),
         UNDO_FIRST: is_beyond_use,
         SAME_INSTANT: is_in_doubt,
     }
-    return next((words for words, holds in cases.items() if holds), "")
+    has_a_newcomer = found.carried_over or any(database_of(each) in found.restored for each in in_the_way)
+    carried_over = CARRIED_OVER.format(counted(found.carried_over, "message")) * bool(found.carried_over)
+    first = next((words for words, holds in cases.items() if holds), "")
+    return " ".join(filter(None, [carried_over, NEWCOMER * bool(has_a_newcomer), first]))

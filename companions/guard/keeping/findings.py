@@ -16,6 +16,7 @@ class Findings:
     restored: Collection[str] = field(default_factory=list)
     advice: str = ""
     wipes: Sequence[Wipe] = ()
+    carried_over: int = 0  # messages, from a database that was begun in the real one's place
     since_ns: int = 0  # of the look before
     needs_the_shell: bool = False  # Hermes must be quit before the undo
 

@@ -10,7 +10,7 @@ from functools import partial
 from ..errors import GuardError
 from ..table import CONVERSATIONS, RENAME_A_PROFILE
 from ..wording import shown
-from . import advice, allowance, markers, own_writes, rounds, standalone
+from . import advice, allowance, markers, newcomers, own_writes, rounds, standalone
 from .areas import FOLDER, Area
 from .background import LOOKS_TO_FORGET, Background, Start, Work
 from .conversations import residents
@@ -271,9 +271,10 @@ class Watch:
         in_the_way = of_newcomers(found.changes, before.state)
         if not is_late:
             with_the_guard = not span.calls[-1].outlasts_its_turn
-            found.restored = put_back_what_cannot_wait(
-                found.changes, in_the_way, self.store, with_the_guard=with_the_guard
-            )
+            with newcomers.carried_over(found, in_the_way, self.store):
+                found.restored = put_back_what_cannot_wait(
+                    found.changes, in_the_way, self.store, with_the_guard=with_the_guard
+                )
         if found.restored:
             put_back = {each.path: each.before for each in found.changes if each.path in found.restored}
             removed = dict.fromkeys(each for each in in_the_way if database_of(each) in put_back)

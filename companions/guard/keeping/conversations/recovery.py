@@ -59,8 +59,8 @@ def everything_in(source: str, live: str) -> Rows:
     return Rows(live, source, messages, sessions)
 
 
-def restore(lost: Rows) -> Rows:
-    """Returns what it added."""
+def restore(lost: Rows, *, as_new: bool = False) -> Rows:
+    """Returns what it added. Messages that are new to this database get new numbers."""
     added = Rows(lost.database, lost.backup, [], [], were_added=True)
     with connected(lost.database, "rwc", SECONDS, saved=lost.backup) as database:
         _mend_schema(database)
@@ -70,7 +70,7 @@ def restore(lost: Rows) -> Rows:
                     f"SELECT DISTINCT session_id FROM saved.messages WHERE id IN {LISTED}", [batch]
                 )
                 added.sessions += _add_sessions(database, [row[0] for row in owners.fetchall()])
-                added.messages += _add_messages(database, batch)
+                added.messages += _add_messages(database, batch, as_new=as_new)
         with database:
             _restore_the_order(database, added.messages, lost.was_at)
             added.sessions += _add_sessions(database, lost.sessions)
@@ -279,10 +279,10 @@ def _add_prompts(database: sqlite3.Connection, sessions: str) -> None:
         _insert(database, "system_prompts", columns, needed, sessions)
 
 
-def _add_messages(database: sqlite3.Connection, batch: str) -> list[int]:
+def _add_messages(database: sqlite3.Connection, batch: str, *, as_new: bool = False) -> list[int]:
     columns, added = _shared_columns(database, "messages"), []
     for number in json.loads(batch):
-        is_taken = value_of(database, "SELECT count(*) FROM main.messages WHERE id = ?", number)
+        is_taken = as_new or value_of(database, "SELECT count(*) FROM main.messages WHERE id = ?", number)
         # In a database that was made anew, another message may have that number.
         chosen = [each for each in columns if each != '"id"' or not is_taken]
         cursor = _insert(
