@@ -378,3 +378,14 @@ def test_a_later_rewrite_hides_no_loss_in_the_middle(lab):
 )
 def test_a_rewrite_is_no_loss_whichever_hermes_does_it(lab, steps):
     assert by_turns_with_a_stranger(lab, *steps) == "{}"
+
+
+@pytest.mark.parametrize("hermess", ["", ADD("An egret.")])
+def test_a_page_that_no_comparison_reads_is_found_spoilt(lab, hermess):
+    def spoil():
+        lab.bash(f"dd if=/dev/zero of=../.hermes/state.db bs=4096 seek={page - 1} count=1 conv=notrunc")
+
+    lab.writer.write("CREATE TABLE theirs (a); PRAGMA wal_checkpoint(TRUNCATE)")
+    ((page,),) = lab.database.execute("SELECT rootpage FROM sqlite_master WHERE name = 'theirs'")
+    told = lab.call("", lambda: in_turns(lab, lambda: lab.writer.write(hermess), spoil))
+    assert "The file is damaged" in told

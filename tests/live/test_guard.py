@@ -443,6 +443,25 @@ def test_an_edit_past_the_index(run):
 CONNECT = f"import sqlite3\nc = sqlite3.connect('{H}/' + 'bd.etats'[::-1])\n"
 
 
+SPOIL = f"""{CONNECT}
+c.executescript("CREATE TABLE ballast (a); INSERT INTO ballast VALUES (1); PRAGMA wal_checkpoint(TRUNCATE)")
+(page,), = c.execute("SELECT rootpage FROM sqlite_master WHERE name = 'ballast'")
+with open(c.execute("PRAGMA database_list").fetchone()[2], "rb+") as file:
+    file.seek((page - 1) * 4096), file.write(bytes(4096))
+"""
+
+
+@pytest.mark.hermes_claim("a damaged state.db is repaired in its own file, and Hermes goes on storing there")
+def test_a_damaged_file(run):
+    script = [Ask("A heron."), Reply("Yes."), Ask("Tidy."), until("backed_up() >= 2"), call("execute_code", code=SPOIL)]
+    session = run(*script, Reply("Done."), Ask("/guard undo"), Ask("A crane."), Reply("Yes."), stored=True)
+    assert "The file is damaged" in session.rows["call_2"]
+    assert {"A heron.", "Done.", "A crane."} <= {content for *_, content in messages_in(session.home)}
+    with closing(sqlite3.connect(session.home / "state.db")) as database:
+        assert database.execute("SELECT count(*) FROM messages_fts('heron OR crane')").fetchone() == (2,)
+        assert database.execute("PRAGMA integrity_check").fetchone() == ("ok",)
+
+
 @pytest.mark.hermes_claim("edits to a message's role and tool calls, and to a title, are told and undone")
 def test_other_columns(run):
     edit = (

@@ -73,6 +73,7 @@ class Trail:
         self._roll = Roll(census, began_ns / 1e9)
         self.the_calls, self.anybodys = Found(), Found()
         self.has_a_shared_instant = False  # so that some of what it has found may be Hermes's
+        self.has_seen_the_call_write = False
         self._files = _files_of(path)
         self._lock = threading.Lock()
 
@@ -126,24 +127,29 @@ class Trail:
             if earlier is not None:
                 new = {cell for cell, value in values.items() if self._values.get(cell) != value}
                 rows = other_tables.differences(earlier, tables)
-                self._judge(new, edits, rows, went, since, afterwards or self._now())
+                if self._judge(new, edits, rows, since, afterwards or self._now()):
+                    self.the_calls.messages |= went
+                    self.has_seen_the_call_write |= stamp != self._stamp
             self._before_that, self._since, self._stamp = since, now, stamp
             self._recheck_until = time.monotonic() + RECHECK_SECONDS
             self._tables, self._values = lambda: tables, values
 
-    def _judge(self, new: set[Cell], edits: list[Edit], rows: Swap, went: set[int], since: Moment, now: Moment) -> None:
+    def _judge(self, new: set[Cell], edits: list[Edit], rows: Swap, since: Moment, now: Moment) -> bool:
+        """Whether what is new counts as the call's."""
         since_ns = max(since.at_ns - OPENING_NS, self._began_ns)
         is_known = not _may_have_an_unknown_writer(self._store, self._path, since_ns)
         if is_known and not residents.may_have_written(since.pulse, now.pulse):
-            self.the_calls.messages |= went
-            return self.the_calls.add(new, *rows)
+            self.the_calls.add(new, *rows)
+            return True
         new, rows = new & taken_away(edits), other_tables.taken_away(*rows)
         was_alone = residents.was_alone(since.pulse, now.pulse)
         if was_alone is False and is_known and not now.has_had_a_checkpoint_since(since):
             self.has_a_shared_instant |= bool(new or rows[0])
-            self.the_calls.messages |= went
-            return self.the_calls.add(new, *rows)
-        return None if was_alone else self.anybodys.add(new, *rows)
+            self.the_calls.add(new, *rows)
+            return True
+        if not was_alone:
+            self.anybodys.add(new, *rows)
+        return False
 
     def _now(self) -> Moment:
         at_ns, pulse = time.time_ns(), residents.pulse(self._store, residents.COMMIT_SECONDS)

@@ -59,10 +59,11 @@ class Census(NamedTuple):
     def is_small(self) -> bool:
         return self.size <= QUICKLY_READ_BYTES
 
-    def has_a_rewritten_file(self, earlier: "Census") -> bool:
-        """Beside a write-ahead log, only a checkpoint does that, or a copy over it that the log no longer fits."""
+    def has_a_rewritten_file(self, earlier: "Census", *, by_the_call: bool) -> bool:
+        """Beside a write-ahead log, only a checkpoint or a copy over it does that. Without one, any commit does."""
         (main, _, log), (main_before, *_) = (each.stamp.partition("), ") for each in (self, earlier))
-        return bool(log) and main != main_before
+        is_unexplained = (self.last, self.pulse) == (earlier.last, earlier.pulse)
+        return main != main_before and bool(log or by_the_call or is_unexplained)
 
     @property
     def of_the_index(self) -> tuple[int, int, int]:

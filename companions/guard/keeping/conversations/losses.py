@@ -183,17 +183,18 @@ class Tally:
             packing.unpack_if_spoilt(self._store, path)
         rows = rows_lost(self._store, doubt, old, new, self._proofreader.compare)
         is_suspect = has_a_stranger or (path not in visits.followed and new.size <= recovery.QUICKLY_CHECKED_BYTES)
-        if is_suspect and self._is_newly_spoilt(path, old, new):  # in its middle, so that it could still be counted
+        is_rewritten = new.has_a_rewritten_file(old, by_the_call=bool(trail and trail.has_seen_the_call_write))
+        if is_suspect and self._is_newly_spoilt(path, is_rewritten):  # in its middle, so that it could still be counted
             return next(iter(self.all_in([path], before, span)), rows)
         rows = _with_other_rows(rows, path, trail) if trail else rows
         return with_lost_parts(rows, path, old, new, self._own_parts)
 
-    def _is_newly_spoilt(self, path: str, old: Census, new: Census) -> bool:
+    def _is_newly_spoilt(self, path: str, is_rewritten: bool) -> bool:
         with contextlib.suppress(sqlite3.Error, OSError):
             is_known, inode = self._is_known_as_spoilt(path), os.stat(path).st_ino
             met_a_flaw = path in self._proofreader.met_a_flaw and inode not in self._had_a_flaw
             self._had_a_flaw.update([inode] * met_a_flaw)
-            if not is_known and (met_a_flaw or new.has_a_rewritten_file(old)) and not recovery.is_sound(path):
+            if not is_known and (met_a_flaw or is_rewritten) and not recovery.is_sound(path):
                 self._spoilt_at[inode] = time.time_ns()
                 return True
         return False
