@@ -8,6 +8,7 @@ import sqlite3
 import stat
 import subprocess
 import sys
+import threading
 from contextlib import closing
 from pathlib import Path
 
@@ -108,6 +109,20 @@ def faults_of_the_database(home):
     except sqlite3.Error:
         return ["unreadable"]
     return faults + ["mode"] * ((home / "state.db").stat().st_mode & 0o602 != 0o600)
+
+
+class SessionDB:
+    def __init__(self, connection):
+        self._conn, self._lock = connection, threading.Lock()
+
+    def write(self, statements):
+        with self._lock:
+            self._conn.executescript(statements)
+
+
+def by_a_stranger(lab, statements):
+    code = "import sqlite3, sys; c = sqlite3.connect(sys.argv[1]); c.executescript(sys.argv[2]); c.close()"
+    subprocess.run([sys.executable, "-S", "-c", code, lab.home / "state.db", statements], check=True, timeout=60)
 
 
 class Context:

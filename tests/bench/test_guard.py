@@ -133,6 +133,15 @@ def test_a_call(large, monkeypatch):
         print(f"{title}: {time.perf_counter() - began:.2f} s")
         return result
 
+    def share_of_a_core(seconds_between_messages, *, in_a_call):
+        def wait():
+            for _ in range(int(10 / seconds_between_messages)):
+                time.sleep(seconds_between_messages), large.say("other", "Meanwhile.")
+
+        began = time.process_time()
+        large.call("", wait) if in_a_call else wait()
+        return f"{(time.process_time() - began) / 10:.1%}"
+
     def restart():
         large.registration.guard.stop()
         large.start().keeper.do(lambda _: None)
@@ -141,6 +150,10 @@ def test_a_call(large, monkeypatch):
     print("a call that can write (target 40 ms):", milliseconds(hooks, large))
     print("the same, while another chat is stored (with its commit):", milliseconds(hooks_beside_a_chat, large))
     large.end()
+    for pause in (10, 1):
+        shares = [share_of_a_core(pause, in_a_call=each) for each in (True, False)]
+        print("of a core, over 10 s with a message every {} s: {} in a call, {} without".format(pause, *shares))
+        large.end()
     print("baseline, one bare walk over the skills:", milliseconds(bare_scan, large))
     write_files(
         large.home,

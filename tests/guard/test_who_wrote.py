@@ -3,7 +3,6 @@
 import sqlite3
 import subprocess
 import sys
-import threading
 import time
 import weakref
 
@@ -12,7 +11,7 @@ import pytest
 from guard.keeping import own_writes, upkeep
 from guard.keeping.conversations import authorship, census, residents
 from guard.keeping.journal import Journal
-from guard_lab import messages_in, write_files
+from guard_lab import SessionDB, by_a_stranger, messages_in, write_files
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="only Linux sends notifications")
 FILLED = """
@@ -33,15 +32,6 @@ LIKE_HERMESS = [
 ]
 
 
-class SessionDB:
-    def __init__(self, connection):
-        self._conn, self._lock = connection, threading.Lock()
-
-    def write(self, statements):
-        with self._lock:
-            self._conn.executescript(statements)
-
-
 @pytest.fixture(params=["small", "large", "without a log"])
 def lab(unguarded, monkeypatch, request):
     monkeypatch.setattr(census, "QUICKLY_READ_BYTES", 10**9 * (request.param == "small"))
@@ -54,11 +44,6 @@ def lab(unguarded, monkeypatch, request):
 def rows_in(lab):
     tables = ("sessions", "messages", "state_meta", "session_model_usage")
     return [lab.database.execute(f"SELECT * FROM {each} ORDER BY 1").fetchall() for each in tables]
-
-
-def by_a_stranger(lab, statements):
-    code = "import sqlite3, sys; c = sqlite3.connect(sys.argv[1]); c.executescript(sys.argv[2]); c.close()"
-    subprocess.run([sys.executable, "-S", "-c", code, lab.home / "state.db", statements], check=True, timeout=60)
 
 
 @pytest.mark.parametrize("statements", LIKE_HERMESS)

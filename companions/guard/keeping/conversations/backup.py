@@ -7,6 +7,7 @@ import re
 import sqlite3
 import time
 from collections.abc import Callable, Collection
+from itertools import repeat
 
 from ...homes import names_in
 from .. import precedence
@@ -142,9 +143,7 @@ def _note_what_went(database: sqlite3.Connection) -> None:
             {row[0] for row in database.execute("SELECT id FROM guard_gone")},
         )
         with database:
-            database.executemany(
-                "INSERT OR IGNORE INTO guard_gone VALUES (?, ?)", ((each, time.time()) for each in gone)
-            )
+            database.executemany("INSERT OR IGNORE INTO guard_gone VALUES (?, ?)", zip(gone, repeat(time.time())))
             database.executemany("DELETE FROM guard_gone WHERE id = ?", zip(noted & there))
 
 

@@ -20,7 +20,10 @@ SELECT id, role, CAST(trim(content, char(9, 10, 13, 32)) AS BLOB) FROM messages 
 AND role IN ('user', 'assistant') AND trim(content) != '' AND {} ORDER BY id
 """
 STRIPPED = "SELECT id, role, CAST(trim(ifnull(content, ''), char(9, 10, 13, 32)) AS BLOB)"
-LAST_ADDED = "SELECT session_id, max(id) FROM main.messages WHERE id IN (SELECT value FROM json_each(?)) GROUP BY 1"
+ADDED = """
+SELECT session_id, id, ifnull(at, ?) FROM main.messages LEFT JOIN saved.guard_gone USING (id)
+WHERE id IN (SELECT value FROM json_each(?)) ORDER BY 1, 3 DESC
+"""
 LEAST_KEPT = 2  # texts, where the first has gone; a user may well say the same thing once more
 
 
@@ -52,13 +55,27 @@ def stored_and_lost(path: str, backup: str, issued: int) -> list[int]:
 
 
 def copies_behind(database: sqlite3.Connection, added: Collection[int], since: float) -> Iterator[tuple[int, int]]:
-    """Each message of the backup, `saved`, that belongs before an added one, with the copy that a rewrite has made."""
-    for session, last in database.execute(LAST_ADDED, [json.dumps(added)]).fetchall():
-        query = f"{STRIPPED} FROM {{}}.messages WHERE session_id = ? AND {{}} ORDER BY id".format
-        live = database.execute(query("main", is_shown(database)), [session]).fetchall()
-        earlier = {number for number, *_ in live if number <= last}
-        if earlier.issubset(added):  # a rewrite leaves no earlier one
-            saved = database.execute(query("saved", f"{is_shown(database, 'saved')} AND {STANDING}"), [session, since])
-            originals = [row for row in saved if row[0] < last and row[0] not in earlier]
-            pairs = zip(originals, live[len(earlier) :], strict=False)
-            yield from ((old[0], new[0]) for old, new in itertools.takewhile(lambda e: e[0][1:] == e[1][1:], pairs))
+    """Messages of the backup, `saved`, among which the added ones belong, each with the copy that a rewrite has made.
+
+    The losses are taken newest first, and the caller puts each message in its copy's place before it asks for more.
+    """
+    found = database.execute(ADDED, [since, json.dumps(added)]).fetchall()
+    for session, group in itertools.groupby(found, lambda row: row[0]):
+        losses = [(at, {row[1] for row in rows}) for at, rows in itertools.groupby(group, lambda row: row[2])]
+        back = set[int]().union(*(numbers for _, numbers in losses))
+        query = f"SELECT id FROM main.messages WHERE session_id = ? AND {is_shown(database)}"
+        if not {number for (number,) in database.execute(query, [session])} <= back:
+            for at, numbers in losses:
+                yield from _copies(database, session, at, max(numbers), back)
+                back -= numbers
+
+
+def _copies(database: sqlite3.Connection, session: str, at: float, last: int, back: set[int]) -> list[tuple[int, int]]:
+    query = f"{STRIPPED} FROM {{}}.messages WHERE session_id = ? AND {{}} ORDER BY id".format
+    live = [row for row in database.execute(query("main", is_shown(database)), [session]) if row[0] not in back]
+    if not live or live[0][0] < last:  # a rewrite leaves no earlier one
+        return []
+    saved = database.execute(query("saved", f"{is_shown(database, 'saved')} AND {STANDING}"), [session, at])
+    pairs = zip((row for row in saved if row[0] not in back), live, strict=False)
+    alike = itertools.takewhile(lambda pair: pair[0][1:] == pair[1][1:], pairs)
+    return [(old[0], new[0]) for old, new in alike if old[0] < live[0][0]]

@@ -46,6 +46,8 @@ def rows_lost(
     rows = Rows(doubt.database, backup, [], _saved_among(sessions, backup), edited=grouped(cells), was_at=doubt.began)
     gone = _gone_from(doubt, backup, before, after) if fewer or doubt.taken else {}
     late = stored_and_lost(doubt.database, backup, max(before.issued, before.last)) if doubt.has_a_stranger else []
+    seen = {gone[each] for each in gone.keys() & doubt.taken}
+    rewritten |= dict.fromkeys(seen.intersection(rewritten), 0)  # or both a message and its copy would count
     counted = (each for each, session in gone.items() if fewer and each < rewritten.get(session, each + 1))
     rows.messages = sorted({*counted, *late, *(gone.keys() & doubt.taken)})
     if fewer and not rewritten:  # with them went whatever was stored during the call
