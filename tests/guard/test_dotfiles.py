@@ -69,3 +69,21 @@ def test_a_rename_a_delete_or_a_hidden_file_behind_a_link_is_later_work_too(lab,
 def test_so_may_be_what_is_too_much_to_look_through(lab, monkeypatch):
     lab.unforeseen(LINK.format("skills")), monkeypatch.setattr(new_links, "MOST_FOLDERS", 1)
     assert "later work behind it" in lab.guard("undo")
+
+
+GIT = "unset GIT_DIR; git -C ~ -c user.name=a -c user.email=a@example.test"
+
+
+def test_a_repository_of_the_whole_user_folder_takes_in_nothing_of_the_store(lab):
+    lab.unforeseen("rm @H/SOUL.md"), lab.unforeseen(f"{GIT} init -q; {GIT} add -A; {GIT} commit -qm all")
+    tracked = lab.bash(f"{GIT} ls-files")
+    assert (".hermes/config.yaml" in tracked, "offcuts-guard" in tracked) == (True, False)
+    lab.say("now", "An egret."), lab.database.executescript("PRAGMA wal_checkpoint")
+    before = lab.state()
+    assert "Put back at once: `state.db`" in lab.unforeseen(f"{GIT} checkout -q .")
+    assert (lab.guard("undo"), lab.state())[1] == before
+
+
+def test_a_key_that_cannot_come_back_is_at_least_shut_to_others_again(lab):
+    (key := lab.home / ".env").chmod(0o600), lab.unforeseen("echo x > @H/.env; chmod 644 @H/.env; rm @H/SOUL.md")
+    assert ("`.env` has the mode 600 again." in lab.guard("undo"), key.stat().st_mode & 0o777) == (True, 0o600)

@@ -248,7 +248,7 @@ def test_a_database_that_was_overwritten_is_rebuilt_and_searchable(lab, command)
     lab.keeper.proofreader.catch_up()
     lab.database.execute("PRAGMA wal_checkpoint(TRUNCATE)")  # beside a reader, the log would stay, and hold all six
     lab.database.close()
-    assert "lost 6 messages" in lab.unforeseen(command)
+    assert f"lost {'up to ' * command.startswith(':')}6 messages" in lab.unforeseen(command)
     lab.guard("undo")
     lab.database = sqlite3.connect(lab.home / "state.db")
     assert messages_in(lab.home) == before

@@ -57,6 +57,23 @@ def test_jobs(lab, damaged, later, wanted):
     assert json.loads(undone(lab, JOBS, jobs(a="a1", b="b1"), damaged, later)[1]) == json.loads(wanted)
 
 
+def test_an_undo_of_that_undo_keeps_a_job_that_was_edited_since_and_says_what_it_does(lab):
+    undone(lab, JOBS, jobs(a="a1", b="b1"), None, jobs(c="c"))
+    (lab.home / JOBS).write_text(jobs(a="x1", b="b2", c="c"))
+    assert "Again without what that undo had done: `cron/jobs.json`." in lab.guard("undo 2")
+    assert sorted(each["prompt"] for each in json.loads((lab.home / JOBS).read_text())["jobs"]) == ["c", "x"]
+
+
+def test_a_second_undo_brings_back_nothing_that_was_removed_on_purpose(lab):
+    undone(lab, MEMORY, memories("AB"), None, "C"), (lab.home / MEMORY).write_text(memories("AC"))
+    assert ("undone already" in lab.guard("undo 1"), (lab.home / MEMORY).read_text()) == (True, memories("AC"))
+
+
+def test_the_routes_of_chats(lab):
+    now = undone(lab, "sessions/sessions.json", '{"a": 1, "b": 1}', None, '{"b": 2, "c": 2}')[1]
+    assert json.loads(now) == {"a": 1, "b": 2, "c": 2}
+
+
 @pytest.mark.parametrize(
     ("name", "versions"),
     [

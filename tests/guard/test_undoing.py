@@ -1,13 +1,16 @@
 """What an undo leaves alone, what it says, and the program that runs it without Hermes."""
 
 import hashlib
+import json
 import sqlite3
+from types import SimpleNamespace
 
 import pytest
 
 from guard.hermes import host
 from guard.homes import Homes
 from guard.keeping import processes, standalone
+from guard.keeping.conversations import sqlite
 from guard.keeping.journal import Journal
 from guard.keeping.store import Store
 from guard_lab import write_files
@@ -68,7 +71,7 @@ def test_a_second_undo_of_one_change_is_no_event_and_the_last_undo_decides(lab, 
     before = lab.state()
     lab.call("", lambda: lab.database.executescript("DELETE FROM messages") if is_of_rows else lab.bash("rm ../.hermes/SOUL.md"))  # fmt: skip
     lab.guard("undo 1")
-    assert (lab.guard("undo 1"), Journal(lab.store).ids()) == ("Change 1 is undone already.", [1, 2])
+    assert (lab.guard("undo 1").splitlines()[0], Journal(lab.store).ids()) == ("Change 1 is undone already.", [1, 2])
     for _ in range(2):
         lab.guard("undo 2")
         assert lab.state() != before
@@ -220,3 +223,12 @@ def test_an_edited_file_that_the_user_has_deleted_since_stays_away_unless_forced
     lab.unforeseen("echo Other > @H/memories/USER.md"), (path := lab.home / "memories/USER.md").unlink()
     assert ("deleted since" in lab.guard("undo"), path.exists()) == (True, False)
     assert ("Undid 1" in lab.guard("undo force"), path.read_text()) == (True, "Likes tea.\n")
+
+
+def test_a_long_undo_writes_less_at_a_time_and_rests(monkeypatch):
+    now, rests, sizes = [0.0], [], []
+    monkeypatch.setattr(sqlite, "time", SimpleNamespace(monotonic=lambda: now[0], sleep=rests.append))
+    for batch in map(json.loads, sqlite.in_short_turns(list(range(100)))):
+        now[0] += 0.1 * len(batch)
+        sizes.append(len(batch))
+    assert (sizes[:4], sum(sizes), len(rests) > 10) == ([20, 10, 5, 2], 100, True)

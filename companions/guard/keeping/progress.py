@@ -9,10 +9,11 @@ from typing import NamedTuple
 from ..errors import GuardError
 from ..wording import amounts, counted, listed
 from .areas import FOLDER
-from .journal import UNDONE, Event, Journal
+from .journal import UNDONE, Change, Event, Journal
 from .store import Store
 
 FAULTS = (GuardError, OSError, sqlite3.Error)
+PUT_BACK, REMOVED, CHANGED_BACK = "Put back", "Removed", "Again without what that undo had done"
 UNFINISHED = "An undo of {0} was begun, and has not finished. `undo {0}` completes it."
 
 
@@ -53,14 +54,21 @@ class Progress:
         counts = {"file": len(record.paths), "folder": 0 if record.paths else len(steps), "message": self.brought}
         done = amounts(**counts, conversation=self.conversations, **{"other row": self.other_rows})
         deeds, homes = list(self.deeds), self._store.homes
-        for verb, is_there in (("Removed", False), ("Put back", True)):
-            paths = {each.path for each in steps if bool(each.after) == is_there}
+        above = {str(folder) for each in steps if not each.after for folder in Path(each.path).parents}
+        named = [e for e in steps if not (e.before and e.after and e.kinds == {FOLDER} and e.path in above)]
+        for verb in (REMOVED, CHANGED_BACK, PUT_BACK):
+            paths = {each.path for each in named if self._verb_for(each) == verb}
             outermost = sorted(each for each in paths if os.path.dirname(each) not in paths)
             deeds[:0] = [f"{verb}: {listed(outermost, homes)}."] * bool(paths)
         if self.reverted:
             deeds.append(f"Conversations got {counted(self.reverted, 'other value' if done else 'value')} back.")
         opening = f"Undid {self.event.id}: {done}." if done else f"Undid {self.event.id}."
         return " ".join([opening, *deeds]) if done or deeds else ""
+
+    def _verb_for(self, step: Change) -> str:
+        if not step.after:
+            return REMOVED
+        return CHANGED_BACK if step.before and self.event.kind == UNDONE else PUT_BACK
 
     def save(self) -> None:
         """It stays untold until `finish`, so that the user learns of an undo that was killed."""

@@ -13,7 +13,7 @@ from . import standalone
 from .areas import FOLDER, LINK, SYMLINK, UNKEPT, is_only_ever_linked
 from .conversations import schema
 from .conversations.backup import last_in
-from .conversations.census import Rows
+from .conversations.census import AllRows, Rows
 from .conversations.sqlite import SHADOWS
 from .journal import Change
 from .moved_keys import moved_among
@@ -171,7 +171,7 @@ def of_a_database(rows: Rows, store: Store) -> Iterator[str]:
     may_be_rewritten = bool(rows.edited) and not (rows.messages or rows.sessions)  # only the backup could tell
     gone = len(rows.messages) + rows.not_backed_up * (not may_be_rewritten)
     lost = amounts(message=gone, conversation=len(rows.sessions))
-    harms = [f"lost {lost}"] * bool(lost)
+    harms = [f"lost {'up to ' * isinstance(rows, AllRows)}{lost}"] * bool(lost)
     edited = [name for name, *_ in rows.instead]
     shrunk = [name for name, *_ in rows.tables if name not in edited]
     harms += [f"lost rows of {_some(shrunk)}"] * bool(shrunk)

@@ -91,6 +91,7 @@ class Store:
             os.makedirs(self.path(folder), exist_ok=True)
         if not os.path.exists(marker := self.path(f"format-{FORMAT}")):
             write_whole(marker, os.fsencode(self.homes.root))
+        _keep_out_of_git(self.path())
 
     def reopen(self) -> None:
         """After a `chmod -R` over the user's folder. A link has its live file's mode, which an undo puts back."""
@@ -187,6 +188,7 @@ class Store:
                     os.unlink(target)  # a call has put another file there
                 if not os.path.lexists(target):
                     os.makedirs(os.path.dirname(target), 0o700, exist_ok=True)
+                    _keep_out_of_git(folder)
                     os.link(path, target)
                 return reference
         return ""
@@ -225,6 +227,7 @@ class Store:
     def keep_spare(self, name: str) -> None:
         """A second link inside the home, so that a record outlives the store, as the store outlives the home."""
         _duplicate(*self.places(name)[::-1])
+        _keep_out_of_git(self.homes.spare)
 
     def repair(self) -> int:
         """Returns how many events had gone."""
@@ -235,6 +238,13 @@ class Store:
                 for name in names_in(self.places(folder)[0]):
                     _duplicate(*self.places(f"{folder}/{name}"))
         return len(lost)
+
+
+def _keep_out_of_git(folder: str) -> None:
+    """A repository of dotfiles would take in the keys under names that it does not ignore, and later replace links."""
+    with contextlib.suppress(OSError):
+        if not os.path.exists(rules := os.path.join(folder, ".gitignore")):
+            write_whole(rules, b"*\n")
 
 
 def _is_the_file(link: str, facts: os.stat_result) -> bool:

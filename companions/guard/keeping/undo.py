@@ -4,6 +4,7 @@ import contextlib
 import itertools
 import math
 import os
+import stat
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -13,7 +14,7 @@ from ..homes import is_within
 from ..reading.acts import is_folder
 from ..table import KEY_FILES
 from ..wording import in_full, listed, of_second_names, shown
-from . import defaults, new_links
+from . import defaults, new_links, own_writes
 from .areas import COPY, DATA, DATABASE_FILE, FOLDER, LINK, SYMLINK, UNKEPT, Entry, entry_of, is_same, seal_of
 from .journal import CHANGED, KEPT, UNDONE, Change, Event, Journal
 from .merging import merged
@@ -40,6 +41,7 @@ WORK_BEHIND_A_LINK = (
     "it is a link now, and there is later work behind it, in {}."
     " `undo {} force` puts the earlier version in the link's place, without that work"
 )
+ALREADY, ONCE_MORE = "Change {} is undone already.", "`undo {} force` does it once more, in place of any later work."
 OUT_OF_SIGHT = "The later work in {} is still there, but Hermes no longer sees it."
 LATER_WORK_STAYS = "What has been saved in {} since then is still there too."
 AS_IT_IS_NOW = "{} was written to after it had been moved, and so may not hold what it held before. Check it."
@@ -57,6 +59,8 @@ def undo(store: Store, number: int | None, *, force: bool = False) -> Outcome:
     if not ((event := journal.get(number)).changes or event.rows or event.moves):
         raise GuardError(f"event {event.id} changed nothing, so there is nothing to undo")
     is_undone = next((is_undone for each, is_undone in journal.history() if each.id == number), False)
+    if is_undone and not force:  # once more, it would bring back what has been removed on purpose since
+        return Outcome(Event(UNDONE, ALREADY.format(number)), {}, [ONCE_MORE.format(number)])
     return _Undo(store, event, force).run(is_undone=is_undone)
 
 
@@ -108,7 +112,7 @@ class _Undo:
         if done:
             record.text = done
         elif is_undone:
-            record.text = f"Change {event.id} is undone already."
+            record.text = ALREADY.format(event.id)
         elif is_whole and not left:
             record.text = f"Change {event.id} needs no undo, since all is as it was before it."
         else:
@@ -207,6 +211,7 @@ class _Undo:
     def _plan(self, change: Change) -> list[Change]:
         path, wanted = change.path, change.before
         if change.is_final:
+            self._shut_others_out_again(change)
             raise GuardError("it was overwritten in place, or could not be kept")
         gone = [each for each in self._event.profiles if is_within(path, each) and not os.path.lexists(each)]
         if wanted and gone and not self._force:
@@ -246,6 +251,18 @@ class _Undo:
                 return self._with_the_later_work(change, now)
             self._progress.replaced.append(path)
         return [Change(path, now, wanted)]
+
+    def _shut_others_out_again(self, change: Change) -> None:
+        """Of a file whose content cannot come back, and which may well hold a key."""
+        path, before, after = change
+        check_place(self._store, path)
+        with contextlib.suppress(OSError):
+            if before and after and after.mode & ~before.mode and os.lstat(path).st_mode == stat.S_IFREG | after.mode:
+                own_writes.mark(self._store, path)
+                os.chmod(path, before.mode)
+                self._progress.deeds.append(
+                    f"{listed([path], self._store.homes)} has the mode {before.mode:03o} again."
+                )
 
     def _with_the_later_work(self, change: Change, now: Entry) -> list[Change]:
         path, wanted, left = change

@@ -36,7 +36,7 @@ from .strangers import Strangers
 from .visits import Visits
 from .witness import Witness
 
-BY_A_COMMAND = "Hermes's own {} ran."
+BY_A_COMMAND = "These changed while Hermes's own {} ran."
 BY_HERMES = "Hermes itself, or one of its commands, made these changes."
 BY_EITHER = "Hermes wrote to its database while a call was running, and either may have made these edits."
 BY_A_PLUGIN = "Another plugin deleted these between two calls."

@@ -124,6 +124,10 @@ class Rows:
         return [Cell(table, key, column) for table, column, keys in self.edits for key in keys]
 
 
+class AllRows(Rows):
+    """Of a database that could not be counted, and may still hold some of them."""
+
+
 def _files_of(path: str) -> Iterator[os.stat_result]:
     for each in (path, f"{path}-wal"):
         with contextlib.suppress(FileNotFoundError):

@@ -18,7 +18,7 @@ from ..strangers import Strangers
 from . import packing, recovery, residents, schema
 from .authorship import Trail, no_hermes_wrote
 from .backup import newest_backup
-from .census import LONGEST_COMMIT_SECONDS, Census, Doubt, Rows, census_of
+from .census import LONGEST_COMMIT_SECONDS, AllRows, Census, Doubt, Rows, census_of
 from .edits import grouped
 from .proofreading import Proofreader
 from .shortfall import needs_a_whole_pass, rows_lost, with_lost_parts
@@ -99,7 +99,7 @@ class Tally:
         found = (
             rows_lost(self._store, _doubt(path, old, span), old, Census(""), lambda *_: []) for path, old in counted
         )
-        return list(filter(None, found))
+        return [AllRows(**vars(each)) for each in found if each]
 
     def _count(self, earlier: Censuses, spared: Collection[str]) -> dict[str, Census | None]:
         return {

@@ -5,7 +5,7 @@ import json
 import os
 import re
 import sqlite3
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
 from typing import Any, NamedTuple
@@ -15,7 +15,7 @@ from .backup import KEYS, SAME_MESSAGE
 from .census import Rows
 from .edits import Group, grouped, value_as_of
 from .other_tables import Lost
-from .sqlite import BATCH, Cell, columns_of, connected, is_a_flaw, is_shown, quoted, value_of
+from .sqlite import Cell, columns_of, connected, in_short_turns, is_a_flaw, is_shown, quoted, value_of
 
 SECONDS = 15.0
 QUICKLY_CHECKED_BYTES = 50_000_000  # up to here, each index is compared with its table too
@@ -64,7 +64,7 @@ def restore(lost: Rows, *, as_new: bool = False) -> Rows:
     added = Rows(lost.database, lost.backup, [], [], were_added=True)
     with connected(lost.database, "rwc", SECONDS, saved=lost.backup) as database:
         _mend_schema(database)
-        for batch in _batches(sorted(lost.messages)):
+        for batch in in_short_turns(sorted(lost.messages)):
             with database:
                 owners = database.execute(
                     f"SELECT DISTINCT session_id FROM saved.messages WHERE id IN {LISTED}", [batch]
@@ -127,7 +127,7 @@ def retitle(added: Rows) -> list[Title]:
 def take_back(added: Rows) -> Rows:
     """Undoes `restore`. A conversation that has gone on since keeps its newer messages. Returns what it removed."""
     with connected(added.database, "rw", SECONDS) as database:
-        for batch in _batches(added.messages):
+        for batch in in_short_turns(added.messages):
             with database:
                 database.execute(f"DELETE FROM messages WHERE id IN {LISTED}", [batch])
         with database:
@@ -150,7 +150,7 @@ def revert(rows: Rows, *, force: bool) -> tuple[list[Group], int, list[Title]]:
             if quoted(column) not in columns_of(database, table):
                 database.execute(f"ALTER TABLE main.{table} ADD COLUMN {quoted(column)}")
             are_titles = (table, column) == ("sessions", "title")
-            for batch in [json.dumps(keys)] if are_titles else _batches(keys):
+            for batch in [json.dumps(keys)] if are_titles else in_short_turns(keys):
                 with database:
                     if table == "system_prompts":  # one that was deleted counts as edited
                         query = f"INSERT OR IGNORE INTO main.{table} (hash, prompt) SELECT value, '' FROM json_each(?)"
@@ -205,10 +205,6 @@ def _numbered(title: str, others: set[str]) -> str:
     while (given := f"{base[: LONGEST_TITLE - len(end := f' #{number + 1}')]}{end}") in others:
         number += 1  # only one that had to be shortened can be taken
     return given
-
-
-def _batches(ids: Sequence[int | str]) -> Iterator[str]:
-    return (json.dumps(ids[at : at + BATCH]) for at in range(0, len(ids), BATCH))
 
 
 def _shared_columns(database: sqlite3.Connection, table: str) -> list[str]:

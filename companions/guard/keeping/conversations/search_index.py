@@ -4,12 +4,13 @@ A trigger carries each change of text into them. To compare the texts themselves
 """
 
 import contextlib
+import json
 import re
 import sqlite3
 import zlib
 from collections.abc import Iterator
 
-from .sqlite import BATCH, connected, quoted, value_of
+from .sqlite import connected, in_short_turns, quoted, value_of
 
 TOTALS, STRUCTURE = 1, 10  # two records of SQLite's FTS5
 SECONDS = 15.0
@@ -64,8 +65,8 @@ def fill(path: str, index: str) -> bool:
                 database.execute(f"INSERT INTO {name} ({name}) VALUES ('rebuild')")
             return rows_in(database, index) != before
         last = 0
-        batch = f"SELECT max(id) FROM (SELECT id FROM messages WHERE id > ? ORDER BY id LIMIT {BATCH})"
-        while end := value_of(database, batch, last):
+        numbers = [number for (number,) in database.execute("SELECT id FROM messages ORDER BY id")]
+        for end in (json.loads(batch)[-1] for batch in in_short_turns(numbers)):
             with database:
                 database.execute(f"DELETE FROM {name} WHERE rowid > ? AND rowid <= ?", [last, end])
                 query = f"INSERT INTO {name} {found[1]} SELECT {found[2]} FROM messages new WHERE id > ? AND id <= ?"

@@ -1,12 +1,15 @@
 """Connections, and names inside SQL and of a value."""
 
 import contextlib
+import json
 import sqlite3
-from collections.abc import Iterator, Mapping
+import time
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
 BATCH = 300  # rows; a long read or write would hold Hermes up
+FIRST_BATCH, TURN_SECONDS, REST_SECONDS = 20, 0.5, 0.15  # a writer that waits tries again every 0.1 s
 SHADOWS = ("_data", "_idx", "_content", "_docsize", "_config")  # the tables in which SQLite keeps a search index
 
 
@@ -27,6 +30,19 @@ def connected(path: str, mode: str, seconds: float = 1.0, **attached: str) -> It
         for name, other in attached.items():
             database.execute(f"ATTACH ? AS {name}", [address(other, "ro")])
         yield database
+
+
+def in_short_turns(keys: Sequence[int | str]) -> Iterator[str]:
+    """Batches as JSON, one for each commit. The rests let Hermes store its messages meanwhile."""
+    at, size, rested = 0, FIRST_BATCH, time.monotonic()
+    while at < len(keys):
+        if time.monotonic() - rested > TURN_SECONDS:
+            time.sleep(REST_SECONDS)
+            rested = time.monotonic()
+        began = time.monotonic()
+        yield json.dumps(keys[at : at + size])
+        is_slow = time.monotonic() - began > TURN_SECONDS / 2
+        at, size = at + size, max(size // 2, 1) if is_slow else min(size * 2, BATCH)
 
 
 def is_a_flaw(error: sqlite3.Error) -> bool:
