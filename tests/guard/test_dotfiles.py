@@ -60,6 +60,17 @@ def test_a_renamed_skill_goes_back_with_its_old_name_and_its_later_work(lab, edi
     assert lab.state()[0] == before | ({script: (b"Later.", 0o755)} if then == "an edit" else {})
 
 
+def test_two_renames_are_undone_newest_first(lab):
+    before = lab.state()
+    lab.unforeseen("cd @H/skills; mv tidy neat"), lab.unforeseen("cd @H/skills; mv neat trim")
+    assert "undo change 2 first" in lab.guard("undo 1")
+    lab.guard("undo 2"), lab.guard("undo 1")
+    assert (lab.state(), sorted(each.name for each in (lab.home / "skills").iterdir())) == (
+        before,
+        ["my notes", "tidy"],
+    )
+
+
 @pytest.mark.parametrize("work", ["mv scripts/run.sh scripts/go.sh", "rm -r scripts", "echo x > .settings"])
 def test_a_rename_a_delete_or_a_hidden_file_behind_a_link_is_later_work_too(lab, work):
     lab.unforeseen(LINK.format("skills")), lab.bash(f"sleep 0.02; cd ~/dot/skills/tidy; {work}")

@@ -5,6 +5,7 @@ import itertools
 import math
 import os
 import stat
+from collections.abc import Collection
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -42,6 +43,7 @@ WORK_BEHIND_A_LINK = (
     " `undo {} force` puts the earlier version in the link's place, without that work"
 )
 ALREADY, ONCE_MORE = "Change {} is undone already.", "`undo {} force` does it once more, in place of any later work."
+MOVED_ON = "it has been moved again since; undo change {} first"
 OUT_OF_SIGHT = "The later work in {} is still there, but Hermes no longer sees it."
 LATER_WORK_STAYS = "What has been saved in {} since then is still there too."
 AS_IT_IS_NOW = "{} was written to after it had been moved, and so may not hold what it held before. Check it."
@@ -59,7 +61,7 @@ def undo(store: Store, number: int | None, *, force: bool = False) -> Outcome:
     if not ((event := journal.get(number)).changes or event.rows or event.moves):
         raise GuardError(f"event {event.id} changed nothing, so there is nothing to undo")
     is_undone = next((is_undone for each, is_undone in journal.history() if each.id == number), False)
-    if is_undone and not force:  # once more, it would bring back what has been removed on purpose since
+    if is_undone and event.kind != UNDONE and not force:  # it would bring back what was removed on purpose since
         return Outcome(Event(UNDONE, ALREADY.format(number)), {}, [ONCE_MORE.format(number)])
     return _Undo(store, event, force).run(is_undone=is_undone)
 
@@ -143,7 +145,7 @@ class _Undo:
         return True
 
     def _take_back(self) -> None:
-        event, homes = self._without_new_links(), self._store.homes
+        event, homes = self._without_what_was_moved_on(self._without_new_links()), self._store.homes
         # A folder is moved before the changes that name it by the place to which it goes, and after the others.
         early = [each for each in event.moves if any(is_within(change.path, each[0]) for change in event.changes)]
         for origin, place in early:
@@ -174,9 +176,16 @@ class _Undo:
                 progress.remarks.append(OUT_OF_SIGHT.format(later))
                 continue
             progress.left[link.path], progress.can_force = WORK_BEHIND_A_LINK.format(later, event.id), True
-            changes = [e for e in event.changes if not any(is_within(e.path, each) for each in link.places)]
-            moves = [e for e in event.moves if not any(is_within(e[0], each) for each in link.places)]
-            event = replace(event, changes=changes, moves=moves)
+            event = _without(link.places, event)
+        return event
+
+    def _without_what_was_moved_on(self, event: Event) -> Event:
+        """Or else the skill would be there twice."""
+        for origin, place in (each for each in event.moves if not (self._force or os.path.lexists(each[1]))):
+            standing = (each for each, is_undone in self._journal.history() if each.id > event.id and not is_undone)
+            if later := next((each for each in standing if any(move[0] == place for move in each.moves)), None):
+                self._progress.left[origin] = MOVED_ON.format(later.id)
+                event = _without([origin], event)
         return event
 
     def _move_back(self, origin: str, place: str) -> None:
@@ -299,6 +308,12 @@ class _Undo:
                     facts = os.lstat(path)
                     for link in (each for each in self._store.links() if is_a_link_to(each, facts)):
                         self._store.drop(link)
+
+
+def _without(places: Collection[str], event: Event) -> Event:
+    changes = [e for e in event.changes if not any(is_within(e.path, each) for each in places)]
+    moves = [e for e in event.moves if not any(is_within(e[0], each) for each in places)]
+    return replace(event, changes=changes, moves=moves)
 
 
 def _in_stages(changes: list[Change]) -> list[list[Change]]:
