@@ -60,6 +60,11 @@ def test_a_renamed_skill_goes_back_with_its_old_name_and_its_later_work(lab, edi
     assert lab.state()[0] == before | ({script: (b"Later.", 0o755)} if then == "an edit" else {})
 
 
+def test_one_whose_name_was_replaced_throughout_is_known_as_renamed(lab):
+    write_files(lab.home, {"skills/tidy/SKILL.md": "---\nname: tidy\n---\nRun tidy, then tidy again.\n"})
+    assert "Moved: " in lab.unforeseen("cd @H/skills; mv tidy mytidy; sed -i s/tidy/mytidy/ mytidy/SKILL.md")
+
+
 def test_two_renames_are_undone_newest_first(lab):
     before = lab.state()
     lab.unforeseen("cd @H/skills; mv tidy neat"), lab.unforeseen("cd @H/skills; mv neat trim")

@@ -9,7 +9,7 @@ from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor
 from typing import TypeVar
 
-from ..keeping import auditing, defaults, precedence, standalone, upkeep
+from ..keeping import auditing, defaults, letting_go, precedence, standalone, upkeep
 from ..keeping.conversations import residents
 from ..keeping.conversations.census import Doubt
 from ..keeping.conversations.proofreading import Proofreader
@@ -185,7 +185,10 @@ class Keeper:
         self._backed_up.wait(seconds)
 
     def _keep_up(self) -> None:
-        while self._wanted.wait():
+        while True:
+            while not self._wanted.wait(letting_go.IDLE_SECONDS):
+                with contextlib.suppress(Exception):  # which is logged, or says that Hermes is ending
+                    self._let_go()
             precedence.give_way()
             self._wanted.clear()
             if self._is_stopped:  # asked only now, or the clearing could swallow the signal to stop
@@ -205,6 +208,11 @@ class Keeper:
                 self._tidied = 0.0  # a call is deleting the store, which is mended afterwards
             except Exception:
                 logger.warning("The guard's upkeep failed.", exc_info=True)
+
+    def _let_go(self) -> None:
+        if not self.watch.has_let_go and self.watch.seconds_idle() > letting_go.IDLE_SECONDS / 2:
+            needed, since = letting_go.needed_by_events(self.store), letting_go.IDLE_SECONDS / 2
+            self.begin(lambda watch: watch.seconds_idle() > since and watch.let_go(needed))
 
     def _warn(self, text: str) -> None:
         self.do(lambda watch: watch.recorder.warn(text))

@@ -82,6 +82,7 @@ class Registration:
         keeper.back_up()
         keeper.proofreader.excuse_all()
         keeper.begin(Watch.recover)
+        keeper.begin(Watch.take_hold_again)
         keeper.begin(Watch.keep_up_with_the_user)
         self.teller.begin(session_id, platform or "", keeper.store, self._owners.audience_of(platform))
         self.teller.find_the_stream(session_id)

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field, replace
 
 from ..homes import is_within, leads_to_a_part, leads_to_a_skill, names_in
 from ..table import OWN_DATABASES, PROGRAM, WITH_LINKS
-from . import allowance, damage, own_writes
+from . import allowance, damage, letting_go, own_writes
 from .areas import COPY, FOLDER, LINK, SYMLINK, UNKEPT, Area, Entries, Entry
 from .conversations import residents
 from .conversations.census import Census
@@ -16,7 +16,7 @@ from .damage import State
 from .databases import DATABASES, Databases
 from .notifications import Notifications
 from .plugin_databases import Glances, PluginDatabases
-from .store import COPIES, LINKS, Store
+from .store import COPIES, LINKS, Store, is_a_link_to
 from .visits import Doorkeeper, Visits
 
 ALWAYS_COPIED_BYTES = 2_000_000
@@ -169,6 +169,13 @@ class Lookout:
             area.release()
         self._kept_as_of = self._store_stamp() if is_whole else None
 
+    def let_go(self, needed: set[str]) -> None:
+        try:
+            letting_go.drop_links(self._store, self.look((), in_haste=True).state.values(), needed)
+            self.release()
+        finally:
+            self._kept_as_of = None
+
     def forget_what_the_store_has_lost(self) -> None:
         if (stamp := self._store_stamp()) is not None and stamp == self._kept_as_of:
             return
@@ -177,8 +184,17 @@ class Lookout:
         places = ((each, place) for each in (COPIES, LINKS) for place in self._store.places(each))
         there = {f"{each}/{name}" for each, place in places for name in names_in(place)}
         for area in self.areas.values():
-            if not _stored(area.entries.values()) <= there:
+            missing = _stored(area.entries.values()) - there
+            if missing and not all(self._link_again(*e) for e in area.entries.items() if e[1].reference in missing):
                 area.forget()
+
+    def _link_again(self, path: str, entry: Entry) -> bool:
+        """Which is far quicker than to read all of its area anew."""
+        with contextlib.suppress(OSError):
+            holder = "".join(each + "-" for each in os.path.basename(entry.reference).split("-")[:-2])
+            is_as_it_was = entry.kind == LINK and is_a_link_to(entry.reference, facts := os.lstat(path))
+            return is_as_it_was and bool(self._store.link(path, facts, holder))
+        return False
 
     def _store_stamp(self) -> object:
         with contextlib.suppress(OSError):

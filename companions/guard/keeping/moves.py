@@ -44,10 +44,18 @@ def _moves_among(changes: Sequence[Change], before: State, after: State, store: 
     for origin, was in ((os.path.dirname(e.path), _without_its_name(e.before, store)) for e in gone if new):
         alike = [place for place, text in new.items() if text == was]
         alike += [place for place in new if os.path.basename(place) == os.path.basename(origin)]
+        alike = alike or [place for place, text in new.items() if _differ_only_in(was, text, origin, place)]
         if alike and origin in deleted:
             moves.append([origin, place := max(alike, key=alike.count)])
             del new[place]
     return moves
+
+
+def _differ_only_in(one: object, other: object, *folders: str) -> bool:
+    """In the names of those."""
+    names = sorted((re.escape(os.fsencode(os.path.basename(each))) for each in folders), key=len, reverse=True)
+    texts = [re.sub(b"(?i)" + b"|".join(names), b"", each) for each in (one, other) if isinstance(each, bytes)]
+    return len(texts) == 2 and texts[0] == texts[1]
 
 
 def _without_its_name(entry: Entry | None, store: Store) -> object:

@@ -9,6 +9,7 @@ from typing import NamedTuple
 from ..acts import UNSEEN, Reading, absolute
 from ..programs import files, printers, runners, trees
 from ..programs.find import find
+from ..programs.git import git
 from ..programs.invocation import Invocation
 from ..programs.make import make
 from . import syntax
@@ -17,7 +18,15 @@ from .expansion import Expander, Scope, Value, matches
 from .parser import DECLARERS, Parser
 from .syntax import BadSyntax, Node
 
-PROGRAMS = {**files.PROGRAMS, **trees.PROGRAMS, **runners.PROGRAMS, **printers.PROGRAMS, "find": find, "make": make}
+PROGRAMS = {
+    **files.PROGRAMS,
+    **trees.PROGRAMS,
+    **runners.PROGRAMS,
+    **printers.PROGRAMS,
+    "find": find,
+    "git": git,
+    "make": make,
+}
 TRANSPARENT = {
     *printers.PROGRAMS,
     *runners.WRAPPERS,

@@ -1,0 +1,77 @@
+"""While no Hermes is at work, no file has a second name in the store, so the user's own backups are as ever."""
+
+import os
+import subprocess
+import sys
+import time
+
+import pytest
+
+from guard.keeping import letting_go
+from guard.keeping.journal import Journal
+from guard.keeping.watch import Watch
+from guard_lab import write_files
+
+LINKED = [".env", "state.db", "state.db-wal", "mcp-tokens/one.json", "plugin-data/other/notes.json"]
+
+
+def with_a_second_name(lab):
+    return [name for name in LINKED if (lab.home / name).stat().st_nlink > 1]
+
+
+def rest(lab):
+    lab.end(), lab.keeper.do(Watch.wind_up)
+
+
+@pytest.mark.parametrize("begins_a_turn", [True, False])
+def test_they_go_at_the_end_and_are_there_again_for_the_next_call(each_way, lab, begins_a_turn):
+    before = lab.state()
+    lab.call("true"), rest(lab)
+    assert with_a_second_name(lab) == []
+    lab.begin() if begins_a_turn else None
+    assert (lab.call("true"), Journal(lab.store).ids()) == ('{"output": ""}', [])
+    rest(lab), lab.unforeseen("cd @H; rm " + " ".join(LINKED)), lab.guard("undo"), rest(lab)
+    assert (lab.state(), with_a_second_name(lab)) == (before, [])
+
+
+def test_they_go_in_a_hermes_that_idles(unguarded, monkeypatch):
+    monkeypatch.setattr(letting_go, "IDLE_SECONDS", 0.05)
+    unguarded.start().call("true"), unguarded.end()
+    for _ in range(3_000):
+        time.sleep(0.01 * (not unguarded.keeper.watch.has_let_go))
+    assert with_a_second_name(unguarded) == []
+
+
+def test_what_the_user_has_replaced_meanwhile_is_kept_as_it_is_now(each_way, lab):
+    rest(lab), lab.bash("cd ~/.hermes/mcp-tokens; echo new > a; mv a one.json")
+    lab.unforeseen("rm -r @H/mcp-tokens"), lab.guard("undo")
+    assert (lab.home / "mcp-tokens/one.json").read_text() == "new\n"
+
+
+@pytest.mark.parametrize("lets_go_too", [True, False])
+def test_those_that_another_hermes_has_given_up_are_made_again(lab, lets_go_too):
+    before = lab.state()
+    lab.end(), lab.bash("sleep 0.02"), letting_go.drop_links(lab.store, [e.entries for e in lab.keeper.watch.lookout.areas.values()], set())  # fmt: skip
+    rest(lab) if lets_go_too else None
+    lab.unforeseen("rm -r @H/mcp-tokens @H/state.db"), lab.guard("undo")
+    assert lab.state() == before
+
+
+def test_one_that_an_undo_needs_stays(lab):
+    write_files(lab.home, {"mcp-tokens/two.json": "two"})
+    lab.unforeseen("cd @H/mcp-tokens; mv two.json one.json"), rest(lab), lab.guard("undo")
+    assert [(lab.home / f"mcp-tokens/{each}.json").read_text() for each in ("one", "two")] == ["{}\n", "two"]
+
+
+def test_they_stay_while_another_hermes_is_at_work(lab):
+    with subprocess.Popen([sys.executable, "-c", "input()"], stdin=subprocess.PIPE, stderr=subprocess.DEVNULL) as other:
+        write_files(lab.user, {(sign := lab.store.path("residents", str(other.pid))): "?"}), rest(lab)
+        assert with_a_second_name(lab) == LINKED[1:]
+        os.utime(sign, (1, 1)), rest(lab)
+        assert with_a_second_name(lab) == []
+
+
+def test_a_backup_that_a_call_has_made_raises_no_alarm_when_it_is_restored(lab):
+    lab.unforeseen("cp -r ~/.local ~/.hermes ~/work"), lab.end(), lab.registration.guard.stop()
+    lab.bash("cd; mkdir old; mv .local .hermes old; cp -r work/.local work/.hermes .")
+    assert (lab.start().call("true"), Journal(lab.store).ids()) == ('{"output": ""}', [])
