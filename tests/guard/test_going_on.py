@@ -130,6 +130,15 @@ def test_messages_come_back_in_their_order_after_a_later_rewrite(each_way, lab, 
     assert [text for session, _, text in messages_in(lab.home) if session == "old"] == [*kept, "An egret."]
 
 
+def test_messages_that_a_later_compaction_would_have_put_away_come_back_so(lab):
+    lab.unforeseen("sqlite3 @H/state.db 'DELETE FROM messages WHERE id IN (2, 5)'")
+    lab.database.execute("UPDATE messages SET active = 0, compacted = 1 WHERE session_id = 'old'")
+    lab.say("old", "A summary.")
+    assert "does not see it: 1 message." in lab.guard("undo")
+    assert lab.database.execute("SELECT group_concat(id) FROM messages WHERE active").fetchone() == ("4,5,6,7",)
+    assert lab.unforeseen("sqlite3 @H/state.db VACUUM") == "{}"
+
+
 def test_an_earlier_copy_that_has_got_its_own_backup_hides_no_older_one(each_way, lab):
     lab.bash("sqlite3 ~/.hermes/state.db '.backup copy.db'"), lab.say("old", "An egret."), lab.keeper.back_up(10)
     before = messages_in(lab.home)

@@ -134,11 +134,12 @@ def test_hermes_goes_on_with_the_same_file_and_a_second_damage_is_told(lab, how)
         assert lab.unforeseen("true") == "{}"
 
 
-def test_a_message_that_is_stored_during_the_repair_stays(lab, monkeypatch):
+def test_a_message_that_is_stored_during_the_repair_stays_and_a_lease_that_ends_goes(lab, monkeypatch):
     def overwrite(*arguments):
         lab.say("now", *[later.pop()] if later else [])
-        real(*arguments)
+        lab.database.executescript("DELETE FROM theirs WHERE a"), real(*arguments)
 
     before, later, real = messages_in(lab.home), ["Just then."], databases.overwrite
     lab.unforeseen(spoiling(lab)), monkeypatch.setattr(databases, "overwrite", overwrite), lab.guard("undo")
     assert messages_in(lab.home) == [*before, ("now", "user", "Just then.")]
+    assert lab.database.execute("SELECT * FROM theirs").fetchall() == []

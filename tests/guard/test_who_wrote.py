@@ -374,3 +374,17 @@ def test_a_page_that_no_comparison_reads_is_found_spoilt(lab, hermess):
     ((page,),) = lab.database.execute("SELECT rootpage FROM sqlite_master WHERE name = 'theirs'")
     told = lab.call("", lambda: in_turns(lab, lambda: lab.writer.write(hermess), spoil))
     assert "The file is damaged" in told
+
+
+def test_a_rewrite_hides_no_loss_even_where_nothing_says_who_wrote(lab, monkeypatch):
+    monkeypatch.setattr(authorship, "_may_have_an_unknown_writer", lambda *_: True)
+    steps = ["", "DELETE FROM messages WHERE id = 2", REWRITE(ADD("A stork."))]
+    assert "lost 1 message." in by_turns_with_a_stranger(lab, *steps)
+
+
+def test_the_rewrite_of_a_conversation_that_began_during_the_call_is_no_loss(lab):
+    def call():
+        lab.say("new", "An egret.", "An ibis."), lab.keeper.back_up(10), by_a_stranger(lab, "SELECT 1 FROM messages")
+        lab.writer.write(REWRITE("").replace("'old'", "'new'").replace("A heron.", "An egret.") + ";" + REWRITE(""))
+
+    assert lab.call("", call) == "{}"

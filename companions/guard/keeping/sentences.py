@@ -189,4 +189,5 @@ def of_a_database(rows: Rows, store: Store) -> Iterator[str]:
         yield f"Not in the backup, and so beyond recovery: the rows of {', '.join(unkept)}."
     if rows.not_backed_up:
         why = "Newer than the last backup" if last_in(rows.backup) else "In no backup that can be read"
-        yield f"{why}, and so beyond recovery: {counted(rows.not_backed_up, 'message')}."
+        perhaps = "perhaps " * isinstance(rows, AllRows)
+        yield f"{why}, and so {perhaps}beyond recovery: {counted(rows.not_backed_up, 'message')}."

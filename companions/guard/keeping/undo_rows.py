@@ -14,6 +14,9 @@ from .store import Store
 
 CHANGED_AGAIN = "Changed again since, and so left: {}. Try `undo {} force`."
 GONE = "Left, because the rows have gone since: {}. If a later change took them, undo that first."
+ARCHIVED = "Back among what Hermes has compacted since, where a search finds it but the model does not see it: {}."
+UNSAVED = "{} had not been backed up yet."
+PERHAPS_SAVED = "{} had not been backed up yet, but may have been saved from the damaged file."
 STRAYS = "Left, because the conversation was deleted later: {}. `undo {} force` brings it back with just those."
 
 
@@ -73,6 +76,9 @@ class RowsUndo:
         else:
             strays = set() if self._force else recovery.of_conversations_gone_since(rows)
             done = recovery.restore(replace(rows, messages=[each for each in rows.messages if each not in strays]))
+            if done.messages and (archived := recovery.archive_the_compacted(done)):
+                edits.note_now(rows.backup, rows.database, archived, by_an_undo=True)
+                self._progress.remarks.append(ARCHIVED.format(counted(len(archived[0][2]), "message")))
             if strays:
                 remark = STRAYS.format(counted(len(strays), "message"), self._progress.event.id)
                 self._progress.leave_rows(remark, can_force=True)
@@ -89,7 +95,8 @@ class RowsUndo:
             numbered: edits.Group = ("sessions", "title", [each.session for each in taken])
             edits.note_now(rows.backup, rows.database, [numbered], by_an_undo=True)
         if rows.not_backed_up:
-            self._progress.remarks.append(f"{counted(rows.not_backed_up, 'message')} had not been backed up yet.")
+            remark = PERHAPS_SAVED if self._progress.set_aside else UNSAVED
+            self._progress.remarks.append(remark.format(counted(rows.not_backed_up, "message")))
 
     def _refill(self, rows: Rows) -> None:
         if lost := recovery.lost_to_a_new_row(rows):

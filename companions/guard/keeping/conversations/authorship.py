@@ -124,11 +124,12 @@ class Trail:
             tables, edits = comparison.smaller_tables(), comparison.of_the_latest_chats(self._began_ns / 1e9)
             values = {Cell(e.table, e.key, column): hash(e.new[column]) for e in edits for column in e.columns}
             went = self._roll.call(comparison.database)
+            self.the_calls.messages |= went.from_among_others
             if earlier is not None:
                 new = {cell for cell, value in values.items() if self._values.get(cell) != value}
                 rows = other_tables.differences(earlier, tables)
                 if self._judge(new, edits, rows, since, afterwards or self._now()):
-                    self.the_calls.messages |= went
+                    self.the_calls.messages |= went.messages
                     self.has_seen_the_call_write |= stamp != self._stamp
             self._before_that, self._since, self._stamp = since, now, stamp
             self._recheck_until = time.monotonic() + RECHECK_SECONDS

@@ -6,7 +6,7 @@ import time
 from collections.abc import Iterable, Sequence
 
 from . import other_tables, recovery
-from .backup import STANDING
+from .backup import KEYS, STANDING
 from .census import Rows
 from .sqlite import BATCH, columns_of, connected, plain_tables, quoted, tables_in, value_of
 
@@ -31,6 +31,9 @@ def salvage(damaged: str, fresh: str) -> None:
     with contextlib.suppress(sqlite3.Error), connected(fresh, "rw", PATIENCE_SECONDS, saved=damaged) as database:
         names = (each for each in plain_tables(tables_in(database)) if each != "schema_version")
         for table in sorted(names, key=lambda each: each == "messages"):  # each of which needs its conversation
+            if table not in (*KEYS, *other_tables.NAMES):  # such as a lease, which may have ended since the last pass
+                with database:
+                    database.execute(f"DELETE FROM main.{quoted(table)}")
             _salvage(database, table)
 
 
@@ -52,8 +55,6 @@ def _salvage(database: sqlite3.Connection, table: str) -> None:
     """A batch that meets a broken page is tried again row by row."""
     name = quoted(table)
     columns = ", ".join(each for each in columns_of(database, name) if each in columns_of(database, name, "saved"))
-    if not value_of(database, "SELECT max(pk) FROM pragma_table_info(?, 'main')", table):
-        columns += ", rowid"  # or a second pass would add each row again
     is_at_home = "session_id IN (SELECT id FROM main.sessions)" if table == "messages" else "1"
 
     def copy(where: str) -> bool:

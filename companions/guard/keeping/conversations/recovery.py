@@ -25,6 +25,14 @@ IS_THERE_ALREADY = (
     "SELECT 1 FROM main.messages new WHERE new.session_id = old.session_id AND new.timestamp = old.timestamp"
     " AND new.role = old.role AND new.content IS old.content"
 )
+# Not where Hermes has left other messages in view before the compacted ones.
+COMPACTED_SINCE = """
+WITH added AS (SELECT value FROM json_each(?)), ends AS (
+    SELECT session_id, max(id) FILTER (WHERE compacted AND NOT active) AS last, min(id) FILTER (WHERE active) AS shown
+    FROM messages WHERE id NOT IN added AND session_id IN (SELECT session_id FROM messages WHERE id IN added) GROUP BY 1
+)
+SELECT id FROM messages JOIN ends USING (session_id) WHERE id IN added AND active AND id < last AND last < shown
+"""
 KEPT_FOR_LIFE = ("started_at", "title", "parent_session_id", "user_id", "cwd")  # of a conversation
 NUMBERED, LONGEST_TITLE = re.compile(r"(.*?)(?: #(\d{1,9}))?", re.DOTALL), 100  # as in Hermes
 Values = dict[int | str, Any]  # by the key of their row
@@ -248,6 +256,16 @@ def _restore_the_order(database: sqlite3.Connection, added: Sequence[int], since
         for original, copy in rewrites.copies_behind(database, added, since):
             if _add_messages(database, json.dumps([original])):
                 database.execute("DELETE FROM main.messages WHERE id = ?", [copy])
+
+
+def archive_the_compacted(added: Rows) -> list[Group]:
+    """A compaction that has come since would have put them away with the rest, and the model would see them twice."""
+    with connected(added.database, "rw", SECONDS) as database, database:
+        if '"compacted"' not in columns_of(database, "messages"):
+            return []
+        numbers: list[int | str] = [each for (each,) in database.execute(COMPACTED_SINCE, [json.dumps(added.messages)])]
+        database.execute(f"UPDATE messages SET active = 0, compacted = 1 WHERE id IN {LISTED}", [json.dumps(numbers)])
+    return [("messages", column, numbers) for column in ("active", "compacted") if numbers]
 
 
 def lost_to_a_new_row(lost: Rows) -> list[Group]:

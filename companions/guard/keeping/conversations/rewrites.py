@@ -28,10 +28,12 @@ LEAST_KEPT = 2  # texts, where the first has gone; a user may well say the same 
 
 
 def rewritten_by_hermes(backup: str, doubt: Doubt, before: Census) -> dict[str, int]:
-    """Of the conversations that were there before the call. Each with the first message that Hermes rewrote."""
-    found = {}
+    """Each such conversation, with the first message that Hermes rewrote."""
+    found: dict[str, int] = {}
     with contextlib.suppress(sqlite3.Error), connected(doubt.database, "ro") as live:
-        for session in {row[0] for row in live.execute(ALL_NEW, [before.last])}.intersection(before.sessions):
+        all_new = {row[0] for row in live.execute(ALL_NEW, [before.last])}
+        found |= dict.fromkeys((e for e in all_new.difference(before.sessions) if _begins_anew(e, live, backup)), 0)
+        for session in all_new.intersection(before.sessions):
             rows, new = [], [row[1:] for row in live.execute(TEXTS.format(1), [session, 2**62])]
             with contextlib.suppress(sqlite3.Error), connected(backup, "ro") as saved:
                 rows = saved.execute(TEXTS.format(STANDING), [session, before.last, doubt.began]).fetchall()
@@ -41,6 +43,15 @@ def rewritten_by_hermes(backup: str, doubt: Doubt, before: Census) -> dict[str, 
             elif len(set(old) & set(new)) >= LEAST_KEPT:  # Hermes drops no beginning without a summary in its place
                 found[session] = rows[old.index(new[0])][0] if doubt.has_a_stranger and new[0] in old else 0
     return found
+
+
+def _begins_anew(session: str, live: sqlite3.Connection, backup: str) -> bool:
+    """With its first text under another number."""
+    first = f"{TEXTS.format(1)} LIMIT 1"
+    with contextlib.suppress(sqlite3.Error), connected(backup, "ro") as saved:
+        old, new = (each.execute(first, [session, 2**62]).fetchone() for each in (saved, live))
+        return bool(old and new) and old != new and old[1:] == new[1:]
+    return False
 
 
 def stored_and_lost(path: str, backup: str, issued: int) -> list[int]:

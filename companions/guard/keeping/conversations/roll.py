@@ -2,14 +2,21 @@
 
 import json
 import sqlite3
+from typing import NamedTuple
 
 from .backup import STANDING, ids_in
 from .census import Census
+from .sqlite import is_shown, value_of
 
 ARRIVALS = """
 SELECT (SELECT count(*) FROM live.messages), (SELECT ifnull(max(id), 0) FROM live.messages),
     json_group_object(id, CAST(session_id AS TEXT)) FROM live.messages WHERE id > ?
 """
+
+
+class Went(NamedTuple):
+    messages: set[int]
+    from_among_others: set[int]  # Hermes itself deletes only all that a conversation shows
 
 
 class Roll:
@@ -23,7 +30,7 @@ class Roll:
     def arrivals(self) -> int:
         return len(self._arrived)
 
-    def call(self, backup: sqlite3.Connection) -> set[int]:
+    def call(self, backup: sqlite3.Connection) -> Went:
         """Without those of a conversation that got new ones in the same instant, as it does in a rewrite."""
         count, last, listed = backup.execute(ARRIVALS, [self._last]).fetchone()
         new, went = {int(number): session for number, session in json.loads(listed).items()}, dict[int, str]()
@@ -34,4 +41,7 @@ class Roll:
         self._count, self._last, self._gone = count, last, self._gone.union(went)
         self._arrived |= new
         rewritten = set(new.values())
-        return {number for number, session in went.items() if session not in rewritten}
+        went = {number: session for number, session in went.items() if session not in rewritten}
+        query = f"SELECT 1 FROM live.messages WHERE session_id = ? AND {is_shown(backup, 'live')} LIMIT 1"
+        going_on = {each for each in set(went.values()) if value_of(backup, query, each)}
+        return Went(set(went), {number for number, session in went.items() if session in going_on})
