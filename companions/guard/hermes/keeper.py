@@ -212,7 +212,7 @@ class Keeper:
     def _let_go(self) -> None:
         if not self.watch.has_let_go and self.watch.seconds_idle() > letting_go.IDLE_SECONDS / 2:
             needed, since = letting_go.needed_by_events(self.store), letting_go.IDLE_SECONDS / 2
-            self.begin(lambda watch: watch.seconds_idle() > since and watch.let_go(needed))
+            self.begin(lambda watch: watch.let_go(needed) if watch.seconds_idle() > since else None)
 
     def _warn(self, text: str) -> None:
         self.do(lambda watch: watch.recorder.warn(text))

@@ -12,13 +12,13 @@ from typing import Any, NamedTuple
 from ..errors import GuardError
 from ..homes import is_within, names_in
 from ..table import TOP_LEVEL
-from .areas import Entry, load_entries, references_in
+from .areas import LINK, Entries, Entry, load_entries, references_in
 from .background import Saved
 from .conversations.census import Census
 from .journal import Journal
 from .looks import Look
 from .rounds import DAY, Call, Waits
-from .store import CALLS, LINKS, Store, remove, write_whole
+from .store import CALLS, LINKS, Store, is_a_link_to, remove, write_whole
 
 
 class Marker(NamedTuple):
@@ -104,9 +104,18 @@ def references_elsewhere(store: Store) -> set[str]:
 def read(store: Store, path: str) -> tuple[Look, list[Call], Saved]:
     marker = _load(path)
     state = {top: load_entries(reference, store) for top, reference in marker.areas.items()}
+    if _is_of_a_restored_store(state.values(), store):
+        return Look(), [], []
     calls = [each for each in marker.calls if each.waits is not Waits.YES]
     censuses = {database: each and Census(*each) for database, each in marker.censuses.items()}
     return Look(marker.began_ns, state, censuses), calls, marker.left_running
+
+
+def _is_of_a_restored_store(areas: Iterable[Entries], store: Store) -> bool:
+    """From a backup that was made during a call. Its links are mere copies, and that call ended long ago."""
+    links = {e.reference for entries in areas for e in entries.values() if e.kind == LINK}
+    there = [(each, os.lstat(store.path(each))) for each in links if each and os.path.lexists(store.path(each))]
+    return bool(there) and not any(is_a_link_to(*each) for each in there)
 
 
 def _load(path: str) -> Marker:

@@ -12,7 +12,7 @@ from ..table import DATABASE, SIDE_FILES
 from ..wording import counted, in_full
 from . import databases, own_writes
 from .areas import entry_of
-from .conversations import rebuilding, recovery
+from .conversations import rebuilding, recovery, soundness
 from .conversations.backup import newest_backup
 from .conversations.sqlite import connected, rows_in
 from .journal import Change
@@ -58,7 +58,7 @@ class Repair:
                 rebuilding.salvage(path, fresh)
                 with contextlib.suppress(databases.JustWrittenError):
                     databases.overwrite(path, fresh, seal)
-                    return MENDED.format(kept) * recovery.is_sound(path)
+                    return MENDED.format(kept) * soundness.is_sound(path)
         return ""
 
     def _by_a_swap(self, fresh: str) -> str:

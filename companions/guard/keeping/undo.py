@@ -43,6 +43,7 @@ WORK_BEHIND_A_LINK = (
     " `undo {} force` puts the earlier version in the link's place, without that work"
 )
 ALREADY, ONCE_MORE = "Change {} is undone already.", "`undo {} force` does it once more, in place of any later work."
+SHUT_AGAIN = "{} has the mode {:03o} again."
 MOVED_ON = "it has been moved again since; undo change {} first"
 OUT_OF_SIGHT = "The later work in {} is still there, but Hermes no longer sees it."
 LATER_WORK_STAYS = "What has been saved in {} since then is still there too."
@@ -269,9 +270,7 @@ class _Undo:
             if before and after and after.mode & ~before.mode and os.lstat(path).st_mode == stat.S_IFREG | after.mode:
                 own_writes.mark(self._store, path)
                 os.chmod(path, before.mode)
-                self._progress.deeds.append(
-                    f"{listed([path], self._store.homes)} has the mode {before.mode:03o} again."
-                )
+                self._progress.deeds.append(SHUT_AGAIN.format(listed([path], self._store.homes), before.mode))
 
     def _with_the_later_work(self, change: Change, now: Entry) -> list[Change]:
         path, wanted, left = change

@@ -5,8 +5,9 @@ import os
 from dataclasses import asdict, replace
 
 from ..wording import counted, shown
-from .conversations import edits, recovery, schema, search_index
+from .conversations import edits, recovery, schema, search_index, soundness
 from .conversations.census import Rows
+from .conversations.titles import Title
 from .progress import Progress
 from .repair import Repair
 from .restoring import check_place
@@ -26,7 +27,7 @@ class RowsUndo:
 
     def add_all_of(self, earlier: str, live: str) -> None:
         """For a database that was replaced, or deleted and made anew."""
-        if not recovery.is_sound(live):
+        if not soundness.is_sound(live):
             Repair(self._store, self._progress, live).run("", self._progress.event.at)
         added = recovery.restore(recovery.everything_in(earlier, live))
         self._tell_of_titles(recovery.retitle(added))
@@ -38,7 +39,7 @@ class RowsUndo:
     def take_back(self, rows: Rows) -> None:
         rows.database = self._store.homes.since_the_move(rows.database)
         check_place(self._store, rows.database)
-        if rows.backup and os.path.exists(rows.database) and not recovery.is_sound(rows.database):
+        if rows.backup and os.path.exists(rows.database) and not soundness.is_sound(rows.database):
             Repair(self._store, self._progress, rows.database).run(rows.backup, rows.was_at)
         if (rows.parts or rows.unindexed) and os.path.exists(rows.database):
             self._mend(rows)  # first, since no message can be added while a trigger lacks its table
@@ -117,7 +118,7 @@ class RowsUndo:
             self._progress.leave_rows(GONE.format(counted(gone, "value")), can_force=False)
         self._tell_of_titles(taken)
 
-    def _tell_of_titles(self, taken: list[recovery.Title]) -> None:
+    def _tell_of_titles(self, taken: list[Title]) -> None:
         self._progress.remarks.extend(
             f"The conversation {shown(session)} is now {shown(given)}, because another one has the title {shown(text)}."
             for session, text, given in taken

@@ -11,7 +11,7 @@ from ..errors import GuardError
 from ..table import CONVERSATIONS, RENAME_A_PROFILE
 from ..wording import shown
 from . import advice, allowance, letting_go, markers, newcomers, own_writes, rounds, standalone
-from .areas import FOLDER, LINK, Area
+from .areas import FOLDER, Area
 from .background import LOOKS_TO_FORGET, Background, Start, Work
 from .conversations import residents
 from .conversations.holding import HeldBackups
@@ -31,7 +31,7 @@ from .recording import AFTER_A_KILL, Recorder
 from .rounds import DAY, Call, Span, Waits, finish
 from .saves import Saves
 from .side_files import database_of, of_newcomers
-from .store import Store, is_a_link_to, remove
+from .store import Store, remove
 from .strangers import Strangers
 from .visits import Visits
 from .witness import Witness
@@ -182,16 +182,13 @@ class Watch:
     def seconds_idle(self) -> float:
         return 0.0 if self.is_watching else (time.time_ns() - self._last.began_ns) / 1e9
 
-    def let_go(self, needed: set[str]) -> bool:
-        """The next look links them again. Returns whether nothing was in the way."""
-        if self.is_watching or self.spans or self.recorder.unsaved or letting_go.is_another_at_work(self.store):
-            return False
-        self.lookout.let_go(needed)
-        if letting_go.is_another_at_work(self.store):  # it has begun just now
-            self.lookout.forget_what_the_store_has_lost()
-            return False
-        self.has_let_go = True
-        return True
+    def let_go(self, needed: set[str]) -> None:
+        """Of the links, which the next look makes again."""
+        if not (self.is_watching or self.spans or self.recorder.unsaved or letting_go.is_another_at_work(self.store)):
+            self.lookout.let_go(needed)
+            self.has_let_go = not letting_go.is_another_at_work(self.store)  # or one has begun just now
+            if not self.has_let_go:
+                self.lookout.forget_what_the_store_has_lost()
 
     def take_hold_again(self) -> None:
         """As a turn begins, so that its first call need not wait for that."""
@@ -245,8 +242,6 @@ class Watch:
             with contextlib.suppress(GuardError, FileNotFoundError, ValueError):
                 before, calls, left_running = markers.read(self.store, path)
                 self.settle()
-                if _is_of_a_restored_store(before, self.store):
-                    calls, left_running = [], []
                 work = self.background.take_over(left_running) if left_running else Work.WROTE
                 calls = [self.background.after(work, e) if e.is_in_the_background else e for e in calls]
                 if calls := [each for each in calls if work or not each.is_in_the_background]:
@@ -415,10 +410,3 @@ class Watch:
 
 def _databases_of(calls: Iterable[Call]) -> set[str]:
     return {name for each in calls for name in each.databases}
-
-
-def _is_of_a_restored_store(look: Look, store: Store) -> bool:
-    """From a backup that was made during a call. Its links are mere copies, and that call ended long ago."""
-    links = {e.reference for entries in look.state.values() for e in entries.values() if e.kind == LINK}
-    there = [(each, os.lstat(store.path(each))) for each in links if each and os.path.lexists(store.path(each))]
-    return bool(there) and not any(is_a_link_to(*each) for each in there)

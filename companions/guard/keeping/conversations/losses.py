@@ -15,7 +15,7 @@ from ..looks import Look
 from ..rounds import Span
 from ..store import Store
 from ..strangers import Strangers
-from . import packing, recovery, residents, schema
+from . import packing, residents, schema, soundness
 from .authorship import Trail, no_hermes_wrote
 from .backup import newest_backup
 from .census import LONGEST_COMMIT_SECONDS, AllRows, Census, Doubt, Rows, census_of
@@ -182,7 +182,7 @@ class Tally:
         if has_a_stranger and new.messages < old.messages:
             packing.unpack_if_spoilt(self._store, path)
         rows = rows_lost(self._store, doubt, old, new, self._proofreader.compare)
-        is_suspect = has_a_stranger or (path not in visits.followed and new.size <= recovery.QUICKLY_CHECKED_BYTES)
+        is_suspect = has_a_stranger or (path not in visits.followed and new.size <= soundness.QUICKLY_CHECKED_BYTES)
         is_rewritten = new.has_a_rewritten_file(old, by_the_call=bool(trail and trail.has_seen_the_call_write))
         if is_suspect and self._is_newly_spoilt(path, is_rewritten):  # in its middle, so that it could still be counted
             return next(iter(self.all_in([path], before, span)), rows)
@@ -194,7 +194,7 @@ class Tally:
             is_known, inode = self._is_known_as_spoilt(path), os.stat(path).st_ino
             met_a_flaw = path in self._proofreader.met_a_flaw and inode not in self._had_a_flaw
             self._had_a_flaw.update([inode] * met_a_flaw)
-            if not is_known and (met_a_flaw or is_rewritten) and not recovery.is_sound(path):
+            if not is_known and (met_a_flaw or is_rewritten) and not soundness.is_sound(path):
                 self._spoilt_at[inode] = time.time_ns()
                 return True
         return False

@@ -11,7 +11,7 @@ import zlib
 
 from ...table import SIDE_FILES
 from ..store import DRAFT, Store, leave_sign, remove
-from . import recovery
+from . import soundness
 from .backup import newest_backup
 from .sqlite import connected
 
@@ -35,7 +35,7 @@ def pack(store: Store, database: str) -> None:
         with connected(backup, "ro") as source, connected(copy := os.path.join(folder, "copy"), "rwc") as target:
             target.execute("PRAGMA synchronous = OFF")
             source.backup(target)
-        if recovery.is_sound(copy):
+        if soundness.is_sound(copy):
             with open(copy, "rb") as plain, gzip.open(copy + PACKED, "wb", 1) as packed:
                 shutil.copyfileobj(plain, packed)
             os.replace(copy + PACKED, backup + PACKED)
@@ -44,7 +44,7 @@ def pack(store: Store, database: str) -> None:
 def unpack_if_spoilt(store: Store, database: str) -> None:
     backup = newest_backup(store, database)
     with contextlib.suppress(OSError, EOFError, zlib.error, sqlite3.Error):
-        if not os.path.exists(backup + PACKED) or (os.path.exists(backup) and recovery.is_sound(backup)):
+        if not os.path.exists(backup + PACKED) or (os.path.exists(backup) and soundness.is_sound(backup)):
             return
         with tempfile.TemporaryDirectory(DRAFT, ".", store.path()) as folder:
             with gzip.open(backup + PACKED) as packed, open(copy := os.path.join(folder, "copy"), "wb") as plain:

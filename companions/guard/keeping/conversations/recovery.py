@@ -2,25 +2,21 @@
 
 import contextlib
 import json
-import os
-import re
 import sqlite3
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
-from typing import Any, NamedTuple
+from typing import Any
 
 from . import other_tables, rewrites
 from .backup import KEYS, SAME_MESSAGE
 from .census import Rows
 from .edits import Group, grouped, value_as_of
 from .other_tables import Lost
-from .sqlite import Cell, columns_of, connected, in_short_turns, is_a_flaw, is_shown, quoted, value_of
+from .sqlite import LISTED, Cell, columns_of, connected, in_short_turns, is_shown, quoted, value_of
+from .titles import Title, set_titles
 
 SECONDS = 15.0
-QUICKLY_CHECKED_BYTES = 50_000_000  # up to here, each index is compared with its table too
-NO_FLAW = re.compile(r"ok|\*\*\* in database .*|Page \d+(?: is|:) never used|.*(?:inverted index|fts5:).*")
-LISTED = "(SELECT value FROM json_each(?))"
 IS_THERE_ALREADY = (
     "SELECT 1 FROM main.messages new WHERE new.session_id = old.session_id AND new.timestamp = old.timestamp"
     " AND new.role = old.role AND new.content IS old.content"
@@ -34,29 +30,7 @@ WITH added AS (SELECT value FROM json_each(?)), ends AS (
 SELECT id FROM messages JOIN ends USING (session_id) WHERE id IN added AND active AND id < last AND last < shown
 """
 KEPT_FOR_LIFE = ("started_at", "title", "parent_session_id", "user_id", "cwd")  # of a conversation
-NUMBERED, LONGEST_TITLE = re.compile(r"(.*?)(?: #(\d{1,9}))?", re.DOTALL), 100  # as in Hermes
 Values = dict[int | str, Any]  # by the key of their row
-
-
-class Title(NamedTuple):
-    session: str
-    text: str  # which another conversation has
-    given: str
-
-
-def is_sound(path: str) -> bool:
-    """An unused page is no flaw here, nor is a stale search index. An emptied file is, while Hermes holds its log."""
-    if not (size := os.path.getsize(path)) and os.path.exists(f"{path}-shm"):
-        return False
-    try:
-        with connected(path, "ro", SECONDS) as database:
-            check = "integrity_check" if size <= QUICKLY_CHECKED_BYTES else "quick_check"
-            flaws = [line for (text,) in database.execute(f"PRAGMA {check}") for line in text.splitlines()]
-            return all(map(NO_FLAW.fullmatch, flaws))
-    except sqlite3.Error as error:
-        if is_a_flaw(error):
-            return False
-        raise
 
 
 def everything_in(source: str, live: str) -> Rows:
@@ -129,7 +103,7 @@ def retitle(added: Rows) -> list[Title]:
             newest = _newest(database, "sessions", session).get('"title"', "title")
             saved = database.execute(f"SELECT {newest} FROM saved.sessions old WHERE id = ?", [session])
             wanted.update((session, title) for (title,) in saved if title)
-        return _set_titles(database, wanted)
+        return set_titles(database, wanted)
 
 
 def take_back(added: Rows) -> Rows:
@@ -165,7 +139,7 @@ def revert(rows: Rows, *, force: bool) -> tuple[list[Group], int, list[Title]]:
                         database.execute(query, [batch])
                     wanted, differing = _earlier_values(database, rows, Cell(table, batch, column), force=force)
                     done = list(wanted) if are_titles else _set(database, rows, table, column, wanted)
-                    taken += _set_titles(database, wanted) if are_titles else []
+                    taken += set_titles(database, wanted) if are_titles else []
                     reverted += [Cell(table, key, column) for key in done]
                     left += differing - len(done)
                     if column == "system_prompt_hash":  # Hermes has dropped the prompt that nothing needed
@@ -191,28 +165,6 @@ def _set(database: sqlite3.Connection, rows: Rows, table: str, column: str, keys
     was = value_as_of(table, column, f"new.{KEYS[table]}", repr(rows.was_at))
     update = f"UPDATE OR IGNORE main.{table} AS new SET {quoted(column)} = {was} WHERE {KEYS[table]} = ?"
     return [each for each in keys if database.execute(update, [each]).rowcount]
-
-
-def _set_titles(database: sqlite3.Connection, wanted: Values) -> list[Title]:
-    """No two conversations can share a title, so those that trade theirs give them up first."""
-    database.execute(f"UPDATE main.sessions SET title = NULL WHERE id IN {LISTED}", [json.dumps(list(wanted))])
-    held = {str(title) for (title,) in database.execute("SELECT title FROM main.sessions WHERE title NOT NULL")}
-    taken: list[Title] = []
-    for session, title in sorted(((key, each) for key, each in wanted.items() if each is not None), key=str):
-        given = _numbered(str(title), held.union(map(str, wanted.values()))) if str(title) in held else title
-        database.execute("UPDATE main.sessions SET title = ? WHERE id = ?", [given, session])
-        held.add(str(given))
-        taken += [Title(str(session), str(title), given)] * (given != title)
-    return taken
-
-
-def _numbered(title: str, others: set[str]) -> str:
-    """As Hermes does: `Herons` becomes `Herons #2`, or one more than the highest that there is."""
-    (base, _), *rest = (each.groups() for each in map(NUMBERED.fullmatch, [title, *others]) if each)
-    number = max([1, *(int(digits) for name, digits in rest if name == base and digits)])
-    while (given := f"{base[: LONGEST_TITLE - len(end := f' #{number + 1}')]}{end}") in others:
-        number += 1  # only one that had to be shortened can be taken
-    return given
 
 
 def _shared_columns(database: sqlite3.Connection, table: str) -> list[str]:

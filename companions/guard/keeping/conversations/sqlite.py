@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 BATCH = 300  # rows; a long read or write would hold Hermes up
 FIRST_BATCH, TURN_SECONDS, REST_SECONDS = 20, 0.5, 0.15  # a writer that waits tries again every 0.1 s
+LISTED = "(SELECT value FROM json_each(?))"
 SHADOWS = ("_data", "_idx", "_content", "_docsize", "_config")  # the tables in which SQLite keeps a search index
 
 
