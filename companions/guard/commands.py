@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 from . import reports
 from .errors import GuardError
 from .homes import Homes, default_home, root_of
-from .keeping import allowance
+from .keeping import allowance, letting_go
 from .keeping.standalone import FILE, leave_program
 from .keeping.store import FORMAT, LEAST_FREE_BYTES, Store
 from .keeping.watch import Watch
@@ -166,6 +166,8 @@ def run_in_shell(store: Store, options: argparse.Namespace, version: str) -> int
         version,
         in_a_chat=False,
     )
+    with contextlib.suppress(GuardError, OSError):
+        letting_go.let_go(store, letting_go.needed_by_events(store))
     print(
         json.dumps(found.data) if as_json else found.text,
         file=sys.stderr if found.status == 2 and not as_json else sys.stdout,

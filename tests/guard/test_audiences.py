@@ -152,6 +152,15 @@ def test_one_that_has_not_arrived_goes_there_again(lab, home_channel):
     assert len(home_channel.got) == 2
 
 
+@pytest.mark.parametrize("name", [".env", "SOUL.md"])
+def test_a_chat_that_may_have_lost_its_allowed_users_is_told_the_way_through_the_shell(
+    lab, monkeypatch, home_channel, name
+):
+    monkeypatch.setattr(chat, "sender_for", lambda _: home_channel.send)
+    lab.begin("telegram"), lab.unforeseen(f"rm @H/{name}")
+    assert ("`hermes offcuts-guard undo 1` in a shell" in lab.end()) == (name == ".env")
+
+
 def test_the_same_refusal_goes_there_only_once(lab, home_channel):
     for name in ("SOUL.md", "SOUL.md", "config.yaml"):
         lab.begin("webhook"), lab.call(f"rm @H/{name}"), lab.end()

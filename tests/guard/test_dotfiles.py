@@ -103,3 +103,9 @@ def test_a_repository_of_the_whole_user_folder_takes_in_nothing_of_the_store(lab
 def test_a_key_that_cannot_come_back_is_at_least_shut_to_others_again(lab):
     (key := lab.home / ".env").chmod(0o600), lab.unforeseen("echo x > @H/.env; chmod 644 @H/.env; rm @H/SOUL.md")
     assert ("`.env` has the mode 600 again." in lab.guard("undo"), key.stat().st_mode & 0o777) == (True, 0o600)
+
+
+def test_a_sign_in_that_renews_itself_is_told_if_it_is_opened_to_others(each_way, lab):
+    write_files(lab.home, {"google_token.json": "{}"}), (key := lab.home / "google_token.json").chmod(0o600)
+    assert "from 600 to 644: `google_token.json`" in lab.unforeseen(f"chmod 644 {key}")
+    assert (lab.guard("undo")[:5], key.stat().st_mode & 0o777) == ("Undid", 0o600)

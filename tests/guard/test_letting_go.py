@@ -19,6 +19,12 @@ def with_a_second_name(lab):
     return [name for name in LINKED if (lab.home / name).stat().st_nlink > 1]
 
 
+def sooner_or_later(lab):
+    for _ in range(3_000):
+        time.sleep(0.01 * bool(with_a_second_name(lab)))
+    return with_a_second_name(lab)
+
+
 def rest(lab):
     lab.end(), lab.keeper.do(Watch.wind_up)
 
@@ -37,9 +43,9 @@ def test_they_go_at_the_end_and_are_there_again_for_the_next_call(each_way, lab,
 def test_they_go_in_a_hermes_that_idles(unguarded, monkeypatch):
     monkeypatch.setattr(letting_go, "IDLE_SECONDS", 0.05)
     unguarded.start().call("true"), unguarded.end()
-    for _ in range(3_000):
-        time.sleep(0.01 * (not unguarded.keeper.watch.has_let_go))
-    assert with_a_second_name(unguarded) == []
+    assert sooner_or_later(unguarded) == []
+    unguarded.unforeseen("rm -r @H/mcp-tokens @H/state.db"), unguarded.end(), time.sleep(0.3), unguarded.guard("undo")
+    assert sooner_or_later(unguarded) == []
 
 
 def test_what_the_user_has_replaced_meanwhile_is_kept_as_it_is_now(each_way, lab):
@@ -51,7 +57,7 @@ def test_what_the_user_has_replaced_meanwhile_is_kept_as_it_is_now(each_way, lab
 @pytest.mark.parametrize("lets_go_too", [True, False])
 def test_those_that_another_hermes_has_given_up_are_made_again(lab, lets_go_too):
     before = lab.state()
-    lab.end(), lab.bash("sleep 0.02"), letting_go.drop_links(lab.store, [e.entries for e in lab.keeper.watch.lookout.areas.values()], set())  # fmt: skip
+    lab.end(), lab.bash("sleep 0.02"), letting_go.let_go(lab.store, set())
     rest(lab) if lets_go_too else None
     lab.unforeseen("rm -r @H/mcp-tokens @H/state.db"), lab.guard("undo")
     assert lab.state() == before
@@ -61,6 +67,33 @@ def test_one_that_an_undo_needs_stays(lab):
     write_files(lab.home, {"mcp-tokens/two.json": "two"})
     lab.unforeseen("cd @H/mcp-tokens; mv two.json one.json"), rest(lab), lab.guard("undo")
     assert [(lab.home / f"mcp-tokens/{each}.json").read_text() for each in ("one", "two")] == ["{}\n", "two"]
+
+
+def test_so_does_one_to_a_key_that_has_been_moved_behind_a_link(lab):
+    before = lab.state()
+    lab.unforeseen("mv @H/mcp-tokens ~/dot; ln -s ~/dot @H/mcp-tokens"), rest(lab), lab.call("true"), rest(lab)
+    assert ("Not put back" in lab.guard("undo"), lab.state(), (lab.home / "mcp-tokens").is_symlink()) == (
+        False,
+        before,
+        False,
+    )
+
+
+def test_a_key_that_the_user_has_deleted_leaves_the_store(lab):
+    lab.call("true"), (lab.home / "mcp-tokens/one.json").unlink(), rest(lab)
+    assert lab.store.links() == set()
+
+
+def test_they_go_after_an_undo_in_the_shell(lab):
+    lab.unforeseen("rm -r @H/mcp-tokens"), rest(lab), lab.registration.guard.stop()
+    said = lab.bash("python3 ~/.local/state/offcuts-guard/*/undo.pyz undo")
+    assert ("Undid 1" in said, with_a_second_name(lab)) == (True, [])
+
+
+def test_they_get_their_names_back_if_a_hermes_begins_just_then(lab, monkeypatch):
+    lab.end(), monkeypatch.setattr(letting_go, "_is_anybody_at_work", lambda _: answers.pop())
+    answers, links = [True, False], lab.store.links()
+    assert (letting_go.let_go(lab.store, set()), lab.store.links(), bool(links)) == (False, links, True)
 
 
 def test_they_stay_while_another_hermes_is_at_work(lab):

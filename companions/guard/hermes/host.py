@@ -100,6 +100,11 @@ def runs_a_job_by_hand() -> bool:
     return "cron" in sys.argv[1:4] and os.isatty(2)
 
 
+def ends_without_a_word() -> bool:
+    """After its one turn, `hermes -z` skips what Python does at an exit."""
+    return not {"-z", "--oneshot"}.isdisjoint(sys.argv)
+
+
 def delivers_its_job() -> bool:
     """To a chat. Otherwise a job's report is only saved in a file."""
     setting_of = _of("gateway.session_context", "get_session_env")

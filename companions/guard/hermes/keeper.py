@@ -14,7 +14,7 @@ from ..keeping.conversations import residents
 from ..keeping.conversations.census import Doubt
 from ..keeping.conversations.proofreading import Proofreader
 from ..keeping.conversations.sqlite import Cell
-from ..keeping.journal import Event
+from ..keeping.journal import Event, Journal
 from ..keeping.store import Store
 from ..keeping.watch import Watch
 from ..wording import megabytes
@@ -49,6 +49,7 @@ class Keeper:
         self._has_a_round, self._has_a_command = threading.Event(), threading.Event()
         self._is_watching = threading.Event()
         self._deleted_by_plugins: deque[str] = deque()
+        self._at_rest: object = None
         self._tidied, self._put_by_then, self._is_stopped = 0.0, 0, False
 
     def start(self) -> None:
@@ -210,9 +211,17 @@ class Keeper:
                 logger.warning("The guard's upkeep failed.", exc_info=True)
 
     def _let_go(self) -> None:
-        if not self.watch.has_let_go and self.watch.seconds_idle() > letting_go.IDLE_SECONDS / 2:
-            needed, since = letting_go.needed_by_events(self.store), letting_go.IDLE_SECONDS / 2
-            self.begin(lambda watch: watch.let_go(needed) if watch.seconds_idle() > since else None)
+        """Also of what an undo or another Hermes has linked since. The events are read where no call waits."""
+
+        def if_still_idle(watch: Watch) -> None:
+            if watch.seconds_idle() > least and Journal(self.store).ids() == events:
+                watch.let_go(needed)
+
+        least, events = letting_go.IDLE_SECONDS / 2, Journal(self.store).ids()
+        if self.watch.seconds_idle() > least and (events, self.store.links()) != self._at_rest:
+            needed = letting_go.needed_by_events(self.store)
+            self.begin(if_still_idle).result()
+            self._at_rest = events, self.store.links() & needed
 
     def _warn(self, text: str) -> None:
         self.do(lambda watch: watch.recorder.warn(text))

@@ -1,6 +1,7 @@
 """What a turn has to tell, in words for the user and for the model."""
 
 import contextlib
+import os
 import time
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
@@ -18,6 +19,7 @@ AS_MEANT = "A snapshot is kept, in case the user wants it back."
 UNDONE_SINCE = "The user has taken that back since."
 FOR_A_GUEST = "Only this Hermes's owner can use `/guard`."
 FOR_AN_API = "`/guard` does not work here, but in Hermes's own chats and its dashboard."
+IF_LOCKED_OUT = " If this chat no longer knows you, run `hermes offcuts-guard undo {}` in a shell."
 OF_UNATTENDED_WORK = ", on work outside this chat"
 NOT_APPROVED = "If it was stopped and you want it done, ask again. If no question comes, send `/guard allow` first."
 
@@ -60,7 +62,10 @@ def card_of(turn: Turn) -> str:
             return f"{event.text} {'It has changed nothing there. ' * bool(event.paths)}{NOT_APPROVED}"
         if event.kind in (CHANGED, KEPT) and event.can_undo:
             command = "hermes offcuts-guard" if event.needs_the_shell or is_an_api else "/guard"
-            return f"{event.text} " + (f"`{command} undo {event.id}` takes it back." if event.id else NOT_RECORDED)
+            way_back = f"`{command} undo {event.id}` takes it back." if event.id else NOT_RECORDED
+            has_lost_its_users = turn.send and any(os.path.basename(each) == ".env" for each in event.paths)
+            is_needed = bool(event.id and has_lost_its_users) and command == "/guard"
+            return f"{event.text} {way_back}" + IF_LOCKED_OUT.format(event.id) * is_needed
         return event.text
 
     is_an_api = turn.platform == api_server.PLATFORM

@@ -111,6 +111,8 @@ class Registration:
     ) -> None:
         self.guard.end_turn(session_id)
         self.teller.end(session_id, assistant_response or "", was_interrupted=interrupted)
+        if host.ends_without_a_word():
+            self.guard.keeper().do(Watch.let_go)
 
     async def _slash_command(self, raw: str = "", platform: str = "", **_: Any) -> str:
         """On a thread, so that a long undo holds up no other chat."""

@@ -73,7 +73,7 @@ def changes_between(
         if changes and row is CHECKPOINTS:
             changes = _not_by_git(changes, top, store, since_ns, is_guarded=has_the_guard(top, before, store))
         elif changes and row is CREDENTIALS and store.homes.is_renewed(top):
-            changes = changes * _is_beyond_renewal(changes, old)
+            changes = changes if _is_beyond_renewal(changes, old) else list(filter(_is_a_chmod_for_others, changes))
         elif row is PROGRAM:
             changes = [each for each in changes if not _is_rebuilt(each.path, new, store)]
         elif changes and row is CONVERSATIONS and not has_the_guard(top, before, store):
@@ -125,6 +125,10 @@ def _is_beyond_renewal(changes: Sequence[Change], before: Entries) -> bool:
     if len(before) == 1:
         return any(map(_has_an_odd_size, changes))
     return bool(gone) and (files <= gone or any(HEART_OF_A_SIGN_IN.fullmatch(os.path.basename(each)) for each in gone))
+
+
+def _is_a_chmod_for_others(change: Change) -> bool:
+    return change.is_only_of_the_mode and _opens_it_to_others(change)
 
 
 def _has_an_odd_size(change: Change) -> bool:

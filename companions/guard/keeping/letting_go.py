@@ -1,4 +1,4 @@
-"""Gives up the links to files that are in their place, while no Hermes is at work.
+"""Gives up the links that no undo needs, while no Hermes is at work.
 
 A backup of the user's folder would otherwise hold each key twice, and `tar` would store its real name as a mere link.
 """
@@ -6,44 +6,60 @@ A backup of the user's folder would otherwise hold each key twice, and `tar` wou
 import contextlib
 import os
 import time
-from collections.abc import Iterable
 
 from ..homes import names_in
-from . import processes
-from .areas import LINK, Entries
+from . import own_writes, processes
+from .areas import LINK, Entry
 from .journal import Journal
 from .restoring import is_the_linked_file
-from .store import CALLS, RESIDENTS, Store
+from .store import CALLS, LINKS, RESIDENTS, Store, remove
 
 IDLE_SECONDS = 60.0
+PARTING = "parting-"  # begins the name of a link that is about to go
 
 
-def note_work(store: Store) -> None:
+def note_work(store: Store, *, is_over: bool = False) -> None:
     """Before a look, so that no other Hermes lets go of what that relies on."""
     with contextlib.suppress(OSError):
-        os.utime(store.path(RESIDENTS, str(os.getpid())))
-
-
-def is_another_at_work(store: Store) -> bool:
-    def is_at_work(name: str) -> bool:
-        with contextlib.suppress(OSError):
-            is_recent = time.time() - os.path.getmtime(store.path(RESIDENTS, name)) < IDLE_SECONDS / 2
-            return is_recent and (processes.listed() is None or bool(processes.facts_of(int(name))))
-        return False
-
-    others = (name for name in names_in(store.path(RESIDENTS)) if name.isdecimal() and int(name) != os.getpid())
-    return bool(names_in(store.path(CALLS))) or any(map(is_at_work, others))
+        os.utime(store.path(RESIDENTS, str(os.getpid())), (1, 1) if is_over else None)
 
 
 def needed_by_events(store: Store) -> set[str]:
-    """Such as the link to a key that a call has moved over another."""
-    earlier = ((path, entry) for event in Journal(store).newest_first() for path, entry, _ in event.changes)
-    return {e.reference for path, e in earlier if e and e.kind == LINK and not is_the_linked_file(path, e)}
+    def is_away(path: str, entry: Entry) -> bool:
+        return not is_the_linked_file(path, entry) or os.path.realpath(path) != path
+
+    changes = (change for event in Journal(store).newest_first() for change in event.changes)
+    return {e.reference for path, *sides in changes for e in sides if e and e.kind == LINK and is_away(path, e)}
 
 
-def drop_links(store: Store, areas: Iterable[Entries], needed: set[str]) -> None:
-    links = {e.reference: (path, e) for entries in areas for path, e in entries.items() if e.kind == LINK}
-    for reference in links.keys() - needed - {""}:
-        if is_the_linked_file(*links[reference]):
+def let_go(store: Store, needed: set[str]) -> bool:
+    """They are renamed first, and get their names back if a Hermes has begun to work just then."""
+    note_work(store, is_over=True)
+    if _is_anybody_at_work(store):
+        return False
+    names = {}
+    for folder in store.places(LINKS):
+        for name in (each for each in names_in(folder) if f"{LINKS}/{each}" not in needed):
             with contextlib.suppress(OSError):
-                store.drop(reference)
+                os.rename(link := os.path.join(folder, name), parting := os.path.join(folder, PARTING + name))
+                names[parting] = link
+    may_go = not _is_anybody_at_work(store)
+    for parting, link in names.items():
+        with contextlib.suppress(OSError):
+            if not may_go:
+                os.rename(parting, link)
+            remove(parting)  # which stays if both were one file
+    return may_go
+
+
+def _is_anybody_at_work(store: Store) -> bool:
+    def is_at_work(name: str) -> bool:
+        with contextlib.suppress(OSError):
+            is_recent = os.path.getmtime(store.path(RESIDENTS, name)) > since
+            return is_recent and (processes.listed() is None or bool(processes.facts_of(int(name))))
+        return False
+
+    since = time.time() - IDLE_SECONDS / 2
+    is_undoing = own_writes.is_marked(store, own_writes.UNDOING, int(since * 1e9), alone=True)
+    residents = filter(str.isdecimal, names_in(store.path(RESIDENTS)))
+    return is_undoing or bool(names_in(store.path(CALLS))) or any(map(is_at_work, residents))

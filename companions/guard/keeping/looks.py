@@ -8,7 +8,7 @@ from dataclasses import dataclass, field, replace
 
 from ..homes import is_within, leads_to_a_part, leads_to_a_skill, names_in
 from ..table import OWN_DATABASES, PROGRAM, WITH_LINKS
-from . import allowance, damage, letting_go, own_writes
+from . import allowance, damage, own_writes
 from .areas import COPY, FOLDER, LINK, SYMLINK, UNKEPT, Area, Entries, Entry
 from .conversations import residents
 from .conversations.census import Census
@@ -169,12 +169,8 @@ class Lookout:
             area.release()
         self._kept_as_of = self._store_stamp() if is_whole else None
 
-    def let_go(self, needed: set[str]) -> None:
-        try:
-            letting_go.drop_links(self._store, self.look((), in_haste=True).state.values(), needed)
-            self.release()
-        finally:
-            self._kept_as_of = None
+    def distrust_the_store(self) -> None:
+        self._kept_as_of = None
 
     def forget_what_the_store_has_lost(self) -> None:
         if (stamp := self._store_stamp()) is not None and stamp == self._kept_as_of:

@@ -38,7 +38,8 @@ def _written_since(top: str, since: float) -> Iterator[str]:
     for path in files:
         with contextlib.suppress(OSError):
             facts = os.lstat(path)  # a rename sets only the second time, as does a link of the guard's
-            if (facts.st_mtime if is_only_ever_linked(os.path.basename(path)) else facts.st_ctime) > since:
+            is_linked = facts.st_nlink > 1 or is_only_ever_linked(os.path.basename(path))
+            if (facts.st_mtime if is_linked else facts.st_ctime) > since:
                 yield path
 
 

@@ -17,6 +17,7 @@ OPENED = "\0opened"  # a database, to which SQLite then writes unseen
 STARTED = "\0started"  # of the home: a Hermes that has the guard, and so leaves marks of its own
 REPAIRED = "\0repaired"  # a database, by an undo
 WANTED = "\0wanted"  # a database that has gone, by a Hermes that is about to begin an empty one
+UNDOING = "\0undoing"  # stands alone, and goes when that undo ends
 DELETING = "\0deleting"  # conversations, at the user's word in the dashboard
 CLOSING_SECONDS = 0.02  # between two checks whether Hermes has closed a file
 opened_here: set[str] = set()  # the protected databases that this process has opened through Python's own SQLite

@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from ..errors import GuardError
 from ..wording import amounts, counted, listed
+from . import own_writes
 from .areas import FOLDER
 from .journal import UNDONE, Change, Event, Journal
 from .store import Store
@@ -49,7 +50,8 @@ class Progress:
         record = self.record
         skipped = {*self.set_aside, *self.left}
         holders = {str(folder) for path in self.left for folder in Path(path).parents}  # which are not whole
-        steps = [each for each in record.changes if each.path not in skipped and each.path not in holders]
+        steps = [each for each in record.changes if each.path not in skipped]
+        steps = [e for e in steps if e.path not in holders or (e.before and e.before.kind != FOLDER)]
         record.paths = [each.path for each in steps if FOLDER not in each.kinds]
         counts = {"file": len(record.paths), "folder": 0 if record.paths else len(steps), "message": self.brought}
         done = amounts(**counts, conversation=self.conversations, **{"other row": self.other_rows})
@@ -83,6 +85,7 @@ class Progress:
         Journal(self._store).mark_told(self.record)
 
     def attempt(self, path: str, action: Callable[[], object]) -> None:
+        own_writes.mark(self._store, own_writes.UNDOING)
         try:
             action()
         except FAULTS as error:

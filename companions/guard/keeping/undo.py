@@ -23,7 +23,7 @@ from .moved_keys import was_written_since
 from .progress import NeedsForceError, Outcome, Progress
 from .restoring import check_place, move, put_back, remove_drafts, with_a_second_name
 from .side_files import database_of
-from .store import Store, is_a_link_to
+from .store import Store, is_a_link_to, remove
 from .undo_databases import DatabasePlans
 from .undo_rows import RowsUndo
 
@@ -137,6 +137,8 @@ class _Undo:
             remarks.append(f"The later version of {names} was replaced, and `undo {record.id}` brings it back.")
         if spoilt := [each for each in self._progress.spoilt if each not in left]:
             remarks.append(AFTER_THE_DAMAGE.format(listed(spoilt, self._store.homes)))
+        with contextlib.suppress(OSError):
+            remove(own_writes.mark_of(self._store, own_writes.UNDOING))
         return Outcome(record, left, remarks, progress.can_force)
 
     def _mends(self, event: Event) -> bool:

@@ -117,6 +117,7 @@ class Watch:
 
     def keep_up_in_a_call(self) -> None:
         """So that neither a kill nor an undo goes back further than it must."""
+        letting_go.note_work(self.store)  # since a full disk may have taken no marker
         for database in (each for each in list(self._last.censuses) if not os.path.lexists(each)):
             if own_writes.is_marked(self.store, database + own_writes.WANTED, self._last.began_ns, alone=True):
                 self.bring_back_in_a_call(database)
@@ -177,18 +178,17 @@ class Watch:
             self._marking.expire()
             self.tick()
         self.save_what_waits()
-        self.let_go(letting_go.needed_by_events(self.store)) if self._last.began_ns and not self.has_let_go else None
+        self.let_go()
 
     def seconds_idle(self) -> float:
         return 0.0 if self.is_watching else (time.time_ns() - self._last.began_ns) / 1e9
 
-    def let_go(self, needed: set[str]) -> None:
+    def let_go(self, needed: set[str] | None = None) -> None:
         """Of the links, which the next look makes again."""
-        if not (self.is_watching or self.spans or self.recorder.unsaved or letting_go.is_another_at_work(self.store)):
-            self.lookout.let_go(needed)
-            self.has_let_go = not letting_go.is_another_at_work(self.store)  # or one has begun just now
-            if not self.has_let_go:
-                self.lookout.forget_what_the_store_has_lost()
+        if not (self.is_watching or self.spans or self.recorder.unsaved):
+            self.lookout.distrust_the_store()
+            needed = letting_go.needed_by_events(self.store) if needed is None else needed
+            self.has_let_go |= letting_go.let_go(self.store, needed)
 
     def take_hold_again(self) -> None:
         """As a turn begins, so that its first call need not wait for that."""
