@@ -2,6 +2,7 @@
 
 import os
 import random
+import re
 import sqlite3
 import stat
 from contextlib import closing
@@ -9,6 +10,8 @@ from contextlib import closing
 import pytest
 
 from guard.keeping.journal import CHANGED, KEPT, Journal
+from guard.keeping.watch import Watch
+from guard_lab import write_files
 
 FOLDERS = ("skills", "memories", "cron", "plugins")
 ON_A_FILE = ("rm {}", "echo {1} > {0}", "chmod 666 {}", "mv {0} {0}.{1}x", "rm {0}; mkdir {0}", "ln -sf /nowhere {}")
@@ -20,9 +23,9 @@ SQL = (
 )  # fmt: skip
 
 
-def files_in(home):
+def files_in(home, folders=FOLDERS):
     found = {}
-    for path in (each for folder in FOLDERS for each in (home / folder, *(home / folder).rglob("*"))):
+    for path in (each for folder in folders for each in (home / folder, *(home / folder).rglob("*"))):
         if os.path.lexists(path) and not {"__pycache__", "output"} & set(path.parts):
             mode = path.lstat().st_mode
             found[path] = mode, path.read_bytes() if stat.S_ISREG(mode) else None
@@ -67,3 +70,27 @@ def test_all_comes_back_and_later_conversations_stay(unguarded, seed):
     now = files_in(lab.home)
     unlike = [path for path, facts in files.items() if now.get(path) != facts]
     assert (unlike, rows_in(lab.home) == rows) == ([], True), lab.guard("log 30")
+
+
+LINKED = ("mcp-tokens", "plugin-data/other", ".env", "auth.json")
+ON_A_LINKED_ONE = ("rm -r {}", "mv {0} gone-{1}", "mv {0} ~/dot-{1}; ln -s ~/dot-{1} {0}", "chmod a-r {}")
+
+
+@pytest.mark.parametrize("seed", range(15))
+def test_linked_files_come_back_however_often_hermes_has_rested_since(lab, seed):
+    def rest():
+        lab.end(), lab.keeper.do(Watch.let_go), lab.begin(), lab.call("true"), lab.end(), lab.keeper.do(Watch.let_go)
+
+    chance, done = random.Random(seed), []
+    write_files(lab.home, {f"{folder}/{name}": name for folder in LINKED[:2] for name in ("a.json", "b/c.json")})
+    files = files_in(lab.home, LINKED)
+    for number in range(3):
+        there = sorted(e for e in files_in(lab.home, LINKED) if e.resolve() == e and (e.is_file() or any(e.iterdir())))
+        done.append(chance.choice(ON_A_LINKED_ONE).format(chance.choice(there), number))
+        lab.begin(), lab.unforeseen(done[-1]), rest()
+    for _ in range(3):
+        done.append(said := lab.guard("undo"))
+        rest()
+        if (undone := re.search(r"`(undo \d+)` takes this back", said)) and chance.random() < 0.5:
+            done.append(lab.guard(undone[1])), rest(), done.append(lab.guard("undo")), rest()
+    assert files_in(lab.home, LINKED) == files, "\n".join(done)

@@ -9,8 +9,8 @@ import time
 
 from ..homes import names_in
 from . import own_writes, processes
-from .areas import LINK, Entry
-from .journal import Journal
+from .areas import DATABASE_FILE, LINK, is_same
+from .journal import UNDONE, Journal
 from .restoring import is_the_linked_file
 from .store import CALLS, LINKS, RESIDENTS, Store, remove
 
@@ -25,11 +25,16 @@ def note_work(store: Store, *, is_over: bool = False) -> None:
 
 
 def needed_by_events(store: Store) -> set[str]:
-    def is_away(path: str, entry: Entry) -> bool:
-        return not is_the_linked_file(path, entry) or os.path.realpath(path) != path
-
-    changes = (change for event in Journal(store).newest_first() for change in event.changes)
-    return {e.reference for path, *sides in changes for e in sides if e and e.kind == LINK and is_away(path, e)}
+    """The links to files that are not in their place, and to those that a change which still stands has taken."""
+    needed = set()
+    for event, is_undone in Journal(store).history():
+        for change in event.changes:
+            is_taken = not (is_undone or change.is_only_of_the_mode or DATABASE_FILE.fullmatch(change.path))
+            for entry in (each for each in (change.before, change.after) if each and each.kind == LINK):
+                is_away = not is_the_linked_file(change.path, entry) or os.path.realpath(change.path) != change.path
+                if is_away or (is_taken and not is_same(change.after, entry) and event.kind != UNDONE):
+                    needed.add(entry.reference)
+    return needed
 
 
 def let_go(store: Store, needed: set[str]) -> bool:

@@ -206,7 +206,7 @@ class Store:
 
     def pin(self, reference: str) -> str:
         """Gives a link that is held only while calls run a name that lasts."""
-        source, name = self.find(reference), OF_A_KEY + "-".join(os.path.basename(reference).split("-")[-2:])
+        source, name = self.find(reference), OF_A_KEY + _file_of(reference)
         with contextlib.suppress(FileExistsError):
             os.link(source, os.path.join(os.path.dirname(source), name))
         return f"{LINKS}/{name}"
@@ -215,7 +215,10 @@ class Store:
         return os.path.join(self.homes.spare, name), self.path(name)
 
     def find(self, reference: str) -> str:
+        """A link may have been given up, and made again under another holder's name."""
         places = self.places(reference)[::-1] if REFERENCE.fullmatch(reference) else ()
+        if places and reference.startswith(LINKS) and not any(map(os.path.lexists, places)):
+            places = next((self.places(e)[::-1] for e in self.links() if _file_of(e) == _file_of(reference)), ())
         if not (found := next(filter(os.path.lexists, places), None)):
             raise GuardError("no copy of it was kept")
         return found
@@ -245,6 +248,10 @@ def _keep_out_of_git(folder: str) -> None:
     with contextlib.suppress(OSError):
         if not os.path.exists(rules := os.path.join(folder, ".gitignore")):
             write_whole(rules, b"*\n")
+
+
+def _file_of(link: str) -> str:
+    return "-".join(os.path.basename(link).split("-")[-2:])
 
 
 def _is_the_file(link: str, facts: os.stat_result) -> bool:
