@@ -109,3 +109,19 @@ def test_a_sign_in_that_renews_itself_is_told_if_it_is_opened_to_others(each_way
     write_files(lab.home, {"google_token.json": "{}"}), (key := lab.home / "google_token.json").chmod(0o600)
     assert "from 600 to 644: `google_token.json`" in lab.unforeseen(f"chmod 644 {key}")
     assert (lab.guard("undo")[:5], key.stat().st_mode & 0o777) == ("Undid", 0o600)
+
+
+def test_the_guards_own_spare_links_are_no_later_work(lab):
+    before = lab.state()
+    lab.unforeseen(LINK.format("plugin-data"))
+    assert ("later work" in lab.guard("undo"), (lab.home / "plugin-data").is_symlink(), lab.state()) == (
+        False,
+        False,
+        before,
+    )
+
+
+def test_a_renamed_profile_keeps_its_skills_when_the_old_one_comes_back(lab):
+    write_files(lab.home, {"profiles/work/skills/w/SKILL.md": "W."})
+    lab.unforeseen("cd @H/profiles; mv work job"), lab.guard("undo")
+    assert [(lab.home / f"profiles/{each}/skills/w/SKILL.md").exists() for each in ("work", "job")] == [True, True]

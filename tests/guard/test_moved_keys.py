@@ -111,3 +111,22 @@ def test_nor_is_it_copied_by_a_round_that_comes_just_after_the_undo(unguarded, k
     lab.unforeseen(f"mv {key} @H/memories/old.md"), lab.end(), lab.guard("undo")
     lab.keeper.do(lambda watch: watch.lookout.areas[str(lab.home / "memories")].scan())
     assert (key.read_text(), is_copied(lab)) == (SECRET, False)
+
+
+@pytest.mark.parametrize("is_in_the_same_call", [True, False])
+def test_a_plugins_file_that_is_written_where_it_was_moved_to_does_not_pass_for_the_earlier_one(
+    lab, is_in_the_same_call
+):
+    move, write = "mv @H/plugin-data/other .", "sleep 0.02; echo junk > other/notes.json"
+    lab.bash("sleep 0.02"), lab.call("true")
+    if is_in_the_same_call:
+        lab.unforeseen(f"{move}; {write}")
+    else:
+        assert ("undo before anything writes" in lab.unforeseen(move), "written to" in lab.unforeseen(write)) == (
+            True,
+            True,
+        )
+    assert ("its earlier content may be gone" in lab.guard("undo 1"), "Check it" in lab.guard("undo 1 force")) == (
+        True,
+        True,
+    )

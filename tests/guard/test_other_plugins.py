@@ -122,3 +122,9 @@ def test_the_log_of_a_database_that_is_in_use_is_put_back_at_once(lab, path):
         assert "Put back at once" in lab.unforeseen(f"rm {path}-*")
         code = f"import sqlite3; print(*sqlite3.connect('{path}').execute('SELECT count(*) FROM facts'))"
         assert lab.bash(f'python3 -c "{code}"') == "(3,)\n"
+
+
+def test_the_agent_may_delete_only_a_file_of_its_own_turn_among_a_plugins(lab):
+    lab.call("cd @H/plugin-data/other; echo 1 > scratch.json; echo 2 > notes.json")
+    assert lab.ruling("rm @H/plugin-data/other/notes.json") == "block"
+    assert (lab.call("rm @H/plugin-data/other/scratch.json"), lab.end()) == ('{"output": ""}', "Done.")

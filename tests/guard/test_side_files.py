@@ -127,3 +127,20 @@ def test_the_old_ones_own_log_stays_when_a_file_is_moved_over_it(lab):
         told = lab.unforeseen(f"mv {other} {path}")
         run(ADD), holder.kill()
     assert ("Put back at once" in told, "Restart" in told, health_of(path)) == (True, False, ["ok", 2])
+
+
+@pytest.mark.parametrize("is_killed", [True, False])
+def test_a_plugins_log_that_goes_alone_is_put_back_if_it_holds_the_only_copy_of_a_row(each_way, lab, is_killed):
+    opened(path := lab.home / NAMES[1], "WAL").close(), lab.bash("sleep 0.02")
+    with another_program(path) as (holder, run):
+        run(ADD), (holder.kill(), holder.wait()) if is_killed else None
+        told = lab.call("", lambda: lab.bash(f"rm {path}-*") if is_killed else (holder.stdin.close(), holder.wait()))
+    assert ("Put back at once" in told, told == "{}", health_of(path)) == (is_killed, not is_killed, ["ok", 1])
+
+
+def test_force_brings_wiped_rows_back_though_their_database_has_been_deleted_since(lab):
+    with closing(opened(path := lab.home / NAMES[1], "DELETE")) as database:
+        database.executescript(f"{ADD};" * 5)
+    lab.call(f"sqlite3 {path} 'DELETE FROM notes'"), path.unlink()
+    assert ("`undo 1 force`" in lab.guard("undo 1"), "Undid 1" in lab.guard("undo 1 force")) == (True, True)
+    assert health_of(path) == ["ok", 5]

@@ -181,6 +181,7 @@ class Guard:
                 session_id,
                 ", and it could keep no snapshot" + " on so full a disk" * (not keeper.store.has_room()),
             )
+        keeper.watch.own_work.foresee(waiting, (act.path for act in acts if act.verb is Verb.WRITE))
         keeper.proofreader.catch_up() if call.needs_no_readers else None
         if tool_name == "terminal":
             self._terminal.remember(scope)

@@ -34,7 +34,7 @@ from .conversations import schema, search_index
 from .conversations.census import Census, Rows
 from .journal import Change
 from .restoring import put_back, separate_the_moved_one
-from .side_files import database_of, without_the_spent
+from .side_files import database_of, is_still_needed, without_the_spent
 from .store import Store, remove
 
 State = Mapping[str, Entries]  # by area
@@ -87,7 +87,7 @@ def changes_between(
     return [  # a journal or the like counts only with its database, or while it is open
         each
         for each in found
-        if (main := database_of(each.path)) in paths or not main or _counts_alone(each, main, store, since_ns)
+        if (main := database_of(each.path)) in paths or not main or _counts_alone(each, found, store, since_ns)
     ]
 
 
@@ -96,11 +96,18 @@ def _is_by_hermes(change: Change, store: Store, since_ns: int) -> bool:
     return (own_writes.is_marked if change.is_only_of_the_mode else own_writes.explains)(store, change.path, since_ns)
 
 
-def _counts_alone(journal: Change, database: str, store: Store, since_ns: int) -> bool:
+def _counts_alone(journal: Change, changes: Sequence[Change], store: Store, since_ns: int) -> bool:
     """Not if its own plugin has replaced the database, since the old journal would spoil the new one."""
+    database = database_of(journal.path)
     if store.homes.row_of(database) is PLUGIN_DATA and own_writes.is_marked(store, database, since_ns):
         return False
-    return _is_open_here(journal, store) or _is_a_lost_log(journal)
+    return _is_open_here(journal, store) or _is_a_lost_log(journal) or _is_a_plugins_log(journal, changes, store)
+
+
+def _is_a_plugins_log(change: Change, changes: Sequence[Change], store: Store) -> bool:
+    """That has gone alone, and for whose rows no fresh copy may stand in."""
+    is_alone = bool(database := database_of(change.path)) and all(each.path != database for each in changes)
+    return is_alone and store.homes.row_of(database) is PLUGIN_DATA and is_still_needed(change, changes, store)
 
 
 def _swapped_while_open(old: Entries, new: Entries, store: Store) -> list[Change]:
@@ -338,6 +345,7 @@ def put_back_what_cannot_wait(
         is_a_database = os.path.basename(database_of(change.path) or change.path) == DATABASE
         has_gone = not change.after or (change.kinds == {LINK} and not change.is_only_of_the_mode)
         is_a_database |= bool(DATABASE_FILE.fullmatch(change.path)) and has_gone and _is_open_here(change, store)
+        is_a_database |= _is_a_plugins_log(change, changes, store)
         if change.is_only_of_the_mode and change.after and change.after.mode & 0o600 == 0o600 and is_a_database:
             continue  # Hermes can still use it
         with contextlib.suppress(GuardError, OSError):

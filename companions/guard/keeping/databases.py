@@ -274,6 +274,8 @@ def overwrite(path: str, version: str, seal: str) -> None:
 def put_back(store: Store, path: str, entry: Entry, in_place_of: Entry | None = None) -> None:
     """Through SQLite where it can be, so that whoever has the database open sees it whole."""
     content = store.get(entry.reference)
+    if not any(os.path.lexists(path + each) for each in ("", *SIDE_FILES)):
+        return write_whole(path, content, durable=True, suffix=".tmp")
     try:
         if content.startswith(DATABASE_HEADER):
             return overwrite(path, store.find(entry.reference), in_place_of.seal if in_place_of else "")

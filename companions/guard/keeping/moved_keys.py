@@ -6,10 +6,11 @@ import os
 from collections.abc import Iterable
 
 from ..errors import GuardError
-from ..table import CREDENTIALS
+from ..table import CREDENTIALS, PLUGIN_DATA
 from .areas import LINK, Entry, seal_of
 from .journal import CHANGED, Change, Journal
 from .restoring import is_the_linked_file, with_a_second_name
+from .side_files import database_of
 from .store import Store
 
 MOST_FOLLOWED = 200  # each costs every call a little
@@ -38,6 +39,24 @@ class MovedKeys:
         written = {(path, entry) for path, entry in away if was_written_since(entry, self._store)}
         self._followed = [each for each in away if each not in written]
         return sorted({path for path, _ in written})
+
+
+def with_seals(changes: Iterable[Change], since_ns: int, store: Store) -> list[Change]:
+    """A plugin's file is only linked too. Once it has been moved away, a write to it matters as it does to a key."""
+
+    def sealed(change: Change) -> Change:
+        path, entry, after = change
+        if after or not entry or entry.kind != LINK or entry.seal or database_of(path):
+            return change
+        with contextlib.suppress(GuardError, OSError):
+            is_away = store.homes.row_of(path) is PLUGIN_DATA and not is_the_linked_file(path, entry)
+            facts = os.lstat(link := store.find(entry.reference))
+            if is_away and facts.st_nlink > 1 and with_a_second_name(store, [link], in_place=False):
+                seal = seal_of(facts) if facts.st_mtime_ns < since_ns else f"{facts.st_size}-"
+                return Change(path, entry._replace(seal=seal), None)
+        return change
+
+    return list(map(sealed, changes))
 
 
 def moved_among(changes: Iterable[Change], store: Store) -> list[tuple[str, Entry]]:

@@ -6,7 +6,7 @@ import re
 from collections.abc import Sequence
 
 from ..errors import GuardError
-from ..homes import is_within
+from ..homes import PROFILES, is_within
 from ..table import SKILL_FILE
 from .areas import COPY, Entry, is_same
 from .damage import State
@@ -30,7 +30,10 @@ def note_moves(found: Findings, before: State, after: State, store: Store) -> No
 
 def _moves_among(changes: Sequence[Change], before: State, after: State, store: Store) -> list[list[str]]:
     """Each skill that went while one with its text, or else with its folder's name, appeared."""
+    profiles = os.path.join(store.homes.root, PROFILES)
+    whole = tuple(e.path + os.sep for e in changes if not e.after and os.path.dirname(e.path) == profiles)
     gone = [each for each in changes if not each.after and os.path.basename(each.path) == SKILL_FILE]
+    gone = [each for each in gone if not each.path.startswith(whole)]  # a renamed profile keeps its skills
     if not gone:
         return []
     deleted, known = {each.path for each in changes if not each.after}, {p for each in before.values() for p in each}

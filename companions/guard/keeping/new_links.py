@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from ..homes import is_within
-from ..table import LEFTOVER
+from ..table import LEFTOVER, NAME
 from .areas import SYMLINK, is_only_ever_linked
 from .journal import Event
 
@@ -52,5 +52,7 @@ def _deleted_since(link: str, event: Event) -> Iterator[str]:
 
 
 def _is_work(name: str, *, is_at_the_top: bool) -> bool:
-    """Hermes keeps its books in hidden files at the top."""
-    return not (name == ".git" or (is_at_the_top and name.startswith(".")) or LEFTOVER.fullmatch(name))
+    """Hermes keeps its books in hidden files at the top, and the guard its spare links under its name."""
+    return not (
+        name == ".git" or (is_at_the_top and (name.startswith(".") or name == NAME)) or LEFTOVER.fullmatch(name)
+    )

@@ -4,7 +4,7 @@ import os
 from collections.abc import Collection, Iterable
 
 from ..homes import is_within
-from ..table import ALWAYS_READ, CREDENTIALS, JOBS, LEFTOVER, MEMORIES, PLUGINS, SKILLS, Row
+from ..table import ALWAYS_READ, CREDENTIALS, JOBS, LEFTOVER, MEMORIES, PLUGIN_DATA, PLUGINS, SKILLS, Row
 from . import own_writes
 from .damage import State
 from .store import Store
@@ -31,6 +31,11 @@ class OwnWork:
         self._made.setdefault(session, set()).update(
             each for each in made if not (os.path.basename(each) in named and homes.is_always_read(each))
         )
+
+    def foresee(self, session: str, written: Iterable[str]) -> None:
+        """Among a plugin's files, only the call's own words tell which new one is the agent's."""
+        new = (each for each in written if not os.path.lexists(each))
+        self._made.setdefault(session, set()).update(e for e in new if self._store.homes.row_of(e) is PLUGIN_DATA)
 
     def saw(self, session: str, before: State, after: State, since_ns: int, excused: Collection[Row]) -> None:
         """Not what Hermes installed, an undo brought back, or a new link leads to."""

@@ -15,6 +15,7 @@ from .store import Store
 
 FAULTS = (GuardError, OSError, sqlite3.Error)
 PUT_BACK, REMOVED, CHANGED_BACK = "Put back", "Removed", "Again without what that undo had done"
+GONE_SINCE = "it has been deleted since; undo that first if a call did it, or else `undo {} force` brings it back"
 UNFINISHED = "An undo of {0} was begun, and has not finished. `undo {0}` completes it."
 
 

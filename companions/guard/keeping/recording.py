@@ -19,7 +19,7 @@ from .conversations.sqlite import Cell
 from .damage import with_lasting_links
 from .findings import Findings
 from .journal import CHANGED, KEPT, WARNED, Event, Journal
-from .moved_keys import MovedKeys
+from .moved_keys import MovedKeys, with_seals
 from .own_work import OwnWork
 from .rounds import A_JOB, DAY, IN_THE_BACKGROUND, Call
 from .saves import keep_through_an_undo
@@ -133,6 +133,7 @@ class Recorder:
 
     def _event(self, kind: str, opening: str, call: Call, found: Findings) -> Event:
         changes, losses = with_lasting_links(found.changes, self._store), found.losses
+        changes = with_seals(changes, found.since_ns, self._store) if found.since_ns else changes
         text = " ".join([opening, *sentences(changes, found.restored, losses, found.moves, self._store)])
         which = WHICH_SCRIPT.format(listed([call.script], self._store.homes)) if call.script else ""
         text = " ".join(filter(None, [text, found.advice.strip(), which]))

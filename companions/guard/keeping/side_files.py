@@ -76,3 +76,14 @@ def _is_held(index: str) -> bool:
         except OSError:
             return True
     return False
+
+
+def is_still_needed(change: Change, changes: Sequence[Change], store: Store) -> bool:
+    """A deleted log that holds commits which its database lacks, as after a kill, or the index of such a log."""
+    database = database_of(change.path)
+    log = next((each for each in changes if each.path == f"{database}-wal" and not each.after), None)
+    with contextlib.suppress(GuardError, OSError):
+        if log and log.before and not change.after and not change.path.endswith("-journal"):
+            facts = os.stat(store.find(log.before.reference))
+            return bool(facts.st_size) and facts.st_mtime_ns > os.stat(database).st_mtime_ns
+    return False

@@ -20,7 +20,7 @@ from .areas import COPY, DATA, DATABASE_FILE, FOLDER, LINK, SYMLINK, UNKEPT, Ent
 from .journal import CHANGED, KEPT, UNDONE, Change, Event, Journal
 from .merging import merged
 from .moved_keys import was_written_since
-from .progress import NeedsForceError, Outcome, Progress
+from .progress import GONE_SINCE, NeedsForceError, Outcome, Progress
 from .restoring import check_place, move, put_back, remove_drafts, with_a_second_name
 from .side_files import database_of
 from .store import Store, is_a_link_to, remove
@@ -28,7 +28,6 @@ from .undo_databases import DatabasePlans
 from .undo_rows import RowsUndo
 
 CHANGED_AGAIN = "it has been changed again since; `undo {} force` replaces it all the same"
-GONE_SINCE = "it has been deleted since; undo that first if a call did it, or else `undo {} force` brings it back"
 MODE_SET_AGAIN = "its mode has been set to {:03o} since; `undo {} force` sets it to {:03o}"
 MADE_ANEW = (
     "a new one has been made since, which stays. The deleted one is kept as {}{}."

@@ -9,7 +9,7 @@ from ..wording import listed, shown
 from . import databases
 from .areas import Entry
 from .journal import Change
-from .progress import NeedsForceError, Progress
+from .progress import GONE_SINCE, NeedsForceError, Progress
 from .refilling import refilled
 from .restoring import check_place, put_back
 from .store import Store
@@ -41,6 +41,10 @@ class DatabasePlans:
 
     def for_its_content(self, change: Change, wanted: Entry) -> list[Change]:
         check_place(self._store, change.path)
+        if not os.path.lexists(change.path):
+            if not self._force:
+                raise NeedsForceError(GONE_SINCE.format(self._event.id))
+            return [Change(change.path, None, wanted)]
         now = databases.entry_to_replace(self._store, change.path)
         if databases.holds_the_same(now, wanted, self._store):
             return []
