@@ -130,10 +130,14 @@ def test_the_old_ones_own_log_stays_when_a_file_is_moved_over_it(lab):
 
 
 @pytest.mark.parametrize("is_killed", [True, False])
-def test_a_plugins_log_that_goes_alone_is_put_back_if_it_holds_the_only_copy_of_a_row(each_way, lab, is_killed):
+@pytest.mark.parametrize("is_of_one_time", [True, False])
+def test_a_plugins_log_that_goes_alone_is_put_back_if_it_holds_the_only_copy_of_a_row(
+    each_way, lab, is_killed, is_of_one_time
+):
     opened(path := lab.home / NAMES[1], "WAL").close(), lab.bash("sleep 0.02")
     with another_program(path) as (holder, run):
-        run(ADD), (holder.kill(), holder.wait()) if is_killed else None
+        run(ADD), (holder.kill(), holder.wait()) if is_killed else run("PRAGMA wal_checkpoint")
+        lab.bash(f"touch -r {path} {path}-wal" * is_of_one_time)
         told = lab.call("", lambda: lab.bash(f"rm {path}-*") if is_killed else (holder.stdin.close(), holder.wait()))
     assert ("Put back at once" in told, told == "{}", health_of(path)) == (is_killed, not is_killed, ["ok", 1])
 

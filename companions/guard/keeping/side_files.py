@@ -2,6 +2,7 @@
 
 import contextlib
 import os
+import struct
 import sys
 from collections.abc import Mapping, Sequence
 
@@ -14,6 +15,7 @@ from .processes import is_open_here
 from .store import Store, is_a_link_to
 
 LONGEST_COMMIT_NS = 10 * 10**9
+INDEX_HEADER = struct.Struct("=16xI76xI")  # of `-shm`: how many pages the log has, and how many are in the database
 BYTE_OF_THE_USERS = 128  # in `-shm`, on which each connection holds a lock
 
 
@@ -80,10 +82,19 @@ def _is_held(index: str) -> bool:
 
 def is_still_needed(change: Change, changes: Sequence[Change], store: Store) -> bool:
     """A deleted log that holds commits which its database lacks, as after a kill, or the index of such a log."""
-    database = database_of(change.path)
-    log = next((each for each in changes if each.path == f"{database}-wal" and not each.after), None)
+    gone = {each.path: each.before.reference for each in changes if each.before and not each.after}
+    log, index = (database_of(change.path) + each for each in ("-wal", "-shm"))
     with contextlib.suppress(GuardError, OSError):
-        if log and log.before and not change.after and not change.path.endswith("-journal"):
-            facts = os.stat(store.find(log.before.reference))
-            return bool(facts.st_size) and facts.st_mtime_ns > os.stat(database).st_mtime_ns
+        if log in gone and change.path in (log, index) and (facts := os.stat(store.find(gone[log]))).st_size:
+            lead = facts.st_mtime_ns - os.stat(database_of(log)).st_mtime_ns
+            return lead > 0 or (lead == 0 and _lists_waiting_pages(store.find(gone[index]) if index in gone else index))
     return False
+
+
+def _lists_waiting_pages(index: str) -> bool:
+    """For when the disk's clock cannot tell. It is not opened if that would drop this process's locks."""
+    if is_open_here(os.stat(index)):
+        return False
+    with open(index, "rb") as file:
+        written, checkpointed = INDEX_HEADER.unpack(file.read(INDEX_HEADER.size).ljust(INDEX_HEADER.size, b"\0"))
+    return bool(written > checkpointed)
