@@ -13,6 +13,7 @@ from guard.hermes import host
 from guard.keeping import notifications, upkeep
 from guard.keeping.conversations import census
 from guard.keeping.journal import CHANGED, KEPT, REFUSED, Journal
+from guard.keeping.watch import Watch
 from guard_lab import Lab, write_files
 
 CHECKOUT = (("source", 2_000), ("tests", 6_000))
@@ -133,14 +134,18 @@ def test_a_call(large, monkeypatch):
         print(f"{title}: {time.perf_counter() - began:.2f} s")
         return result
 
-    def share_of_a_core(seconds_between_messages, *, in_a_call):
+    def share_of_a_core(*, in_a_call):
         def wait():
-            for _ in range(int(10 / seconds_between_messages)):
-                time.sleep(seconds_between_messages), large.say("other", "Meanwhile.")
+            for _ in range(10):
+                time.sleep(1), large.say("other", "Meanwhile.")
 
         began = time.process_time()
         large.call("", wait) if in_a_call else wait()
         return f"{(time.process_time() - began) / 10:.1%}"
+
+    def rest():
+        large.end(), large.keeper.do(Watch.let_go)
+        assert not large.store.links()
 
     def restart():
         large.registration.guard.stop()
@@ -150,10 +155,12 @@ def test_a_call(large, monkeypatch):
     print("a call that can write (target 40 ms):", milliseconds(hooks, large))
     print("the same, while another chat is stored (with its commit):", milliseconds(hooks_beside_a_chat, large))
     large.end()
-    for pause in (10, 1):
-        shares = [share_of_a_core(pause, in_a_call=each) for each in (True, False)]
-        print("of a core, over 10 s with a message every {} s: {} in a call, {} without".format(pause, *shares))
+    for in_a_call in (False, True):
+        large.keeper.back_up(60), large.keeper.proofreader.catch_up()
+        share = share_of_a_core(in_a_call=in_a_call)
+        print(f"of a core, with a message each second, {'in a call' if in_a_call else 'baseline'}: {share}")
         large.end()
+    print("a call that can write, after a rest:", milliseconds(hooks, large, 10, rest))
     print("baseline, one bare walk over the skills:", milliseconds(bare_scan, large))
     write_files(
         large.home,

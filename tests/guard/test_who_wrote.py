@@ -388,3 +388,8 @@ def test_the_rewrite_of_a_conversation_that_began_during_the_call_is_no_loss(lab
         lab.writer.write(REWRITE("").replace("'old'", "'new'").replace("A heron.", "An egret.") + ";" + REWRITE(""))
 
     assert lab.call("", call) == "{}"
+
+
+def test_a_rewrite_before_the_call_of_which_the_backup_has_not_learnt_is_no_loss(lab, monkeypatch):
+    monkeypatch.setattr(upkeep, "back_up", lambda _: None), lab.keeper.back_up(10), lab.writer.write(REWRITE(""))
+    assert by_turns_with_a_stranger(lab, REWRITE("").replace("'old'", "'now'"), "SELECT 1 FROM messages") == "{}"

@@ -34,14 +34,14 @@ class Roll:
         """Without those of a conversation that got new ones in the same instant, as it does in a rewrite."""
         count, last, listed = backup.execute(ARRIVALS, [self._last]).fetchone()
         new, went = {int(number): session for number, session in json.loads(listed).items()}, dict[int, str]()
-        if count - len(new) < self._count:
+        if (fewer := self._count + len(new) - count) > 0:
             saved = backup.execute(f"SELECT id, session_id FROM main.messages WHERE {STANDING}", [self._began])
             known = {number: session for number, session in saved if number <= self._last_at_first} | self._arrived
             went = {number: known[number] for number in known.keys() - ids_in(backup, "live", last) - self._gone}
         self._count, self._last, self._gone = count, last, self._gone.union(went)
         self._arrived |= new
-        rewritten = set(new.values())
+        rewritten, is_exact = set(new.values()), len(went) <= fewer  # or some went before the call
         went = {number: session for number, session in went.items() if session not in rewritten}
         query = f"SELECT 1 FROM live.messages WHERE session_id = ? AND {is_shown(backup, 'live')} LIMIT 1"
-        going_on = {each for each in set(went.values()) if value_of(backup, query, each)}
+        going_on = {each for each in set(went.values()) if is_exact and value_of(backup, query, each)}
         return Went(set(went), {number for number, session in went.items() if session in going_on})

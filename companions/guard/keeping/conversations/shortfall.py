@@ -13,7 +13,7 @@ from . import other_tables, schema, search_index
 from .backup import STANDING, ids_in, last_in, newest_backup
 from .census import Census, Doubt, Rows, frames_of, sample_at
 from .edits import grouped
-from .rewrites import rewritten_by_hermes, stored_and_lost
+from .rewrites import rewritten_by_hermes, rewritten_earlier, stored_and_lost
 from .sqlite import BATCH, Cell, connected, value_of
 
 
@@ -45,6 +45,9 @@ def rows_lost(
     )
     rows = Rows(doubt.database, backup, [], _saved_among(sessions, backup), edited=grouped(cells), was_at=doubt.began)
     gone = _gone_from(doubt, backup, before, after) if fewer or doubt.taken else {}
+    if len(gone) > fewer:
+        copies = rewritten_earlier(backup, doubt.database, set(gone.values()), before.last)
+        gone = {e: session for e, session in gone.items() if e >= copies.get(session, 0) or e in doubt.taken}
     late = stored_and_lost(doubt.database, backup, max(before.issued, before.last)) if doubt.has_a_stranger else []
     seen = {gone[each] for each in gone.keys() & doubt.taken}
     rewritten |= dict.fromkeys(seen.intersection(rewritten), 0)  # or both a message and its copy would count
