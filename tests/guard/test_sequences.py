@@ -73,7 +73,7 @@ def test_all_comes_back_and_later_conversations_stay(unguarded, seed):
 
 
 LINKED = ("mcp-tokens", "plugin-data/other", ".env", "auth.json")
-ON_A_LINKED_ONE = ("rm -r {}", "mv {0} gone-{1}", "mv {0} ~/dot-{1}; ln -s ~/dot-{1} {0}", "chmod a-r {}")
+ON_A_LINKED_ONE = ("rm -r {}", "mv {0} gone-{1}", "mv {0} dot-{1}; ln -s $PWD/dot-{1} {0}", "chmod a-r {}")
 
 
 @pytest.mark.parametrize("seed", range(15))
