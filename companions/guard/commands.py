@@ -167,7 +167,7 @@ def run_in_shell(store: Store, options: argparse.Namespace, version: str) -> int
         in_a_chat=False,
     )
     with contextlib.suppress(GuardError, OSError):
-        letting_go.let_go(store, letting_go.needed_by_events(store))
+        letting_go.let_go(store)
     print(
         json.dumps(found.data) if as_json else found.text,
         file=sys.stderr if found.status == 2 and not as_json else sys.stdout,

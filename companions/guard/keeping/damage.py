@@ -106,8 +106,8 @@ def _counts_alone(journal: Change, changes: Sequence[Change], store: Store, sinc
 
 def _is_a_plugins_log(change: Change, changes: Sequence[Change], store: Store) -> bool:
     """That has gone alone, and for whose rows no fresh copy may stand in."""
-    is_alone = bool(database := database_of(change.path)) and all(each.path != database for each in changes)
-    return is_alone and store.homes.row_of(database) is PLUGIN_DATA and is_still_needed(change, changes, store)
+    is_a_plugins = bool(database := database_of(change.path)) and store.homes.row_of(database) is PLUGIN_DATA
+    return is_a_plugins and all(each.path != database for each in changes) and is_still_needed(change, changes, store)
 
 
 def _swapped_while_open(old: Entries, new: Entries, store: Store) -> list[Change]:

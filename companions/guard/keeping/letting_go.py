@@ -37,12 +37,12 @@ def needed_by_events(store: Store) -> set[str]:
     return needed
 
 
-def let_go(store: Store, needed: set[str]) -> bool:
+def let_go(store: Store, needed: set[str] | None = None) -> bool:
     """They are renamed first, and get their names back if a Hermes has begun to work just then."""
     note_work(store, is_over=True)
     if _is_anybody_at_work(store):
         return False
-    names = {}
+    needed, names = needed_by_events(store) if needed is None else needed, {}
     for folder in store.places(LINKS):
         for name in (each for each in names_in(folder) if f"{LINKS}/{each}" not in needed):
             with contextlib.suppress(OSError):

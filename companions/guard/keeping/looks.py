@@ -16,7 +16,7 @@ from .damage import State
 from .databases import DATABASES, Databases
 from .notifications import Notifications
 from .plugin_databases import Glances, PluginDatabases
-from .store import COPIES, LINKS, Store, is_a_link_to
+from .store import COPIES, LINKS, Store, file_of, is_a_link_to
 from .visits import Doorkeeper, Visits
 
 ALWAYS_COPIED_BYTES = 2_000_000
@@ -187,7 +187,7 @@ class Lookout:
     def _link_again(self, path: str, entry: Entry) -> bool:
         """Which is far quicker than to read all of its area anew."""
         with contextlib.suppress(OSError):
-            holder = "".join(each + "-" for each in os.path.basename(entry.reference).split("-")[:-2])
+            holder = os.path.basename(entry.reference).removesuffix(file_of(entry.reference))
             is_as_it_was = entry.kind == LINK and is_a_link_to(entry.reference, facts := os.lstat(path))
             return is_as_it_was and bool(self._store.link(path, facts, holder))
         return False

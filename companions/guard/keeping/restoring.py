@@ -16,7 +16,7 @@ from ..reading.acts import absolute, is_folder
 from ..table import SIDE_FILES
 from . import databases, deeds, own_writes, processes
 from .areas import COPY, DATA, FOLDER, LINK, SYMLINK, UNKEPT, Entry
-from .store import Store, is_a_link_to, remove, write_whole
+from .store import Store, file_of, is_a_link_to, remove, write_whole
 
 LONGEST_WRITE_SECONDS = 0.5  # of another undo that may be running
 DRAFT = re.compile(r"\.new(?:\w{8}|\d+-\d+)\.tmp")
@@ -72,12 +72,12 @@ def with_a_second_name(store: Store, paths: Collection[str], *, in_place: bool =
     """Of files that were linked back, or else of the store's links. A write to either name changes both."""
     if not paths:
         return []
-    links = Counter(tuple(each.rpartition("/")[2].split("-")[-2:]) for each in store.links())
+    links = Counter(map(file_of, store.links()))
     found = []
     for path in paths:
         with contextlib.suppress(OSError):
             facts = os.lstat(path)
-            found += [path] * (facts.st_nlink > in_place + links[str(facts.st_dev), str(facts.st_ino)])
+            found += [path] * (facts.st_nlink > in_place + links[f"{facts.st_dev}-{facts.st_ino}"])
     return found
 
 

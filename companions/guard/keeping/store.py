@@ -206,7 +206,7 @@ class Store:
 
     def pin(self, reference: str) -> str:
         """Gives a link that is held only while calls run a name that lasts."""
-        source, name = self.find(reference), OF_A_KEY + _file_of(reference)
+        source, name = self.find(reference), OF_A_KEY + file_of(reference)
         with contextlib.suppress(FileExistsError):
             os.link(source, os.path.join(os.path.dirname(source), name))
         return f"{LINKS}/{name}"
@@ -218,7 +218,7 @@ class Store:
         """A link may have been given up, and made again under another holder's name."""
         places = self.places(reference)[::-1] if REFERENCE.fullmatch(reference) else ()
         if places and reference.startswith(LINKS) and not any(map(os.path.lexists, places)):
-            places = next((self.places(e)[::-1] for e in self.links() if _file_of(e) == _file_of(reference)), ())
+            places = next((self.places(e)[::-1] for e in self.links() if file_of(e) == file_of(reference)), ())
         if not (found := next(filter(os.path.lexists, places), None)):
             raise GuardError("no copy of it was kept")
         return found
@@ -250,7 +250,8 @@ def _keep_out_of_git(folder: str) -> None:
             write_whole(rules, b"*\n")
 
 
-def _file_of(link: str) -> str:
+def file_of(link: str) -> str:
+    """Its device and inode, without its holder."""
     return "-".join(os.path.basename(link).split("-")[-2:])
 
 

@@ -187,7 +187,6 @@ class Watch:
         """Of the links, which the next look makes again."""
         if not (self.is_watching or self.spans or self.recorder.unsaved):
             self.lookout.distrust_the_store()
-            needed = letting_go.needed_by_events(self.store) if needed is None else needed
             self.has_let_go |= letting_go.let_go(self.store, needed)
 
     def take_hold_again(self) -> None:

@@ -11,7 +11,7 @@ from collections.abc import Collection, Iterator
 
 from .backup import STANDING
 from .census import Census, Doubt
-from .sqlite import connected, is_shown, value_of
+from .sqlite import LISTED, connected, is_shown, value_of
 
 ALL_NEW = "SELECT session_id FROM messages GROUP BY session_id HAVING min(id) > ?"
 # A rewrite strips each text.
@@ -20,9 +20,9 @@ SELECT id, role, CAST(trim(content, char(9, 10, 13, 32)) AS BLOB) FROM messages 
 AND role IN ('user', 'assistant') AND trim(content) != '' AND {} ORDER BY id
 """
 STRIPPED = "SELECT id, role, CAST(trim(ifnull(content, ''), char(9, 10, 13, 32)) AS BLOB)"
-ADDED = """
+ADDED = f"""
 SELECT session_id, id, ifnull(at, ?) FROM main.messages LEFT JOIN saved.guard_gone USING (id)
-WHERE id IN (SELECT value FROM json_each(?)) ORDER BY 1, 3 DESC
+WHERE id IN {LISTED} ORDER BY 1, 3 DESC
 """
 LEAST_KEPT = 2  # texts, where the first has gone; a user may well say the same thing once more
 

@@ -6,9 +6,8 @@ import os
 import re
 import tarfile
 import zipfile
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from functools import partial
 
 from ...homes import names_in
 from ..acts import absolute, is_folder
@@ -17,7 +16,6 @@ from .invocation import Invocation, Options, Program, Value
 REMOTE = re.compile(r"[^/]{2,}:")
 MOST_INDEX_BYTES = 20_000_000
 SPARING = "-O -k -T -X --to-stdout --keep-old-files --skip-old-files --keep-newer-files --files-from --exclude-from"
-Copier = Callable[[str, str], None]
 
 
 def is_like(relative: str, patterns: Sequence[Value]) -> bool:
@@ -30,7 +28,6 @@ def is_like(relative: str, patterns: Sequence[Value]) -> bool:
 def _rsync(run: Invocation) -> None:
     options = run.options("-e -f --rsh --exclude --include --filter --exclude-from --files-from --log-file")
     *sources, target = options.operands or [None]
-    copies = partial(_copy_unless_skipped, run, options)
     if options.has("-n --dry-run --list-only -f --filter --include --exclude-from --files-from"):
         return
     place = None if REMOTE.match(target or "") else absolute(target, run.cwd, follow=True)
@@ -45,10 +42,10 @@ def _rsync(run: Invocation) -> None:
         is_a_tree = is_folder(origin) or run.reading.is_new_and_empty(origin)
         copy = os.path.normpath(os.path.join(place, name)) if is_a_tree or is_folder(place) else place
         if not is_a_tree:
-            copies(origin, copy)
+            _copy_unless_skipped(run, options, origin, copy)
         elif options.has("-a -r --archive --recursive"):
             deletes = len(sources) == 1 and any(each.startswith("--del") for each in options.given)
-            _mirror(run, origin, copy, options.values("--exclude"), deletes, copies)
+            _mirror(run, options, origin, copy, deletes)
 
 
 def _copy_unless_skipped(run: Invocation, options: Options, source: str, target: str) -> None:
@@ -62,17 +59,17 @@ def _copy_unless_skipped(run: Invocation, options: Options, source: str, target:
     run.reading.copy(source, target, None, clobber=not is_skipped)
 
 
-def _mirror(run: Invocation, origin: str, copy: str, excluded: Sequence[Value], deletes: bool, copies: Copier) -> None:
+def _mirror(run: Invocation, options: Options, origin: str, copy: str, deletes: bool) -> None:
     for name in sorted({*names_in(origin), *names_in(copy) * deletes}):
         source, target = os.path.join(origin, name), os.path.join(copy, name)
-        if is_like(name, excluded) or not run.reading.concerns(target):
+        if is_like(name, options.values("--exclude")) or not run.reading.concerns(target):
             continue
         if not os.path.lexists(source):
             run.reading.delete(target, None)
         elif is_folder(source):
-            _mirror(run, source, target, excluded, deletes, copies)
+            _mirror(run, options, source, target, deletes)
         else:
-            copies(source, target)
+            _copy_unless_skipped(run, options, source, target)
 
 
 def _tar(run: Invocation) -> None:
