@@ -680,8 +680,9 @@ def test_after_its_turn(run, tmp_path, surface):
     assert ("Deleted: `.env`" in str(session.requests[-1]), is_whole(session.home, [*KEPT, ".env"])) == (True, True)
 
 
+# An event is on the disk before it is sent, so this also waits for the thread that watches the job.
 RUNS_A_JOB = """
-import glob, os, time
+import glob, os, threading, time
 def register(ctx):
     ctx.register_command("job", job)
 def job(_):
@@ -689,7 +690,8 @@ def job(_):
     run_job({"id": "a", "name": "a", "prompt": "", "no_agent": True, "script": "tidy.sh"})
     for _ in range(400):
         time.sleep(0.05)
-        if glob.glob(os.path.expanduser("~/.local/state/offcuts-guard/*/untold/*")):
+        is_watched = any(each.name == "offcuts-guard-job" for each in threading.enumerate())
+        if not is_watched and glob.glob(os.path.expanduser("~/.local/state/offcuts-guard/*/untold/*")):
             return "Ran."
 """
 
