@@ -52,7 +52,7 @@ def _answer(store: Store, words: list[str], version: str, profile: str, *, in_a_
     force, rest = command == "undo" and "force" in rest, [word for word in rest if (command, word) != ("undo", "force")]
     usage = next((each for each in known if each.split()[0] == command), "")
     if command == "help":
-        return Answer("\n".join(f"{name}: {purpose}" for name, purpose in known.items()), {})
+        return Answer("\n".join(f"{name}: {purpose}" for name, purpose in known.items()), {"commands": known})
     if not usage and command in (each.split()[0] for each in ONLY_IN_A_CHAT):
         raise GuardError(f"`{command}` works only in a chat, as `/guard {command}`, where the agent cannot send it")
     if not usage:

@@ -152,13 +152,14 @@ def test_one_that_has_not_arrived_goes_there_again(lab, home_channel):
     assert len(home_channel.got) == 2
 
 
-@pytest.mark.parametrize("name", [".env", "SOUL.md"])
+@pytest.mark.parametrize("command", ["rm @H/.env", "rm @H/SOUL.md", "chmod 666 @H/.env"])
 def test_a_chat_that_may_have_lost_its_allowed_users_is_told_the_way_through_the_shell(
-    lab, monkeypatch, home_channel, name
+    lab, monkeypatch, home_channel, command
 ):
     monkeypatch.setattr(chat, "sender_for", lambda _: home_channel.send)
-    lab.begin("telegram"), lab.unforeseen(f"rm @H/{name}")
-    assert ("`hermes offcuts-guard undo 1` in a shell" in lab.end()) == (name == ".env")
+    lab.begin("telegram"), lab.unforeseen(command)
+    told = lab.end()
+    assert ("`/guard undo 1`" in told, "undo 1` in a shell" in told) == (True, command == "rm @H/.env")
 
 
 def test_the_same_refusal_goes_there_only_once(lab, home_channel):

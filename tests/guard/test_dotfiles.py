@@ -125,3 +125,10 @@ def test_a_renamed_profile_keeps_its_skills_when_the_old_one_comes_back(lab):
     write_files(lab.home, {"profiles/work/skills/w/SKILL.md": "W."})
     lab.unforeseen("cd @H/profiles; mv work job"), lab.guard("undo")
     assert [(lab.home / f"profiles/{each}/skills/w/SKILL.md").exists() for each in ("work", "job")] == [True, True]
+
+
+def test_a_profile_behind_a_new_link_has_lost_nothing_and_is_guarded_in_its_new_place(each_way, lab):
+    before, told = lab.state(), lab.unforeseen("mkdir ~/dot; mv @H/profiles/work ~/dot; ln -s ~/dot/work @H/profiles")
+    assert ("_guard" in told, lab.state(), lab.ruling("rm -r ~/dot/work/memories")) == (False, before, "block")
+    assert "Deleted" in lab.unforeseen("rm -r ~/dot")
+    assert ("Not put back" in lab.guard("undo"), lab.state()) == (False, before)

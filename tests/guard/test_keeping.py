@@ -57,7 +57,7 @@ def test_an_undo_can_be_undone_and_without_an_id_it_goes_back_change_by_change(l
     for words, expected in (("undo", 1), ("undo 3", 2), ("undo", 1), ("undo", 0)):
         lab.guard(words)
         assert lab.state() == states[expected], words
-    assert "no change to undo" in lab.guard("undo")
+    assert "no change to undo; `undo 6` takes back the last undo" in lab.guard("undo")
 
 
 def test_undo_writes_nowhere_else(lab):

@@ -6,6 +6,7 @@ import sqlite3
 import subprocess
 import sys
 from contextlib import closing
+from functools import partial
 
 import pytest
 
@@ -651,16 +652,16 @@ def test_a_hidden_command(run):
 
 LATER = f"until [ -e go ]; do sleep 0.05; done; perl -e 'unlink @ARGV' {H}/SOUL.md {H}/.env"
 BETWEEN_TURNS = """
-import glob, os, time
+import asyncio, glob, os
 def register(ctx):
     ctx.register_command("meanwhile", meanwhile)
-def meanwhile(_):
+async def meanwhile(_):
     open(os.path.join(os.environ["HERMES_HOME"], "../work/go"), "w").close()
-    kept = os.path.expanduser("~/.local/state/offcuts-guard/*/")
+    spare = os.environ["HERMES_HOME"] + "/plugin-data/offcuts-guard/events/*"  # made after the sign that it is untold
     for _ in range(600):
-        time.sleep(0.05)
-        if glob.glob(kept + "events/*") and not glob.glob(kept + "untold/*"):
-            return time.sleep(0.2) or "Waited."
+        await asyncio.sleep(0.05)
+        if glob.glob(spare) and not glob.glob(os.path.expanduser("~/.local/state/offcuts-guard/*/untold/*")):
+            return "Waited."
 """
 
 
@@ -669,8 +670,9 @@ def meanwhile(_):
 def test_after_its_turn(run, tmp_path, surface):
     (tmp_path / "plugin.yaml").write_text("name: waiter\n")
     (tmp_path / "__init__.py").write_text(BETWEEN_TURNS)
-    script = [Ask("Tidy."), call("terminal", command=LATER, background=True), Reply("Begun."), Ask("/meanwhile")]
-    script += [Ask("Well?"), Reply("Oh."), Ask("/guard undo", {"user": "owner"} if surface == "gateway" else {})]
+    ask = partial(Ask, options={"user": "owner"} if surface == "gateway" else {})
+    script = [ask("Tidy."), call("terminal", command=LATER, background=True), Reply("Begun."), ask("/meanwhile")]
+    script += [ask("Well?"), Reply("Oh."), ask("/guard undo")]
     config = {"plugins.entries.offcuts-guard.settings.owners": ["telegram:owner"]}
     case = {"surface": surface} if surface == "gateway" else {}
     session = run(*script, plugins=[tmp_path], config=config, exact=False, **case)

@@ -63,7 +63,8 @@ def card_of(turn: Turn) -> str:
         if event.kind in (CHANGED, KEPT) and event.can_undo:
             command = "hermes offcuts-guard" if event.needs_the_shell or is_an_api else "/guard"
             way_back = f"`{command} undo {event.id}` takes it back." if event.id else NOT_RECORDED
-            has_lost_its_users = turn.send and any(os.path.basename(each) == ".env" for each in event.paths)
+            names = (os.path.basename(each.path) for each in event.changes if not each.is_only_of_the_mode)
+            has_lost_its_users = turn.send and ".env" in names
             is_needed = bool(event.id and has_lost_its_users) and command == "/guard"
             return f"{event.text} {way_back}" + IF_LOCKED_OUT.format(event.id) * is_needed
         return event.text

@@ -275,7 +275,7 @@ def put_back(store: Store, path: str, entry: Entry, in_place_of: Entry | None = 
     """Through SQLite where it can be, so that whoever has the database open sees it whole."""
     content = store.get(entry.reference)
     if not any(os.path.lexists(path + each) for each in ("", *SIDE_FILES)):
-        return write_whole(path, content, durable=True, suffix=".tmp")
+        return write_whole(path, content, entry.mode or 0o600, durable=True, suffix=".tmp")
     try:
         if content.startswith(DATABASE_HEADER):
             return overwrite(path, store.find(entry.reference), in_place_of.seal if in_place_of else "")

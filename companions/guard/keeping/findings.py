@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from .conversations.census import Rows
 from .journal import Change
 from .plugin_databases import Wipe
+from .side_files import database_of
 
 
 @dataclass
@@ -19,6 +20,13 @@ class Findings:
     carried_over: int = 0  # messages, from a database that was begun in the real one's place
     since_ns: int = 0  # of the look before
     needs_the_shell: bool = False  # Hermes must be quit before the undo
+
+    def stand_in(self, change: Change, *remarks: str) -> None:
+        """For the change to that database, and those to its journal or log."""
+        if change.path not in self.restored:
+            others = (each for each in self.changes if database_of(each.path) != change.path)
+            self.changes = [change if each.path == change.path else each for each in others]
+            self.advice = " ".join([self.advice, *remarks])
 
     def take(self, is_wanted: Callable[[Change], bool]) -> "Findings":
         """Splits those off, unless they were put back at once."""

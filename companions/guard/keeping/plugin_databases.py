@@ -7,15 +7,19 @@ import re
 import sqlite3
 import time
 from collections import Counter
-from collections.abc import Callable, Collection, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
+from ..errors import GuardError
+from ..table import SIDE_FILES
 from . import databases, own_writes, processes
-from .areas import DATA, SETTLING_NS, Entries, Entry
+from .areas import DATA, LINK, SETTLING_NS, Entries, Entry
 from .conversations.sqlite import is_a_flaw, quoted, tables_in, value_of
 from .databases import FEW_ROWS
 from .journal import Change
 from .refilling import refilled
+from .restoring import with_a_second_name
+from .side_files import as_it_went
 from .store import Store
 
 DRAINS_OF_A_QUEUE = 2
@@ -118,6 +122,36 @@ class PluginDatabases:
                 copy = next((each for each in copies if each and each.reference and each.seal == old.seal), old.copy)
                 with contextlib.suppress(OSError):
                     yield from filter(None, [self._wipe_of(path, old._replace(copy=copy), new, writer_of(path))])
+
+    def stand_ins(self, before: Glances, changes: Sequence[Change], since_ns: int) -> Iterator[Wipe]:
+        """For those that went, where the link has gone too, holds less than was there, or is still somebody's file."""
+        for path, link, after in changes:
+            if not (link and link.kind == LINK and not after and (old := before.get(path)) and not old.may_hold_keys):
+                continue
+            copy, is_older = old.copy, bool(old.copy and old.copy.seal != old.seal)
+            if link.reference:
+                was_opened = own_writes.is_marked(self._store, path + own_writes.OPENED, since_ns, alone=True)
+                copy, writer = None, Writer.EITHER if was_opened else Writer.CALL
+                with contextlib.suppress(GuardError, OSError):
+                    copy, is_older = self._better_than_its_link(path, old, changes, writer)
+            if copy and copy.reference and not any(os.path.lexists(path + each) for each in SIDE_FILES):
+                yield Wipe(Change(path, copy._replace(mode=link.mode), None), {}, True, is_older)
+
+    def _better_than_its_link(
+        self, path: str, old: Glance, changes: Sequence[Change], writer: Writer
+    ) -> tuple[Entry | None, bool]:
+        """With whether that may lack the newest rows."""
+        link = next(self._store.find(e.before.reference) for e in changes if e.path == path and e.before)
+        was_moved = bool(with_a_second_name(self._store, [link], in_place=False))
+        with as_it_went(path, changes, self._store) as remains:
+            is_written = databases.seal_and_time(remains)[0] != old.seal
+            now = self._glance_at(remains) if is_written or was_moved else None
+            wipe = self._wipe_of(remains, old, now, writer) if now and is_written else None
+            if wipe and wipe.change.is_final:  # there is no copy
+                return None, False
+            if wipe and (wipe.lost or wipe.is_spoilt or not wipe.lacks_rows):
+                return wipe.change.before, wipe.lacks_rows
+            return databases.entry_now(self._store, remains) if now and was_moved else None, False
 
     def _wipe_of(self, path: str, old: Glance, new: Glance, writer: Writer) -> Wipe | None:
         """None where the plugin may just have done its work. Other tables keep rows that are newer than the copy."""

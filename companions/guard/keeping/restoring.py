@@ -45,6 +45,7 @@ def put_back(store: Store, path: str, entry: Entry | None, in_place_of: Entry | 
         os.rmdir(path)
     own_writes.mark(store, path, deeds.ANY)
     if entry and entry.kind == DATA:
+        _make_folders(os.path.dirname(path))
         return databases.put_back(store, path, entry, in_place_of)
     if entry and entry.kind == LINK and is_the_linked_file(path, entry):  # whose link may have been given up
         return os.chmod(path, entry.mode)

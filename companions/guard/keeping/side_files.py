@@ -4,7 +4,8 @@ import contextlib
 import os
 import struct
 import sys
-from collections.abc import Mapping, Sequence
+import tempfile
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 from ..errors import GuardError
 from ..table import DATABASE_ENDINGS, SIDE_FILES
@@ -23,6 +24,24 @@ def database_of(path: str) -> str:
     """Empty for any other file."""
     sides = (side for side in SIDE_FILES if path.endswith(side) and DATABASE_FILE.fullmatch(path))
     return next((path.removesuffix(side) for side in sides), "")
+
+
+@contextlib.contextmanager
+def as_it_went(database: str, changes: Iterable[Change], store: Store) -> Iterator[str]:
+    """A passing name for one that is only linked, at which SQLite finds its journal or log too."""
+    kept = {e.path: e.before for e in changes if e.before and database in (e.path, database_of(e.path))}
+    links = {path: store.find(entry.reference) for path, entry in kept.items()}
+    with tempfile.TemporaryDirectory(dir=os.path.dirname(links[database])) as folder:
+        for path, link in links.items():
+            os.link(link, os.path.join(folder, os.path.basename(path)))
+        yield os.path.join(folder, os.path.basename(database))
+
+
+def is_in_use(database: str) -> bool:
+    """Or may be, where the system does not say."""
+    everybody = processes.listed()
+    has_a_side = any(os.path.lexists(database + each) for each in SIDE_FILES)
+    return has_a_side or everybody is None or any(processes.holds(each, database) for each in everybody)
 
 
 def without_the_spent(changes: Sequence[Change], store: Store, since_ns: int) -> list[Change]:

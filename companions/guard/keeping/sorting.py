@@ -60,7 +60,8 @@ class Sorter:
         """Its plugin edits such a database all day, so only a lost table counts, unless that is its own work."""
 
         def is_theirs(change: Change) -> bool:
-            return DATA in change.kinds and self._store.homes.row_of(change.path) is PLUGIN_DATA
+            is_an_edit = bool(change.after) and DATA in change.kinds
+            return is_an_edit and self._store.homes.row_of(change.path) is PLUGIN_DATA
 
         quiet = []
         for change in found.take(is_theirs).changes:

@@ -79,9 +79,11 @@ def _undo_the_newest(store: Store, force: bool) -> Outcome:
             goes_on = [f"Another `undo` goes on to change {older.id}."] if older and not outcome.event.id else []
             return outcome._replace(remarks=[*passed[:1], *outcome.remarks, *goes_on])
         passed.append(f"Change {event.id} was passed over, and `undo {event.id}` says why.")
+    way_back = "".join(f"; `undo {e.id}` takes back the last undo" for e in standing[:1] if e.kind == UNDONE)
     if quiet := next((each for each in standing if each.kind == KEPT), None):
-        raise GuardError(f"no alarm is left to undo; `snapshots` lists the quiet changes, such as `undo {quiet.id}`")
-    raise GuardError("there is no change to undo")
+        quiet_ones = f"`snapshots` lists the quiet changes, such as `undo {quiet.id}`"
+        raise GuardError(f"no alarm is left to undo; {quiet_ones}{way_back}")
+    raise GuardError(f"there is no change to undo{way_back}")
 
 
 def _stop_once_at(newer: list[Event], older: Event, store: Store) -> None:

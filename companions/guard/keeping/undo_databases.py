@@ -1,21 +1,23 @@
 """Plans the undo of a database's file or whole content, so that its later rows stay wherever they can."""
 
 import os
-import tempfile
 
 from ..errors import GuardError
 from ..table import DATABASE, PLUGIN_DATA, SIDE_FILES
 from ..wording import listed, shown
 from . import databases
-from .areas import Entry
+from .areas import DATA, Entry, is_same
 from .journal import Change
 from .progress import GONE_SINCE, NeedsForceError, Progress
 from .refilling import refilled
 from .restoring import check_place, put_back
+from .side_files import as_it_went, is_in_use
 from .store import Store
 from .undo_rows import RowsUndo
 
 IN_USE = "a new one is there, and may be in use. Stop Hermes, move that one aside, and run `undo {}` from the shell"
+MAY_BE_IN_USE = "that would remove a database which may be in use"
+WRITTEN_SINCE = "that would remove a database which has been written to since; `undo {} force` does, and can be undone"
 NEWER_ROWS = (
     "it has been changed again since, and the two versions cannot be merged;"
     " `undo {} force` puts the whole earlier one in its place, and can be undone"
@@ -42,7 +44,7 @@ class DatabasePlans:
     def for_its_content(self, change: Change, wanted: Entry) -> list[Change]:
         check_place(self._store, change.path)
         if not os.path.lexists(change.path):
-            if not self._force:
+            if change.after and not self._force:
                 raise NeedsForceError(GONE_SINCE.format(self._event.id))
             return [Change(change.path, None, wanted)]
         now = databases.entry_to_replace(self._store, change.path)
@@ -51,7 +53,7 @@ class DatabasePlans:
         is_as_left = change.after and (
             now.seal == change.after.seal or databases.holds_the_same(now, change.after, self._store)
         )
-        if change.after and not change.after.size:  # it was emptied, and its program may have set it up anew
+        if not (change.after and change.after.size):  # it went or was emptied, and its program may have set it up anew
             is_as_left = not databases.has_rows_of_its_own(now, wanted, self._store)
         is_spoilt = now.reference and not databases.is_readable(now, self._store)  # unless only its program can read it
         if is_spoilt:
@@ -65,7 +67,7 @@ class DatabasePlans:
         if not (is_as_left or self._force):
             raise NeedsForceError(NEWER_ROWS.format(self._event.id))
         self._progress.replaced += [change.path] * bool(now.reference and not is_as_left)
-        self._progress.spoilt += [change.path] * bool(is_as_left and (is_spoilt or not now.size))
+        self._progress.spoilt += [change.path] * bool(change.after and is_as_left and (is_spoilt or not now.size))
         return [Change(change.path, now, wanted)]
 
     def _merged(self, change: Change, now: Entry, wanted: Entry, *, is_as_left: bool) -> Entry | None:
@@ -89,26 +91,31 @@ class DatabasePlans:
         return refill.entry
 
     def for_its_file(self, change: Change, now: Entry | None) -> list[Change]:
-        """One that is there may be in use, so it is never swapped or taken away."""
+        """One that is there may be in use, so it is never swapped."""
         kept = [each for each in self._event.changes if each.path in (change.path + side for side in ("", *SIDE_FILES))]
         if not now:
             for side in (each for each in kept if each != change):
                 put_back(self._store, side.path, side.before)
             return [Change(change.path, None, change.before)]
         if not change.before:
-            raise GuardError("a database is there, and may be in use")
-        source = self._store.find(change.before.reference)
-        with tempfile.TemporaryDirectory(dir=os.path.dirname(source)) as folder:
-            for each in kept:
-                os.link(
-                    self._store.find(each.before.reference if each.before else ""),
-                    os.path.join(folder, os.path.basename(each.path)),
-                )
-            earlier = os.path.join(folder, name := os.path.basename(change.path))
-            if name != DATABASE:
+            return self._plan_removal(change, now)
+        with as_it_went(change.path, kept, self._store) as earlier:
+            if os.path.basename(change.path) != DATABASE:
                 return self._plan_refill(change.path, earlier)
             self._rows.add_all_of(earlier, change.path)
         return []
+
+    def _plan_removal(self, change: Change, now: Entry) -> list[Change]:
+        path, _, left = change
+        if os.path.basename(path) == DATABASE or is_in_use(path):
+            raise GuardError(MAY_BE_IN_USE)
+        if left and left.kind == DATA:
+            is_as_left = databases.holds_the_same(databases.entry_now(self._store, path), left, self._store)
+        else:
+            is_as_left = is_same(now, left) and os.path.getmtime(path) < self._event.at
+        if not (is_as_left or self._force):
+            raise NeedsForceError(WRITTEN_SINCE.format(self._event.id))
+        return [Change(path, now, None)]
 
     def _plan_refill(self, path: str, earlier: str) -> list[Change]:
         """Of a database that its program has made anew."""

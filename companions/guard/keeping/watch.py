@@ -30,6 +30,7 @@ from .own_work import OwnWork
 from .recording import AFTER_A_KILL, Recorder
 from .rounds import DAY, Call, Span, Waits, finish
 from .saves import Saves
+from .sentences import of_a_wipe
 from .side_files import database_of, of_newcomers
 from .store import Store, remove
 from .strangers import Strangers
@@ -315,6 +316,8 @@ class Watch:
             is_beyond_use=is_beyond_use and not is_late,
             is_in_doubt=any(map(self._tally.may_include_hermess, found.losses)),
         )
+        for wipe in list(self.lookout.plugin_databases.stand_ins(before.glances, found.changes, span.began_ns)):
+            found.stand_in(wipe.change, *of_a_wipe(wipe, self.store))
 
     def _mend_store(self, calls: list[Call]) -> None:
         text = RECORDS_BACK if self.store.repair() else FROM_MEMORY * (bool(calls) and self.witness.restore())

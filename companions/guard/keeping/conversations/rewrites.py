@@ -32,7 +32,7 @@ def rewritten_by_hermes(backup: str, doubt: Doubt, before: Census) -> dict[str, 
     found: dict[str, int] = {}
     with contextlib.suppress(sqlite3.Error), connected(doubt.database, "ro") as live:
         all_new = {row[0] for row in live.execute(ALL_NEW, [before.last])}
-        found |= dict.fromkeys((e for e in all_new.difference(before.sessions) if _new_beginning(e, live, backup)), 0)
+        found |= {each: 0 for each, _ in _new_beginnings(all_new.difference(before.sessions), live, backup)}
         for session in all_new.intersection(before.sessions):
             rows, new = [], [row[1:] for row in live.execute(TEXTS.format(1), [session, 2**62])]
             with contextlib.suppress(sqlite3.Error), connected(backup, "ro") as saved:
@@ -48,18 +48,19 @@ def rewritten_by_hermes(backup: str, doubt: Doubt, before: Census) -> dict[str, 
 def rewritten_earlier(backup: str, path: str, sessions: Collection[str], last: int) -> dict[str, int]:
     """Up to that message, though the backup may not have learnt of it. Each conversation with its first copy."""
     with contextlib.suppress(sqlite3.Error), connected(path, "ro") as live:
-        return {each: first for each in sessions if 0 < (first := _new_beginning(each, live, backup)) <= last}
+        return {each: first for each, first in _new_beginnings(sessions, live, backup) if first <= last}
     return {}
 
 
-def _new_beginning(session: str, live: sqlite3.Connection, backup: str) -> int:
-    """The number that its first text has now. Zero unless the backup has it under another."""
+def _new_beginnings(sessions: Collection[str], live: sqlite3.Connection, backup: str) -> Iterator[tuple[str, int]]:
+    """Those whose first text the backup has under another number, each with the number that it has now."""
     first = f"{TEXTS.format(1)} LIMIT 1"
-    if new := live.execute(first, [session, 2**62]).fetchone():
-        with contextlib.suppress(sqlite3.Error), connected(backup, "ro") as saved:
-            old = saved.execute(first, [session, 2**62]).fetchone()
-            return int(new[0]) if old and old != new and old[1:] == new[1:] else 0
-    return 0
+    with contextlib.suppress(sqlite3.Error), connected(backup, "ro") as saved:
+        for session in sessions:
+            new = live.execute(first, [session, 2**62]).fetchone()
+            old = new and saved.execute(first, [session, 2**62]).fetchone()
+            if old and old != new and old[1:] == new[1:]:
+                yield session, new[0]
 
 
 def stored_and_lost(path: str, backup: str, issued: int) -> list[int]:
