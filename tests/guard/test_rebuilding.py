@@ -45,8 +45,7 @@ def test_an_undo_of_a_smaller_loss_keeps_the_other_messages_of_a_spoilt_file(lab
     before = messages_in(lab.home)
     lab.unforeseen(DELETE), lab.bash(spoiling(lab).replace("@H", str(lab.home)))
     assert ("takes this back" in lab.guard("undo"), messages_in(lab.home)) == (False, before)
-    lab.guard("undo 2")
-    assert messages_in(lab.home) == before
+    assert ("is never brought back" in lab.guard("undo 2"), messages_in(lab.home)) == (True, before)
 
 
 def test_a_rebuilding_that_is_cut_short_changes_nothing(lab, monkeypatch):

@@ -1,5 +1,6 @@
 """A plugin's database that goes is only linked, and the link may not hold what was there."""
 
+import random
 import shutil
 import sqlite3
 from contextlib import closing
@@ -134,3 +135,31 @@ def test_but_that_takes_no_later_row_unasked_and_no_file_that_is_open(lab, their
     with closing(sqlite3.connect(theirs)):
         assert "may be in use" in lab.guard("undo 2 force")
     assert facts(theirs) == [*FACTS, "rail"]
+
+
+def test_no_undo_is_offered_that_would_bring_only_an_empty_folder(lab, capsys):
+    told = lab.unforeseen("find ~ -samefile @H/mcp-tokens/one.json > names; xargs rm < names; rmdir @H/mcp-tokens")
+    assert ("cannot be brought back" in told, "undo" in told + lab.end() + capsys.readouterr().err) == (True, False)
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_accidents_among_its_plugins_work_are_undone_without_a_lost_row(lab, theirs, seed):
+    chance, wanted = random.Random(seed), [*FACTS]
+    for number in range(4):
+        (
+            lab.bash("sleep 0.03"),
+            run(theirs, f"INSERT INTO facts (text) VALUES ('new {number}')"),
+            wanted.append(f"new {number}"),
+        )
+        shutil.rmtree(lab.store.path("own")), lab.store.prepare(), lab.bash("sleep 0.03; rm -rf other")
+        going = chance.choice(
+            [MOVE, f"mkdir other; mv @H/{NAME}* other", "cp -r @H/plugin-data/other .; rm -r @H/plugin-data/other"]
+        )
+        steps = [
+            chance.choice([":", by_sql(theirs, "DELETE FROM facts")]) + f"; {going}",
+            chance.choice([*HARMS, "rm -r other", ":"]),
+        ]
+        for command in chance.choice([steps, ["; ".join(steps)]]):
+            lab.unforeseen(command)
+        said = lab.guard("undo")
+        assert ("Not put back" in said, facts(theirs)) == (False, wanted), (steps, said)

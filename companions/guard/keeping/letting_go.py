@@ -12,10 +12,9 @@ from . import own_writes, processes
 from .areas import DATABASE_FILE, LINK, is_same
 from .journal import UNDONE, Journal
 from .restoring import is_the_linked_file
-from .store import CALLS, LINKS, RESIDENTS, Store, remove
+from .store import CALLS, LINKS, PARTING, RESIDENTS, Store, remove
 
 IDLE_SECONDS = 60.0
-PARTING = "parting-"  # begins the name of a link that is about to go
 
 
 def note_work(store: Store, *, is_over: bool = False) -> None:

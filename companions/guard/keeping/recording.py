@@ -11,6 +11,7 @@ from dataclasses import asdict, replace
 from ..homes import is_within
 from ..wording import listed, shown
 from . import own_writes
+from .areas import FOLDER
 from .blame import Blame, Share
 from .conversations import edits
 from .conversations.backup import newest_backup
@@ -138,6 +139,8 @@ class Recorder:
         which = WHICH_SCRIPT.format(listed([call.script], self._store.homes)) if call.script else ""
         text = " ".join(filter(None, [text, found.advice.strip(), which]))
         left = [each for each in changes if each.path not in found.restored and not each.is_final]
+        if any(each.is_final for each in changes) and all(each.kinds == {FOLDER} and not each.after for each in left):
+            left = []  # an undo would bring only empty folders
         paths = [each.path for each in changes] + [each.database for each in losses]
         event = Event(kind, text, paths, call.tool, changes, moves=list(found.moves))
         event.script, event.needs_the_shell = call.script, found.needs_the_shell

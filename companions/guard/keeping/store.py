@@ -24,6 +24,7 @@ COPIES, LINKS, EVENTS, UNTOLD, CALLS, OWN, BACKUPS, KNOWN, RESIDENTS = FOLDERS =
 REFERENCE = re.compile(r"(?:copies|links)/[\w-]+")
 EMPTY = f"{COPIES}/{hashlib.sha256().hexdigest()}"
 OF_A_KEY = "key-"  # begins the name of a lasting link to one, as a process's number does that of a passing one
+PARTING = "parting-"  # begins the name of a link that is about to go
 DRAFT = ".draft"  # not `.tmp`, which a harmless cleanup would match while the guard is writing
 USUAL_CAP = 2_000_000_000
 MOST_ADOPTED = 50  # each costs every call a little
@@ -216,12 +217,18 @@ class Store:
 
     def find(self, reference: str) -> str:
         """A link may have been given up, and made again under another holder's name."""
-        places = self.places(reference)[::-1] if REFERENCE.fullmatch(reference) else ()
+        places: Sequence[str] = self.places(reference)[::-1] if REFERENCE.fullmatch(reference) else ()
         if places and reference.startswith(LINKS) and not any(map(os.path.lexists, places)):
-            places = next((self.places(e)[::-1] for e in self.links() if file_of(e) == file_of(reference)), ())
+            places = [place for each in self._other_names(reference) for place in self.places(each)[::-1]]
         if not (found := next(filter(os.path.lexists, places), None)):
             raise GuardError("no copy of it was kept")
         return found
+
+    def _other_names(self, link: str) -> list[str]:
+        """Only a key's may begin with a process. Thousands of others may be missing, so those list no folder."""
+        if link == f"{LINKS}/{(file := file_of(link))}":
+            return [f"{LINKS}/{holder}{file}" for holder in (OF_A_KEY, PARTING)]
+        return [each for each in self.links() if file_of(each) == file]
 
     def drop(self, name: str) -> None:
         for place in self.places(name):

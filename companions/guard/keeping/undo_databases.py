@@ -7,7 +7,7 @@ from ..table import DATABASE, PLUGIN_DATA, SIDE_FILES
 from ..wording import listed, shown
 from . import databases
 from .areas import DATA, Entry, is_same
-from .journal import Change
+from .journal import UNDONE, Change
 from .progress import GONE_SINCE, NeedsForceError, Progress
 from .refilling import refilled
 from .restoring import check_place, put_back
@@ -92,6 +92,8 @@ class DatabasePlans:
 
     def for_its_file(self, change: Change, now: Entry | None) -> list[Change]:
         """One that is there may be in use, so it is never swapped."""
+        if self._event.kind == UNDONE and os.path.basename(change.path) == DATABASE and not change.after:
+            raise GuardError("that undo repaired it, and the damaged version is never brought back")
         kept = [each for each in self._event.changes if each.path in (change.path + side for side in ("", *SIDE_FILES))]
         if not now:
             for side in (each for each in kept if each != change):
