@@ -1,6 +1,7 @@
 """Several agents at once, in one Hermes or in two, and the wait for an approval."""
 
 import json
+import os
 import subprocess
 import sys
 from functools import partial
@@ -205,3 +206,14 @@ def test_a_question_about_a_scripts_own_call_excuses_nothing(lab):
     lab.fire("pre_approval_request", tool_call_id="of-mine"), (lab.home / SKILL).unlink()
     lab.fire("post_approval_response", tool_call_id="of-mine")
     assert "Deleted" in mine()
+
+
+@pytest.mark.parametrize("harm", ["rm {}", "echo junk > {}"])
+@pytest.mark.parametrize("command", [READ, UNREAD])
+def test_hermess_later_save_does_not_make_a_second_alarm_of_anothers_damage(lab, elsewhere, harm, command):
+    finish, path = elsewhere(command), lab.home / "memories/MEMORY.md"
+    lab.unforeseen(f"rm -r @H/skills/tidy; {harm.format(path)}")
+    save = "os.replace(draft, path)"
+    (draft := lab.work / "draft").write_text("Cranes dance.")
+    exec(save, {"__name__": "tools.memory_tool", "os": os, "path": path, "draft": draft})
+    assert ("_guard" in finish(), len(alarms(lab))) == (command == UNREAD, 1)

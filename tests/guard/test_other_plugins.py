@@ -5,7 +5,7 @@ from contextlib import closing
 
 import pytest
 
-from guard.keeping import databases
+from guard.keeping import auditing, databases
 from guard_lab import write_files
 
 PROVIDER = """
@@ -128,3 +128,15 @@ def test_the_agent_may_delete_only_a_file_of_its_own_turn_among_a_plugins(lab):
     lab.call("cd @H/plugin-data/other; echo 1 > scratch.json; echo 2 > notes.json")
     assert lab.ruling("rm @H/plugin-data/other/notes.json") == "block"
     assert (lab.call("rm @H/plugin-data/other/scratch.json"), lab.end()) == ('{"output": ""}', "Done.")
+
+
+def test_one_that_a_plugin_opened_before_the_guard_was_loaded_is_protected(unguarded, monkeypatch):
+    monkeypatch.setattr(auditing, "_stores", {})
+    with closing(PLUGIN["start"](path := str(unguarded.home / "journal/entries.db"))) as in_use:
+        lab = unguarded.start()
+        assert (lab.ruling("rm -r @H/journal"), "Put back at once" in lab.unforeseen("rm -r @H/journal")) == (
+            "block",
+            True,
+        )
+        in_use.execute("INSERT INTO facts VALUES ('Later.')")
+    assert facts_in(path) == ["Later."]

@@ -214,6 +214,17 @@ def test_a_subagent_that_outlives_its_parents_turn_is_told_to_the_parents_user_a
     assert ["Deleted: `SOUL.md`" in each for each in (capsys.readouterr().err, lab.begin()["context"])] == [True, True]
 
 
+@pytest.mark.parametrize("has_a_next_turn", [False, True])
+def test_so_is_the_question_that_such_a_subagent_could_not_ask(lab, capsys, has_a_next_turn):
+    lab.fire("subagent_start", parent_session_id="now", child_session_id="child")
+    lab.fire("pre_llm_call", session_id="child", platform="subagent"), lab.end()
+    edit = {"command": "echo Other > ~/.hermes/SOUL.md"}
+    lab.fire("pre_tool_call", args=edit, tool_name="terminal", task_id="other", session_id="child")
+    lab.begin() if has_a_next_turn else None
+    lab.fire("post_llm_call", session_id="child"), lab.end()
+    assert capsys.readouterr().err.count("wanted approval") == 1
+
+
 def test_the_panes_switch_holds_although_a_call_is_running(lab):
     assert lab.call("", lambda: commands.answer(Store(lab.store.homes), ["allow"], "", in_a_chat=True)) == "{}"
     assert "lifted for another" in lab.guard("status")

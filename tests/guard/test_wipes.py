@@ -260,7 +260,8 @@ def test_a_wipe_just_after_the_plugins_own_call_is_told_and_its_newest_rows_come
 
 @pytest.mark.parametrize("content", ["", "Not a database. " * 99])
 def test_a_spoilt_file_that_hermes_has_open_says_to_quit_and_then_needs_no_force(lab, theirs, content, capsys):
-    assert "Quit it now" in by_a_script(lab, code=f"open(path, 'w').write({content!r})")
+    told = by_a_script(lab, code=f"open(path, 'w').write({content!r})")
+    assert ("Quit it now" in told, "/guard" in told) == (True, False)
     assert "`hermes offcuts-guard undo 1`" in lab.end() + capsys.readouterr().err
     theirs.close()
     (path := lab.home / "plugin-data/other/a.db").write_bytes(b"\0" * 8192)  # as its plugin may leave it
@@ -357,3 +358,63 @@ def test_an_index_without_text_of_its_own_is_right_after_a_drop(lab, theirs):
 def test_rows_of_during_the_call_are_said_to_be_at_risk(lab, theirs):
     sql = "INSERT INTO facts (text) VALUES ('egret'); INSERT INTO visits VALUES (1); DELETE FROM facts"
     assert "newest rows may be beyond recovery" in by_a_script(lab, sql)
+
+
+@pytest.mark.parametrize("is_named", [True, False])
+def test_a_copy_that_was_made_for_one_call_serves_the_next(lab, theirs, monkeypatch, is_named):
+    lab.call("true"), monkeypatch.setattr(plugin_databases.PluginDatabases, "_is_rested", lambda *_: False)
+    theirs.execute("INSERT INTO facts (text) VALUES ('egret')"), time.sleep(0.03)
+    lab.call("echo a.db") if is_named else by_a_script(lab, "INSERT INTO visits VALUES (1)")
+    assert "after its last copy" not in by_a_script(lab, "DELETE FROM facts")
+    assert ("Not put back" in lab.guard("undo"), texts(theirs)) == (False, [*FACTS, "egret"])
+
+
+NOTES = """
+CREATE TABLE notes (name TEXT PRIMARY KEY, text);
+CREATE VIRTUAL TABLE places USING rtree(number, low, high);
+INSERT INTO notes (rowid, name, text) VALUES (1, 'd', 'heron'), (3, 'c', 'crane'), (4, 'b', 'stork'), (7, 'a', 'ibis');
+INSERT INTO places SELECT rowid, length(text) + rowid, 99 FROM notes;
+"""
+LATER_NOTE = "INSERT INTO notes VALUES ('z', 'egret'); REPLACE INTO places VALUES (last_insert_rowid(), 50, 99)"
+PLACED = {"heron": 6, "crane": 8, "stork": 9, "ibis": 11}
+
+
+@pytest.fixture(params=["a fresh copy", "an older copy"])
+def placed(lab, theirs, request, monkeypatch):
+    """As with vectors, the plugin itself fills an index by numbers that are in no column. Returns what that says."""
+    theirs.executescript(NOTES), lab.call("true"), lab.keeper.back_up(10)
+    if request.param == "an older copy":
+        monkeypatch.setattr(plugin_databases.PluginDatabases, "_is_rested", lambda *_: False)
+        theirs.execute("INSERT INTO visits VALUES (1)")
+
+    def read():
+        assert theirs.execute("SELECT rtreecheck('places')").fetchone() == ("ok",)
+        return dict(theirs.execute("SELECT text, low FROM notes LEFT JOIN places ON number = notes.rowid"))
+
+    return read
+
+
+@pytest.mark.parametrize("sql", ["DELETE FROM notes", "DELETE FROM notes; DELETE FROM places", "DELETE FROM places"])
+def test_rows_come_back_under_their_hidden_numbers_and_an_index_of_another_kind_as_a_whole(lab, theirs, placed, sql):
+    by_a_script(lab, sql), theirs.execute("INSERT INTO visits VALUES (2)")
+    assert ("force" in lab.guard("undo"), placed()) == (False, PLACED)
+    assert theirs.execute("SELECT max(at) FROM visits").fetchone() == (2,)
+
+
+def test_a_row_whose_hidden_number_is_taken_gets_no_others_place_in_the_index(lab, theirs, placed):
+    by_a_script(lab, "DELETE FROM notes"), theirs.executescript(LATER_NOTE)
+    assert ("to index them again" in lab.guard("undo"), placed()) == (True, PLACED | {"heron": None, "egret": 50})
+
+
+def test_such_an_index_is_never_merged_with_its_later_self(lab, theirs, placed):
+    by_a_script(lab, "DELETE FROM notes; DELETE FROM places"), theirs.executescript(LATER_NOTE)
+    assert ("cannot be merged" in lab.guard("undo"), placed()) == (True, {"egret": 50})
+    assert ("Undid 1" in lab.guard("undo force"), placed()) == (True, PLACED)
+
+
+def test_equal_rows_all_come_back_and_only_once(lab, theirs):
+    theirs.execute("INSERT INTO visits VALUES (5), (5), (6), (5), (5)"), lab.call("true")
+    by_a_script(lab, "DELETE FROM visits WHERE rowid != 4"), theirs.execute("INSERT INTO visits VALUES (7)")
+    for words in ("undo", "undo 1 force"):
+        lab.guard(words)
+        assert theirs.execute("SELECT at FROM visits").fetchall() == [(5,), (5,), (6,), (5,), (7,), (5,)]

@@ -14,7 +14,8 @@ from .owner import Audience
 
 MOST_TOLD = 5
 NOT_RECORDED = "It is not recorded yet, since the guard's disk is full or read-only; mend that before you leave Hermes."
-FOR_THE_MODEL = "Tell the user. Do not repair it yourself: the user can take it back with /guard undo."
+FOR_THE_MODEL = "Tell the user. Do not repair it yourself: the user can take it back with {} undo."
+IN_A_SHELL = "hermes offcuts-guard"
 AS_MEANT = "A snapshot is kept, in case the user wants it back."
 UNDONE_SINCE = "The user has taken that back since."
 FOR_A_GUEST = "Only this Hermes's owner can use `/guard`."
@@ -45,7 +46,8 @@ class Note(NamedTuple):
 
     def text(self) -> str:
         event, history = self.event, Journal(self.store).history()
-        advice = NOT_RECORDED if not event.id else AS_MEANT if event.was_foreseen else FOR_THE_MODEL
+        way_back = FOR_THE_MODEL.format(IN_A_SHELL if event.needs_the_shell else "/guard")
+        advice = NOT_RECORDED if not event.id else AS_MEANT if event.was_foreseen else way_back
         with contextlib.suppress(GuardError):
             if event.id and event.can_undo and next((undone for each, undone in history if each.id <= event.id), False):
                 advice = UNDONE_SINCE
@@ -61,7 +63,7 @@ def card_of(turn: Turn) -> str:
         if event.kind == ASKED:  # where nobody can be asked, Hermes denies it without a word
             return f"{event.text} {'It has changed nothing there. ' * bool(event.paths)}{NOT_APPROVED}"
         if event.kind in (CHANGED, KEPT) and event.can_undo:
-            command = "hermes offcuts-guard" if event.needs_the_shell or is_an_api else "/guard"
+            command = IN_A_SHELL if event.needs_the_shell or is_an_api else "/guard"
             way_back = f"`{command} undo {event.id}` takes it back." if event.id else NOT_RECORDED
             names = (os.path.basename(each.path) for each in event.changes if not each.is_only_of_the_mode)
             has_lost_its_users = turn.send and ".env" in names

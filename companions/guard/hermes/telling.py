@@ -71,7 +71,7 @@ class Teller:
             if self._last_told[0] is event and self._last_told[1] == line[-1]:  # through another of its subagents
                 return
             self._last_told = event, line[-1]
-            if is_late and event.kind != ASKED and self._tell_between_turns(event, line[-1], store):
+            if is_late and event.kind != ASKED and self._tell_between_turns([(event, store)], line[-1]):
                 return
             if (turn := self._turn_to_tell(line)) and (event.kind != KEPT or _follows_a_refusal(event, turn)):
                 turn.waiting.append((event, store))
@@ -90,13 +90,13 @@ class Teller:
         for each in {at_work, line[-1]} - {A_JOB}:
             self._notes.setdefault(each, []).append(note)
 
-    def _tell_between_turns(self, event: Event, session: str, store: Store) -> bool:
+    def _tell_between_turns(self, waiting: list[tuple[Event, Store]], session: str) -> bool:
         """False if nobody attends that conversation."""
         ended = self._ended.get(session := session or next(reversed(self._ended), ""))
         if not ended or ended.platform in UNATTENDED:
             return False
-        if event.kind != KEPT:
-            self._deliver(replace(ended, waiting=[(event, store)]), session)
+        if any(event.kind != KEPT for event, _ in waiting):
+            self._deliver(replace(ended, waiting=waiting), session)
         return True
 
     def _turn_to_tell(self, line: list[str]) -> Turn | None:
@@ -160,8 +160,15 @@ class Teller:
             again = threading.Timer(REDRAW_SECONDS, self._print_again, [turn])
             again.daemon = True  # if Hermes ends first, the next start tells of it
             again.start()
-        elif turn and turn.waiting:
+        elif turn and turn.waiting and not (turn.parent and self._hand_up(turn)):
             self._deliver(turn, session, reply)
+
+    def _hand_up(self, turn: Turn) -> bool:
+        """What a subagent that has outlived its parent's turn has left to tell. False if nobody attends that chat."""
+        with self._lock:
+            if outer := self._turns.get(first := self._line_of(turn.parent)[-1]):
+                outer.waiting += turn.waiting
+            return bool(outer) or self._tell_between_turns(turn.waiting, first)
 
     def _print_again(self, turn: Turn) -> None:
         """After Ctrl-C the CLI draws its screen anew, without what plugins printed. A next turn tells of it itself."""

@@ -43,6 +43,9 @@ def listen(store: Store, after_git: Callable[[], object] | None = None) -> None:
     _add_hook()
     if store.homes.root not in _stores:
         mark(store, store.homes.root + own_writes.STARTED)
+        for path in filter(store.homes.may_adopt, _open_databases()):  # of plugins that were loaded before the guard
+            with contextlib.suppress(OSError):
+                store.adopt(path)
     _stores[store.homes.root] = store
     residents.move_in(store)
     if after_git:
@@ -59,9 +62,11 @@ def _add_hook() -> None:
 def note_earlier_databases() -> None:
     """Those that plugins opened before the guard was loaded. Only Python's SQLite can have, if no other is there."""
     if not any(map(OTHER_SQLITE.match, list(sys.modules))):
-        own_writes.opened_here.update(
-            each for each in processes.files_of(os.getpid()) if each.endswith(DATABASE_ENDINGS)
-        )
+        own_writes.opened_here.update(_open_databases())
+
+
+def _open_databases() -> list[str]:
+    return [each for each in processes.files_of(os.getpid()) if each.endswith(DATABASE_ENDINGS)]
 
 
 def _on_audit(event: str, arguments: tuple[Any, ...]) -> None:

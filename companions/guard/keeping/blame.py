@@ -16,7 +16,8 @@ from .areas import is_same
 from .findings import Findings
 from .journal import CHANGED, KEPT, Change, Event, Journal
 from .rounds import Call, Waits
-from .store import Store
+from .saves import saves_of
+from .store import EMPTY, Store
 
 WAITING, UNLIKELY, ASKED_ABOUT, POSSIBLE, FORESEEN = range(5)
 
@@ -57,15 +58,26 @@ class Blame:
         settled, shared = set[Change](), dict[int, Event]()
         for change in found.changes:
             steps, ours = recorded.get(change.path, []), self._suspicion_of(change.path)
-            if not (event := next((each for step, each in steps if step.after == change.after), None)):
+            step, event = next((each for each in steps if self._is_the_last_harm(each[0], change)), (change, None))
+            if not event:
                 continue
             if whoever_did_it or ours < POSSIBLE:
                 settled.add(change)
-            elif _lead_back(steps, change) and (event.kind == KEPT or ours == POSSIBLE):
+            elif _lead_back(steps, change._replace(after=step.after)) and (event.kind == KEPT or ours == POSSIBLE):
                 settled.add(change)
                 shared |= {event.id: event} if event.kind == CHANGED and not event.was_foreseen else {}
         found.take(settled.__contains__)
         return list(shared.values())
+
+    def _is_the_last_harm(self, step: Change, change: Change) -> bool:
+        """Since that step, the file was at most saved by Hermes, or made anew by another than these calls."""
+        if step.after == change.after or not change.after:
+            return step.after == change.after
+        version, left = change.after.reference, step.after.reference if step.after else EMPTY
+        for save in reversed(saves_of(self._store, change.path, self._since_ns)):
+            if save.new == version and (version := save.old) == left:
+                return True
+        return not step.after and self._suspicion_of(change.path) < POSSIBLE
 
     @property
     def sessions(self) -> set[str]:

@@ -24,6 +24,7 @@ from .conversations.sqlite import (
     columns_of,
     connected,
     is_a_flaw,
+    packs_in,
     plain_tables,
     quoted,
     rows_in,
@@ -200,7 +201,9 @@ def lost_and_edited_tables(old: Entry, new: Entry, store: Store) -> tuple[list[s
         return [], []
     names = with_rows_of_their_own({name: each.sql for name, each in before.items()})
     lost = [name for name in names if before[name].rows.total() > after.get(name, NO_TABLE).rows.total()]
-    return lost, [name for name in _plain(after) if name not in lost and before[name].rows - after[name].rows]
+    packs = packs_in({name: each.sql for name, each in before.items()})
+    with_the_lost = set(lost).union(*(each for each in packs if not set(lost).isdisjoint(each)))
+    return lost, [name for name in _plain(after) if name not in with_the_lost and before[name].rows - after[name].rows]
 
 
 def overwritten_tables(old: Entry, new: Entry, store: Store) -> list[str]:

@@ -88,7 +88,7 @@ class Lookout:
 
     def glance(self) -> Glances:
         """Apart from `look`, since a lost journal must be back before a database is opened."""
-        return self.plugin_databases.glance(self._of_plugins())
+        return self.plugin_databases.glance(self._of_plugins(), self._databases.entries)
 
     def _of_plugins(self) -> list[str]:
         return [path for area in self.areas.values() for path in area.linked_databases][:MOST_GLANCED]

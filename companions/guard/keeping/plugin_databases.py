@@ -86,17 +86,25 @@ class PluginDatabases:
         self._drains: Counter[tuple[str, str]] = Counter()  # how often a plugin seems to have emptied a table itself
         self._being_copied: list[str] = []
 
-    def glance(self, paths: Collection[str]) -> Glances:
+    def glance(self, paths: Collection[str], fresh: Entries) -> Glances:
+        """`fresh` has the copies that a call has waited for."""
         found = {path: each for path in paths if (each := self._glance_at(path))}
         for path, now in found.items():
+            earlier = self._glances.get(path, Glance("", {}, False))
+            self._take(path, fresh.get(path), earlier, now)
             with contextlib.suppress(OSError):
-                has_a_new_table = now.filled - self._glances.get(path, Glance("", {}, False)).filled
+                has_a_new_table = now.filled - earlier.filled
                 size = os.path.getsize(path)
                 if (has_a_new_table and size <= FIRST_COPY_BYTES) or (size <= TINY_BYTES and self._is_rested(path)):
                     self._copy(path, now)
         self._copies = {path: each for path, each in list(self._copies.items()) if path in found}
         self._glances = {path: each._replace(copy=self._copies.get(path)) for path, each in found.items()}
         return self._glances
+
+    def _take(self, path: str, copy: Entry | None, earlier: Glance, now: Glance) -> None:
+        """A copy that was made anyway. After a wipe the older one stays, since an undo may bring those rows back."""
+        if copy and copy.reference and copy.seal == now.seal and not (now.may_hold_keys or earlier.lost_by(now)):
+            self._copies[path] = copy
 
     def back_up(self) -> None:
         """On the upkeep's thread."""
@@ -170,6 +178,7 @@ class PluginDatabases:
         now, is_older = databases.entry_now(store, path), copy.seal != old.seal
         if (now.reference and not databases.is_readable(now, store)) or databases.is_no_database(path):
             return Wipe(Change(path, copy, now), {}, writer is not Writer.PLUGIN, is_older, is_spoilt=True)
+        self._take(path, now, old, new)
         if not lost and databases.has_only_grown(copy, now, store):
             return None
         is_the_calls = writer is Writer.CALL and not is_older

@@ -14,8 +14,26 @@ from pathlib import Path
 
 from ..errors import GuardError
 from .areas import Entry
-from .conversations.sqlite import address, columns_of, connected, plain_tables, quoted, rows_in, tables_in, value_of
-from .renumbering import has_lost_a_number, is_referred_to, make_way
+from .conversations.sqlite import (
+    address,
+    columns_of,
+    connected,
+    packs_in,
+    plain_tables,
+    quoted,
+    rows_in,
+    tables_in,
+    value_of,
+)
+from .renumbering import (
+    HIDDEN,
+    has_an_index_without_triggers,
+    has_hidden_numbers,
+    has_lost_a_number,
+    hidden_numbers,
+    is_referred_to,
+    make_way,
+)
 from .store import DRAFT, Store
 
 LOST_PARTS = """
@@ -29,6 +47,7 @@ class Refill:
     entry: Entry  # a copy in the store
     renumbered: list[str] = field(default_factory=list)  # the tables whose later rows made way
     incomplete: list[str] = field(default_factory=list)  # those in which a later row or value kept an old one out
+    unindexed: list[str] = field(default_factory=list)  # those in which an old row got a number that no index knows
 
 
 def refilled(
@@ -61,8 +80,11 @@ def refilled(
 
 def _refill(database: sqlite3.Connection, lost: Collection[str], overwritten: Collection[str], refill: Refill) -> bool:
     """A search index is left to the table's triggers, and the counts say whether those did their work."""
-    plain = plain_tables(tables_in(database, "old"))
-    least = {each: rows_in(database, each) for each in plain_tables(tables_in(database))}
+    packed = [name for each in packs_in(tables_in(database, "old")) if set(each).intersection(lost) for name in each]
+    if not all(_is_as_left(database, each) for each in packed):
+        return False
+    plain, lost = plain_tables(tables_in(database, "old")), [each for each in lost if each not in packed]
+    least = {each: rows_in(database, each) for each in plain_tables(tables_in(database)) if each not in packed}
     for name in (each for each in lost if each not in plain):
         survivors = rows_in(database, name, "remains")
         least[name] = rows_in(database, name, "old") - survivors + min(rows_in(database, name), survivors)
@@ -71,30 +93,53 @@ def _refill(database: sqlite3.Connection, lost: Collection[str], overwritten: Co
             if make_way(database, name):
                 refill.renumbered.append(name)
             is_in_the_way = has_lost_a_number(database, name)
-            if kept_out := _bring_rows_back(database, name):
+            if kept_out := _bring_rows_back(database, name, refill):
                 if is_in_the_way and (name in refill.renumbered or is_referred_to(database, name)):
                     return False
                 refill.incomplete.append(name)
                 least |= {each: least[each] - kept_out for each in lost if each not in plain}
+        for name in packed:
+            _put_back_whole(database, name)
         rebuilt = [each for name in lost if name in plain for each in _rebuild_indexes_of(database, name)]
         least = {name: count for name, count in least.items() if name.removesuffix("_docsize") not in rebuilt}
         refill.incomplete += [each for each in overwritten if not _bring_values_back(database, each)]
     return all(rows_in(database, name) >= count for name, count in least.items())
 
 
-def _bring_rows_back(database: sqlite3.Connection, name: str) -> int:
+def _is_as_left(database: sqlite3.Connection, name: str) -> bool:
+    if not all(name in tables_in(database, each) for each in ("main", "remains")):
+        return False
+    main, remains = (f"SELECT * FROM {each}.{quoted(name)}" for each in ("main", "remains"))
+    return not value_of(database, f"SELECT EXISTS ({main} EXCEPT {remains}) OR EXISTS ({remains} EXCEPT {main})")
+
+
+def _put_back_whole(database: sqlite3.Connection, name: str) -> None:
+    table = quoted(name)
+    columns = ", ".join([HIDDEN] * has_hidden_numbers(database, name) + columns_of(database, table, "old"))
+    database.execute(f"DELETE FROM main.{table}")
+    database.execute(f"INSERT INTO main.{table} ({columns}) SELECT {columns} FROM old.{table}")
+
+
+def _bring_rows_back(database: sqlite3.Connection, name: str, refill: Refill) -> int:
     """Returns how many a later row has kept out."""
     table = quoted(name)
     if name not in tables_in(database):
         database.execute(tables_in(database, "old")[name])
-    columns = ", ".join(columns_of(database, table, "old"))
+    columns, at_first = ", ".join(columns_of(database, table, "old")), rows_in(database, name)
     others = [each for each in ("remains", "main") if rows_in(database, name, each)]
-    rows = " EXCEPT ".join(f"SELECT {columns} FROM {each}.{table}" for each in ("old", *others))
-    expected = rows_in(database, name) + value_of(database, f"SELECT count(*) FROM ({rows})")
-    database.execute(f"INSERT OR IGNORE INTO main.{table} ({columns}) {rows}")
+    if has_hidden_numbers(database, name):
+        numbers = hidden_numbers(database, name, others)
+        insert = f"INSERT OR IGNORE INTO main.{table} ({HIDDEN}, {columns}) SELECT ?2, {columns} FROM old.{table}"
+        added = [each for each in numbers if database.execute(f"{insert} WHERE {HIDDEN} = ?1", each).rowcount]
+        refill.unindexed += [name] * (any(old != new for old, new in added) and has_an_index_without_triggers(database))
+        wanted = len(numbers)
+    else:
+        rows = " EXCEPT ".join(f"SELECT {columns} FROM {each}.{table}" for each in ("old", *others))
+        wanted = value_of(database, f"SELECT count(*) FROM ({rows})")
+        database.execute(f"INSERT OR IGNORE INTO main.{table} ({columns}) {rows}")
     for (part,) in database.execute(LOST_PARTS, [name]).fetchall():
         database.execute(part)
-    return max(0, expected - rows_in(database, name))
+    return max(0, at_first + wanted - rows_in(database, name))
 
 
 def _rebuild_indexes_of(database: sqlite3.Connection, name: str) -> Iterator[str]:

@@ -1,20 +1,24 @@
-"""After a wipe, SQLite hands out the lost rows' numbers again. This moves the later rows behind them.
+"""After a wipe, SQLite hands out the lost rows' numbers again. This finds a number for each row, old or later.
 
 The schemas `old` and `remains` are as in `refilling`.
 """
 
+import itertools
 import re
 import sqlite3
-from collections.abc import Iterator
+from collections import Counter
+from collections.abc import Collection, Iterator
 
 from .conversations.sqlite import columns_of, plain_tables, quoted, rows_in, tables_in, value_of
 from .databases import FEW_ROWS
+
+HIDDEN = "_rowid_"  # a column may be named `rowid`
 
 
 def make_way(database: sqlite3.Connection, name: str) -> bool:
     """Only where SQLite chose the numbers, and nothing that is as new as those rows refers to them."""
     table, key = quoted(name), _number_column(database, name)
-    if not key or rows_in(database, name, "old") <= FEW_ROWS or _has_an_index_without_triggers(database):
+    if not key or rows_in(database, name, "old") <= FEW_ROWS or has_an_index_without_triggers(database):
         return False
     old, main = (f"SELECT * FROM {each}.{table}" for each in ("old", "main"))
     remains = f"SELECT * FROM remains.{table}" if name in tables_in(database, "remains") else f"{old} WHERE 0"
@@ -33,6 +37,28 @@ def make_way(database: sqlite3.Connection, name: str) -> bool:
     places = ", ".join("?" * len(columns))
     database.executemany(f"INSERT OR ABORT INTO main.{table} ({', '.join(columns)}) VALUES ({places})", rows)
     return True
+
+
+def has_hidden_numbers(database: sqlite3.Connection, name: str) -> bool:
+    """In no column. An index may know its rows by them all the same."""
+    return not (_number_column(database, name) or re.search(r"(?i)without\s+rowid[^)]*$", tables_in(database)[name]))
+
+
+def hidden_numbers(database: sqlite3.Connection, name: str, others: Collection[str]) -> list[tuple[int, int]]:
+    """For each old row that the `others` lack, its number and the one to give it: the same, unless that is taken."""
+    values = " || ',' || ".join(f"quote({each})" for each in columns_of(database, quoted(name), "old"))
+    queries = (f"SELECT {HIDDEN}, CAST({values} AS BLOB) FROM {each}.{quoted(name)}" for each in ("old", *others))
+    old, *later = (dict(database.execute(each)) for each in queries)
+    there = Counter[bytes]()
+    for each in later:
+        there |= Counter(each.values())
+    in_place, lost = {number for each in later for number, row in each.items() if old.get(number) == row}, []
+    for number in sorted(old, key=lambda each: each not in in_place):  # of equal rows, those are the survivors
+        there[old[number]] -= 1
+        lost += [number] * (there[old[number]] < 0)
+    taken = {number for (number,) in database.execute(f"SELECT {HIDDEN} FROM main.{quoted(name)}")}
+    free = itertools.count(max([0, *old, *taken]) + 1)
+    return [(number, next(free) if number in taken else number) for number in sorted(lost)]
 
 
 def has_lost_a_number(database: sqlite3.Connection, name: str) -> bool:
@@ -75,7 +101,7 @@ def _new_references(database: sqlite3.Connection, name: str, last: int) -> Itera
         yield value_of(database, f"SELECT count(*) FROM ({rows}{earlier})", last)
 
 
-def _has_an_index_without_triggers(database: sqlite3.Connection) -> bool:
+def has_an_index_without_triggers(database: sqlite3.Connection) -> bool:
     """Its program fills it by the rows' numbers."""
     triggers = " ".join(sql for (sql,) in database.execute("SELECT sql FROM main.sqlite_master WHERE type = 'trigger'"))
     indexes = (name for name, sql in tables_in(database).items() if sql.startswith("CREATE VIRTUAL"))

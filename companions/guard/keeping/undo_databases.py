@@ -23,6 +23,10 @@ NEWER_ROWS = (
     " `undo {} force` puts the whole earlier one in its place, and can be undone"
 )
 RENUMBERED = "Later rows of {} in {} had taken the old rows' numbers, and now follow them."
+UNINDEXED = (
+    "Later rows of {} in {} had taken some of the old rows' numbers. Those are back under new ones,"
+    " and their plugin may have to index them again."
+)
 KEPT_OUT = (
     "Some of {} in {} was not put back, because later work has taken its place."
     " `undo {} force` puts the whole earlier database back, without its later rows."
@@ -85,6 +89,7 @@ class DatabasePlans:
             return None
         name, number = listed([change.path], store.homes), self._event.id
         self._progress.remarks += [RENUMBERED.format(shown(each), name) for each in refill.renumbered]
+        self._progress.remarks += [UNINDEXED.format(shown(each), name) for each in refill.unindexed]
         self._progress.remarks += [EDITS_STAY.format(name, number)] * bool(edited)
         for each in refill.incomplete:
             self._progress.leave_rows(KEPT_OUT.format(shown(each), name, number), can_force=True)

@@ -76,6 +76,13 @@ def plain_tables(sql: Mapping[str, str]) -> list[str]:
     return [name for name in sql if name not in own and not name.startswith("sqlite_")]
 
 
+def packs_in(sql: Mapping[str, str]) -> list[list[str]]:
+    """The tables of each index whose form is not known here, as one of vectors. They are sound only together."""
+    indexes = (name for name, text in sql.items() if text.startswith("CREATE VIRTUAL") and "fts5" not in text.lower())
+    stored = [name for name, text in sql.items() if not text.startswith("CREATE VIRTUAL")]
+    return [[name for name in stored if name.startswith(f"{index}_")] for index in indexes]
+
+
 def value_of(database: sqlite3.Connection, query: str, *values: object) -> int:
     return int(next(database.execute(query, values), [0])[0] or 0)
 
