@@ -188,3 +188,13 @@ def test_what_one_has_stored_in_a_new_database_goes_into_the_real_one(each_way, 
     before = messages_in(lab.home)
     assert "has got 1 message that came meanwhile" in lab.unforeseen("rm @H/state.db*; python3 begin.py")
     assert (messages_in(lab.home), lab.unforeseen("true")) == ([*before, ("new", "user", "Hello.")], "{}")
+
+
+def test_messages_that_are_deleted_where_the_database_was_moved_to_are_told_and_come_back(each_way, lab):
+    before, delete = (
+        messages_in(lab.home),
+        "import sqlite3; sqlite3.connect('state.db').executescript('DELETE FROM messages')",
+    )
+    told = lab.unforeseen(f'mv @H/state.db* .; python3 -Sc "{delete}"')
+    assert ("Put back at once" in told, "lost 6 messages" in told) == (True, True), told
+    assert ("Not put back" in lab.guard("undo"), messages_in(lab.home)) == (False, before)

@@ -30,7 +30,7 @@ TEXTS = ["memories/MEMORY.md", "memories/USER.md", "SOUL.md", "skills/tidy/SKILL
 )
 def test_a_sweep_that_reaches_the_store_is_undone(lab, command):
     before = state_of(lab.home, TEXTS)
-    assert "/guard undo" in lab.unforeseen(command)
+    assert "can take it back with" in lab.unforeseen(command)
     lab.guard("undo")
     assert state_of(lab.home, TEXTS) == before
 

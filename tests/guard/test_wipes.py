@@ -418,3 +418,13 @@ def test_equal_rows_all_come_back_and_only_once(lab, theirs):
     for words in ("undo", "undo 1 force"):
         lab.guard(words)
         assert theirs.execute("SELECT at FROM visits").fetchall() == [(5,), (5,), (6,), (5,), (7,), (5,)]
+
+
+@pytest.mark.parametrize("sql", ["DELETE FROM facts", "DROP TABLE facts", "UPDATE facts SET text = id"])
+@pytest.mark.parametrize("what", ["other .", "other/a.db* other"])
+def test_what_is_done_to_it_under_another_name_is_told_although_its_file_is_put_back(each_way, lab, theirs, sql, what):
+    move = f"import os\nos.system('mkdir other; mv {lab.home}/plugin-data/{what}')"
+    told = by_a_script(lab, code=f"{move}\nsqlite3.connect('other/a.db').executescript({sql!r})")
+    assert ("Put back at once" in told, "`facts`" in told) == (True, True), told
+    assert ("Not put back" in lab.guard("undo"), texts(theirs)) == (False, FACTS)
+    assert (lab.home / "plugin-data/other/notes.json").exists()

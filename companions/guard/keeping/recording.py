@@ -11,7 +11,7 @@ from dataclasses import asdict, replace
 from ..homes import is_within
 from ..wording import listed, shown
 from . import own_writes
-from .areas import FOLDER
+from .areas import DATA, FOLDER
 from .blame import Blame, Share
 from .conversations import edits
 from .conversations.backup import newest_backup
@@ -138,7 +138,7 @@ class Recorder:
         text = " ".join([opening, *sentences(changes, found.restored, losses, found.moves, self._store)])
         which = WHICH_SCRIPT.format(listed([call.script], self._store.homes)) if call.script else ""
         text = " ".join(filter(None, [text, found.advice.strip(), which]))
-        left = [each for each in changes if each.path not in found.restored and not each.is_final]
+        left = [e for e in changes if (e.path not in found.restored or DATA in e.kinds) and not e.is_final]
         if any(each.is_final for each in changes) and all(each.kinds == {FOLDER} and not each.after for each in left):
             left = []  # an undo would bring only empty folders
         paths = [each.path for each in changes] + [each.database for each in losses]

@@ -27,12 +27,14 @@ from .conversations.sqlite import (
 )
 from .renumbering import (
     HIDDEN,
+    edited_without_a_key,
     has_an_index_without_triggers,
     has_hidden_numbers,
     has_lost_a_number,
     hidden_numbers,
     is_referred_to,
     make_way,
+    were_only_renumbered,
 )
 from .store import DRAFT, Store
 
@@ -90,6 +92,8 @@ def _refill(database: sqlite3.Connection, lost: Collection[str], overwritten: Co
         least[name] = rows_in(database, name, "old") - survivors + min(rows_in(database, name), survivors)
     with database:
         for name in (each for each in plain if each in lost):
+            if were_only_renumbered(database, name):
+                return False
             if make_way(database, name):
                 refill.renumbered.append(name)
             is_in_the_way = has_lost_a_number(database, name)
@@ -128,9 +132,10 @@ def _bring_rows_back(database: sqlite3.Connection, name: str, refill: Refill) ->
     columns, at_first = ", ".join(columns_of(database, table, "old")), rows_in(database, name)
     others = [each for each in ("remains", "main") if rows_in(database, name, each)]
     if has_hidden_numbers(database, name):
-        numbers = hidden_numbers(database, name, others)
+        numbers, edited = hidden_numbers(database, name, others), edited_without_a_key(database, name)
         insert = f"INSERT OR IGNORE INTO main.{table} ({HIDDEN}, {columns}) SELECT ?2, {columns} FROM old.{table}"
-        added = [each for each in numbers if database.execute(f"{insert} WHERE {HIDDEN} = ?1", each).rowcount]
+        lost = (each for each in numbers if each[0] not in edited)
+        added = [each for each in lost if database.execute(f"{insert} WHERE {HIDDEN} = ?1", each).rowcount]
         refill.unindexed += [name] * (any(old != new for old, new in added) and has_an_index_without_triggers(database))
         wanted = len(numbers)
     else:

@@ -29,6 +29,8 @@ def make_way(database: sqlite3.Connection, name: str) -> bool:
     shift = value_of(database, f"SELECT max({key}) FROM old.{table}") - last
     if first != last + 1 or shift <= 0 or any(_new_references(database, name, last)):
         return False
+    if value_of(database, f"SELECT count(*) FROM ({remains}) WHERE {key} > ?", last):
+        return False  # those may be old rows that the call has edited
     columns = columns_of(database, table)
     moved = ", ".join(f"{each} + {shift}" if each == key else each for each in columns)
     # Not by UPDATE, for which a search index may have no trigger.
@@ -46,9 +48,7 @@ def has_hidden_numbers(database: sqlite3.Connection, name: str) -> bool:
 
 def hidden_numbers(database: sqlite3.Connection, name: str, others: Collection[str]) -> list[tuple[int, int]]:
     """For each old row that the `others` lack, its number and the one to give it: the same, unless that is taken."""
-    values = " || ',' || ".join(f"quote({each})" for each in columns_of(database, quoted(name), "old"))
-    queries = (f"SELECT {HIDDEN}, CAST({values} AS BLOB) FROM {each}.{quoted(name)}" for each in ("old", *others))
-    old, *later = (dict(database.execute(each)) for each in queries)
+    old, *later = (_rows_by_number(database, name, each) for each in ("old", *others))
     there = Counter[bytes]()
     for each in later:
         there |= Counter(each.values())
@@ -59,6 +59,30 @@ def hidden_numbers(database: sqlite3.Connection, name: str, others: Collection[s
     taken = {number for (number,) in database.execute(f"SELECT {HIDDEN} FROM main.{quoted(name)}")}
     free = itertools.count(max([0, *old, *taken]) + 1)
     return [(number, next(free) if number in taken else number) for number in sorted(lost)]
+
+
+def were_only_renumbered(database: sqlite3.Connection, name: str) -> bool:
+    """Some of the rows that seem lost, which would come back as doubles."""
+    key = _number_column(database, name) if name in tables_in(database, "remains") else ""
+    rest = ", ".join(each for each in columns_of(database, quoted(name), "old") if each != key)
+    old, remains = (f"SELECT * FROM {each}.{quoted(name)}" for each in ("old", "remains"))
+    lost, gained = (f"SELECT {rest} FROM ({one} EXCEPT {other})" for one, other in ((old, remains), (remains, old)))
+    return bool(key and rest and value_of(database, f"SELECT EXISTS ({lost} INTERSECT {gained})"))
+
+
+def edited_without_a_key(database: sqlite3.Connection, name: str) -> set[int]:
+    """The hidden numbers of the rows that the call may have edited, where no key would keep their doubles out."""
+    has_a_key = any(each[2] for each in database.execute(f"PRAGMA main.index_list({quoted(name)})"))
+    if has_a_key or name not in tables_in(database, "remains"):
+        return set()
+    old, remains = (_rows_by_number(database, name, each) for each in ("old", "remains"))
+    earlier = set(old.values())
+    return {number for number, row in remains.items() if row not in earlier}
+
+
+def _rows_by_number(database: sqlite3.Connection, name: str, copy: str) -> dict[int, bytes]:
+    values = " || ',' || ".join(f"quote({each})" for each in columns_of(database, quoted(name), "old"))
+    return dict(database.execute(f"SELECT {HIDDEN}, CAST({values} AS BLOB) FROM {copy}.{quoted(name)}"))
 
 
 def has_lost_a_number(database: sqlite3.Connection, name: str) -> bool:
@@ -80,25 +104,31 @@ def _number_column(database: sqlite3.Connection, name: str) -> str:
 
 
 def _references(database: sqlite3.Connection, name: str) -> Iterator[tuple[str, str]]:
-    """Each table and column that is declared to refer to it, or is named as if it did."""
-    own = _number_column(database, name).lower()
-    stems = {name.lower(), *(re.sub(end, new, name.lower()) for end, new in (("s$", ""), ("es$", ""), ("ies$", "y")))}
-    endings = tuple(f'{stem}{end}"' for stem in stems for end in ("_id", "id"))
+    """Each table and column that is declared to refer to it, or is named as if it might.
+
+    A row that points at the wrong one is worse than a `force`, so to a table of numbers any column of ids may refer.
+    """
+    own, words = _number_column(database, name).lower(), name.lower().split("_")
+    singulars = (("$", ""), ("s$", ""), ("es$", ""), ("ies$", "y"))
+    stems = {re.sub(end, new, each) for each in (words if own else [name.lower()]) for end, new in singulars}
+    endings = ('id"',) if own else tuple(f'{stem}{end}"' for stem in stems for end in ("_id", "id"))
     for other in plain_tables(tables_in(database)):
         links = database.execute(f"PRAGMA main.foreign_key_list({quoted(other)})")
         declared = {quoted(each[3]) for each in links if each[2].lower() == name.lower()}
         for column in columns_of(database, quoted(other)):
-            is_alike = column.lower().endswith(endings) or column.lower() == own != '"id"'
-            is_named_so = column.lower() == '"parent_id"' if other == name else is_alike
-            if column in declared or is_named_so:
+            is_an_id = column.lower().endswith(endings) and column != _number_column(database, other)
+            is_named_so = column.lower() == own != '"id"' or stems.intersection(column.lower()[1:-1].split("_"))
+            if column in declared or is_an_id or (own and is_named_so and other != name):
                 yield other, column
 
 
 def _new_references(database: sqlite3.Connection, name: str, last: int) -> Iterator[int]:
+    newest = value_of(database, f"SELECT max({_number_column(database, name)}) FROM main.{quoted(name)}")
     for other, column in _references(database, name):
-        rows = f"SELECT * FROM main.{quoted(other)} WHERE {column} > ?"
-        earlier = f" EXCEPT SELECT * FROM old.{quoted(other)}" * (other in tables_in(database, "old"))
-        yield value_of(database, f"SELECT count(*) FROM ({rows}{earlier})", last)
+        rows = f"SELECT * FROM main.{quoted(other)} WHERE CAST({column} AS INTEGER) BETWEEN ? AND ?"
+        for copy in ("old", "remains"):  # a new row may be just like one that was lost
+            earlier = f" EXCEPT SELECT * FROM {copy}.{quoted(other)}" * (other in tables_in(database, copy))
+            yield value_of(database, f"SELECT count(*) FROM ({rows}{earlier})", last + 1, newest)
 
 
 def has_an_index_without_triggers(database: sqlite3.Connection) -> bool:

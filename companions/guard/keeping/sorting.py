@@ -74,8 +74,8 @@ class Sorter:
                 found.changes.append(change)
             elif lost or is_named:
                 quiet.append(change)
-        told, remarks = {each.path for each in found.changes}, list[str]()
-        for wipe in (each for each in found.wipes if each.change.path not in found.restored):
+        told, remarks = {each.path for each in found.changes if each.path not in found.restored}, list[str]()
+        for wipe in found.wipes:
             if (path := wipe.change.path) not in told:
                 quiet = [each for each in quiet if each.path != path]
                 (found.changes if wipe.is_told else quiet).append(wipe.change)

@@ -3,6 +3,7 @@
 import contextlib
 import os
 import time
+from collections.abc import Collection
 
 from ..table import PLUGIN_DATA
 from . import auditing, databases, own_writes, processes
@@ -52,12 +53,12 @@ class Strangers:
             return True
         return with_helpers and processes.is_held_below(database, but_for=look.pulse.others)
 
-    def writer_of(self, look: Look, span: Span, database: str) -> Writer:
-        """Of a plugin's. The kernel does not say whose close it saw, so that may have been the plugin's."""
+    def writer_of(self, look: Look, span: Span, were_away: Collection[str], database: str) -> Writer:
+        """Of a plugin's. The kernel does not say whose close it saw, nor who opened one under another name."""
         if PLUGIN_DATA in span.excused or not any(each.runs_apart for each in span.calls):
             return Writer.PLUGIN
-        is_followed = database in look.visits.followed
-        if is_followed and not self.were_at(database, look, with_helpers=span.uses_helpers):
+        is_followed = database in look.visits.followed or database in were_away
+        if is_followed and not (database in were_away or self.were_at(database, look, with_helpers=span.uses_helpers)):
             return Writer.PLUGIN
         self._note_a_write_to(database)
         if is_followed and self._written_at.get(database, 0) >= span.began_ns:

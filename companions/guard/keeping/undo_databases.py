@@ -99,7 +99,8 @@ class DatabasePlans:
         """One that is there may be in use, so it is never swapped."""
         if self._event.kind == UNDONE and os.path.basename(change.path) == DATABASE and not change.after:
             raise GuardError("that undo repaired it, and the damaged version is never brought back")
-        kept = [each for each in self._event.changes if each.path in (change.path + side for side in ("", *SIDE_FILES))]
+        files = [change.path + side for side in ("", *SIDE_FILES)]
+        kept = [each for each in self._event.changes if each.path in files and DATA not in each.kinds]
         if not now:
             for side in (each for each in kept if each != change):
                 put_back(self._store, side.path, side.before)

@@ -305,7 +305,8 @@ class Watch:
         found.take(lambda each: (database_of(each.path) or each.path) in unkept)  # there is still the backup
         found.losses = [*found.losses, *self._tally.all_in(unkept, before, span)]
         self._last.glances = self.lookout.glance()
-        writer_of, fresh = partial(self._strangers.writer_of, self._last, span), before.state.get(DATABASES, {})
+        writer_of = partial(self._strangers.writer_of, self._last, span, found.restored)
+        fresh = before.state.get(DATABASES, {})
         found.wipes = list(self.lookout.plugin_databases.wipes(before.glances, self._last.glances, fresh, writer_of))
         found.needs_the_shell = bool(unkept) and not is_late
         is_beyond_use = any(e.can_come_back and self._tally.is_beyond_use(e.database, self._last) for e in found.losses)
