@@ -133,9 +133,14 @@ def diff(store: Store, number: int) -> dict[str, Any]:
     event = Journal(store).get(number)
     changes = [each for each in event.changes if (each.before or each.after or Entry(FOLDER)).kind != FOLDER]
     files = [{"path": store.homes.short(each.path), "diff": _diff_of(each, store)} for each in changes[:MOST_DIFFS]]
-    losses = Journal(store).rows_of(event) if event.kind != UNDONE else ()
-    rows = [{"path": store.homes.short(each.database), "diff": " ".join(of_a_database(each, store))} for each in losses]
-    return {"files": files + rows, "more": len(changes) - len(files)}
+    short, is_an_undo = store.homes.short, event.kind == UNDONE
+    moves = [{"path": short(origin), "diff": f"It was moved to {short(place)}."} for origin, place in event.moves]
+    told = dict.fromkeys(
+        (short(each.database), "The undo changed its rows." if is_an_undo else " ".join(of_a_database(each, store)))
+        for each in Journal(store).rows_of(event)
+    )
+    rows = [{"path": path, "diff": text} for path, text in told]
+    return {"files": moves[:MOST_DIFFS] + files + rows, "more": len(changes) - len(files)}
 
 
 def _diff_of(change: Change, store: Store) -> str:
@@ -153,4 +158,7 @@ def _diff_of(change: Change, store: Store) -> str:
     if any(len(each) > LARGEST_DIFF or b"\0" in each for each in contents):
         return "This file is too large to show, or is not text."
     before, after = (each.decode(errors="replace").splitlines() for each in contents)
-    return "\n".join(list(difflib.unified_diff(before, after, lineterm=""))[2:]) or "Its text is the same."
+    otherwise = (
+        "Its text is the same." if contents[0] == contents[1] else "Only the ends of its lines, or odd bytes, differ."
+    )
+    return "\n".join(list(difflib.unified_diff(before, after, lineterm=""))[2:]) or otherwise

@@ -10,7 +10,7 @@ import pytest
 
 from guard.keeping.journal import CHANGED, Journal
 from guard.keeping.watch import Watch
-from guard_lab import messages_in
+from guard_lab import by_a_stranger, messages_in
 from support import ROOT
 
 SKILL, EITHER = "skills/tidy/SKILL.md", "may have been either"
@@ -217,3 +217,43 @@ def test_hermess_later_save_does_not_make_a_second_alarm_of_anothers_damage(lab,
     (draft := lab.work / "draft").write_text("Cranes dance.")
     exec(save, {"__name__": "tools.memory_tool", "os": os, "path": path, "draft": draft})
     assert ("_guard" in finish(), len(alarms(lab))) == (command == UNREAD, 1)
+
+
+HARMS_TO_ROWS = ["DELETE FROM messages WHERE id < 3", "UPDATE messages SET content = 'x'", "DROP INDEX by_session"]
+
+
+@pytest.mark.parametrize("sql", HARMS_TO_ROWS)
+@pytest.mark.parametrize("is_undone_meanwhile", [False, True])
+def test_rows_that_another_hermes_has_told_of_make_no_second_alarm(lab, elsewhere, sql, is_undone_meanwhile):
+    before, finish = lab.state(), elsewhere(UNREAD)
+    lab.call("", lambda: (by_a_stranger(lab, sql), lab.bash("rm ~/.hermes/SOUL.md; sleep 0.3")))
+    lab.guard("undo") if is_undone_meanwhile else None
+    told = finish()
+    assert (told.count("`state.db`"), len(alarms(lab))) == (not is_undone_meanwhile, 1), told
+    lab.guard("undo")
+    assert lab.state() == before
+
+
+@pytest.mark.parametrize("is_undone_meanwhile", [False, True])
+def test_but_a_further_loss_does(lab, elsewhere, is_undone_meanwhile):
+    before, finish = lab.state(), elsewhere(UNREAD)
+    lab.call("", lambda: by_a_stranger(lab, HARMS_TO_ROWS[0]))
+    lab.guard("undo") if is_undone_meanwhile else None
+    by_a_stranger(lab, "DELETE FROM messages WHERE id IN (1, 4)")
+    assert f"lost {1 + is_undone_meanwhile} message" in finish()
+    lab.guard("undo"), lab.guard("undo")
+    assert lab.state() == before
+
+
+def test_a_skill_that_another_chat_makes_during_a_call_is_not_lost_to_it(each_way, lab):
+    def meanwhile():
+        (draft := lab.work / "draft").write_text("New."), path.parent.mkdir(parents=True)
+        exec(
+            "os.replace(draft, path)", {"__name__": "tools.skill_manager_tool", "os": os, "path": path, "draft": draft}
+        )
+        lab.bash("mkdir ~/.hermes/skills/scratch"), lab.keeper.do(Watch.keep_up_in_a_call)
+        lab.bash("rm -r ~/.hermes/skills/birds ~/.hermes/skills/scratch")
+
+    path = lab.home / "skills/birds/new/SKILL.md"
+    assert "Deleted: `skills/birds`." in lab.call("", meanwhile)
+    assert ("Undid 1" in lab.guard("undo"), path.read_text()) == (True, "New.")

@@ -101,3 +101,10 @@ def test_an_undo_its_undo_and_a_redo_among_later_work(lab, schema, harm):
         assert names <= set(plugin.names()), said
     lab.guard("undo 1 force")
     assert {(each, "new") for each in old} <= set(plugin.read("SELECT name, state FROM task_runs"))
+
+
+def test_links_that_come_back_keep_no_later_row_from_making_way(lab):
+    plugin = Plugin(lab, SCHEMAS["numbered"], "run_id")
+    plugin.run(f"DROP TABLE task_runs; {SCHEMAS['numbered']}"), plugin.add(6), plugin.suffer(HARMS[1])
+    plugin.run("INSERT INTO task_runs (name) VALUES ('run 6')")
+    assert ("force" in plugin.undo(1)[0], len(plugin.names())) == (False, 7)

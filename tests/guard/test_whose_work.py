@@ -225,6 +225,29 @@ def test_so_is_the_question_that_such_a_subagent_could_not_ask(lab, capsys, has_
     assert capsys.readouterr().err.count("wanted approval") == 1
 
 
+def test_a_subagent_may_work_on_what_the_turn_that_sent_it_has_made(lab):
+    lab.call("mkdir @H/skills/new; echo New > @H/skills/new/SKILL.md")
+    lab.fire("subagent_start", parent_session_id="now", child_session_id="child"), lab.end()
+    edit = {"tool_name": "terminal", "args": {"command": "echo Newer > ~/.hermes/skills/new/SKILL.md"}}
+    for session, is_asked in (("child", False), ("another", True), ("now", True)):
+        lab.fire("pre_llm_call", session_id=session, platform="subagent")
+        assert bool(lab.fire("pre_tool_call", session_id=session, task_id=session, **edit)) == is_asked, session
+
+
+def test_what_could_not_be_told_in_its_own_turn_does_not_pass_for_the_next_ones(lab, capsys):
+    lab.begin("webhook"), lab.unforeseen("rm @H/SOUL.md"), lab.end()
+    lab.begin(), lab.unforeseen("rm @H/cron/jobs.json"), lab.end()
+    assert ["Before this turn" in each for each in capsys.readouterr().err.split("•")[1:]] == [True, False]
+
+
+def test_the_diff_names_a_move_an_undos_rows_and_a_lost_end_of_a_line(lab):
+    command = "cd ~/.hermes; mv skills/tidy skills/neat; printf 'Be kind.' > SOUL.md"
+    lab.call("", lambda: (lab.bash(command), lab.database.executescript("DELETE FROM messages"))), lab.guard("undo")
+    damage, undo = ({each["path"]: each["diff"] for each in reports.diff(lab.store, n)["files"]} for n in (1, 2))
+    assert ("ends of its lines" in damage["SOUL.md"], damage["skills/tidy"]) == (True, "It was moved to skills/neat.")
+    assert (undo["skills/neat"], undo["state.db"]) == ("It was moved to skills/tidy.", "The undo changed its rows.")
+
+
 def test_the_panes_switch_holds_although_a_call_is_running(lab):
     assert lab.call("", lambda: commands.answer(Store(lab.store.homes), ["allow"], "", in_a_chat=True)) == "{}"
     assert "lifted for another" in lab.guard("status")

@@ -21,6 +21,7 @@ UNDONE_SINCE = "The user has taken that back since."
 FOR_A_GUEST = "Only this Hermes's owner can use `/guard`."
 FOR_AN_API = "`/guard` does not work here, but in Hermes's own chats and its dashboard."
 IF_LOCKED_OUT = " If this chat no longer knows you, run `hermes offcuts-guard undo {}` in a shell."
+EARLIER = "Before this turn, here or elsewhere: "
 OF_UNATTENDED_WORK = ", on work outside this chat"
 NOT_APPROVED = "If it was stopped and you want it done, ask again. If no question comes, send `/guard allow` first."
 
@@ -75,7 +76,8 @@ def card_of(turn: Turn) -> str:
     changed = {path for event, _ in turn.waiting if event.kind == CHANGED for path in event.paths}
     events = [event for event, _ in turn.waiting if event.kind != ASKED or changed.isdisjoint(event.paths)]
     events.sort(key=lambda event: (event.kind != WARNED, event.kind != CHANGED))  # a warning is given only once
-    lines = list(dict.fromkeys(map(line, events)))
+    since = 0 if turn.is_from_elsewhere else turn.began
+    lines = list(dict.fromkeys(EARLIER * (each.at < since) + line(each) for each in events))
     more = [f"And {len(lines) - MOST_TOLD} more, in `/guard log`."] * (len(lines) > MOST_TOLD)
     card = "\n".join(
         [

@@ -49,7 +49,7 @@ class Registration:
         self._add_hooks({
             "pre_tool_call": self.guard.before, "post_tool_call": self.guard.after, "pre_llm_call": self._on_turn,
             "post_llm_call": self._on_answer, "on_session_end": self._on_answer,
-            "subagent_start": self.teller.saw_subagent, "pre_gateway_dispatch": self._on_message,
+            "subagent_start": self._on_subagent, "pre_gateway_dispatch": self._on_message,
             "pre_approval_request": self.guard.approvals.asked, "post_approval_response": self.guard.approvals.answered,
         })  # fmt: skip
         if hasattr(ctx, "register_middleware"):  # which chains, and so displaces nobody
@@ -75,10 +75,14 @@ class Registration:
         self._owners.saw_message(**message)
         chat.saw_message(**message)
 
+    def _on_subagent(self, parent_session_id: str = "", child_session_id: str = "", **_: Any) -> None:
+        self.teller.saw_subagent(parent_session_id, child_session_id)
+        self.guard.keeper().watch.own_work.lend(parent_session_id, child_session_id)
+
     def _on_turn(self, session_id: str = "", platform: str = "", **_: Any) -> dict[str, str] | None:
         self._add_hooks(self._late)
         keeper = self.guard.keeper()
-        keeper.watch.own_work.forget(session_id)  # after a fatal error, no hook has ended the last turn
+        keeper.watch.own_work.begin(session_id)
         keeper.back_up()
         keeper.proofreader.excuse_all()
         keeper.begin(Watch.recover)

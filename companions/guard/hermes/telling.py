@@ -33,8 +33,8 @@ class Teller:
         self._last_told: tuple[Event | None, str] = None, ""
         self._lock = threading.RLock()
 
-    def saw_subagent(self, parent_session_id: str = "", child_session_id: str = "", **_: Any) -> None:
-        self._parents[child_session_id] = parent_session_id
+    def saw_subagent(self, parent: str, child: str) -> None:
+        self._parents[child] = parent
 
     def begin(self, session: str, platform: str, store: Store, audience: Audience) -> None:
         with self._lock:

@@ -14,7 +14,7 @@ from ..errors import GuardError
 from . import markers
 from .areas import is_same
 from .findings import Findings
-from .journal import CHANGED, KEPT, Change, Event, Journal
+from .journal import CHANGED, KEPT, UNDONE, Change, Event, Journal
 from .rounds import Call, Waits
 from .saves import saves_of
 from .store import EMPTY, Store
@@ -68,6 +68,20 @@ class Blame:
                 shared |= {event.id: event} if event.kind == CHANGED and not event.was_foreseen else {}
         found.take(settled.__contains__)
         return list(shared.values())
+
+    def take_recorded_rows(self, found: Findings) -> list[Event]:
+        """The same for what a database has lost, also if that has been undone since."""
+        events = self._others.events if found.losses else []
+        undone, shared = {each.undoes for each in events}, []
+        for event in (each for each in events if each.kind in (CHANGED, UNDONE)):
+            with contextlib.suppress(GuardError):
+                for theirs in (each for each in Journal(self._store).rows_of(event) if not each.were_added):
+                    if (ours := self._suspicion_of(theirs.database)) <= POSSIBLE:
+                        left = [each.without(theirs, is_undone=event.id in undone) for each in found.losses]
+                        is_shared = left != list(found.losses) and ours == POSSIBLE and event.id not in undone
+                        shared += [event] * (is_shared and event.kind == CHANGED and not event.was_foreseen)
+                        found.losses = [each for each in left if each]
+        return shared
 
     def _is_the_last_harm(self, step: Change, change: Change) -> bool:
         """Since that step, the file was at most saved by Hermes, or made anew by another than these calls."""

@@ -16,9 +16,19 @@ class OwnWork:
     def __init__(self, store: Store) -> None:
         self._store = store
         self._made: dict[str, set[str]] = {}  # by session
+        self._lent: dict[str, set[str]] = {}  # by subagent, until it begins
 
     def of(self, session: str) -> Collection[str]:
         return self._made.get(session, ())
+
+    def lend(self, parent: str, child: str) -> None:
+        self._lent[child] = self._made.setdefault(parent, set())
+
+    def begin(self, session: str) -> None:
+        """After a fatal error, no hook has ended the last turn. A subagent shares the work of the turn that sent it."""
+        self.forget(session)
+        if session in self._lent:
+            self._made[session] = self._lent.pop(session)
 
     def forget(self, session: str) -> None:
         for each in (session, ""):

@@ -91,11 +91,11 @@ def _refill(database: sqlite3.Connection, lost: Collection[str], overwritten: Co
         survivors = rows_in(database, name, "remains")
         least[name] = rows_in(database, name, "old") - survivors + min(rows_in(database, name), survivors)
     with database:
-        for name in (each for each in plain if each in lost):
-            if were_only_renumbered(database, name):
-                return False
-            if make_way(database, name):
-                refill.renumbered.append(name)
+        names = [each for each in plain if each in lost]
+        if any(were_only_renumbered(database, each) for each in names):
+            return False
+        refill.renumbered = [each for each in names if make_way(database, each)]  # while only later rows refer to them
+        for name in names:
             is_in_the_way = has_lost_a_number(database, name)
             if kept_out := _bring_rows_back(database, name, refill):
                 if is_in_the_way and (name in refill.renumbered or is_referred_to(database, name)):

@@ -8,7 +8,7 @@ from collections.abc import Collection
 from pathlib import Path
 
 from ..homes import is_within, names_in
-from ..table import ALWAYS_READ, CREDENTIALS, DATABASE
+from ..table import ALWAYS_READ, CREDENTIALS, DATABASE, SKILLS
 from ..wording import listed
 from . import damage, deeds, own_writes
 from .areas import COPY, Entry
@@ -24,6 +24,8 @@ from .store import CALLS, Store, leave_sign
 ALSO_SAVED = "Hermes itself saved {} meanwhile, and an undo takes that back too."
 SAVED_OFTEN = [each for each in ALWAYS_READ if each != DATABASE]
 SAVED = "\0saved"  # a file that Hermes always reads; these deeds name copies of its versions
+MADE = "\0made"  # a new file of a skill, and the home that it is in
+MAKING_NS = 10**9  # from such a mark until the file is there
 LARGEST_SAVE = 1_000_000  # that Hermes waits for a copy of
 
 
@@ -42,6 +44,9 @@ def keep_both_versions(store: Store, path: str, draft: str) -> None:
     if store.homes.is_always_read(path) and names_in(store.path(CALLS)):
         is_copied = draft and store.homes.row_of(path) is not CREDENTIALS
         note_save(store, path, *(_copy_of(each, store) for each in (path, draft) if is_copied))
+    elif store.homes.row_of(path) is SKILLS and not os.path.lexists(path) and names_in(store.path(CALLS)):
+        for each in (path, store.homes.root):
+            own_writes.mark(store, each + MADE)
 
 
 def _copy_of(path: str, store: Store) -> str:
@@ -58,12 +63,14 @@ class Saves:
     def __init__(self, store: Store, lookout: Lookout) -> None:
         self._store, self._lookout = store, lookout
         self._seen: dict[str, str] = {}  # each file's version
+        self._skills_seen_ns = 0
 
     def take_into(self, last: Look, calls: Collection[Call]) -> list[Change]:
         """Returns the changes of Hermes's commands, which are due a quiet snapshot."""
         store, by_commands = self._store, list[Change]()
         if not calls or any(each.excused or each.named_rows is not None for each in calls):
             return []  # that may be the call's own doing, which its end sorts out
+        self._take_in_new_skills(last)
         for path in (os.path.realpath(os.path.join(home, name)) for home in store.homes.all() for name in SAVED_OFTEN):
             top = next((each for each in self._lookout.areas if path in last.state.get(each, ())), "")
             if not top:
@@ -81,6 +88,19 @@ class Saves:
                     note_save(store, path, after.reference, after.reference)
                     by_commands += [] if is_marked else [Change(path, before, after)]
         return by_commands
+
+    def _take_in_new_skills(self, last: Look) -> None:
+        """Another chat's, whose loss no comparison would show."""
+        store, since = self._store, max(self._skills_seen_ns, last.began_ns)
+        self._skills_seen_ns = time.time_ns() - MAKING_NS
+        if not own_writes.is_marked(store, store.homes.root + MADE, since, alone=True):
+            return
+        for area in (each for top, each in self._lookout.areas.items() if each.row is SKILLS and top in last.state):
+            known, now = last.state[area.top], area.revisit([area.top])
+            new = now.keys() - known.keys()
+            made = [each for each in new if own_writes.is_marked(store, each + MADE, last.began_ns, alone=True)]
+            if taken := {path: now[path] for path in new if any(is_within(each, path) for each in made)}:
+                last.state = {**last.state, area.top: {**known, **taken}}
 
     def _take_in_a_new_one(self, path: str, last: Look) -> None:
         """Such as the first memory, whose loss no comparison would show."""

@@ -71,7 +71,7 @@ def sentences(
     shut = tuple(each.path + os.sep for each in changes if each.shuts_its_owner_out)
     edited = [each.path for each in changes if each.after and not each.is_only_of_the_mode]
     told_by_its_mode = {*homes, *(str(folder) for path in edited for folder in Path(path).parents)} - set(edited)
-    told_otherwise = told_by_its_mode.union(links[:MOST_NAMED])
+    told_otherwise = told_by_its_mode.union(links[:MOST_NAMED], (each.path for each in changes if not each.after))
     groups = {
         "Deleted: {}.": [each for each in changes if not (each.after or each.path.startswith(shut))],
         "Out of reach, or deleted: {}.": [each for each in changes if not each.after and each.path.startswith(shut)],

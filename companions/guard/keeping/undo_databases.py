@@ -28,7 +28,7 @@ UNINDEXED = (
     " and their plugin may have to index them again."
 )
 KEPT_OUT = (
-    "Some of {} in {} was not put back, because later work has taken its place."
+    "Some of {} in {} was not put back, because other rows or values have taken its place."
     " `undo {} force` puts the whole earlier database back, without its later rows."
 )
 EDITS_STAY = (

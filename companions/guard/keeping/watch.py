@@ -257,12 +257,13 @@ class Watch:
         found, quiet = difference.by_whom()
         found.since_ns = before.began_ns
         blame = self.recorder.blame(calls, before.began_ns)
-        for event in blame.take_what_is_recorded(found, whoever_did_it=is_late or call.is_in_the_background):
-            self.recorder.pass_on(event, blame.sessions)
+        shared = blame.take_what_is_recorded(found, whoever_did_it=is_late or call.is_in_the_background)
         if is_late and not any(each.is_opaque for each in calls):
             unforeseen = found.take(lambda change: not any(each.foresaw(change.path) for each in calls))
             self.recorder.keep_quietly(call, unforeseen, AFTER_A_KILL.format(shown(call.tool)))
         self._put_back_and_count(before, span, found, quiet, is_late=is_late)
+        for event in {each.id: each for each in [*shared, *blame.take_recorded_rows(found)]}.values():
+            self.recorder.pass_on(event, blame.sessions)
         if found.changes or found.losses or any(each.names_the_checkout or each.asked_about for each in calls):
             walked = self._walk_the_checkout()  # now, so that one undo takes back all of it
             self._tell_of_each(each for each in walked if each[0].calls != calls)

@@ -7,13 +7,13 @@ import sqlite3
 import time
 import zlib
 from collections.abc import Collection, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
 from ..store import Store
 from . import other_tables, schema, search_index
 from .backup import last_in, newest_backup
-from .edits import Group, Proof
+from .edits import Group, Proof, grouped
 from .own_edits import LASTING
 from .sqlite import BATCH, Cell, columns_of, connected, is_shown, quoted, value_of
 
@@ -108,6 +108,21 @@ class Rows:
     indexes_are_back: bool = False
     issued: int = 0  # the highest id before the table of messages went
     instead: list[other_tables.Lost] = field(default_factory=list)  # the rows that took the place of those in `tables`
+
+    def without(self, told: "Rows", *, is_undone: bool) -> "Rows | None":
+        """What is left to tell. A message that went and has come back was counted as one that the backup lacks."""
+        if told.database != self.database or self.parts_are_back:
+            return self
+        uncounted = len(set(told.messages).difference(self.messages)) * is_undone + told.not_backed_up
+        rest = replace(self, not_backed_up=max(self.not_backed_up - uncounted, 0))
+        if not is_undone:
+            rest.messages = sorted(set(self.messages).difference(told.messages))
+            rest.sessions = sorted(set(self.sessions).difference(told.sessions))
+            rest.edited = grouped(set(self.cells).difference(told.cells))
+            for name in ("tables", "instead", "parts", "unindexed"):  # as JSON, in which a tuple is a list
+                known = set(map(json.dumps, getattr(told, name)))
+                setattr(rest, name, [each for each in getattr(self, name) if json.dumps(each) not in known])
+        return rest if rest.can_come_back or rest.not_backed_up or rest.tables else None
 
     @property
     def can_come_back(self) -> bool:
