@@ -178,12 +178,13 @@ class PluginDatabases:
         now, is_older = databases.entry_now(store, path), copy.seal != old.seal
         if (now.reference and not databases.is_readable(now, store)) or databases.is_no_database(path):
             return Wipe(Change(path, copy, now), {}, writer is not Writer.PLUGIN, is_older, is_spoilt=True)
-        self._take(path, now, old, new)
         if not lost and databases.has_only_grown(copy, now, store):
+            self._take(path, now, old, new)
             return None
         is_the_calls = writer is Writer.CALL and not is_older
         overwritten = databases.overwritten_tables(copy, now, store) if is_the_calls else []
         overwritten = [each for each in overwritten if not DRAINED.fullmatch(each)]
+        self._take(path, None if overwritten else now, old, new)
         refill = refilled(now, copy, list(lost), store) if is_older else None
         change = Change(path, refill.entry if refill and not refill.incomplete else copy, now)
         dropped = [each for each in lost if each not in new.rows]
