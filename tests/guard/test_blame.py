@@ -4,10 +4,12 @@ import json
 import os
 import subprocess
 import sys
+import time
 from functools import partial
 
 import pytest
 
+from guard.keeping import markers
 from guard.keeping.journal import CHANGED, Journal
 from guard.keeping.watch import Watch
 from guard_lab import by_a_stranger, messages_in
@@ -257,3 +259,25 @@ def test_a_skill_that_another_chat_makes_during_a_call_is_not_lost_to_it(each_wa
     path = lab.home / "skills/birds/new/SKILL.md"
     assert "Deleted: `skills/birds`." in lab.call("", meanwhile)
     assert ("Undid 1" in lab.guard("undo"), path.read_text()) == (True, "New.")
+
+
+OWN_WORK = ["echo More >> {0}/new/SKILL.md", "rm -r {0}/new", "mv {0}/new {0}/newer", "echo x > {0}/new/x.md"]
+
+
+@pytest.mark.parametrize("work", OWN_WORK)
+def test_work_on_a_skill_of_this_turn_is_not_blamed_on_anothers_long_call(lab, other, work):
+    finish = other(UNREAD)
+    lab.call("mkdir @H/skills/new; echo New > @H/skills/new/SKILL.md"), lab.bash("sleep 0.6")
+    said = [lab.call(each.format("@H/skills")) for each in (work, "rm -rf {0}/new {0}/newer")]
+    assert (said, "_guard" in finish(), alarms(lab)) == (['{"output": ""}'] * 2, False, [])
+
+
+def test_nor_may_that_call_delete_it_as_its_own_work(lab, other):
+    finish, path = other(UNREAD), lab.home / "skills/new/SKILL.md"
+    lab.call("write_file: @H/skills/new/SKILL.md")
+    for _ in range(1_000):  # until that call's own record has it
+        if any(each.entry_before(str(path)) for each in markers.elsewhere(lab.store)) or len(lab.keeper.watch.calls):
+            break
+        time.sleep(0.02)
+    lab.bash("rm -r ~/.hermes/skills/new")
+    assert ("Deleted: `skills/new`" in finish(), "Undid" in lab.guard("undo"), path.exists()) == (True, True, True)

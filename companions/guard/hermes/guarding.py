@@ -128,11 +128,9 @@ class Guard:
         unguarded = [PROGRAM] * any(self._is_being_developed(top, folder) for top in checkouts)
         folders = (self._started_in, folder, scope.cwd)
         projects = self._projects.worked_on(homes, folders, reading.named, str(args)) if linked else []
-        acts = [
-            act
-            for act in reading.acts
-            if not (keeper.watch.own_work.holds(waiting, act.path) or any(is_within(act.path, e) for e in projects))
-        ]
+        made = {act.path for act in reading.acts if keeper.watch.own_work.holds(waiting, act.path)}
+        acts = [act for act in reading.acts if not (act.path in made or any(is_within(act.path, e) for e in projects))]
+        written = [act.path for act in acts if act.verb is Verb.WRITE]
         ruling = ruling_on(acts, homes, unguarded)
         is_allowed = bool(allowance.minutes_left(keeper.store, profile := host.home()))
         if ruling and (ruling.stance is Stance.NEVER or (ruling.stance is Stance.REFUSE and not is_allowed)):
@@ -160,6 +158,7 @@ class Guard:
             needs_no_readers=bool(NEEDS_NO_READERS.search(_code_of(args)[:MOST_CHARS])),
             is_opaque=reading.is_opaque,
             waits=Waits.PERHAPS if ruling and not is_allowed else Waits.NO,
+            its_own=made.union(each for each in written if homes.row_of(each) and not os.path.lexists(each)),
         )
         start = _start_of(tool_name, args, reading)
 
@@ -181,7 +180,7 @@ class Guard:
                 session_id,
                 ", and it could keep no snapshot" + " on so full a disk" * (not keeper.store.has_room()),
             )
-        keeper.watch.own_work.foresee(waiting, (act.path for act in acts if act.verb is Verb.WRITE))
+        keeper.watch.own_work.foresee(waiting, written)
         keeper.proofreader.catch_up() if call.needs_no_readers else None
         if tool_name == "terminal":
             self._terminal.remember(scope)

@@ -11,6 +11,7 @@ from functools import cached_property, partial
 from typing import NamedTuple
 
 from ..errors import GuardError
+from ..homes import is_within
 from . import markers
 from .areas import is_same
 from .findings import Findings
@@ -142,7 +143,7 @@ class Blame:
 def _suspicion(call: Call, path: str) -> int:
     if call.waits is Waits.YES:
         return WAITING
-    if call.foresaw(path) and not call.waits:
+    if (call.foresaw(path) or any(is_within(path, each) for each in call.its_own)) and not call.waits:
         return FORESEEN
     if call.is_opaque and not (call.wrote_nothing or call.only_printed):
         return POSSIBLE

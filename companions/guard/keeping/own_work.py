@@ -1,13 +1,15 @@
 """What an agent has made in its present turn. It may go on to change or delete that, unasked."""
 
 import os
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Iterator
+from pathlib import Path
 
-from ..homes import is_within
-from ..table import ALWAYS_READ, CREDENTIALS, JOBS, LEFTOVER, MEMORIES, PLUGIN_DATA, PLUGINS, SKILLS, Row
+from ..homes import is_within, names_in
+from ..table import ALWAYS_READ, CREDENTIALS, JOBS, LEFTOVER, MEMORIES, PLUGIN_DATA, PLUGINS, SKILLS
 from . import own_writes
 from .damage import State
-from .store import Store
+from .rounds import Span
+from .store import CALLS, Store
 
 ROWS = (SKILLS, JOBS, PLUGINS, MEMORIES)
 
@@ -47,13 +49,27 @@ class OwnWork:
         new = (each for each in written if not os.path.lexists(each))
         self._made.setdefault(session, set()).update(e for e in new if self._store.homes.row_of(e) is PLUGIN_DATA)
 
-    def saw(self, session: str, before: State, after: State, since_ns: int, excused: Collection[Row]) -> None:
+    def saw(self, span: Span, before: State, after: State) -> None:
+        """A new file is of the call that names it, or else of the likeliest, unless it is known as another's."""
+        store, new = self._store, set(self._new_in(span, before, after))
+        for call in (each for each in span.calls if each.its_own):
+            named = {e for e in new if any(is_within(e, own) or is_within(own, e) for own in call.its_own)}
+            self.add(call.waiting, named)
+            new -= named
+            for path in named if len(names_in(store.path(CALLS))) > 1 else ():  # for another Hermes's call
+                own_writes.mark_as_made(store, path)
+        if new and own_writes.is_marked_as_made(store, store.homes.root, span.began_ns):
+            made = [each for each in new if own_writes.is_marked_as_made(store, each, span.began_ns)]
+            new.difference_update(made, (str(folder) for each in made for folder in Path(each).parents))
+        self.add(span.calls[-1].waiting, new)
+
+    def _new_in(self, span: Span, before: State, after: State) -> Iterator[str]:
         """Not what Hermes installed, an undo brought back, or a new link leads to."""
-        homes = self._store.homes
+        homes, excused = self._store.homes, span.excused
         for top, new in after.items():
             if new is not (old := before.get(top, {})) and (row := homes.areas.get(top)) in ROWS and row not in excused:
                 paths = new.keys() - old.keys() if old or top not in homes.targets else ()
-                self.add(session, (each for each in paths if not own_writes.is_marked(self._store, each, since_ns)))
+                yield from (each for each in paths if not own_writes.is_marked(self._store, each, span.began_ns))
 
     def saw_profiles(self, session: str, homes: Collection[str], state: State) -> None:
         """One that was just made holds nothing of the user's yet, so the agent may set it up, keys and all."""

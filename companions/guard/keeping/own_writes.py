@@ -17,6 +17,7 @@ OPENED = "\0opened"  # a database, to which SQLite then writes unseen
 STARTED = "\0started"  # of the home: a Hermes that has the guard, and so leaves marks of its own
 REPAIRED = "\0repaired"  # a database, by an undo
 WANTED = "\0wanted"  # a database that has gone, by a Hermes that is about to begin an empty one
+MADE = "\0made"  # a new file of a skill, and the home that it is in, while some call runs
 UNDOING = "\0undoing"  # stands alone, and goes when that undo ends
 DELETING = "\0deleting"  # conversations, at the user's word in the dashboard
 CLOSING_SECONDS = 0.02  # between two checks whether Hermes has closed a file
@@ -31,6 +32,15 @@ def mark(store: Store, path: str, how: str = "", source: str = "") -> None:
             with contextlib.suppress(OSError):  # only this needs room
                 deeds.add(place, deeds.Deed(time.time_ns(), how, deeds.signature_of(path), deeds.signature_of(source)))
         os.utime(place, ns=(now := time.time_ns(), now))
+
+
+def mark_as_made(store: Store, path: str) -> None:
+    for each in (path, store.homes.root):
+        mark(store, each + MADE)
+
+
+def is_marked_as_made(store: Store, path: str, since_ns: int) -> bool:
+    return is_marked(store, path + MADE, since_ns, alone=True)
 
 
 def mark_a_write_in_place(store: Store, path: str) -> None:

@@ -54,6 +54,7 @@ class Call:
     only_printed: bool = False  # or added to a file that was written just before, as a database's log is
     is_opaque: bool = True  # it runs what the guard cannot read
     waits: Waits = Waits.NO
+    its_own: Collection[str] = ()  # the paths that it names, and that are new or were made in its turn
 
     def foresaw(self, path: str) -> bool:
         return any(is_within(path, each) for each in self.asked_about)

@@ -24,8 +24,7 @@ from .store import CALLS, Store, leave_sign
 ALSO_SAVED = "Hermes itself saved {} meanwhile, and an undo takes that back too."
 SAVED_OFTEN = [each for each in ALWAYS_READ if each != DATABASE]
 SAVED = "\0saved"  # a file that Hermes always reads; these deeds name copies of its versions
-MADE = "\0made"  # a new file of a skill, and the home that it is in
-MAKING_NS = 10**9  # from such a mark until the file is there
+MAKING_NS = 10**9  # from the mark of a new file until it is there
 LARGEST_SAVE = 1_000_000  # that Hermes waits for a copy of
 
 
@@ -45,8 +44,7 @@ def keep_both_versions(store: Store, path: str, draft: str) -> None:
         is_copied = draft and store.homes.row_of(path) is not CREDENTIALS
         note_save(store, path, *(_copy_of(each, store) for each in (path, draft) if is_copied))
     elif store.homes.row_of(path) is SKILLS and not os.path.lexists(path) and names_in(store.path(CALLS)):
-        for each in (path, store.homes.root):
-            own_writes.mark(store, each + MADE)
+        own_writes.mark_as_made(store, path)
 
 
 def _copy_of(path: str, store: Store) -> str:
@@ -93,12 +91,12 @@ class Saves:
         """Another chat's, whose loss no comparison would show."""
         store, since = self._store, max(self._skills_seen_ns, last.began_ns)
         self._skills_seen_ns = time.time_ns() - MAKING_NS
-        if not own_writes.is_marked(store, store.homes.root + MADE, since, alone=True):
+        if not own_writes.is_marked_as_made(store, store.homes.root, since):
             return
         for area in (each for top, each in self._lookout.areas.items() if each.row is SKILLS and top in last.state):
             known, now = last.state[area.top], area.revisit([area.top])
             new = now.keys() - known.keys()
-            made = [each for each in new if own_writes.is_marked(store, each + MADE, last.began_ns, alone=True)]
+            made = [each for each in new if own_writes.is_marked_as_made(store, each, last.began_ns)]
             if taken := {path: now[path] for path in new if any(is_within(each, path) for each in made)}:
                 last.state = {**last.state, area.top: {**known, **taken}}
 

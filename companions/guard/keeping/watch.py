@@ -274,11 +274,12 @@ class Watch:
             commands = ", ".join(shown(f"hermes {name}") for name in names)
             self.recorder.keep_quietly(call, quiet, BY_A_COMMAND.format(commands) if names else BY_HERMES)
         self.recorder.keep_quietly(call, Findings([], self._tally.anybodys(span, found.losses)), BY_EITHER)
-        may_be_moved = any(not (each.after or each.path in self.own_work.of(call.waiting)) for each in found.changes)
+        made = [self.own_work.of(each.waiting) for each in calls]
+        may_be_moved = any(not (change.after or any(change.path in each for each in made)) for change in found.changes)
         for share in blame.shares(found):
             self.recorder.tell_of(share, is_late=is_late and not call.is_a_job)
         if not (may_be_moved or call.is_in_the_background):
-            self.own_work.saw(call.waiting, difference.was, difference.now, before.began_ns, span.excused)
+            self.own_work.saw(span, difference.was, difference.now)
         if "profile" in names and before.homes.keys() < self._last.homes.keys():
             self.own_work.saw_profiles(call.waiting, self._last.homes.keys() - before.homes.keys(), difference.now)
         is_lifted = self._last.allowance not in ("", before.allowance)
