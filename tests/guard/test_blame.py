@@ -281,3 +281,18 @@ def test_nor_may_that_call_delete_it_as_its_own_work(lab, other):
         time.sleep(0.02)
     lab.bash("rm -r ~/.hermes/skills/new")
     assert ("Deleted: `skills/new`" in finish(), "Undid" in lab.guard("undo"), path.exists()) == (True, True, True)
+
+
+@pytest.mark.parametrize("harm", ["rm -r {0.parent}", "echo junk > {}"])
+@pytest.mark.parametrize("name", [SKILL, "skills/new/SKILL.md"])
+def test_nor_is_another_chats_patch_to_a_skill(each_way, lab, harm, name):
+    def meanwhile():
+        for text in ("Good.", "Better."):
+            draft.write_text(text), path.parent.mkdir(exist_ok=True)
+            exec("os.replace(*paths)", {"__name__": "tools.skill_manager_tool", "os": os, "paths": (draft, path)})
+            lab.keeper.do(Watch.keep_up_in_a_call), time.sleep(0.03)
+        lab.bash(harm.format(path))
+
+    path, draft = lab.home / name, lab.work / "draft"
+    assert ("_guard" in lab.call("", meanwhile), "Undid 1" in lab.guard("undo")) == (True, True)
+    assert path.read_text() == "Better."

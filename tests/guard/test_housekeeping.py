@@ -157,3 +157,10 @@ def test_no_call_waits_for_the_comparison_where_hermes_explains_the_write(lab, m
 def test_an_edit_to_a_conversation_is_told_with_the_result_whatever_else_has_a_pulse(lab):
     edit = "UPDATE gateway_heartbeats SET last_heartbeat = 2; UPDATE sessions SET git_branch = NULL WHERE id = 'a'"
     assert "1 conversation rewritten" in result_of(lab, edit)
+
+
+@pytest.mark.parametrize(("which", "is_told"), [("id = 'a'", False), ("id != 'now'", True)])
+def test_the_titles_of_chats_that_are_in_use_are_cleared_only_one_at_a_time(lab, which, is_told):
+    lab.database.executescript(f"UPDATE sessions SET title = id; UPDATE messages SET timestamp = {time.time()}")
+    lab.call("true"), lab.keeper.back_up(10), lab.keeper.proofreader.excuse_all()
+    assert ("(`title`)" in result_of(lab, f"UPDATE sessions SET title = NULL WHERE {which}")) == is_told

@@ -24,7 +24,7 @@ from .store import CALLS, Store, leave_sign
 ALSO_SAVED = "Hermes itself saved {} meanwhile, and an undo takes that back too."
 SAVED_OFTEN = [each for each in ALWAYS_READ if each != DATABASE]
 SAVED = "\0saved"  # a file that Hermes always reads; these deeds name copies of its versions
-MAKING_NS = 10**9  # from the mark of a new file until it is there
+MAKING_NS = 10**9  # from the mark of a file until it is written
 LARGEST_SAVE = 1_000_000  # that Hermes waits for a copy of
 
 
@@ -43,7 +43,7 @@ def keep_both_versions(store: Store, path: str, draft: str) -> None:
     if store.homes.is_always_read(path) and names_in(store.path(CALLS)):
         is_copied = draft and store.homes.row_of(path) is not CREDENTIALS
         note_save(store, path, *(_copy_of(each, store) for each in (path, draft) if is_copied))
-    elif store.homes.row_of(path) is SKILLS and not os.path.lexists(path) and names_in(store.path(CALLS)):
+    elif store.homes.row_of(path) is SKILLS and os.path.basename(path)[0] != "." and names_in(store.path(CALLS)):
         own_writes.mark_as_made(store, path)
 
 
@@ -62,13 +62,14 @@ class Saves:
         self._store, self._lookout = store, lookout
         self._seen: dict[str, str] = {}  # each file's version
         self._skills_seen_ns = 0
+        self._taken_ns: dict[str, int] = {}  # when each file of a skill was last taken in
 
     def take_into(self, last: Look, calls: Collection[Call]) -> list[Change]:
         """Returns the changes of Hermes's commands, which are due a quiet snapshot."""
         store, by_commands = self._store, list[Change]()
         if not calls or any(each.excused or each.named_rows is not None for each in calls):
             return []  # that may be the call's own doing, which its end sorts out
-        self._take_in_new_skills(last)
+        self._take_in_skills(last)
         for path in (os.path.realpath(os.path.join(home, name)) for home in store.homes.all() for name in SAVED_OFTEN):
             top = next((each for each in self._lookout.areas if path in last.state.get(each, ())), "")
             if not top:
@@ -87,8 +88,8 @@ class Saves:
                     by_commands += [] if is_marked else [Change(path, before, after)]
         return by_commands
 
-    def _take_in_new_skills(self, last: Look) -> None:
-        """Another chat's, whose loss no comparison would show."""
+    def _take_in_skills(self, last: Look) -> None:
+        """Another chat's work on them, whose loss no comparison would show."""
         store, since = self._store, max(self._skills_seen_ns, last.began_ns)
         self._skills_seen_ns = time.time_ns() - MAKING_NS
         if not own_writes.is_marked_as_made(store, store.homes.root, since):
@@ -96,9 +97,12 @@ class Saves:
         for area in (each for top, each in self._lookout.areas.items() if each.row is SKILLS and top in last.state):
             known, now = last.state[area.top], area.revisit([area.top])
             new = now.keys() - known.keys()
-            made = [each for each in new if own_writes.is_marked_as_made(store, each, last.began_ns)]
-            if taken := {path: now[path] for path in new if any(is_within(each, path) for each in made)}:
+            edited = (path for path, entry in known.items() if now.get(path, entry) != entry and now[path].kind == COPY)
+            saved = [e for e in edited if own_writes.explains(store, e, max(self._taken_ns.get(e, 0), last.began_ns))]
+            made = [each for each in (*new, *saved) if own_writes.is_marked_as_made(store, each, last.began_ns)]
+            if taken := {path: now[path] for path in (*new, *saved) if any(is_within(each, path) for each in made)}:
                 last.state = {**last.state, area.top: {**known, **taken}}
+                self._taken_ns |= dict.fromkeys(taken, time.time_ns())
 
     def _take_in_a_new_one(self, path: str, last: Look) -> None:
         """Such as the first memory, whose loss no comparison would show."""

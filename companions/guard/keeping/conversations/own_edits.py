@@ -109,6 +109,8 @@ class OwnEdits:
         goes_on = is_in_use and session not in self._waiting
         if column == "title":  # a compaction hands it on to the conversation that follows
             is_handed_on = edit.new[column] is None and self._has_an_heir(session, edit.old[column])
+            if goes_on and not (edit.new[column] or is_handed_on):  # people clear one at a time, in use or not
+                return self._has_the_form(Singly(column), edit, column, is_in_use=False)
             return goes_on or is_handed_on or (is_in_use and (was_blank or "title_source" in edit.columns))
         if column in PROMPT:
             is_moved = set(PROMPT) <= set(edit.columns) and edit.old["system_prompt_hash"] is None  # by an upgrade
