@@ -262,6 +262,7 @@ class Watch:
             unforeseen = found.take(lambda change: not any(each.foresaw(change.path) for each in calls))
             self.recorder.keep_quietly(call, unforeseen, AFTER_A_KILL.format(shown(call.tool)))
         self._put_back_and_count(before, span, found, quiet, is_late=is_late)
+        anybodys = self._tally.anybodys(span, found.losses)  # before those go that another Hermes has told of
         for event in {each.id: each for each in [*shared, *blame.take_recorded_rows(found)]}.values():
             self.recorder.pass_on(event, blame.sessions)
         if found.changes or found.losses or any(each.names_the_checkout or each.asked_about for each in calls):
@@ -273,7 +274,7 @@ class Watch:
         if (names := sorted({name for each in calls for name in each.commands})) != [RENAME_A_PROFILE]:
             commands = ", ".join(shown(f"hermes {name}") for name in names)
             self.recorder.keep_quietly(call, quiet, BY_A_COMMAND.format(commands) if names else BY_HERMES)
-        self.recorder.keep_quietly(call, Findings([], self._tally.anybodys(span, found.losses)), BY_EITHER)
+        self.recorder.keep_quietly(call, Findings([], anybodys), BY_EITHER)
         made = [self.own_work.of(each.waiting) for each in calls]
         may_be_moved = any(not (change.after or any(change.path in each for each in made)) for change in found.changes)
         for share in blame.shares(found):
