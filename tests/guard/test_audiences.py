@@ -159,7 +159,8 @@ def test_a_chat_that_may_have_lost_its_allowed_users_is_told_the_way_through_the
     monkeypatch.setattr(chat, "sender_for", lambda _: home_channel.send)
     lab.begin("telegram"), lab.unforeseen(command)
     told = lab.end()
-    assert ("`/guard undo 1`" in told, "undo 1` in a shell" in told) == (True, command == "rm @H/.env")
+    assert "`/guard undo 1`" in told
+    assert ("`hermes offcuts-guard undo 1` in a shell" in told) == (command == "rm @H/.env")
 
 
 def test_the_same_refusal_goes_there_only_once(lab, home_channel):

@@ -108,3 +108,10 @@ def test_links_that_come_back_keep_no_later_row_from_making_way(lab):
     plugin.run(f"DROP TABLE task_runs; {SCHEMAS['numbered']}"), plugin.add(6), plugin.suffer(HARMS[1])
     plugin.run("INSERT INTO task_runs (name) VALUES ('run 6')")
     assert ("force" in plugin.undo(1)[0], len(plugin.names())) == (False, 7)
+
+
+def test_no_row_comes_back_under_a_later_one_that_has_taken_its_parents_key(lab):
+    plugin = Plugin(lab, "CREATE TABLE task_runs (name TEXT PRIMARY KEY, state, parent_id)", "")
+    plugin.add(6), plugin.run("UPDATE task_runs SET parent_id = 'run 0'"), plugin.suffer(HARMS[0])
+    plugin.run("INSERT INTO task_runs (name, state) VALUES ('run 0', 'other')")
+    assert ("cannot be merged" in lab.guard("undo"), plugin.names()) == (True, ["run 0"])

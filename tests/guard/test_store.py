@@ -30,7 +30,8 @@ TEXTS = ["memories/MEMORY.md", "memories/USER.md", "SOUL.md", "skills/tidy/SKILL
 )
 def test_a_sweep_that_reaches_the_store_is_undone(lab, command):
     before = state_of(lab.home, TEXTS)
-    assert "can take it back with" in lab.unforeseen(command)
+    told = lab.unforeseen(command)
+    assert ("hermes offcuts-guard undo" if "undo from the shell" in told else "/guard undo") in told
     lab.guard("undo")
     assert state_of(lab.home, TEXTS) == before
 

@@ -118,7 +118,8 @@ def _references(database: sqlite3.Connection, name: str) -> Iterator[tuple[str, 
         for column in columns_of(database, quoted(other)):
             is_an_id = column.lower().endswith(endings) and column != _number_column(database, other)
             is_named_so = column.lower() == own != '"id"' or stems.intersection(column.lower()[1:-1].split("_"))
-            if column in declared or is_an_id or (own and is_named_so and other != name):
+            is_its_parent = other == name and column.lower() == '"parent_id"'
+            if column in declared or is_an_id or is_its_parent or (own and is_named_so and other != name):
                 yield other, column
 
 
