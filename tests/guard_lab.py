@@ -138,6 +138,9 @@ class Context:
     def register_command(self, name, handler, **_):
         self.commands[name] = handler
 
+    def on_unload(self, callback):
+        self.unload = callback
+
     def register_cli_command(self, *_):
         pass
 
@@ -175,7 +178,7 @@ class Lab:
 
     def stop(self):
         if hasattr(self, "keeper"):
-            self.registration.guard.stop()
+            self.ctx.unload()
             self.registration.teller.end_all()
         self.database.close()
 

@@ -20,6 +20,7 @@ class Row(NamedTuple):
     delete: Stance
     edit: Stance
     instead: str = ""  # the supported way, where there is one
+    to_edit: str = ""  # where that is another
 
 
 PASS, ASK, REFUSE, NEVER = Stance
@@ -28,7 +29,9 @@ CONVERSATIONS = Row(
 )
 MEMORIES = Row("memories", "memories", REFUSE, ASK, "the memory tool")
 PERSONA = Row("persona", "personality", REFUSE, ASK, "`/personality`")
-SKILLS = Row("skills", "skills", REFUSE, ASK, "the skill_manage tool or `hermes skills uninstall NAME`")
+SKILLS = Row(
+    "skills", "skills", REFUSE, ASK, "the skill_manage tool or `hermes skills uninstall NAME`", "the skill_manage tool"
+)
 SETTINGS = Row("settings", "settings", REFUSE, ASK, "`hermes config set KEY VALUE`")
 JOBS = Row("jobs", "scheduled jobs or scripts", REFUSE, ASK, "the cronjob tool or `hermes cron`")
 PLUGINS = Row("plugins", "plugins and hooks", REFUSE, ASK, "`hermes plugins`")

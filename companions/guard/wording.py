@@ -12,6 +12,7 @@ from .table import DATABASE_ENDINGS, GUARD, Stance
 
 MOST_NAMED, LONGEST_NAME, LONGEST_CODE = 3, 120, 300
 ASK_FIRST = "Hermes cannot take a delete back, so ask the user before you use it, and wait for a yes."
+DELETES = re.compile(r"\b(?:prune|delete)\b")
 # A name can be anything, and a terminal or a chat would act on some of it.
 LIVE_SIGN = re.compile(r"[`@<>\[\]]|:(?![\\/][^/])")
 HARMLESS_IN_CODE = re.compile(r"(?i)(>|(?<=\w)(?<!media):(?= ))")  # a gateway uploads what follows `MEDIA:`
@@ -106,8 +107,9 @@ def refusal(ruling: Ruling, homes: Homes, because: str = "") -> tuple[str, str]:
         )
     if not (instead := ruling.row.instead) or ruling.verb in (Verb.MOVE, Verb.UNINSTALL, Verb.SWITCH):
         return f"{opening} {way_out}", f"{opening} {no_other_way} {advice}"
+    instead = (ruling.verb is Verb.WRITE and ruling.row.to_edit) or instead
     use = f"Use {instead} instead."
-    if ruling.verb is Verb.DELETE:
+    if ruling.verb is Verb.DELETE or DELETES.search(instead):  # SQL's DELETE is a write
         use = f"The supported way is {instead}. {ASK_FIRST}"
     return (
         f"{opening} The supported way is {instead}. {'' if is_final else way_out}".strip(),

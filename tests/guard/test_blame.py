@@ -35,10 +35,10 @@ print(json.dumps(ctx.middleware["tool_execution"](args={}, next_call=lambda _: "
 """
 
 
-def begin(lab, session, command, state="started", tool="terminal"):
+def begin(lab, session, command, state="started", tool="terminal", is_a_new_turn=True):
     """Returns what ends the call, and gives its result."""
     ids = {"tool_name": tool, "task_id": session, "tool_call_id": f"of-{session}", "session_id": session}
-    lab.fire("pre_llm_call", platform="tui", session_id=session)
+    lab.fire("pre_llm_call", platform="tui", session_id=session) if is_a_new_turn else None
     lab.fire("pre_tool_call", args={"command": command}, **ids)
     lab.registration.guard.approvals.starts(**ids) if state == "started" else None
     lab.fire("pre_approval_request", **ids) if state == "asked" else None
@@ -191,7 +191,7 @@ def test_nor_is_it_a_suspect_or_news_in_another_hermes(lab, elsewhere):
     ("command", "state", "is_told"), [(UNREAD, "asked", False), (READ, "started", False), (UNREAD, "started", True)]
 )
 def test_an_edit_after_hermess_end_is_told_only_if_its_last_call_may_have_made_it(lab, command, state, is_told):
-    begin(lab, "mine", command, state), lab.registration.guard.stop()
+    begin(lab, "mine", command, state), lab.registration.unload()
     (lab.home / SKILL).write_text("Mine.")
     Watch(lab.store).recover()
     assert (bool(alarms(lab)), "If that was you" in lab.guard("log")) == (is_told, is_told)
@@ -270,6 +270,14 @@ def test_work_on_a_skill_of_this_turn_is_not_blamed_on_anothers_long_call(lab, o
     lab.call("mkdir @H/skills/new; echo New > @H/skills/new/SKILL.md"), lab.bash("sleep 0.6")
     said = [lab.call(each.format("@H/skills")) for each in (work, "rm -rf {0}/new {0}/newer")]
     assert (said, "_guard" in finish(), alarms(lab)) == (['{"output": ""}'] * 2, False, [])
+
+
+def test_nor_on_one_that_ends_while_that_work_goes_on(lab, other):
+    finish, command = other(UNREAD), "echo More >> ~/.hermes/skills/new/SKILL.md"
+    lab.call("mkdir @H/skills/new; echo New > @H/skills/new/SKILL.md"), lab.bash("sleep 0.6")
+    finish_the_work = begin(lab, "now", command, is_a_new_turn=False)
+    lab.bash(command)
+    assert ("_guard" in finish(), "_guard" in finish_the_work(), alarms(lab)) == (False, False, [])
 
 
 def test_nor_may_that_call_delete_it_as_its_own_work(lab, other):

@@ -64,6 +64,11 @@ def test_an_undo_of_that_undo_keeps_a_job_that_was_edited_since_and_says_what_it
     assert sorted(each["prompt"] for each in json.loads((lab.home / JOBS).read_text())["jobs"]) == ["c", "x"]
 
 
+def test_a_redo_is_not_worded_like_the_undo_that_it_takes_back(lab):
+    lab.unforeseen("echo Terse > @H/SOUL.md"), lab.guard("undo"), lab.guard("undo 2")
+    assert ("Put back: `SOUL.md`." in lab.guard("undo 3"), (lab.home / "SOUL.md").read_text()) == (True, "Be kind.\n")
+
+
 def test_a_second_undo_brings_back_nothing_that_was_removed_on_purpose(lab):
     undone(lab, MEMORY, memories("AB"), None, "C"), (lab.home / MEMORY).write_text(memories("AC"))
     assert ("undone already" in lab.guard("undo 1"), (lab.home / MEMORY).read_text()) == (True, memories("AC"))

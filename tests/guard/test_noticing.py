@@ -81,7 +81,7 @@ def test_a_folder_with_more_files_than_may_be_followed_is_walked(unguarded, monk
     monkeypatch.setattr(notifications, "LIMIT", str(limit))
     lab = unguarded.start()
     lab.unforeseen("true")
-    monkeypatch.setattr(Watch, "step", lambda watch: setattr(watch, "round", None))  # no call waits for a round
+    monkeypatch.setattr(Watch, "step", lambda watch: setattr(watch.patrol, "round", None))  # no call waits for a round
     write_files(lab.home, {f"skills/many/{number}.md": "a" for number in range(60)})
     assert "and 57 more" in lab.unforeseen("echo x | tee @H/skills/many/*")
     assert "and 57 more" in lab.unforeseen("echo y | tee @H/skills/many/*")
@@ -97,7 +97,7 @@ def test_a_call_looks_at_no_more_files_in_a_large_home(lab, monkeypatch):
             assert "Changed" in lab.call("", lambda: (lab.home / SKILL).write_text(str(time.time())))
         return sum("many" in str(path) for path in paths)
 
-    monkeypatch.setattr(Watch, "step", lambda watch: setattr(watch, "round", None))  # no call waits for a round
+    monkeypatch.setattr(Watch, "step", lambda watch: setattr(watch.patrol, "round", None))  # no call waits for a round
     write_files(lab.home, {f"skills/many/{number}.md": "a" for number in range(50)})
     assert looks() == 0
 

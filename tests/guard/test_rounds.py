@@ -32,7 +32,7 @@ def lab(unguarded, monkeypatch, request):
 
 
 def finish_the_round(lab):
-    while lab.keeper.do(lambda watch: (watch.step(), watch.round)[1]):
+    while lab.keeper.do(lambda watch: (watch.step(), watch.patrol.round)[1]):
         pass
 
 
@@ -94,7 +94,7 @@ def test_among_many_skills_what_the_user_deletes_just_after_a_call_is_not_blamed
 
 def test_no_call_looks_at_the_checkout_unless_it_names_it(lab, monkeypatch):
     paths, lstat = [], os.lstat
-    monkeypatch.setattr(Watch, "step", lambda watch: setattr(watch, "round", None))
+    monkeypatch.setattr(Watch, "step", lambda watch: setattr(watch.patrol, "round", None))
     lab.unforeseen("true")
     monkeypatch.setattr(os, "lstat", lambda path, **more: (paths.append(str(path)), lstat(path, **more))[1])
     lab.call("true")
@@ -119,7 +119,7 @@ def test_what_the_user_saves_during_a_round_is_not_blamed(lab, capsys, monkeypat
             time.sleep(0.05), write_files(lab.home, {ONE: "Mine.\n"})
         return revisit(area, paths)
 
-    monkeypatch.setattr(Watch, "step", lambda watch: setattr(watch, "round", None))
+    monkeypatch.setattr(Watch, "step", lambda watch: setattr(watch.patrol, "round", None))
     lab.call("", lambda: os.utime(lab.home / ONE))
     monkeypatch.setattr(areas.Area, "revisit", revisit)
     lab.end()
@@ -135,9 +135,9 @@ def test_hermess_own_update_raises_no_alarm(lab, capsys):
 
 
 def test_damage_can_be_undone_if_hermes_dies_before_the_round(lab, monkeypatch):
-    monkeypatch.setattr(Watch, "step", lambda watch: setattr(watch, "round", None))
+    monkeypatch.setattr(Watch, "step", lambda watch: setattr(watch.patrol, "round", None))
     lab.unforeseen(f"echo x > @H/{ONE}")
-    lab.registration.guard.stop()
+    lab.registration.unload()
     lab.bash("echo Mine > ~/.hermes/SOUL.md")
     Watch(lab.store).recover()
     lab.guard("undo")
@@ -167,7 +167,7 @@ def test_a_late_finding_goes_with_the_next_request_and_then_stays_in_a_result(la
 
     was = copy.deepcopy(sent)
     with monkeypatch.context() as patch:
-        patch.setattr(Watch, "step", lambda watch: setattr(watch, "round", None))
+        patch.setattr(Watch, "step", lambda watch: setattr(watch.patrol, "round", None))
         assert (lab.unforeseen(f"rm @H/{ONE}"), send() is sent) == ("{}", True)
     lab.keeper.do(Watch.end_round)
     assert (f"Deleted: `{ONE}`" in str(send()), send("another") is sent, sent) == (True, True, was)
@@ -182,7 +182,7 @@ def test_a_file_that_is_emptied_before_it_has_its_new_time_is_not_blamed(unguard
             skill.write_text("")
         return revisit(area, paths)
 
-    monkeypatch.setattr(Watch, "step", lambda watch: setattr(watch, "round", None))
+    monkeypatch.setattr(Watch, "step", lambda watch: setattr(watch.patrol, "round", None))
     lab, skill = unguarded.start(), unguarded.home / "skills/tidy/SKILL.md"
     monkeypatch.setattr(areas, "SETTLING_NS", 10**12)
     lab.call("", lambda: os.utime(skill))

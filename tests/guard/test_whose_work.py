@@ -7,7 +7,7 @@ from types import SimpleNamespace
 import pytest
 
 from guard import commands, reports
-from guard.hermes import telling
+from guard.hermes import host, telling
 from guard.keeping.store import Store
 from guard.reading.calls import Terminal, read_call
 from guard.ruling import excused_by
@@ -43,6 +43,20 @@ def test_a_supported_command_is_kept_quietly_and_undone_only_by_its_id(with_herm
     assert (lab.state() != before, f"`hermes {command.split()[0]}`" in lab.guard("snapshots")) == (True, True)
     assert ("Not put back" in lab.guard("undo 1"), lab.state()) == (False, before)
     assert not (lab.home / "profiles/.deleted/work").exists()
+
+
+@pytest.mark.parametrize(
+    ("command", "advice"),
+    [
+        ("echo x > @H/skills/tidy/SKILL.md", "Use the skill_manage tool instead."),
+        ("rm -r @H/skills/tidy", "uninstall NAME`. Hermes cannot take a delete back"),
+        ("sqlite3 @H/state.db 'DELETE FROM messages'", "delete ID`. Hermes cannot take a delete back"),
+        ("echo x > @H/checkpoints/store/HEAD", "prune`. Hermes cannot take a delete back"),
+    ],
+)
+def test_a_refusal_sends_the_model_to_no_delete_without_a_warning(lab, monkeypatch, command, advice):
+    monkeypatch.setattr(host, "can_ask", lambda: False)
+    assert advice in lab.call(command)
 
 
 def test_a_renamed_profile_is_no_loss_and_leaves_no_snapshot(with_hermes):

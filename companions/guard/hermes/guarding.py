@@ -180,7 +180,7 @@ class Guard:
                 session_id,
                 ", and it could keep no snapshot" + " on so full a disk" * (not keeper.store.has_room()),
             )
-        keeper.watch.own_work.foresee(waiting, written)
+        keeper.watch.own_work.foresee(call)
         keeper.proofreader.catch_up() if call.needs_no_readers else None
         if tool_name == "terminal":
             self._terminal.remember(scope)
@@ -260,7 +260,7 @@ class Guard:
         if keeper.watch.background:
             keeper.do(Watch.tick)
             keeper.do(lambda watch: watch.background.end_turn(session))
-        if any(call.session in (session, "") for *_, calls in list(keeper.watch.spans) for call in calls):
+        if any(call.session in (session, "") for *_, calls in list(keeper.watch.patrol.spans) for call in calls):
             keeper.do(Watch.end_round)
         keeper.watch.own_work.forget(session)
         keeper.proofreader.wait(session, WAIT_SECONDS)

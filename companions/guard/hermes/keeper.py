@@ -51,12 +51,18 @@ class Keeper:
         self._deleted_by_plugins: deque[str] = deque()
         self._at_rest: object = None
         self._tidied, self._put_by_then, self._is_stopped = 0.0, 0, False
+        self._listener = auditing.Listener(
+            self._after_git,
+            self.watch.strangers.before_a_process,
+            self.watch.strangers.before_an_opening,
+            self._before_a_new_database,
+            self._before_a_plugin_deletes,
+        )
 
     def start(self) -> None:
         """At the first turn, so that the first look at the files is taken while the model thinks."""
-        auditing.listen(self.store, self._after_git)
-        auditing.before_a_plugin_deletes[self.store.homes.root] = self._before_a_plugin_deletes
-        auditing.before_a_new_database[self.store.homes.root] = self._before_a_new_database
+        auditing.listen(self.store)
+        auditing.listeners[self.store.homes.root] = self._listener
         self._watching.submit(self._warm_up).add_done_callback(_log_fault)
         self._upkeep.start()
         threading.Thread(target=self._make_rounds, name="offcuts-guard-rounds", daemon=True).start()
@@ -65,6 +71,8 @@ class Keeper:
 
     def stop(self) -> None:
         self._is_stopped = True
+        if auditing.listeners.get(self.store.homes.root) is self._listener:  # and not a later load's
+            del auditing.listeners[self.store.homes.root]
         self._wanted.set()
         self._has_a_round.set()
         self._has_a_command.set()
@@ -79,11 +87,11 @@ class Keeper:
 
     def _after_git(self) -> None:
         """So that the checkpoint excuses nothing that the command does next, and is kept from it."""
-        if self.watch.calls and not self._is_stopped:
+        if self.watch.calls:
             self.do(lambda watch: watch.close([]))
 
     def _before_a_new_database(self, path: str) -> None:
-        if self.watch.is_watching and not self._is_stopped:
+        if self.watch.is_watching:
             self.do(lambda watch: watch.bring_back_in_a_call(path))
 
     def _before_a_plugin_deletes(self, path: str) -> None:
@@ -114,7 +122,7 @@ class Keeper:
     def begin(self, job: Callable[[Watch], Value]) -> Future[Value]:
         future = self._watching.submit(job, self.watch)
         future.add_done_callback(_log_fault)
-        future.add_done_callback(lambda _: self._has_a_round.set() if self.watch.round else None)
+        future.add_done_callback(lambda _: self._has_a_round.set() if self.watch.patrol.round else None)
         future.add_done_callback(lambda _: self._has_a_command.set() if self._needs_ticks() else None)
         future.add_done_callback(lambda _: self._is_watching.set() if self.watch.is_watching else None)
         return future
@@ -177,7 +185,7 @@ class Keeper:
             time.sleep(PAUSE_SECONDS)
             self._has_a_round.clear()
             with contextlib.suppress(Exception):  # which is logged, or says that Hermes is ending
-                while self.watch.round:
+                while self.watch.patrol.round:
                     self.begin(Watch.step).result()
 
     def back_up(self, seconds: float = 0.0) -> None:
@@ -230,7 +238,7 @@ class Keeper:
         self._tidied, self._put_by_then = time.time(), self.store.bytes_put
         standalone.leave_program(self.store)
         precious = self.do(lambda watch: watch.lookout.most_precious()) or ()
-        self.store.remember([*precious, *self.watch.witness.copies()])
+        self.store.remember([*precious, *self.watch.caretaker.witness.copies()])
         tidied = upkeep.tidy(self.store, in_use, time.time())
         if tidied.has_dropped_a_change:
             self._warn(upkeep.DROPPED.format(megabytes(self.store.cap)))

@@ -23,7 +23,10 @@ FOR_AN_API = "`/guard` does not work here, but in Hermes's own chats and its das
 IF_LOCKED_OUT = " If this chat no longer knows you, run `hermes offcuts-guard undo {}` in a shell."
 EARLIER = "Before this turn, here or elsewhere: "
 OF_UNATTENDED_WORK = ", on work outside this chat"
-NOT_APPROVED = "If it was stopped and you want it done, ask again. If no question comes, send `/guard allow` first."
+NOT_APPROVED = (
+    "If it was stopped and you want it done, ask again."
+    " Where no question comes, as for a subagent's call, send `/guard allow` first."
+)
 
 
 @dataclass

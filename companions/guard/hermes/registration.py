@@ -61,11 +61,19 @@ class Registration:
             ctx.register_command(name, self._slash_command, description=DESCRIPTION, args_hint="[help]")
         ctx.register_cli_command(NAME, DESCRIPTION, commands.configure, self._shell_command)
         harmless(auditing.listen)(host.store())
-        auditing.before_a_job[:] = [functools.partial(jobs.watch_script, self.guard.keeper)]
+        auditing.before_a_job.append(self._on_job)
         if hasattr(ctx, "on_unload"):
-            ctx.on_unload(self.guard.stop)
+            ctx.on_unload(self.unload)
         atexit.register(harmless(self.teller.end_all))
         atexit.register(harmless(self.guard.look_a_last_time))
+
+    def unload(self) -> None:
+        """Python's audit hook stays, and a job's script would start the watch again through it."""
+        auditing.before_a_job[:] = [each for each in auditing.before_a_job if each != self._on_job]
+        self.guard.stop()
+
+    def _on_job(self, words: list[str], process: Any) -> None:
+        jobs.watch_script(self.guard.keeper, words, process)
 
     def _add_hooks(self, callbacks: dict[str, Callable[..., Any]]) -> None:
         for hook in filter(host.has_hook, list(callbacks)):
@@ -87,7 +95,7 @@ class Registration:
         keeper.proofreader.excuse_all()
         keeper.begin(Watch.recover)
         keeper.begin(Watch.take_hold_again)
-        keeper.begin(Watch.keep_up_with_the_user)
+        keeper.begin(lambda watch: watch.patrol.start_if_needed())
         self.teller.begin(session_id, platform or "", keeper.store, self._owners.audience_of(platform))
         self.teller.find_the_stream(session_id)
         return {"context": f"[Guard: {note}]"} if (note := self.teller.note_for(session_id)) else None

@@ -8,7 +8,7 @@ import sys
 import time
 from collections.abc import Callable
 from types import FrameType
-from typing import Any
+from typing import Any, NamedTuple
 from urllib.parse import unquote
 
 from ..homes import is_within
@@ -28,18 +28,25 @@ FOR_THE_AGENT = ("tools.file_", "tools.patch_", "tools.environments", "hermes_pl
 PUTTING_BACK_SECONDS = 2.0  # that another Hermes gets for it
 SCHEDULER, DASHBOARD = "cron.scheduler", "hermes_cli.web_"
 TIDYING = {"gc", "prune", "repack", "reflog", "-d"}
+
+
+class Listener(NamedTuple):
+    """Of one home, in a process whose agent is watched."""
+
+    after_git: Callable[[], object]  # between a checkpoint that Hermes takes inside a call, and the call's command
+    before_a_process: Callable[[], object]
+    before_an_opening: Callable[[str], object]  # of a protected database
+    before_a_new_database: Callable[[str], object]  # of conversations
+    before_a_plugin_deletes: Callable[[str], object]
+
+
 _stores: dict[str, Store] = {}
-_after_git: dict[str, Callable[[], object]] = {}
+listeners: dict[str, Listener] = {}  # by home
 before_a_job: list[Callable[[list[str], Any], object]] = []  # told the words and the process, before it starts
-before_a_plugin_deletes: dict[str, Callable[[str], object]] = {}  # by home
-before_a_process: dict[str, Callable[[], object]] = {}
-before_an_opening: dict[str, Callable[[str], object]] = {}  # of a protected database
-before_a_new_database: dict[str, Callable[[str], object]] = {}  # of conversations
 _last_git: dict[str, Any] = {}  # each home's process, until `after_git` has run
 
 
-def listen(store: Store, after_git: Callable[[], object] | None = None) -> None:
-    """Hermes takes a checkpoint inside a call. `after_git` runs between that and the start of the call's command."""
+def listen(store: Store) -> None:
     _add_hook()
     if store.homes.root not in _stores:
         mark(store, store.homes.root + own_writes.STARTED)
@@ -48,8 +55,6 @@ def listen(store: Store, after_git: Callable[[], object] | None = None) -> None:
                 store.adopt(path)
     _stores[store.homes.root] = store
     residents.move_in(store)
-    if after_git:
-        _after_git[store.homes.root] = after_git
 
 
 @functools.cache
@@ -76,9 +81,9 @@ def _on_audit(event: str, arguments: tuple[Any, ...]) -> None:
             _on_process(arguments[1], (arguments[3] or {}).get("GIT_DIR"), process)
             if _module_of(sys._getframe(1)).startswith(SCHEDULER):
                 before_a_job[-1](arguments[1], process)
-        for listener in list(before_a_process.values()):
+        for listener in list(listeners.values()):
             with contextlib.suppress(Exception):
-                listener()
+                listener.before_a_process()
     if event == "sqlite3.connect":
         with contextlib.suppress(Exception):
             _on_a_database(os.fsdecode(arguments[0]), sys._getframe(1))
@@ -107,7 +112,7 @@ def _on_audit(event: str, arguments: tuple[Any, ...]) -> None:
                 elif _is_hermes(sys._getframe(1)):
                     mark(store, path, deeds.REPLACED if at else deeds.ANY, arguments[0] if at else "")
                 elif event in DELETES and _is_another_plugin(sys._getframe(1)):
-                    before_a_plugin_deletes[store.homes.root](path)
+                    listeners[store.homes.root].before_a_plugin_deletes(path)
 
 
 def _on_a_database(address: str, caller: FrameType) -> None:
@@ -126,8 +131,8 @@ def _on_a_database(address: str, caller: FrameType) -> None:
         if os.path.basename(name) == DATABASE and not os.path.lexists(path):
             _have_it_put_back(store, path)
         own_writes.opened_here.add(path)
-        if listener := before_an_opening.get(store.homes.root):
-            listener(path)
+        if listener := listeners.get(store.homes.root):
+            listener.before_an_opening(path)
         mark(store, path + own_writes.OPENED)
         if os.path.basename(name) == DATABASE and _is_a_delete_in_the_dashboard(caller):
             mark(store, path + own_writes.DELETING)
@@ -135,8 +140,8 @@ def _on_a_database(address: str, caller: FrameType) -> None:
 
 def _have_it_put_back(store: Store, database: str) -> None:
     """If a call has just deleted it, here or in another Hermes, SQLite would begin an empty one."""
-    if listener := before_a_new_database.get(store.homes.root):
-        listener(database)
+    if listener := listeners.get(store.homes.root):
+        listener.before_a_new_database(database)
     if not os.path.lexists(database) and any(e.calls and e.entry_before(database) for e in markers.elsewhere(store)):
         mark(store, database + own_writes.WANTED)
         deadline = time.monotonic() + PUTTING_BACK_SECONDS
@@ -154,7 +159,7 @@ def _on_process(words: list[str], repository: str | None, process: Any) -> None:
     # Newer builds start the command on another thread than git. But another chat's may come while git still runs.
     for root, git in list(_last_git.items()):
         if git.returncode is not None and _last_git.pop(root, None):
-            _after_git[root]()
+            listeners[root].after_git()
 
 
 def _is_a_delete_in_the_dashboard(frame: FrameType | None) -> bool:

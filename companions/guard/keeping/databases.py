@@ -24,7 +24,7 @@ from .conversations.sqlite import (
     columns_of,
     connected,
     is_a_flaw,
-    packs_in,
+    packed_with,
     plain_tables,
     quoted,
     rows_in,
@@ -199,10 +199,9 @@ def lost_and_edited_tables(old: Entry, new: Entry, store: Store) -> tuple[list[s
     before, after = (_tables_of(each, store) or {} for each in (old, new))
     if any(after[name].sql != before.get(name, NO_TABLE).sql for name in _plain(after)):
         return [], []
-    names = with_rows_of_their_own({name: each.sql for name, each in before.items()})
+    names = with_rows_of_their_own(sql := {name: each.sql for name, each in before.items()})
     lost = [name for name in names if before[name].rows.total() > after.get(name, NO_TABLE).rows.total()]
-    packs = packs_in({name: each.sql for name, each in before.items()})
-    with_the_lost = set(lost).union(*(each for each in packs if not set(lost).isdisjoint(each)))
+    with_the_lost = {*lost, *packed_with(lost, sql)}
     return lost, [name for name in _plain(after) if name not in with_the_lost and before[name].rows - after[name].rows]
 
 

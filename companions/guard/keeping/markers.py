@@ -53,7 +53,9 @@ def leave(
     censuses: Mapping[str, Census | None],
     left_running: Saved,
 ) -> None:
-    running = [[e.tool, [row.key for row in e.excused], e.is_opaque, list(e.asked_about), e.waits] for e in calls]
+    running = [
+        [e.tool, [row.key for row in e.excused], e.is_opaque, list(e.asked_about), e.waits, *e.its_own] for e in calls
+    ]
     content = json.dumps([began_ns, running, areas, censuses, *left_running]).encode()
     store.with_room(lambda: write_whole(own(store), content))
 
@@ -123,9 +125,11 @@ def _load(path: str) -> Marker:
     return Marker(began_ns, [_call_of(*each) for each in calls], areas, censuses, left_running)
 
 
-def _call_of(tool: str, keys: list[str], is_opaque: bool = True, paths: Collection[str] = (), waits: int = 0) -> Call:
+def _call_of(
+    tool: str, keys: list[str], is_opaque: bool = True, paths: Collection[str] = (), waits: int = 0, *its_own: str
+) -> Call:
     rows = {row.key: row for row in TOP_LEVEL.values()}
-    return Call(tool, "", [rows[key] for key in keys], paths, is_opaque=is_opaque, waits=Waits(waits))
+    return Call(tool, "", [rows[key] for key in keys], paths, is_opaque=is_opaque, waits=Waits(waits), its_own=its_own)
 
 
 def clear(store: Store, path: str) -> None:

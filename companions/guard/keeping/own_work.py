@@ -8,7 +8,7 @@ from ..homes import is_within, names_in
 from ..table import ALWAYS_READ, CREDENTIALS, JOBS, LEFTOVER, MEMORIES, PLUGIN_DATA, PLUGINS, SKILLS
 from . import own_writes
 from .damage import State
-from .rounds import Span
+from .rounds import Call, Span
 from .store import CALLS, Store
 
 ROWS = (SKILLS, JOBS, PLUGINS, MEMORIES)
@@ -44,10 +44,10 @@ class OwnWork:
             each for each in made if not (os.path.basename(each) in named and homes.is_always_read(each))
         )
 
-    def foresee(self, session: str, written: Iterable[str]) -> None:
+    def foresee(self, call: Call) -> None:
         """Among a plugin's files, only the call's own words tell which new one is the agent's."""
-        new = (each for each in written if not os.path.lexists(each))
-        self._made.setdefault(session, set()).update(e for e in new if self._store.homes.row_of(e) is PLUGIN_DATA)
+        named = (each for each in call.its_own if self._store.homes.row_of(each) is PLUGIN_DATA)
+        self._made.setdefault(call.waiting, set()).update(named)
 
     def saw(self, span: Span, before: State, after: State) -> None:
         """A new file is of the call that names it, or else of the likeliest, unless it is known as another's."""

@@ -43,6 +43,10 @@ def is_marked_as_made(store: Store, path: str, since_ns: int) -> bool:
     return is_marked(store, path + MADE, since_ns, alone=True)
 
 
+def was_opened(store: Store, database: str, since_ns: int) -> bool:
+    return is_marked(store, database + OPENED, since_ns, alone=True)
+
+
 def mark_a_write_in_place(store: Store, path: str) -> None:
     """During a call its end is noted too, so that it excuses no later edit."""
 

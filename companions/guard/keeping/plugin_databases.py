@@ -134,15 +134,17 @@ class PluginDatabases:
     def stand_ins(self, before: Glances, changes: Sequence[Change], since_ns: int) -> Iterator[Wipe]:
         """For those that went, where the link has gone too, holds less than was there, or is still somebody's file."""
         for path, link, after in changes:
-            if not (link and link.kind == LINK and not after and (old := before.get(path)) and not old.may_hold_keys):
+            if not (link and link.kind == LINK and not after and (old := before.get(path))):
+                continue
+            if old.may_hold_keys or any(os.path.lexists(path + each) for each in SIDE_FILES):
                 continue
             copy, is_older = old.copy, bool(old.copy and old.copy.seal != old.seal)
             if link.reference:
-                was_opened = own_writes.is_marked(self._store, path + own_writes.OPENED, since_ns, alone=True)
-                copy, writer = None, Writer.EITHER if was_opened else Writer.CALL
+                writer = Writer.EITHER if own_writes.was_opened(self._store, path, since_ns) else Writer.CALL
+                copy = None
                 with contextlib.suppress(GuardError, OSError):
                     copy, is_older = self._better_than_its_link(path, old, changes, writer)
-            if copy and copy.reference and not any(os.path.lexists(path + each) for each in SIDE_FILES):
+            if copy and copy.reference:
                 yield Wipe(Change(path, copy._replace(mode=link.mode), None), {}, True, is_older)
 
     def _better_than_its_link(

@@ -31,8 +31,8 @@ class Outcome(NamedTuple):
 
 
 class Progress:
-    def __init__(self, store: Store, event: Event) -> None:
-        self._store, self.event = store, event
+    def __init__(self, store: Store, event: Event, *, brings_damage_back: bool) -> None:
+        self._store, self.event, self.brings_damage_back = store, event, brings_damage_back
         self.record = Event(UNDONE, UNFINISHED.format(event.id), can_undo=True)
         self.left: dict[str, str] = {}
         self.remarks: list[str] = []
@@ -71,7 +71,7 @@ class Progress:
     def _verb_for(self, step: Change) -> str:
         if not step.after:
             return REMOVED
-        return CHANGED_BACK if step.before and self.event.kind == UNDONE else PUT_BACK
+        return CHANGED_BACK if step.before and self.brings_damage_back else PUT_BACK
 
     def save(self) -> None:
         """It stays untold until `finish`, so that the user learns of an undo that was killed."""

@@ -18,7 +18,7 @@ from .conversations.sqlite import (
     address,
     columns_of,
     connected,
-    packs_in,
+    packed_with,
     plain_tables,
     quoted,
     rows_in,
@@ -27,7 +27,6 @@ from .conversations.sqlite import (
 )
 from .renumbering import (
     HIDDEN,
-    edited_without_a_key,
     has_an_index_without_triggers,
     has_hidden_numbers,
     has_lost_a_number,
@@ -82,7 +81,7 @@ def refilled(
 
 def _refill(database: sqlite3.Connection, lost: Collection[str], overwritten: Collection[str], refill: Refill) -> bool:
     """A search index is left to the table's triggers, and the counts say whether those did their work."""
-    packed = [name for each in packs_in(tables_in(database, "old")) if set(each).intersection(lost) for name in each]
+    packed = packed_with(lost, tables_in(database, "old"))
     if not all(_is_as_left(database, each) for each in packed):
         return False
     plain, lost = plain_tables(tables_in(database, "old")), [each for each in lost if each not in packed]
@@ -132,12 +131,10 @@ def _bring_rows_back(database: sqlite3.Connection, name: str, refill: Refill) ->
     columns, at_first = ", ".join(columns_of(database, table, "old")), rows_in(database, name)
     others = [each for each in ("remains", "main") if rows_in(database, name, each)]
     if has_hidden_numbers(database, name):
-        numbers, edited = hidden_numbers(database, name, others), edited_without_a_key(database, name)
+        numbers, wanted = hidden_numbers(database, name, others)
         insert = f"INSERT OR IGNORE INTO main.{table} ({HIDDEN}, {columns}) SELECT ?2, {columns} FROM old.{table}"
-        lost = (each for each in numbers if each[0] not in edited)
-        added = [each for each in lost if database.execute(f"{insert} WHERE {HIDDEN} = ?1", each).rowcount]
+        added = [each for each in numbers if database.execute(f"{insert} WHERE {HIDDEN} = ?1", each).rowcount]
         refill.unindexed += [name] * (any(old != new for old, new in added) and has_an_index_without_triggers(database))
-        wanted = len(numbers)
     else:
         rows = " EXCEPT ".join(f"SELECT {columns} FROM {each}.{table}" for each in ("old", *others))
         wanted = value_of(database, f"SELECT count(*) FROM ({rows})")

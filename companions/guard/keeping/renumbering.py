@@ -46,8 +46,13 @@ def has_hidden_numbers(database: sqlite3.Connection, name: str) -> bool:
     return not (_number_column(database, name) or re.search(r"(?i)without\s+rowid[^)]*$", tables_in(database)[name]))
 
 
-def hidden_numbers(database: sqlite3.Connection, name: str, others: Collection[str]) -> list[tuple[int, int]]:
-    """For each old row that the `others` lack, its number and the one to give it: the same, unless that is taken."""
+def hidden_numbers(
+    database: sqlite3.Connection, name: str, others: Collection[str]
+) -> tuple[list[tuple[int, int]], int]:
+    """For the old rows that the `others` lack, each one's number and the one to give it, and how many they are in all.
+
+    One that the call may only have edited gets none, if no key would keep its double out.
+    """
     old, *later = (_rows_by_number(database, name, each) for each in ("old", *others))
     there = Counter[bytes]()
     for each in later:
@@ -58,7 +63,10 @@ def hidden_numbers(database: sqlite3.Connection, name: str, others: Collection[s
         lost += [number] * (there[old[number]] < 0)
     taken = {number for (number,) in database.execute(f"SELECT {HIDDEN} FROM main.{quoted(name)}")}
     free = itertools.count(max([0, *old, *taken]) + 1)
-    return [(number, next(free) if number in taken else number) for number in sorted(lost)]
+    has_a_key = any(each[2] for each in database.execute(f"PRAGMA main.index_list({quoted(name)})"))
+    earlier, remains = set(old.values()), dict(zip(others, later, strict=True)).get("remains", {})
+    edited = () if has_a_key else {number for number, row in remains.items() if row not in earlier}
+    return [(each, next(free) if each in taken else each) for each in sorted(lost) if each not in edited], len(lost)
 
 
 def were_only_renumbered(database: sqlite3.Connection, name: str) -> bool:
@@ -68,16 +76,6 @@ def were_only_renumbered(database: sqlite3.Connection, name: str) -> bool:
     old, remains = (f"SELECT * FROM {each}.{quoted(name)}" for each in ("old", "remains"))
     lost, gained = (f"SELECT {rest} FROM ({one} EXCEPT {other})" for one, other in ((old, remains), (remains, old)))
     return bool(key and rest and value_of(database, f"SELECT EXISTS ({lost} INTERSECT {gained})"))
-
-
-def edited_without_a_key(database: sqlite3.Connection, name: str) -> set[int]:
-    """The hidden numbers of the rows that the call may have edited, where no key would keep their doubles out."""
-    has_a_key = any(each[2] for each in database.execute(f"PRAGMA main.index_list({quoted(name)})"))
-    if has_a_key or name not in tables_in(database, "remains"):
-        return set()
-    old, remains = (_rows_by_number(database, name, each) for each in ("old", "remains"))
-    earlier = set(old.values())
-    return {number for number, row in remains.items() if row not in earlier}
 
 
 def _rows_by_number(database: sqlite3.Connection, name: str, copy: str) -> dict[int, bytes]:

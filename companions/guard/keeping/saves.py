@@ -92,13 +92,14 @@ class Saves:
         """Another chat's work on them, whose loss no comparison would show."""
         store, since = self._store, max(self._skills_seen_ns, last.began_ns)
         self._skills_seen_ns = time.time_ns() - MAKING_NS
+        self._taken_ns = {path: at for path, at in self._taken_ns.items() if at > last.began_ns}
         if not own_writes.is_marked_as_made(store, store.homes.root, since):
             return
         for area in (each for top, each in self._lookout.areas.items() if each.row is SKILLS and top in last.state):
             known, now = last.state[area.top], area.revisit([area.top])
             new = now.keys() - known.keys()
             edited = (path for path, entry in known.items() if now.get(path, entry) != entry and now[path].kind == COPY)
-            saved = [e for e in edited if own_writes.explains(store, e, max(self._taken_ns.get(e, 0), last.began_ns))]
+            saved = [e for e in edited if own_writes.explains(store, e, self._taken_ns.get(e, last.began_ns))]
             made = [each for each in (*new, *saved) if own_writes.is_marked_as_made(store, each, last.began_ns)]
             if taken := {path: now[path] for path in (*new, *saved) if any(is_within(each, path) for each in made)}:
                 last.state = {**last.state, area.top: {**known, **taken}}

@@ -6,7 +6,7 @@ import time
 from collections.abc import Collection
 
 from ..table import PLUGIN_DATA
-from . import auditing, databases, own_writes, processes
+from . import databases, own_writes, processes
 from .areas import SETTLING_NS
 from .background import Background
 from .looks import Look
@@ -22,24 +22,22 @@ class Strangers:
         self._connected: set[str] = set()  # the databases that a plugin has opened in this process
         self._left_alone: dict[str, tuple[int, str]] = {}  # those that were closed as a process began: when, and a seal
         self._written_at: dict[str, int] = {}  # when a process began after which one changed while it was left alone
-        auditing.before_a_process[store.homes.root] = self._before_a_process
-        auditing.before_an_opening[store.homes.root] = self._before_an_opening
 
-    def _before_a_process(self) -> None:
+    def before_a_process(self) -> None:
         """On older builds a plugin's hooks run inside the call, but wholly before or after its command."""
         for path in self._connected.difference(processes.files_of(os.getpid())) if self._connected else ():
             self._note_a_write_to(path)
             with contextlib.suppress(OSError):
                 self._left_alone[path] = time.time_ns(), databases.seal_and_time(path)[0]
 
-    def _before_an_opening(self, path: str) -> None:
+    def before_an_opening(self, path: str) -> None:
         if self._store.homes.row_of(path) is PLUGIN_DATA:
             self._connected.add(path)
             self._note_a_write_to(path)
 
     def _note_a_write_to(self, path: str) -> None:
         since, seal = self._left_alone.pop(path, (0, ""))
-        if since and not own_writes.is_marked(self._store, path + own_writes.OPENED, since, alone=True):
+        if since and not own_writes.was_opened(self._store, path, since):
             with contextlib.suppress(OSError):
                 self._written_at |= {path: since} if databases.seal_and_time(path)[0] != seal else {}
 
@@ -63,7 +61,5 @@ class Strangers:
         self._note_a_write_to(database)
         if is_followed and self._written_at.get(database, 0) >= span.began_ns:
             return Writer.CALL
-        was_opened = own_writes.is_marked(
-            self._store, database + own_writes.OPENED, span.began_ns - SETTLING_NS, alone=True
-        )
+        was_opened = own_writes.was_opened(self._store, database, span.began_ns - SETTLING_NS)
         return Writer.CALL if is_followed and not was_opened else Writer.EITHER if was_opened else Writer.UNSEEN

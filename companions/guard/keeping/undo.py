@@ -100,7 +100,8 @@ def _stop_once_at(newer: list[Event], older: Event, store: Store) -> None:
 class _Undo:
     def __init__(self, store: Store, event: Event, force: bool) -> None:
         self._store, self._event, self._force = store, event, force
-        self._journal, self._progress = Journal(store), Progress(store, event)
+        self._journal = Journal(store)
+        self._progress = Progress(store, event, brings_damage_back=event.kind == UNDONE and self._mends(event))
         self._rows = RowsUndo(store, self._progress, force)
         self._databases = DatabasePlans(store, self._progress, self._rows, force)
 
@@ -126,7 +127,7 @@ class _Undo:
             progress.attempt(self._store.path(), partial(self._journal.mark_told, event))
         steps = [each for each in record.changes if each.path not in self._progress.set_aside]
         record.can_undo = bool(done and (steps or record.rows or record.moves))
-        if not is_whole and self._mends(event):  # so part of the damage is back, and is now the newest change
+        if not is_whole and progress.brings_damage_back:  # so part of the damage is back, and is now the newest change
             record.kind = CHANGED
         if record.id or done or (is_whole and not is_undone):
             progress.finish()

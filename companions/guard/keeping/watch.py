@@ -3,21 +3,20 @@
 import contextlib
 import os
 import time
-from collections.abc import Callable, Collection, Generator, Hashable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Hashable, Iterable, Sequence
 from dataclasses import replace
 from functools import partial
 
 from ..errors import GuardError
 from ..table import CONVERSATIONS, RENAME_A_PROFILE
 from ..wording import shown
-from . import advice, allowance, letting_go, markers, newcomers, own_writes, rounds, standalone
-from .areas import FOLDER, Area
+from . import advice, allowance, letting_go, markers, newcomers, own_writes
 from .background import LOOKS_TO_FORGET, Background, Start, Work
+from .caretaking import Caretaker
 from .conversations import residents
-from .conversations.holding import HeldBackups
 from .conversations.losses import Tally
 from .conversations.proofreading import Proofreader
-from .damage import changes_between, put_back_what_cannot_wait
+from .damage import put_back_what_cannot_wait
 from .databases import DATABASES
 from .difference import Difference
 from .findings import Findings
@@ -27,25 +26,21 @@ from .marking import Marking
 from .moves import note_moves
 from .notifications import Notifications
 from .own_work import OwnWork
+from .patrol import Patrol
 from .recording import AFTER_A_KILL, Recorder
-from .rounds import DAY, Call, Span, Waits, finish
+from .rounds import Call, Span, Waits
 from .saves import Saves
 from .sentences import of_a_wipe
 from .side_files import database_of, of_newcomers
 from .store import Store, remove
 from .strangers import Strangers
 from .visits import Visits
-from .witness import Witness
 
 BY_A_COMMAND = "These changed while Hermes's own {} ran."
 BY_HERMES = "Hermes itself, or one of its commands, made these changes."
 BY_EITHER = "Hermes wrote to its database while a call was running, and either may have made these edits."
 BY_A_PLUGIN = "Another plugin deleted these between two calls."
 LONGEST_COMMAND_NS = 60 * 10**9  # for which a look between calls waits until a command of Hermes's has ended
-RECORDS_BACK = "A call deleted some of the guard's records, and they were put back."
-FROM_MEMORY = (
-    "A call deleted the guard's records. The newest were put back, but an earlier change may now be beyond undo."
-)
 LIFTED = "The guard was lifted while a call was running, so it is on again. If that was you, lift it once more."
 
 
@@ -62,28 +57,26 @@ class Watch:
         self.lookout = Lookout(store, self._notifications)
         self._saves = Saves(store, self.lookout)
         self.background = Background(store.homes.root)
-        self.witness = Witness(store)
-        self._backups = HeldBackups(store)
+        self.caretaker = Caretaker(store)
         self._starts: dict[Hashable, Start] = {}
         self._marking = Marking(store, self.lookout, self.background)
-        self._strangers = Strangers(store, self.background, self.lookout.doorkeeper)
-        self._tally = Tally(store, proofreader or Proofreader(store), self._strangers)
+        self.strangers = Strangers(store, self.background, self.lookout.doorkeeper)
+        self._tally = Tally(store, proofreader or Proofreader(store), self.strangers)
         self._last, self.has_let_go = Look(), False
         self.calls: dict[Hashable, Call] = {}
-        self.spans: list[Span] = []  # in which calls ran since the last whole round began
-        self.round: Iterator[None] | None = None  # whoever has the time takes it a step further
+        self.patrol = Patrol(store, self.lookout, self.recorder, self.calls.values(), lambda: self._last)
 
     def open(self, key: Hashable, call: Call, start: Start | None = None) -> None:
         """Whatever has changed while no call was running is the user's own doing."""
         self.settle(patience=residents.COMMIT_SECONDS, about_to_run=[call])
         if call.names_the_checkout or call.asked_about:
-            self._tell_of_each(self._walk_the_checkout())
+            self.patrol.tell_of(self.patrol.walk_the_checkout())
         expected = {top: area.expect_edits(call.asked_about) for top, area in self.lookout.areas.items()}
         self._last.state = {**self._last.state, **expected}
         self.calls[key] = call
         self._starts |= {key: start} if start else {}
         self._leave_marker()
-        self.keep_up_with_the_user()
+        self.patrol.start_if_needed()
 
     def reopen(self, key: Hashable) -> None:
         """Of a call that has only waited for the user so far, and so has done nothing."""
@@ -105,7 +98,8 @@ class Watch:
                 self.calls.pop(key, None)
             if not self.calls:
                 self._marking.forget_processes()
-        self.round = self._round() if self.spans else self.round
+        if self.patrol.spans:
+            self.patrol.start_over()
         self._leave_marker() if self.calls else self.rest()
 
     @property
@@ -163,12 +157,11 @@ class Watch:
         """Between calls, for as long as one has left something running."""
         is_recent = time.time_ns() - self._last.began_ns < LONGEST_COMMAND_NS
         if self.background and not self.calls and not (is_recent and self.lookout.doorkeeper.has_a_visitor()):
-            spans = list(self.spans)
+            spans = list(self.patrol.spans)
             self.settle()
-            if self.lookout.left_to_rounds:
-                self.round = self.round or self._round()
-            else:
-                self.spans = spans  # a round after each tick would cost far more than the tick
+            self.patrol.start_if_needed()
+            if not self.lookout.left_to_rounds:
+                self.patrol.spans = spans  # a round after each tick would cost far more than the tick
             self.rest()
 
     def wind_up(self) -> None:
@@ -186,7 +179,7 @@ class Watch:
 
     def let_go(self, needed: set[str] | None = None) -> None:
         """Of the links, which the next look makes again."""
-        if not (self.is_watching or self.spans or self.recorder.unsaved):
+        if not (self.is_watching or self.patrol.spans or self.recorder.unsaved):
             self.lookout.distrust_the_store()
             self.has_let_go |= letting_go.let_go(self.store, needed)
 
@@ -199,8 +192,8 @@ class Watch:
         if not self.calls and self.background.running():
             self._leave_marker()
         elif not self.calls:
-            if self.spans and (unchecked := self.lookout.left_to_rounds):
-                self._marking.leave_for_a_round(self.spans, unchecked)
+            if self.patrol.spans and (unchecked := self.lookout.left_to_rounds):
+                self._marking.leave_for_a_round(self.patrol.spans, unchecked)
             else:
                 remove(markers.own(self.store))
             if not self.background:
@@ -217,13 +210,13 @@ class Watch:
         self.has_let_go = False
         self.store.reopen()
         self.store.make_room_if_full()
-        self._see_the_rest()
+        self.patrol.see_the_rest()
         before = self._last
         calls = sorted(self.calls.values(), key=lambda each: (not each.is_a_job, each.is_opaque))  # the last is named
         self._mend_store(calls)
         self._last = self.lookout.look(_databases_of([*calls, *about_to_run]), in_haste=in_haste, patience=patience)
         if calls := [*self.background.at_work(), *calls]:
-            self.spans.append(span := Span(before.began_ns, time.time_ns(), calls))
+            self.patrol.spans.append(span := Span(before.began_ns, time.time_ns(), calls))
             self._report(before, span)
             markers.set_aside(self.store) if self.recorder.unsaved else None
         else:
@@ -266,8 +259,8 @@ class Watch:
         for event in {each.id: each for each in [*shared, *blame.take_recorded_rows(found)]}.values():
             self.recorder.pass_on(event, blame.sessions)
         if found.changes or found.losses or any(each.names_the_checkout or each.asked_about for each in calls):
-            walked = self._walk_the_checkout()  # now, so that one undo takes back all of it
-            self._tell_of_each(each for each in walked if each[0].calls != calls)
+            walked = self.patrol.walk_the_checkout()  # now, so that one undo takes back all of it
+            self.patrol.tell_of([each for each in walked if each[0].calls != calls])
             found.changes += [change for each, more in walked if each.calls == calls for change in more]
         for each in (quiet, found):
             note_moves(each, difference.was, difference.now, self.store)
@@ -308,7 +301,7 @@ class Watch:
         found.take(lambda each: (database_of(each.path) or each.path) in unkept)  # there is still the backup
         found.losses = [*found.losses, *self._tally.all_in(unkept, before, span)]
         self._last.glances = self.lookout.glance()
-        writer_of = partial(self._strangers.writer_of, self._last, span, found.restored)
+        writer_of = partial(self.strangers.writer_of, self._last, span, found.restored)
         fresh = before.state.get(DATABASES, {})
         found.wipes = list(self.lookout.plugin_databases.wipes(before.glances, self._last.glances, fresh, writer_of))
         found.needs_the_shell = bool(unkept) and not is_late
@@ -324,18 +317,11 @@ class Watch:
             found.stand_in(wipe.change, *of_a_wipe(wipe, self.store))
 
     def _mend_store(self, calls: list[Call]) -> None:
-        text = RECORDS_BACK if self.store.repair() else FROM_MEMORY * (bool(calls) and self.witness.restore())
-        if (calls or self.background) and self._backups.restore():
-            text = text or RECORDS_BACK
-        self._backups.take_hold()
+        text = self.caretaker.bring_the_records_back(in_a_call=bool(calls), is_watching=self.is_watching)
         if text and calls:
             self.recorder.record(Event(REPAIRED, text, tool=calls[-1].tool), calls[-1].session)
-        self.witness.look()
         self.lookout.forget_what_the_store_has_lost()
-        residents.move_in(self.store)
-        if not os.path.exists(self.store.path(standalone.FILE)):
-            with contextlib.suppress(OSError):
-                standalone.leave_program(self.store)
+        self.caretaker.move_in()
         self.save_what_waits()
 
     def save_what_waits(self) -> None:
@@ -346,72 +332,18 @@ class Watch:
     def _leave_marker(self) -> None:
         self._marking.leave(self._last, self.calls.values())
 
-    def keep_up_with_the_user(self) -> None:
-        """So that an undo goes back to the user's own version of a file in the checkout."""
-        if not self.round and self.lookout.left_to_rounds:
-            self.round = self._round()
-
     def step(self) -> None:
-        steps, self.round = self.round, None
-        if steps and next(steps, "done") != "done":
-            self.round = steps
+        if self.patrol.step():
+            self.rest()
 
     def end_round(self) -> None:
         """At the end of a turn, which may not wait for a quiet moment."""
-        while self.round:
+        while self.patrol.round:
             self.step()
-        if self.spans:
+        if self.patrol.spans:
             self.settle()
-            finish(self._round(is_last=True))
-
-    def _see_the_rest(self) -> None:
-        """Of the look after the last call. A file that has changed since then is the user's."""
-        for top, area in self.lookout.areas.items():
-            if area.is_half_seen and self.spans:
-                span, before, after = self.spans[-1], {top: area.entries}, {top: area.see_the_rest()}
-                found = changes_between(before, after, self.store, span.began_ns, span.excused, ())
-                if any(each.after and each.before and each.before.kind == FOLDER for each in found):
-                    self._tell_of_each([(span, found)])
-
-    def _round(self, *, is_last: bool = False) -> Generator[None, None, None]:
-        self._see_the_rest()
-        ended_ns, is_whole = max((each.ended_ns for each in self.spans), default=0), True
-        for area in list(self.lookout.areas.values()):
-            if not (area.is_left_to_rounds or (area.is_followed and self.spans)):
-                continue
-            stale = yield from area.stale()
-            if not stale or area is not self.lookout.areas.get(area.top):
-                continue
-            if self.calls and not is_last and not self._precede_the_last_look(area, stale):
-                is_whole = False  # a call may be half way, and its end starts another round
-            else:
-                if area.is_followed and not self.calls:
-                    area.scan()  # what the kernel has named since the last call is the user's
-                self._tell_of_each(self._blame(area, stale))
-        if is_whole:
-            self.spans = [each for each in self.spans if each.ended_ns > ended_ns]
-        self._leave_marker() if self.calls and is_last else self.rest()
-
-    def _precede_the_last_look(self, area: Area, paths: Iterable[str]) -> bool:
-        times = (rounds.changed_at(each, area.top, area.stamps) for each in paths)
-        return area.is_left_to_rounds and max(times) < self._last.began_ns
-
-    def _walk_the_checkout(self) -> list[tuple[Span, list[Change]]]:
-        areas = self.lookout.left_to_rounds
-        return [found for area in areas if (stale := finish(area.stale())) for found in self._blame(area, stale)]
-
-    def _blame(self, area: Area, stale: Collection[str]) -> list[tuple[Span, list[Change]]]:
-        running = [Span(self._last.began_ns, time.time_ns() + DAY * 10**9, list(self.calls.values()))]
-        spans = self.spans + running * bool(self.calls)
-        found = list(rounds.blamed(area, stale, spans, self.store, is_between_calls=not self.calls))
-        self._last.state = {**self._last.state, area.top: area.entries}
-        return found
-
-    def _tell_of_each(self, found: Iterable[tuple[Span, list[Change]]]) -> None:
-        for span, changes in found:
-            blame = self.recorder.blame(span.calls, span.began_ns)
-            for share in blame.shares(Findings(changes)):
-                self.recorder.tell_of(share)
+            self.patrol.make_the_last_round()
+            self._leave_marker() if self.calls else self.rest()
 
 
 def _databases_of(calls: Iterable[Call]) -> set[str]:

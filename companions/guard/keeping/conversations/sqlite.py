@@ -4,7 +4,7 @@ import contextlib
 import json
 import sqlite3
 import time
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -76,11 +76,12 @@ def plain_tables(sql: Mapping[str, str]) -> list[str]:
     return [name for name in sql if name not in own and not name.startswith("sqlite_")]
 
 
-def packs_in(sql: Mapping[str, str]) -> list[list[str]]:
-    """The tables of each index whose form is not known here, as one of vectors. They are sound only together."""
+def packed_with(harmed: Collection[str], sql: Mapping[str, str]) -> list[str]:
+    """All tables of each harmed index whose form is not known here, as one of vectors. They are sound only together."""
     indexes = (name for name, text in sql.items() if text.startswith("CREATE VIRTUAL") and "fts5" not in text.lower())
     stored = [name for name, text in sql.items() if not text.startswith("CREATE VIRTUAL")]
-    return [[name for name in stored if name.startswith(f"{index}_")] for index in indexes]
+    packs = ([name for name in stored if name.startswith(f"{index}_")] for index in indexes)
+    return [name for each in packs if any(name in harmed for name in each) for name in each]
 
 
 def value_of(database: sqlite3.Connection, query: str, *values: object) -> int:
