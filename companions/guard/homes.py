@@ -115,7 +115,7 @@ class Homes:
         self.root = root_of(home)
         self.way_in = way if (way := _way_to_the_root(home)) != self.root else ""  # a symbolic link to it
         self.store = store or store_of(self.root)
-        self.spare = os.path.join(self.root, "plugin-data", NAME)  # second links to the store's records
+        self.spare = os.path.join(self.root, "plugin-data", NAME)  # the store's records once more
         self.checkout = "" if is_within(checkout or self.root, self.root) else checkout
         self.areas: dict[str, Row] = {}
         self.targets: dict[str, str] = {}  # of the areas that are symbolic links, each with its link

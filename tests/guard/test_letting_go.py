@@ -7,7 +7,7 @@ import time
 
 import pytest
 
-from guard.keeping import letting_go
+from guard.keeping import letting_go, upkeep
 from guard.keeping.journal import Journal
 from guard.keeping.watch import Watch
 from guard_lab import write_files
@@ -38,6 +38,17 @@ def test_they_go_at_the_end_and_are_there_again_for_the_next_call(each_way, lab,
     assert (lab.call("true"), Journal(lab.store).ids()) == ('{"output": ""}', [])
     rest(lab), lab.unforeseen("cd @H; rm " + " ".join(LINKED)), lab.guard("undo"), rest(lab)
     assert (lab.state(), with_a_second_name(lab)) == (before, [])
+
+
+def test_the_home_can_be_taken_out_of_an_archive_alone_and_still_has_the_records(lab):
+    before = lab.state()
+    lab.unforeseen("rm -r @H/skills"), lab.end()
+    linked = sum(upkeep.sizes_in(lab.store).values())
+    rest(lab)
+    assert sum(upkeep.sizes_in(lab.store).values()) > linked  # so the cap counts both
+    assert lab.bash("cd; tar cf work/all.tar .local .hermes && tar xf work/all.tar -C work .hermes") == ""
+    lab.begin(), lab.unforeseen("rm -r ~/.local"), lab.guard("undo 1")
+    assert lab.state() == before
 
 
 def test_they_go_in_a_hermes_that_idles(unguarded, monkeypatch):

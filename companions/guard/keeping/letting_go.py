@@ -5,6 +5,7 @@ A backup of the user's folder would otherwise hold each key twice, and `tar` wou
 
 import contextlib
 import os
+import shutil
 import time
 
 from ..homes import names_in
@@ -12,7 +13,7 @@ from . import own_writes, processes
 from .areas import DATABASE_FILE, LINK, is_same
 from .journal import UNDONE, Journal
 from .restoring import is_the_linked_file
-from .store import CALLS, LINKS, PARTING, RESIDENTS, Store, remove
+from .store import CALLS, COPIES, DRAFT, EVENTS, LINKS, PARTING, RESIDENTS, Store, remove
 
 IDLE_SECONDS = 60.0
 
@@ -53,7 +54,24 @@ def let_go(store: Store, needed: set[str] | None = None) -> bool:
             if not may_go:
                 os.rename(parting, link)
             remove(parting)  # which stays if both were one file
+    if may_go:
+        _separate_the_spares(store)
     return may_go
+
+
+def _separate_the_spares(store: Store) -> None:
+    """Each becomes a copy where there is room, so that the home can be taken out of an archive without the store."""
+    draft = os.path.join(store.homes.spare, f".{os.getpid()}{DRAFT}")
+    for folder in (COPIES, EVENTS):
+        for spare, main in (store.places(f"{folder}/{name}") for name in names_in(store.places(folder)[0])):
+            with contextlib.suppress(OSError):
+                facts = os.lstat(spare)
+                if facts.st_nlink > 1 and os.path.samefile(spare, main) and store.has_room(facts.st_size):
+                    shutil.copy2(main, draft)
+                    if os.path.samefile(spare, main):  # unless it has been dropped or rewritten meanwhile
+                        os.replace(draft, spare)
+    with contextlib.suppress(OSError):
+        remove(draft)
 
 
 def _is_anybody_at_work(store: Store) -> bool:

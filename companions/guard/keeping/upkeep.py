@@ -49,13 +49,15 @@ DROPPED = f"To stay within {{}}, the guard is dropping its oldest changes, which
 
 def sizes_in(store: Store) -> dict[str, int]:
     """A link costs nothing while the file is still in its place."""
-    found = {}
+    found, seen = Counter[str](), set()
     for folder in (COPIES, LINKS, BACKUPS, EVENTS, KNOWN):
         for place in store.places(folder):
             for name in names_in(place):
                 with contextlib.suppress(OSError):
                     facts = os.lstat(os.path.join(place, name))
-                    found[f"{folder}/{name}"] = facts.st_size * (folder != LINKS or facts.st_nlink == 1)
+                    takes_room = facts.st_nlink == 1 or not (folder == LINKS or (facts.st_dev, facts.st_ino) in seen)
+                    found[f"{folder}/{name}"] += facts.st_size * takes_room
+                    seen.add((facts.st_dev, facts.st_ino))
     return found
 
 
@@ -146,7 +148,8 @@ def drop_the_surplus(store: Store, tidied: Tidied, in_use: Collection[str]) -> N
 
 def _drop_old_drafts(store: Store, now: float) -> None:
     """Of a process that ended while it was copying."""
-    for path in (store.path(each, name) for each in ("", COPIES) for name in names_in(store.path(each))):
+    folders = (*store.places(""), store.path(COPIES))
+    for path in (os.path.join(each, name) for each in folders for name in names_in(each)):
         with contextlib.suppress(OSError):
             if path.endswith(DRAFT) and now - os.stat(path).st_mtime > GRACE_SECONDS:
                 shutil.rmtree(path) if os.path.isdir(path) else remove(path)
