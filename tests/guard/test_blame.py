@@ -264,6 +264,16 @@ def test_a_skill_that_another_chat_makes_during_a_call_is_not_lost_to_it(each_wa
 OWN_WORK = ["echo More >> {0}/new/SKILL.md", "rm -r {0}/new", "mv {0}/new {0}/newer", "echo x > {0}/new/x.md"]
 
 
+@pytest.mark.parametrize("harm", ["rm -r new", "echo > new/SKILL.md"])
+def test_a_skill_that_either_of_two_hermeses_may_have_made_can_come_back_and_raises_no_alarm(lab, elsewhere, harm):
+    finish, path = begin(lab, "mine", UNREAD), lab.home / "skills/new/SKILL.md"
+    finish_there = elsewhere(UNREAD)
+    lab.bash("cd ~/.hermes/skills; mkdir new; echo New > new/SKILL.md"), finish_there()
+    lab.keeper.do(Watch.keep_up_in_a_call), lab.bash(f"cd ~/.hermes/skills; {harm}")
+    assert ("_guard" in finish(), alarms(lab)) == (False, [])
+    assert ("Undid 1" in lab.guard("undo 1"), path.read_text()) == (True, "New\n")
+
+
 @pytest.mark.parametrize("work", OWN_WORK)
 def test_work_on_a_skill_of_this_turn_is_not_blamed_on_anothers_long_call(lab, other, work):
     finish = other(UNREAD)

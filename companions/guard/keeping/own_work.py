@@ -52,16 +52,26 @@ class OwnWork:
     def saw(self, span: Span, before: State, after: State) -> None:
         """A new file is of the call that names it, or else of the likeliest, unless it is known as another's."""
         store, new = self._store, set(self._new_in(span, before, after))
+        has_company = bool(new) and len(names_in(store.path(CALLS))) > 1  # another Hermes, whose call never saw them
         for call in (each for each in span.calls if each.its_own):
             named = {e for e in new if any(is_within(e, own) or is_within(own, e) for own in call.its_own)}
             self.add(call.waiting, named)
             new -= named
-            for path in named if len(names_in(store.path(CALLS))) > 1 else ():  # for another Hermes's call
+            for path in named if has_company else ():
                 own_writes.mark_as_made(store, path)
         if new and own_writes.is_marked_as_made(store, store.homes.root, span.began_ns):
             made = [each for each in new if own_writes.is_marked_as_made(store, each, span.began_ns)]
             new.difference_update(made, (str(folder) for each in made for folder in Path(each).parents))
         self.add(span.calls[-1].waiting, new)
+        for path in new if has_company else ():
+            own_writes.mark(store, path + own_writes.BY_EITHER)
+            own_writes.mark_as_made(store, path)
+
+    def share(self, calls: Iterable[Call], paths: Iterable[str], since_ns: int) -> None:
+        """Those that these calls may just as well have made, so that their loss gets a quiet snapshot and no alarm."""
+        unsure = [e for e in paths if own_writes.is_marked(self._store, e + own_writes.BY_EITHER, since_ns, alone=True)]
+        for call in (each for each in calls if each.is_opaque):
+            self.add(call.waiting or call.session, unsure)
 
     def _new_in(self, span: Span, before: State, after: State) -> Iterator[str]:
         """Not what Hermes installed, an undo brought back, or a new link leads to."""

@@ -18,6 +18,7 @@ STARTED = "\0started"  # of the home: a Hermes that has the guard, and so leaves
 REPAIRED = "\0repaired"  # a database, by an undo
 WANTED = "\0wanted"  # a database that has gone, by a Hermes that is about to begin an empty one
 MADE = "\0made"  # a new or rewritten file of a skill, and the home that it is in, while some call runs
+BY_EITHER = "\0by either"  # such a file, if it came while two Hermeses ran what cannot be read
 UNDOING = "\0undoing"  # stands alone, and goes when that undo ends
 DELETING = "\0deleting"  # conversations, at the user's word in the dashboard
 CLOSING_SECONDS = 0.02  # between two checks whether Hermes has closed a file

@@ -18,6 +18,7 @@ from .findings import Findings
 from .journal import Change
 from .looks import Look, Lookout
 from .merging import merged
+from .own_work import OwnWork
 from .rounds import Call
 from .store import CALLS, Store, leave_sign
 
@@ -58,8 +59,8 @@ def _copy_of(path: str, store: Store) -> str:
 
 
 class Saves:
-    def __init__(self, store: Store, lookout: Lookout) -> None:
-        self._store, self._lookout = store, lookout
+    def __init__(self, store: Store, lookout: Lookout, own_work: OwnWork) -> None:
+        self._store, self._lookout, self._own_work = store, lookout, own_work
         self._seen: dict[str, str] = {}  # each file's version
         self._skills_seen_ns = 0
         self._taken_ns: dict[str, int] = {}  # when each file of a skill was last taken in
@@ -69,7 +70,7 @@ class Saves:
         store, by_commands = self._store, list[Change]()
         if not calls or any(each.excused or each.named_rows is not None for each in calls):
             return []  # that may be the call's own doing, which its end sorts out
-        self._take_in_skills(last)
+        self._take_in_skills(last, calls)
         for path in (os.path.realpath(os.path.join(home, name)) for home in store.homes.all() for name in SAVED_OFTEN):
             top = next((each for each in self._lookout.areas if path in last.state.get(each, ())), "")
             if not top:
@@ -88,7 +89,7 @@ class Saves:
                     by_commands += [] if is_marked else [Change(path, before, after)]
         return by_commands
 
-    def _take_in_skills(self, last: Look) -> None:
+    def _take_in_skills(self, last: Look, calls: Collection[Call]) -> None:
         """Another chat's work on them, whose loss no comparison would show."""
         store, since = self._store, max(self._skills_seen_ns, last.began_ns)
         self._skills_seen_ns = time.time_ns() - MAKING_NS
@@ -104,6 +105,7 @@ class Saves:
             if taken := {path: now[path] for path in (*new, *saved) if any(is_within(each, path) for each in made)}:
                 last.state = {**last.state, area.top: {**known, **taken}}
                 self._taken_ns |= dict.fromkeys(taken, time.time_ns())
+                self._own_work.share(calls, taken.keys() & new, last.began_ns)
 
     def _take_in_a_new_one(self, path: str, last: Look) -> None:
         """Such as the first memory, whose loss no comparison would show."""

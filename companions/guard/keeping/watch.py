@@ -55,7 +55,7 @@ class Watch:
         self.recorder = Recorder(store, tell, self.own_work)
         self._notifications = Notifications()
         self.lookout = Lookout(store, self._notifications)
-        self._saves = Saves(store, self.lookout)
+        self._saves = Saves(store, self.lookout, self.own_work)
         self.background = Background(store.homes.root)
         self.caretaker = Caretaker(store)
         self._starts: dict[Hashable, Start] = {}
