@@ -139,6 +139,30 @@ def test_messages_that_a_later_compaction_would_have_put_away_come_back_so(lab):
     assert lab.unforeseen("sqlite3 @H/state.db VACUUM") == "{}"
 
 
+@pytest.mark.parametrize(
+    ("steps", "in_view"),
+    [
+        ([6, "compact"], "7,8"),
+        (["compact", 7], "7,8"),
+        (["compact", "7, 8", "go on"], "7,8,9"),
+    ],
+    ids=["its very last", "the summary, afterwards", "all that was in view"],
+)
+def test_a_message_between_the_compacted_ones_and_the_rest_goes_where_it_belongs(lab, steps, in_view):
+    for step in steps:
+        if step == "compact":
+            lab.database.execute("UPDATE messages SET active = 0, compacted = 1 WHERE session_id = 'now'")
+            lab.say("now", "A summary.", "A stork.")
+        elif step == "go on":
+            lab.say("now", "An egret.")
+        else:
+            lab.end(), lab.begin(), lab.keeper.back_up(10)
+            lab.unforeseen(f"sqlite3 @H/state.db 'DELETE FROM messages WHERE id IN ({step})'")
+    assert "Undid" in lab.guard("undo")
+    query = "SELECT group_concat(id) FROM (SELECT id FROM messages WHERE active AND session_id = 'now' ORDER BY id)"
+    assert lab.database.execute(query).fetchone() == (in_view,)
+
+
 def test_an_earlier_copy_that_has_got_its_own_backup_hides_no_older_one(each_way, lab):
     lab.bash("sqlite3 ~/.hermes/state.db '.backup copy.db'"), lab.say("old", "An egret."), lab.keeper.back_up(10)
     before = messages_in(lab.home)

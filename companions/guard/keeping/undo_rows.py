@@ -77,7 +77,7 @@ class RowsUndo:
         else:
             strays = set() if self._force else recovery.of_conversations_gone_since(rows)
             done = recovery.restore(replace(rows, messages=[each for each in rows.messages if each not in strays]))
-            if done.messages and (archived := recovery.archive_the_compacted(done)):
+            if done.messages and (archived := recovery.archive_the_compacted(done, rows)):
                 edits.note_now(rows.backup, rows.database, archived, by_an_undo=True)
                 self._progress.remarks.append(ARCHIVED.format(counted(len(archived[0][2]), "message")))
             if strays:

@@ -21,13 +21,15 @@ IS_THERE_ALREADY = (
     "SELECT 1 FROM main.messages new WHERE new.session_id = old.session_id AND new.timestamp = old.timestamp"
     " AND new.role = old.role AND new.content IS old.content"
 )
-# Not where Hermes has left other messages in view before the compacted ones.
+# Not where Hermes has left other messages in view before the compacted ones. A message between the two kinds may be
+# of either, unless the compaction has taken one that was still in view after the loss.
 COMPACTED_SINCE = """
-WITH added AS (SELECT value FROM json_each(?)), ends AS (
+WITH added AS (SELECT value FROM json_each(?1)), ends AS (
     SELECT session_id, max(id) FILTER (WHERE compacted AND NOT active) AS last, min(id) FILTER (WHERE active) AS shown
     FROM messages WHERE id NOT IN added AND session_id IN (SELECT session_id FROM messages WHERE id IN added) GROUP BY 1
-)
-SELECT id FROM messages JOIN ends USING (session_id) WHERE id IN added AND active AND id < last AND last < shown
+), later AS (SELECT session_id FROM messages WHERE id IN (SELECT value FROM json_each(?2)) AND compacted AND NOT active)
+SELECT id FROM messages JOIN ends USING (session_id) WHERE id IN added AND active AND last < shown
+AND (id < last OR id < shown AND session_id IN later)
 """
 KEPT_FOR_LIFE = ("started_at", "title", "parent_session_id", "user_id", "cwd")  # of a conversation
 Values = dict[int | str, Any]  # by the key of their row
@@ -210,12 +212,13 @@ def _restore_the_order(database: sqlite3.Connection, added: Sequence[int], since
                 database.execute("DELETE FROM main.messages WHERE id = ?", [copy])
 
 
-def archive_the_compacted(added: Rows) -> list[Group]:
+def archive_the_compacted(added: Rows, lost: Rows) -> list[Group]:
     """A compaction that has come since would have put them away with the rest, and the model would see them twice."""
     with connected(added.database, "rw", SECONDS) as database, database:
         if '"compacted"' not in columns_of(database, "messages"):
             return []
-        numbers: list[int | str] = [each for (each,) in database.execute(COMPACTED_SINCE, [json.dumps(added.messages)])]
+        found = database.execute(COMPACTED_SINCE, [json.dumps(added.messages), json.dumps(lost.left_in_view)])
+        numbers: list[int | str] = [each for (each,) in found]
         database.execute(f"UPDATE messages SET active = 0, compacted = 1 WHERE id IN {LISTED}", [json.dumps(numbers)])
     return [("messages", column, numbers) for column in ("active", "compacted") if numbers]
 

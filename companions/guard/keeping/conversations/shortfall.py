@@ -14,7 +14,7 @@ from .backup import STANDING, ids_in, last_in, newest_backup
 from .census import Census, Doubt, Rows, frames_of, sample_at
 from .edits import grouped
 from .rewrites import rewritten_by_hermes, rewritten_earlier, stored_and_lost
-from .sqlite import BATCH, Cell, connected, value_of
+from .sqlite import BATCH, Cell, connected, is_shown, value_of
 
 
 class Signs(NamedTuple):
@@ -53,6 +53,7 @@ def rows_lost(
     rewritten |= dict.fromkeys(seen.intersection(rewritten), 0)  # or both a message and its copy would count
     counted = (each for each, session in gone.items() if fewer and each < rewritten.get(session, each + 1))
     rows.messages = sorted({*counted, *late, *(gone.keys() & doubt.taken)})
+    rows.left_in_view = _in_view(doubt.database, set(gone.values()) - sessions)
     if fewer and not rewritten:  # with them went whatever was stored during the call
         arrived = max(after.issued - before.issued - signs.newer, 0) if before.issued else 0
         rows.not_backed_up = max(fewer + arrived - len(gone), 0)
@@ -107,6 +108,14 @@ def _gone_from(doubt: Doubt, backup: str, before: Census, after: Census) -> dict
         rows = saved.execute(f"SELECT id, session_id FROM messages WHERE {STANDING}", [doubt.began])
         return {number: session for number, session in rows if number <= last and number not in there}
     return {}
+
+
+def _in_view(path: str, sessions: Collection[str]) -> list[int]:
+    if sessions:
+        with contextlib.suppress(sqlite3.Error), connected(path, "ro") as database:
+            query = f"SELECT max(id) FROM messages WHERE session_id = ? AND {is_shown(database)}"
+            return [number for each in sessions if (number := value_of(database, query, each))]
+    return []
 
 
 def _edited_and_unsaved(signs: Signs, backup: str, before: Census, cells: list[Cell]) -> set[int]:
