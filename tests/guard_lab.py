@@ -178,7 +178,7 @@ class Lab:
 
     def stop(self):
         if hasattr(self, "keeper"):
-            self.ctx.unload()
+            getattr(self.registration, "stop", self.registration.guard.stop)()  # an older guard has only the second
             self.registration.teller.end_all()
         self.database.close()
 

@@ -4,6 +4,11 @@ from typing import Any
 
 
 def register(ctx: Any) -> None:
-    from .hermes.registration import Registration
+    from .hermes import host, reloading
 
-    Registration(ctx).register()
+    if earlier := reloading.running().get(reloading.key_for(host.home())):
+        earlier.register_again(ctx)
+    else:
+        from .hermes.registration import Registration
+
+        Registration(ctx).register()

@@ -88,7 +88,7 @@ def test_a_turns_first_call_with_a_full_journal(tmp_path, monkeypatch):
     journal = Journal(lab.store)
     for kind, can_undo in [(CHANGED, True), (KEPT, True), (REFUSED, False)] * upkeep.MOST_EVENTS:
         journal.add(replace(journal.get(1), id=0, kind=kind, can_undo=can_undo))
-    lab.registration.unload(), lab.start().call("", lambda: None)
+    lab.registration.stop(), lab.start().call("", lambda: None)
     print(f"the same, with {len(journal.ids()):,} events of 24 paths each:", first_call())
     assert "Deleted" in lab.unforeseen("rm @H/SOUL.md")
     lab.stop()
@@ -148,7 +148,7 @@ def test_a_call(large, monkeypatch):
         assert not large.store.links()
 
     def restart():
-        large.registration.unload()
+        large.registration.stop()
         large.start().keeper.do(lambda _: None)
 
     print("a call that cannot write (target 0.2 ms):", milliseconds(lambda: hooks("read_file"), large))

@@ -185,7 +185,7 @@ def test_what_it_does_after_hermess_end_is_told_at_the_next_start(worker, ends):
 
     lab, before, outlives = worker.start().lab, worker.lab.state(), ends != "before Hermes"
     outlives or kill()
-    lab.registration.guard.look_a_last_time(), lab.registration.unload()
+    lab.registration.guard.look_a_last_time(), lab.registration.stop()
     lab.bash("cd ~/.hermes; rm .env; echo x > SOUL.md"), outlives and kill()
     Watch(lab.store).recover()
     assert ("Hermes stopped while" in lab.guard("log"), "Undid" in lab.guard("undo")) == (outlives, outlives)
@@ -194,7 +194,7 @@ def test_what_it_does_after_hermess_end_is_told_at_the_next_start(worker, ends):
 
 def test_one_that_sleeps_through_a_restart_blames_nobody_and_is_watched_again(worker, capsys):
     lab = worker.start().lab
-    lab.registration.guard.look_a_last_time(), lab.registration.unload()
+    lab.registration.guard.look_a_last_time(), lab.registration.stop()
     lab.bash("rm ~/.hermes/SOUL.md"), lab.start().end(), worker.tick()
     assert Journal(lab.store).ids() == []
     worker.do("os.unlink(home + '/.env')")

@@ -191,7 +191,7 @@ def test_nor_is_it_a_suspect_or_news_in_another_hermes(lab, elsewhere):
     ("command", "state", "is_told"), [(UNREAD, "asked", False), (READ, "started", False), (UNREAD, "started", True)]
 )
 def test_an_edit_after_hermess_end_is_told_only_if_its_last_call_may_have_made_it(lab, command, state, is_told):
-    begin(lab, "mine", command, state), lab.registration.unload()
+    begin(lab, "mine", command, state), lab.registration.stop()
     (lab.home / SKILL).write_text("Mine.")
     Watch(lab.store).recover()
     assert (bool(alarms(lab)), "If that was you" in lab.guard("log")) == (is_told, is_told)

@@ -166,7 +166,7 @@ MOVE = "cd ~; cp -a .hermes data; rm -r .hermes; ln -s data .hermes"
 
 def test_an_earlier_change_can_be_undone_after_the_user_has_moved_the_home(lab):
     before = state_of(lab.home)
-    lab.unforeseen("rm -r @H/skills"), lab.end(), lab.registration.unload(), lab.bash(MOVE)
+    lab.unforeseen("rm -r @H/skills"), lab.end(), lab.registration.stop(), lab.bash(MOVE)
     lab.start().call("true")
     assert ("Undid 1" in lab.guard("undo 1"), state_of(lab.home)) == (True, before)
 

@@ -96,7 +96,7 @@ def test_a_key_that_the_user_has_deleted_leaves_the_store(lab):
 
 
 def test_they_go_after_an_undo_in_the_shell(lab):
-    lab.unforeseen("rm -r @H/mcp-tokens"), rest(lab), lab.registration.unload()
+    lab.unforeseen("rm -r @H/mcp-tokens"), rest(lab), lab.registration.stop()
     said = lab.bash("python3 ~/.local/state/offcuts-guard/*/undo.pyz undo")
     assert ("Undid 1" in said, with_a_second_name(lab)) == (True, [])
 
@@ -116,6 +116,6 @@ def test_they_stay_while_another_hermes_is_at_work(lab):
 
 
 def test_a_backup_that_a_call_has_made_raises_no_alarm_when_it_is_restored(lab):
-    lab.unforeseen("cp -r ~/.local ~/.hermes ~/work"), lab.end(), lab.registration.unload()
+    lab.unforeseen("cp -r ~/.local ~/.hermes ~/work"), lab.end(), lab.registration.stop()
     lab.bash("cd; mkdir old; mv .local .hermes old; cp -r work/.local work/.hermes .")
     assert (lab.start().call("true"), Journal(lab.store).ids()) == ('{"output": ""}', [])

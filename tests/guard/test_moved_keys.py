@@ -19,7 +19,7 @@ def key(unguarded, request):
 
 
 def restart(lab):
-    lab.end(), lab.registration.unload(), lab.registration.teller.end_all(), lab.start()
+    lab.end(), lab.registration.stop(), lab.registration.teller.end_all(), lab.start()
 
 
 def is_copied(lab):

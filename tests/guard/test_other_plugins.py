@@ -64,7 +64,7 @@ def test_newer_rows_give_way_only_by_force_and_come_back_again(lab, path):
 
 
 def test_one_that_is_too_large_to_copy_says_what_to_do_and_force_takes_no_older_change(lab, path, monkeypatch):
-    monkeypatch.setattr(databases, "LARGEST_COPY", 100)
+    monkeypatch.setattr(databases, "LARGEST_COPY", 100), monkeypatch.setattr(databases, "SHARE_FOR_AN_UNDO", 10**12)
     lab.unforeseen("echo Other > @H/SOUL.md"), lab.unforeseen(f"rm {path}")
     PLUGIN["remember"](path)
     assert all("move that one aside" in lab.guard(each) for each in ("undo", "undo force"))

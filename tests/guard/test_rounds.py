@@ -137,7 +137,7 @@ def test_hermess_own_update_raises_no_alarm(lab, capsys):
 def test_damage_can_be_undone_if_hermes_dies_before_the_round(lab, monkeypatch):
     monkeypatch.setattr(Watch, "step", lambda watch: setattr(watch.patrol, "round", None))
     lab.unforeseen(f"echo x > @H/{ONE}")
-    lab.registration.unload()
+    lab.registration.stop()
     lab.bash("echo Mine > ~/.hermes/SOUL.md")
     Watch(lab.store).recover()
     lab.guard("undo")

@@ -78,7 +78,7 @@ def test_the_user_may_delete_the_records_between_calls(lab):
 
 
 def test_a_guard_that_hermes_has_unloaded_is_started_by_nothing_and_holds_no_file(lab):
-    lab.call("true"), lab.end(), lab.registration.unload()
+    lab.call("true"), lab.end(), lab.registration.stop()
     watch = weakref.ref(vars(lab).pop("keeper").watch)
     job = {"__name__": "cron.scheduler", "subprocess": subprocess, "script": lab.home / "cron/jobs.json"}
     exec("subprocess.run(['true', str(script)])", job)

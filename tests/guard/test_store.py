@@ -63,7 +63,7 @@ def test_with_the_store_on_another_disk_a_deleted_home_gets_its_conversations_fr
         told = lab.unforeseen("rm -r @H")
         lab.guard("undo")
         assert ("could not be kept: `.env`" in told, messages_in(lab.home)) == (True, before)
-        lab.registration.unload()
+        lab.registration.stop()
 
 
 def test_what_found_no_room_is_recorded_at_the_next_start(lab, monkeypatch):
@@ -73,7 +73,7 @@ def test_what_found_no_room_is_recorded_at_the_next_start(lab, monkeypatch):
     before = lab.state()
     with monkeypatch.context() as patch:
         lab.call("", lambda: (lab.bash("rm ~/.hermes/{SOUL.md,.env}"), patch.setattr(tempfile, "mkstemp", full)))
-        lab.call("true"), lab.end(), lab.registration.unload()
+        lab.call("true"), lab.end(), lab.registration.stop()
     Watch(Store(Homes(str(lab.home)))).recover()
     lab.guard("undo")
     assert lab.state() == before

@@ -9,7 +9,7 @@ from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 from ..homes import is_within, root_of
-from ..keeping import allowance, processes
+from ..keeping import allowance, databases, processes
 from ..keeping.background import Start
 from ..keeping.journal import ASKED, REFUSED, Event
 from ..keeping.own_work import all_in
@@ -18,7 +18,7 @@ from ..keeping.watch import Watch
 from ..reading.acts import MOST_CHARS, Reading, Verb
 from ..reading.calls import Terminal, read_call
 from ..ruling import Ruling, excused_by, only_touched, ruling_on
-from ..table import CONVERSATIONS, DATABASE, DATABASE_ENDINGS, JOBS, MEMORIES, PROGRAM, SKILLS, Stance
+from ..table import CONVERSATIONS, DATABASE, DATABASE_ENDINGS, JOBS, MEMORIES, PLUGIN_DATA, PROGRAM, SKILLS, Stance
 from ..wording import asked, question, refusal
 from . import host
 from .approvals import Approvals
@@ -81,6 +81,16 @@ class Guard:
                 ):
                     del self._roots[home]
 
+    @property
+    def has_started(self) -> bool:
+        return bool(self._keepers)
+
+    def close_all(self) -> None:
+        for keeper in list(self._keepers.values()):
+            keeper.do(lambda watch: watch.close(list(watch.calls)))
+            keeper.do(Watch.end_round)
+            keeper.do(Watch.wind_up)
+
     def stop(self) -> None:
         while self._keepers:
             self._keepers.popitem()[1].stop()
@@ -135,6 +145,10 @@ class Guard:
         is_allowed = bool(allowance.minutes_left(keeper.store, profile := host.home()))
         if ruling and (ruling.stance is Stance.NEVER or (ruling.stance is Stance.REFUSE and not is_allowed)):
             return self._refuse(ruling, tool_name, session_id)
+        theirs = (each for each in written if each in reading.overwritten and homes.row_of(each) is PLUGIN_DATA)
+        if not is_allowed and (for_good := list(filter(databases.is_too_large, dict.fromkeys(theirs)))):
+            too_large = Ruling(Stance.REFUSE, Verb.WRITE, PLUGIN_DATA, for_good)
+            return self._refuse(too_large, tool_name, session_id, ", which is too large for a snapshot")
         if ruling and not (is_allowed or host.can_ask()):
             return self._refuse(ruling, tool_name, session_id, ", and this Hermes cannot ask first")
         if ruling and ruling.row is CONVERSATIONS:

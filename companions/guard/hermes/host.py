@@ -9,6 +9,7 @@ from typing import Any
 from ..homes import Homes, default_home
 from ..keeping.store import USUAL_CAP, Store
 from ..table import NAME
+from . import reloading
 
 
 def _of(module: str, name: str) -> Any:
@@ -63,6 +64,11 @@ def can_ask() -> bool:
     return _of("hermes_cli.plugins", "get_pre_tool_call_directive") is not None
 
 
+def counts_what_it_has_stored() -> bool:
+    """Its gateway then stores nothing in a conversation that has become shorter, until that is as long as before."""
+    return version().startswith(("0.13.", "0.14.", "0.15.", "0.16."))
+
+
 def drops_additions_to_a_stream() -> bool:
     return version().startswith(("0.13.", "0.14."))
 
@@ -100,6 +106,11 @@ def runs_a_job_by_hand() -> bool:
     return "cron" in sys.argv[1:4] and os.isatty(2)
 
 
+def is_a_kanban_worker() -> bool:
+    """It looks like `chat -q`, but all that it prints goes to a log."""
+    return bool(os.environ.get("HERMES_KANBAN_TASK"))
+
+
 def ends_without_a_word() -> bool:
     """After its one turn, `hermes -z` skips what Python does at an exit."""
     return not {"-z", "--oneshot"}.isdisjoint(sys.argv)
@@ -129,9 +140,7 @@ def is_free(command: str) -> bool:
 
 
 def has_loaded_the_guard() -> bool:
-    return any(
-        name.startswith("hermes_plugins.") and name.endswith("guard.hermes.guarding") for name in list(sys.modules)
-    )
+    return bool(reloading.running())
 
 
 def runs_tools_here() -> bool:

@@ -50,6 +50,7 @@ class Keeper:
         self._is_watching = threading.Event()
         self._deleted_by_plugins: deque[str] = deque()
         self._at_rest: object = None
+        self._may_rest = False
         self._tidied, self._put_by_then, self._is_stopped = 0.0, 0, False
         self._listener = auditing.Listener(
             self._after_git,
@@ -189,15 +190,23 @@ class Keeper:
                     self.begin(Watch.step).result()
 
     def back_up(self, seconds: float = 0.0) -> None:
+        self._may_rest = False
         self._backed_up.clear()
         self._wanted.set()
         self._backed_up.wait(seconds)
 
+    def rest_soon(self) -> None:
+        """When no turn is running, since a gateway on 0.22 ends without a word."""
+        self._may_rest = True
+        self._wanted.set()
+
     def _keep_up(self) -> None:
         while True:
-            while not self._wanted.wait(letting_go.IDLE_SECONDS):
+            patience = letting_go.AFTER_A_TURN_SECONDS if self._may_rest else letting_go.IDLE_SECONDS
+            while not self._wanted.wait(patience):
                 with contextlib.suppress(Exception):  # which is logged, or says that Hermes is ending
-                    self._let_go()
+                    self._let_go(patience / 2)
+                patience = letting_go.IDLE_SECONDS
             precedence.give_way()
             self._wanted.clear()
             if self._is_stopped:  # asked only now, or the clearing could swallow the signal to stop
@@ -218,14 +227,14 @@ class Keeper:
             except Exception:
                 logger.warning("The guard's upkeep failed.", exc_info=True)
 
-    def _let_go(self) -> None:
+    def _let_go(self, least: float) -> None:
         """Also of what an undo or another Hermes has linked since. The events are read where no call waits."""
 
         def if_still_idle(watch: Watch) -> None:
             if watch.seconds_idle() > least and Journal(self.store).ids() == events:
                 watch.let_go(needed)
 
-        least, events = letting_go.IDLE_SECONDS / 2, Journal(self.store).ids()
+        events = Journal(self.store).ids()
         if self.watch.seconds_idle() > least and (events, self.store.links()) != self._at_rest:
             needed = letting_go.needed_by_events(self.store)
             self.begin(if_still_idle).result()

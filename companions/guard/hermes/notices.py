@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 from ..errors import GuardError
 from ..keeping.journal import ASKED, CHANGED, KEPT, WARNED, Event, Journal
 from ..keeping.store import Store
-from . import api_server, chat
+from . import api_server, chat, host
 from .owner import Audience
 
 MOST_TOLD = 5
@@ -21,6 +21,7 @@ UNDONE_SINCE = "The user has taken that back since."
 FOR_A_GUEST = "Only this Hermes's owner can use `/guard`."
 FOR_AN_API = "`/guard` does not work here, but in Hermes's own chats and its dashboard."
 IF_LOCKED_OUT = " If this chat no longer knows you, run `hermes offcuts-guard undo {}` in a shell."
+UNDO_FIRST = " Undo before that conversation goes on, or this Hermes may not store its next messages."
 EARLIER = "Before this turn, here or elsewhere: "
 OF_UNATTENDED_WORK = ", on work outside this chat"
 NOT_APPROVED = (
@@ -63,7 +64,7 @@ def joined(notes: list[Note]) -> str:
 
 
 def card_of(turn: Turn) -> str:
-    def line(event: Event) -> str:
+    def line(event: Event, store: Store) -> str:
         if event.kind == ASKED:  # where nobody can be asked, Hermes denies it without a word
             return f"{event.text} {'It has changed nothing there. ' * bool(event.paths)}{NOT_APPROVED}"
         if event.kind in (CHANGED, KEPT) and event.can_undo:
@@ -72,15 +73,16 @@ def card_of(turn: Turn) -> str:
             names = (os.path.basename(each.path) for each in event.changes if not each.is_only_of_the_mode)
             has_lost_its_users = turn.send and ".env" in names
             is_needed = bool(event.id and has_lost_its_users) and command == "/guard"
-            return f"{event.text} {way_back}" + IF_LOCKED_OUT.format(event.id) * is_needed
+            is_urgent = bool(turn.send) and host.counts_what_it_has_stored() and _took_messages(event, store)
+            return f"{event.text} {way_back}" + IF_LOCKED_OUT.format(event.id) * is_needed + UNDO_FIRST * is_urgent
         return event.text
 
     is_an_api = turn.platform == api_server.PLATFORM
     changed = {path for event, _ in turn.waiting if event.kind == CHANGED for path in event.paths}
-    events = [event for event, _ in turn.waiting if event.kind != ASKED or changed.isdisjoint(event.paths)]
-    events.sort(key=lambda event: (event.kind != WARNED, event.kind != CHANGED))  # a warning is given only once
+    events = [(each, store) for each, store in turn.waiting if each.kind != ASKED or changed.isdisjoint(each.paths)]
+    events.sort(key=lambda each: (each[0].kind != WARNED, each[0].kind != CHANGED))  # a warning is given only once
     since = 0 if turn.is_from_elsewhere else turn.began
-    lines = list(dict.fromkeys(EARLIER * (each.at < since) + line(each) for each in events))
+    lines = list(dict.fromkeys(EARLIER * (each.at < since) + line(each, store) for each, store in events))
     more = [f"And {len(lines) - MOST_TOLD} more, in `/guard log`."] * (len(lines) > MOST_TOLD)
     card = "\n".join(
         [
@@ -90,3 +92,9 @@ def card_of(turn: Turn) -> str:
     )
     remark = FOR_AN_API if is_an_api else FOR_A_GUEST * (turn.audience is Audience.GUEST)
     return f"{card}\n{remark}" if remark and "`/guard" in card else card
+
+
+def _took_messages(event: Event, store: Store) -> bool:
+    with contextlib.suppress(GuardError, OSError):
+        return any(each.messages for each in Journal(store).rows_of(event))
+    return False

@@ -24,12 +24,12 @@ REDRAW_SECONDS = 2.0
 
 class Teller:
     def __init__(self, ctx: Any) -> None:
-        self._ctx = ctx
+        self.ctx = ctx
         self._turns: dict[str, Turn] = {}
         self._ended: dict[str, Turn] = {}  # each conversation's last, for what its background commands do later
         self._parents: dict[str, str] = {}
         self._notes: dict[str, list[Note]] = {}
-        self._courier = Courier()
+        self.courier = Courier()
         self._last_told: tuple[Event | None, str] = None, ""
         self._lock = threading.RLock()
 
@@ -44,9 +44,13 @@ class Teller:
             turn = Turn(platform, self._parents.pop(session, ""), waiting=earlier.waiting)
             turn.send, turn.audience = chat.sender_for(platform), audience
             if audience is Audience.OWNER_ALONE and not self._turns:
-                on_their_way, untold = set(self._courier.on_their_way), _untold_in(store)
+                on_their_way, untold = set(self.courier.on_their_way), _untold_in(store)
                 turn.waiting = [(each, store) for each in untold if each.id not in on_their_way] or turn.waiting
             self._turns[session] = turn
+
+    @property
+    def is_in_a_turn(self) -> bool:
+        return bool(self._turns)
 
     def only_session(self) -> str:
         """Older builds do not say whose call it is, and then only a lone turn does."""
@@ -71,12 +75,14 @@ class Teller:
             if self._last_told[0] is event and self._last_told[1] == line[-1]:  # through another of its subagents
                 return
             self._last_told = event, line[-1]
+            if host.is_a_kanban_worker() and event.kind not in (ASKED, KEPT):  # at once, since it may work for hours
+                Journal(store).leave_for_the_gateway(event)
             if is_late and event.kind != ASKED and self._tell_between_turns([(event, store)], line[-1]):
                 return
             if (turn := self._turn_to_tell(line)) and (event.kind != KEPT or _follows_a_refusal(event, turn)):
                 turn.waiting.append((event, store))
             elif (is_late or line == [A_JOB]) and event.kind not in (ASKED, KEPT):
-                self._courier.send_home([(event, store)])
+                self.courier.send_home([(event, store)])
 
     def withdraw(self, event: Event, store: Store) -> None:
         with self._lock:
@@ -119,6 +125,10 @@ class Teller:
         with self._lock:
             return joined([*self._notes.pop(session, ()), *self._notes.pop("", ())])
 
+    def note_for_the_parent_of(self, session: str) -> str:
+        turn = self._turns.get(session)
+        return self.note_for(turn.parent) if turn and turn.parent else ""
+
     def with_note(self, result: Any, session: str) -> str | None:
         if not (self._notes and isinstance(result, str) and (note := self.note_for(session))):
             return None
@@ -145,7 +155,7 @@ class Teller:
     def _may_add_to(self, reply: str, turn: Turn) -> bool:
         if turn.platform == api_server.PLATFORM:
             return api_server.may_add_to(reply)
-        if turn.platform == "cli" or hasattr(self._ctx, "post_message"):
+        if turn.platform == "cli" or hasattr(self.ctx, "post_message"):
             return False
         if turn.platform in UNATTENDED:
             return turn.platform == "cron" and "[SILENT]" not in reply
@@ -180,13 +190,13 @@ class Teller:
         is_in_the_reply = turn.appended and turn.appended in reply
         if turn.platform in UNATTENDED:
             if not is_in_the_reply or (turn.platform == "cron" and not host.delivers_its_job()):
-                self._courier.send_home(turn.waiting)
-        elif hasattr(self._ctx, "post_message"):
+                self.courier.send_home(turn.waiting)
+        elif hasattr(self.ctx, "post_message"):
             threading.Thread(target=self._post, args=[turn], name="offcuts", daemon=True).start()
         elif print_card(turn) if turn.platform == "cli" else is_in_the_reply:
             mark_told(turn)
         elif turn.send:
-            self._courier.send(turn, turn.send)
+            self.courier.send(turn, turn.send)
         elif turn.platform in LOCAL and host.show_in_tui(session, card_of(turn)):
             mark_told(turn)
         else:
@@ -200,7 +210,7 @@ class Teller:
 
     def _post(self, turn: Turn) -> None:
         with contextlib.suppress(Exception):
-            if self._ctx.post_message(card_of(turn)).ok or (turn.platform == "cli" and print_card(turn)):
+            if self.ctx.post_message(card_of(turn)).ok or (turn.platform == "cli" and print_card(turn)):
                 mark_told(turn)
 
 

@@ -17,7 +17,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from ..errors import GuardError
-from ..table import CREDENTIALS, SIDE_FILES
+from ..table import CREDENTIALS, DATABASE_ENDINGS, SIDE_FILES
 from .areas import DATA, SETTLING_NS, Entries, Entry, seal_of
 from .conversations.sqlite import (
     address,
@@ -36,10 +36,15 @@ from .store import DATABASE_HEADER, DRAFT, EMPTY, Store, remove, write_whole
 
 DATABASES = "databases"  # their name among the areas of a state
 LARGEST_COPY = 32_000_000  # a call waits for the copy, each time that one has changed
+SHARE_FOR_AN_UNDO = 8  # of the cap, that a copy may take for which no call waits
 PASSING_SECONDS = 1.0
 FEW_ROWS = 2  # as a plugin empties from any table in passing
 MAY_HOLD_KEYS = re.compile(r"(?i).*(?:token|credential|secret|oauth|cookie|crypto).*")
 BOOKKEEPING = re.compile(r"(?:.*_)?(?:meta|version|migrations)")
+JUST_WRITTEN = (
+    "its program wrote to it just then, and that would have been lost;"
+    " undo again, and if it is always that busy, quit Hermes and undo from the shell"
+)
 
 
 class JustWrittenError(GuardError):
@@ -85,21 +90,30 @@ def seal_and_time(path: str) -> tuple[str, int]:
     return "-".join([*map(seal_of, files), str(files[0].st_ino)]), max(each.st_mtime_ns for each in files)
 
 
-def entry_now(store: Store, path: str) -> Entry:
+def entry_now(store: Store, path: str, *, for_an_undo: bool = False) -> Entry:
     entry = Entry(DATA, "", 0, seal_and_time(path)[0])
     is_a_key = store.homes.row_of(path) is CREDENTIALS or MAY_HOLD_KEYS.fullmatch(os.path.basename(path))
-    if is_a_key or entry.size > LARGEST_COPY or not store.has_room(2 * entry.size):
+    largest = max(LARGEST_COPY, store.cap // SHARE_FOR_AN_UNDO * for_an_undo)
+    if is_a_key or entry.size > largest or not store.has_room(2 * entry.size):
         return entry
     with contextlib.suppress(sqlite3.Error, OSError):
         return entry._replace(reference=store.put(_content_of(path, store)))
     return entry
 
 
+def is_too_large(path: str) -> bool:
+    """For a call to wait for its copy."""
+    with contextlib.suppress(OSError):
+        return path.endswith(DATABASE_ENDINGS) and Entry(DATA, "", 0, seal_and_time(path)[0]).size > LARGEST_COPY
+    return False
+
+
 def entry_to_replace(store: Store, path: str) -> Entry:
     """A spoilt file cannot be read while it is open here, so an undo waits for a passing reader."""
-    entry = entry_now(store, path)
+    entry = entry_now(store, path, for_an_undo=True)
     is_unread = entry.reference == EMPTY and entry.size
-    return entry_now(store, path) if is_unread and not _stays_open_here(os.stat(path)) else entry
+    is_free_now = is_unread and not _stays_open_here(os.stat(path))
+    return entry_now(store, path, for_an_undo=True) if is_free_now else entry
 
 
 @contextlib.contextmanager
@@ -266,7 +280,7 @@ def overwrite(path: str, version: str, seal: str) -> None:
             raise GuardError("another program is using it; quit Hermes, and undo again from the shell")
         is_locked = status == sqlite3.SQLITE_OK
         if is_locked and unchecked and unchecked.pop() != seal_and_time(path)[0]:
-            raise JustWrittenError("its program wrote to it just then, and that would have been lost; undo again")
+            raise JustWrittenError(JUST_WRITTEN)
 
     with connected(version, "ro&immutable=1") as source, connected(path, "rw", 5.0) as target:
         target.execute("PRAGMA writable_schema = ON")  # or SQLite refuses a file that has been cut short

@@ -19,6 +19,7 @@ REFUSED, ASKED, CHANGED, UNDONE, ALLOWED, LOCKED, REPAIRED = (
 )  # fmt: skip
 WARNED = "warned"  # that the guard lacks room, or could not watch
 KEPT = "kept"  # a change that raises no alarm, and is undone only by its id
+FOR_THE_GATEWAY = ".for-the-gateway"  # ends the name of a second sign for an untold event
 # Left out while empty, for an earlier guard in another profile.
 LATER_FIELDS = ("moves", "was_foreseen", "was_tried", "profiles", "script", "needs_the_shell")
 
@@ -112,7 +113,23 @@ class Journal:
         self._store.keep_spare(name)
 
     def mark_told(self, event: Event) -> None:
-        remove(self._store.path(UNTOLD, str(event.id)))
+        for ending in ("", FOR_THE_GATEWAY):
+            remove(self._store.path(UNTOLD, f"{event.id}{ending}"))
+
+    def leave_for_the_gateway(self, event: Event) -> None:
+        with contextlib.suppress(OSError):
+            leave_sign(self._store.path(UNTOLD, f"{event.id}{FOR_THE_GATEWAY}")) if event.id else None
+
+    def left_for_the_gateway(self) -> list[int]:
+        names = (each for each in names_in(self._store.path(UNTOLD)) if each.endswith(FOR_THE_GATEWAY))
+        return sorted(int(each.removesuffix(FOR_THE_GATEWAY)) for each in names)
+
+    def take_for_the_gateway(self) -> Iterator[Event]:
+        """Of several gateways, the one that removes its sign gets it."""
+        for number in self.left_for_the_gateway():
+            with contextlib.suppress(GuardError, FileNotFoundError):
+                os.unlink(self._store.path(UNTOLD, f"{number}{FOR_THE_GATEWAY}"))
+                yield self.get(number)
 
     def get(self, number: int) -> Event:
         self._store.check_format()

@@ -15,7 +15,7 @@ from .journal import UNDONE, Journal
 from .restoring import is_the_linked_file
 from .store import CALLS, COPIES, DRAFT, EVENTS, LINKS, PARTING, RESIDENTS, Store, remove
 
-IDLE_SECONDS = 60.0
+IDLE_SECONDS, AFTER_A_TURN_SECONDS = 60.0, 3.0
 
 
 def note_work(store: Store, *, is_over: bool = False) -> None:

@@ -14,16 +14,16 @@ from ..errors import GuardError
 from ..table import SIDE_FILES
 from . import databases, own_writes, processes
 from .areas import DATA, LINK, SETTLING_NS, Entries, Entry
-from .conversations.sqlite import is_a_flaw, quoted, tables_in, value_of
+from .conversations.sqlite import is_a_flaw, tables_in
 from .databases import FEW_ROWS
 from .journal import Change
 from .refilling import refilled
 from .restoring import with_a_second_name
+from .sampling import MANY_ROWS, Sample, sample_of
 from .side_files import as_it_went
 from .store import Store
 
 DRAINS_OF_A_QUEUE = 2
-MANY_ROWS, MOST_COUNTED = 50, 1_000
 SHARE_OF_THE_CAP = 32  # that the copies of one may take within two hours
 FIRST_COPY_BYTES = 2_000_000  # up to here, a look waits for the first copy of a table
 TINY_BYTES = 250_000  # and up to here, for each copy
@@ -44,18 +44,24 @@ class Writer(enum.Enum):
 
 class Glance(NamedTuple):
     seal: str
-    rows: Mapping[str, int]  # of each table, counted up to MOST_COUNTED
+    tables: Mapping[str, Sample]
     is_fresh: bool  # so that a second write may have left the same seal
     may_hold_keys: bool = False
     copy: Entry | None = None
 
     @property
     def filled(self) -> set[str]:
-        return {name for name, count in self.rows.items() if count > FEW_ROWS}
+        return {name for name, each in self.tables.items() if each.rows > FEW_ROWS}
+
+    @property
+    def overwritten(self) -> list[str]:
+        """Since the glance before."""
+        return [name for name, each in self.tables.items() if each.is_overwritten and not DRAINED.fullmatch(name)]
 
     def lost_by(self, later: "Glance") -> dict[str, int]:
-        lost = {name: count - later.rows.get(name, 0) for name, count in self.rows.items()}
-        return {name: count for name, count in lost.items() if count > max(FEW_ROWS, self.rows[name] / 2)}
+        left = {name: later.tables.get(name, Sample(0, {})) for name in self.tables}
+        lost = {name: self.tables[name].rows - each.rows for name, each in left.items() if not each.is_still_there}
+        return {name: count for name, count in lost.items() if count > max(FEW_ROWS, self.tables[name].rows / 2)}
 
 
 class Wipe(NamedTuple):
@@ -66,6 +72,7 @@ class Wipe(NamedTuple):
     is_spoilt: bool = False  # the file itself
     dropped: Collection[str] = ()
     overwritten: Collection[str] = ()
+    sides: Sequence[Change] = ()  # the journal or log of a file that is only linked
 
     @property
     def is_spoilt_while_open(self) -> bool:
@@ -88,7 +95,7 @@ class PluginDatabases:
 
     def glance(self, paths: Collection[str], fresh: Entries) -> Glances:
         """`fresh` has the copies that a call has waited for."""
-        found = {path: each for path in paths if (each := self._glance_at(path))}
+        found = {path: each for path in paths if (each := self._glance_at(path, self._glances.get(path)))}
         for path, now in found.items():
             earlier = self._glances.get(path, Glance("", {}, False))
             self._take(path, fresh.get(path), earlier, now)
@@ -103,7 +110,8 @@ class PluginDatabases:
 
     def _take(self, path: str, copy: Entry | None, earlier: Glance, now: Glance) -> None:
         """A copy that was made anyway. After a wipe the older one stays, since an undo may bring those rows back."""
-        if copy and copy.reference and copy.seal == now.seal and not (now.may_hold_keys or earlier.lost_by(now)):
+        is_harmed = earlier.lost_by(now) or now.overwritten
+        if copy and copy.reference and copy.seal == now.seal and not (now.may_hold_keys or is_harmed):
             self._copies[path] = copy
 
     def back_up(self) -> None:
@@ -121,15 +129,33 @@ class PluginDatabases:
         return {each.reference for each in copies if each}
 
     def wipes(
-        self, before: Glances, after: Glances, fresh: Entries, writer_of: Callable[[str], Writer]
+        self,
+        before: Glances,
+        after: Glances,
+        fresh: Entries,
+        writer_of: Callable[[str], Writer],
+        swap_of: Callable[[str], Sequence[Change]],
     ) -> Iterator[Wipe]:
         """`fresh` has the copies that the call waited for."""
         for path, old in before.items():
             if (new := after.get(path, old)).seal != old.seal:
                 copies = (fresh.get(path), self._copies.get(path))  # the last may have been finished during the call
                 copy = next((each for each in copies if each and each.reference and each.seal == old.seal), old.copy)
+                old, wipe = old._replace(copy=copy), None
+                with contextlib.suppress(GuardError, OSError):
+                    if old.lost_by(new) and (swap := swap_of(path)):
+                        wipe = self._wipe_by_a_swap(path, old, new, swap)
                 with contextlib.suppress(OSError):
-                    yield from filter(None, [self._wipe_of(path, old._replace(copy=copy), new, writer_of(path))])
+                    yield from filter(None, [wipe or self._wipe_of(path, old, new, writer_of(path))])
+
+    def _wipe_by_a_swap(self, path: str, old: Glance, new: Glance, swap: Sequence[Change]) -> Wipe | None:
+        """As when its plugin has made a deleted one anew. The link to the old file has all that was committed there."""
+        copy, is_older = self._what_its_link_holds(path, old, swap, Writer.EITHER, as_a_copy=True)
+        if copy and copy.reference:
+            old = old._replace(copy=copy, seal=old.seal if is_older else copy.seal)
+            wipe = self._wipe_of(path, old, new, Writer.CALL)
+            return wipe and wipe._replace(lacks_rows=is_older)
+        return Wipe(swap[0], old.lost_by(new), True, False, sides=swap[1:]) if copy or old.may_hold_keys else None
 
     def stand_ins(self, before: Glances, changes: Sequence[Change], since_ns: int) -> Iterator[Wipe]:
         """For those that went, where the link has gone too, holds less than was there, or is still somebody's file."""
@@ -143,53 +169,57 @@ class PluginDatabases:
                 writer = Writer.EITHER if own_writes.was_opened(self._store, path, since_ns) else Writer.CALL
                 copy = None
                 with contextlib.suppress(GuardError, OSError):
-                    copy, is_older = self._better_than_its_link(path, old, changes, writer)
+                    copy, is_older = self._what_its_link_holds(path, old, changes, writer)
             if copy and copy.reference:
                 yield Wipe(Change(path, copy._replace(mode=link.mode), None), {}, True, is_older)
 
-    def _better_than_its_link(
-        self, path: str, old: Glance, changes: Sequence[Change], writer: Writer
+    def _what_its_link_holds(
+        self, path: str, old: Glance, changes: Sequence[Change], writer: Writer, *, as_a_copy: bool = False
     ) -> tuple[Entry | None, bool]:
-        """With whether that may lack the newest rows."""
+        """Or held, if it was harmed too, and whether that may lack the newest rows. None if the link is the best."""
+        if old.may_hold_keys:
+            return None, False
         link = next(self._store.find(e.before.reference) for e in changes if e.path == path and e.before)
-        was_moved = bool(with_a_second_name(self._store, [link], in_place=False))
+        as_a_copy |= bool(with_a_second_name(self._store, [link], in_place=False))
         with as_it_went(path, changes, self._store) as remains:
             is_written = databases.seal_and_time(remains)[0] != old.seal
-            now = self._glance_at(remains) if is_written or was_moved else None
+            now = self._glance_at(remains, old) if is_written or as_a_copy else None
             wipe = self._wipe_of(remains, old, now, writer) if now and is_written else None
             if wipe and wipe.change.is_final:  # there is no copy
                 return None, False
             if wipe and (wipe.lost or wipe.is_spoilt or not wipe.lacks_rows):
                 return wipe.change.before, wipe.lacks_rows
-            return databases.entry_now(self._store, remains) if now and was_moved else None, False
+            return databases.entry_now(self._store, remains) if now and as_a_copy else None, False
 
     def _wipe_of(self, path: str, old: Glance, new: Glance, writer: Writer) -> Wipe | None:
         """None where the plugin may just have done its work. Other tables keep rows that are newer than the copy."""
         lost = old.lost_by(new)
         queues = {name for name in lost if writer is not Writer.CALL and self._drains[path, name] >= DRAINS_OF_A_QUEUE}
         unusual = {name: count for name, count in lost.items() if not (DRAINED.fullmatch(name) or name in queues)}
-        is_harsh = any(count > MANY_ROWS or name not in new.rows for name, count in unusual.items())
+        is_harsh = any(count > MANY_ROWS or name not in new.tables for name, count in unusual.items())
         is_told = bool(unusual) and (writer in (Writer.CALL, Writer.UNSEEN) or (writer is Writer.EITHER and is_harsh))
         if not is_told:
             self._drains.update((path, name) for name in unusual)
-        if not (unusual or writer is Writer.CALL):
+        sampled = new.overwritten if writer is not Writer.PLUGIN else []
+        if not (unusual or sampled or writer is Writer.CALL):
             return None
         store, copy = self._store, old.copy
-        if not (copy and databases.has_rows_in(copy, lost or old.rows, store)):
-            return Wipe(Change(path, Entry(DATA, "", 0, old.seal), Entry(DATA)), lost, True, False) if is_told else None
+        if not (copy and databases.has_rows_in(copy, lost or sampled or old.tables, store)):
+            final = Change(path, Entry(DATA, "", 0, old.seal), Entry(DATA))
+            return Wipe(final, lost, True, False, overwritten=sampled) if is_told or sampled else None
         now, is_older = databases.entry_now(store, path), copy.seal != old.seal
         if (now.reference and not databases.is_readable(now, store)) or databases.is_no_database(path):
             return Wipe(Change(path, copy, now), {}, writer is not Writer.PLUGIN, is_older, is_spoilt=True)
-        if not lost and databases.has_only_grown(copy, now, store):
+        if not (lost or sampled) and databases.has_only_grown(copy, now, store):
             self._take(path, now, old, new)
             return None
         is_the_calls = writer is Writer.CALL and not is_older
         overwritten = databases.overwritten_tables(copy, now, store) if is_the_calls else []
-        overwritten = [each for each in overwritten if not DRAINED.fullmatch(each)]
+        overwritten = [each for each in dict.fromkeys([*overwritten, *sampled]) if not DRAINED.fullmatch(each)]
         self._take(path, None if overwritten else now, old, new)
         refill = refilled(now, copy, list(lost), store) if is_older else None
         change = Change(path, refill.entry if refill and not refill.incomplete else copy, now)
-        dropped = [each for each in lost if each not in new.rows]
+        dropped = [each for each in lost if each not in new.tables]
         lacks_rows = is_older or bool(lost and not overwritten and databases.has_rows_of_its_own(now, copy, store))
         return Wipe(change, lost, is_told or bool(overwritten), lacks_rows, dropped=dropped, overwritten=overwritten)
 
@@ -208,9 +238,8 @@ class PluginDatabases:
             since = max(self._rests_until.get(path, 0), time.monotonic())
             self._rests_until[path] = since + 7_200 * SHARE_OF_THE_CAP * entry.size / store.cap
 
-    def _glance_at(self, path: str) -> Glance | None:
+    def _glance_at(self, path: str, known: Glance | None) -> Glance | None:
         """The earlier one stands while it is busy."""
-        known = self._glances.get(path)
         try:
             seal, changed_at = databases.seal_and_time(path)
             if (known and known.seal == seal and not known.is_fresh) or not self._may_be_opened(path):
@@ -218,12 +247,9 @@ class PluginDatabases:
             is_fresh = time.time_ns() - changed_at <= SETTLING_NS
             with databases.reading(path, 0.2) as database:
                 sql = tables_in(database)
-                query = f"SELECT count(*) FROM (SELECT 1 FROM {{}} LIMIT {MOST_COUNTED})"
-                rows = {
-                    name: value_of(database, query.format(quoted(name)))
-                    for name in databases.with_rows_of_their_own(sql)
-                }
-            return Glance(seal, rows, is_fresh, any(map(KEY_NAMES.search, sql.values())))
+                earlier, names = known.tables if known else {}, databases.with_rows_of_their_own(sql)
+                tables = {name: sample_of(database, name, earlier.get(name)) for name in names}
+            return Glance(seal, tables, is_fresh, any(map(KEY_NAMES.search, sql.values())))
         except BlockingIOError:
             return known
         except OSError:

@@ -36,6 +36,7 @@ class Progress:
         self.record = Event(UNDONE, UNFINISHED.format(event.id), can_undo=True)
         self.left: dict[str, str] = {}
         self.remarks: list[str] = []
+        self.once_done: dict[str, list[str]] = {}  # more of those, which hold only if the step for that path succeeds
         self.brought = self.conversations = self.reverted = self.other_rows = 0
         self.deeds: list[str] = []  # what no count says
         self.set_aside: list[str] = []  # the files of a broken database, which no undo should bring back

@@ -78,7 +78,7 @@ class Sorter:
         for wipe in found.wipes:
             if (path := wipe.change.path) not in told:
                 quiet = [each for each in quiet if each.path != path]
-                (found.changes if wipe.is_told else quiet).append(wipe.change)
+                (found.changes if wipe.is_told else quiet).extend([wipe.change, *wipe.sides])
             if wipe.is_told or path in told:
                 found.advice = " ".join([found.advice, *of_a_wipe(wipe, self._store)])
                 found.needs_the_shell |= wipe.is_spoilt_while_open

@@ -5,13 +5,15 @@ import os
 import time
 from collections.abc import Collection
 
-from ..table import PLUGIN_DATA
+from ..table import PLUGIN_DATA, SIDE_FILES
 from . import databases, own_writes, processes
-from .areas import SETTLING_NS
+from .areas import LINK, SETTLING_NS, Entry
 from .background import Background
+from .journal import Change
 from .looks import Look
 from .plugin_databases import Writer
 from .rounds import Span
+from .side_files import without_the_spent
 from .store import Store
 from .visits import Doorkeeper
 
@@ -51,9 +53,18 @@ class Strangers:
             return True
         return with_helpers and processes.is_held_below(database, but_for=look.pulse.others)
 
+    def swap_of(self, before: Look, look: Look, span: Span, database: str) -> list[Change]:
+        """If a call has taken a plugin's file and another is there: that change, and those to its journal or log."""
+        if not _may_be_the_calls(span) or own_writes.is_marked(self._store, database, span.began_ns):
+            return []
+        names = [database + each for each in ("", *SIDE_FILES)]
+        changes = [Change(each, _link_in(before, each), _link_in(look, each)) for each in names]
+        gone = [e for e in changes if e.before and not (e.after and e.after.reference == e.before.reference)]
+        return without_the_spent(gone, self._store, span.began_ns) if changes[0] in gone and changes[0].after else []
+
     def writer_of(self, look: Look, span: Span, were_away: Collection[str], database: str) -> Writer:
         """Of a plugin's. The kernel does not say whose close it saw, nor who opened one under another name."""
-        if PLUGIN_DATA in span.excused or not any(each.runs_apart for each in span.calls):
+        if not _may_be_the_calls(span):
             return Writer.PLUGIN
         is_followed = database in look.visits.followed or database in were_away
         if is_followed and not (database in were_away or self.were_at(database, look, with_helpers=span.uses_helpers)):
@@ -63,3 +74,11 @@ class Strangers:
             return Writer.CALL
         was_opened = own_writes.was_opened(self._store, database, span.began_ns - SETTLING_NS)
         return Writer.CALL if is_followed and not was_opened else Writer.EITHER if was_opened else Writer.UNSEEN
+
+
+def _may_be_the_calls(span: Span) -> bool:
+    return PLUGIN_DATA not in span.excused and any(each.runs_apart for each in span.calls)
+
+
+def _link_in(look: Look, path: str) -> Entry | None:
+    return next((each[path] for each in look.state.values() if path in each and each[path].kind == LINK), None)

@@ -112,6 +112,7 @@ class _Undo:
         self._take_back()
         self._give_up_links_to_keys()
         remove_drafts({os.path.dirname(each.path) for each in event.changes})
+        remarks += [each for path, said in progress.once_done.items() if path not in left for each in said]
         done = self._progress.what_was_done()
         is_whole = set(left) <= {each.path for each in event.changes if each.is_final} and not progress.has_left_rows
         if done:
@@ -244,7 +245,7 @@ class _Undo:
         if wanted and was_written_since(wanted, self._store) and not (now and _is_the_same_file(now, wanted)):
             if not self._force:
                 raise NeedsForceError(WRITTEN_ELSEWHERE.format(self._event.id))
-            self._progress.remarks.append(AS_IT_IS_NOW.format(listed([path], self._store.homes)))
+            self._progress.once_done[path] = [AS_IT_IS_NOW.format(listed([path], self._store.homes))]
             wanted = wanted._replace(seal=seal_of(os.lstat(self._store.find(wanted.reference))))
         if now and not left and any(is_within(path, e) for _, e in self._progress.record.moves) and not self._force:
             return []  # it came along, with any later work
@@ -282,7 +283,7 @@ class _Undo:
             raise NeedsForceError(self._why_it_stays(change))
         if joined == now:
             return []
-        self._progress.remarks.append(LATER_WORK_STAYS.format(listed([path], self._store.homes)))
+        self._progress.once_done[path] = [LATER_WORK_STAYS.format(listed([path], self._store.homes))]
         return [Change(path, now, joined)]
 
     def _was_moved(self, path: str) -> bool:

@@ -88,11 +88,14 @@ class DatabasePlans:
         if not refill or (refill.incomplete and (is_as_left or self._force)):
             return None
         name, number = listed([change.path], store.homes), self._event.id
-        self._progress.remarks += [RENUMBERED.format(shown(each), name) for each in refill.renumbered]
-        self._progress.remarks += [UNINDEXED.format(shown(each), name) for each in refill.unindexed]
-        self._progress.remarks += [EDITS_STAY.format(name, number)] * bool(edited)
-        for each in refill.incomplete:
-            self._progress.leave_rows(KEPT_OUT.format(shown(each), name, number), can_force=True)
+        remarks = self._progress.once_done[change.path] = [
+            RENUMBERED.format(shown(each), name) for each in refill.renumbered
+        ]
+        remarks += [UNINDEXED.format(shown(each), name) for each in refill.unindexed]
+        remarks += [EDITS_STAY.format(name, number)] * bool(edited)
+        remarks += [KEPT_OUT.format(shown(each), name, number) for each in refill.incomplete]
+        if refill.incomplete:
+            self._progress.has_left_rows = self._progress.can_force = True
         return refill.entry
 
     def for_its_file(self, change: Change, now: Entry | None) -> list[Change]:
@@ -127,8 +130,8 @@ class DatabasePlans:
 
     def _plan_refill(self, path: str, earlier: str) -> list[Change]:
         """Of a database that its program has made anew."""
-        now = databases.entry_now(self._store, path)
-        if not (now.reference and (wanted := databases.entry_now(self._store, earlier)).reference):
+        now, wanted = (databases.entry_now(self._store, each, for_an_undo=True) for each in (path, earlier))
+        if not (now.reference and wanted.reference):
             raise GuardError(IN_USE.format(self._event.id))
         if databases.holds_the_same(now, wanted, self._store):
             return []

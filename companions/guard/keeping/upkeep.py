@@ -29,7 +29,6 @@ from .store import (
     LEAST_FREE_BYTES,
     LINKS,
     OWN,
-    UNTOLD,
     Store,
     remove,
     write_whole,
@@ -173,7 +172,7 @@ def _events_within(store: Store, in_use: Collection[str], now: float) -> tuple[l
         else:
             has_dropped_a_change |= stands and is_recent and not has_room
             store.drop(f"{EVENTS}/{event.id}")
-            remove(store.path(UNTOLD, str(event.id)))
+            Journal(store).mark_told(event)
     return kept, has_dropped_a_change
 
 

@@ -302,8 +302,9 @@ class Watch:
         found.losses = [*found.losses, *self._tally.all_in(unkept, before, span)]
         self._last.glances = self.lookout.glance()
         writer_of = partial(self.strangers.writer_of, self._last, span, found.restored)
-        fresh = before.state.get(DATABASES, {})
-        found.wipes = list(self.lookout.plugin_databases.wipes(before.glances, self._last.glances, fresh, writer_of))
+        swap_of = partial(self.strangers.swap_of, before, self._last, span)
+        fresh, theirs = before.state.get(DATABASES, {}), self.lookout.plugin_databases
+        found.wipes = list(theirs.wipes(before.glances, self._last.glances, fresh, writer_of, swap_of))
         found.needs_the_shell = bool(unkept) and not is_late
         is_beyond_use = any(e.can_come_back and self._tally.is_beyond_use(e.database, self._last) for e in found.losses)
         found.advice = advice.most_urgent(
@@ -313,7 +314,7 @@ class Watch:
             is_beyond_use=is_beyond_use and not is_late,
             is_in_doubt=any(map(self._tally.may_include_hermess, found.losses)),
         )
-        for wipe in list(self.lookout.plugin_databases.stand_ins(before.glances, found.changes, span.began_ns)):
+        for wipe in list(theirs.stand_ins(before.glances, found.changes, span.began_ns)):
             found.stand_in(wipe.change, *of_a_wipe(wipe, self.store))
 
     def _mend_store(self, calls: list[Call]) -> None:

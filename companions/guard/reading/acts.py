@@ -58,6 +58,7 @@ class Reading:
         self.may_have_made_files = False  # so that a command need not fail on one that is missing now
         self.acts: list[Act] = []
         self.written: dict[str, str | None] = {}  # by this call, with the text where that is known
+        self.overwritten: set[str] = set()  # those of them that lose all of their content, or of a table's, in place
         self.new_folders: set[str] = set()  # that it has made, with no other program run since
         self.named: set[str] = set()  # the paths that it changes or enters, with no link resolved
         self.doubt = 0  # above 0 in a branch that may well not be taken
@@ -85,8 +86,11 @@ class Reading:
         if found and os.path.lexists(found) and (recursive or not is_folder(found)):
             self.note(verb, found)
 
-    def write(self, path: str | None, cwd: str | None, text: str | None = None, *, follow: bool = True) -> None:
+    def write(
+        self, path: str | None, cwd: str | None, text: str | None = None, *, follow: bool = True, in_part: bool = False
+    ) -> None:
         if (found := self.find(path, cwd, follow=follow)) and not is_folder(found):
+            self.overwritten.update([found] * (follow and not in_part))
             self.written[found] = text
             self.note(Verb.WRITE, found)
 

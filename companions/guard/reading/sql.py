@@ -7,6 +7,7 @@ from .acts import Act, Reading
 
 TOKEN = re.compile(r"--[^\n]*|/\*.*?(?:\*/|\Z)|^\.[^\n]*|'[^']*'|\"[^\"]*\"|[\w.]+|;", re.DOTALL | re.MULTILINE)
 WRITING = {"DELETE", "UPDATE", "INSERT", "REPLACE", "DROP", "ALTER", "CREATE"}
+SWEEPING = ("DELETE", "UPDATE")  # without a WHERE
 UPKEEP_OF_AN_INDEX = {"'OPTIMIZE'", "'INTEGRITY-CHECK'", "'REBUILD'"}
 TEMPORARY = {"TEMP", "TEMPORARY"}
 BEFORE_THE_NAME = {
@@ -61,7 +62,9 @@ class Connection:
             schema = name.partition(".")[0]
             if not (self._is_of_a_temporary_table(words, name) or self._is_read_only):
                 count = len(acts)
-                self._reading.write(_file_of(self._attached.get(schema, self._database)), self._cwd)
+                is_a_sweep = words[:2] == ["DROP", "TABLE"] or (words[0] in SWEEPING and "WHERE" not in words)
+                path = _file_of(self._attached.get(schema, self._database))
+                self._reading.write(path, self._cwd, in_part=not is_a_sweep)
                 if self._uncommitted is not None:
                     self._uncommitted += acts[count:]
 
@@ -83,7 +86,7 @@ class Connection:
     def _dot_command(self, words: list[str]) -> None:
         name, last, reading = words[0], words[-1].strip("'\"") if len(words) > 1 else None, self._reading
         if name in (".restore", ".import"):
-            reading.write(_file_of(self._database), self._cwd)
+            reading.write(_file_of(self._database), self._cwd, in_part=name == ".import")
         elif name in (".backup", ".save", ".output", ".once"):
             reading.write(last, self._cwd)
         elif name == ".read":

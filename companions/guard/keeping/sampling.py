@@ -1,0 +1,68 @@
+"""Tells what has become of a table of any size from a thousand of its rows, since a call waits for the answer."""
+
+import contextlib
+import sqlite3
+from collections.abc import Mapping
+from typing import NamedTuple
+
+from .conversations.sqlite import columns_of, quoted, value_of
+
+MANY_ROWS, MOST_COUNTED = 50, 1_000
+STRETCHES, PACE = 16, 60  # the range of its numbers is cut into so many, and so many rows are read in each
+Texts = tuple[int | None, ...]  # for each column, a hash of how its text begins, if it holds one that is no date
+
+
+class Sample(NamedTuple):
+    rows: int  # an estimate, past MOST_COUNTED
+    texts: Mapping[int, Texts]  # of the first row in each stretch, by its number; none in a small table
+    is_still_there: bool = False  # most of the sample before it, so that a lower estimate means nothing
+    is_overwritten: bool = False  # a column that held different texts in the sample before it now holds one value
+
+
+def sample_of(database: sqlite3.Connection, name: str, earlier: Sample | None) -> Sample:
+    table = quoted(name)
+    sample = Sample(value_of(database, f"SELECT count(*) FROM (SELECT 1 FROM {table} LIMIT {MOST_COUNTED})"), {})
+    with contextlib.suppress(sqlite3.OperationalError):  # it has no numbers
+        if sample.rows > MANY_ROWS:
+            stretches = _stretches(database, table)
+            rows = max(sample.rows, sum(stretches.values())) if sample.rows == MOST_COUNTED else sample.rows
+            sample = Sample(rows, _texts(database, table, list(stretches)))
+        if earlier and earlier.texts:
+            now = _texts(database, table, list(earlier.texts))
+            return sample._replace(
+                is_still_there=earlier.rows >= MOST_COUNTED and len(now) > 0.75 * len(earlier.texts),
+                is_overwritten=_has_one_value_now([earlier.texts[each] for each in now], list(now.values())),
+            )
+    return sample
+
+
+def _stretches(database: sqlite3.Connection, table: str) -> dict[int, int]:
+    """For each that has rows, its first number, and how many it has if they all lie as close as the first ones."""
+    numbers = f"SELECT _rowid_ AS number FROM {table} WHERE _rowid_ BETWEEN ? AND ? ORDER BY 1"
+    least, most = (value_of(database, f"SELECT {each}(_rowid_) FROM {table}") for each in ("min", "max"))
+    found, width = {}, ((most - least) // STRETCHES + 1) | 1  # odd, so that not all of them are every tenth row
+    for start in range(least, most + 1, width):
+        ends = start, min(start + width - 1, most)
+        count, first, paced = database.execute(
+            f"SELECT count(*), min(number), max(number) FROM ({numbers} LIMIT {PACE})", ends
+        ).fetchone()
+        if count:
+            last = value_of(database, f"{numbers} DESC LIMIT 1", *ends)
+            found[first] = count * (last - first + 1) // (paced - first + 1)
+    return found
+
+
+def _texts(database: sqlite3.Connection, table: str, numbers: list[int]) -> dict[int, Texts]:
+    starts = ", ".join(
+        f"CASE WHEN typeof({each}) = 'text' AND {each} NOT GLOB '[0-9]*' THEN substr(CAST({each} AS BLOB), 1, 200) END"
+        for each in columns_of(database, table)
+    )
+    rows = database.execute(f"SELECT _rowid_, {starts} FROM {table} WHERE _rowid_ IN ({', '.join(map(str, numbers))})")
+    return {number: tuple(hash(each) if each else None for each in row) for number, *row in rows}
+
+
+def _has_one_value_now(before: list[Texts], now: list[Texts]) -> bool:
+    if not now or len(before[0]) != len(now[0]):
+        return False
+    columns = zip(zip(*before, strict=True), zip(*now, strict=True), strict=True)
+    return any(len(set(old)) > STRETCHES // 2 and len(set(new)) == 1 for old, new in columns)
