@@ -2,12 +2,14 @@
 
 import asyncio
 import contextvars
+import subprocess
+import threading
 from concurrent.futures import Future
 from types import SimpleNamespace
 
 import pytest
 
-from guard.hermes import chat, host, pane
+from guard.hermes import chat, courier, host, pane
 from guard_lab import write_files
 
 
@@ -161,6 +163,52 @@ def test_a_chat_that_may_have_lost_its_allowed_users_is_told_the_way_through_the
     told = lab.end()
     assert "`/guard undo 1`" in told
     assert ("`hermes offcuts-guard undo 1` in a shell" in told) == (command == "rm @H/.env")
+
+
+@pytest.mark.parametrize("has_a_gateway", [True, False])
+def test_what_a_kanban_worker_prints_to_its_log_is_still_told(lab, home_channel, monkeypatch, capsys, has_a_gateway):
+    with monkeypatch.context() as worker:
+        worker.setenv("HERMES_KANBAN_TASK", "t_1")
+        (
+            lab.begin(),
+            lab.unforeseen("rm @H/SOUL.md"),
+            lab.fire("pre_tool_call", tool_name="write_file", args={"path": str(lab.home / "config.yaml")}),
+        )
+        lab.end()
+        lab.begin(), lab.end()  # another worker takes none of it
+    assert capsys.readouterr().err.count("Deleted") == 1
+    for _ in range(2 * has_a_gateway):
+        lab.registration.teller.courier.collect(lab.store)
+    lab.begin(), lab.end()
+    told = "".join(home_channel.got), capsys.readouterr().err
+    assert [(each.count("Deleted"), each.count("wanted approval")) for each in told] == [
+        (has_a_gateway,) * 2,
+        (not has_a_gateway,) * 2,
+    ]
+
+
+def test_the_gateway_collects_that_from_when_it_starts_a_worker(lab, monkeypatch):
+    monkeypatch.setattr(courier, "COLLECTING_SECONDS", 0.01)
+    monkeypatch.setattr(
+        lab.registration.teller.courier, "collect", lambda _: (collected.set(), threading.Event().wait())
+    )
+    collected = threading.Event()
+    exec("subprocess.run(['true'])", {"__name__": "hermes_cli.kanban_db", "subprocess": subprocess})
+    assert collected.wait(30)
+
+
+@pytest.mark.parametrize(
+    ("version", "harm", "is_urgent"),
+    [("0.16.0", "messages", True), ("0.17.0", "messages", False), ("0.16.0", "a file", False)],
+)
+def test_a_gateway_that_would_store_no_more_says_to_undo_first(
+    lab, monkeypatch, home_channel, version, harm, is_urgent
+):
+    monkeypatch.setattr(chat, "sender_for", lambda _: home_channel.send)
+    monkeypatch.setattr(host, "version", lambda: version)
+    lab.begin("telegram")
+    lab.unforeseen("rm @H/SOUL.md" if harm == "a file" else "sqlite3 @H/state.db 'DELETE FROM messages'")
+    assert ("Undo before that conversation goes on" in lab.end()) is is_urgent
 
 
 def test_the_same_refusal_goes_there_only_once(lab, home_channel):

@@ -59,6 +59,14 @@ def test_they_go_in_a_hermes_that_idles(unguarded, monkeypatch):
     assert sooner_or_later(unguarded) == []
 
 
+def test_they_go_sooner_once_no_turn_is_running(lab, monkeypatch):
+    monkeypatch.setattr(letting_go, "AFTER_A_TURN_SECONDS", 0.05)
+    lab.fire("pre_llm_call", platform="tui", session_id="other"), lab.call("true"), lab.end(), time.sleep(0.3)
+    assert "state.db" in with_a_second_name(lab)
+    lab.fire("post_llm_call", session_id="other")
+    assert sooner_or_later(lab) == []
+
+
 def test_what_the_user_has_replaced_meanwhile_is_kept_as_it_is_now(each_way, lab):
     rest(lab), lab.bash("cd ~/.hermes/mcp-tokens; echo new > a; mv a one.json")
     lab.unforeseen("rm -r @H/mcp-tokens"), lab.guard("undo")

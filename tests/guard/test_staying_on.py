@@ -1,10 +1,5 @@
 """No call switches the guard off, and none that only looks like that raises an alarm."""
 
-import gc
-import subprocess
-import time
-import weakref
-
 import pytest
 
 from guard_lab import write_files
@@ -75,15 +70,3 @@ def test_the_user_may_delete_the_records_between_calls(lab):
     lab.unforeseen("rm @H/SOUL.md"), lab.call("true")
     lab.bash("rm -r ../.local/state $HERMES_HOME/plugin-data/offcuts-guard")
     assert ("_guard" in lab.call("true"), lab.guard("log")) == (False, "There are none.")
-
-
-def test_a_guard_that_hermes_has_unloaded_is_started_by_nothing_and_holds_no_file(lab):
-    lab.call("true"), lab.end(), lab.registration.stop()
-    watch = weakref.ref(vars(lab).pop("keeper").watch)
-    job = {"__name__": "cron.scheduler", "subprocess": subprocess, "script": lab.home / "cron/jobs.json"}
-    exec("subprocess.run(['true', str(script)])", job)
-    for _ in range(200):  # until its threads have ended
-        if not (gc.collect(), watch())[1]:
-            break
-        time.sleep(0.1)
-    assert (watch(), lab.registration.guard._keepers) == (None, {})

@@ -315,6 +315,13 @@ def test_a_subagents_damage_reaches_its_parent_too(lab):
     assert "`SOUL.md`" in lab.registration.teller.with_note("{}", "parent")
 
 
+def test_without_middleware_it_does_so_in_the_subagents_reply(lab, monkeypatch):
+    monkeypatch.delattr(type(lab.ctx), "register_middleware")
+    lab.fire("subagent_start", parent_session_id="parent", child_session_id="now")
+    lab.fire("pre_llm_call", platform="cli", session_id="parent"), lab.begin(), lab.unforeseen("rm @H/SOUL.md")
+    assert lab.end().startswith("Done.\n\n[Guard: A call of `mcp_tool` changed Hermes's own files. Deleted: `SOUL.md`.")
+
+
 def test_a_profile_may_be_set_up_in_the_turn_that_made_it(with_hermes):
     lab, setting_up = with_hermes, "cp @H/.env @H/SOUL.md @H/profiles/new/"
     lab.call("hermes profile create new")

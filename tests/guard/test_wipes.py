@@ -1,5 +1,6 @@
 """A call empties another plugin's database, and nothing in its text names that."""
 
+import itertools
 import shutil
 import sqlite3
 import sys
@@ -9,7 +10,7 @@ from types import SimpleNamespace
 
 import pytest
 
-from guard.keeping import auditing, databases, own_writes, plugin_databases, upkeep
+from guard.keeping import auditing, databases, own_writes, plugin_databases, undo, upkeep
 from guard.keeping.journal import Journal
 from guard_lab import write_files
 
@@ -333,16 +334,22 @@ def test_a_fact_that_was_learnt_again_keeps_out_only_its_double(lab, theirs, num
     assert theirs.execute("SELECT rowid FROM search('heron OR crane')").fetchall() == [(1,), (4,)]
 
 
-def test_a_row_that_is_written_during_the_undo_is_not_lost(lab, theirs, monkeypatch):
+@pytest.mark.parametrize("times", [1, undo.MOST_TRIES])
+def test_a_row_that_is_written_during_the_undo_is_not_lost(lab, theirs, monkeypatch, times):
     def put_back(*arguments):
-        lab.bash(f"sleep 0.02; sqlite3 {arguments[1]} \"INSERT INTO facts (text) VALUES ('egret')\""), real(*arguments)
+        if next(tries) < times:
+            lab.bash(f"sleep 0.02; sqlite3 {arguments[1]} \"INSERT INTO facts (text) VALUES ('egret')\"")
+        real(*arguments)
 
-    real = databases.put_back
+    real, later, tries = databases.put_back, ["egret"] * times, itertools.count()
     by_a_script(lab, "DELETE FROM facts")
     with monkeypatch.context() as patch:
         patch.setattr(databases, "put_back", put_back)
-        assert ("undo again" in lab.guard("undo"), texts(theirs)) == (True, ["egret"])
-    assert ("Undid 1" in lab.guard("undo"), sorted(texts(theirs))) == (True, sorted([*FACTS, "egret"]))
+        said = lab.guard("undo")
+    if times > 1:
+        assert ("quit Hermes" in said, texts(theirs)) == (True, later)
+        said = lab.guard("undo")
+    assert (said.startswith("Undid 1: 1 file."), sorted(texts(theirs))) == (True, sorted(FACTS + later))
 
 
 def test_an_index_without_text_of_its_own_is_right_after_a_drop(lab, theirs):

@@ -815,3 +815,34 @@ def test_beside_another_plugin(run, tmp_path):
     )
     assert (is_whole(session.home, ["SOUL.md"]), "Mine." in session.rows["call_2"]) == (True, True)
     assert "Deleted: `memories" in session.shown[0]["stderr"]
+
+
+RELOADER = """
+from hermes_cli.plugins import get_plugin_manager
+def register(ctx):
+    def reload(tool_name="", args=None, **_):
+        if "RELOAD" in str(args):
+            get_plugin_manager().discover_and_load(force=True)
+    ctx.register_hook("pre_tool_call", reload)
+"""
+
+
+@pytest.mark.hermes_claim("it goes on when Hermes loads its plugins anew in the middle of a call")
+def test_a_reload(run, tmp_path):
+    (other := tmp_path / "reloader").mkdir()
+    (other / "plugin.yaml").write_text("name: reloader\n")
+    (other / "__init__.py").write_text(RELOADER)
+    script = [
+        unforeseen(f"rm {H}/memories/MEMORY.md; : RELOAD"),
+        WIPE,
+        Reply("Done."),
+        Ask("Go on."),
+        call("terminal", command="true"),
+    ]
+    session = run(*script, Reply("Done."), Ask("/guard undo"), plugins=[other])
+    assert ("Deleted: `memories/MEMORY.md`" in session.rows["call_1"], "refused" in session.rows["call_2"]) == (
+        True,
+        True,
+    )
+    assert [each["stderr"].count("Deleted: `memories/MEMORY.md`") for each in session.shown[:2]] == [1, 0]
+    assert is_whole(session.home)

@@ -101,6 +101,11 @@ def entry_now(store: Store, path: str, *, for_an_undo: bool = False) -> Entry:
     return entry
 
 
+def nothing(store: Store) -> Entry:
+    """What is left of one that was deleted."""
+    return Entry(DATA, store.put(b""), 0, "0-0")
+
+
 def is_too_large(path: str) -> bool:
     """For a call to wait for its copy."""
     with contextlib.suppress(OSError):
@@ -202,6 +207,12 @@ def has_rows_of_its_own(new: Entry, old: Entry, store: Store) -> bool:
     return after is None or any(
         after[name].rows - before.get(name, NO_TABLE).rows for name in _plain(after) if not BOOKKEEPING.fullmatch(name)
     )
+
+
+def is_set_up_otherwise(new: Entry, old: Entry, store: Store) -> bool:
+    """In what its program notes about the database itself, of which there must not be two versions."""
+    after, before = (_tables_of(each, store) or {} for each in (new, old))
+    return any(after[e].rows - before.get(e, NO_TABLE).rows for e in _plain(after) if BOOKKEEPING.fullmatch(e))
 
 
 def _plain(tables: Mapping[str, Table]) -> list[str]:

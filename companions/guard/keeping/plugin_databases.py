@@ -154,6 +154,8 @@ class PluginDatabases:
         if copy and copy.reference:
             old = old._replace(copy=copy, seal=old.seal if is_older else copy.seal)
             wipe = self._wipe_of(path, old, new, Writer.CALL)
+            if wipe and new.tables.keys() == old.tables.keys():  # so every row that is there now is a later one
+                wipe = wipe._replace(change=wipe.change._replace(after=databases.nothing(self._store)))
             return wipe and wipe._replace(lacks_rows=is_older)
         return Wipe(swap[0], old.lost_by(new), True, False, sides=swap[1:]) if copy or old.may_hold_keys else None
 

@@ -35,7 +35,7 @@ from .renumbering import (
     make_way,
     were_only_renumbered,
 )
-from .store import DRAFT, Store
+from .store import DRAFT, EMPTY, Store
 
 LOST_PARTS = """
 SELECT sql FROM old.sqlite_master WHERE tbl_name = ? AND type != 'table' AND sql NOT NULL
@@ -70,7 +70,8 @@ def refilled(
         Path(draft := os.path.join(folder, "copy")).write_bytes(store.get(now.reference))
         with connected(draft, "rw") as database:
             for name, entry in (("old", old), ("remains", left or now)):
-                database.execute(f"ATTACH ? AS {name}", [address(store.find(entry.reference), "ro&immutable=1")])
+                place = "" if entry.reference == EMPTY else address(store.find(entry.reference), "ro&immutable=1")
+                database.execute(f"ATTACH ? AS {name}", [place])
             refill = Refill(old)
             if not ((lost or overwritten) and tables_in(database) and _refill(database, lost, overwritten, refill)):
                 return None

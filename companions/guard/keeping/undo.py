@@ -17,6 +17,7 @@ from ..table import KEY_FILES
 from ..wording import in_full, listed, of_second_names, shown
 from . import defaults, new_links, own_writes
 from .areas import COPY, DATA, DATABASE_FILE, FOLDER, LINK, SYMLINK, UNKEPT, Entry, entry_of, is_same, seal_of
+from .databases import JUST_WRITTEN
 from .journal import CHANGED, KEPT, UNDONE, Change, Event, Journal
 from .merging import merged
 from .moved_keys import was_written_since
@@ -27,6 +28,7 @@ from .store import Store, is_a_link_to, remove
 from .undo_databases import DatabasePlans
 from .undo_rows import RowsUndo
 
+MOST_TRIES = 3
 CHANGED_AGAIN = "it has been changed again since; `undo {} force` replaces it all the same"
 MODE_SET_AGAIN = "its mode has been set to {:03o} since; `undo {} force` sets it to {:03o}"
 MADE_ANEW = (
@@ -135,10 +137,10 @@ class _Undo:
         if not (is_whole or event.was_tried):
             with contextlib.suppress(OSError):
                 self._journal.update(replace(event, was_tried=True))
-        if replaced := [each for each in self._progress.replaced if each not in left]:
+        if replaced := [each for each in dict.fromkeys(progress.replaced) if each not in left]:
             names = listed(replaced, self._store.homes)
             remarks.append(f"The later version of {names} was replaced, and `undo {record.id}` brings it back.")
-        if spoilt := [each for each in self._progress.spoilt if each not in left]:
+        if spoilt := [each for each in dict.fromkeys(progress.spoilt) if each not in left]:
             remarks.append(AFTER_THE_DAMAGE.format(listed(spoilt, self._store.homes)))
         with contextlib.suppress(OSError):
             remove(own_writes.mark_of(self._store, own_writes.UNDOING))
@@ -158,7 +160,7 @@ class _Undo:
             self._progress.attempt(place, partial(self._move_back, origin, place))
         homes.find_links()
         for changes in _in_stages([each for each in event.changes if not _is_unkept(each)]):
-            self._apply([step for change in changes if (step := self._planned(change))])
+            self._plan_and_apply(changes)
             # A link that is back makes its target one of Hermes's folders again.
             homes.find_links() if any(SYMLINK in each.kinds for each in changes) else homes.refresh()
         for origin, place in (each for each in event.moves if each not in early):
@@ -172,6 +174,16 @@ class _Undo:
         self._progress.remarks += of_second_names(with_a_second_name(self._store, relinked), homes)
         for rows in self._journal.rows_of(event):
             self._progress.attempt(rows.database, partial(self._rows.take_back, rows))
+
+    def _plan_and_apply(self, changes: list[Change]) -> None:
+        """Once more for a database that its plugin has written to in between."""
+        record, left = self._progress.record, self._progress.left
+        for tries_left in reversed(range(MOST_TRIES)):
+            self._apply([step for change in changes if (step := self._planned(change))])
+            if not (tries_left and (busy := {path for path, why in left.items() if why == JUST_WRITTEN})):
+                return
+            changes = [each for each in changes if each.path in busy and left.pop(each.path)]
+            record.changes = [e for e in record.changes if not any(e.path == each.path for each in changes)]
 
     def _without_new_links(self) -> Event:
         """Of those behind which there is later work, unless that is forced."""

@@ -77,14 +77,17 @@ class DatabasePlans:
     def _merged(self, change: Change, now: Entry, wanted: Entry, *, is_as_left: bool) -> Entry | None:
         """The lost rows beside the later ones, which a plugin may also have written during the call."""
         store = self._store
-        if not change.after or (is_as_left and store.homes.row_of(change.path) is not PLUGIN_DATA):
+        if is_as_left and not (change.after and store.homes.row_of(change.path) is PLUGIN_DATA):
             return None
-        lost, edited = databases.lost_and_edited_tables(wanted, change.after, store)
-        overwritten = databases.overwritten_tables(wanted, change.after, store)
+        left = change.after or databases.nothing(store)
+        if not left.size and databases.is_set_up_otherwise(now, wanted, store):
+            return None
+        lost, edited = databases.lost_and_edited_tables(wanted, left, store)
+        overwritten = databases.overwritten_tables(wanted, left, store)
         edited = [each for each in edited if each not in overwritten]
         if edited and (is_as_left or self._force):
             return None
-        refill = refilled(now, wanted, lost, store, change.after, overwritten)
+        refill = refilled(now, wanted, lost, store, left, overwritten)
         if not refill or (refill.incomplete and (is_as_left or self._force)):
             return None
         name, number = listed([change.path], store.homes), self._event.id
@@ -136,6 +139,8 @@ class DatabasePlans:
         if databases.holds_the_same(now, wanted, self._store):
             return []
         if databases.has_rows_of_its_own(now, wanted, self._store):
+            if merged := self._merged(Change(path, wanted, None), now, wanted, is_as_left=False):
+                return [] if databases.holds_the_same(now, merged, self._store) else [Change(path, now, merged)]
             if not self._force:
                 raise NeedsForceError(HAS_NEW_ROWS.format(self._event.id))
             self._progress.replaced.append(path)

@@ -5,7 +5,7 @@ import os
 from dataclasses import asdict, replace
 
 from ..wording import counted, shown
-from .conversations import edits, recovery, schema, search_index, soundness
+from .conversations import edits, recovery, replays, schema, search_index, soundness
 from .conversations.census import Rows
 from .conversations.titles import Title
 from .progress import Progress
@@ -16,6 +16,7 @@ from .store import Store
 CHANGED_AGAIN = "Changed again since, and so left: {}. Try `undo {} force`."
 GONE = "Left, because the rows have gone since: {}. If a later change took them, undo that first."
 ARCHIVED = "Back among what Hermes has compacted since, where a search finds it but the model does not see it: {}."
+THERE_AGAIN = "There again already, and so not added a second time: {}."
 UNSAVED = "{} had not been backed up yet."
 PERHAPS_SAVED = "{} had not been backed up yet, but may have been saved from the damaged file."
 STRAYS = "Left, because the conversation was deleted later: {}. `undo {} force` brings it back with just those."
@@ -29,12 +30,17 @@ class RowsUndo:
         """For a database that was replaced, or deleted and made anew."""
         if not soundness.is_sound(live):
             Repair(self._store, self._progress, live).run("", self._progress.event.at)
-        added = recovery.restore(recovery.everything_in(earlier, live))
+        added = self._restore(recovery.everything_in(earlier, live))
         self._tell_of_titles(recovery.retitle(added))
         self._progress.brought += len(added.messages)
         self._progress.conversations += len(added.sessions)
         if added.can_come_back:
             self._keep(replace(added, backup=""))  # the earlier file belongs to its own event
+
+    def _restore(self, lost: Rows) -> Rows:
+        if there := replays.stored_anew(lost):
+            self._progress.remarks.append(THERE_AGAIN.format(counted(len(there), "message")))
+        return recovery.restore(replace(lost, messages=[each for each in lost.messages if each not in there]))
 
     def take_back(self, rows: Rows) -> None:
         rows.database = self._store.homes.since_the_move(rows.database)
@@ -76,7 +82,7 @@ class RowsUndo:
             self._progress.deeds += ["Those rows were removed again."] * bool(done.messages or done.sessions)
         else:
             strays = set() if self._force else recovery.of_conversations_gone_since(rows)
-            done = recovery.restore(replace(rows, messages=[each for each in rows.messages if each not in strays]))
+            done = self._restore(replace(rows, messages=[each for each in rows.messages if each not in strays]))
             if done.messages and (archived := recovery.archive_the_compacted(done, rows)):
                 edits.note_now(rows.backup, rows.database, archived, by_an_undo=True)
                 self._progress.remarks.append(ARCHIVED.format(counted(len(archived[0][2]), "message")))

@@ -21,11 +21,6 @@ IS_THERE_ALREADY = (
     "SELECT 1 FROM main.messages new WHERE new.session_id = old.session_id AND new.timestamp = old.timestamp"
     " AND new.role = old.role AND new.content IS old.content"
 )
-# From 0.22, Hermes stores a conversation anew from its memory once its row has gone. Such a row is later than all
-# the lost ones, or else in a new file.
-IS_STORED_ANEW = (
-    "new.id > {} OR NOT EXISTS (SELECT 1 FROM saved.messages WHERE id = new.id AND timestamp = new.timestamp)"
-)
 # Not where Hermes has left other messages in view before the compacted ones. A message between the two kinds may be
 # of either, unless the compaction has taken one that was still in view after the loss.
 COMPACTED_SINCE = """
@@ -53,14 +48,13 @@ def restore(lost: Rows, *, as_new: bool = False) -> Rows:
     added = Rows(lost.database, lost.backup, [], [], were_added=True)
     with connected(lost.database, "rwc", SECONDS, saved=lost.backup) as database:
         _mend_schema(database)
-        last = max(lost.messages, default=0)
         for batch in in_short_turns(sorted(lost.messages)):
             with database:
                 owners = database.execute(
                     f"SELECT DISTINCT session_id FROM saved.messages WHERE id IN {LISTED}", [batch]
                 )
                 added.sessions += _add_sessions(database, [row[0] for row in owners.fetchall()])
-                added.messages += _add_messages(database, batch, last, as_new=as_new)
+                added.messages += _add_messages(database, batch, as_new=as_new)
         with database:
             _restore_the_order(database, added.messages, lost.was_at)
             added.sessions += _add_sessions(database, lost.sessions)
@@ -254,18 +248,15 @@ def _add_prompts(database: sqlite3.Connection, sessions: str) -> None:
         _insert(database, "system_prompts", columns, needed, sessions)
 
 
-def _add_messages(database: sqlite3.Connection, batch: str, last: int = 0, *, as_new: bool = False) -> list[int]:
-    """`last` is the newest of all that were lost. Without it, a message comes back beside its copy."""
+def _add_messages(database: sqlite3.Connection, batch: str, *, as_new: bool = False) -> list[int]:
     columns, added = _shared_columns(database, "messages"), []
-    calls = "".join(f" AND new.{each} IS old.{each}" for each in ('"tool_calls"', '"tool_call_id"') if each in columns)
     for number in json.loads(batch):
         is_taken = as_new or value_of(database, "SELECT count(*) FROM main.messages WHERE id = ?", number)
         # In a database that was made anew, another message may have that number.
         chosen = [each for each in columns if each != '"id"' or not is_taken]
-        shown = _newest(database, "messages", number).get('"active"', "old.active") if '"active"' in columns else "1"
-        is_a_double = f"{is_taken} OR {last} AND {shown} IS NOT 0 AND ({IS_STORED_ANEW.format(last)})"
-        where = f"id = ? AND NOT EXISTS ({IS_THERE_ALREADY} AND ({is_a_double}){calls if not is_taken else ''})"
-        cursor = _insert(database, "messages", chosen, where, number)
+        cursor = _insert(
+            database, "messages", chosen, f"id = ? AND NOT ({is_taken} AND EXISTS ({IS_THERE_ALREADY}))", number
+        )
         added += [cursor.lastrowid or 0] * cursor.rowcount
     return added
 
