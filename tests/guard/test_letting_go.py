@@ -59,6 +59,13 @@ def test_they_go_in_a_hermes_that_idles(unguarded, monkeypatch):
     assert sooner_or_later(unguarded) == []
 
 
+def test_they_go_as_a_gateway_gives_up_its_number(lab):
+    lab.call("true"), lab.registration.guard.end_turn("now"), (lab.home / "gateway.pid").touch()
+    assert "state.db" in with_a_second_name(lab)
+    (lab.home / "gateway.pid").unlink()
+    assert with_a_second_name(lab) == []
+
+
 def test_they_go_sooner_once_no_turn_is_running(lab, monkeypatch):
     monkeypatch.setattr(letting_go, "AFTER_A_TURN_SECONDS", 0.05)
     lab.fire("pre_llm_call", platform="tui", session_id="other"), lab.call("true"), lab.end(), time.sleep(0.3)

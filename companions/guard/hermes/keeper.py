@@ -58,6 +58,7 @@ class Keeper:
             self.watch.strangers.before_an_opening,
             self._before_a_new_database,
             self._before_a_plugin_deletes,
+            lambda: self.do(Watch.let_go),
         )
 
     def start(self) -> None:
@@ -196,7 +197,7 @@ class Keeper:
         self._backed_up.wait(seconds)
 
     def rest_soon(self) -> None:
-        """When no turn is running, since a gateway on 0.22 ends without a word."""
+        """When no turn is running."""
         self._may_rest = True
         self._wanted.set()
 

@@ -38,6 +38,7 @@ class Listener(NamedTuple):
     before_an_opening: Callable[[str], object]  # of a protected database
     before_a_new_database: Callable[[str], object]  # of conversations
     before_a_plugin_deletes: Callable[[str], object]
+    before_the_gateway_ends: Callable[[], object]  # which from 0.22 skips what Python does at an exit
 
 
 _stores: dict[str, Store] = {}
@@ -98,6 +99,8 @@ def _on_audit(event: str, arguments: tuple[Any, ...]) -> None:
         for at, given in enumerate(arguments[: PATHS_IN[event]]):
             folder, name = os.path.split(os.path.abspath(os.fsdecode(given)))
             path = os.path.join(os.path.realpath(folder), name)
+            for listener in list(listeners.values()) if (event, name) == ("os.remove", "gateway.pid") else ():
+                listener.before_the_gateway_ends()
             for store in list(_stores.values()):
                 row = None if path.startswith(store.homes.store) else store.homes.row_of(path)
                 if not row or (event == "open" and (row is PLUGIN_DATA or name.startswith(DATABASE))):
