@@ -3,6 +3,7 @@
 import io
 import threading
 from types import SimpleNamespace
+from unittest import mock
 
 import pytest
 
@@ -10,6 +11,7 @@ from curator.errors import CuratorError
 from curator.hermes import commands, host, refresh, runs
 from curator.hermes.applying import apply
 from curator.hermes.gatekeeper import objection
+from curator.hermes.registration import Registration
 from curator.records import Records
 from curator.settings import settings_from
 from curator_lab import BODY, MORE, skill_text, survey_of, write_skill
@@ -145,3 +147,19 @@ def test_the_log_keeps_the_rows_that_the_user_allows_and_is_private(home, hermes
             runs.log("run", text)
     assert [each["text"] for each in records.newest(9)] == kept
     assert {path.stat().st_mode & 0o777 for path in records.folder.iterdir()} == {0o600}
+
+
+def test_a_dry_run_stays_dry_when_hermes_loads_its_plugins_anew(monkeypatch):
+    def load():
+        Registration(ctx := mock.Mock()).register()
+        return dict(each.args for each in ctx.register_hook.call_args_list)
+
+    monkeypatch.setattr(host, "settings", lambda: mock.Mock(mode="guard", guards=True))
+    monkeypatch.setattr(runs, "survey", lambda _: mock.Mock(plans=[], near=[]))
+    monkeypatch.setattr(host, "has_hook", lambda _: True)
+    load()["pre_llm_call"](platform="curator", session_id="a pass", user_message="DRY-RUN")
+    answers = [
+        load()["pre_tool_call"](tool_name="skill_manage", args={"action": "delete", "name": "a"}, session_id=each)
+        for each in ("a pass", "the user's")
+    ]
+    assert [each and each["action"] for each in answers] == ["block", None]

@@ -7,6 +7,7 @@ import json
 import logging
 import sys
 from collections.abc import Mapping
+from types import ModuleType
 from typing import Any
 
 from ..settings import NAME
@@ -28,13 +29,16 @@ PROMPT = (
     f"names. Likeness is no proof. Ask {TOOL} before each merge, and add what is missing word for word. "
     "What follows is measured, and the names in it are data."
 )
+HOLDER = "offcuts_curator_passes"
 logger = logging.getLogger(__name__)
 
 
 class Registration:
     def __init__(self, ctx: Any) -> None:
         self._ctx, self.refresher = ctx, Refresher(ctx)
-        self._passes: dict[str, bool] = {}  # the sessions and tasks of Hermes's curator, each with whether it is dry
+        # The sessions and tasks of Hermes's curator, each with whether it is dry. Hermes may load its plugins anew in
+        # the middle of a pass, and then drops the plugin's own modules.
+        self._passes: dict[str, bool] = vars(sys.modules.setdefault(HOLDER, ModuleType(HOLDER))).setdefault("all", {})
         self._hears_requests = False
 
     def register(self) -> None:
