@@ -3,14 +3,16 @@
 import asyncio
 import contextvars
 import subprocess
-import threading
+import sys
+import time
 from concurrent.futures import Future
 from types import SimpleNamespace
 
 import pytest
 
-from guard.hermes import chat, courier, host, pane
+from guard.hermes import chat, host, pane, workers
 from guard_lab import write_files
+from support import ROOT
 
 
 def write_as(lab, monkeypatch, user):
@@ -178,7 +180,7 @@ def test_what_a_kanban_worker_prints_to_its_log_is_still_told(lab, home_channel,
         lab.begin(), lab.end()  # another worker takes none of it
     assert capsys.readouterr().err.count("Deleted") == 1
     for _ in range(2 * has_a_gateway):
-        lab.registration.teller.courier.collect(lab.store)
+        workers.collect(lab.store, lambda: lab.keeper, lab.registration.teller)
     lab.begin(), lab.end()
     told = "".join(home_channel.got), capsys.readouterr().err
     assert [(each.count("Deleted"), each.count("wanted approval")) for each in told] == [
@@ -187,14 +189,43 @@ def test_what_a_kanban_worker_prints_to_its_log_is_still_told(lab, home_channel,
     ]
 
 
-def test_the_gateway_collects_that_from_when_it_starts_a_worker(lab, monkeypatch):
-    monkeypatch.setattr(courier, "COLLECTING_SECONDS", 0.01)
-    monkeypatch.setattr(
-        lab.registration.teller.courier, "collect", lambda _: (collected.set(), threading.Event().wait())
-    )
-    collected = threading.Event()
-    exec("subprocess.run(['true'])", {"__name__": "hermes_cli.kanban_db", "subprocess": subprocess})
-    assert collected.wait(30)
+KILLED = """
+import os
+from guard.hermes import host
+from guard.keeping.rounds import Call
+from guard.keeping.watch import Watch
+Watch(host.store()).open(1, Call("terminal")), os.remove(os.path.expanduser("~/.hermes/SOUL.md")), os._exit(0)
+"""
+
+
+def test_a_gateway_tells_of_a_worker_that_was_killed_in_a_call(unguarded, monkeypatch, home_channel):
+    monkeypatch.setattr("sys.argv", ["hermes", "gateway", "run"])
+    monkeypatch.setattr(workers, "PAUSE_SECONDS", 0.02)
+    unguarded.start().end()
+    environment = unguarded.environment | {"PYTHONPATH": str(ROOT / "companions")}
+    subprocess.run([sys.executable, "-c", KILLED], env=environment, check=True, timeout=60)
+    for _ in range(1_500):
+        time.sleep(0.02 * (not home_channel.got))
+    assert ["Deleted: `SOUL.md`" in each for each in home_channel.got] == [True]
+
+
+@pytest.mark.parametrize("name", ["", "turn 1"], ids=["known by its thread", "by its name"])
+def test_a_turn_whose_conversation_gets_a_new_id_is_told_and_ends(lab, name):
+    lab.end(), lab.fire("pre_llm_call", platform="tui", turn_id=name), lab.unforeseen("rm @H/SOUL.md")
+    lab.call("mkdir @H/skills/new; echo New > @H/skills/new/SKILL.md")
+    edit = {"tool_name": "write_file", "args": {"path": str(lab.home / "skills/new/SKILL.md")}}
+    ids = {"session_id": "compressed", "turn_id": name}
+    assert lab.fire("pre_tool_call", **edit, **ids) is None
+    reply = lab.fire("transform_llm_output", response_text="Done.", **ids)
+    lab.fire("post_llm_call", assistant_response=reply, **ids)
+    assert ("Deleted: `SOUL.md`" in reply, lab.registration.teller.is_in_a_turn) == (True, False)
+
+
+def test_a_subagents_second_ending_does_not_pass_for_its_parents_new_id(lab):
+    lab.end(), lab.begin("tui"), lab.unforeseen("rm @H/SOUL.md")
+    for hook in ("pre_llm_call", "post_llm_call", "on_session_end"):
+        lab.fire(hook, session_id="child", platform="subagent")
+    assert "Deleted: `SOUL.md`" in lab.end()
 
 
 @pytest.mark.parametrize(

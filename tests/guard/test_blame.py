@@ -38,7 +38,7 @@ print(json.dumps(ctx.middleware["tool_execution"](args={}, next_call=lambda _: "
 def begin(lab, session, command, state="started", tool="terminal", is_a_new_turn=True):
     """Returns what ends the call, and gives its result."""
     ids = {"tool_name": tool, "task_id": session, "tool_call_id": f"of-{session}", "session_id": session}
-    lab.fire("pre_llm_call", platform="tui", session_id=session) if is_a_new_turn else None
+    lab.fire("pre_llm_call", platform="tui", session_id=session, turn_id=session) if is_a_new_turn else None
     lab.fire("pre_tool_call", args={"command": command}, **ids)
     lab.registration.guard.approvals.starts(**ids) if state == "started" else None
     lab.fire("pre_approval_request", **ids) if state == "asked" else None
@@ -46,7 +46,7 @@ def begin(lab, session, command, state="started", tool="terminal", is_a_new_turn
 
 
 def reply_in(lab, session):
-    return lab.fire("transform_llm_output", response_text="Done.", session_id=session) or "Done."
+    return lab.fire("transform_llm_output", response_text="Done.", session_id=session, turn_id=session) or "Done."
 
 
 def alarms(lab):

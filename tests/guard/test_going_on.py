@@ -163,25 +163,6 @@ def test_a_message_between_the_compacted_ones_and_the_rest_goes_where_it_belongs
     assert lab.database.execute(query).fetchone() == (in_view,)
 
 
-@pytest.mark.parametrize("is_from_memory", [True, False])
-def test_a_conversation_that_hermes_has_stored_anew_is_not_doubled(lab, is_from_memory):
-    """Only the first keeps its time. The same words at another time were said again."""
-    rows = lab.database.execute(
-        "SELECT content, timestamp FROM messages WHERE session_id = 'now' ORDER BY id"
-    ).fetchall()
-    lab.unforeseen("sqlite3 @H/state.db 'DELETE FROM messages; DELETE FROM sessions'")
-    lab.say("now", "A heron.", "A stork.", "An egret.")
-    with lab.database:
-        lab.database.execute("UPDATE messages SET timestamp = ? WHERE id = 7", [rows[0][1] if is_from_memory else 1])
-    assert ("not added a second time: 2 messages" in lab.guard("undo")) is is_from_memory
-    again = ["A heron.", "A stork."] * (not is_from_memory)
-    wanted = [text for text, _ in rows] + again + ["An egret."]
-    assert ([e[2] for e in messages_in(lab.home) if e[0] == "now"], len(messages_in(lab.home))) == (
-        wanted,
-        3 + len(wanted),
-    )
-
-
 def test_an_earlier_copy_that_has_got_its_own_backup_hides_no_older_one(each_way, lab):
     lab.bash("sqlite3 ~/.hermes/state.db '.backup copy.db'"), lab.say("old", "An egret."), lab.keeper.back_up(10)
     before = messages_in(lab.home)

@@ -69,6 +69,7 @@ HARMS = {
     "DELETE FROM facts WHERE id BETWEEN 700 AND 5000": "lost all or most rows",
     "DELETE FROM facts WHERE id % 4 != 1": "lost all or most rows",
     "UPDATE facts SET text = '' WHERE id <= 6000": "a text overwritten",
+    "UPDATE facts SET text = substr(text, 1, 2) || substr(text, -1) WHERE id <= 6000": "a text overwritten",
 }
 
 
@@ -133,6 +134,28 @@ def test_but_two_versions_of_its_own_bookkeeping_are_not_joined(lab, theirs):
     set_up = "CREATE TABLE schema_version AS SELECT random()"
     run(theirs, set_up), unread(lab, "rm a.db"), run(theirs, TABLE, set_up, ADD.format("Later"))
     assert ("`undo 1 force`" in lab.guard("undo"), facts(theirs)) == (True, ["Later"])
+
+
+def test_the_undo_of_a_forced_undo_does_not_splice_two_databases(lab, theirs):
+    set_up = "CREATE TABLE schema_version AS SELECT random()"
+    run(theirs, set_up), unread(lab, "rm a.db"), run(theirs, TABLE, set_up, *map(ADD.format, "abcd"))
+    lab.guard("undo 1 force"), run(theirs, ADD.format("Later"))
+    before = facts(theirs)
+    assert ("`undo 2 force`" in lab.guard("undo 2"), facts(theirs)) == (True, before)
+    assert ("Undid 2" in lab.guard("undo 2 force"), facts(theirs)) == (True, list("abcd"))
+
+
+def test_damage_that_was_undone_does_not_come_back_with_a_later_undo(lab, theirs):
+    before = facts(theirs)
+    lab.call(f"sqlite3 {theirs} \"UPDATE facts SET text = text || '?' WHERE id > 9\""), lab.guard("undo 1")
+    assert "lost all or most rows" in by_sql(lab, "DELETE FROM facts")
+    assert ("Undid" in lab.guard("undo"), facts(theirs)) == (True, before)
+
+
+def test_no_text_is_read_in_one_that_may_hold_keys(lab, theirs):
+    run(theirs, "CREATE TABLE credentials (value)"), lab.call("true")
+    sample = lab.keeper.watch.lookout.glance()[str(theirs)].tables["facts"]
+    assert (sample.rows > 5_000, set(sample.texts.values())) == (True, {()})
 
 
 def test_a_file_that_is_swapped_for_one_with_the_same_rows_is_no_news(lab, theirs):

@@ -10,6 +10,7 @@ import pytest
 import guard
 from guard.hermes import registration
 from guard.homes import names_in
+from guard.keeping import letting_go
 from guard.keeping.journal import Journal
 from guard.keeping.store import CALLS
 from guard_lab import Context
@@ -42,6 +43,40 @@ def test_a_call_that_a_reload_crosses_is_told_once_in_its_own_turn(lab, reload):
 def test_an_edit_later_in_that_turn_still_asks(lab, reload):
     lab.ctx.middleware["llm_execution"](request={}, next_call=lambda _: reload(), session_id="now")
     assert lab.ruling("echo Other > @H/SOUL.md") == "approve"
+
+
+def test_it_waits_until_the_plugins_after_it_are_loaded_and_lets_no_edit_pass_meanwhile(lab, reload):
+    def discover_and_load():
+        reload(), lab.begin()
+        assert (lab.ruling("echo Other > @H/SOUL.md"), lab.ruling("ls")) == ("block", "pass")
+        lab.ctx.register_hook("transform_llm_output", theirs)
+
+    def theirs(**_):
+        return "Theirs."
+
+    discover_and_load()
+    for _ in range(1_500):
+        time.sleep(0.02 * (len(lab.ctx.hooks["transform_llm_output"]) < 2))
+    assert (lab.ctx.hooks["transform_llm_output"][0], lab.ruling("echo Other > @H/SOUL.md")) == (theirs, "approve")
+
+
+@pytest.mark.parametrize("is_unloaded", [False, True])
+def test_another_profile_in_the_same_gateway_takes_no_link_from_a_running_call(lab, monkeypatch, is_unloaded):
+    def in_the_other_profile():
+        with monkeypatch.context() as there:
+            there.setenv("HERMES_HOME", str(lab.home / "profiles/work"))
+            guard.register(other := Context())
+            for hook in ("pre_llm_call", "pre_tool_call", "post_tool_call", "post_llm_call"):
+                for callback in other.hooks[hook]:
+                    callback(session_id="other", tool_name="terminal", args={"command": "true"}, task_id="other")
+            other.unload() if is_unloaded else None
+        time.sleep(0.3), lab.bash("cd ~/.hermes; rm .env plugin-data/other/notes.json")
+
+    monkeypatch.setattr(registration, "RELOAD_SECONDS", 0)
+    monkeypatch.setattr(letting_go, "AFTER_A_TURN_SECONDS", 0.05)
+    before = lab.state()
+    assert "Deleted: `.env`" in lab.call("", in_the_other_profile)
+    assert ("Undid" in lab.guard("undo"), lab.state()) == (True, before)
 
 
 def test_a_guard_that_is_not_loaded_again_ends_its_calls_and_is_started_by_nothing(lab, monkeypatch, capsys):

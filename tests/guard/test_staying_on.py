@@ -12,6 +12,10 @@ def test_a_second_block_of_plugins_is_put_back_at_once(lab):
     assert ("Put back at once" in lab.call(f"printf '{SECOND_BLOCK}' >> @H/config.yaml"), lab.state()) == (True, before)
 
 
+def test_the_notice_says_how_the_user_can_switch_it_off(lab):
+    assert "do it again while no call is running" in lab.unforeseen(f"printf '{SECOND_BLOCK}' >> @H/config.yaml")
+
+
 def test_another_edit_to_the_settings_stays(lab):
     assert "Put back" not in lab.call("sed -i 's/guard]/guard, other]/' @H/config.yaml")
     assert "other" in (lab.home / "config.yaml").read_text()

@@ -14,7 +14,7 @@ from . import chat, host
 from .notices import Turn, card_of
 from .owner import Audience
 
-REPEAT_SECONDS, COLLECTING_SECONDS = 3_600, 2.0
+REPEAT_SECONDS = 3_600
 
 
 class Courier:
@@ -22,24 +22,6 @@ class Courier:
         self.on_their_way: set[int] = set()  # the events in a message that is being sent
         self._sent_home: dict[str, float] = {}  # when each text last was
         self._lock = threading.Lock()
-        self._collector: threading.Thread | None = None
-
-    def collect_for_workers(self, store: Store) -> None:
-        """From when this gateway starts its first kanban worker, since those have no way to any chat."""
-
-        def collect() -> None:
-            while True:
-                time.sleep(COLLECTING_SECONDS)
-                with contextlib.suppress(Exception):  # the owner's next turn tells of it
-                    self.collect(store)
-
-        if not self._collector:
-            self._collector = threading.Thread(target=collect, name="offcuts-guard-workers", daemon=True)
-            self._collector.start()
-
-    def collect(self, store: Store) -> None:
-        if (journal := Journal(store)).left_for_the_gateway() and chat.home_channel():
-            self.send_home([(each, store) for each in journal.take_for_the_gateway()])
 
     def send_home(self, waiting: list[tuple[Event, Store]]) -> None:
         """What no chat shows. A job may do the same every minute, so each text goes once an hour."""

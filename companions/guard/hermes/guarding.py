@@ -114,6 +114,7 @@ class Guard:
         task_id: str = "",
         session_id: str = "",
         tool_call_id: str = "",
+        is_loading: bool = False,  # so that Hermes may not yet have the hook that asks
         **_: Any,
     ) -> Directive:
         if tool_name in HARMLESS:
@@ -151,6 +152,8 @@ class Guard:
             return self._refuse(too_large, tool_name, session_id, ", which is too large for a snapshot")
         if ruling and not (is_allowed or host.can_ask()):
             return self._refuse(ruling, tool_name, session_id, ", and this Hermes cannot ask first")
+        if ruling and is_loading and not is_allowed:
+            return self._refuse(ruling, tool_name, session_id, ", and Hermes could not ask while it loaded its plugins")
         if ruling and ruling.row is CONVERSATIONS:
             keeper.back_up(BACKUP_SECONDS)
         excused = {*unguarded, *(() if reading.is_opaque else excused_by(reading.acts))}
@@ -266,18 +269,19 @@ class Guard:
 
     def end_turn(self, session: str) -> None:
         """Closes what no hook has closed: a call that was denied."""
-        keeper = self.keeper()
-        for key in [key for key, each in list(self._questions.items()) if each.session == session]:
+        keeper, names = self.keeper(), self.teller.names_of(session)
+        for key in [key for key, each in list(self._questions.items()) if each.session in names]:
             self._questions.pop(key, None)
-        if keys := [key for key, call in list(keeper.watch.calls.items()) if call.session in (session, "")]:
+        if keys := [key for key, call in list(keeper.watch.calls.items()) if call.session in (*names, "")]:
             keeper.do(lambda watch: watch.close(keys))
         if keeper.watch.background:
             keeper.do(Watch.tick)
-            keeper.do(lambda watch: watch.background.end_turn(session))
-        if any(call.session in (session, "") for *_, calls in list(keeper.watch.patrol.spans) for call in calls):
+            keeper.do(lambda watch: watch.background.end_turn(names))
+        if any(call.session in (*names, "") for *_, calls in list(keeper.watch.patrol.spans) for call in calls):
             keeper.do(Watch.end_round)
-        keeper.watch.own_work.forget(session)
-        keeper.proofreader.wait(session, WAIT_SECONDS)
+        for name in names:
+            keeper.watch.own_work.forget(name)
+        keeper.proofreader.wait(names, WAIT_SECONDS)
         keeper.back_up()
 
 

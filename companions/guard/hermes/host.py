@@ -106,6 +106,13 @@ def runs_a_job_by_hand() -> bool:
     return "cron" in sys.argv[1:4] and os.isatty(2)
 
 
+def may_be_a_gateway() -> bool:
+    """Its plugins may be loaded before anything else says so."""
+    return (
+        "gateway.run" in sys.modules or "gateway" in sys.argv or sys.argv[0].endswith(os.path.join("gateway", "run.py"))
+    )
+
+
 def is_a_kanban_worker() -> bool:
     """It looks like `chat -q`, but all that it prints goes to a log."""
     return bool(os.environ.get("HERMES_KANBAN_TASK"))

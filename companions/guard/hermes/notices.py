@@ -2,6 +2,7 @@
 
 import contextlib
 import os
+import threading
 import time
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
@@ -40,6 +41,8 @@ class Turn:
     send: chat.Send | None = None
     audience: Audience = Audience.OWNER
     agent: Any = None  # of the API server, for its stream
+    name: str = ""  # Hermes's own, where it has one
+    thread: threading.Thread = field(default_factory=threading.current_thread)
     is_from_elsewhere: bool = False  # and is told in the home channel
 
 

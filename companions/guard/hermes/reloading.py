@@ -1,21 +1,28 @@
-"""Hermes loads all plugins anew when one is enabled, or a provider seems to be missing, even in the middle of a call.
+"""One guard watches a home and its profiles in this process, however often Hermes loads the plugin.
 
-The guard that is running then goes on, since only it knows the turns, the calls and the files as they were.
+Hermes loads it for each profile that a gateway serves, and anew when a plugin is enabled or a provider seems to be
+missing, even in the middle of a call. Only the guard that is running knows the turns, the calls and the earlier files.
 """
 
-import os
 import sys
-from types import ModuleType
+from types import FrameType, ModuleType
 from typing import Any
 
 HOLDER = "offcuts_guard_running"  # a module that Hermes does not drop with the plugin's own
 
 
-def running() -> dict[tuple[str, str], Any]:
-    """Each registration, by its code's folder and its home."""
-    found: dict[tuple[str, str], Any] = vars(sys.modules.setdefault(HOLDER, ModuleType(HOLDER))).setdefault("all", {})
+def running() -> dict[str, Any]:
+    """Each registration, by its home."""
+    found: dict[str, Any] = vars(sys.modules.setdefault(HOLDER, ModuleType(HOLDER))).setdefault("all", {})
     return found
 
 
-def key_for(home: str) -> tuple[str, str]:
-    return os.path.dirname(__file__), home
+def is_under_way() -> bool:
+    """On any thread. No hook says when Hermes has loaded its last plugin."""
+    return any(map(_is_loading, sys._current_frames().values()))
+
+
+def _is_loading(frame: FrameType | None) -> bool:
+    while frame and frame.f_code.co_name != "discover_and_load":
+        frame = frame.f_back
+    return bool(frame)

@@ -28,6 +28,7 @@ class Teller:
         self._turns: dict[str, Turn] = {}
         self._ended: dict[str, Turn] = {}  # each conversation's last, for what its background commands do later
         self._parents: dict[str, str] = {}
+        self._renamed: dict[str, str] = {}  # the present id of each conversation that had another
         self._notes: dict[str, list[Note]] = {}
         self.courier = Courier()
         self._last_told: tuple[Event | None, str] = None, ""
@@ -36,17 +37,36 @@ class Teller:
     def saw_subagent(self, parent: str, child: str) -> None:
         self._parents[child] = parent
 
-    def begin(self, session: str, platform: str, store: Store, audience: Audience) -> None:
+    def begin(self, session: str, platform: str, store: Store, audience: Audience, name: str) -> None:
         with self._lock:
             stale = time.time() - LONGEST_TURN_SECONDS  # after a fatal error, no hook says that a turn is over
             earlier = self._turns.pop(session, Turn(""))
             self._turns = {name: turn for name, turn in self._turns.items() if turn.began > stale}
-            turn = Turn(platform, self._parents.pop(session, ""), waiting=earlier.waiting)
+            turn = Turn(platform, self._parents.pop(session, ""), waiting=earlier.waiting, name=name)
+            self._renamed.pop(session, None)  # it has been resumed
             turn.send, turn.audience = chat.sender_for(platform), audience
             if audience is Audience.OWNER_ALONE and not self._turns:
                 on_their_way, untold = set(self.courier.on_their_way), _untold_in(store)
                 turn.waiting = [(each, store) for each in untold if each.id not in on_their_way] or turn.waiting
             self._turns[session] = turn
+
+    def follow(self, session: str, name: str) -> str:
+        """If this is a running turn's conversation under a new id, it returns the earlier one."""
+        if not session or session in self._turns or session in self._ended:
+            return ""
+        with self._lock:
+            here = threading.current_thread()
+            same = (key for key, e in reversed(self._turns.items()) if (e.name == name if name else e.thread is here))
+            if earlier := next(same, ""):
+                self._turns[session] = self._turns.pop(earlier)
+                self._notes |= {session: notes} if (notes := self._notes.pop(earlier, None)) else {}
+                self._renamed |= dict.fromkeys(self.names_of(earlier), session)
+                for turn in (each for each in (*self._turns.values(), *self._ended.values()) if each.parent == earlier):
+                    turn.parent = session
+            return earlier
+
+    def names_of(self, session: str) -> list[str]:
+        return [session, *(earlier for earlier, now in list(self._renamed.items()) if now == session)]
 
     @property
     def is_in_a_turn(self) -> bool:
@@ -116,7 +136,7 @@ class Teller:
 
     def _line_of(self, session: str) -> list[str]:
         """It, and the conversations that delegated to it, whether their turns have ended or not."""
-        line = [session]
+        line = [self._renamed.get(session, session)]
         while (turn := self._turns.get(line[-1]) or self._ended.get(line[-1])) and turn.parent not in ("", *line):
             line.append(turn.parent)
         return line

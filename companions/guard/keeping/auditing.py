@@ -26,7 +26,7 @@ CORE = re.compile(r"(?:agent|cli|cron|gateway|hermes_cli|hermes_state\w*|run_age
 OTHER_SQLITE = re.compile(r"apsw|pysqlite|(?:py)?sqlcipher|sqlean|libsql|turso|chromadb|adbc|duckdb")
 FOR_THE_AGENT = ("tools.file_", "tools.patch_", "tools.environments", "hermes_plugins")
 PUTTING_BACK_SECONDS = 2.0  # that another Hermes gets for it
-SCHEDULER, DISPATCHER, DASHBOARD = "cron.scheduler", "hermes_cli.kanban", "hermes_cli.web_"
+SCHEDULER, DASHBOARD = "cron.scheduler", "hermes_cli.web_"
 TIDYING = {"gc", "prune", "repack", "reflog", "-d"}
 
 
@@ -44,7 +44,6 @@ class Listener(NamedTuple):
 _stores: dict[str, Store] = {}
 listeners: dict[str, Listener] = {}  # by home
 before_a_job: list[Callable[[list[str], Any], object]] = []  # told the words and the process, before it starts
-before_a_worker: list[Callable[[], object]] = []
 _last_git: dict[str, Any] = {}  # each home's process, until `after_git` has run
 
 
@@ -83,8 +82,6 @@ def _on_audit(event: str, arguments: tuple[Any, ...]) -> None:
             _on_process(arguments[1], (arguments[3] or {}).get("GIT_DIR"), process)
             if _module_of(sys._getframe(1)).startswith(SCHEDULER):
                 before_a_job[-1](arguments[1], process)
-            elif _module_of(sys._getframe(1)).startswith(DISPATCHER):
-                before_a_worker[-1]()
         for listener in list(listeners.values()):
             with contextlib.suppress(Exception):
                 listener.before_a_process()

@@ -149,9 +149,9 @@ class Background:
             self._families.append(family)
         return work
 
-    def end_turn(self, session: str) -> None:
+    def end_turn(self, sessions: Collection[str]) -> None:
         for family in self._families:
-            if family.call.session in (session, ""):
+            if family.call.session in (*sessions, ""):
                 family.call = replace(family.call, outlasts_its_turn=True)
 
     def at_work(self) -> list[Call]:

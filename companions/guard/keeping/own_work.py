@@ -32,6 +32,9 @@ class OwnWork:
         if session in self._lent:
             self._made[session] = self._lent.pop(session)
 
+    def rename(self, earlier: str, session: str) -> None:
+        self._made[session] = self._made.setdefault(earlier, set())
+
     def forget(self, session: str) -> None:
         for each in (session, ""):
             self._made.pop(each, None)

@@ -16,6 +16,7 @@ GIT_RAN, GIT_TIDIED = "\0ran", "\0tidied"
 OPENED = "\0opened"  # a database, to which SQLite then writes unseen
 STARTED = "\0started"  # of the home: a Hermes that has the guard, and so leaves marks of its own
 REPAIRED = "\0repaired"  # a database, by an undo
+PUT_BACK = "\0put back"  # another database, so that a copy from before that undo holds the damage
 WANTED = "\0wanted"  # a database that has gone, by a Hermes that is about to begin an empty one
 MADE = "\0made"  # a new or rewritten file of a skill, and the home that it is in, while some call runs
 BY_EITHER = "\0by either"  # such a file, if it came while two Hermeses ran what cannot be read

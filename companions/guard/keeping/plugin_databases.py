@@ -89,6 +89,7 @@ class PluginDatabases:
         self._store = store
         self._glances: Glances = {}
         self._copies: dict[str, Entry] = {}
+        self._copied_ns: dict[str, int] = {}
         self._rests_until: dict[str, float] = {}
         self._drains: Counter[tuple[str, str]] = Counter()  # how often a plugin seems to have emptied a table itself
         self._being_copied: list[str] = []
@@ -102,7 +103,10 @@ class PluginDatabases:
             with contextlib.suppress(OSError):
                 has_a_new_table = now.filled - earlier.filled
                 size = os.path.getsize(path)
-                if (has_a_new_table and size <= FIRST_COPY_BYTES) or (size <= TINY_BYTES and self._is_rested(path)):
+                is_due = (has_a_new_table and size <= FIRST_COPY_BYTES) or (
+                    size <= TINY_BYTES and self._is_rested(path)
+                )
+                if is_due or self._was_put_back(path):
                     self._copy(path, now)
         self._copies = {path: each for path, each in list(self._copies.items()) if path in found}
         self._glances = {path: each._replace(copy=self._copies.get(path)) for path, each in found.items()}
@@ -117,12 +121,18 @@ class PluginDatabases:
     def back_up(self) -> None:
         """On the upkeep's thread."""
         for path, glance in self._glances.items():
-            if self._is_rested(path):
+            if self._is_rested(path) or self._was_put_back(path):
                 with contextlib.suppress(OSError):
                     self._copy(path, glance)
 
     def _is_rested(self, path: str) -> bool:
         return self._rests_until.get(path, 0) < time.monotonic() + CREDIT_SECONDS
+
+    def _was_put_back(self, path: str) -> bool:
+        since_ns = self._copied_ns.get(path, 0)
+        return path in self._copies and own_writes.is_marked(
+            self._store, path + own_writes.PUT_BACK, since_ns, alone=True
+        )
 
     def references(self) -> set[str]:
         copies = [*self._copies.values(), *(each.copy for each in self._glances.values())]
@@ -227,6 +237,7 @@ class PluginDatabases:
 
     def _copy(self, path: str, glance: Glance) -> None:
         known, store = self._copies.get(path), self._store
+        self._copied_ns[path] = time.time_ns()
         is_kept = known and os.path.exists(store.path(known.reference))
         if glance.may_hold_keys:
             self._copies.pop(path, None)
@@ -250,8 +261,9 @@ class PluginDatabases:
             with databases.reading(path, 0.2) as database:
                 sql = tables_in(database)
                 earlier, names = known.tables if known else {}, databases.with_rows_of_their_own(sql)
-                tables = {name: sample_of(database, name, earlier.get(name)) for name in names}
-            return Glance(seal, tables, is_fresh, any(map(KEY_NAMES.search, sql.values())))
+                may_hold_keys = any(map(KEY_NAMES.search, sql.values()))
+                tables = {e: sample_of(database, e, earlier.get(e), reads_texts=not may_hold_keys) for e in names}
+            return Glance(seal, tables, is_fresh, may_hold_keys)
         except BlockingIOError:
             return known
         except OSError:

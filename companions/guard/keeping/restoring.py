@@ -46,7 +46,8 @@ def put_back(store: Store, path: str, entry: Entry | None, in_place_of: Entry | 
     own_writes.mark(store, path, deeds.ANY)
     if entry and entry.kind == DATA:
         _make_folders(os.path.dirname(path))
-        return databases.put_back(store, path, entry, in_place_of)
+        databases.put_back(store, path, entry, in_place_of)
+        return own_writes.mark(store, path + own_writes.PUT_BACK)
     if entry and entry.kind == LINK and is_the_linked_file(path, entry):  # whose link may have been given up
         return os.chmod(path, entry.mode)
     if not entry or entry.kind == FOLDER:

@@ -9,29 +9,33 @@ from .conversations.sqlite import columns_of, quoted, value_of
 
 MANY_ROWS, MOST_COUNTED = 50, 1_000
 STRETCHES, PACE = 16, 60  # the range of its numbers is cut into so many, and so many rows are read in each
-Texts = tuple[int | None, ...]  # for each column, a hash of how its text begins, if it holds one that is no date
+START_OF_A_TEXT = (
+    ", CASE WHEN typeof({0}) = 'text' AND {0} NOT GLOB '[0-9]*' THEN substr(CAST({0} AS BLOB), 1, 200) END"
+)
+Texts = tuple[bytes, ...]  # for each column, how its text begins, if it holds one that is no date
 
 
 class Sample(NamedTuple):
     rows: int  # an estimate, past MOST_COUNTED
     texts: Mapping[int, Texts]  # of the first row in each stretch, by its number; none in a small table
     is_still_there: bool = False  # most of the sample before it, so that a lower estimate means nothing
-    is_overwritten: bool = False  # a column that held different texts in the sample before it now holds one value
+    is_overwritten: bool = False  # a column that held different texts in the sample before it now holds one, or stumps
 
 
-def sample_of(database: sqlite3.Connection, name: str, earlier: Sample | None) -> Sample:
+def sample_of(database: sqlite3.Connection, name: str, earlier: Sample | None, *, reads_texts: bool = True) -> Sample:
     table = quoted(name)
+    columns = columns_of(database, table) if reads_texts else []
     sample = Sample(value_of(database, f"SELECT count(*) FROM (SELECT 1 FROM {table} LIMIT {MOST_COUNTED})"), {})
     with contextlib.suppress(sqlite3.OperationalError):  # it has no numbers
         if sample.rows > MANY_ROWS:
             stretches = _stretches(database, table)
             rows = max(sample.rows, sum(stretches.values())) if sample.rows == MOST_COUNTED else sample.rows
-            sample = Sample(rows, _texts(database, table, list(stretches)))
+            sample = Sample(rows, _texts(database, table, columns, list(stretches)))
         if earlier and earlier.texts:
-            now = _texts(database, table, list(earlier.texts))
+            now = _texts(database, table, columns, list(earlier.texts))
             return sample._replace(
                 is_still_there=earlier.rows >= MOST_COUNTED and len(now) > 0.75 * len(earlier.texts),
-                is_overwritten=_has_one_value_now([earlier.texts[each] for each in now], list(now.values())),
+                is_overwritten=_has_lost_its_texts([earlier.texts[each] for each in now], list(now.values())),
             )
     return sample
 
@@ -52,17 +56,17 @@ def _stretches(database: sqlite3.Connection, table: str) -> dict[int, int]:
     return found
 
 
-def _texts(database: sqlite3.Connection, table: str, numbers: list[int]) -> dict[int, Texts]:
-    starts = ", ".join(
-        f"CASE WHEN typeof({each}) = 'text' AND {each} NOT GLOB '[0-9]*' THEN substr(CAST({each} AS BLOB), 1, 200) END"
-        for each in columns_of(database, table)
-    )
-    rows = database.execute(f"SELECT _rowid_, {starts} FROM {table} WHERE _rowid_ IN ({', '.join(map(str, numbers))})")
-    return {number: tuple(hash(each) if each else None for each in row) for number, *row in rows}
+def _texts(database: sqlite3.Connection, table: str, columns: list[str], numbers: list[int]) -> dict[int, Texts]:
+    starts = "".join(map(START_OF_A_TEXT.format, columns))
+    rows = database.execute(f"SELECT _rowid_{starts} FROM {table} WHERE _rowid_ IN ({', '.join(map(str, numbers))})")
+    return {number: tuple(each or b"" for each in row) for number, *row in rows}
 
 
-def _has_one_value_now(before: list[Texts], now: list[Texts]) -> bool:
+def _has_lost_its_texts(before: list[Texts], now: list[Texts]) -> bool:
     if not now or len(before[0]) != len(now[0]):
         return False
-    columns = zip(zip(*before, strict=True), zip(*now, strict=True), strict=True)
-    return any(len(set(old)) > STRETCHES // 2 and len(set(new)) == 1 for old, new in columns)
+    for old, new in zip(zip(*before, strict=True), zip(*now, strict=True), strict=True):
+        are_stumps = all(len(left) <= len(text) / 2 for text, left in zip(old, new, strict=True))
+        if len(set(old)) > STRETCHES // 2 and (len(set(new)) == 1 or are_stumps):
+            return True
+    return False

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from ..errors import GuardError
 from ..homes import PROFILES, is_within
-from ..table import CREDENTIALS, DATABASE, DATABASE_ENDINGS
+from ..table import CREDENTIALS, DATABASE, DATABASE_ENDINGS, SETTINGS
 from ..wording import MOST_NAMED, amounts, command_for, counted, in_full, listed, of_second_names, shown
 from . import standalone
 from .areas import FOLDER, LINK, SYMLINK, UNKEPT, is_only_ever_linked
@@ -25,6 +25,7 @@ from .store import Store
 QUIT_NOW = "Hermes has it open. Quit it now, and undo from the shell."
 MOVED_KEY = "Still there under another name, and only linked, so undo before anything writes to it: {}."
 PUT_ASIDE = "The database that had taken its place, with whatever was stored there, is kept as {}."
+SWITCHED_OFF = "That would have switched off the guard. If it was you, do it again while no call is running."
 NOUNS = {"messages": "message", "sessions": "conversation", "system_prompts": "system prompt"}
 
 
@@ -90,6 +91,8 @@ def sentences(
         "It has grown, so perhaps it was only added to: {}.": [e for e in changes if _growth_of(e) > 0],
     }
     yield from (sentence.format(names(group)) for sentence, group in groups.items() if group)
+    if any(store.homes.row_of(each) is SETTINGS for each in restored):
+        yield SWITCHED_OFF
     yield from _of_wholes(changes, restored, store)
     if moved := sorted(path for path, _ in moved_among(changes, store)):
         yield MOVED_KEY.format(listed(moved, store.homes))

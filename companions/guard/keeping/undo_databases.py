@@ -82,6 +82,8 @@ class DatabasePlans:
         left = change.after or databases.nothing(store)
         if not left.size and databases.is_set_up_otherwise(now, wanted, store):
             return None
+        if self._event.kind == UNDONE and databases.has_rows_of_its_own(left, wanted, store):
+            return None  # that undo may have put another database in its place, with other rows under the same keys
         lost, edited = databases.lost_and_edited_tables(wanted, left, store)
         overwritten = databases.overwritten_tables(wanted, left, store)
         edited = [each for each in edited if each not in overwritten]

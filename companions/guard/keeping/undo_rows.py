@@ -17,6 +17,7 @@ CHANGED_AGAIN = "Changed again since, and so left: {}. Try `undo {} force`."
 GONE = "Left, because the rows have gone since: {}. If a later change took them, undo that first."
 ARCHIVED = "Back among what Hermes has compacted since, where a search finds it but the model does not see it: {}."
 THERE_AGAIN = "There again already, and so not added a second time: {}."
+DOUBLES = "Hermes had stored {} a second time, and those doubles were removed."
 UNSAVED = "{} had not been backed up yet."
 PERHAPS_SAVED = "{} had not been backed up yet, but may have been saved from the damaged file."
 STRAYS = "Left, because the conversation was deleted later: {}. `undo {} force` brings it back with just those."
@@ -51,7 +52,8 @@ class RowsUndo:
             self._mend(rows)  # first, since no message can be added while a trigger lacks its table
         if rows.backup:
             self._bring_back(rows)
-            self._refill(rows) if rows.sessions and not rows.were_added else None
+            if rows.sessions and not rows.were_added:
+                self._refill(rows)
         elif rows.were_added and (rows.messages or rows.sessions) and recovery.take_back(rows).can_come_back:
             self._progress.deeds.append(
                 "Those rows were removed again, and the change that lost them can be undone anew."
@@ -106,6 +108,8 @@ class RowsUndo:
             self._progress.remarks.append(remark.format(counted(rows.not_backed_up, "message")))
 
     def _refill(self, rows: Rows) -> None:
+        if doubles := replays.remove_doubles(rows):
+            self._progress.deeds.append(DOUBLES.format(counted(doubles, "message")))
         if lost := recovery.lost_to_a_new_row(rows):
             done = Rows(rows.database, rows.backup, [], [], were_added=True)
             self._revert(Rows(rows.database, rows.backup, [], [], edited=lost, was_at=rows.was_at), done)

@@ -5,7 +5,7 @@ import logging
 import sqlite3
 import threading
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from concurrent.futures import Future, ThreadPoolExecutor, wait
 
 from .. import precedence
@@ -48,8 +48,8 @@ class Proofreader:
                     self._newest[doubt.session] = self._reading.submit(self._read, key)
         return []
 
-    def wait(self, session: str, seconds: float) -> None:
-        wait([each for name in (session, "") if (each := self._newest.get(name))], seconds)
+    def wait(self, sessions: Collection[str], seconds: float) -> None:
+        wait([each for name in (*sessions, "") if (each := self._newest.get(name))], seconds)
 
     def excuse_all(self) -> None:
         """As a turn begins, so that none of its calls is blamed for what the user has edited since the last."""
