@@ -3,6 +3,7 @@
 import os
 import shutil
 import subprocess
+import sysconfig
 from pathlib import Path
 
 import uv
@@ -13,6 +14,7 @@ from ...host.builds import interpreter_in
 from ..rig.processes import end_tree
 
 UV_SECONDS = 900
+sysconfig.get_config_vars()  # before any thread looks for uv, since Python 3.11 fills these without a lock
 
 
 def cache_folder() -> Path:

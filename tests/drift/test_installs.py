@@ -125,3 +125,19 @@ def test_from_inside_the_plugin(user):
         result
     )
     assert "verified (1), your own verify run: web-url-cap" in after
+
+
+AT_ONCE = """
+import sysconfig, time
+from concurrent.futures import ThreadPoolExecutor
+fill = sysconfig._init_posix
+sysconfig._init_posix = lambda found: (time.sleep(0.3), fill(found))
+from offcuts.fixture_gen.builds.environments import run_uv
+with ThreadPoolExecutor(3) as pool:
+    print(*pool.map(lambda name: run_uv(name, "--version")[:2], "abc"))
+"""
+
+
+def test_the_first_installs_can_begin_at_once():
+    done = subprocess.run([sys.executable, "-c", AT_ONCE], capture_output=True, text=True, timeout=60)
+    assert done.stdout == "uv uv uv\n", done.stderr
