@@ -209,17 +209,24 @@ from guard_lab import Context
 (plugin := Registration(Context())).register()
 plugin.guard.before("terminal", {"command": "./unknown-program"})
 child = subprocess.Popen([sys.executable, "worker.py", "600"], start_new_session=True)
-while f"[{child.pid}," not in Path(plugin.guard.keeper().store.path("calls", str(os.getpid()))).read_text():
+while "noted" in sys.argv and f"[{child.pid}," not in Path(plugin.guard.keeper().store.path("calls", str(os.getpid()))).read_text():
     time.sleep(0.02)
 os.kill(os.getpid(), signal.SIGKILL)
 """
 
 
-def test_a_command_that_was_not_meant_for_the_background_is_followed_if_it_outlives_a_killed_hermes(worker, capsys):
+@pytest.mark.parametrize("when", ["noted", "at once"])
+def test_a_command_that_was_not_meant_for_the_background_is_followed_if_it_outlives_a_killed_hermes(
+    worker, capsys, when
+):
     lab, paths = worker.lab, {"PYTHONPATH": f"{ROOT / 'companions'}:{ROOT / 'tests'}"}
     before = lab.state()
     subprocess.run(
-        [sys.executable, "-c", KILLED_IN_A_CALL], cwd=lab.work, env=lab.environment | paths, timeout=60, check=False
+        [sys.executable, "-c", KILLED_IN_A_CALL, when],
+        cwd=lab.work,
+        env=lab.environment | paths,
+        timeout=60,
+        check=False,
     )
     until((lab.work / "pid").is_symlink)
     worker.pid = int((lab.work / "pid").readlink().name)

@@ -11,6 +11,7 @@ from .processes import Process
 from .rounds import IN_THE_BACKGROUND, Call
 
 LOOKS_TO_FORGET = 3  # a command that has ended
+SECONDS_BEFORE, SECONDS_AFTER = 0.1, 1.0  # a last sign of life, in which a process may have begun unnoted
 NEVER_ENDS = "gateway"  # of Hermes's commands, so that it must excuse nothing for all that time
 
 
@@ -183,6 +184,17 @@ def started_since(starts: Collection[Start]) -> dict[int, Process]:
     earlier = [each.earlier for each in starts if each.earlier is not None]
     children = processes.children_of(os.getpid()) if earlier else ()
     return _facts_of([number for number in children if any(number not in each for each in earlier)])
+
+
+def orphans_from(last_sign: float) -> Saved:
+    """What a Hermes may have started between its last sign of life and its death, as a command does that kills it."""
+    here, found = [os.getpid(), *processes.ancestors_of(os.getpid())], _facts_of(processes.listed() or ())
+    return [
+        [number, each, [None, None]]
+        for number, each in found.items()
+        if number not in here and each.parent in here[1:] and not each.has_a_terminal
+        if -SECONDS_BEFORE < processes.started_at(each) - last_sign < SECONDS_AFTER and processes.is_this_users(number)
+    ]
 
 
 def _facts_of(numbers: Collection[int]) -> dict[int, Process]:

@@ -12,13 +12,14 @@ from typing import Any, NamedTuple
 from ..errors import GuardError
 from ..homes import is_within, names_in
 from ..table import TOP_LEVEL
+from . import holding
 from .areas import LINK, Entries, Entry, load_entries, references_in
-from .background import Saved
+from .background import Saved, orphans_from
 from .conversations.census import Census
 from .journal import Journal
 from .looks import Look
 from .rounds import DAY, Call, Waits
-from .store import CALLS, LINKS, Store, is_a_link_to, remove, write_whole
+from .store import CALLS, LINKS, Store, is_a_link_to, remove
 
 
 class Marker(NamedTuple):
@@ -57,18 +58,36 @@ def leave(
         [e.tool, [row.key for row in e.excused], e.is_opaque, list(e.asked_about), e.waits, *e.its_own] for e in calls
     ]
     content = json.dumps([began_ns, running, areas, censuses, *left_running]).encode()
-    store.with_room(lambda: write_whole(own(store), content))
+    store.with_room(lambda: holding.write(own(store), content))
+
+
+def touch(store: Store) -> None:
+    """Its time then says when this process died."""
+    with contextlib.suppress(OSError):
+        os.utime(own(store))
+
+
+def drop_own(store: Store) -> None:
+    remove(own(store))
+    holding.release(own(store))
+
+
+def abandon(store: Store) -> None:
+    """To whichever Hermes looks next."""
+    for each in (own(store), _aside(store)):
+        holding.release(each)
 
 
 def set_aside(store: Store) -> None:
     """The first whose event found no room. It keeps its process's number, and a new name needs no room."""
     with contextlib.suppress(OSError):
         if not os.path.exists(aside := _aside(store)):
-            os.rename(own(store), aside)
+            holding.rename(own(store), aside)
 
 
 def drop_the_one_aside(store: Store) -> None:
     remove(_aside(store))
+    holding.release(_aside(store))
 
 
 def _aside(store: Store) -> str:
@@ -110,7 +129,9 @@ def read(store: Store, path: str) -> tuple[Look, list[Call], Saved]:
         return Look(), [], []
     calls = [each for each in marker.calls if each.waits is not Waits.YES]
     censuses = {database: each and Census(*each) for database, each in marker.censuses.items()}
-    return Look(marker.began_ns, state, censuses), calls, marker.left_running
+    may_have_started_one = any(each.is_opaque and not each.is_in_the_background for each in calls)
+    unnoted = orphans_from(os.path.getmtime(path)) if may_have_started_one else []
+    return Look(marker.began_ns, state, censuses), calls, [*unnoted, *marker.left_running]
 
 
 def _is_of_a_restored_store(areas: Iterable[Entries], store: Store) -> bool:
@@ -143,6 +164,8 @@ def clear(store: Store, path: str) -> None:
 
 
 def _is_running(process: int, marker: str) -> bool:
+    if (is_held := holding.is_held(marker)) is not None:
+        return is_held
     with contextlib.suppress(OSError):
         if time.time() - os.stat(marker).st_mtime > DAY:
             return False

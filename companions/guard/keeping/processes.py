@@ -47,10 +47,20 @@ def ancestors_of(number: int) -> list[int]:
     return found
 
 
+def started_at(facts: Process) -> float:
+    return time.time() - time.clock_gettime(time.CLOCK_BOOTTIME) + facts.started / os.sysconf("SC_CLK_TCK")
+
+
+def is_this_users(number: int) -> bool:
+    with contextlib.suppress(OSError):
+        return os.stat(f"{PROC}/{number}").st_uid == os.getuid()
+    return False
+
+
 def is_ours(number: int) -> bool:
     """Of this user, and of the same service or terminal."""
     with contextlib.suppress(OSError):
-        return os.stat(f"{PROC}/{number}").st_uid == os.getuid() and _group_of(number) == _group_of(os.getpid())
+        return is_this_users(number) and _group_of(number) == _group_of(os.getpid())
     return False
 
 

@@ -36,7 +36,15 @@ LEAST_FREE_BYTES = 200_000_000  # the guard never takes the last of a disk
 Value = TypeVar("Value")
 
 
-def write_whole(path: str, content: bytes, mode: int = 0o600, *, durable: bool = False, suffix: str = DRAFT) -> None:
+def write_whole(
+    path: str,
+    content: bytes,
+    mode: int = 0o600,
+    *,
+    durable: bool = False,
+    suffix: str = DRAFT,
+    prepare: Callable[[str], None] = lambda _: None,
+) -> None:
     descriptor, temporary = tempfile.mkstemp(suffix, ".new", os.path.dirname(path))
     try:
         with open(descriptor, "wb") as file:
@@ -45,6 +53,7 @@ def write_whole(path: str, content: bytes, mode: int = 0o600, *, durable: bool =
                 file.flush()
                 os.fsync(descriptor)
         os.chmod(temporary, mode)
+        prepare(temporary)
         os.replace(temporary, path)
     finally:
         remove(temporary)

@@ -121,6 +121,7 @@ class Watch:
         )
         if self._take_in_saves() or has_started_one:
             self._leave_marker()
+        markers.touch(self.store)
 
     def bring_back_in_a_call(self, database: str) -> None:
         """Only where another file would come there anyway, since the call may be about to build one in its place."""
@@ -195,12 +196,13 @@ class Watch:
             if self.patrol.spans and (unchecked := self.lookout.left_to_rounds):
                 self._marking.leave_for_a_round(self.patrol.spans, unchecked)
             else:
-                remove(markers.own(self.store))
+                markers.drop_own(self.store)
             if not self.background:
                 self.lookout.release()
 
     def stop(self) -> None:
         self._notifications.close()
+        markers.abandon(self.store)
 
     def references(self) -> set[str]:
         return self.lookout.references().union(*(each.references() for each, _ in self.recorder.unsaved))
