@@ -1,14 +1,17 @@
 """Hermes loads its plugins anew, or unloads the guard for good."""
 
 import gc
+import math
 import subprocess
+import threading
 import time
 import weakref
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
 import guard
-from guard.hermes import registration
+from guard.hermes import registration, reloading
 from guard.homes import names_in
 from guard.keeping import letting_go
 from guard.keeping.journal import Journal
@@ -43,6 +46,30 @@ def test_a_call_that_a_reload_crosses_is_told_once_in_its_own_turn(lab, reload):
 def test_an_edit_later_in_that_turn_still_asks(lab, reload):
     lab.ctx.middleware["llm_execution"](request={}, next_call=lambda _: reload(), session_id="now")
     assert lab.ruling("echo Other > @H/SOUL.md") == "approve"
+
+
+@pytest.mark.parametrize("kind", ["llm_execution", "tool_execution"])
+def test_what_follows_a_request_or_a_call_that_ends_during_a_reload_still_reaches_the_guard(lab, reload, kind):
+    def discover_and_load():
+        lab.ctx.hooks.clear(), has_begun.set(), time.sleep(0.3), reload()
+
+    has_begun, loading = threading.Event(), threading.Thread(target=discover_and_load)
+    lab.ctx.middleware[kind]({}, lambda _: (loading.start(), has_begun.wait()), tool_name="terminal")
+    assert (lab.ruling("rm @H/SOUL.md"), lab.ruling("echo Other > @H/SOUL.md")) == ("block", "approve")
+
+
+def test_a_reload_that_hangs_or_asks_a_model_itself_does_not_hold_up_the_answer(lab, monkeypatch):
+    def discover_and_load(action):
+        return action()
+
+    def ask():
+        return lab.ctx.middleware["llm_execution"]({}, lambda _: "An answer.")
+
+    monkeypatch.setattr(reloading, "LONGEST_WAIT_SECONDS", math.inf)
+    assert discover_and_load(ask) == "An answer."
+    monkeypatch.setattr(reloading, "LONGEST_WAIT_SECONDS", 0.1)
+    with ThreadPoolExecutor() as pool:
+        assert discover_and_load(lambda: pool.submit(ask).result()) == "An answer."
 
 
 def test_it_waits_until_the_plugins_after_it_are_loaded_and_lets_no_edit_pass_meanwhile(lab, reload):

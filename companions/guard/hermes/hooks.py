@@ -9,7 +9,6 @@ from typing import Any
 
 from . import host, reloading
 
-POLL_SECONDS = 0.02
 Callbacks = dict[str, Callable[..., Any]]
 logger = logging.getLogger(__name__)
 
@@ -44,7 +43,7 @@ class Hooks:
 
     def _wait(self) -> None:
         while self.late and reloading.is_under_way():
-            time.sleep(POLL_SECONDS)
+            time.sleep(reloading.POLL_SECONDS)
         self._add(self.late)
 
     def _add(self, callbacks: Callbacks) -> None:

@@ -147,14 +147,23 @@ class Registration:
         if call.get("tool_name") not in HARMLESS:
             harmless(self.guard.approvals.starts)(**call)
         result = next_call(args)
-        return harmless(self._on_result)(**call | {"result": result}) or result
+        told = harmless(self._on_result)(**call | {"result": result})
+        harmless(self._wait_for_the_hooks)() if call.get("tool_name") not in HARMLESS else None
+        return told or result
 
     def _around_a_request(
         self, request: Any, next_call: Callable[[Any], Any], session_id: str = "", turn_id: str = "", **_: Any
     ) -> Any:
         harmless(self._follow)(session_id, turn_id) if turn_id else None
         harmless(self.teller.find_the_stream)(session_id)
-        return next_call(harmless(self.teller.with_request)(request, session_id) or request)
+        response = next_call(harmless(self.teller.with_request)(request, session_id) or request)
+        harmless(self._wait_for_the_hooks)()
+        return response
+
+    def _wait_for_the_hooks(self) -> None:
+        """While Hermes loads its plugins anew, the next call or the reply would reach none of them."""
+        if reloading.wait_for_its_end():
+            self._add_the_late_hooks()
 
     def _on_reply(self, response_text: str = "", session_id: str = "", turn_id: str = "", **_: Any) -> str | None:
         self._follow(session_id, turn_id)
