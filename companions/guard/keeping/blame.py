@@ -106,7 +106,7 @@ class Blame:
         has_a_rival = self._has_a_rival(found)
         found.take(self._will_be_told_elsewhere)
         if not (has_a_rival or _is_several_agents(self._calls)):
-            yield Share(self._calls[-1:], found)
+            yield Share(self._calls if self._calls[-1].is_a_job else self._calls[-1:], found)
             return
         for call in self._calls:
             yield Share([call], found.take(partial(self._is_its_own, call)))

@@ -37,6 +37,7 @@ AFTER_THE_END = (
     "Hermes stopped while a background command of the agent's was running, and its files have changed since."
 )
 WHICH_SCRIPT = "That script was {}."
+ONE_OF_THE_SCRIPTS = "It may have been any of those that ran at once: {}."
 UNLESS_THE_USERS = "If that was you, all is well."
 OR_ANOTHER_AGENT = "Another agent was at work too, so it may have been either."
 BY_ANOTHER_HERMES = "These changed while the agent of another Hermes was at work."
@@ -60,6 +61,7 @@ class Recorder:
 
     def tell_of(self, share: Share, *, is_late: bool = False) -> None:
         *others, call = share.suspects
+        call = replace(call, scripts_beside=sorted({each.script for each in others} - {"", call.script}))
         found, tool = share.found, shown(call.tool)
         if share.is_anothers:
             return self.keep_quietly(call, found, BY_ANOTHER_HERMES)
@@ -136,7 +138,8 @@ class Recorder:
         changes, losses = with_lasting_links(found.changes, self._store), found.losses
         changes = with_seals(changes, found.since_ns, self._store) if found.since_ns else changes
         text = " ".join([opening, *sentences(changes, found.restored, losses, found.moves, self._store)])
-        which = WHICH_SCRIPT.format(listed([call.script], self._store.homes)) if call.script else ""
+        words = ONE_OF_THE_SCRIPTS if call.scripts_beside else WHICH_SCRIPT
+        which = words.format(listed([call.script, *call.scripts_beside], self._store.homes)) if call.script else ""
         text = " ".join(filter(None, [text, found.advice.strip(), which]))
         left = [e for e in changes if (e.path not in found.restored or DATA in e.kinds) and not e.is_final]
         if any(each.is_final for each in changes) and all(each.kinds == {FOLDER} and not each.after for each in left):

@@ -49,6 +49,7 @@ class Call:
     speaks_of_deleting: bool = False
     needs_no_readers: bool = False  # of a database, as a checkpoint does
     script: str = ""  # of a job
+    scripts_beside: Collection[str] = ()  # of the other jobs that were running
     outlasts_its_turn: bool = False  # this and the next two are of a command in the background
     wrote_nothing: bool = False
     only_printed: bool = False  # or added to a file that was written just before, as a database's log is
