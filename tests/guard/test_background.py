@@ -205,11 +205,12 @@ KILLED_IN_A_CALL = """
 import os, signal, subprocess, sys, time
 from pathlib import Path
 from guard.hermes.registration import Registration
+from guard.keeping import markers
 from guard_lab import Context
 (plugin := Registration(Context())).register()
 plugin.guard.before("terminal", {"command": "./unknown-program"})
 child = subprocess.Popen([sys.executable, "worker.py", "600"], start_new_session=True)
-while "noted" in sys.argv and f"[{child.pid}," not in Path(plugin.guard.keeper().store.path("calls", str(os.getpid()))).read_text():
+while "noted" in sys.argv and f"[{child.pid}," not in Path(markers.own(plugin.guard.keeper().store)).read_text():
     time.sleep(0.02)
 os.kill(os.getpid(), signal.SIGKILL)
 """
@@ -274,6 +275,17 @@ def test_beside_a_server_the_user_may_save_by_a_rename(worker, capsys):
     lab = worker.start(wakes_every=0.002).lab
     lab.bash("sed -i s/kind/brief/ ~/.hermes/SOUL.md; sleep 0.05"), worker.tick()
     assert (capsys.readouterr().err, "`SOUL.md`" in lab.guard("snapshots")) == ("", True)
+
+
+def test_of_jobs_that_run_at_once_none_gets_the_blame_alone(lab):
+    for name in ("tidy.sh", "report.sh"):
+        call = Call(A_JOB, A_JOB, script=str(lab.home / "scripts" / name))
+        lab.keeper.do(lambda watch, name=name, call=call: watch.open(name, call))
+    lab.bash("rm ~/.hermes/SOUL.md"), lab.keeper.do(lambda watch: watch.close(["report.sh"]))
+    lab.bash("rm ~/.hermes/.env"), lab.keeper.do(lambda watch: watch.close(["tidy.sh"]))
+    alone, together = (each.text for each in Journal(lab.store).newest_first())
+    assert together.endswith("any of those that ran at once: `scripts/report.sh`, `scripts/tidy.sh`.")
+    assert alone.endswith("That script was `scripts/tidy.sh`.")
 
 
 def test_a_job_that_overwrites_a_key_is_told_of_the_first_time(lab):

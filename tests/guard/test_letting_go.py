@@ -7,7 +7,7 @@ import time
 
 import pytest
 
-from guard.keeping import letting_go, upkeep
+from guard.keeping import identity, letting_go, upkeep
 from guard.keeping.journal import Journal
 from guard.keeping.watch import Watch
 from guard_lab import write_files
@@ -124,7 +124,7 @@ def test_they_get_their_names_back_if_a_hermes_begins_just_then(lab, monkeypatch
 
 def test_they_stay_while_another_hermes_is_at_work(lab):
     with subprocess.Popen([sys.executable, "-c", "input()"], stdin=subprocess.PIPE, stderr=subprocess.DEVNULL) as other:
-        write_files(lab.user, {(sign := lab.store.path("residents", str(other.pid))): "?"}), rest(lab)
+        write_files(lab.user, {(sign := lab.store.path("residents", str(identity.of(other.pid)))): "?"}), rest(lab)
         assert with_a_second_name(lab) == LINKED[1:]
         os.utime(sign, (1, 1)), rest(lab)
         assert with_a_second_name(lab) == []

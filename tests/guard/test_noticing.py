@@ -160,7 +160,7 @@ def test_a_call_that_an_earlier_guard_left_open_raises_no_alarm_over_what_it_onl
     with monkeypatch.context() as patch:
         patch.setattr(areas, "is_watched_for_edits", lambda *_: False)
         patch.setattr(os, "getpid", lambda: 99_999_999)  # whose links to the keys have other names
-        Watch(store).open(1, Call("terminal"))
+        (earlier := Watch(store)).open(1, Call("terminal")), earlier.stop()
     (unguarded.home / "hermes-agent/b.txt").unlink()
     told = []
     Watch(store, lambda event, _: told.extend(event.paths)).recover()

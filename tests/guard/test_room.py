@@ -11,7 +11,7 @@ import pytest
 
 from guard import homes
 from guard.hermes import host
-from guard.keeping import store, upkeep
+from guard.keeping import identity, store, upkeep
 from guard.keeping.journal import Journal
 from guard.keeping.looks import Lookout
 from guard.keeping.progress import Progress
@@ -44,7 +44,7 @@ def test_many_changes_in_a_row_stay_near_the_cap_and_that_is_told_once(lab, monk
 
 def test_what_another_hermes_began_its_call_with_is_no_surplus(lab, monkeypatch):
     monkeypatch.setattr(upkeep, "YOUNG_SECONDS", 0)
-    own, others = (Path(lab.store.path("calls", str(each))) for each in (os.getpid(), os.getppid()))
+    own, others = (Path(lab.store.path("calls", str(identity.of(each)))) for each in (os.getpid(), os.getppid()))
     lab.call("", lambda: shutil.copy(own, others))
     (lab.home / "SOUL.md").write_text("Mine\n"), lab.call("true")
     lab.store.cap, copy = 1, Path(lab.store.path(lab.store.put(b"Be kind.\n")))

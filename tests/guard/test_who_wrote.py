@@ -8,7 +8,7 @@ import weakref
 
 import pytest
 
-from guard.keeping import own_writes, upkeep
+from guard.keeping import identity, own_writes, upkeep
 from guard.keeping.conversations import authorship, census, residents
 from guard.keeping.journal import Journal
 from guard_lab import SessionDB, by_a_stranger, messages_in, write_files
@@ -167,7 +167,7 @@ def test_another_hermes_excuses_such_an_edit_only_if_it_wrote(lab, writes):
 
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
     with subprocess.Popen([sys.executable, "-c", RESIDENT, lab.home / "state.db"], **pipes) as other:
-        order("SELECT 1"), write_files(lab.user, {lab.store.path("residents", str(other.pid)): ""})
+        order("SELECT 1"), write_files(lab.user, {lab.store.path("residents", str(identity.of(other.pid))): ""})
         its, strangers = (LIKE_HERMESS[0], "SELECT 1")[:: 1 if writes else -1]
         assert ("_guard" in lab.call("", lambda: (order(its), by_a_stranger(lab, strangers)))) is not writes
 

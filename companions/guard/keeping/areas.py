@@ -26,6 +26,7 @@ from ..table import (
     is_a_belonging,
     is_watched_for_edits,
 )
+from . import identity
 from .known_copies import KnownCopies
 from .notifications import Feed, Notifications
 from .store import COPIES, OF_A_KEY, Store
@@ -123,7 +124,7 @@ class Area:
         # The history of a linked skill is a project's, and may be far larger than the skill.
         self._keeps_git = row is SKILLS and top not in store.homes.linked_skills
         # Hermes will not restore a sign-in that has a second link, so these are linked only while a call runs.
-        self._holder = f"{os.getpid()}-" * (os.path.basename(top) in KEY_FILES)
+        self._holder = f"{identity.own()}-" * (os.path.basename(top) in KEY_FILES)
 
     def expect_edits(self, paths: Iterable[str]) -> Entries:
         """A file that is only linked as a rule is copied before an edit that was foreseen."""

@@ -18,17 +18,29 @@ _held: dict[str, contextlib.ExitStack] = {}
 
 def write(path: str, content: bytes) -> None:
     """It is locked before it gets its name, so that nobody sees it free."""
-    with contextlib.ExitStack() as lock:
-        write_whole(path, content, prepare=lambda draft: _lock(draft, lock))
+    with contextlib.ExitStack() as held:
+        write_whole(path, content, prepare=lambda draft: lock(draft, held))
         release(path)
-        _held[path] = lock.pop_all()
+        _held[path] = held.pop_all()
 
 
-def _lock(path: str, lock: contextlib.ExitStack) -> None:
-    with contextlib.suppress(OSError):  # on a disk that has no locks
+def take(path: str) -> None:
+    """A file that is there, unless it is held already."""
+    with contextlib.ExitStack() as held:
+        if lock(path, held):
+            release(path)
+            _held[path] = held.pop_all()
+
+
+def lock(path: str, until: contextlib.ExitStack) -> bool:
+    """False only if somebody has it, and so not on a disk that has no locks."""
+    try:
         if sys.platform != "win32":
-            lock.callback(os.close, descriptor := os.open(path, os.O_RDWR))
+            until.callback(os.close, descriptor := os.open(path, os.O_RDONLY if os.path.isdir(path) else os.O_RDWR))
             fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+    except OSError as error:
+        return not isinstance(error, BlockingIOError)
+    return True
 
 
 def rename(old: str, new: str) -> None:

@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 from ..errors import GuardError
 from ..homes import names_in
+from . import identity
 from .areas import COPY, DATA, FOLDER, LINK, UNKEPT, Entry, is_same
 from .conversations.census import Rows
 from .store import DRAFT, EVENTS, UNTOLD, Store, leave_sign, remove, write_whole
@@ -91,7 +92,7 @@ class Journal:
 
     def add(self, event: Event, *, is_untold: bool = False) -> Event:
         self._store.prepare()
-        draft = self._store.path(EVENTS, f".{os.getpid()}-{id(event)}{DRAFT}")
+        draft = self._store.path(EVENTS, f".{identity.own()}-{id(event)}{DRAFT}")
         self._store.with_room(lambda: write_whole(draft, _as_bytes(event), durable=True))
         try:
             while not event.id:

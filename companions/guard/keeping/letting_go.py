@@ -9,8 +9,9 @@ import shutil
 import time
 
 from ..homes import names_in
-from . import own_writes, processes
+from . import identity, own_writes, processes
 from .areas import DATABASE_FILE, LINK, is_same
+from .conversations import residents
 from .journal import UNDONE, Journal
 from .restoring import is_the_linked_file
 from .store import CALLS, COPIES, DRAFT, EVENTS, LINKS, PARTING, RESIDENTS, Store, remove
@@ -21,7 +22,7 @@ IDLE_SECONDS, AFTER_A_TURN_SECONDS = 60.0, 3.0
 def note_work(store: Store, *, is_over: bool = False) -> None:
     """Before a look, so that no other Hermes lets go of what that relies on."""
     with contextlib.suppress(OSError):
-        os.utime(store.path(RESIDENTS, str(os.getpid())), (1, 1) if is_over else None)
+        os.utime(residents.own_sign(store), (1, 1) if is_over else None)
 
 
 def needed_by_events(store: Store) -> set[str]:
@@ -61,7 +62,7 @@ def let_go(store: Store, needed: set[str] | None = None) -> bool:
 
 def _separate_the_spares(store: Store) -> None:
     """Each becomes a copy where there is room, so that the home can be taken out of an archive without the store."""
-    draft = os.path.join(store.homes.spare, f".{os.getpid()}{DRAFT}")
+    draft = os.path.join(store.homes.spare, f".{identity.own()}{DRAFT}")
     for folder in (COPIES, EVENTS):
         for spare, main in (store.places(f"{folder}/{name}") for name in names_in(store.places(folder)[0])):
             with contextlib.suppress(OSError):
@@ -78,10 +79,10 @@ def _is_anybody_at_work(store: Store) -> bool:
     def is_at_work(name: str) -> bool:
         with contextlib.suppress(OSError):
             is_recent = os.path.getmtime(store.path(RESIDENTS, name)) > since
-            return is_recent and (processes.listed() is None or bool(processes.facts_of(int(name))))
+            return is_recent and (processes.listed() is None or residents.is_alive(store, int(name)))
         return False
 
     since = time.time() - IDLE_SECONDS / 2
     is_undoing = own_writes.is_marked(store, own_writes.UNDOING, int(since * 1e9), alone=True)
-    residents = filter(str.isdecimal, names_in(store.path(RESIDENTS)))
-    return is_undoing or bool(names_in(store.path(CALLS))) or any(map(is_at_work, residents))
+    signs = filter(str.isdecimal, names_in(store.path(RESIDENTS)))
+    return is_undoing or bool(names_in(store.path(CALLS))) or any(map(is_at_work, signs))

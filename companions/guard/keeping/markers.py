@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 from ..errors import GuardError
 from ..homes import is_within, names_in
 from ..table import TOP_LEVEL
-from . import holding
+from . import holding, identity
 from .areas import LINK, Entries, Entry, load_entries, references_in
 from .background import Saved, orphans_from
 from .conversations.census import Census
@@ -43,7 +43,7 @@ class Elsewhere:
 
 
 def own(store: Store) -> str:
-    return store.path(CALLS, str(os.getpid()))
+    return store.path(CALLS, str(identity.own()))
 
 
 def leave(
@@ -91,22 +91,26 @@ def drop_the_one_aside(store: Store) -> None:
 
 
 def _aside(store: Store) -> str:
-    return store.path(CALLS, f"0{os.getpid()}")
+    return store.path(CALLS, f"0{identity.own()}")
 
 
 def abandoned(store: Store, *, with_own: bool) -> Iterator[str]:
-    """An earlier process may have had this one's number."""
-    for name in filter(str.isdecimal, names_in(store.path(CALLS))):
-        path = store.path(CALLS, name)
-        if with_own if int(name) == os.getpid() else not _is_running(int(name), path):
-            yield path
+    """An earlier process may have had this one's number. Of two that look at once, one takes over all the others'."""
+    names = list(filter(str.isdecimal, names_in(store.path(CALLS))))
+    yield from (store.path(CALLS, name) for name in names if with_own and int(name) == identity.own())
+    with contextlib.ExitStack() as alone:
+        others = {store.path(CALLS, name): int(name) for name in names if int(name) != identity.own()}
+        dead = [path for path, number in others.items() if not _is_running(number, path)]
+        if dead and holding.lock(store.path(CALLS), alone):
+            yield from (path for path in dead if not _is_running(others[path], path))
 
 
 def elsewhere(store: Store) -> Iterator[Elsewhere]:
     """The tool calls that other processes are in."""
     for name in filter(str.isdecimal, names_in(store.path(CALLS))):
         with contextlib.suppress(OSError, ValueError):
-            if name[0] != "0" and int(name) != os.getpid() and _is_running(int(name), path := store.path(CALLS, name)):
+            path = store.path(CALLS, name)
+            if name[0] != "0" and int(name) != identity.own() and _is_running(int(name), path):
                 marker = _load(path)
                 calls = [each for each in marker.calls if not (each.is_in_the_background or each.is_a_job)]
                 yield Elsewhere(store, calls, marker.areas)
@@ -115,7 +119,7 @@ def elsewhere(store: Store) -> Iterator[Elsewhere]:
 def references_elsewhere(store: Store) -> set[str]:
     """What other processes need in order to tell of their calls, also those that have died."""
     found: set[str] = set()
-    for name in (each for each in names_in(store.path(CALLS)) if each.isdecimal() and each != str(os.getpid())):
+    for name in (each for each in names_in(store.path(CALLS)) if each.isdecimal() and each != str(identity.own())):
         with contextlib.suppress(GuardError, OSError, ValueError):
             for reference in _load(store.path(CALLS, name)).areas.values():
                 found |= references_in(reference, store)
@@ -158,19 +162,19 @@ def clear(store: Store, path: str) -> None:
     remove(path)
     process = int(os.path.basename(path))
     held = {each for each in store.links() if each.startswith(f"{LINKS}/{process}-") and each.count("-") == 2}
-    if held and process != os.getpid():
+    if held and process != identity.own():
         for each in held.difference(*(event.references() for event in Journal(store).newest_first())):
             store.drop(each)
 
 
-def _is_running(process: int, marker: str) -> bool:
+def _is_running(number: int, marker: str) -> bool:
     if (is_held := holding.is_held(marker)) is not None:
         return is_held
     with contextlib.suppress(OSError):
         if time.time() - os.stat(marker).st_mtime > DAY:
             return False
         with contextlib.suppress(PermissionError):
-            if os.name != "nt":  # where this would end it
+            if (process := identity.process_of(number)) and os.name != "nt":  # where this would end it
                 os.kill(process, 0)
         return True
     return False

@@ -14,7 +14,7 @@ from ..errors import GuardError
 from ..homes import PROFILES, is_within, names_in
 from ..reading.acts import absolute, is_folder
 from ..table import SIDE_FILES
-from . import databases, deeds, own_writes, processes
+from . import databases, deeds, identity, own_writes, processes
 from .areas import COPY, DATA, FOLDER, LINK, SYMLINK, UNKEPT, Entry
 from .store import Store, file_of, is_a_link_to, remove, write_whole
 
@@ -60,7 +60,7 @@ def put_back(store: Store, path: str, entry: Entry | None, in_place_of: Entry | 
     if entry.kind == FOLDER:
         os.mkdir(path)
         return os.chmod(path, entry.mode | 0o700)  # it is about to be filled
-    remove(temporary := os.path.join(os.path.dirname(path), f".new{os.getpid()}-{threading.get_ident()}.tmp"))
+    remove(temporary := os.path.join(os.path.dirname(path), f".new{identity.own()}-{threading.get_ident()}.tmp"))
     if entry.kind == SYMLINK:
         os.symlink(entry.reference, temporary)
     else:

@@ -16,6 +16,7 @@ from urllib.parse import quote
 
 from ..errors import GuardError
 from ..homes import ADOPTED, Homes, names_in
+from . import identity
 
 FORMAT = 1
 COPIES, LINKS, EVENTS, UNTOLD, CALLS, OWN, BACKUPS, KNOWN, RESIDENTS = FOLDERS = (
@@ -43,7 +44,7 @@ def write_whole(
     *,
     durable: bool = False,
     suffix: str = DRAFT,
-    prepare: Callable[[str], None] = lambda _: None,
+    prepare: Callable[[str], object] = lambda _: None,
 ) -> None:
     descriptor, temporary = tempfile.mkstemp(suffix, ".new", os.path.dirname(path))
     try:
@@ -207,7 +208,7 @@ class Store:
         """Under whatever name a call has given it."""
         if facts.st_nlink < 2:
             return False
-        holders = {OF_A_KEY, *(f"{each}-" for each in (os.getpid(), *names_in(self.path(CALLS))))}
+        holders = {OF_A_KEY, *(f"{each}-" for each in (identity.own(), *names_in(self.path(CALLS))))}
         links = (place for each in holders for place in self.places(f"{LINKS}/{each}{facts.st_dev}-{facts.st_ino}"))
         return any(map(os.path.lexists, links)) or bool(self.homes.name_in_a_home(facts))
 

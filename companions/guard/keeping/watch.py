@@ -203,6 +203,7 @@ class Watch:
     def stop(self) -> None:
         self._notifications.close()
         markers.abandon(self.store)
+        residents.move_out(self.store)
 
     def references(self) -> set[str]:
         return self.lookout.references().union(*(each.references() for each, _ in self.recorder.unsaved))

@@ -9,6 +9,7 @@ import shutil
 import weakref
 
 from ...table import SIDE_FILES
+from .. import identity
 from ..processes import PROC
 from ..store import DRAFT, Store, remove
 from .backup import newest_backup
@@ -33,7 +34,7 @@ class HeldBackups:
         for path, held in gone.items():
             with contextlib.suppress(OSError):
                 self._store.prepare()
-                shutil.copyfile(f"{PROC}/self/fd/{held}", draft := self._store.path(f".{os.getpid()}{DRAFT}"))
+                shutil.copyfile(f"{PROC}/self/fd/{held}", draft := self._store.path(f".{identity.own()}{DRAFT}"))
                 for side in SIDE_FILES:
                     remove(path + side)
                 os.replace(draft, path)

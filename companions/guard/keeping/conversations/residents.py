@@ -11,12 +11,13 @@ from types import FrameType
 from typing import Any, NamedTuple, TypeVar
 
 from ...homes import names_in
-from .. import processes
+from .. import holding, identity, processes
 from ..store import RESIDENTS, Store, leave_sign, remove
 from .sqlite import value_of
 
 CLASS = "SessionDB"  # through which a Hermes writes for as long as it runs
 HAS_GIVEN_UP = ("_db_replaced", "_db_wal_generation_lost")
+IN_ANOTHER_CONTAINER = 0  # in place of a process id
 PAGE_BYTES = 4096  # no commit is smaller
 COMMIT_SECONDS = 0.02  # newer builds store their counters on another thread, just as a call begins
 Value = TypeVar("Value")
@@ -34,9 +35,24 @@ class Pulse(NamedTuple):
     versions: Mapping[int, Version] = {}  # as some of those connections see them
 
 
+def own_sign(store: Store) -> str:
+    return store.path(RESIDENTS, str(identity.own()))
+
+
 def move_in(store: Store) -> None:
     with contextlib.suppress(OSError):
-        leave_sign(store.path(RESIDENTS, str(os.getpid())))
+        leave_sign(own_sign(store))
+        holding.take(own_sign(store))
+
+
+def move_out(store: Store) -> None:
+    holding.release(own_sign(store))
+
+
+def is_alive(store: Store, number: int) -> bool:
+    if process := identity.process_of(number):
+        return bool(processes.facts_of(process))
+    return bool(holding.is_held(store.path(RESIDENTS, str(number))))
 
 
 def note_writer(frame: FrameType | None) -> None:
@@ -76,10 +92,14 @@ def has_given_up(path: str) -> bool:
 
 
 def others(store: Store) -> dict[int, int | None]:
+    """By process id. All those in other containers, of whom nothing is known but that they live, count as one."""
     found: dict[int, int | None] = {}
-    for number in {int(name) for name in names_in(store.path(RESIDENTS)) if name.isdecimal()} - {os.getpid()}:
-        found[number] = processes.bytes_written(number)
-        if found[number] is None and not processes.facts_of(number):
+    for number in {int(name) for name in names_in(store.path(RESIDENTS)) if name.isdecimal()} - {identity.own()}:
+        process = identity.process_of(number)
+        written = processes.bytes_written(process) if process else None
+        if written is not None or is_alive(store, number):
+            found[process or IN_ANOTHER_CONTAINER] = written
+        else:
             with contextlib.suppress(OSError):
                 remove(store.path(RESIDENTS, str(number)))
     return found
@@ -130,5 +150,5 @@ def _may_have_written_elsewhere(before: Pulse, after: Pulse) -> bool:
         return was is not None and now is not None and 0 <= now - was < PAGE_BYTES
 
     alive = {number for each in (before, after) for number, written in each.others.items() if written is not None}
-    unknown = {number for number in after.others.keys() - alive if processes.facts_of(number)}
-    return bool(unknown) or not all(map(was_quiet, alive))
+    is_unknown = IN_ANOTHER_CONTAINER in before.others or bool(after.others.keys() - alive)
+    return is_unknown or not all(map(was_quiet, alive))
