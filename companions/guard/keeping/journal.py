@@ -22,7 +22,7 @@ WARNED = "warned"  # that the guard lacks room, or could not watch
 KEPT = "kept"  # a change that raises no alarm, and is undone only by its id
 FOR_THE_GATEWAY = ".for-the-gateway"  # ends the name of a second sign for an untold event
 # Left out while empty, for an earlier guard in another profile.
-LATER_FIELDS = ("moves", "was_foreseen", "was_tried", "profiles", "script", "needs_the_shell")
+LATER_FIELDS = ("moves", "was_foreseen", "was_tried", "profiles", "script", "needs_the_shell", "outdated")
 
 
 class Change(NamedTuple):
@@ -77,6 +77,7 @@ class Event:
     profiles: list[str] = field(default_factory=list)  # those in which it changed something, and that it left standing
     script: str = ""  # of the job that did it
     needs_the_shell: bool = False  # Hermes must be quit before the undo
+    outdated: list[str] = field(default_factory=list)  # the databases whose earlier version is older than the call
 
     def references(self) -> set[str]:
         entries = (entry for each in self.changes for entry in (each.before, each.after) if entry)

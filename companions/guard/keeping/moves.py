@@ -3,11 +3,11 @@
 import contextlib
 import os
 import re
-from collections.abc import Sequence
+from collections.abc import Collection, Iterator, Sequence
 
 from ..errors import GuardError
-from ..homes import PROFILES, is_within
-from ..table import SKILL_FILE
+from ..homes import PROFILES, Homes, is_within
+from ..table import SKILL_FILE, SKILLS
 from .areas import COPY, Entry, is_same
 from .damage import State
 from .findings import Findings
@@ -26,6 +26,16 @@ def note_moves(found: Findings, before: State, after: State, store: Store) -> No
             moved = entries.get(place + path.removeprefix(origin)) if is_within(path, origin) and not now else None
             if moved and moved.kind == COPY and not is_same(moved, was):
                 found.changes[at] = Change(path, was, moved)
+
+
+def with_namesakes(skills: Collection[str], homes: Homes) -> Iterator[tuple[str, str]]:
+    """Each with another folder of its name in the same profile, since Hermes then loads neither by that name."""
+    for top in (each for each, row in homes.areas.items() if row is SKILLS):
+        if by_name := {os.path.basename(each): each for each in skills if is_within(each, top)}:
+            for folder, inner, files in os.walk(top):
+                inner[:] = [each for each in inner if SKILL_FILE not in files and not each.startswith(".")]
+                if SKILL_FILE in files and folder not in skills and (skill := by_name.get(os.path.basename(folder))):
+                    yield skill, folder
 
 
 def _moves_among(changes: Sequence[Change], before: State, after: State, store: Store) -> list[list[str]]:

@@ -63,6 +63,12 @@ class Glance(NamedTuple):
         lost = {name: self.tables[name].rows - each.rows for name, each in left.items() if not each.is_still_there}
         return {name: count for name, count in lost.items() if count > max(FEW_ROWS, self.tables[name].rows / 2)}
 
+    def columns_dropped_by(self, later: "Glance") -> list[str]:
+        """Not one that was renamed."""
+        names = sorted(each for each in self.filled.intersection(later.tables) if not DRAINED.fullmatch(each))
+        versions = ((each, self.tables[each].columns, later.tables[each].columns) for each in names)
+        return [f"{name}.{e}" for name, old, new in versions if len(new) < len(old) for e in old if e not in new]
+
 
 class Wipe(NamedTuple):
     change: Change
@@ -73,6 +79,7 @@ class Wipe(NamedTuple):
     dropped: Collection[str] = ()
     overwritten: Collection[str] = ()
     sides: Sequence[Change] = ()  # the journal or log of a file that is only linked
+    is_outdated: bool = False  # what it would put back lacks later work that is still there
 
     @property
     def is_spoilt_while_open(self) -> bool:
@@ -114,7 +121,7 @@ class PluginDatabases:
 
     def _take(self, path: str, copy: Entry | None, earlier: Glance, now: Glance) -> None:
         """A copy that was made anyway. After a wipe the older one stays, since an undo may bring those rows back."""
-        is_harmed = earlier.lost_by(now) or now.overwritten
+        is_harmed = earlier.lost_by(now) or now.overwritten or earlier.columns_dropped_by(now)
         if copy and copy.reference and copy.seal == now.seal and not (now.may_hold_keys or is_harmed):
             self._copies[path] = copy
 
@@ -213,27 +220,30 @@ class PluginDatabases:
         if not is_told:
             self._drains.update((path, name) for name in unusual)
         sampled = new.overwritten if writer is not Writer.PLUGIN else []
-        if not (unusual or sampled or writer is Writer.CALL):
+        columns = old.columns_dropped_by(new) if writer is not Writer.PLUGIN else []
+        is_told |= bool(sampled or columns)
+        if not (unusual or is_told or writer is Writer.CALL):
             return None
         store, copy = self._store, old.copy
         if not (copy and databases.has_rows_in(copy, lost or sampled or old.tables, store)):
             final = Change(path, Entry(DATA, "", 0, old.seal), Entry(DATA))
-            return Wipe(final, lost, True, False, overwritten=sampled) if is_told or sampled else None
+            return Wipe(final, lost, True, False, dropped=columns, overwritten=sampled) if is_told else None
         now, is_older = databases.entry_now(store, path), copy.seal != old.seal
         if (now.reference and not databases.is_readable(now, store)) or databases.is_no_database(path):
             return Wipe(Change(path, copy, now), {}, writer is not Writer.PLUGIN, is_older, is_spoilt=True)
-        if not (lost or sampled) and databases.has_only_grown(copy, now, store):
+        if not (lost or is_told) and databases.has_only_grown(copy, now, store):
             self._take(path, now, old, new)
             return None
         is_the_calls = writer is Writer.CALL and not is_older
         overwritten = databases.overwritten_tables(copy, now, store) if is_the_calls else []
         overwritten = [each for each in dict.fromkeys([*overwritten, *sampled]) if not DRAINED.fullmatch(each)]
         self._take(path, None if overwritten else now, old, new)
-        refill = refilled(now, copy, list(lost), store) if is_older else None
+        refill = refilled(now, copy, list(lost), store, overwritten=overwritten) if is_older and not columns else None
         change = Change(path, refill.entry if refill and not refill.incomplete else copy, now)
-        dropped = [each for each in lost if each not in new.tables]
+        dropped = [*(each for each in lost if each not in new.tables), *columns]
         lacks_rows = is_older or bool(lost and not overwritten and databases.has_rows_of_its_own(now, copy, store))
-        return Wipe(change, lost, is_told or bool(overwritten), lacks_rows, dropped=dropped, overwritten=overwritten)
+        wipe = Wipe(change, lost, is_told or bool(overwritten), lacks_rows, dropped=dropped, overwritten=overwritten)
+        return wipe._replace(is_outdated=is_older and change.before is copy)
 
     def _copy(self, path: str, glance: Glance) -> None:
         known, store = self._copies.get(path), self._store

@@ -147,6 +147,7 @@ class Recorder:
         paths = [each.path for each in changes] + [each.database for each in losses]
         event = Event(kind, text, paths, call.tool, changes, moves=list(found.moves))
         event.script, event.needs_the_shell = call.script, found.needs_the_shell
+        event.outdated = [each.change.path for each in found.wipes if each.is_outdated and each.change in changes]
         standing = (each for each in self._store.homes.all()[1:] if not any(e.path == each for e in changes))
         event.profiles = [each for each in standing if any(is_within(path, each) for path in paths)]
         event.can_undo = bool(left or any(each.can_come_back for each in losses))

@@ -13,11 +13,13 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from ..errors import GuardError
+from . import triggers
 from .areas import Entry
 from .conversations.sqlite import (
     address,
     columns_of,
     connected,
+    differ,
     packed_with,
     plain_tables,
     quoted,
@@ -41,6 +43,14 @@ LOST_PARTS = """
 SELECT sql FROM old.sqlite_master WHERE tbl_name = ? AND type != 'table' AND sql NOT NULL
 AND name NOT IN (SELECT name FROM main.sqlite_master)
 """
+LOST_VIEWS = """
+SELECT sql FROM old.sqlite_master WHERE type = 'view'
+AND name NOT IN (SELECT name FROM main.sqlite_master UNION SELECT name FROM remains.sqlite_master)
+"""
+LOST_COUNTERS = """
+UPDATE main.sqlite_sequence AS new
+SET seq = max(seq, ifnull((SELECT seq FROM old.sqlite_sequence WHERE name = new.name), 0))
+"""
 
 
 @dataclass
@@ -62,6 +72,7 @@ def refilled(
     """None if the old and the new cannot be kept together without mixing up what refers to what.
 
     A row that was still there in `left`, just after the loss, is not wanted: its plugin has edited or deleted it since.
+    Without `left`, the damage is just over, and `old` is from some time before it.
     """
     with (
         contextlib.suppress(GuardError, sqlite3.Error, OSError),
@@ -73,25 +84,29 @@ def refilled(
                 place = "" if entry.reference == EMPTY else address(store.find(entry.reference), "ro&immutable=1")
                 database.execute(f"ATTACH ? AS {name}", [place])
             refill = Refill(old)
-            if not ((lost or overwritten) and tables_in(database) and _refill(database, lost, overwritten, refill)):
+            is_wanted = (lost or overwritten) and tables_in(database)
+            if not (is_wanted and _refill(database, lost, overwritten, refill, is_outdated=not left)):
                 return None
         refill.entry = old._replace(reference=store.put(Path(draft).read_bytes()))
         return refill
     return None
 
 
-def _refill(database: sqlite3.Connection, lost: Collection[str], overwritten: Collection[str], refill: Refill) -> bool:
+def _refill(
+    database: sqlite3.Connection, lost: Collection[str], overwritten: Collection[str], refill: Refill, is_outdated: bool
+) -> bool:
     """A search index is left to the table's triggers, and the counts say whether those did their work."""
     packed = packed_with(lost, tables_in(database, "old"))
-    if not all(_is_as_left(database, each) for each in packed):
+    if any(differ(database, each, "main", "remains") for each in packed):
         return False
     plain, lost = plain_tables(tables_in(database, "old")), [each for each in lost if each not in packed]
+    names = [each for each in plain if each in lost]
+    cleared = [each for name in names for each in triggers.drop_tombstones(database, name)]
     least = {each: rows_in(database, each) for each in plain_tables(tables_in(database)) if each not in packed}
     for name in (each for each in lost if each not in plain):
         survivors = rows_in(database, name, "remains")
         least[name] = rows_in(database, name, "old") - survivors + min(rows_in(database, name), survivors)
-    with database:
-        names = [each for each in plain if each in lost]
+    with database, triggers.held_back(database, [*names, *overwritten, *cleared]):
         if any(were_only_renumbered(database, each) for each in names):
             return False
         refill.renumbered = [each for each in names if make_way(database, each)]  # while only later rows refer to them
@@ -106,15 +121,16 @@ def _refill(database: sqlite3.Connection, lost: Collection[str], overwritten: Co
             _put_back_whole(database, name)
         rebuilt = [each for name in lost if name in plain for each in _rebuild_indexes_of(database, name)]
         least = {name: count for name, count in least.items() if name.removesuffix("_docsize") not in rebuilt}
-        refill.incomplete += [each for each in overwritten if not _bring_values_back(database, each)]
+        refill.incomplete += [e for e in overwritten if not _bring_values_back(database, e, is_outdated=is_outdated)]
+        _bring_views_and_counters_back(database)
     return all(rows_in(database, name) >= count for name, count in least.items())
 
 
-def _is_as_left(database: sqlite3.Connection, name: str) -> bool:
-    if not all(name in tables_in(database, each) for each in ("main", "remains")):
-        return False
-    main, remains = (f"SELECT * FROM {each}.{quoted(name)}" for each in ("main", "remains"))
-    return not value_of(database, f"SELECT EXISTS ({main} EXCEPT {remains}) OR EXISTS ({remains} EXCEPT {main})")
+def _bring_views_and_counters_back(database: sqlite3.Connection) -> None:
+    for (view,) in database.execute(LOST_VIEWS).fetchall():
+        database.execute(view)
+    if all("sqlite_sequence" in tables_in(database, each) for each in ("main", "old")):
+        database.execute(LOST_COUNTERS)
 
 
 def _put_back_whole(database: sqlite3.Connection, name: str) -> None:
@@ -154,8 +170,8 @@ def _rebuild_indexes_of(database: sqlite3.Connection, name: str) -> Iterator[str
             yield index
 
 
-def _bring_values_back(database: sqlite3.Connection, name: str) -> bool:
-    """Each value that is still as the call left it."""
+def _bring_values_back(database: sqlite3.Connection, name: str, *, is_outdated: bool) -> bool:
+    """Each that is still as the call left it. Since an outdated copy, the plugin has edited some of the others."""
     table = quoted(name)
     columns = columns_of(database, table, "old")
     key = [quoted(each[1]) for each in database.execute(f"PRAGMA old.table_info({table})") if each[5]] or ["rowid"]
@@ -164,9 +180,14 @@ def _bring_values_back(database: sqlite3.Connection, name: str) -> bool:
     query = f"SELECT {values}, {', '.join(f'o.{each}' for each in key)} FROM old.{table} o"
     for copy, schema in (("r", "remains"), ("m", "main")):
         query += f" JOIN {schema}.{table} {copy} ON " + " AND ".join(f"{copy}.{each} = o.{each}" for each in key)
-    for row in database.execute(query).fetchall():
+    rows = database.execute(query).fetchall()
+    swept = {e for at, e in enumerate(columns) if sum(row[at] != row[width + at] for row in rows) > len(rows) / 2}
+    if is_outdated and not swept:
+        return False
+    for row in rows:
         cells = zip(columns, row[:width], row[width : 2 * width], row[2 * width : 3 * width], strict=True)
         harmed = [(column, was, now == left) for column, was, left, now in cells if was not in (left, now)]
+        harmed = [each for each in harmed if each[0] in swept or not is_outdated]
         is_whole &= all(is_as_left for *_, is_as_left in harmed)
         if wanted := {column: was for column, was, is_as_left in harmed if is_as_left}:
             settings, where = ", ".join(f"{e} = ?" for e in wanted), " AND ".join(f"{e} = ?" for e in key)

@@ -9,7 +9,7 @@ import sqlite3
 from collections import Counter
 from collections.abc import Collection, Iterator
 
-from .conversations.sqlite import columns_of, plain_tables, quoted, rows_in, tables_in, value_of
+from .conversations.sqlite import as_one_text, columns_of, plain_tables, quoted, rows_in, tables_in, value_of
 from .databases import FEW_ROWS
 
 HIDDEN = "_rowid_"  # a column may be named `rowid`
@@ -79,7 +79,7 @@ def were_only_renumbered(database: sqlite3.Connection, name: str) -> bool:
 
 
 def _rows_by_number(database: sqlite3.Connection, name: str, copy: str) -> dict[int, bytes]:
-    values = " || ',' || ".join(f"quote({each})" for each in columns_of(database, quoted(name), "old"))
+    values = as_one_text(columns_of(database, quoted(name), "old"))
     return dict(database.execute(f"SELECT {HIDDEN}, CAST({values} AS BLOB) FROM {copy}.{quoted(name)}"))
 
 

@@ -1,11 +1,12 @@
 """Tells what has become of a table of any size from a thousand of its rows, since a call waits for the answer."""
 
 import contextlib
+import random
 import sqlite3
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
-from .conversations.sqlite import columns_of, quoted, value_of
+from .conversations.sqlite import quoted, value_of
 
 MANY_ROWS, MOST_COUNTED = 50, 1_000
 STRETCHES, PACE = 16, 60  # the range of its numbers is cut into so many, and so many rows are read in each
@@ -17,20 +18,23 @@ Texts = tuple[bytes, ...]  # for each column, how its text begins, if it holds o
 
 class Sample(NamedTuple):
     rows: int  # an estimate, past MOST_COUNTED
-    texts: Mapping[int, Texts]  # of the first row in each stretch, by its number; none in a small table
+    texts: Mapping[int, Texts]  # of one row in each stretch, by its number; none in a small table
     is_still_there: bool = False  # most of the sample before it, so that a lower estimate means nothing
     is_overwritten: bool = False  # a column that held different texts in the sample before it now holds one, or stumps
+    columns: Sequence[str] = ()
 
 
 def sample_of(database: sqlite3.Connection, name: str, earlier: Sample | None, *, reads_texts: bool = True) -> Sample:
     table = quoted(name)
-    columns = columns_of(database, table) if reads_texts else []
-    sample = Sample(value_of(database, f"SELECT count(*) FROM (SELECT 1 FROM {table} LIMIT {MOST_COUNTED})"), {})
+    names = [each[1] for each in database.execute(f"PRAGMA table_info({table})")]
+    columns = list(map(quoted, names)) if reads_texts else []
+    rows = value_of(database, f"SELECT count(*) FROM (SELECT 1 FROM {table} LIMIT {MOST_COUNTED})")
+    sample = Sample(rows, {}, columns=names)
     with contextlib.suppress(sqlite3.OperationalError):  # it has no numbers
         if sample.rows > MANY_ROWS:
             stretches = _stretches(database, table)
             rows = max(sample.rows, sum(stretches.values())) if sample.rows == MOST_COUNTED else sample.rows
-            sample = Sample(rows, _texts(database, table, columns, list(stretches)))
+            sample = sample._replace(rows=rows, texts=_texts(database, table, columns, list(stretches)))
         if earlier and earlier.texts:
             now = _texts(database, table, columns, list(earlier.texts))
             return sample._replace(
@@ -41,10 +45,11 @@ def sample_of(database: sqlite3.Connection, name: str, earlier: Sample | None, *
 
 
 def _stretches(database: sqlite3.Connection, table: str) -> dict[int, int]:
-    """For each that has rows, its first number, and how many it has if they all lie as close as the first ones."""
+    """For each that has rows, the number of one, and how many it has if they all lie as close as the first ones."""
     numbers = f"SELECT _rowid_ AS number FROM {table} WHERE _rowid_ BETWEEN ? AND ? ORDER BY 1"
     least, most = (value_of(database, f"SELECT {each}(_rowid_) FROM {table}") for each in ("min", "max"))
-    found, width = {}, ((most - least) // STRETCHES + 1) | 1  # odd, so that not all of them are every tenth row
+    found, width = {}, (most - least) // STRETCHES + 1
+    chance = random.Random(most)  # at even steps, they might all be of the one kind of row that a delete spares
     for start in range(least, most + 1, width):
         ends = start, min(start + width - 1, most)
         count, first, paced = database.execute(
@@ -52,7 +57,8 @@ def _stretches(database: sqlite3.Connection, table: str) -> dict[int, int]:
         ).fetchone()
         if count:
             last = value_of(database, f"{numbers} DESC LIMIT 1", *ends)
-            found[first] = count * (last - first + 1) // (paced - first + 1)
+            chosen = value_of(database, f"{numbers} LIMIT 1 OFFSET ?", *ends, chance.randrange(count))
+            found[chosen] = count * (last - first + 1) // (paced - first + 1)
     return found
 
 

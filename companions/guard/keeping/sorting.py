@@ -84,7 +84,7 @@ class Sorter:
                 found.needs_the_shell |= wipe.is_spoilt_while_open
             else:
                 remarks += of_a_wipe(wipe, self._store)
-        return Findings(quiet, advice=" ".join(remarks))
+        return Findings(quiet, advice=" ".join(remarks), wipes=found.wipes)
 
     def _times_in_a_row(self, change: Change) -> int:
         """That a file was edited beside a background command. One that keeps writing must not be told every second."""

@@ -13,7 +13,7 @@ from pathlib import Path
 from ..errors import GuardError
 from ..homes import is_within
 from ..reading.acts import is_folder
-from ..table import KEY_FILES
+from ..table import KEY_FILES, SKILL_FILE
 from ..wording import in_full, listed, of_second_names, shown
 from . import defaults, new_links, own_writes
 from .areas import COPY, DATA, DATABASE_FILE, FOLDER, LINK, SYMLINK, UNKEPT, Entry, entry_of, is_same, seal_of
@@ -21,6 +21,7 @@ from .databases import JUST_WRITTEN
 from .journal import CHANGED, KEPT, UNDONE, Change, Event, Journal
 from .merging import merged
 from .moved_keys import was_written_since
+from .moves import with_namesakes
 from .progress import GONE_SINCE, NeedsForceError, Outcome, Progress
 from .restoring import check_place, move, put_back, remove_drafts, with_a_second_name
 from .side_files import database_of
@@ -44,6 +45,7 @@ WORK_BEHIND_A_LINK = (
     " `undo {} force` puts the earlier version in the link's place, without that work"
 )
 ALREADY, ONCE_MORE = "Change {} is undone already.", "`undo {} force` does it once more, in place of any later work."
+TWICE = "That skill is now both at {} and at {}. Remove one of them."
 SHUT_AGAIN = "{} has the mode {:03o} again."
 MOVED_ON = "it has been moved again since; undo change {} first"
 OUT_OF_SIGHT = "The later work in {} is still there, but Hermes no longer sees it."
@@ -172,8 +174,15 @@ class _Undo:
             self._progress.remarks.append(f"Never kept, and so to be made or fetched again: {listed(unkept, homes)}.")
         relinked = [each.path for each in self._progress.record.changes if each.after and each.after.kind == LINK]
         self._progress.remarks += of_second_names(with_a_second_name(self._store, relinked), homes)
+        self._progress.remarks += self._skills_that_are_there_twice()
         for rows in self._journal.rows_of(event):
             self._progress.attempt(rows.database, partial(self._rows.take_back, rows))
+
+    def _skills_that_are_there_twice(self) -> list[str]:
+        homes, moved = self._store.homes, {origin for origin, _ in self._event.moves}
+        new = (each.path for each in self._progress.record.changes if not each.before)
+        back = {os.path.dirname(each) for each in new if os.path.basename(each) == SKILL_FILE} - moved
+        return [TWICE.format(*(listed([each], homes) for each in pair)) for pair in with_namesakes(back, homes)]
 
     def _plan_and_apply(self, changes: list[Change]) -> None:
         """Once more for a database that its plugin has written to in between."""
@@ -212,7 +221,7 @@ class _Undo:
             return
         there, here = (listed([each], self._store.homes) for each in (origin, place))
         if os.path.lexists(origin):
-            self._progress.remarks.append(f"That skill is now both at {there} and at {here}. Remove one of them.")
+            self._progress.remarks.append(TWICE.format(there, here))
             return
         self._progress.record.moves.append([place, origin])
         self._progress.save()

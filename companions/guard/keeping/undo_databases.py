@@ -57,6 +57,8 @@ class DatabasePlans:
         is_as_left = change.after and (
             now.seal == change.after.seal or databases.holds_the_same(now, change.after, self._store)
         )
+        if change.path in self._event.outdated and databases.has_rows_of_its_own(now, wanted, self._store):
+            is_as_left = False
         if not (change.after and change.after.size):  # it went or was emptied, and its program may have set it up anew
             is_as_left = not databases.has_rows_of_its_own(now, wanted, self._store)
         is_spoilt = now.reference and not databases.is_readable(now, self._store)  # unless only its program can read it
@@ -85,7 +87,7 @@ class DatabasePlans:
         if self._event.kind == UNDONE and databases.has_rows_of_its_own(left, wanted, store):
             return None  # that undo may have put another database in its place, with other rows under the same keys
         lost, edited = databases.lost_and_edited_tables(wanted, left, store)
-        overwritten = databases.overwritten_tables(wanted, left, store)
+        overwritten = [each for each in databases.overwritten_tables(wanted, left, store) if each in edited]
         edited = [each for each in edited if each not in overwritten]
         if edited and (is_as_left or self._force):
             return None

@@ -8,7 +8,7 @@ from dataclasses import replace
 from functools import partial
 from typing import Any
 
-from . import other_tables, rewrites
+from . import originals, other_tables
 from .backup import KEYS, SAME_MESSAGE
 from .census import Rows
 from .edits import Group, grouped, value_as_of
@@ -207,8 +207,8 @@ def _add_sessions(database: sqlite3.Connection, ids: Sequence[str]) -> list[str]
 def _restore_the_order(database: sqlite3.Connection, added: Sequence[int], since: float) -> None:
     """A later rewrite has given the earlier messages new numbers, which would put them behind those that came back."""
     if columns_of(database, "guard_gone", "saved"):
-        for original, copy in rewrites.copies_behind(database, added, since):
-            if _add_messages(database, json.dumps([original])):
+        for numbers, copy in originals.with_their_copies(database, added, since):
+            if _add_messages(database, json.dumps(numbers)):
                 database.execute("DELETE FROM main.messages WHERE id = ?", [copy])
 
 

@@ -92,3 +92,16 @@ def rows_in(database: sqlite3.Connection, table: str, schema: str = "main") -> i
     """Zero if there is no such table."""
     is_there = table in tables_in(database, schema)
     return value_of(database, f"SELECT count(*) FROM {schema}.{quoted(table)}") if is_there else 0
+
+
+def differ(database: sqlite3.Connection, table: str, *schemas: str) -> bool:
+    """Whether two versions of a table do, or one is missing."""
+    if not all(table in tables_in(database, each) for each in schemas):
+        return True
+    one, other = (f"SELECT * FROM {each}.{quoted(table)}" for each in schemas)
+    return bool(value_of(database, f"SELECT EXISTS ({one} EXCEPT {other}) OR EXISTS ({other} EXCEPT {one})"))
+
+
+def as_one_text(columns: Sequence[str]) -> str:
+    """SQL for a row's values, in which one NULL equals another."""
+    return " || ',' || ".join(f"quote({each})" for each in columns)
