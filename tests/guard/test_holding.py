@@ -2,26 +2,36 @@
 
 import fcntl
 import os
+import sqlite3
 import subprocess
 import sys
 from pathlib import Path
 
 import pytest
 
-from guard.keeping import identity, markers
+from guard.hermes import workers
+from guard.keeping import advice, background, identity, markers
 from guard.keeping.conversations import residents
 from guard.keeping.journal import Journal
+from guard.keeping.watch import Watch
+from guard_lab import SCHEMA, faults_of_the_database, messages_in
 from support import ROOT
 
 IN_A_CALL = """
-import os, sys
+import os, subprocess, sys
 from guard.hermes import host
-from guard.keeping import identity
+from guard.keeping import identity, processes
+from guard.keeping.background import Start
 from guard.keeping.rounds import Call
 from guard.keeping.watch import Watch
+if "in the next container" in sys.argv:
+    identity._container = lambda here=identity._container(): here + 1
 if "in a container" in sys.argv:  # where it has the very id that the test has outside
     identity._container, os.getpid = (lambda here=identity._container(): here + 1), os.getppid
-Watch(host.store()).open(1, Call("terminal")), os.remove(os.path.expanduser("~/.hermes/SOUL.md"))
+(watch := Watch(host.store())).open(1, Call("terminal"), Start(processes.listed(), is_meant=False))
+subprocess.run(os.environ["HARM"], shell=True, cwd=os.path.expanduser("~/.hermes"))
+if "with a command" in sys.argv:
+    subprocess.Popen("cat"), watch.keep_up_in_a_call()
 if "forks" in sys.argv and not os.fork():
     print(flush=True), sys.stdin.read(), os._exit(0)
 "forks" in sys.argv or print(flush=True)
@@ -31,8 +41,8 @@ sys.stdin.read(), os._exit(0)
 
 @pytest.fixture
 def another(lab):
-    def start(*words):
-        environment = lab.environment | {"PYTHONPATH": str(ROOT / "companions")}
+    def start(*words, harm="rm SOUL.md"):
+        environment = lab.environment | {"PYTHONPATH": str(ROOT / "companions"), "HARM": harm}
         pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
         started.append(process := subprocess.Popen([sys.executable, "-c", IN_A_CALL, *words], env=environment, **pipes))
         process.stdout.readline()
@@ -98,3 +108,55 @@ def test_on_a_disk_without_locks_the_number_decides(lab, another, monkeypatch):
     assert told_in_a_turn(lab) == []
     process.kill(), process.wait()
     assert told_in_a_turn(lab) == [True]
+
+
+def told_by_an_idle_gateway(lab):
+    workers.collect(lab.store, lambda: lab.keeper, lab.registration.teller)
+    return " ".join(each.text for each in Journal(lab.store).newest_first())
+
+
+@pytest.mark.parametrize(
+    "harm",
+    ["rm state.db*", "rm state.db", "rm state.db-wal state.db-shm", "echo x > a; mv a state.db", "chmod 400 state.db"],
+)
+def test_a_database_that_the_dead_one_took_from_under_this_one_comes_back_at_once(lab, another, harm):
+    before = messages_in(lab.home)
+    process, _ = another(harm=harm)
+    process.kill(), process.wait()
+    assert "Put back at once" in told_by_an_idle_gateway(lab)
+    lab.say("now", "Later.")
+    assert (messages_in(lab.home), faults_of_the_database(lab.home)) == ([*before, ("now", "user", "Later.")], [])
+
+
+def test_so_does_a_table_without_which_it_can_store_nothing(lab, another):
+    before = messages_in(lab.home)
+    process, _ = another(harm="sqlite3 state.db 'DROP TABLE messages'")
+    process.kill(), process.wait()
+    assert "put back at once" in told_by_an_idle_gateway(lab)
+    lab.say("now", "Later."), lab.guard("undo")
+    assert messages_in(lab.home) == [*before, ("now", "user", "Later.")]
+
+
+def test_one_that_has_begun_a_new_database_keeps_it_and_warns_of_those_that_have_the_old(lab, another):
+    bystander, _ = another("in a container", harm="true")
+    process, _ = another(harm="rm state.db*")
+    process.kill(), process.wait(), lab.database.close()
+    lab.database = sqlite3.connect(lab.home / "state.db")
+    lab.database.executescript(SCHEMA), lab.say("new", "Later.")
+    told = told_by_an_idle_gateway(lab)
+    assert ("Put back" in told, advice.RESTART_THE_OTHERS in told, bystander.poll()) == (False, True, None)
+    assert messages_in(lab.home) == [("new", "user", "Later.")]
+
+
+@pytest.mark.parametrize("when", ["beside it", "after it", "too long ago"])
+def test_a_command_that_is_left_in_another_container_is_taken_to_go_on(lab, another, monkeypatch, when):
+    process, marker = another("in the next container", "with a command", harm="true")
+    process.kill(), process.wait()
+    monkeypatch.setattr(identity, "LOADED_AT", marker.stat().st_mtime + (1 if when == "after it" else -1))
+    assert told_by_an_idle_gateway(lab) == ""
+    if when == "too long ago":
+        monkeypatch.setattr(background, "UNSEEN_SECONDS", 0)
+    [lab.keeper.do(Watch.tick) for _ in range(background.LOOKS_TO_FORGET)]
+    lab.bash("cd ~/.hermes; rm SOUL.md; echo Mine >> memories/USER.md"), lab.keeper.do(Watch.tick)
+    told = [each.paths for each in Journal(lab.store).newest_first() if each.kind == "changed"]
+    assert told == [[str(lab.home / "SOUL.md")]] * (when == "beside it")

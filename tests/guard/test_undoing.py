@@ -232,3 +232,9 @@ def test_a_long_undo_writes_less_at_a_time_and_rests(monkeypatch):
         now[0] += 0.1 * len(batch)
         sizes.append(len(batch))
     assert (sizes[:4], sum(sizes), len(rests) > 10) == ([20, 10, 5, 2], 100, True)
+
+
+def test_a_skill_that_comes_back_beside_a_namesake_is_named(lab):
+    lab.unforeseen("rm -r @H/skills/tidy")
+    lab.bash("mkdir -p ~/.hermes/skills/home/tidy; echo Other. > ~/.hermes/skills/home/tidy/SKILL.md")
+    assert "both at `skills/tidy` and at `skills/home/tidy`" in lab.guard("undo")

@@ -29,11 +29,10 @@ def follow(store: Store, keeper_of: Callable[[], Keeper], teller: Teller, has_st
 
 def collect(store: Store, keeper_of: Callable[[], Keeper], teller: Teller) -> None:
     journal, has_a_dead_one = Journal(store), any(markers.abandoned(store, with_own=False))
-    if not ((has_a_dead_one or journal.left_for_the_gateway()) and chat.home_channel()):
-        return
     if has_a_dead_one and not (teller.is_in_a_turn or keeper_of().watch.recorder.unsaved):
         earlier = set(journal.ids(UNTOLD))
-        keeper_of().do(Watch.recover)
-        for number in set(journal.ids(UNTOLD)) - earlier:
+        keeper_of().do(Watch.recover)  # also with nobody to tell, since the gateway's own database may have gone
+        for number in set(journal.ids(UNTOLD)) - earlier if chat.home_channel() else ():
             journal.leave_for_the_gateway(journal.get(number))
-    teller.courier.send_home([(each, store) for each in journal.take_for_the_gateway()])
+    if journal.left_for_the_gateway() and chat.home_channel():
+        teller.courier.send_home([(each, store) for each in journal.take_for_the_gateway()])

@@ -13,13 +13,20 @@ LOG_GONE = "Hermes still writes to the log of that database, which has gone. Res
 CARRIED_OVER = "From that one, the real one has got {} that came meanwhile."
 NEWCOMER = "A program had begun a new database there. Restart it, since what it writes from now on is not kept."
 GIVEN_UP = "Hermes missed that file for a moment, and now stores nothing more. Restart it."
+RESTART_THE_OTHERS = "Another Hermes may still be writing to the file that has gone. Restart that one, and then undo."
 UNDO_FIRST = "The file is damaged, and Hermes may store nothing more until this is undone."
 SAME_INSTANT = "Hermes wrote in the same instant, so such an edit may be its own."
 HOME_MOVED = "The home is now a link to another place. Restart Hermes at once, since it still writes to the old files."
 
 
 def most_urgent(
-    found: Findings, in_the_way: Collection[str], *, has_moved: bool, is_beyond_use: bool, is_in_doubt: bool
+    found: Findings,
+    in_the_way: Collection[str],
+    *,
+    has_moved: bool,
+    is_beyond_use: bool,
+    may_be_open_elsewhere: bool,
+    is_in_doubt: bool,
 ) -> str:
     databases = [each for each in found.restored if each.endswith(DATABASE_ENDINGS)]
     cases = {
@@ -27,6 +34,7 @@ def most_urgent(
         QUIT_FIRST: found.needs_the_shell,
         LOG_GONE: any(map(has_lost_its_log, databases)),
         GIVEN_UP: any(map(residents.has_given_up, databases)),
+        RESTART_THE_OTHERS: may_be_open_elsewhere,
         UNDO_FIRST: is_beyond_use,
         SAME_INSTANT: is_in_doubt,
     }

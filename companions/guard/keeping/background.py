@@ -2,6 +2,7 @@
 
 import enum
 import os
+import time
 from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
@@ -12,6 +13,7 @@ from .rounds import IN_THE_BACKGROUND, Call
 
 LOOKS_TO_FORGET = 3  # a command that has ended
 SECONDS_BEFORE, SECONDS_AFTER = 0.1, 1.0  # a last sign of life, in which a process may have begun unnoted
+UNSEEN_SECONDS = 3_600  # for which a command in another container is taken to go on
 NEVER_ENDS = "gateway"  # of Hermes's commands, so that it must excuse nothing for all that time
 
 
@@ -99,6 +101,20 @@ class Unlisted(Family):
         return Work.WROTE if self.count < was or not self.call.outlasts_its_turn else Work(bool(self.count))
 
 
+@dataclass
+class Unseen(Family):
+    """What a Hermes has left running in another container, whose processes cannot be seen from here."""
+
+    since: float = field(default_factory=time.monotonic)
+
+    @property
+    def is_running(self) -> bool:
+        return time.monotonic() - self.since < UNSEEN_SECONDS
+
+    def sample(self, _: Mapping[int, Process]) -> Work:
+        return Work.RAN if self.is_running else Work.NONE
+
+
 class Background:
     def __init__(self, home: str) -> None:
         self._home = home
@@ -149,6 +165,9 @@ class Background:
             self._seen, family.recent = self._seen if self._families else listed, (Work.NONE, Work.NONE)
             self._families.append(family)
         return work
+
+    def watch_out_for_the_unseen(self) -> None:
+        self._families.append(Unseen(Call(IN_THE_BACKGROUND, outlasts_its_turn=True), {}, recent=(Work.RAN, Work.RAN)))
 
     def end_turn(self, sessions: Collection[str]) -> None:
         for family in self._families:

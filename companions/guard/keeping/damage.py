@@ -336,6 +336,15 @@ def _is_open_here(change: Change, store: Store) -> bool:
     return False
 
 
+def of_databases_in_use(changes: Sequence[Change], store: Store) -> list[Change]:
+    """By this process, which so was running before they went. A log alone may have been adopted by a new file."""
+    paths = {each.path for each in changes}
+    of_files = [e for e in changes if DATABASE_FILE.fullmatch(e.path) and e.before and e.before.kind == LINK]
+    held = (e.path for e in of_files if database_of(e.path) not in paths and _is_open_here(e, store))
+    in_use = {database_of(each) or each for each in held}
+    return [each for each in of_files if (database_of(each.path) or each.path) in in_use]
+
+
 def put_back_what_cannot_wait(
     changes: Sequence[Change], in_the_way: Collection[str], store: Store, *, with_the_guard: bool
 ) -> list[str]:

@@ -3,11 +3,13 @@
 import contextlib
 import functools
 import os
+import time
 
 from .processes import PROC
 
 PER_CONTAINER = 10**8  # above any process id
 OF_THE_HOST = 0xEFFFFFFC  # Linux's first namespace of process ids
+LOADED_AT = time.time()
 
 
 def own() -> int:

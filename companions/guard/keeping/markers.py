@@ -134,8 +134,12 @@ def read(store: Store, path: str) -> tuple[Look, list[Call], Saved]:
     calls = [each for each in marker.calls if each.waits is not Waits.YES]
     censuses = {database: each and Census(*each) for database, each in marker.censuses.items()}
     may_have_started_one = any(each.is_opaque and not each.is_in_the_background for each in calls)
-    unnoted = orphans_from(os.path.getmtime(path)) if may_have_started_one else []
+    unnoted = orphans_from(os.path.getmtime(path)) if may_have_started_one and is_of_this_container(path) else []
     return Look(marker.began_ns, state, censuses), calls, [*unnoted, *marker.left_running]
+
+
+def is_of_this_container(marker: str) -> bool:
+    return identity.process_of(int(os.path.basename(marker))) is not None
 
 
 def _is_of_a_restored_store(areas: Iterable[Entries], store: Store) -> bool:

@@ -10,13 +10,13 @@ from functools import partial
 from ..errors import GuardError
 from ..table import CONVERSATIONS, RENAME_A_PROFILE
 from ..wording import shown
-from . import advice, allowance, letting_go, markers, newcomers, own_writes
-from .background import LOOKS_TO_FORGET, Background, Start, Work
+from . import advice, allowance, identity, letting_go, markers, newcomers, own_writes, processes
+from .background import LOOKS_TO_FORGET, Background, Saved, Start, Work
 from .caretaking import Caretaker
 from .conversations import residents
 from .conversations.losses import Tally
 from .conversations.proofreading import Proofreader
-from .damage import put_back_what_cannot_wait
+from .damage import of_databases_in_use, put_back_what_cannot_wait
 from .databases import DATABASES
 from .difference import Difference
 from .findings import Findings
@@ -238,7 +238,7 @@ class Watch:
             with contextlib.suppress(GuardError, FileNotFoundError, ValueError):
                 before, calls, left_running = markers.read(self.store, path)
                 self.settle()
-                work = self.background.take_over(left_running) if left_running else Work.WROTE
+                work = self._take_over(left_running, path) if left_running else Work.WROTE
                 calls = [self.background.after(work, e) if e.is_in_the_background else e for e in calls]
                 if calls := [each for each in calls if work or not each.is_in_the_background]:
                     self._last.visits = Visits()  # nothing was heard of the time in between
@@ -246,6 +246,13 @@ class Watch:
             if not self.recorder.unsaved:
                 markers.clear(self.store, path)
         self.rest()
+
+    def _take_over(self, left_running: Saved, marker: str) -> Work:
+        if markers.is_of_this_container(marker):
+            return self.background.take_over(left_running)
+        if os.path.getmtime(marker) > identity.LOADED_AT:  # or else that container has likely made way for this one
+            self.background.watch_out_for_the_unseen()
+        return Work.WROTE
 
     def _report(self, before: Look, span: Span, *, is_late: bool = False) -> None:
         calls, call = span.calls, span.calls[-1]
@@ -287,11 +294,11 @@ class Watch:
     def _put_back_and_count(self, before: Look, span: Span, found: Findings, quiet: Findings, *, is_late: bool) -> None:
         """Also while the guard is lifted: no permission lets a running Hermes do without its database."""
         in_the_way = of_newcomers(found.changes, before.state)
-        if not is_late:
-            with_the_guard = not span.calls[-1].outlasts_its_turn
+        if urgent := of_databases_in_use(found.changes, self.store) if is_late else found.changes:
+            with_the_guard = not (is_late or span.calls[-1].outlasts_its_turn)
             with newcomers.carried_over(found, in_the_way, self.store):
                 found.restored = put_back_what_cannot_wait(
-                    found.changes, in_the_way, self.store, with_the_guard=with_the_guard
+                    urgent, in_the_way, self.store, with_the_guard=with_the_guard
                 )
         if found.restored:
             put_back = {each.path: each.before for each in found.changes if each.path in found.restored}
@@ -300,7 +307,7 @@ class Watch:
         # Only now, since to open a database whose journal is missing would start a second one.
         replaced = {e.path for e in (*found.changes, *quiet.changes) if not e.is_only_of_the_mode} - set(found.restored)
         unkept = {database_of(e.path) or e.path for e in found.changes if e.is_final} & before.censuses.keys()
-        found.losses, quiet.losses = self._tally.losses(before, self._last, span, replaced | unkept, mends=not is_late)
+        found.losses, quiet.losses = self._tally.losses(before, self._last, span, replaced | unkept)
         found.take(lambda each: (database_of(each.path) or each.path) in unkept)  # there is still the backup
         found.losses = [*found.losses, *self._tally.all_in(unkept, before, span)]
         self._last.glances = self.lookout.glance()
@@ -308,13 +315,14 @@ class Watch:
         swap_of = partial(self.strangers.swap_of, before, self._last, span)
         fresh, theirs = before.state.get(DATABASES, {}), self.lookout.plugin_databases
         found.wipes = list(theirs.wipes(before.glances, self._last.glances, fresh, writer_of, swap_of))
-        found.needs_the_shell = bool(unkept) and not is_late
+        found.needs_the_shell = any(not is_late or processes.holds_a_nameless(os.getpid(), e) for e in unkept)
         is_beyond_use = any(e.can_come_back and self._tally.is_beyond_use(e.database, self._last) for e in found.losses)
         found.advice = advice.most_urgent(
             found,
             in_the_way,
             has_moved=os.path.islink(root := self.store.homes.root) and root in before.homes,
-            is_beyond_use=is_beyond_use and not is_late,
+            is_beyond_use=is_beyond_use,
+            may_be_open_elsewhere=is_late and bool(self._last.pulse.others and replaced & before.censuses.keys()),
             is_in_doubt=any(map(self._tally.may_include_hermess, found.losses)),
         )
         for wipe in list(theirs.stand_ins(before.glances, found.changes, span.began_ns)):

@@ -57,9 +57,7 @@ class Tally:
                 trails[path] = Trail(self._store, path, look.began_ns, look.pulse, census, tables)
         self.trails = trails
 
-    def losses(
-        self, before: Look, after: Look, span: Span, replaced: Collection[str], *, mends: bool
-    ) -> tuple[list[Rows], list[Rows]]:
+    def losses(self, before: Look, after: Look, span: Span, replaced: Collection[str]) -> tuple[list[Rows], list[Rows]]:
         """The calls' own, and those by Hermes's commands."""
         spared = [each for each in self._store.homes.databases() if self._is_spared(each, before, after, span)]
         after.censuses = self._count(before.censuses, spared)
@@ -82,10 +80,10 @@ class Tally:
                     quiet.append(rows)
                     continue
                 found.append(rows)
-                if mends and new and 0 < new.issued < old.issued and not self.is_beyond_use(path, after):
+                if new and 0 < new.issued < old.issued and not self.is_beyond_use(path, after):
                     schema.skip_numbers(path, old.issued)
                     new = after.censuses[path] = census_of(self._store, path, None, is_between_calls=False)
-                if mends and mend_what_cannot_wait(rows, new or Census("")):
+                if mend_what_cannot_wait(rows, new or Census("")):
                     after.censuses[path] = census_of(self._store, path, new, is_between_calls=False)
                     if rows.parts[0][0] == schema.RENAMED:  # only now can its rows be counted
                         found += filter(None, [self._of(path, old, before, after, span)])
