@@ -138,6 +138,23 @@ def test_an_undo_keeps_what_a_command_saved_earlier_in_the_call_and_that_has_its
 
 
 @on_linux
+@pytest.mark.parametrize("name", FILES[:2])
+@pytest.mark.parametrize("is_the_last_seen", [True, False])
+@pytest.mark.parametrize("steps", ["save set", "set save", "save set save set", "set save set save", "save junk set", "set junk save", "save set junk"])  # fmt: skip
+def test_hermes_and_its_commands_may_take_turns_but_excuse_no_third(lab, name, steps, is_the_last_seen):
+    def call():
+        for at, step in enumerate(steps.split()):
+            time.sleep(0.03), lab.keeper.do(Watch.keep_up_in_a_call)
+            if step == "save":
+                HERMES["save"](lab.home / name, f"Saved {at}.")
+            else:
+                command(lab, SET.format(name)) if step == "set" else lab.bash(f"echo junk > ~/.hermes/{name}")
+        lab.keeper.do(Watch.keep_up_in_a_call) if is_the_last_seen else None
+
+    assert ("_guard" in lab.call("", call)) is ("junk" in steps)
+
+
+@on_linux
 @pytest.mark.parametrize("script", [SET.format("config.yaml"), "echo A=1 > .env"])
 def test_what_no_command_may_do_is_not_taken_in(lab, script):
     assert "_guard" in lab.call("", lambda: (command(lab, script), lab.keeper.do(Watch.keep_up_in_a_call)))

@@ -11,6 +11,7 @@ import pytest
 from guard.keeping import identity, own_writes, upkeep
 from guard.keeping.conversations import authorship, census, residents
 from guard.keeping.journal import Journal
+from guard.keeping.watch import Watch
 from guard_lab import SessionDB, by_a_stranger, messages_in, write_files
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="only Linux sends notifications")
@@ -247,6 +248,21 @@ def test_nor_does_a_hermes_that_may_be_running_an_agent(lab):
 
     time.sleep(0.01)
     assert "Deleted: `SOUL.md`" in lab.call("", start_one)
+
+
+@pytest.mark.parametrize("by", ["the command", "the call before it", "the call after it"])
+def test_a_conversation_that_goes_is_known_by_its_time_if_others_had_the_database_open_too(lab, by):
+    def step(who):
+        delete = "DELETE FROM messages WHERE session_id = 'old'; DELETE FROM sessions WHERE id = 'old'"
+        script = f'sqlite3 @H/state.db "{delete if who == by else "SELECT count(*) FROM messages"}"'
+        lab.keeper.do(Watch.keep_up_in_a_call), lab.keeper.watch.read_along()
+        lab.bash((as_hermes(script) if who == "the command" else script).replace("@H", str(lab.home)))
+        lab.keeper.watch.read_along(), lab.keeper.watch.read_along(), lab.keeper.do(Watch.keep_up_in_a_call)
+        time.sleep(0.3)
+
+    before = rows_in(lab)
+    told = lab.call("", lambda: [step(each) for each in ("the call before it", "the command", "the call after it")])
+    assert ("_guard" in told, "Undid" in lab.guard("undo 1"), rows_in(lab)) == (by != "the command", True, before)
 
 
 def test_nor_what_a_pipe_does_while_a_command_that_only_lists_is_running(lab):

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from ..homes import is_within
 from ..table import PROGRAM, REPAIRED_ON_READING, SIGN_INS, TOP_LEVEL
-from . import damage
+from . import damage, own_writes
 from .areas import Entries
 from .findings import Findings
 from .journal import Change
@@ -32,6 +32,7 @@ class Difference:
         store, span, homes = self._store, self._span, (self._before.homes, self._after.homes)
         between = (self.was, self.now, store, self._before.began_ns)
         found = Findings(damage.changes_between(*between, span.excused, span.asked_about) + damage.new_modes(*homes))
+        found.take(self._was_saved_again)
         others = set(TOP_LEVEL.values()) - (supported := span.excused - {PROGRAM})
         read = set(damage.changes_between(*between, others, (), with_marked=True) if supported else ())
         if not span.calls[-1].outlasts_its_turn:
@@ -42,6 +43,11 @@ class Difference:
             quiet, found.changes = quiet + found.changes, []
         told, kept = (damage.with_their_profiles(each, *homes, store.homes.root) for each in (found.changes, quiet))
         return Findings(told), Findings(kept)
+
+    def _was_saved_again(self, change: Change) -> bool:
+        """By Hermes alone, since a version that was taken in during the call."""
+        since = self._before.taken_in_ns.get(change.path)
+        return bool(since and not change.has_a_new_mode and own_writes.explains(self._store, change.path, since))
 
     def _is_a_repair(self, change: Change) -> bool:
         """Even a command of Hermes's that only lists may save a file anew, in today's form or with a key it found."""

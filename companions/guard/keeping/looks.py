@@ -36,6 +36,10 @@ class Look:
     visits: Visits = field(default_factory=Visits)  # since the look before
     glances: Glances = field(default_factory=dict)  # at other plugins' databases
     written: Collection[str] = ()  # since the look before, as the kernel says
+    taken_in_ns: dict[str, int] = field(default_factory=dict)  # when a file's state was last brought up to a save
+
+    def known_as_of(self, path: str) -> int:
+        return self.taken_in_ns.get(path, self.began_ns)
 
 
 class Lookout:

@@ -11,7 +11,7 @@ from ..homes import is_within, names_in
 from ..table import ALWAYS_READ, CREDENTIALS, DATABASE, SKILLS
 from ..wording import listed
 from . import damage, deeds, own_writes
-from .areas import COPY, Entry
+from .areas import COPY, SETTLING_NS, Entry
 from .deeds import UNKNOWN, Deed, signature_of
 from .defaults import is_default
 from .findings import Findings
@@ -63,7 +63,6 @@ class Saves:
         self._store, self._lookout, self._own_work = store, lookout, own_work
         self._seen: dict[str, str] = {}  # each file's version
         self._skills_seen_ns = 0
-        self._taken_ns: dict[str, int] = {}  # when each file of a skill was last taken in
 
     def take_into(self, last: Look, calls: Collection[Call]) -> list[Change]:
         """Returns the changes of Hermes's commands, which are due a quiet snapshot."""
@@ -77,14 +76,17 @@ class Saves:
                 self._take_in_a_new_one(path, last)
             if not top or (version := signature_of(path)) in (UNKNOWN, self._seen.get(path)):
                 continue
-            is_marked = all(each(store, path, last.began_ns) for each in (own_writes.is_marked, own_writes.explains))
-            if not (is_marked or self._lookout.doorkeeper.has_only_commands_for(path)):
+            is_by_commands, now = self._lookout.doorkeeper.has_only_commands_for(path), time.time_ns()
+            is_marked = own_writes.is_marked(store, path, last.began_ns) and own_writes.explains(
+                store, path, last.known_as_of(path)
+            )
+            if not (is_marked or is_by_commands):
                 continue
             before, after = last.state[top][path], self._lookout.areas[top].revisit([path]).get(path)
             if after and after.reference and signature_of(path) == version:
                 self._seen[path] = version
                 if is_marked or (before != after and self._is_plain(path, before, after)):
-                    last.state = {**last.state, top: {**last.state[top], path: after}}
+                    self._take_in(last, top, path, after, now)
                     note_save(store, path, after.reference, after.reference)
                     by_commands += [] if is_marked else [Change(path, before, after)]
         return by_commands
@@ -93,27 +95,32 @@ class Saves:
         """Another chat's work on them, whose loss no comparison would show."""
         store, since = self._store, max(self._skills_seen_ns, last.began_ns)
         self._skills_seen_ns = time.time_ns() - MAKING_NS
-        self._taken_ns = {path: at for path, at in self._taken_ns.items() if at > last.began_ns}
         if not own_writes.is_marked_as_made(store, store.homes.root, since):
             return
         for area in (each for top, each in self._lookout.areas.items() if each.row is SKILLS and top in last.state):
             known, now = last.state[area.top], area.revisit([area.top])
             new = now.keys() - known.keys()
             edited = (path for path, entry in known.items() if now.get(path, entry) != entry and now[path].kind == COPY)
-            saved = [e for e in edited if own_writes.explains(store, e, self._taken_ns.get(e, last.began_ns))]
+            saved = [e for e in edited if own_writes.explains(store, e, last.known_as_of(e))]
             made = [each for each in (*new, *saved) if own_writes.is_marked_as_made(store, each, last.began_ns)]
             if taken := {path: now[path] for path in (*new, *saved) if any(is_within(each, path) for each in made)}:
                 last.state = {**last.state, area.top: {**known, **taken}}
-                self._taken_ns |= dict.fromkeys(taken, time.time_ns())
+                last.taken_in_ns |= dict.fromkeys(taken, time.time_ns())
                 self._own_work.share(calls, taken.keys() & new, last.began_ns)
 
     def _take_in_a_new_one(self, path: str, last: Look) -> None:
         """Such as the first memory, whose loss no comparison would show."""
         area = next((each for top, each in self._lookout.areas.items() if is_within(path, top)), None)
         if area and (saves := saves_of(self._store, path, last.began_ns)):
-            entry = area.revisit([path]).get(path)
+            now, entry = time.time_ns(), area.revisit([path]).get(path)
             if entry and entry.reference == saves[-1].new:
-                last.state = {**last.state, area.top: {**last.state.get(area.top, {}), path: entry}}
+                self._take_in(last, area.top, path, entry, now)
+
+    def _take_in(self, last: Look, top: str, path: str, entry: Entry, as_of_ns: int) -> None:
+        """Who wrote before then no longer counts, so Hermes and its commands may take turns."""
+        last.state = {**last.state, top: {**last.state.get(top, {}), path: entry}}
+        last.taken_in_ns[path] = max(as_of_ns - SETTLING_NS, last.began_ns)
+        self._lookout.doorkeeper.forget_the_others_at(path)
 
     def _is_plain(self, path: str, before: Entry, after: Entry) -> bool:
         change = Change(path, damage.as_kept(before, after, self._store), after)

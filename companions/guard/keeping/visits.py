@@ -5,6 +5,7 @@ Each such command has both of Hermes's logs open for writing, from its start to 
 
 import contextlib
 import os
+import time
 from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass, field
@@ -40,6 +41,7 @@ class Visits:
     followed: set[str] = field(default_factory=set)  # the databases of which nothing was missed
     had_a_start: bool = False  # of a Hermes that has the guard, and whose logs were known to be open
     renames: list[tuple[str, str]] = field(default_factory=list)  # of profiles, in their order
+    times: dict[str, list[tuple[int, int]]] = field(default_factory=dict)  # within which a command wrote each path
 
     def renamed(self, path: str) -> str:
         for old, new in self.renames:
@@ -72,10 +74,13 @@ class Doorkeeper:
         self._profiles = self._leaving = ""  # their folder, and the one that has just been moved
         self._open: Counter[str] = Counter()
         self._meanwhile: set[str] = set()  # while both logs were open
+        self._calm_ns = 0  # when no command was running
         notifications.overhear = self._hear
 
     def has_a_visitor(self) -> bool:
+        now = time.time_ns()
         self._notifications.deliver()
+        self._calm_ns = self._calm_ns if self._is_visited() else now
         return self._is_visited()
 
     def may_be_at_work_on(self, path: str) -> bool:
@@ -92,9 +97,13 @@ class Doorkeeper:
         self._notifications.deliver()
         return not (self._is_spoilt or path in self._meanwhile) and self._visits.is_by_a_command(path)
 
+    def forget_the_others_at(self, path: str) -> None:
+        """Their writes so far are accounted for."""
+        self._visits.by_others.discard(path)
+
     def take(self, databases: Iterable[str], starts: str) -> Visits:
         """What a command has written that is still running counts as anybody's."""
-        self._starts = starts
+        self._starts, now = starts, time.time_ns()
         with contextlib.suppress(OSError):
             self._feed_of_starts.follow(starts, os.lstat(starts), ATTRIB)
         self._feed.take()
@@ -104,7 +113,7 @@ class Doorkeeper:
         if self._is_spoilt:
             visits = Visits()
         self._open, self._meanwhile, self._is_spoilt = Counter(), set(), False
-        homes = self._homes.all()
+        self._calm_ns, homes = now, self._homes.all()
         self._folders = {real_place(each, "logs") for each in homes}
         self._profiles = real_place(self._homes.root, PROFILES)
         for each in (*homes, self._profiles):
@@ -151,4 +160,6 @@ class Doorkeeper:
             self._visits.had_a_command |= self._is_visited() or bool(mask & CLOSE_WRITE)  # it may have begun earlier
             if was_visited and not self._is_visited():
                 (self._visits.by_commands if mask & CLOSE_WRITE else self._visits.by_others).update(self._meanwhile)
+                for each in self._meanwhile if mask & CLOSE_WRITE else ():
+                    self._visits.times.setdefault(each, []).append((self._calm_ns, time.time_ns()))
                 self._meanwhile = set()

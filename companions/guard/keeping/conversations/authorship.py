@@ -25,6 +25,7 @@ from .roll import Roll
 from .sqlite import Cell
 
 OPENING_NS = 250_000_000  # within which Hermes writes through a connection that it has opened for one task
+LAG_NS = 250_000_000  # between two readings, at most
 RECHECK_SECONDS = 0.5
 Swap = tuple[list[Lost], list[Lost]]  # the rows that went, and those that took their place
 
@@ -72,6 +73,7 @@ class Trail:
         self._knows_the_start, self._recheck_until, self._last_seen = tables is not None, 0.0, census.stamp
         self._roll = Roll(census, began_ns / 1e9)
         self.the_calls, self.anybodys = Found(), Found()
+        self._went_between: dict[int, tuple[int, int]] = {}  # for each message, the readings before and after
         self.has_a_shared_instant = False  # so that some of what it has found may be Hermes's
         self.has_seen_the_call_write = False
         self._files = _files_of(path)
@@ -99,6 +101,14 @@ class Trail:
         is_alone = self._knows_the_start and no_hermes_wrote(self._store, self._path, self._began_ns, self._first_pulse)
         return cells if is_alone else self.the_calls.cells
 
+    def went_within(self, messages: Collection[int], times: Collection[tuple[int, int]]) -> bool:
+        def is_within(first: int, last: int) -> bool:
+            return any(began - LAG_NS <= first and last <= ended + LAG_NS for began, ended in times)
+
+        self.finish()
+        readings = {self._went_between.get(each) for each in messages}
+        return bool(readings) and all(each and is_within(*each) for each in readings)
+
     def _may_read(self, hermeses: Collection[int], *, is_still: bool) -> bool:
         """Without a write-ahead log a reader can make a commit fail, so it keeps out of a run of the call's."""
         if not self._files <= _files_of(self._path):  # to open it with another's log would spoil both
@@ -124,6 +134,7 @@ class Trail:
             tables, edits = comparison.smaller_tables(), comparison.of_the_latest_chats(self._began_ns / 1e9)
             values = {Cell(e.table, e.key, column): hash(e.new[column]) for e in edits for column in e.columns}
             went = self._roll.call(comparison.database)
+            self._went_between |= dict.fromkeys(went.messages, (self._since.at_ns, now.at_ns))
             self.the_calls.messages |= went.from_among_others
             if earlier is not None:
                 new = {cell for cell, value in values.items() if self._values.get(cell) != value}

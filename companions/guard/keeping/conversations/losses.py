@@ -76,7 +76,8 @@ class Tally:
                     None, [new and rows_lost(self._store, _doubt(path, old, span), old, new, lambda *_: [])]
                 )
             elif rows := self._of(path, old, before, after, span):
-                if self._is_out_of_reach(path, before, after, span) or self._is_as_in_the_dashboard(rows, span):
+                is_the_users = self._is_as_in_the_dashboard(rows, span) or self._went_in_a_command(rows, after, span)
+                if is_the_users or self._is_out_of_reach(path, before, after, span):
                     quiet.append(rows)
                     continue
                 found.append(rows)
@@ -147,6 +148,14 @@ class Tally:
             self._store, rows.database + own_writes.DELETING, span.began_ns - 10**9, alone=True
         )
         return is_asked and bool(rows.sessions or rows.not_backed_up) and not rows.parts
+
+    def _went_in_a_command(self, rows: Rows, after: Look, span: Span) -> bool:
+        """Whole conversations, where others had the database open too, as a Hermes has that ends during the call."""
+        trail, times = self.trails.get(rows.database), after.visits.times.get(rows.database)
+        has_more = rows.left_in_view or rows.edited or rows.parts or rows.not_backed_up
+        if not (trail and times and rows.sessions and span.lets_commands_change(CONVERSATIONS)) or has_more:
+            return False
+        return trail.went_within(rows.messages, times)
 
     def _is_by_a_command(self, path: str, after: Look, span: Span) -> bool:
         return (
