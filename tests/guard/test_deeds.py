@@ -155,6 +155,21 @@ def test_hermes_and_its_commands_may_take_turns_but_excuse_no_third(lab, name, s
 
 
 @on_linux
+@pytest.mark.parametrize("damage", ["rm {}", ": > {}"])
+@pytest.mark.parametrize("looks", ["after each", "between", "never"])
+def test_an_undo_keeps_what_a_command_saved_after_the_damage_or_says_that_it_cannot(lab, damage, looks):
+    def call():
+        lab.bash(f"cd ~/.hermes; {damage.format(FILES[0])}")
+        lab.keeper.do(Watch.keep_up_in_a_call) if looks != "never" else None
+        command(lab, SET.format(FILES[0]))
+        lab.keeper.do(Watch.keep_up_in_a_call) if looks == "after each" else None
+
+    is_warned = "an undo takes that back too" in lab.call("", call)
+    assert ("Undid 1" in lab.guard("undo"), is_warned and looks != "never") == (True, False)
+    assert (lab.home / FILES[0]).read_text().split() == ["Herons", "wade.", *["§", "Set"] * (not is_warned)]
+
+
+@on_linux
 @pytest.mark.parametrize("script", [SET.format("config.yaml"), "echo A=1 > .env"])
 def test_what_no_command_may_do_is_not_taken_in(lab, script):
     assert "_guard" in lab.call("", lambda: (command(lab, script), lab.keeper.do(Watch.keep_up_in_a_call)))

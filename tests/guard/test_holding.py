@@ -5,12 +5,14 @@ import os
 import sqlite3
 import subprocess
 import sys
+import time
+from contextlib import closing
 from pathlib import Path
 
 import pytest
 
 from guard.hermes import workers
-from guard.keeping import advice, background, identity, markers
+from guard.keeping import advice, background, identity, markers, upkeep
 from guard.keeping.conversations import residents
 from guard.keeping.journal import Journal
 from guard.keeping.watch import Watch
@@ -160,3 +162,34 @@ def test_a_command_that_is_left_in_another_container_is_taken_to_go_on(lab, anot
     lab.bash("cd ~/.hermes; rm SOUL.md; echo Mine >> memories/USER.md"), lab.keeper.do(Watch.tick)
     told = [each.paths for each in Journal(lab.store).newest_first() if each.kind == "changed"]
     assert told == [[str(lab.home / "SOUL.md")]] * (when == "beside it")
+
+
+THEIRS = "plugin-data/other/a.db"
+FACTS = """
+CREATE TABLE facts (id INTEGER PRIMARY KEY, text, topic);
+WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n WHERE i < 99) INSERT INTO facts SELECT i, 'Fact ' || i, 1 FROM n
+"""
+WIPES = ["DELETE FROM facts", "DROP TABLE facts", "UPDATE facts SET text = 'x'", "ALTER TABLE facts DROP COLUMN topic"]
+
+
+def facts_of(lab, script=""):
+    with closing(sqlite3.connect(lab.home / THEIRS)) as database:
+        return list(database.executescript(script).connection.iterdump())
+
+
+@pytest.mark.parametrize("sql", [*WIPES, "INSERT INTO facts VALUES (100, 'New', 1)"])
+def test_the_wipe_of_a_plugins_database_is_told_once_after_a_kill_and_undone(lab, another, sql):
+    before = facts_of(lab, FACTS)
+    process, _ = another(harm=f'sqlite3 {THEIRS} "{sql}"')
+    process.kill(), process.wait(), upkeep.tidy(lab.store, set(), time.time() + 3_600)
+    told = [told_by_an_idle_gateway(lab) for _ in range(2)][-1]
+    lab.guard("undo")
+    assert (told.count("Hermes stopped"), facts_of(lab) == before) == (sql in WIPES,) * 2
+
+
+def test_so_is_one_by_a_command_in_another_container(lab, another):
+    before = facts_of(lab, FACTS)
+    process, _ = another("in the next container", "with a command", harm="true")
+    process.kill(), process.wait(), told_by_an_idle_gateway(lab)
+    lab.bash(f'sqlite3 ~/.hermes/{THEIRS} "{WIPES[0]}"'), lab.keeper.do(Watch.tick)
+    assert ("Undid 1" in lab.guard("undo"), facts_of(lab)) == (True, before)

@@ -27,6 +27,18 @@ UP, DOWN = on("INSERT", "UPDATE total SET n = n + 1", "up"), on("DELETE", "UPDAT
 ADDED = on("INSERT", "INSERT INTO log VALUES (new.id, 'added')", "added")
 GONE = on("DELETE", "INSERT INTO log VALUES (old.id, NULL)", "gone")
 STAMP = "UPDATE facts SET stamp = stamp + 1 WHERE id = new.id"
+TASKS = """
+CREATE TABLE tasks (fact REFERENCES facts ON DELETE CASCADE);
+CREATE TRIGGER task AFTER INSERT ON facts BEGIN INSERT INTO tasks VALUES (new.id); END;
+CREATE TRIGGER done AFTER DELETE ON tasks BEGIN INSERT INTO log VALUES (old.fact, 'task'); END;
+"""
+CHANGES = (
+    "CREATE TABLE changes (fact UNIQUE, what);"
+    + on("INSERT", "REPLACE INTO changes VALUES (new.id, 'put')", "put")
+    + on("DELETE", "REPLACE INTO changes VALUES (old.id, 'gone')", "gone")
+)
+SUMMARIES = "CREATE TABLE summaries (topic);" + on("INSERT", "INSERT INTO summaries VALUES (new.topic)", "sum")
+VOID = "DELETE FROM summaries WHERE topic = old.topic"
 CASES = {
     "a stamp on new rows": (on("INSERT", STAMP), WIPE),
     "a stamp on edits": (on("UPDATE OF text", STAMP), OVERWRITE),
@@ -35,6 +47,10 @@ CASES = {
     "a history": (LOG + ADDED, WIPE),
     "tombstones": (LOG + GONE, WIPE),
     "both": (LOG + ADDED + GONE, WIPE),
+    "a history of edits": (LOG + on("UPDATE OF text", "INSERT INTO log VALUES (old.id, old.text)"), OVERWRITE),
+    "tombstones of two tables": (LOG + GONE + TASKS, f"PRAGMA foreign_keys = ON; {WIPE}"),
+    "the last change to each row": (CHANGES, WIPE),
+    "summaries that an edit makes void": (SUMMARIES + on("UPDATE OF text", VOID), OVERWRITE),
     "a view": ("CREATE VIEW texts AS SELECT text FROM facts;", f"DROP VIEW texts; {WIPE}"),
 }
 
@@ -70,9 +86,31 @@ def outdate(lab, monkeypatch, paths, sql):
 @pytest.mark.parametrize("case", CASES)
 def test_it_is_as_if_nothing_had_happened(lab, case, later):
     theirs, twin = set_up(lab, CASES[case][0])
-    assert "_guard" in harm(lab, CASES[case][1])
+    told = harm(lab, CASES[case][1])
+    assert ("_guard" in told, "beyond recovery" in told) == (True, False)
     run(theirs, later)
-    assert ("Undid 1" in lab.guard("undo"), run(theirs, "")) == (True, run(twin, later))
+    said = lab.guard("undo")
+    assert ("Undid 1" in said, "force" in said, run(theirs, "")) == (True, False, run(twin, later))
+
+
+def test_what_the_plugin_logs_during_the_call_is_no_tombstone(lab):
+    theirs, _ = set_up(lab, LOG + GONE)
+    assert "beyond recovery" in harm(lab, f"{WIPE}; INSERT INTO log VALUES (0, 'Its own')")
+    assert ("Undid 1" in lab.guard("undo"), "Its own" in str(run(theirs, ""))) == (True, True)
+
+
+def test_a_later_row_that_gets_a_new_number_keeps_what_a_delete_would_take(lab, monkeypatch):
+    monkeypatch.setitem(globals(), "FACTS", FACTS.replace("AUTOINCREMENT", ""))
+    theirs, twin = set_up(lab, SUMMARIES + on("DELETE", VOID))
+    harm(lab, WIPE), run(theirs, LATER)
+    assert ("now follow them" in lab.guard("undo"), run(theirs, "")) == (True, run(twin, LATER))
+
+
+def test_a_row_that_comes_back_displaces_no_later_one(lab):
+    only_one = "CREATE TRIGGER one BEFORE INSERT ON facts BEGIN DELETE FROM facts WHERE topic = new.topic; END;"
+    theirs, _ = set_up(lab, only_one)
+    harm(lab, WIPE), run(theirs, LATER.replace("Birds", "Topic 1")), lab.guard("undo")
+    assert [each in str(run(theirs, "")) for each in ("Later", "Fact 1", "Fact 9")] == [True] * 3
 
 
 def test_an_outdated_copy_adds_no_false_history(lab, monkeypatch):

@@ -250,19 +250,36 @@ def test_nor_does_a_hermes_that_may_be_running_an_agent(lab):
     assert "Deleted: `SOUL.md`" in lab.call("", start_one)
 
 
-@pytest.mark.parametrize("by", ["the command", "the call before it", "the call after it"])
-def test_a_conversation_that_goes_is_known_by_its_time_if_others_had_the_database_open_too(lab, by):
-    def step(who):
-        delete = "DELETE FROM messages WHERE session_id = 'old'; DELETE FROM sessions WHERE id = 'old'"
-        script = f'sqlite3 @H/state.db "{delete if who == by else "SELECT count(*) FROM messages"}"'
+OLD_GOES = "; ".join(
+    f"DELETE FROM {table} WHERE {column} = 'old'"
+    for table, column in (("messages", "session_id"), ("session_model_usage", "session_id"), ("sessions", "id"))
+)
+
+
+def around_a_command(lab, *statements):
+    """Another program's, the command's, and that program's again."""
+
+    def step(at, sql):
+        script = f'sqlite3 @H/state.db "{sql or "SELECT count(*) FROM messages"}"'
         lab.keeper.do(Watch.keep_up_in_a_call), lab.keeper.watch.read_along()
-        lab.bash((as_hermes(script) if who == "the command" else script).replace("@H", str(lab.home)))
+        lab.bash((as_hermes(script) if at == 1 else script).replace("@H", str(lab.home)))
         lab.keeper.watch.read_along(), lab.keeper.watch.read_along(), lab.keeper.do(Watch.keep_up_in_a_call)
         time.sleep(0.3)
 
+    return lab.call("", lambda: [step(*each) for each in enumerate(statements)])
+
+
+@pytest.mark.parametrize("when", range(3))
+def test_a_conversation_that_goes_is_known_by_its_time_if_others_had_the_database_open_too(lab, when):
     before = rows_in(lab)
-    told = lab.call("", lambda: [step(each) for each in ("the call before it", "the command", "the call after it")])
-    assert ("_guard" in told, "Undid" in lab.guard("undo 1"), rows_in(lab)) == (by != "the command", True, before)
+    told = around_a_command(lab, *(OLD_GOES * (each == when) for each in range(3)))
+    assert ("_guard" in told, "Undid" in lab.guard("undo 1"), rows_in(lab)) == (when != 1, True, before)
+
+
+def test_an_undo_of_damage_beside_such_a_command_leaves_its_conversation_deleted(lab):
+    others = [[row for row in table if "old" not in row] for table in rows_in(lab)]
+    assert "lost 1 message. Tell" in around_a_command(lab, "DELETE FROM messages WHERE id = 5", OLD_GOES, "")
+    assert ("Undid" in lab.guard("undo"), rows_in(lab)) == (True, others)
 
 
 def test_nor_what_a_pipe_does_while_a_command_that_only_lists_is_running(lab):

@@ -13,7 +13,7 @@ from urllib.parse import unquote
 
 from ..homes import is_within
 from ..table import CHECKPOINTS, DATABASE, DATABASE_ENDINGS, PLUGIN_DATA
-from . import deeds, markers, own_writes, processes, saves
+from . import deeds, markers, own_writes, processes, versions
 from .conversations import residents
 from .own_writes import mark
 from .store import Store
@@ -104,7 +104,7 @@ def _on_audit(event: str, arguments: tuple[Any, ...]) -> None:
                     continue
                 is_a_save = (at or (event == "open" and os.path.lexists(path))) and not name.startswith(DATABASE)
                 if is_a_save and _is_hermes(sys._getframe(1)):
-                    saves.keep_both_versions(store, path, os.fsdecode(arguments[0]) if at else "")
+                    versions.keep_both_versions(store, path, os.fsdecode(arguments[0]) if at else "")
                 # Hermes makes some files anew as soon as they are gone, and that must not excuse their going.
                 if not os.path.lexists(path):
                     continue

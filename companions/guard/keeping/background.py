@@ -167,7 +167,8 @@ class Background:
         return work
 
     def watch_out_for_the_unseen(self) -> None:
-        self._families.append(Unseen(Call(IN_THE_BACKGROUND, outlasts_its_turn=True), {}, recent=(Work.RAN, Work.RAN)))
+        call = Call(IN_THE_BACKGROUND, outlasts_its_turn=True, is_unseen=True)
+        self._families.append(Unseen(call, {}, recent=(Work.RAN, Work.RAN)))
 
     def end_turn(self, sessions: Collection[str]) -> None:
         for family in self._families:

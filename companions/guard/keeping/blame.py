@@ -17,8 +17,8 @@ from .areas import is_same
 from .findings import Findings
 from .journal import CHANGED, KEPT, UNDONE, Change, Event, Journal
 from .rounds import Call, Waits
-from .saves import saves_of
 from .store import EMPTY, Store
+from .versions import saves_of
 
 WAITING, UNLIKELY, ASKED_ABOUT, POSSIBLE, FORESEEN = range(5)
 

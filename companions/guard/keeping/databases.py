@@ -12,7 +12,7 @@ import sqlite3
 import tempfile
 import time
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import NamedTuple
 
@@ -201,12 +201,11 @@ def has_only_grown(old: Entry, new: Entry, store: Store) -> bool:
     return all(name in after and each.rows <= after[name].rows for name, each in before.items())
 
 
-def has_rows_of_its_own(new: Entry, old: Entry, store: Store) -> bool:
+def has_rows_of_its_own(new: Entry, old: Entry, store: Store, but_for: Collection[str] = ()) -> bool:
     """Beyond what a program puts into any database that it makes."""
     after, before = _tables_of(new, store), _tables_of(old, store) or {}
-    return after is None or any(
-        after[name].rows - before.get(name, NO_TABLE).rows for name in _plain(after) if not BOOKKEEPING.fullmatch(name)
-    )
+    names = (name for name in _plain(after or {}) if not (name in but_for or BOOKKEEPING.fullmatch(name)))
+    return after is None or any(after[name].rows - before.get(name, NO_TABLE).rows for name in names)
 
 
 def is_set_up_otherwise(new: Entry, old: Entry, store: Store) -> bool:

@@ -2,6 +2,7 @@
 
 import contextlib
 import functools
+import itertools
 import json
 import os
 import time
@@ -16,8 +17,9 @@ from . import holding, identity
 from .areas import LINK, Entries, Entry, load_entries, references_in
 from .background import Saved, orphans_from
 from .conversations.census import Census
-from .journal import Journal
+from .journal import CHANGED, Journal
 from .looks import Look
+from .plugin_databases import Glance, Glances
 from .rounds import DAY, Call, Waits
 from .store import CALLS, LINKS, Store, is_a_link_to, remove
 
@@ -28,6 +30,7 @@ class Marker(NamedTuple):
     areas: Mapping[str, str]  # each one's saved state
     censuses: Mapping[str, Any]
     left_running: Saved
+    glances: Glances
 
 
 class Elsewhere:
@@ -53,11 +56,13 @@ def leave(
     areas: Mapping[str, str],
     censuses: Mapping[str, Census | None],
     left_running: Saved,
+    glances: Glances,
 ) -> None:
     running = [
         [e.tool, [row.key for row in e.excused], e.is_opaque, list(e.asked_about), e.waits, *e.its_own] for e in calls
     ]
-    content = json.dumps([began_ns, running, areas, censuses, *left_running]).encode()
+    of_plugins = [{path: each.saved() for path, each in glances.items()}] if glances else []
+    content = json.dumps([began_ns, running, areas, censuses, *left_running, *of_plugins]).encode()
     store.with_room(lambda: holding.write(own(store), content))
 
 
@@ -121,7 +126,9 @@ def references_elsewhere(store: Store) -> set[str]:
     found: set[str] = set()
     for name in (each for each in names_in(store.path(CALLS)) if each.isdecimal() and each != str(identity.own())):
         with contextlib.suppress(GuardError, OSError, ValueError):
-            for reference in _load(store.path(CALLS, name)).areas.values():
+            marker = _load(store.path(CALLS, name))
+            found |= {each.copy.reference for each in marker.glances.values() if each.copy}
+            for reference in marker.areas.values():
                 found |= references_in(reference, store)
     return found
 
@@ -135,7 +142,20 @@ def read(store: Store, path: str) -> tuple[Look, list[Call], Saved]:
     censuses = {database: each and Census(*each) for database, each in marker.censuses.items()}
     may_have_started_one = any(each.is_opaque and not each.is_in_the_background for each in calls)
     unnoted = orphans_from(os.path.getmtime(path)) if may_have_started_one and is_of_this_container(path) else []
-    return Look(marker.began_ns, state, censuses), calls, [*unnoted, *marker.left_running]
+    return (
+        Look(marker.began_ns, state, censuses, glances=_not_yet_told(marker, store)),
+        calls,
+        [*unnoted, *marker.left_running],
+    )
+
+
+def _not_yet_told(marker: Marker, store: Store) -> Glances:
+    """By a Hermes that was in a call too. What a readable call did to such a database, it has named."""
+    if not (marker.glances and any(each.is_opaque for each in marker.calls)):
+        return {}
+    since = itertools.takewhile(lambda each: each.at * 1e9 > marker.began_ns, Journal(store).newest_first())
+    told = {path for each in since if each.kind == CHANGED for path in each.paths}
+    return {path: each for path, each in marker.glances.items() if path not in told}
 
 
 def is_of_this_container(marker: str) -> bool:
@@ -151,7 +171,9 @@ def _is_of_a_restored_store(areas: Iterable[Entries], store: Store) -> bool:
 
 def _load(path: str) -> Marker:
     began_ns, calls, areas, censuses, *left_running = json.loads(Path(path).read_bytes())
-    return Marker(began_ns, [_call_of(*each) for each in calls], areas, censuses, left_running)
+    of_plugins = left_running.pop() if left_running and isinstance(left_running[-1], dict) else {}
+    glances = {database: Glance.of(*each) for database, each in of_plugins.items()}
+    return Marker(began_ns, [_call_of(*each) for each in calls], areas, censuses, left_running, glances)
 
 
 def _call_of(

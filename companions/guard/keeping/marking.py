@@ -37,13 +37,18 @@ class Marking:
         with contextlib.suppress(OSError):
             marked = ([*self._background.running(), *calls], self._lookout.saved(), last.censuses)
             left_running = self._background.saved()
-            now = (marked, last.began_ns // HOUR_NS, [number for number, *_ in left_running])
+            now = (
+                marked,
+                [e.saved() for e in last.glances.values()],
+                last.began_ns // HOUR_NS,
+                [number for number, *_ in left_running],
+            )
             if calls or self._marked != now or not os.path.exists(markers.own(self._store)):
                 in_a_call = [[number, each, [None, None]] for number, each in self._started.items()]
-                markers.leave(self._store, last.began_ns, *marked, [*left_running, *in_a_call])
+                markers.leave(self._store, last.began_ns, *marked, [*left_running, *in_a_call], last.glances)
             self._marked = now
 
     def leave_for_a_round(self, spans: Sequence[Span], unchecked: Sequence[Area]) -> None:
         with contextlib.suppress(OSError):
             calls = [call for span in spans for call in span.calls]
-            markers.leave(self._store, spans[0].began_ns, calls, self._lookout.saved(unchecked), {}, [])
+            markers.leave(self._store, spans[0].began_ns, calls, self._lookout.saved(unchecked), {}, [], {})

@@ -8,14 +8,15 @@ import sqlite3
 import time
 from collections import Counter
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from ..errors import GuardError
 from ..table import SIDE_FILES
 from . import databases, own_writes, processes
 from .areas import DATA, LINK, SETTLING_NS, Entries, Entry
-from .conversations.sqlite import is_a_flaw, tables_in
+from .conversations.sqlite import connected, is_a_flaw, tables_in
 from .databases import FEW_ROWS
+from .echoes import tables_with_echoes
 from .journal import Change
 from .refilling import refilled
 from .restoring import with_a_second_name
@@ -57,6 +58,16 @@ class Glance(NamedTuple):
     def overwritten(self) -> list[str]:
         """Since the glance before."""
         return [name for name, each in self.tables.items() if each.is_overwritten and not DRAINED.fullmatch(name)]
+
+    def saved(self) -> list[Any]:
+        """Without any text."""
+        tables = {name: [each.rows, each.columns] for name, each in self.tables.items()}
+        return [self.seal, tables, self.may_hold_keys, self.copy]
+
+    @classmethod
+    def of(cls, seal: str, tables: Mapping[str, Any], may_hold_keys: bool, copy: list[Any] | None) -> "Glance":
+        samples = {name: Sample(rows, {}, columns=columns) for name, (rows, columns) in tables.items()}
+        return cls(seal, samples, False, may_hold_keys, Entry(*copy) if copy else None)
 
     def lost_by(self, later: "Glance") -> dict[str, int]:
         left = {name: later.tables.get(name, Sample(0, {})) for name in self.tables}
@@ -118,6 +129,20 @@ class PluginDatabases:
         self._copies = {path: each for path, each in list(self._copies.items()) if path in found}
         self._glances = {path: each._replace(copy=self._copies.get(path)) for path, each in found.items()}
         return self._glances
+
+    def glance_since(self, saved: Glances) -> Glances:
+        """Beside those of a Hermes that was killed, whose copies have the texts to compare."""
+        found = {path: self._glance_at(path, self._with_texts(each)) for path, each in saved.items()}
+        return {path: each for path, each in found.items() if each}
+
+    def _with_texts(self, glance: Glance) -> Glance:
+        with contextlib.suppress(GuardError, sqlite3.Error):
+            if glance.copy:
+                with connected(self._store.find(glance.copy.reference), "ro&immutable=1") as copy:
+                    names = glance.tables.keys() & tables_in(copy)
+                    texts = {e: glance.tables[e]._replace(texts=sample_of(copy, e, None).texts) for e in names}
+                return glance._replace(tables={**glance.tables, **texts})
+        return glance
 
     def _take(self, path: str, copy: Entry | None, earlier: Glance, now: Glance) -> None:
         """A copy that was made anyway. After a wipe the older one stays, since an undo may bring those rows back."""
@@ -241,7 +266,7 @@ class PluginDatabases:
         refill = refilled(now, copy, list(lost), store, overwritten=overwritten) if is_older and not columns else None
         change = Change(path, refill.entry if refill and not refill.incomplete else copy, now)
         dropped = [*(each for each in lost if each not in new.tables), *columns]
-        lacks_rows = is_older or bool(lost and not overwritten and databases.has_rows_of_its_own(now, copy, store))
+        lacks_rows = is_older or bool(lost and not overwritten and _was_written_meanwhile(copy, now, lost, store))
         wipe = Wipe(change, lost, is_told or bool(overwritten), lacks_rows, dropped=dropped, overwritten=overwritten)
         return wipe._replace(is_outdated=is_older and change.before is copy)
 
@@ -286,3 +311,9 @@ class PluginDatabases:
         if databases.MAY_HOLD_KEYS.fullmatch(os.path.basename(path)):
             return False
         return path in (*own_writes.opened_here, *self._being_copied) or not processes.is_open_here(os.stat(path))
+
+
+def _was_written_meanwhile(copy: Entry, now: Entry, lost: Collection[str], store: Store) -> bool:
+    return databases.has_rows_of_its_own(now, copy, store) and databases.has_rows_of_its_own(
+        now, copy, store, but_for=tables_with_echoes(copy, now, lost, store)
+    )

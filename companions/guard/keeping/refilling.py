@@ -4,21 +4,16 @@ It works on a draft, `main`, with two copies attached: `old` from before the dam
 """
 
 import contextlib
-import os
 import re
 import sqlite3
-import tempfile
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field
-from pathlib import Path
 
 from ..errors import GuardError
-from . import triggers
+from . import echoes
 from .areas import Entry
 from .conversations.sqlite import (
-    address,
     columns_of,
-    connected,
     differ,
     packed_with,
     plain_tables,
@@ -27,6 +22,7 @@ from .conversations.sqlite import (
     tables_in,
     value_of,
 )
+from .drafts import draft_of
 from .renumbering import (
     HIDDEN,
     has_an_index_without_triggers,
@@ -37,8 +33,10 @@ from .renumbering import (
     make_way,
     were_only_renumbered,
 )
-from .store import DRAFT, EMPTY, Store
+from .store import Store
+from .triggers import Triggers
 
+STAMP = re.compile(r"(?i)updated|modified")  # a column whose later value is the right one
 LOST_PARTS = """
 SELECT sql FROM old.sqlite_master WHERE tbl_name = ? AND type != 'table' AND sql NOT NULL
 AND name NOT IN (SELECT name FROM main.sqlite_master)
@@ -59,6 +57,7 @@ class Refill:
     renumbered: list[str] = field(default_factory=list)  # the tables whose later rows made way
     incomplete: list[str] = field(default_factory=list)  # those in which a later row or value kept an old one out
     unindexed: list[str] = field(default_factory=list)  # those in which an old row got a number that no index knows
+    echoed: list[str] = field(default_factory=list)  # those that only triggers had changed, and that are right again
 
 
 def refilled(
@@ -74,21 +73,14 @@ def refilled(
     A row that was still there in `left`, just after the loss, is not wanted: its plugin has edited or deleted it since.
     Without `left`, the damage is just over, and `old` is from some time before it.
     """
-    with (
-        contextlib.suppress(GuardError, sqlite3.Error, OSError),
-        tempfile.TemporaryDirectory(DRAFT, ".", store.path()) as folder,
-    ):
-        Path(draft := os.path.join(folder, "copy")).write_bytes(store.get(now.reference))
-        with connected(draft, "rw") as database:
-            for name, entry in (("old", old), ("remains", left or now)):
-                place = "" if entry.reference == EMPTY else address(store.find(entry.reference), "ro&immutable=1")
-                database.execute(f"ATTACH ? AS {name}", [place])
-            refill = Refill(old)
-            is_wanted = (lost or overwritten) and tables_in(database)
-            if not (is_wanted and _refill(database, lost, overwritten, refill, is_outdated=not left)):
-                return None
-        refill.entry = old._replace(reference=store.put(Path(draft).read_bytes()))
-        return refill
+    refill = Refill(old, echoed=echoes.tables_with_echoes(old, left, [*lost, *overwritten], store) if left else [])
+    with contextlib.suppress(GuardError, sqlite3.Error, OSError), draft_of(now, old, left or now, store) as draft:
+        database, file = draft
+        is_wanted = (lost or overwritten) and tables_in(database)
+        if is_wanted and _refill(database, lost, overwritten, refill, is_outdated=not left):
+            database.close()
+            refill.entry = old._replace(reference=store.put(file.read_bytes()))
+            return refill
     return None
 
 
@@ -101,15 +93,18 @@ def _refill(
         return False
     plain, lost = plain_tables(tables_in(database, "old")), [each for each in lost if each not in packed]
     names = [each for each in plain if each in lost]
-    cleared = [each for name in names for each in triggers.drop_tombstones(database, name)]
-    least = {each: rows_in(database, each) for each in plain_tables(tables_in(database)) if each not in packed}
+    cleared, triggers = [e for e in refill.echoed if echoes.can_be_taken_back(database, e)], Triggers(database)
+    least = {e: rows_in(database, e) for e in plain_tables(tables_in(database)) if e not in (*packed, *cleared)}
     for name in (each for each in lost if each not in plain):
         survivors = rows_in(database, name, "remains")
         least[name] = rows_in(database, name, "old") - survivors + min(rows_in(database, name), survivors)
-    with database, triggers.held_back(database, [*names, *overwritten, *cleared]):
+    with database, triggers.held_back([*names, *overwritten, *cleared]):
         if any(were_only_renumbered(database, each) for each in names):
             return False
-        refill.renumbered = [each for each in names if make_way(database, each)]  # while only later rows refer to them
+        for name in triggers.deleting_from(cleared):
+            echoes.take_back(database, name)
+        # While only later rows refer to them.
+        refill.renumbered = [each for each in triggers.deleting_from(names) if make_way(database, each)]
         for name in names:
             is_in_the_way = has_lost_a_number(database, name)
             if kept_out := _bring_rows_back(database, name, refill):
@@ -117,12 +112,13 @@ def _refill(
                     return False
                 refill.incomplete.append(name)
                 least |= {each: least[each] - kept_out for each in lost if each not in plain}
-        for name in packed:
+        for name in triggers.deleting_from(packed):
             _put_back_whole(database, name)
         rebuilt = [each for name in lost if name in plain for each in _rebuild_indexes_of(database, name)]
         least = {name: count for name, count in least.items() if name.removesuffix("_docsize") not in rebuilt}
         refill.incomplete += [e for e in overwritten if not _bring_values_back(database, e, is_outdated=is_outdated)]
         _bring_views_and_counters_back(database)
+    refill.echoed = [each for each in refill.echoed if not echoes.still_there(database, each)]
     return all(rows_in(database, name) >= count for name, count in least.items())
 
 
@@ -188,7 +184,7 @@ def _bring_values_back(database: sqlite3.Connection, name: str, *, is_outdated: 
         cells = zip(columns, row[:width], row[width : 2 * width], row[2 * width : 3 * width], strict=True)
         harmed = [(column, was, now == left) for column, was, left, now in cells if was not in (left, now)]
         harmed = [each for each in harmed if each[0] in swept or not is_outdated]
-        is_whole &= all(is_as_left for *_, is_as_left in harmed)
+        is_whole &= all(is_as_left or STAMP.search(column) for column, _, is_as_left in harmed)
         if wanted := {column: was for column, was, is_as_left in harmed if is_as_left}:
             settings, where = ", ".join(f"{e} = ?" for e in wanted), " AND ".join(f"{e} = ?" for e in key)
             database.execute(

@@ -50,9 +50,10 @@ class Call:
     needs_no_readers: bool = False  # of a database, as a checkpoint does
     script: str = ""  # of a job
     scripts_beside: Collection[str] = ()  # of the other jobs that were running
-    outlasts_its_turn: bool = False  # this and the next two are of a command in the background
+    outlasts_its_turn: bool = False  # this and the next three are of a command in the background
     wrote_nothing: bool = False
     only_printed: bool = False  # or added to a file that was written just before, as a database's log is
+    is_unseen: bool = False  # in another container
     is_opaque: bool = True  # it runs what the guard cannot read
     waits: Waits = Waits.NO
     its_own: Collection[str] = ()  # the paths that it names, and that are new or were made in its turn

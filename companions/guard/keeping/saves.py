@@ -1,61 +1,29 @@
 """What Hermes saves during a call goes into the version before that call, so that an undo of its damage keeps it."""
 
-import contextlib
 import os
-import stat
 import time
 from collections.abc import Collection
-from pathlib import Path
 
-from ..homes import is_within, names_in
-from ..table import ALWAYS_READ, CREDENTIALS, DATABASE, SKILLS
+from ..homes import is_within
+from ..table import ALWAYS_READ, DATABASE, SKILLS
 from ..wording import listed
-from . import damage, deeds, own_writes
+from . import damage, own_writes
 from .areas import COPY, SETTLING_NS, Entry
 from .deeds import UNKNOWN, Deed, signature_of
 from .defaults import is_default
 from .findings import Findings
 from .journal import Change
+from .late_saves import LateSaves
 from .looks import Look, Lookout
 from .merging import merged
 from .own_work import OwnWork
 from .rounds import Call
-from .store import CALLS, Store, leave_sign
+from .store import Store
+from .versions import note_save, saves_of
 
 ALSO_SAVED = "Hermes itself saved {} meanwhile, and an undo takes that back too."
 SAVED_OFTEN = [each for each in ALWAYS_READ if each != DATABASE]
-SAVED = "\0saved"  # a file that Hermes always reads; these deeds name copies of its versions
 MAKING_NS = 10**9  # from the mark of a file until it is written
-LARGEST_SAVE = 1_000_000  # that Hermes waits for a copy of
-
-
-def note_save(store: Store, path: str, old: str = UNKNOWN, new: str = UNKNOWN) -> None:
-    with contextlib.suppress(OSError):
-        leave_sign(place := own_writes.mark_of(store, path + SAVED))
-        deeds.add(place, Deed(time.time_ns(), deeds.REPLACED, old, new))
-
-
-def saves_of(store: Store, path: str, since_ns: int) -> list[Deed]:
-    return [each for each in deeds.read(own_writes.mark_of(store, path + SAVED)) if each.at_ns >= since_ns]
-
-
-def keep_both_versions(store: Store, path: str, draft: str) -> None:
-    """While a call runs, so that an undo of its damage can keep just what Hermes has changed."""
-    if store.homes.is_always_read(path) and names_in(store.path(CALLS)):
-        is_copied = draft and store.homes.row_of(path) is not CREDENTIALS
-        note_save(store, path, *(_copy_of(each, store) for each in (path, draft) if is_copied))
-    elif store.homes.row_of(path) is SKILLS and os.path.basename(path)[0] != "." and names_in(store.path(CALLS)):
-        own_writes.mark_as_made(store, path)
-
-
-def _copy_of(path: str, store: Store) -> str:
-    with contextlib.suppress(OSError):
-        if not os.path.lexists(path):
-            return store.put(b"")
-        facts = os.lstat(path)
-        if stat.S_ISREG(facts.st_mode) and facts.st_size <= LARGEST_SAVE and not store.holds_as_a_key(facts):
-            return store.put(Path(path).read_bytes()) if store.has_room() else UNKNOWN
-    return UNKNOWN
 
 
 class Saves:
@@ -63,6 +31,7 @@ class Saves:
         self._store, self._lookout, self._own_work = store, lookout, own_work
         self._seen: dict[str, str] = {}  # each file's version
         self._skills_seen_ns = 0
+        self.late = LateSaves(store, lookout.doorkeeper)
 
     def take_into(self, last: Look, calls: Collection[Call]) -> list[Change]:
         """Returns the changes of Hermes's commands, which are due a quiet snapshot."""
@@ -74,13 +43,14 @@ class Saves:
             top = next((each for each in self._lookout.areas if path in last.state.get(each, ())), "")
             if not top:
                 self._take_in_a_new_one(path, last)
-            if not top or (version := signature_of(path)) in (UNKNOWN, self._seen.get(path)):
+            if not top or (version := signature_of(path)) == self._seen.get(path):
                 continue
             is_by_commands, now = self._lookout.doorkeeper.has_only_commands_for(path), time.time_ns()
             is_marked = own_writes.is_marked(store, path, last.began_ns) and own_writes.explains(
                 store, path, last.known_as_of(path)
             )
-            if not (is_marked or is_by_commands):
+            if version == UNKNOWN or not (is_marked or is_by_commands):
+                self.late.see(path)
                 continue
             before, after = last.state[top][path], self._lookout.areas[top].revisit([path]).get(path)
             if after and after.reference and signature_of(path) == version:
@@ -121,6 +91,7 @@ class Saves:
         last.state = {**last.state, top: {**last.state.get(top, {}), path: entry}}
         last.taken_in_ns[path] = max(as_of_ns - SETTLING_NS, last.began_ns)
         self._lookout.doorkeeper.forget_the_others_at(path)
+        self.late.forget(path)
 
     def _is_plain(self, path: str, before: Entry, after: Entry) -> bool:
         change = Change(path, damage.as_kept(before, after, self._store), after)

@@ -20,6 +20,7 @@ from .sentences import of_a_wipe
 from .store import EMPTY, Store
 
 BESIDE_AN_IDLER = "These changed while a background command of the agent's was running, but writing no file."
+BESIDE_THE_UNSEEN = "These changed while a command of the agent's may have been running in another container."
 ONCE_MORE = "These changed once more while a background command of the agent's was at work."
 MOST_TOLD_IN_A_ROW, MOST_KEPT_IN_A_ROW, IN_A_ROW_SECONDS = 3, 100, 600
 SAVING_NS = 200_000_000  # from an editor's last write to its rename
@@ -41,7 +42,10 @@ class Sorter:
         yield HARMLESS, found.take(harmless_among(found.changes, self._store).__contains__)
         yield IN_A_PLUGINS_ROWS, self._take_plugins_rows(call, found)
         if call.wrote_nothing or call.only_printed:
-            yield BESIDE_AN_IDLER, found.take(lambda e: self._is_an_edit(e) and not _may_be_moved_in(e, found.since_ns))
+            wiped = [each.change for each in found.wipes if call.is_unseen]
+            edits = {e for e in found.changes if self._is_an_edit(e) and not _may_be_moved_in(e, found.since_ns)}
+            words = BESIDE_THE_UNSEEN if call.is_unseen else BESIDE_AN_IDLER
+            yield words, found.take(edits.difference(wiped).__contains__)
         if call.is_in_the_background:
             times = {each: self._times_in_a_row(each) for each in found.changes}
             found.take(lambda each: times[each] > MOST_KEPT_IN_A_ROW)

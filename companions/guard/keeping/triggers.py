@@ -1,4 +1,4 @@
-"""A plugin's triggers would take the rows that come back for new ones, and stamp, count or log them once more.
+"""A plugin's triggers would take the rows that come back for new ones, and stamp, count, log or delete once more.
 
 The schemas `old` and `remains` are as in `refilling`.
 """
@@ -7,36 +7,44 @@ import contextlib
 import sqlite3
 from collections.abc import Collection, Iterator
 
-from .conversations.sqlite import as_one_text, columns_of, differ, plain_tables, quoted, rows_in, tables_in
+from .conversations.sqlite import columns_of, differ, plain_tables, quoted, tables_in
 
 WRITES = (sqlite3.SQLITE_INSERT, sqlite3.SQLITE_UPDATE)
+# An authorizer can leave out an insert or an update, but no delete.
+KEEP_ROWS = """
+CREATE TEMP TRIGGER guard_keeps_{0} BEFORE DELETE ON main.{1} WHEN NOT guard_deletes({0})
+BEGIN SELECT RAISE(IGNORE); END
+"""
 
 
-@contextlib.contextmanager
-def held_back(database: sqlite3.Connection, harmed: Collection[str]) -> Iterator[None]:
-    """They may still write to a search index, and where they did during the damage, so as to count up again."""
-    plain = set(plain_tables(tables_in(database)))
-    others = plain.intersection(_written_for(database, harmed)).difference(harmed)
-    muted = plain - {each for each in others if differ(database, each, "old", "remains")}
+class Triggers:
+    def __init__(self, database: sqlite3.Connection) -> None:
+        self._database, self._plain = database, plain_tables(tables_in(database))
+        self._deleting_from: Collection[str] = ()
 
-    def judge(action: int, table: str | None, _: str | None, __: str | None, trigger: str | None) -> int:
-        return sqlite3.SQLITE_IGNORE if trigger and action in WRITES and table in muted else sqlite3.SQLITE_OK
+    @contextlib.contextmanager
+    def held_back(self, restored: Collection[str]) -> Iterator[None]:
+        """They may still write to a search index, and where they did during the damage, so as to count up again."""
+        database = self._database
+        others = _written_for(database, restored).intersection(self._plain).difference(restored)
+        muted = set(self._plain) - {each for each in others if differ(database, each, "old", "remains")}
 
-    database.set_authorizer(judge)
-    yield
-    database.set_authorizer(None)
+        def judge(action: int, table: str | None, _: str | None, __: str | None, trigger: str | None) -> int:
+            return sqlite3.SQLITE_IGNORE if trigger and action in WRITES and table in muted else sqlite3.SQLITE_OK
 
+        database.create_function("guard_deletes", 1, lambda at: self._plain[at] in self._deleting_from)
+        for at, name in enumerate(self._plain):
+            database.execute(KEEP_ROWS.format(at, quoted(name)))
+        database.set_authorizer(judge)
+        yield
+        database.set_authorizer(None)
 
-def drop_tombstones(database: sqlite3.Connection, name: str) -> Iterator[str]:
-    """From each table in which a trigger has noted every lost row, and nothing else has changed."""
-    lost = rows_in(database, name, "old") - rows_in(database, name, "remains")
-    for other in _written_for(database, [name]).intersection(plain_tables(tables_in(database, "old"))):
-        if rows_in(database, other, "remains") - rows_in(database, other, "old") == lost:
-            table, row = quoted(other), as_one_text(columns_of(database, quoted(other), "old"))
-            gained = f"SELECT {row} FROM remains.{table} EXCEPT SELECT {row} FROM old.{table}"
-            if len(database.execute(gained).fetchall()) == lost:
-                database.execute(f"DELETE FROM main.{table} WHERE {row} IN ({gained})")
-                yield other
+    def deleting_from(self, names: Collection[str]) -> Iterator[str]:
+        """Each may lose rows while it is its turn."""
+        for name in names:
+            self._deleting_from = [name]
+            yield name
+        self._deleting_from = ()
 
 
 def _written_for(database: sqlite3.Connection, names: Collection[str]) -> set[str]:

@@ -99,7 +99,7 @@ class DatabasePlans:
             RENUMBERED.format(shown(each), name) for each in refill.renumbered
         ]
         remarks += [UNINDEXED.format(shown(each), name) for each in refill.unindexed]
-        remarks += [EDITS_STAY.format(name, number)] * bool(edited)
+        remarks += [EDITS_STAY.format(name, number)] * bool(set(edited).difference(refill.echoed))
         remarks += [KEPT_OUT.format(shown(each), name, number) for each in refill.incomplete]
         if refill.incomplete:
             self._progress.has_left_rows = self._progress.can_force = True

@@ -42,6 +42,7 @@ class Visits:
     had_a_start: bool = False  # of a Hermes that has the guard, and whose logs were known to be open
     renames: list[tuple[str, str]] = field(default_factory=list)  # of profiles, in their order
     times: dict[str, list[tuple[int, int]]] = field(default_factory=dict)  # within which a command wrote each path
+    unnoted: dict[str, bool] = field(default_factory=dict)  # what commands wrote, and whether nobody has since
 
     def renamed(self, path: str) -> str:
         for old, new in self.renames:
@@ -100,6 +101,12 @@ class Doorkeeper:
     def forget_the_others_at(self, path: str) -> None:
         """Their writes so far are accounted for."""
         self._visits.by_others.discard(path)
+        self._visits.unnoted.pop(path, None)
+
+    def unless_at_work_on(self, path: str) -> Visits | None:
+        """So far, if somebody else has changed it and no command that is still running has."""
+        self._notifications.deliver()
+        return self._visits if path in self._visits.by_others and path not in self._meanwhile else None
 
     def take(self, databases: Iterable[str], starts: str) -> Visits:
         """What a command has written that is still running counts as anybody's."""
@@ -154,6 +161,7 @@ class Doorkeeper:
         elif os.path.dirname(path) not in self._folders:
             if mask & CHANGES:
                 (self._meanwhile if self._open and self._is_visited() else self._visits.by_others).add(path)
+                self._visits.unnoted |= {path: False} if path in self._visits.unnoted else {}
         elif os.path.basename(path) in LOGS:
             was_visited = self._is_visited()
             self._open += Counter({path: 1 if mask & OPEN else -1})
@@ -162,4 +170,5 @@ class Doorkeeper:
                 (self._visits.by_commands if mask & CLOSE_WRITE else self._visits.by_others).update(self._meanwhile)
                 for each in self._meanwhile if mask & CLOSE_WRITE else ():
                     self._visits.times.setdefault(each, []).append((self._calm_ns, time.time_ns()))
+                    self._visits.unnoted[each] = True
                 self._meanwhile = set()

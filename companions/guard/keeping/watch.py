@@ -219,6 +219,7 @@ class Watch:
         calls = sorted(self.calls.values(), key=lambda each: (not each.is_a_job, each.is_opaque))  # the last is named
         self._mend_store(calls)
         self._last = self.lookout.look(_databases_of([*calls, *about_to_run]), in_haste=in_haste, patience=patience)
+        self._saves.late.finish(self._last.visits if self.is_watching else Visits())
         if calls := [*self.background.at_work(), *calls]:
             self.patrol.spans.append(span := Span(before.began_ns, time.time_ns(), calls))
             self._report(before, span)
@@ -315,7 +316,8 @@ class Watch:
         writer_of = partial(self.strangers.writer_of, self._last, span, found.restored)
         swap_of = partial(self.strangers.swap_of, before, self._last, span)
         fresh, theirs = before.state.get(DATABASES, {}), self.lookout.plugin_databases
-        found.wipes = list(theirs.wipes(before.glances, self._last.glances, fresh, writer_of, swap_of))
+        glances = theirs.glance_since(before.glances) if is_late else self._last.glances
+        found.wipes = list(theirs.wipes(before.glances, glances, fresh, writer_of, swap_of))
         found.needs_the_shell = any(not is_late or processes.holds_a_nameless(os.getpid(), e) for e in unkept)
         is_beyond_use = any(e.can_come_back and self._tally.is_beyond_use(e.database, self._last) for e in found.losses)
         found.advice = advice.most_urgent(

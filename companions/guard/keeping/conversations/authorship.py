@@ -101,13 +101,12 @@ class Trail:
         is_alone = self._knows_the_start and no_hermes_wrote(self._store, self._path, self._began_ns, self._first_pulse)
         return cells if is_alone else self.the_calls.cells
 
-    def went_within(self, messages: Collection[int], times: Collection[tuple[int, int]]) -> bool:
+    def went_within(self, messages: Collection[int], times: Collection[tuple[int, int]]) -> set[int]:
         def is_within(first: int, last: int) -> bool:
             return any(began - LAG_NS <= first and last <= ended + LAG_NS for began, ended in times)
 
         self.finish()
-        readings = {self._went_between.get(each) for each in messages}
-        return bool(readings) and all(each and is_within(*each) for each in readings)
+        return {each for each in self._went_between.keys() & messages if is_within(*self._went_between[each])}
 
     def _may_read(self, hermeses: Collection[int], *, is_still: bool) -> bool:
         """Without a write-ahead log a reader can make a commit fail, so it keeps out of a run of the call's."""

@@ -20,6 +20,7 @@ from .authorship import Trail, no_hermes_wrote
 from .backup import newest_backup
 from .census import LONGEST_COMMIT_SECONDS, AllRows, Census, Doubt, Rows, census_of
 from .edits import grouped
+from .parting import whole_conversations_among, without_conversations
 from .proofreading import Proofreader
 from .shortfall import needs_a_whole_pass, rows_lost, with_lost_parts
 
@@ -76,10 +77,13 @@ class Tally:
                     None, [new and rows_lost(self._store, _doubt(path, old, span), old, new, lambda *_: [])]
                 )
             elif rows := self._of(path, old, before, after, span):
-                is_the_users = self._is_as_in_the_dashboard(rows, span) or self._went_in_a_command(rows, after, span)
-                if is_the_users or self._is_out_of_reach(path, before, after, span):
+                if self._is_out_of_reach(path, before, after, span) or self._is_as_in_the_dashboard(rows, span):
                     quiet.append(rows)
                     continue
+                if by_commands := self._deleted_by_commands(rows, after, span):
+                    quiet.append(by_commands)
+                    if not (rows := without_conversations(rows, by_commands)):
+                        continue
                 found.append(rows)
                 if new and 0 < new.issued < old.issued and not self.is_beyond_use(path, after):
                     schema.skip_numbers(path, old.issued)
@@ -149,13 +153,12 @@ class Tally:
         )
         return is_asked and bool(rows.sessions or rows.not_backed_up) and not rows.parts
 
-    def _went_in_a_command(self, rows: Rows, after: Look, span: Span) -> bool:
-        """Whole conversations, where others had the database open too, as a Hermes has that ends during the call."""
+    def _deleted_by_commands(self, rows: Rows, after: Look, span: Span) -> Rows | None:
+        """Known by their time, where others had the database open too, as a Hermes has that ends during the call."""
         trail, times = self.trails.get(rows.database), after.visits.times.get(rows.database)
-        has_more = rows.left_in_view or rows.edited or rows.parts or rows.not_backed_up
-        if not (trail and times and rows.sessions and span.lets_commands_change(CONVERSATIONS)) or has_more:
-            return False
-        return trail.went_within(rows.messages, times)
+        if not (trail and times and rows.sessions and span.lets_commands_change(CONVERSATIONS)):
+            return None
+        return whole_conversations_among(trail.went_within(rows.messages, times), rows)
 
     def _is_by_a_command(self, path: str, after: Look, span: Span) -> bool:
         return (
