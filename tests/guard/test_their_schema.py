@@ -49,6 +49,7 @@ CASES = {
     "both": (LOG + ADDED + GONE, WIPE),
     "a history of edits": (LOG + on("UPDATE OF text", "INSERT INTO log VALUES (old.id, old.text)"), OVERWRITE),
     "tombstones of two tables": (LOG + GONE + TASKS, f"PRAGMA foreign_keys = ON; {WIPE}"),
+    "links that a foreign key cuts": (TASKS.replace("CASCADE", "SET NULL") + LOG, f"PRAGMA foreign_keys = ON; {WIPE}"),
     "the last change to each row": (CHANGES, WIPE),
     "summaries that an edit makes void": (SUMMARIES + on("UPDATE OF text", VOID), OVERWRITE),
     "a view": ("CREATE VIEW texts AS SELECT text FROM facts;", f"DROP VIEW texts; {WIPE}"),

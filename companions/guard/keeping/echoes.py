@@ -1,4 +1,4 @@
-"""What a plugin's triggers wrote to other tables during the damage: tombstones, a history, a count.
+"""What a plugin's triggers and foreign keys wrote to other tables during the damage: tombstones, a history, a count.
 
 To tell that from the plugin's own work, the damage is done once more, to a draft. The schemas are as in `refilling`.
 """
@@ -11,27 +11,38 @@ from ..errors import GuardError
 from .areas import Entry
 from .conversations.sqlite import as_one_text, columns_of, plain_tables, quoted, tables_in, value_of
 from .drafts import draft_of
+from .renumbering import has_an_index_without_triggers, has_hidden_numbers
 from .store import Store
+
+MAY_ECHO = "SELECT count(*) FROM main.sqlite_master WHERE type = 'trigger' OR sql LIKE '%ON DELETE SET%'"
 
 
 def tables_with_echoes(old: Entry, left: Entry, harmed: Collection[str], store: Store) -> list[str]:
     """Those that have lost and gained just as many rows as the triggers explain."""
+    found: dict[str, None] = {}
     with contextlib.suppress(GuardError, sqlite3.Error, OSError), draft_of(old, old, left, store) as (database, _):
-        if not value_of(database, "SELECT count(*) FROM main.sqlite_master WHERE type = 'trigger'"):
-            return []
-        before, after = tables_in(database), tables_in(database, "remains")
-        names = [each for each in plain_tables(before) if before[each] == after.get(each)]
-        for name in (each for each in names if each in harmed):
-            _harm_again(database, quoted(name))
-        again = {each: _lost_and_gained(database, each, "main") for each in names if each not in harmed}
-        return [e for e, counts in again.items() if any(counts) and counts == _lost_and_gained(database, e, "remains")]
-    return []
+        for enforces_keys in ("OFF", "ON") if value_of(database, MAY_ECHO) else ():  # the call chose either
+            database.execute(f"PRAGMA foreign_keys = {enforces_keys}")
+            database.executescript("BEGIN; PRAGMA defer_foreign_keys = ON")
+            found |= dict.fromkeys(_explained(database, harmed))
+            database.rollback()
+    return list(found)
+
+
+def _explained(database: sqlite3.Connection, harmed: Collection[str]) -> list[str]:
+    before, after = tables_in(database), tables_in(database, "remains")
+    names = [each for each in plain_tables(before) if before[each] == after.get(each)]
+    for name in (each for each in names if each in harmed):
+        _harm_again(database, quoted(name))
+    again = {each: _lost_and_gained(database, each, "main") for each in names if each not in harmed}
+    return [e for e, counts in again.items() if any(counts) and counts == _lost_and_gained(database, e, "remains")]
 
 
 def can_be_taken_back(database: sqlite3.Connection, name: str) -> bool:
     """Not if an edited row has changed again, as a count does. Only the triggers can then set it right."""
     lost, gained = _lost_and_gained(database, name, "remains")
-    return not lost or gained == still_there(database, name)
+    may_be_known_by_number = has_hidden_numbers(database, name) and has_an_index_without_triggers(database)
+    return not lost or (gained == still_there(database, name) and not may_be_known_by_number)
 
 
 def still_there(database: sqlite3.Connection, name: str) -> int:
