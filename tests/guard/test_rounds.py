@@ -191,3 +191,15 @@ def test_a_file_that_is_emptied_before_it_has_its_new_time_is_not_blamed(unguard
     monkeypatch.setattr(areas.Area, "revisit", revisit)
     lab.end()
     assert (capsys.readouterr().err, skill.read_text()) == ("", "")
+
+
+def test_one_that_a_call_is_just_emptying_does_not_pass_for_the_users_version(lab, monkeypatch):
+    def write():
+        with (lab.home / ONE).open("w") as file, monkeypatch.context() as patch:
+            patch.setattr(rounds, "changed_at", lambda *_: 1)
+            lab.keeper.do(lambda watch: (watch.patrol.start_over(), list(watch.patrol.round)))
+            file.write("x")
+
+    monkeypatch.setattr(Watch, "step", lambda watch: setattr(watch.patrol, "round", None))
+    lab.call("", write), lab.end(), lab.guard("undo")
+    assert (lab.home / ONE).read_text() == FILES[ONE]

@@ -1,7 +1,9 @@
 """Makes the rounds over what the looks around a call leave out, and tells of what those find."""
 
+import contextlib
+import os
 import time
-from collections.abc import Callable, Collection, Generator, Iterable, Iterator
+from collections.abc import Callable, Collection, Generator, Iterator
 
 from . import rounds
 from .areas import FOLDER, Area
@@ -80,7 +82,10 @@ class Patrol:
         if is_whole:
             self.spans = [each for each in self.spans if each.ended_ns > ended_ns]
 
-    def _precede_the_last_look(self, area: Area, paths: Iterable[str]) -> bool:
+    def _precede_the_last_look(self, area: Area, paths: Collection[str]) -> bool:
+        """A file that is being written just now is empty before it has its new time."""
+        if any(map(_is_empty, paths)):
+            return False
         times = (rounds.changed_at(each, area.top, area.stamps) for each in paths)
         return area.is_left_to_rounds and max(times) < self._last().began_ns
 
@@ -90,3 +95,9 @@ class Patrol:
         found = list(rounds.blamed(area, stale, self.spans + running, self._store, is_between_calls=not self._calls))
         last.state = {**last.state, area.top: area.entries}
         return found
+
+
+def _is_empty(path: str) -> bool:
+    with contextlib.suppress(OSError):
+        return os.path.isfile(path) and not os.path.getsize(path)
+    return False
