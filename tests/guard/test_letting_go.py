@@ -43,11 +43,12 @@ def test_they_go_at_the_end_and_are_there_again_for_the_next_call(each_way, lab,
 def test_the_home_can_be_taken_out_of_an_archive_alone_and_still_has_the_records(lab):
     before = lab.state()
     lab.unforeseen("rm -r @H/skills"), lab.end()
-    linked = sum(upkeep.sizes_in(lab.store).values())
+    linked = upkeep.sizes_in(lab.store)["events/1"]
     rest(lab)
-    assert sum(upkeep.sizes_in(lab.store).values()) > linked  # so the cap counts both
+    assert upkeep.sizes_in(lab.store)["events/1"] >= 2 * linked > 0  # so the cap counts both
+    lab.registration.stop()  # or the backup that follows a turn may still be running
     assert lab.bash("cd; tar cf work/all.tar .local .hermes && tar xf work/all.tar -C work .hermes") == ""
-    lab.begin(), lab.unforeseen("rm -r ~/.local"), lab.guard("undo 1")
+    lab.start().unforeseen("rm -r ~/.local"), lab.guard("undo 1")
     assert lab.state() == before
 
 
