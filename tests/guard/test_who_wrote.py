@@ -8,7 +8,7 @@ import weakref
 
 import pytest
 
-from guard.keeping import identity, own_writes, upkeep
+from guard.keeping import identity, late_saves, own_writes, upkeep, versions
 from guard.keeping.conversations import authorship, census, residents
 from guard.keeping.journal import Journal
 from guard.keeping.watch import Watch
@@ -280,6 +280,13 @@ def test_an_undo_of_damage_beside_such_a_command_leaves_its_conversation_deleted
     others = [[row for row in table if "old" not in row] for table in rows_in(lab)]
     assert "lost 1 message. Tell" in around_a_command(lab, "DELETE FROM messages WHERE id = 5", OLD_GOES, "")
     assert ("Undid" in lab.guard("undo"), rows_in(lab)) == (True, others)
+
+
+def test_the_database_is_not_read_as_a_saved_file_since_that_would_drop_hermess_locks(lab, monkeypatch):
+    copied = []
+    monkeypatch.setattr(late_saves, "copy_of", lambda path, _: copied.append(path))
+    around_a_command(lab, "", OLD_GOES, "")
+    assert (copied, versions.saves_of(lab.store, str(lab.home / "state.db"), 0)) == ([], [])
 
 
 def test_nor_what_a_pipe_does_while_a_command_that_only_lists_is_running(lab):

@@ -1,6 +1,8 @@
 """What one of Hermes's commands saves in a file that a running call has already changed. No audit hook sees that."""
 
-from ..table import CREDENTIALS
+import os
+
+from ..table import CREDENTIALS, DATABASE
 from .deeds import UNKNOWN, signature_of
 from .store import Store
 from .versions import copy_of, note_save
@@ -28,7 +30,8 @@ class LateSaves:
     def finish(self, visits: Visits) -> None:
         """After a look, for the commands that ended just before it."""
         for path in filter(self._store.homes.is_always_read, visits.by_others.intersection(visits.unnoted)):
-            self._note(path, self._strays.get(path, ("", UNKNOWN))[1], self._copy(path), visits)
+            if os.path.basename(path) != DATABASE:  # to read that would drop Hermes's locks on it
+                self._note(path, self._strays.get(path, ("", UNKNOWN))[1], self._copy(path), visits)
         self._strays = {}
 
     def _note(self, path: str, old: str, new: str, visits: Visits) -> None:
