@@ -9,7 +9,7 @@ from collections.abc import Collection
 
 from ..errors import GuardError
 from .areas import Entry
-from .conversations.sqlite import as_one_text, columns_of, plain_tables, quoted, tables_in, value_of
+from .conversations.sqlite import as_one_text, columns_of, key_of, plain_tables, quoted, tables_in, value_of
 from .drafts import draft_of
 from .renumbering import has_an_index_without_triggers, has_hidden_numbers
 from .store import Store
@@ -59,7 +59,7 @@ def take_back(database: sqlite3.Connection, name: str) -> None:
 
 def _harm_again(database: sqlite3.Connection, table: str) -> None:
     columns = columns_of(database, table)
-    key = [quoted(each[1]) for each in database.execute(f"PRAGMA main.table_info({table})") if each[5]] or ["_rowid_"]
+    key = key_of(database, table)
     its_remains = f"FROM remains.{table} guard_left WHERE " + " AND ".join(f"guard_left.{e} = {table}.{e}" for e in key)
     database.execute(f"DELETE FROM main.{table} WHERE NOT EXISTS (SELECT 1 {its_remains})")
     tests = {each: f"EXISTS (SELECT 1 {its_remains} AND guard_left.{each} IS NOT {table}.{each})" for each in columns}

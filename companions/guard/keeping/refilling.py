@@ -15,6 +15,7 @@ from .areas import Entry
 from .conversations.sqlite import (
     columns_of,
     differ,
+    key_of,
     packed_with,
     plain_tables,
     quoted,
@@ -170,7 +171,7 @@ def _bring_values_back(database: sqlite3.Connection, name: str, *, is_outdated: 
     """Each that is still as the call left it. Since an outdated copy, the plugin has edited some of the others."""
     table = quoted(name)
     columns = columns_of(database, table, "old")
-    key = [quoted(each[1]) for each in database.execute(f"PRAGMA old.table_info({table})") if each[5]] or ["rowid"]
+    key = key_of(database, table, "old")
     width, is_whole = len(columns), True
     values = ", ".join(f"{copy}.{each}" for copy in "orm" for each in columns)
     query = f"SELECT {values}, {', '.join(f'o.{each}' for each in key)} FROM old.{table} o"

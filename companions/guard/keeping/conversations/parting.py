@@ -8,9 +8,9 @@ from dataclasses import replace
 
 from . import other_tables
 from .census import Rows
-from .sqlite import connected
+from .sqlite import LISTED, connected
 
-WHOSE = "SELECT id, session_id FROM messages WHERE id IN (SELECT value FROM json_each(?))"
+WHOSE = f"SELECT id, session_id FROM messages WHERE id IN {LISTED}"
 
 
 def whole_conversations_among(messages: Collection[int], rows: Rows) -> Rows | None:

@@ -59,6 +59,11 @@ def columns_of(database: sqlite3.Connection, table: str, schema: str = "main") -
     return [quoted(row[1]) for row in database.execute(f"PRAGMA {schema}.table_info({table})")]
 
 
+def key_of(database: sqlite3.Connection, table: str, schema: str = "main") -> list[str]:
+    """The columns of its primary key, or else its rows' hidden number."""
+    return [quoted(row[1]) for row in database.execute(f"PRAGMA {schema}.table_info({table})") if row[5]] or ["_rowid_"]
+
+
 def is_shown(database: sqlite3.Connection, schema: str = "main") -> str:
     """SQL for a message that Hermes has not put away, as newer builds do in a rewind."""
     return "active IS NOT 0" if '"active"' in columns_of(database, "messages", schema) else "1"
