@@ -4,7 +4,6 @@ A change belongs to the call that was foreseen to make it, or else to those that
 """
 
 import contextlib
-import itertools
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
 from functools import cached_property, partial
@@ -44,9 +43,9 @@ class Blame:
     @cached_property
     def _others(self) -> Others:
         """The markers first, since a Hermes records its event before it drops its marker."""
-        running, newest = list(markers.elsewhere(self._store)), Journal(self._store).newest_first()
+        running = list(markers.elsewhere(self._store))
         with contextlib.suppress(GuardError):
-            recent = itertools.takewhile(lambda each: each.at * 1e9 > self._since_ns, newest)
+            recent = Journal(self._store).since(self._since_ns)
             return Others(running, [each for each in recent if each.id not in self._own])
         return Others(running, [])
 

@@ -9,7 +9,7 @@ from collections.abc import Collection
 
 from ..errors import GuardError
 from .areas import Entry
-from .conversations.sqlite import as_one_text, columns_of, key_of, plain_tables, quoted, tables_in, value_of
+from .conversations.sqlite import as_one_text, columns_of, connected, key_of, plain_tables, quoted, tables_in, value_of
 from .drafts import draft_of
 from .renumbering import has_an_index_without_triggers, has_hidden_numbers
 from .store import Store
@@ -20,12 +20,16 @@ MAY_ECHO = "SELECT count(*) FROM main.sqlite_master WHERE type = 'trigger' OR sq
 def tables_with_echoes(old: Entry, left: Entry, harmed: Collection[str], store: Store) -> list[str]:
     """Those that have lost and gained just as many rows as the triggers explain."""
     found: dict[str, None] = {}
-    with contextlib.suppress(GuardError, sqlite3.Error, OSError), draft_of(old, old, left, store) as (database, _):
-        for enforces_keys in ("OFF", "ON") if value_of(database, MAY_ECHO) else ():  # the call chose either
-            database.execute(f"PRAGMA foreign_keys = {enforces_keys}")
-            database.executescript("BEGIN; PRAGMA defer_foreign_keys = ON")
-            found |= dict.fromkeys(_explained(database, harmed))
-            database.rollback()
+    with contextlib.suppress(GuardError, sqlite3.Error, OSError):
+        with connected(store.find(old.reference), "ro&immutable=1") as copy:
+            if not value_of(copy, MAY_ECHO):
+                return []
+        with draft_of(old, old, left, store) as (database, _):
+            for enforces_keys in ("OFF", "ON"):  # the call chose either
+                database.execute(f"PRAGMA foreign_keys = {enforces_keys}")
+                database.executescript("BEGIN; PRAGMA defer_foreign_keys = ON")
+                found |= dict.fromkeys(_explained(database, harmed))
+                database.rollback()
     return list(found)
 
 

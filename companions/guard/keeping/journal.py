@@ -1,6 +1,7 @@
 """The events, one file each, so that a kill or another process can spoil none of them."""
 
 import contextlib
+import itertools
 import json
 import os
 import time
@@ -159,6 +160,10 @@ class Journal:
         for number in reversed(self.ids(folder)):
             with contextlib.suppress(GuardError):
                 yield self.get(number)
+
+    def since(self, time_ns: int) -> Iterator[Event]:
+        """Newest first."""
+        return itertools.takewhile(lambda each: each.at * 1e9 > time_ns, self.newest_first())
 
     def history(self) -> Iterator[tuple[Event, bool]]:
         """Newest first, each with whether it stands undone. Of the undos that lead back to it, the last decides."""

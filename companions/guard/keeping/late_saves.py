@@ -2,7 +2,7 @@
 
 import os
 
-from ..table import CREDENTIALS, DATABASE
+from ..table import DATABASE
 from .deeds import UNKNOWN, signature_of
 from .store import Store
 from .versions import copy_of, note_save
@@ -19,7 +19,7 @@ class LateSaves:
         signature, (earlier, old) = signature_of(path), self._strays.get(path, ("", UNKNOWN))
         if signature == earlier or not self._doorkeeper.unless_at_work_on(path):
             return
-        new = self._copy(path)
+        new = copy_of(path, self._store)
         if (visits := self._doorkeeper.unless_at_work_on(path)) and signature_of(path) == signature:
             self._note(path, old, new, visits)
             self._strays[path] = signature, new
@@ -30,13 +30,10 @@ class LateSaves:
     def finish(self, visits: Visits) -> None:
         """After a look, for the commands that ended just before it."""
         for path in filter(self._store.homes.is_always_read, visits.by_others.intersection(visits.unnoted)):
-            if os.path.basename(path) != DATABASE:  # to read that would drop Hermes's locks on it
-                self._note(path, self._strays.get(path, ("", UNKNOWN))[1], self._copy(path), visits)
+            if os.path.basename(path) != DATABASE:  # whose rows are compared instead
+                self._note(path, self._strays.get(path, ("", UNKNOWN))[1], copy_of(path, self._store), visits)
         self._strays = {}
 
     def _note(self, path: str, old: str, new: str, visits: Visits) -> None:
         if (is_the_last := visits.unnoted.pop(path, None)) is not None:
             note_save(self._store, path, *(old, new) if is_the_last and old != UNKNOWN else ())
-
-    def _copy(self, path: str) -> str:
-        return UNKNOWN if self._store.homes.row_of(path) is CREDENTIALS else copy_of(path, self._store)

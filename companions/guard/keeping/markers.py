@@ -2,7 +2,6 @@
 
 import contextlib
 import functools
-import itertools
 import json
 import os
 import time
@@ -56,12 +55,12 @@ def leave(
     areas: Mapping[str, str],
     censuses: Mapping[str, Census | None],
     left_running: Saved,
-    glances: Glances,
+    glances: Mapping[str, list[Any]],
 ) -> None:
     running = [
         [e.tool, [row.key for row in e.excused], e.is_opaque, list(e.asked_about), e.waits, *e.its_own] for e in calls
     ]
-    of_plugins = [{path: each.saved() for path, each in glances.items()}] if glances else []
+    of_plugins = [glances] if glances else []
     content = json.dumps([began_ns, running, areas, censuses, *left_running, *of_plugins]).encode()
     store.with_room(lambda: holding.write(own(store), content))
 
@@ -153,8 +152,7 @@ def _not_yet_told(marker: Marker, store: Store) -> Glances:
     """By a Hermes that was in a call too. What a readable call did to such a database, it has named."""
     if not (marker.glances and any(each.is_opaque for each in marker.calls)):
         return {}
-    since = itertools.takewhile(lambda each: each.at * 1e9 > marker.began_ns, Journal(store).newest_first())
-    told = {path for each in since if each.kind == CHANGED for path in each.paths}
+    told = {path for each in Journal(store).since(marker.began_ns) if each.kind == CHANGED for path in each.paths}
     return {path: each for path, each in marker.glances.items() if path not in told}
 
 

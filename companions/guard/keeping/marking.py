@@ -37,15 +37,11 @@ class Marking:
         with contextlib.suppress(OSError):
             marked = ([*self._background.running(), *calls], self._lookout.saved(), last.censuses)
             left_running = self._background.saved()
-            now = (
-                marked,
-                [e.saved() for e in last.glances.values()],
-                last.began_ns // HOUR_NS,
-                [number for number, *_ in left_running],
-            )
+            glances = {path: each.saved() for path, each in last.glances.items()}
+            now = (marked, glances, last.began_ns // HOUR_NS, [number for number, *_ in left_running])
             if calls or self._marked != now or not os.path.exists(markers.own(self._store)):
                 in_a_call = [[number, each, [None, None]] for number, each in self._started.items()]
-                markers.leave(self._store, last.began_ns, *marked, [*left_running, *in_a_call], last.glances)
+                markers.leave(self._store, last.began_ns, *marked, [*left_running, *in_a_call], glances)
             self._marked = now
 
     def leave_for_a_round(self, spans: Sequence[Span], unchecked: Sequence[Area]) -> None:

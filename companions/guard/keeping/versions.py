@@ -9,6 +9,7 @@ from pathlib import Path
 from ..homes import names_in
 from ..table import CREDENTIALS, SKILLS
 from . import deeds, own_writes
+from .areas import DATABASE_FILE
 from .deeds import UNKNOWN, Deed
 from .store import CALLS, Store, leave_sign
 
@@ -36,6 +37,9 @@ def keep_both_versions(store: Store, path: str, draft: str) -> None:
 
 
 def copy_of(path: str, store: Store) -> str:
+    """Never of a key, nor of a database, since to read that would drop Hermes's locks on it."""
+    if store.homes.row_of(path) is CREDENTIALS or DATABASE_FILE.fullmatch(os.path.basename(path)):
+        return UNKNOWN
     with contextlib.suppress(OSError):
         if not os.path.lexists(path):
             return store.put(b"")

@@ -78,10 +78,14 @@ class Doorkeeper:
         self._calm_ns = 0  # when no command was running
         notifications.overhear = self._hear
 
-    def has_a_visitor(self) -> bool:
+    def keep_up(self) -> None:
+        """The notifications have no times, so a command is known to have begun after the last such calm."""
         now = time.time_ns()
         self._notifications.deliver()
         self._calm_ns = self._calm_ns if self._is_visited() else now
+
+    def has_a_visitor(self) -> bool:
+        self.keep_up()
         return self._is_visited()
 
     def may_be_at_work_on(self, path: str) -> bool:

@@ -116,7 +116,7 @@ class Watch:
         for database in (each for each in list(self._last.censuses) if not os.path.lexists(each)):
             if own_writes.is_marked(self.store, database + own_writes.WANTED, self._last.began_ns, alone=True):
                 self.bring_back_in_a_call(database)
-        self.lookout.doorkeeper.has_a_visitor()  # so that it knows when one began
+        self.lookout.doorkeeper.keep_up()
         has_started_one = self._marking.note_processes(
             [each for key, each in self._starts.items() if key in self.calls]
         )

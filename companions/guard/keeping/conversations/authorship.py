@@ -102,10 +102,11 @@ class Trail:
         return cells if is_alone else self.the_calls.cells
 
     def went_within(self, messages: Collection[int], times: Collection[tuple[int, int]]) -> set[int]:
+        """Once it is finished."""
+
         def is_within(first: int, last: int) -> bool:
             return any(began - LAG_NS <= first and last <= ended + LAG_NS for began, ended in times)
 
-        self.finish()
         return {each for each in self._went_between.keys() & messages if is_within(*self._went_between[each])}
 
     def _may_read(self, hermeses: Collection[int], *, is_still: bool) -> bool:

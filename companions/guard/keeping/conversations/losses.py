@@ -158,6 +158,8 @@ class Tally:
         trail, times = self.trails.get(rows.database), after.visits.times.get(rows.database)
         if not (trail and times and rows.sessions and span.lets_commands_change(CONVERSATIONS)):
             return None
+        if rows.database not in self._finished:
+            trail.finish()
         return whole_conversations_among(trail.went_within(rows.messages, times), rows)
 
     def _is_by_a_command(self, path: str, after: Look, span: Span) -> bool:
