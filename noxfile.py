@@ -36,11 +36,15 @@ ON_THE_NEWEST_ALONE = (
     "curator",
 )  # under `-t ci`, to save minutes
 SIDE_BY_SIDE = ("--numprocesses=2", "--dist=loadfile")
+# A Hermes spends about a third of its time waiting. The order is that of tests/live/conftest.py.
+LIVE_SIDE_BY_SIDE = ("--numprocesses=3", "--dist=loadfile", "--no-loadscope-reorder")
 # Long enough for the harness to end its Hermes processes and remove its sandboxes after a Ctrl-C.
 CLEAN_UP_SECONDS = 20.0
 
 nox.options.default_venv_backend = "uv"
 nox.options.reuse_venv = "yes"
+# Container images set it, and each of the many processes that the tests start would then compile all that it imports.
+os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
 
 
 def install(session: nox.Session, group: str) -> None:
@@ -101,7 +105,7 @@ def live(session: nox.Session, pin: dict[str, str]) -> None:
         arguments += ["-k", "not (is_reproduced and plain)"]  # the session `plain` records and compares those
     if pin["version"] == RELEASES[0] and session._runner.global_config.tags:
         arguments += [f"--ignore=tests/live/test_{name}.py" for name in ON_THE_NEWEST_ALONE]
-    command = ["pytest", "-q", "-rs", *SIDE_BY_SIDE, "-m", "live", "tests/live", *arguments]
+    command = ["pytest", "-q", "-rs", *LIVE_SIDE_BY_SIDE, "-m", "live", "tests/live", *arguments]
     session.run(*command, env={"OFFCUTS_BUILD": pin["version"]}, interrupt_timeout=CLEAN_UP_SECONDS)
 
 

@@ -1,5 +1,6 @@
 """What the tests share: recorded cases, copies of the checkout, and a stand-in for the `ctx` that Hermes hands a plugin."""
 
+import compileall
 import contextlib
 import contextvars
 import functools
@@ -112,6 +113,13 @@ def copy_checkout(destination):
         if (ROOT / name).is_file():
             (destination / name).parent.mkdir(parents=True, exist_ok=True)
             shutil.copy(ROOT / name, destination / name)
+    return destination
+
+
+def compiled_copy(plugin, destination):
+    """A Hermes in the sandbox writes no bytecode, and so would compile it at each start."""
+    shutil.copytree(plugin, destination, ignore=shutil.ignore_patterns("__pycache__"))
+    compileall.compile_dir(destination, quiet=2)
     return destination
 
 

@@ -2,7 +2,6 @@
 
 import json
 import re
-import shutil
 import sqlite3
 import time
 from collections import Counter
@@ -23,7 +22,7 @@ from guard_lab import (
     state_of,
 )
 from offcuts.conformance.testing import Ask, Reply, call
-from support import ROOT
+from support import ROOT, compiled_copy
 
 MORE_FILES = json.loads((CASES / "more_files.json").read_text())
 FILES, KEPT = HOME_FILES | MORE_FILES, [*PROTECTED, *MORE_FILES]
@@ -32,7 +31,7 @@ ASKING = {"approvals.mode": "manual"}
 
 @pytest.fixture(scope="module")
 def guard(tmp_path_factory):
-    return shutil.copytree(ROOT / "companions/guard", tmp_path_factory.mktemp("guard") / "offcuts-guard")
+    return compiled_copy(ROOT / "companions/guard", tmp_path_factory.mktemp("guard") / "offcuts-guard")
 
 
 def run(hermes, case, plugins, first=(), **more):

@@ -8,6 +8,8 @@ from offcuts.evidence.verdicts import load_evidence
 from support import LAYERS, copy_checkout
 
 pytest.register_assert_rewrite("live.recoveries.proof")
+# They begin first, or one worker would still be at them long after the others have finished.
+LONGEST = {("live", f"test_{name}.py") for name in ("guard", "repository", "cleaned_outputs")}
 SLOW_START = """
 import functools, threading
 def register(ctx):
@@ -25,6 +27,7 @@ def pytest_collection_modifyitems(items):
     for item in items:
         if item.path.parent.name == "live":
             item.add_marker("live")
+    items.sort(key=lambda item: item.path.parts[-2:] not in LONGEST)
 
 
 @pytest.fixture(scope="session")

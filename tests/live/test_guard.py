@@ -1,7 +1,6 @@
 """The guard's claims. `nox -s 'certify(guard)'` runs them on every build, and writes the verdicts that it ships."""
 
 import json
-import shutil
 import sqlite3
 import subprocess
 import sys
@@ -14,7 +13,7 @@ from guard.keeping.conversations import search_index
 from guard_lab import HOME_FILES, messages_in, state_of
 from offcuts.conformance.testing import Ask, Fail, Reply, call
 from offcuts.evidence.standing import release_of
-from support import ROOT
+from support import ROOT, compiled_copy
 
 H = "/sandbox/home"
 TOOLSETS = ("file", "terminal", "code_execution", "memory", "skills", "delegation")
@@ -53,8 +52,7 @@ def is_whole(home, names=KEPT):
 @pytest.fixture(scope="module")
 def guard(tmp_path_factory):
     """A copy, since the sandbox links to it and these tests delete things."""
-    target = tmp_path_factory.mktemp("guard") / "offcuts-guard"
-    return shutil.copytree(ROOT / "companions/guard", target, ignore=shutil.ignore_patterns("__pycache__"))
+    return compiled_copy(ROOT / "companions/guard", tmp_path_factory.mktemp("guard") / "offcuts-guard")
 
 
 @pytest.fixture
