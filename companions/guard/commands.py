@@ -113,6 +113,8 @@ def warnings_in(data: Mapping[str, Any]) -> Iterator[str]:
         yield "The store is inside the Hermes home, and would go with it. Set OFFCUTS_GUARD_STORE to a folder outside."
     elif data["links_are_inside_the_home"]:
         yield "The store is on another disk, so keys are linked in `plugin-data`, and would go together with that."
+    if names := ", ".join(shown(os.path.basename(each)) for each in data["never_linked"]):
+        yield f"Only databases can come back, from copies, where a plugin may refuse a file with a link: {names}."
     if data["unguarded"]:
         names = ", ".join(map(shown, data["unguarded"]))
         yield f"Not guarded, until you install and enable the guard there too: the agent of {names}."

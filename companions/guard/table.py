@@ -82,6 +82,7 @@ FURTHER_DOWN: dict[str, Row] = {
     **dict.fromkeys(["platforms/pairing", "shared/nous_auth.json", *(e for e in RENEWED if "/" in e)], CREDENTIALS),
     **dict.fromkeys(["kanban/boards/*/kanban.db*", "kanban/boards/*/board.json", "hindsight/config.json"], PLUGIN_DATA),
 }
+SHARED_FOLDERS = {each.partition("/")[0] for each in FURTHER_DOWN}
 WORKPLACES = ("kanban", "workspace", "sandboxes", "home", "cache", "tmp")  # where a key file is a project's
 PASSING = re.compile(r"cache|backup|snapshot|te?mp\b|\blogs?\b")  # in the path of a database that a plugin opens
 # To create one of these in a home changes the agent as much as to edit it.
@@ -134,6 +135,11 @@ SUPPORTED: dict[str, tuple[Row, ...]] = {
 def is_built(parts: list[str]) -> bool:
     """Of a path in the checkout. What its plugins have in `dist` is their source."""
     return "plugins" not in parts and any(map(BUILT.fullmatch, parts))
+
+
+def is_passing(name: str) -> bool:
+    """Of what lies beside a plugin's database."""
+    return bool(PASSING.search(name) or LEFTOVER.fullmatch(name) or SCRATCH.fullmatch(name))
 
 
 def but_for_skills(parts: list[str]) -> list[str]:

@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 
 from guard.hermes import host
-from guard.keeping import auditing, notifications, processes, store
+from guard.keeping import auditing, link_checks, notifications, processes, store
 from guard_lab import Lab
 
 
@@ -25,6 +25,9 @@ def unguarded(tmp_path, monkeypatch, home, caplog):
     monkeypatch.setattr(host, "can_ask", lambda: True)
     # Tests that run side by side must not adopt each other's orphans.
     monkeypatch.setattr(processes, "is_ours", lambda pid: runs_in(lab.user, pid))
+    # The tests open plugins' databases and count links, but are no plugin.
+    names_it = link_checks._names_the_count
+    monkeypatch.setattr(link_checks, "_names_the_count", lambda file: file.startswith(str(tmp_path)) and names_it(file))
     monkeypatch.setattr(store, "RESERVE_BYTES", 1_000)
     yield lab
     lab.stop()

@@ -24,6 +24,7 @@ from ..table import (
     SKILLS,
     Row,
     is_a_belonging,
+    is_passing,
     is_watched_for_edits,
 )
 from . import identity
@@ -123,6 +124,7 @@ class Area:
         self._wanting_room: set[str] = set()  # the files that were only linked, because the disk was full
         # The history of a linked skill is a project's, and may be far larger than the skill.
         self._keeps_git = row is SKILLS and top not in store.homes.linked_skills
+        self._is_around_a_database = top in store.homes.plugin_folders
         # Hermes will not restore a sign-in that has a second link, so these are linked only while a call runs.
         self._holder = f"{identity.own()}-" * (os.path.basename(top) in KEY_FILES)
 
@@ -311,7 +313,7 @@ class Area:
     def _visit(self, path: str, entries: dict[str, Entry], stamps: dict[str, object]) -> None:
         with contextlib.suppress(OSError):  # it has just gone, or may not be read
             facts = os.lstat(path)
-            if (name := os.path.basename(path)) in NOT_KEPT and not (name == ".git" and self._keeps_git):
+            if self._is_known_only_by_name(path, facts):
                 entries[path] = Entry(UNKEPT)
                 return
             if self._needs_following(path, facts) and self._feed.follow(path, facts):
@@ -320,7 +322,7 @@ class Area:
             if not (entry := self.entries[path] if is_known else self._entry_of(path, facts)):
                 return
             entries[path] = entry
-            if entry.kind == LINK and not entry.reference:
+            if entry.kind == LINK and not entry.reference and self._store.homes.may_link(path):
                 self._feed.touched.add(path)  # to try again
             if entry.kind != LINK or entry.seal or path == self.top:
                 is_settled = _is_settled(facts) and (entry.reference or entry.kind == FOLDER)
@@ -332,6 +334,11 @@ class Area:
                 else:
                     self._visit(child.path, entries, stamps)
 
+    def _is_known_only_by_name(self, path: str, facts: os.stat_result) -> bool:
+        if self._is_around_a_database and stat.S_ISDIR(facts.st_mode):
+            return path not in self._store.homes.plugin_folders
+        return (name := os.path.basename(path)) in NOT_KEPT and not (name == ".git" and self._keeps_git)
+
     def _needs_following(self, path: str, facts: os.stat_result) -> bool:
         if not ((self._folder or self.row is CREDENTIALS) and self._feed.is_possible):
             return False
@@ -340,6 +347,8 @@ class Area:
         return stat.S_ISDIR(facts.st_mode) or (stat.S_ISREG(facts.st_mode) and is_watched)
 
     def _is_kept(self, path: str) -> bool:
+        if self._is_around_a_database:  # which is an area of its own
+            return not (path in self._store.homes.adopted or is_passing(os.path.basename(path)))
         if LEFTOVER.fullmatch(name := os.path.basename(path)):
             belongs = self.row is SKILLS and is_a_belonging(name)
             return name in NOT_KEPT or (belongs and f"{os.sep}.git{os.sep}" not in path)  # a lock would stop git

@@ -13,7 +13,7 @@ from urllib.parse import unquote
 
 from ..homes import is_within
 from ..table import CHECKPOINTS, DATABASE, DATABASE_ENDINGS, PLUGIN_DATA
-from . import deeds, markers, own_writes, processes, versions
+from . import deeds, link_checks, markers, own_writes, processes, versions
 from .conversations import residents
 from .own_writes import mark
 from .store import Store
@@ -127,7 +127,11 @@ def _on_a_database(address: str, caller: FrameType) -> None:
         residents.note_writer(caller)
         own_writes.opened_by_plugins.update([path] * _is_another_plugin(caller))
     for store in list(_stores.values()):
-        if name.endswith(DATABASE_ENDINGS) and not CORE.match(_module_of(caller)) and store.homes.may_adopt(path):
+        is_a_plugins = name.endswith(DATABASE_ENDINGS) and not CORE.match(module := _module_of(caller))
+        is_new = is_a_plugins and store.homes.may_adopt(path)
+        if is_new or (is_a_plugins and store.homes.row_of(path) is PLUGIN_DATA):
+            link_checks.note_an_opening(store, path, module)
+        if is_new:
             store.adopt(path)
         elif not store.homes.row_of(path):
             continue

@@ -41,6 +41,7 @@ PASSING_SECONDS = 1.0
 FEW_ROWS = 2  # as a plugin empties from any table in passing
 MAY_HOLD_KEYS = re.compile(r"(?i).*(?:token|credential|secret|oauth|cookie|crypto).*")
 BOOKKEEPING = re.compile(r"(?:.*_)?(?:meta|version|migrations)")
+STILL_OPEN = "Hermes has it open; undo again from the shell, when Hermes has stopped"
 JUST_WRITTEN = (
     "its program wrote to it just then, and that would have been lost;"
     " undo again, and if it is always that busy, quit Hermes and undo from the shell"
@@ -297,10 +298,20 @@ def overwrite(path: str, version: str, seal: str) -> None:
         source.backup(target, pages=1, progress=give_up_if_busy)
 
 
+def _remove_the_orphans(database: str) -> None:
+    """The journal or log of one that has gone, which SQLite would apply to the copy."""
+    sides = [database + each for each in SIDE_FILES if os.path.lexists(database + each)]
+    if any(_stays_open_here(os.stat(each)) for each in sides):
+        raise GuardError(STILL_OPEN)
+    for each in sides:
+        remove(each)
+
+
 def put_back(store: Store, path: str, entry: Entry, in_place_of: Entry | None = None) -> None:
     """Through SQLite where it can be, so that whoever has the database open sees it whole."""
     content = store.get(entry.reference)
-    if not any(os.path.lexists(path + each) for each in ("", *SIDE_FILES)):
+    if not os.path.lexists(path):
+        _remove_the_orphans(path)
         return write_whole(path, content, entry.mode or 0o600, durable=True, suffix=".tmp")
     try:
         if content.startswith(DATABASE_HEADER):
@@ -309,7 +320,7 @@ def put_back(store: Store, path: str, entry: Entry, in_place_of: Entry | None = 
         if not is_a_flaw(error):
             raise
     if _stays_open_here(facts := os.stat(path)):
-        raise GuardError("Hermes has it open; undo again from the shell, when Hermes has stopped")
+        raise GuardError(STILL_OPEN)
     for side in SIDE_FILES:
         remove(path + side)
     return write_whole(path, content, facts.st_mode & 0o777, durable=True, suffix=".tmp")

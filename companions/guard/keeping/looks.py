@@ -7,8 +7,8 @@ from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 
 from ..homes import is_within, leads_to_a_part, leads_to_a_skill, names_in
-from ..table import OWN_DATABASES, PROGRAM, WITH_LINKS
-from . import allowance, damage, own_writes
+from ..table import OWN_DATABASES, PLUGIN_DATA, PROGRAM, WITH_LINKS
+from . import allowance, damage, link_checks, own_writes
 from .areas import COPY, FOLDER, LINK, SYMLINK, UNKEPT, Area, Entries, Entry
 from .conversations import residents
 from .conversations.census import Census
@@ -50,12 +50,14 @@ class Lookout:
         self.plugin_databases = PluginDatabases(store)
         self._seen_links: set[str] = set()
         self._kept_as_of: object = None
+        self._plugins_places: object = None
         self.doorkeeper, self._began_ns = Doorkeeper(store.homes, notifications), 0
 
     def look(self, named: Collection[str], *, in_haste: bool = False, patience: float = 0.0) -> Look:
         pulse = residents.pulse(self._store, patience)
         began, homes = time.time_ns(), self._store.homes
         homes.refresh()
+        self._follow_the_plugins()
         state: dict[str, Entries] = {}
         self._scan_new_areas(state, in_haste=in_haste)
         if (links := self._links_to_skills()) != set(homes.links):
@@ -78,6 +80,15 @@ class Lookout:
         look.visits = self._visits(began)
         look.written = set[str]().union(*(area.written() for area in self.areas.values()))
         return look
+
+    def _follow_the_plugins(self) -> None:
+        """What is kept of their folders depends on what has been learnt about them."""
+        link_checks.note_by_their_names(self._store)
+        homes = self._store.homes
+        if (places := (homes.plugin_folders, set(homes.never_linked))) != self._plugins_places:
+            self._plugins_places = places
+            for area in (each for each in self.areas.values() if each.row is PLUGIN_DATA):
+                area.forget()
 
     def look_again(self, last: Look, put_back: Mapping[str, Entry | None], named: Collection[str]) -> Look:
         """Only those paths count as seen, since a command that is still running may have done more meanwhile."""

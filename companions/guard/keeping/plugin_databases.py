@@ -26,7 +26,7 @@ from .store import Store
 
 DRAINS_OF_A_QUEUE = 2
 SHARE_OF_THE_CAP = 32  # that the copies of one may take within two hours
-FIRST_COPY_BYTES = 2_000_000  # up to here, a look waits for the first copy of a table
+FIRST_COPY_BYTES = 2_000_000  # up to here, a look waits for the first copy of a table, and for one that has no link
 TINY_BYTES = 250_000  # and up to here, for each copy
 CREDIT_SECONDS = 600  # of rest that may be put off, so that a burst of work is copied
 DRAINED = re.compile(r"(?i).*(?:queue|pending|outbox|inbox|buffer|cache|lease|locks?$|^te?mp).*")
@@ -49,6 +49,10 @@ class Glance(NamedTuple):
     is_fresh: bool  # so that a second write may have left the same seal
     may_hold_keys: bool = False
     copy: Entry | None = None
+
+    @property
+    def inode(self) -> str:
+        return self.seal.rpartition("-")[2]
 
     @property
     def filled(self) -> set[str]:
@@ -121,7 +125,8 @@ class PluginDatabases:
             with contextlib.suppress(OSError):
                 has_a_new_table = now.filled - earlier.filled
                 size = os.path.getsize(path)
-                is_due = (has_a_new_table and size <= FIRST_COPY_BYTES) or (
+                has_no_link = not self._store.homes.may_link(path)
+                is_due = ((has_a_new_table or has_no_link) and size <= FIRST_COPY_BYTES) or (
                     size <= TINY_BYTES and self._is_rested(path)
                 )
                 if is_due or self._was_put_back(path):
@@ -206,7 +211,7 @@ class PluginDatabases:
         for path, link, after in changes:
             if not (link and link.kind == LINK and not after and (old := before.get(path))):
                 continue
-            if old.may_hold_keys or any(os.path.lexists(path + each) for each in SIDE_FILES):
+            if old.may_hold_keys or (link.reference and any(os.path.lexists(path + each) for each in SIDE_FILES)):
                 continue
             copy, is_older = old.copy, bool(old.copy and old.copy.seal != old.seal)
             if link.reference:
@@ -223,6 +228,8 @@ class PluginDatabases:
         """Or held, if it was harmed too, and whether that may lack the newest rows. None if the link is the best."""
         if old.may_hold_keys:
             return None, False
+        if not self._store.homes.may_link(path):
+            return old.copy, bool(old.copy and old.copy.seal != old.seal)
         link = next(self._store.find(e.before.reference) for e in changes if e.path == path and e.before)
         as_a_copy |= bool(with_a_second_name(self._store, [link], in_place=False))
         with as_it_went(path, changes, self._store) as remains:

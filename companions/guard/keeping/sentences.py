@@ -168,6 +168,7 @@ def of_a_wipe(wipe: Wipe, store: Store) -> Iterator[str]:
         yield from [QUIT_NOW] * wipe.is_spoilt_while_open
     if wipe.lacks_rows:
         yield f"{name} was written to after its last copy, so its newest rows may be beyond recovery."
+        yield "An undo may also bring back rows that were deleted since that copy."
 
 
 def of_a_database(rows: Rows, store: Store) -> Iterator[str]:

@@ -15,7 +15,7 @@ from typing import TypeVar
 from urllib.parse import quote
 
 from ..errors import GuardError
-from ..homes import ADOPTED, Homes, names_in
+from ..homes import ADOPTED, NEVER_LINKED, Homes, names_in
 from . import identity
 
 FORMAT = 1
@@ -109,7 +109,7 @@ class Store:
         places = [place for name in ("", COPIES, EVENTS) for place in self.places(name)]
         if all(os.access(each, os.R_OK | os.W_OK | os.X_OK) or not os.path.lexists(each) for each in places):
             return
-        for folder in (place for name in ("", *FOLDERS, ADOPTED) for place in self.places(name)):
+        for folder in (place for name in ("", *FOLDERS, ADOPTED, NEVER_LINKED) for place in self.places(name)):
             with contextlib.suppress(OSError):
                 os.chmod(folder, 0o700)
                 for each in os.scandir(folder) if os.path.basename(folder) != LINKS else ():
@@ -117,9 +117,17 @@ class Store:
 
     def adopt(self, database: str) -> None:
         if len(names_in(self.path(ADOPTED))) < MOST_ADOPTED:
-            self.prepare()
-            os.makedirs(self.path(ADOPTED), exist_ok=True)
-            leave_sign(self.path(ADOPTED, quote(database.removeprefix(self.homes.root + os.sep), safe="")))
+            self._sign(ADOPTED, database)
+
+    def never_link(self, place: str) -> None:
+        """For every Hermes of this home, since one without that plugin would link it just the same."""
+        self.homes.never_linked = [*self.homes.never_linked, place]
+        self._sign(NEVER_LINKED, place)
+
+    def _sign(self, folder: str, path: str) -> None:
+        self.prepare()
+        os.makedirs(self.path(folder), exist_ok=True)
+        leave_sign(self.path(folder, quote(path.removeprefix(self.homes.root + os.sep), safe="")))
 
     def has_room(self, size: int = 0) -> bool:
         with contextlib.suppress(OSError):  # a call has deleted the store, which is made anew
@@ -193,6 +201,9 @@ class Store:
     def link(self, path: str, facts: os.stat_result, holder: str = "") -> str:
         """It never opens the file. A link must be on the file's own disk, so the spare folder is the second choice."""
         reference = f"{LINKS}/{holder}{facts.st_dev}-{facts.st_ino}"
+        if not (holder or self.homes.may_link(path)):
+            self.drop(reference)
+            return ""
         for folder in (self.path(), self.homes.spare):
             with contextlib.suppress(OSError):
                 if os.path.lexists(target := os.path.join(folder, reference)) and not _is_the_file(target, facts):

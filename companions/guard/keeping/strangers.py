@@ -59,10 +59,13 @@ class Strangers:
             return []
         names = [database + each for each in ("", *SIDE_FILES)]
         changes = [Change(each, _link_in(before, each), _link_in(look, each)) for each in names]
+        if not self._store.homes.may_link(database):
+            inodes = {each.glances[database].inode for each in (before, look) if database in each.glances}
+            return changes[:1] * (len(inodes) > 1)
         gone = [e for e in changes if e.before and not (e.after and e.after.reference == e.before.reference)]
         return without_the_spent(gone, self._store, span.began_ns) if changes[0] in gone and changes[0].after else []
 
-    def writer_of(self, look: Look, span: Span, were_away: Collection[str], database: str) -> Writer:
+    def writer_of(self, look: Look, span: Span, were_away: Collection[str], database: str, *, is_late: bool) -> Writer:
         """Of a plugin's. The kernel does not say whose close it saw, nor who opened one under another name."""
         if not _may_be_the_calls(span):
             return Writer.PLUGIN
@@ -72,6 +75,8 @@ class Strangers:
         self._note_a_write_to(database)
         if is_followed and self._written_at.get(database, 0) >= span.began_ns:
             return Writer.CALL
+        if is_late:  # its plugin has most likely opened it only as this Hermes started
+            return Writer.UNSEEN
         was_opened = own_writes.was_opened(self._store, database, span.began_ns - SETTLING_NS)
         return Writer.CALL if is_followed and not was_opened else Writer.EITHER if was_opened else Writer.UNSEEN
 

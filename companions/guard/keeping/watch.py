@@ -313,12 +313,14 @@ class Watch:
         found.take(lambda each: (database_of(each.path) or each.path) in unkept)  # there is still the backup
         found.losses = [*found.losses, *self._tally.all_in(unkept, before, span)]
         self._last.glances = self.lookout.glance()
-        writer_of = partial(self.strangers.writer_of, self._last, span, found.restored)
+        writer_of = partial(self.strangers.writer_of, self._last, span, found.restored, is_late=is_late)
         swap_of = partial(self.strangers.swap_of, before, self._last, span)
         fresh, theirs = before.state.get(DATABASES, {}), self.lookout.plugin_databases
         glances = theirs.glance_since(before.glances) if is_late else self._last.glances
         found.wipes = list(theirs.wipes(before.glances, glances, fresh, writer_of, swap_of))
         found.needs_the_shell = any(not is_late or processes.holds_a_nameless(os.getpid(), e) for e in unkept)
+        unlinked = (each.path for each in found.changes if each.is_final and each.path in before.glances)
+        found.needs_the_shell |= any(processes.holds_a_nameless(os.getpid(), each) for each in unlinked)
         is_beyond_use = any(e.can_come_back and self._tally.is_beyond_use(e.database, self._last) for e in found.losses)
         found.advice = advice.most_urgent(
             found,
