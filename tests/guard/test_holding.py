@@ -187,6 +187,14 @@ def test_the_wipe_of_a_plugins_database_is_told_once_after_a_kill_and_undone(lab
     assert (told.count("Hermes stopped"), facts_of(lab) == before) == (sql in WIPES,) * 2
 
 
+def test_so_is_a_small_one_although_its_plugin_has_opened_it_since(lab, another):
+    before = facts_of(lab, FACTS.replace("99", "9"))
+    process, _ = another(harm=f'sqlite3 {THEIRS} "{WIPES[0]}"')
+    process.kill(), process.wait(), facts_of(lab)
+    assert ("Hermes stopped" in told_by_an_idle_gateway(lab), "Undid" in lab.guard("undo")) == (True, True)
+    assert facts_of(lab) == before
+
+
 def test_so_is_one_by_a_command_in_another_container(lab, another):
     before = facts_of(lab, FACTS)
     process, _ = another("in the next container", "with a command", harm="true")

@@ -167,3 +167,60 @@ def test_a_call_that_also_makes_a_table_is_not_undone_by_half(lab):
 def test_the_loss_of_all_but_the_first_of_each_few_rows_is_told(lab, rows, period):
     set_up(lab, rows=rows)
     assert "lost all or most rows" in harm(lab, f"DELETE FROM facts WHERE id % {period} != 1")
+
+
+CHAT = """
+CREATE TABLE said (id INTEGER PRIMARY KEY AUTOINCREMENT, text);
+CREATE VIRTUAL TABLE said_fts USING fts5(text, content=said, content_rowid=id);
+CREATE TRIGGER heard AFTER INSERT ON said BEGIN INSERT INTO said_fts (rowid, text) VALUES (new.id, new.text); END;
+CREATE VIRTUAL TABLE facts_fts USING fts5(text);
+INSERT INTO said (text) VALUES ('Hello');
+""" + on("INSERT", "INSERT INTO facts_fts (rowid, text) VALUES (new.id, new.text)")
+MORE_CHAT = "INSERT INTO said (text) VALUES ('What happened?'), ('Oh'); DELETE FROM said WHERE text = 'Oh'"
+ANY_CHANGE = ["ALTER TABLE facts DROP COLUMN topic", "DROP TABLE facts_fts", "UPDATE facts SET stamp = 7"]
+
+
+@pytest.mark.parametrize("sql", ANY_CHANGE)
+def test_later_work_in_other_tables_stays_whatever_the_call_did(lab, sql):
+    theirs, twin = set_up(lab, CHAT)
+    harm(lab, sql), run(theirs, MORE_CHAT)
+    assert ("Undid 1" in lab.guard("undo 1"), run(theirs, "")) == (True, run(twin, MORE_CHAT))
+
+
+@pytest.mark.parametrize("later", ["INSERT INTO facts (text) VALUES ('Later')", "CREATE TABLE more (a)"])
+def test_but_in_the_same_table_or_in_the_schema_it_takes_force(lab, later):
+    theirs, _ = set_up(lab, CHAT)
+    harm(lab, ANY_CHANGE[0])
+    damaged = run(theirs, later)
+    assert ("`undo 1 force`" in lab.guard("undo 1"), run(theirs, "")) == (True, damaged)
+
+
+def test_a_dropped_search_index_is_named(lab):
+    set_up(lab, CHAT)
+    assert "lost all or most of its search index" in harm(lab, "DROP TABLE facts_fts")
+
+
+@pytest.mark.parametrize(("key", "is_merged"), [("telegram:123456", True), ("default", True), ("task-1", False)])
+def test_a_row_that_is_made_anew_under_its_name_keeps_no_other_out(lab, key, is_merged):
+    chats = f"""
+    CREATE TABLE chats (id TEXT PRIMARY KEY, at); CREATE TABLE notes (chat_id REFERENCES chats, text);
+    INSERT INTO chats VALUES ('{key}', 1); INSERT INTO notes VALUES ('{key}', 'Old');
+    """
+    theirs, _ = set_up(lab, chats)
+    harm(lab, f"{WIPE}; DELETE FROM chats; DELETE FROM notes")
+    run(theirs, f"INSERT INTO chats VALUES ('{key}', 2); INSERT INTO notes VALUES ('{key}', 'New')")
+    assert ("Some of `chats`" in lab.guard("undo")) == is_merged
+    assert [each in str(run(theirs, "")) for each in ("Fact 9", "Old", "New")] == [is_merged, is_merged, True]
+
+
+@pytest.mark.parametrize(("table", "is_told"), [("tmp_report", False), ("templates", True)])
+def test_a_scratch_table_may_be_dropped(lab, table, is_told):
+    theirs, _ = set_up(lab, f"CREATE TABLE {table} AS SELECT 1;")
+    told = lab.call(f"execute_code: import sqlite3¶sqlite3.connect('{theirs}').execute('DROP TABLE {table}')")
+    assert ("_guard" in told) == is_told
+
+
+def test_a_dropped_table_that_its_plugin_has_made_anew_gets_its_rows_back(lab):
+    theirs, twin = set_up(lab)
+    harm(lab, "DROP TABLE facts"), run(theirs, f"{FACTS}; {LATER}")
+    assert ("now follow them" in lab.guard("undo"), run(theirs, "")) == (True, run(twin, LATER))

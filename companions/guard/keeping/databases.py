@@ -40,6 +40,7 @@ SHARE_FOR_AN_UNDO = 8  # of the cap, that a copy may take for which no call wait
 PASSING_SECONDS = 1.0
 FEW_ROWS = 2  # as a plugin empties from any table in passing
 MAY_HOLD_KEYS = re.compile(r"(?i).*(?:token|credential|secret|oauth|cookie|crypto).*")
+SCRATCH = re.compile(r"(?i)_*te?mp(?:_|$)")  # a table that was made to be dropped
 BOOKKEEPING = re.compile(r"(?:.*_)?(?:meta|version|migrations)")
 STILL_OPEN = "Hermes has it open; undo again from the shell, when Hermes has stopped"
 JUST_WRITTEN = (
@@ -278,8 +279,10 @@ def rows_of_lost_tables(old: Entry, new: Entry, store: Store) -> float:
     if not (old.reference and new.reference):
         return math.inf if new.size == 0 < old.size else 0
     before, after = (_tables_of(each, store) or {} for each in (old, new))
-    lost = sum(each.rows.total() for name, each in before.items() if not (name in after and after[name].rows))
-    return math.inf if lost and not after else lost
+    lost = {name: each.rows.total() for name, each in before.items() if not (name in after and after[name].rows)}
+    if any(lost.values()) and not after:
+        return math.inf
+    return sum(count for name, count in lost.items() if not SCRATCH.match(name))
 
 
 def overwrite(path: str, version: str, seal: str) -> None:

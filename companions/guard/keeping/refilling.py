@@ -31,6 +31,7 @@ from .renumbering import (
     has_lost_a_number,
     hidden_numbers,
     is_referred_to,
+    made_anew_by_name,
     make_way,
     were_only_renumbered,
 )
@@ -107,8 +108,9 @@ def _refill(
         # While only later rows refer to them.
         refill.renumbered = [each for each in triggers.deleting_from(names) if make_way(database, each)]
         for name in names:
-            is_in_the_way = has_lost_a_number(database, name)
+            is_in_the_way, made_anew = has_lost_a_number(database, name), made_anew_by_name(database, name)
             if kept_out := _bring_rows_back(database, name, refill):
+                is_in_the_way &= kept_out > made_anew
                 if is_in_the_way and (name in refill.renumbered or is_referred_to(database, name)):
                     return False
                 refill.incomplete.append(name)

@@ -9,10 +9,11 @@ import sqlite3
 from collections import Counter
 from collections.abc import Collection, Iterator
 
-from .conversations.sqlite import as_one_text, columns_of, plain_tables, quoted, rows_in, tables_in, value_of
+from .conversations.sqlite import as_one_text, columns_of, key_of, plain_tables, quoted, rows_in, tables_in, value_of
 from .databases import FEW_ROWS
 
 HIDDEN = "_rowid_"  # a column may be named `rowid`
+COUNTED = re.compile(r"\D*0*\d{1,4}")  # a key such as `task-7`, which a plugin hands out again after a wipe
 
 
 def make_way(database: sqlite3.Connection, name: str) -> bool:
@@ -90,6 +91,16 @@ def has_lost_a_number(database: sqlite3.Connection, name: str) -> bool:
     old, remains, main = (f"SELECT * FROM {each}.{quoted(name)}" for each in ("old", "remains", "main"))
     lost = f"SELECT {key} FROM ({old} EXCEPT {remains} EXCEPT {main})"
     return bool(value_of(database, f"SELECT count(*) FROM main.{quoted(name)} WHERE {key} IN ({lost})"))
+
+
+def made_anew_by_name(database: sqlite3.Connection, name: str) -> int:
+    """How many lost rows have a later one under their key, as a chat or a user has. That stands for the same thing."""
+    if name not in tables_in(database):
+        return 0
+    key = ", ".join(key_of(database, table := quoted(name), "old"))
+    rows = [f"SELECT {key} FROM {each}.{table}" for each in ("old", "remains") if name in tables_in(database, each)]
+    taken = database.execute(f"{' EXCEPT '.join(rows)} INTERSECT SELECT {key} FROM main.{table}").fetchall()
+    return len(taken) * all(isinstance(e, str) and not COUNTED.fullmatch(e) for each in taken for e in each)
 
 
 def is_referred_to(database: sqlite3.Connection, name: str) -> bool:

@@ -163,6 +163,8 @@ def of_a_wipe(wipe: Wipe, store: Store) -> Iterator[str]:
     for harm, all_tables in harms.items():
         if tables := [each for each in all_tables if not each.endswith(SHADOWS)]:
             yield f"{name} {harm.format(_some(tables))}."
+    if wipe.lost and all(each.endswith(SHADOWS) for each in wipe.lost):
+        yield f"{name} lost all or most of its search index."
     if wipe.is_spoilt:
         yield f"The file {name} is damaged, and what its plugin stores from now on may be lost."
         yield from [QUIT_NOW] * wipe.is_spoilt_while_open

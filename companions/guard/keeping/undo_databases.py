@@ -13,6 +13,7 @@ from .refilling import refilled
 from .restoring import check_place, put_back
 from .side_files import as_it_went, is_in_use
 from .store import Store
+from .table_by_table import with_the_later_tables
 from .undo_rows import RowsUndo
 
 IN_USE = "a new one is there, and may be in use. Stop Hermes, move that one aside, and run `undo {}` from the shell"
@@ -92,6 +93,8 @@ class DatabasePlans:
         if edited and (is_as_left or self._force):
             return None
         refill = refilled(now, wanted, lost, store, left, overwritten)
+        if not (refill or is_as_left or self._force or change.path in self._event.outdated) and left.size:
+            return with_the_later_tables(now, wanted, left, store)
         if not refill or (refill.incomplete and (is_as_left or self._force)):
             return None
         name, number = listed([change.path], store.homes), self._event.id
