@@ -85,6 +85,7 @@ FURTHER_DOWN: dict[str, Row] = {
 SHARED_FOLDERS = {each.partition("/")[0] for each in FURTHER_DOWN}
 WORKPLACES = ("kanban", "workspace", "sandboxes", "home", "cache", "tmp")  # where a key file is a project's
 PASSING = re.compile(r"cache|backup|snapshot|te?mp\b|\blogs?\b")  # in the path of a database that a plugin opens
+LOCK = re.compile(r"(?<![a-z])(?:lo?ck|lease|pid|heartbeat)(?![a-z])")
 # To create one of these in a home changes the agent as much as to edit it.
 ALWAYS_READ = (
     "SOUL.md",
@@ -139,7 +140,7 @@ def is_built(parts: list[str]) -> bool:
 
 def is_passing(name: str) -> bool:
     """Of what lies beside a plugin's database."""
-    return bool(PASSING.search(name) or LEFTOVER.fullmatch(name) or SCRATCH.fullmatch(name))
+    return bool(PASSING.search(name) or LOCK.search(name) or LEFTOVER.fullmatch(name) or SCRATCH.fullmatch(name))
 
 
 def but_for_skills(parts: list[str]) -> list[str]:

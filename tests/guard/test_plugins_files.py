@@ -29,7 +29,7 @@ def use(path, *facts):
 CHECK = "assert all(os.stat(e).st_nlink == 1 for e in (path, path + '-wal', path + '-shm') if os.path.exists(e))"
 FACTS = ["Cranes.", "Egrets.", "Geese.", "Herons.", "Ibises."]
 BESIDE = {"wren/identity.key": "k", "wren/config.yaml": "a: 1\n", "wren/data/installation.json": "[7]"}
-PASSING = {f"wren/{each}": "x" for each in ("run.log", "a.lock", "backup-1.db", "logs/a.txt", "models/a.bin")}
+PASSING = {f"wren/{each}": "x" for each in ("run.log", ".a.lease", "backup-1.db", "logs/a.txt", "models/a.bin")}
 DATABASE = "wren/data/facts.db"
 PLACES = [DATABASE, "wren.db", "plugin-data/wren/facts.db", "profiles/work/unlike/its-name.sqlite"]
 
@@ -72,7 +72,7 @@ def test_each_such_file_is_protected_but_never_copied(plugin, lab, name):
 
 
 def test_logs_backups_folders_and_edits_there_pass_in_silence(plugin, lab):
-    lab.call("cd @H/wren; rm -r run.log a.lock backup-1.db logs models; echo b > new; mv new config.yaml")
+    lab.call("cd @H/wren; rm -r run.log .a.lease backup-1.db logs models; echo b > new; mv new config.yaml")
     lab.call("", lambda: plugin.use(lab.home / DATABASE, "More."))
     assert (lab.bash("ls $HERMES_HOME/wren"), lab.guard("log")) == (
         "config.yaml\ndata\nidentity.key\n",
