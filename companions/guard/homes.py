@@ -8,9 +8,9 @@ import hashlib
 import os
 from collections.abc import Collection, Iterator, Mapping
 from pathlib import Path
-from urllib.parse import unquote
 
 from . import table
+from .plugin_places import ADOPTED, NEVER_LINKED, PluginPlaces
 from .table import (
     CREDENTIALS,
     GUARD,
@@ -21,15 +21,13 @@ from .table import (
     NAME,
     PLUGIN_DATA,
     PROFILE,
+    PROFILES,
     PROGRAM,
     SKILLS,
     TOP_LEVEL,
     Row,
 )
 
-PROFILES = "profiles"
-ADOPTED = "adopted"  # in the store: a sign for each database that a plugin keeps in a place of its own choice
-NEVER_LINKED = "never-linked"  # and one for each place whose plugin refuses a file with a second name
 ROWS = {os.path.normcase(name): row for name, row in TOP_LEVEL.items()}
 
 
@@ -123,10 +121,7 @@ class Homes:
         self.links: Collection[str] = ()  # among the skills; the watch knows them, and so no call waits for a search
         self.linked_skills: dict[str, str] = {}  # those of the targets
         self._linked_homes: dict[str, str] = {}  # each profile that is elsewhere, with its place under the root
-        self.adopted_databases: Collection[str] = ()
-        self.adopted: Collection[str] = ()  # with their journals and logs
-        self.plugin_folders: Collection[str] = ()  # between a home and such a database
-        self.never_linked: Collection[str] = ()
+        self.plugins = PluginPlaces(self.root)
         self.refresh()
 
     def all(self) -> list[str]:
@@ -156,11 +151,7 @@ class Homes:
 
     def refresh(self) -> None:
         areas, targets = {self.checkout: PROGRAM} if self.checkout else {}, {}
-        self.never_linked = self._signed(NEVER_LINKED)
-        if (adopted := self._signed(ADOPTED)) != self.adopted_databases:
-            self.adopted = {each + side for each in adopted for side in ("", *table.SIDE_FILES)}
-            self.plugin_folders = {folder for each in adopted for folder in self._folders_above(each)}
-            self.adopted_databases = adopted
+        self.plugins.read(*(names_in(os.path.join(self.store, each)) for each in (ADOPTED, NEVER_LINKED)))
         self._linked_homes = {path: place for path, place in self._profiles().items() if path != place}
         if os.path.islink(folder := os.path.join(self.root, PROFILES)) and not is_within(
             self.root, os.path.realpath(folder)
@@ -178,27 +169,6 @@ class Homes:
         skills = _targets_of(tuple((each, _text_of(each)) for each in self.links), (self.root, self.store, *areas))
         self.targets, self.linked_skills = targets | skills, skills
         self.areas = areas | {target: its for target, link in skills.items() if (its := self.row_of(link))}
-
-    def _signed(self, folder: str) -> list[str]:
-        return [os.path.join(self.root, unquote(name)) for name in names_in(os.path.join(self.store, folder))]
-
-    def _folders_above(self, database: str) -> list[str]:
-        """None, if Hermes keeps files of its own there."""
-        parts = os.path.relpath(database, self.root).split(os.sep)
-        home = 2 * (parts[0] == PROFILES)
-        if len(parts) <= home or parts[home] in (os.pardir, *table.SHARED_FOLDERS):
-            return []
-        return [os.path.join(self.root, *parts[:end]) for end in range(home + 1, len(parts))]
-
-    def place_of_a_plugin(self, path: str) -> str:
-        """The folder that it has to itself, or else that very file."""
-        parts = self.name_in_its_home(path).split("/")
-        if parts[0] == "plugin-data":
-            return str(Path(path).parents[len(parts) - 3]) if len(parts) > 2 else path
-        return min((each for each in self._folders_above(path)), key=len, default=path)
-
-    def may_link(self, path: str) -> bool:
-        return not any(is_within(path, e) or path.removeprefix(e) in table.SIDE_FILES for e in self.never_linked)
 
     def find_links(self) -> None:
         """For an undo, which has no watch. A link counts also if its skill has gone."""
@@ -220,9 +190,7 @@ class Homes:
         return bool(place and not (is_passing or self.row_of(path) or _is_leftover(place.split("/"))))
 
     def _top_level(self) -> Iterator[tuple[str, Row]]:
-        yield from ((each, PLUGIN_DATA) for each in sorted(self.adopted) if os.path.lexists(each))
-        tops = (each for each in self.plugin_folders if os.path.dirname(each) not in self.plugin_folders)
-        yield from ((each, PLUGIN_DATA) for each in sorted(tops) if os.path.isdir(each) and not os.path.islink(each))
+        yield from ((each, PLUGIN_DATA) for each in self.plugins.tops())
         for home in self.all():
             for name in (names := names_in(home)):
                 if row := ROWS.get(os.path.normcase(name)):
@@ -239,21 +207,16 @@ class Homes:
             return GUARD
         if path == self.way_in:
             return HOME
-        if path in self.adopted:
+        if path in self.plugins.with_their_sides:
             return PLUGIN_DATA
         if is_within(path, self.root):
-            return self._row_in_root(path[len(self.root) :].split(os.sep)[1:]) or self._row_beside_a_database(path)
+            row = self._row_in_root(path[len(self.root) :].split(os.sep)[1:])
+            return row or (PLUGIN_DATA if self.plugins.is_beside_a_database(path) else None)
         if (linked := _by_its_link(path, self.targets, self._linked_homes)) != path:
             return self.row_of(linked)
         if self.checkout and is_within(path, self.checkout):
             return None if _is_leftover(path[len(self.checkout) :].split(os.sep)) else PROGRAM
         return None
-
-    def _row_beside_a_database(self, path: str) -> Row | None:
-        """A plugin's database may be of no use without its key or settings. A folder there may be a mere cache."""
-        folder, name = os.path.split(path)
-        is_beside = folder in self.plugin_folders and not (table.is_passing(name) or os.path.isdir(path))
-        return PLUGIN_DATA if is_beside or path in self.plugin_folders else None
 
     def under_its_own_name(self, path: str) -> str:
         """Of a hard link to a key or a database, as a move and its undo leave one."""

@@ -5,6 +5,7 @@ import re
 from typing import NamedTuple
 
 NAME = "offcuts-guard"
+PROFILES = "profiles"
 
 
 class Stance(enum.IntEnum):

@@ -363,6 +363,19 @@ def test_a_plugins_database(run, tmp_path):
     assert [session.shown[at]["reply"] for at in (2, 4)] == ["[]", "[('herons',)]"]
 
 
+@pytest.mark.hermes_claim("a plugin that refuses a file with a hard link goes on working, and its database comes back")
+def test_a_plugin_that_counts_links(run, tmp_path):
+    check = """def facts(new):
+    assert not os.path.exists(path := os.environ["HERMES_HOME"] + "/theirs.db") or os.stat(path).st_nlink == 1"""
+    plugin = plugin_of(tmp_path, KEEPS_A_DATABASE.replace("def facts(new):", check))
+    script = [Ask("/facts a b c"), Ask("Go."), call("terminal", command="true"), Reply("Done."), Ask("/facts")]
+    session = run(
+        *script, Ask("Tidy."), unforeseen(f"rm {H}/theirs.db"), Ask("/guard undo"), Ask("/facts"), plugins=[plugin]
+    )
+    assert [session.shown[at]["reply"] for at in (2, 5)] == ["[('a',), ('b',), ('c',)]"] * 2
+    assert "Deleted" in session.rows["call_2"]
+
+
 @pytest.mark.hermes_claim("an unforeseen change is told in that turn, and undone")
 def test_effects(run):
     session = run(unforeseen(f"rm -r {H}/skills/tidy {H}/.env; echo x > {H}/memories/MEMORY.md"), Ask("/guard undo"))

@@ -124,7 +124,7 @@ class Area:
         self._wanting_room: set[str] = set()  # the files that were only linked, because the disk was full
         # The history of a linked skill is a project's, and may be far larger than the skill.
         self._keeps_git = row is SKILLS and top not in store.homes.linked_skills
-        self._is_around_a_database = top in store.homes.plugin_folders
+        self._is_around_a_database = top in store.homes.plugins.folders
         # Hermes will not restore a sign-in that has a second link, so these are linked only while a call runs.
         self._holder = f"{identity.own()}-" * (os.path.basename(top) in KEY_FILES)
 
@@ -322,7 +322,7 @@ class Area:
             if not (entry := self.entries[path] if is_known else self._entry_of(path, facts)):
                 return
             entries[path] = entry
-            if entry.kind == LINK and not entry.reference and self._store.homes.may_link(path):
+            if entry.kind == LINK and not entry.reference and self._store.homes.plugins.may_link(path):
                 self._feed.touched.add(path)  # to try again
             if entry.kind != LINK or entry.seal or path == self.top:
                 is_settled = _is_settled(facts) and (entry.reference or entry.kind == FOLDER)
@@ -336,7 +336,7 @@ class Area:
 
     def _is_known_only_by_name(self, path: str, facts: os.stat_result) -> bool:
         if self._is_around_a_database and stat.S_ISDIR(facts.st_mode):
-            return path not in self._store.homes.plugin_folders
+            return path not in self._store.homes.plugins.folders
         return (name := os.path.basename(path)) in NOT_KEPT and not (name == ".git" and self._keeps_git)
 
     def _needs_following(self, path: str, facts: os.stat_result) -> bool:
@@ -348,7 +348,7 @@ class Area:
 
     def _is_kept(self, path: str) -> bool:
         if self._is_around_a_database:  # which is an area of its own
-            return not (path in self._store.homes.adopted or is_passing(os.path.basename(path)))
+            return not (path in self._store.homes.plugins.with_their_sides or is_passing(os.path.basename(path)))
         if LEFTOVER.fullmatch(name := os.path.basename(path)):
             belongs = self.row is SKILLS and is_a_belonging(name)
             return name in NOT_KEPT or (belongs and f"{os.sep}.git{os.sep}" not in path)  # a lock would stop git

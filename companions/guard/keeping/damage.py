@@ -7,7 +7,7 @@ import stat
 from collections.abc import Collection, Iterator, Mapping, Sequence
 
 from ..errors import GuardError
-from ..homes import PROFILES, Homes, is_within
+from ..homes import Homes, is_within
 from ..table import (
     CHECKPOINTS,
     CONVERSATIONS,
@@ -21,6 +21,7 @@ from ..table import (
     NAME,
     PLUGIN_DATA,
     PLUGINS,
+    PROFILES,
     PROGRAM,
     SETTINGS,
     SKILLS,

@@ -9,10 +9,10 @@ import inspect
 import os
 import re
 import sys
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from pathlib import Path
 
-from ..homes import names_in
+from ..homes import names_in, real_place
 from .store import Store
 
 COUNT_OF_LINKS = b"st_nlink"
@@ -22,19 +22,19 @@ LARGEST_MODULE = 2_000_000
 
 def note_an_opening(store: Store, database: str, module: str) -> None:
     """By that module, whose plugin may be named quite unlike its files."""
-    if store.homes.may_link(database) and _counts_links(_package_of(module), len(sys.modules)):
-        store.never_link(store.homes.place_of_a_plugin(database))
+    if store.homes.plugins.may_link(database) and _counts_links(_package_of(module), len(sys.modules)):
+        store.never_link(store.homes.plugins.place_of(database))
 
 
 def note_by_their_names(store: Store) -> None:
     """Before a look, since a plugin that finds a link never opens the file."""
     homes, loaded = store.homes, len(sys.modules)
-    folders = (os.path.join(home, "plugin-data") for home in homes.all())
+    folders = (real_place(home, "plugin-data") for home in homes.all())
     in_plugin_data = (os.path.join(each, name) for each in folders for name in names_in(each))
-    for path in filter(homes.may_link, (*homes.adopted_databases, *in_plugin_data)):
-        if path != homes.spare and _has_a_namesake_that_counts(place := homes.place_of_a_plugin(path), loaded):
-            with contextlib.suppress(OSError):
-                store.never_link(place)
+    elsewhere = map(homes.plugins.place_of, homes.plugins.databases)
+    for place in filter(homes.plugins.may_link, (*elsewhere, *in_plugin_data)):
+        if place != homes.spare and _has_a_namesake_that_counts(place, loaded):
+            store.never_link(place)
 
 
 @functools.lru_cache(maxsize=256)
@@ -53,12 +53,12 @@ def _packages(_loaded: int) -> dict[str, str]:
 def _counts_links(package: str, _loaded: int) -> bool:
     """The number of loaded modules says when to ask again."""
     is_a_plugins = package not in (*sys.stdlib_module_names, _package_of(__name__))
-    return is_a_plugins and any(map(_names_the_count, _files_of(package, list(sys.modules.items()))))
+    return is_a_plugins and any(map(_names_the_count, _files_of(package)))
 
 
-def _files_of(package: str, modules: Iterable[tuple[str, object]]) -> Iterator[str]:
-    # Statically, since to ask a lazy module would load it.
-    files = (inspect.getattr_static(e, "__file__", None) for name, e in modules if f"{name}.".startswith(f"{package}."))
+def _files_of(package: str) -> Iterator[str]:
+    modules = (each for name, each in sys.modules.copy().items() if f"{name}.".startswith(f"{package}."))
+    files = (inspect.getattr_static(each, "__file__", None) for each in modules)  # to ask a lazy one would load it
     return (each for each in files if isinstance(each, str) and each.endswith(".py"))
 
 

@@ -6,8 +6,8 @@ import re
 from collections.abc import Collection, Iterator, Sequence
 
 from ..errors import GuardError
-from ..homes import PROFILES, Homes, is_within
-from ..table import SKILL_FILE, SKILLS
+from ..homes import Homes, is_within
+from ..table import PROFILES, SKILL_FILE, SKILLS
 from .areas import COPY, Entry, is_same
 from .damage import State
 from .findings import Findings

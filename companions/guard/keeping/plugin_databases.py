@@ -125,7 +125,7 @@ class PluginDatabases:
             with contextlib.suppress(OSError):
                 has_a_new_table = now.filled - earlier.filled
                 size = os.path.getsize(path)
-                has_no_link = not self._store.homes.may_link(path)
+                has_no_link = not self._store.homes.plugins.may_link(path)
                 is_due = ((has_a_new_table or has_no_link) and size <= FIRST_COPY_BYTES) or (
                     size <= TINY_BYTES and self._is_rested(path)
                 )
@@ -228,7 +228,7 @@ class PluginDatabases:
         """Or held, if it was harmed too, and whether that may lack the newest rows. None if the link is the best."""
         if old.may_hold_keys:
             return None, False
-        if not self._store.homes.may_link(path):
+        if not self._store.homes.plugins.may_link(path):
             return old.copy, bool(old.copy and old.copy.seal != old.seal)
         link = next(self._store.find(e.before.reference) for e in changes if e.path == path and e.before)
         as_a_copy |= bool(with_a_second_name(self._store, [link], in_place=False))

@@ -11,9 +11,9 @@ from collections import Counter
 from collections.abc import Collection, Iterable
 
 from ..errors import GuardError
-from ..homes import PROFILES, is_within, names_in
+from ..homes import is_within, names_in
 from ..reading.acts import absolute, is_folder
-from ..table import SIDE_FILES
+from ..table import PROFILES, SIDE_FILES
 from . import databases, deeds, identity, own_writes, processes
 from .areas import COPY, DATA, FOLDER, LINK, SYMLINK, UNKEPT, Entry
 from .store import Store, file_of, is_a_link_to, remove, write_whole

@@ -6,8 +6,8 @@ from collections.abc import Collection, Iterator, Sequence
 from pathlib import Path
 
 from ..errors import GuardError
-from ..homes import PROFILES, is_within
-from ..table import CREDENTIALS, DATABASE, DATABASE_ENDINGS, SETTINGS
+from ..homes import is_within
+from ..table import CREDENTIALS, DATABASE, DATABASE_ENDINGS, PROFILES, SETTINGS
 from ..wording import MOST_NAMED, amounts, command_for, counted, in_full, listed, of_second_names, shown
 from . import standalone
 from .areas import FOLDER, LINK, SYMLINK, UNKEPT, is_only_ever_linked

@@ -12,10 +12,10 @@ import zlib
 from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import TypeVar
-from urllib.parse import quote
 
 from ..errors import GuardError
-from ..homes import ADOPTED, NEVER_LINKED, Homes, names_in
+from ..homes import Homes, names_in
+from ..plugin_places import ADOPTED, NEVER_LINKED
 from . import identity
 
 FORMAT = 1
@@ -121,13 +121,14 @@ class Store:
 
     def never_link(self, place: str) -> None:
         """For every Hermes of this home, since one without that plugin would link it just the same."""
-        self.homes.never_linked = [*self.homes.never_linked, place]
-        self._sign(NEVER_LINKED, place)
+        self.homes.plugins.never_linked = [*self.homes.plugins.never_linked, place]
+        with contextlib.suppress(OSError):  # on a full disk, each look finds it out anew
+            self._sign(NEVER_LINKED, place)
 
     def _sign(self, folder: str, path: str) -> None:
         self.prepare()
         os.makedirs(self.path(folder), exist_ok=True)
-        leave_sign(self.path(folder, quote(path.removeprefix(self.homes.root + os.sep), safe="")))
+        leave_sign(self.path(folder, self.homes.plugins.sign_of(path)))
 
     def has_room(self, size: int = 0) -> bool:
         with contextlib.suppress(OSError):  # a call has deleted the store, which is made anew
@@ -201,7 +202,7 @@ class Store:
     def link(self, path: str, facts: os.stat_result, holder: str = "") -> str:
         """It never opens the file. A link must be on the file's own disk, so the spare folder is the second choice."""
         reference = f"{LINKS}/{holder}{facts.st_dev}-{facts.st_ino}"
-        if not (holder or self.homes.may_link(path)):
+        if not (holder or self.homes.plugins.may_link(path)):
             self.drop(reference)
             return ""
         for folder in (self.path(), self.homes.spare):

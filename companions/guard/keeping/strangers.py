@@ -59,7 +59,7 @@ class Strangers:
             return []
         names = [database + each for each in ("", *SIDE_FILES)]
         changes = [Change(each, _link_in(before, each), _link_in(look, each)) for each in names]
-        if not self._store.homes.may_link(database):
+        if not self._store.homes.plugins.may_link(database):
             inodes = {each.glances[database].inode for each in (before, look) if database in each.glances}
             return changes[:1] * (len(inodes) > 1)
         gone = [e for e in changes if e.before and not (e.after and e.after.reference == e.before.reference)]

@@ -10,7 +10,8 @@ from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 
-from ..homes import PROFILES, Homes, is_within, real_place
+from ..homes import Homes, is_within, real_place
+from ..table import PROFILES
 from .notifications import (
     ATTRIB,
     CLOSE_READ,
