@@ -151,7 +151,8 @@ class Homes:
 
     def refresh(self) -> None:
         areas, targets = {self.checkout: PROGRAM} if self.checkout else {}, {}
-        self.plugins.read(*(names_in(os.path.join(self.store, each)) for each in (ADOPTED, NEVER_LINKED)))
+        adopted, never_linked = (names_in(os.path.join(self.store, each)) for each in (ADOPTED, NEVER_LINKED))
+        self.plugins.read(adopted, never_linked, names_in(os.path.join(self.root, PROFILES)))
         self._linked_homes = {path: place for path, place in self._profiles().items() if path != place}
         if os.path.islink(folder := os.path.join(self.root, PROFILES)) and not is_within(
             self.root, os.path.realpath(folder)

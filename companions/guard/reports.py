@@ -43,7 +43,7 @@ def status(store: Store, version: str, profile: str = "") -> dict[str, Any]:
         "cap_bytes": store.cap if version else None,  # which only Hermes knows
         "store_is_inside_the_home": is_within(store.path(), homes.root),
         "links_are_inside_the_home": _is_on_another_disk(store),
-        "never_linked": [each for each in homes.plugins.never_linked if os.path.lexists(each)],
+        "never_linked": list(filter(os.path.lexists, homes.plugins.never_linked)),
         "has_room": not os.path.isdir(store.path()) or store.has_room(),
         "unguarded": list(unguarded.values()),
         "unguarded_gateways": [

@@ -87,6 +87,11 @@ SHARED_FOLDERS = {each.partition("/")[0] for each in FURTHER_DOWN}
 WORKPLACES = ("kanban", "workspace", "sandboxes", "home", "cache", "tmp")  # where a key file is a project's
 PASSING = re.compile(r"cache|backup|snapshot|te?mp\b|\blogs?\b")  # in the path of a database that a plugin opens
 LOCK = re.compile(r"(?<![a-z])(?:lo?ck|lease|pid|heartbeat)(?![a-z])")
+# Beside a plugin's database, these may be needed to open it. Anything else there may be an export or a copy.
+KEY_OR_SETTING = re.compile(
+    r"(?i).*\.(?:key|pem|salt|env|ya?ml|toml|ini|cfg|conf)|\.?(?:.*[._-])?(?:key|salt|secret|token|id|identity)"
+    r"|.*(?:config|setting|install|identity|manifest|meta|credential|secret|token|auth).*\.json"
+)
 # To create one of these in a home changes the agent as much as to edit it.
 ALWAYS_READ = (
     "SOUL.md",

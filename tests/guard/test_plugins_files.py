@@ -80,15 +80,38 @@ def test_logs_backups_folders_and_edits_there_pass_in_silence(plugin, lab):
     )
 
 
+@pytest.mark.parametrize("name", ["export.json", "dump.sql", "facts.db.20270104", "facts.db.before", "copy.db"])
+def test_an_export_or_a_copy_of_an_earlier_turn_may_go(plugin, lab, name):
+    lab.call(f"echo 1 > @H/wren/data/{name}"), lab.end(), lab.begin()
+    lab.call(f"gzip @H/wren/data/{name}")  # which would refuse a file with a link
+    assert ((lab.home / f"wren/data/{name}.gz").exists(), lab.guard("log")) == (True, "There are none.")
+
+
+def test_a_second_database_is_protected_once_its_plugin_opens_it(plugin, lab):
+    lab.call(f"cp @H/{DATABASE} @H/wren/data/more.db")
+    lab.call("", lambda: plugin.use(lab.home / "wren/data/more.db"))
+    assert (lab.guard("log"), lab.ruling("rm @H/wren/data/more.db")) == ("There are none.", "block")
+
+
+def test_a_key_is_not_parted_from_its_database(plugin, lab):
+    lab.unforeseen("rm -r @H/wren"), write_files(lab.home, {"wren/identity.key": "Later"})
+    plugin.use(path := lab.home / DATABASE, "Later."), lab.guard("undo 1 force"), plugin.use(path, "Last.")
+    said, key = lab.guard("undo 2"), lab.home / "wren/identity.key"
+    assert ("it belongs with" in said, key.read_text(), "Last." in plugin.use(path)) == (True, "k", True)
+    lab.guard("undo 2 force")
+    assert (key.read_text(), plugin.use(path)) == ("Later", ["Later."])
+
+
 def test_a_folder_that_gains_a_database_later_is_kept_from_then_on(plugin, lab):
-    lab.call("true"), plugin.use(lab.home / "wren/models/index.db", *FACTS)
-    assert "Deleted: `wren/models/a.bin`" in lab.unforeseen("rm @H/wren/models/a.bin")
+    write_files(lab.home, {"wren/models/a.toml": "x"}), lab.call("true")
+    plugin.use(lab.home / "wren/models/index.db", *FACTS)
+    assert "Deleted: `wren/models/a.toml`" in lab.unforeseen("rm @H/wren/models/a.toml")
 
 
 def test_a_folder_that_hermes_uses_too_is_not_taken_for_the_plugins(lab, load):
-    write_files(lab.home, {"platforms/notes.json": "{}"})
+    write_files(lab.home, {"platforms/config.json": "{}"})
     load().use(lab.home / "platforms/wren.db")
-    assert [lab.ruling(f"rm @H/platforms/{each}") for each in ("notes.json", "wren.db")] == ["pass", "block"]
+    assert [lab.ruling(f"rm @H/platforms/{each}") for each in ("config.json", "wren.db")] == ["pass", "block"]
 
 
 @pytest.fixture(params=PLACES)
@@ -143,13 +166,19 @@ def test_and_also_if_the_plugin_made_it_anew_in_that_call(lab, load, path):
     assert ("Undid 1" in lab.guard("undo"), plugin.use(path)) == (True, [*FACTS, "Later."])
 
 
-@pytest.mark.parametrize("sides", ["", "*"])
-def test_if_it_was_open_the_user_is_told_to_quit_first(lab, load, path, sides):
+def test_its_other_files_are_named_as_lost(lab, load):
+    write_files(lab.home, BESIDE), load(CHECK).use(lab.home / DATABASE, *FACTS)
+    told = lab.unforeseen("mv @H/wren old")
+    assert ("could not be kept: `wren/config.yaml`" in told, "move them back yourself" in told) == (True, True)
+
+
+@pytest.mark.parametrize("command", ["rm {}", "rm {}*", "mv {}* ."])
+def test_if_it_was_open_the_user_is_told_to_quit_first(lab, load, path, command):
     plugin = load(CHECK)
     with closing(plugin.connect(str(path))) as in_use:
         in_use.executemany("INSERT INTO facts VALUES (?)", zip(FACTS))
-        assert "quit it now" in lab.unforeseen(f"rm {path}{sides}")
-        assert sides or "Hermes has it open" in lab.guard("undo 1")
+        assert "quit it now" in lab.unforeseen(command.format(path))
+        assert "*" in command or "Hermes has it open" in lab.guard("undo 1")
     assert ("Undid 1" in lab.guard("undo 1"), plugin.use(path)) == (True, FACTS)
     with closing(sqlite3.connect(path)) as database:
         assert database.execute("PRAGMA integrity_check").fetchall() == [("ok",)]

@@ -1,6 +1,7 @@
 """What passes because it is Hermes's own, the agent's own or the user's project, and what is said of the rest."""
 
 import json
+import sqlite3
 import sys
 from types import SimpleNamespace
 
@@ -62,6 +63,15 @@ def test_a_refusal_sends_the_model_to_no_delete_without_a_warning(lab, monkeypat
 def test_a_renamed_profile_is_no_loss_and_leaves_no_snapshot(with_hermes):
     assert "_guard" not in with_hermes.call("hermes profile rename work job")
     assert ((with_hermes.home / "profiles/job").is_dir(), with_hermes.guard("snapshots")) == (True, "There are none.")
+
+
+def test_nor_is_a_plugins_database_in_it_which_stays_protected(with_hermes):
+    lab = with_hermes
+    write_files(lab.home, {"profiles/work/wren/a.key": "k", "profiles/work/wren/a.db": ""})
+    sqlite3.connect(lab.home / "profiles/work/wren/a.db").close()
+    assert "_guard" not in lab.call("hermes profile rename work job")
+    assert "Deleted: `profiles/job`" in lab.unforeseen("rm -r @H/profiles/job")
+    assert ("Not put back" in lab.guard("undo"), lab.bash("ls ~/.hermes/profiles/job/wren")) == (False, "a.db\na.key\n")
 
 
 def test_the_user_learns_when_a_supported_command_does_what_was_refused(with_hermes, capsys):

@@ -33,7 +33,7 @@ from .notifications import Feed, Notifications
 from .store import COPIES, OF_A_KEY, Store
 
 FOLDER, SYMLINK, COPY, LINK, DATA = "folder", "symlink", "copy", "link", "data"  # the last is a database's content
-UNKEPT = "unkept"  # a folder that is known only by its name
+UNKEPT = "unkept"  # a folder or a file that is known only by its name
 FEW_FILES, SLICE = 500, 200  # a look at so many takes about a millisecond or two
 SHARE_OF_THE_CAP = 8  # what the copies of one area may take; the rest of it is only linked
 SETTLING_NS = 20_000_000  # within one tick of the disk's clock, a second write leaves the same time
@@ -313,7 +313,7 @@ class Area:
     def _visit(self, path: str, entries: dict[str, Entry], stamps: dict[str, object]) -> None:
         with contextlib.suppress(OSError):  # it has just gone, or may not be read
             facts = os.lstat(path)
-            if self._is_known_only_by_name(path, facts):
+            if self._is_known_only_by_name(path):
                 entries[path] = Entry(UNKEPT)
                 return
             if self._needs_following(path, facts) and self._feed.follow(path, facts):
@@ -334,9 +334,9 @@ class Area:
                 else:
                     self._visit(child.path, entries, stamps)
 
-    def _is_known_only_by_name(self, path: str, facts: os.stat_result) -> bool:
-        if self._is_around_a_database and stat.S_ISDIR(facts.st_mode):
-            return path not in self._store.homes.plugins.folders
+    def _is_known_only_by_name(self, path: str) -> bool:
+        if self._is_around_a_database:
+            return not self._store.homes.row_of(path)
         return (name := os.path.basename(path)) in NOT_KEPT and not (name == ".git" and self._keeps_git)
 
     def _needs_following(self, path: str, facts: os.stat_result) -> bool:

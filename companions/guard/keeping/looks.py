@@ -85,6 +85,9 @@ class Lookout:
         """What is kept of their folders depends on what has been learnt about them."""
         link_checks.note_by_their_names(self._store)
         homes = self._store.homes
+        for database in filter(os.path.lexists, homes.plugins.unsigned):
+            with contextlib.suppress(OSError):
+                self._store.adopt(database)
         if (places := (homes.plugins.folders, set(homes.plugins.never_linked))) != self._plugins_places:
             self._plugins_places = places
             for area in (each for each in self.areas.values() if each.row is PLUGIN_DATA):

@@ -51,8 +51,8 @@ class Glance(NamedTuple):
     copy: Entry | None = None
 
     @property
-    def inode(self) -> str:
-        return self.seal.rpartition("-")[2]
+    def inode(self) -> int:
+        return int(self.seal.rpartition("-")[2] or 0)
 
     @property
     def filled(self) -> set[str]:

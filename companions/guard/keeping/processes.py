@@ -127,6 +127,15 @@ def is_open_here(facts: os.stat_result) -> bool:
     return False
 
 
+def has_open_anywhere(inode: int) -> bool:
+    """This process, wherever that file is by now. Only Linux says."""
+    for descriptor, name in _descriptors(os.getpid()):
+        with contextlib.suppress(OSError):
+            if os.stat(descriptor).st_ino == inode and os.path.isabs(name):
+                return True
+    return False
+
+
 def holds_a_nameless(number: int, path: str) -> bool:
     """A file that was deleted there, and has no other link."""
     with contextlib.suppress(OSError):

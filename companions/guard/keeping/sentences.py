@@ -24,6 +24,7 @@ from .store import Store
 
 QUIT_NOW = "Hermes has it open. Quit it now, and undo from the shell."
 MOVED_KEY = "Still there under another name, and only linked, so undo before anything writes to it: {}."
+NEVER_LINKED = "That plugin may refuse a link to its files. If they were only moved, move them back yourself."
 PUT_ASIDE = "The database that had taken its place, with whatever was stored there, is kept as {}."
 SWITCHED_OFF = "That would have switched off the guard. If it was you, do it again while no call is running."
 NOUNS = {"messages": "message", "sessions": "conversation", "system_prompts": "system prompt"}
@@ -91,6 +92,7 @@ def sentences(
         "It has grown, so perhaps it was only added to: {}.": [e for e in changes if _growth_of(e) > 0],
     }
     yield from (sentence.format(names(group)) for sentence, group in groups.items() if group)
+    yield from [NEVER_LINKED] * any(e.is_final and not store.homes.plugins.may_link(e.path) for e in changes)
     if any(store.homes.row_of(each) is SETTINGS for each in restored):
         yield SWITCHED_OFF
     yield from _of_wholes(changes, restored, store)

@@ -47,6 +47,7 @@ WORK_BEHIND_A_LINK = (
 ALREADY, ONCE_MORE = "Change {} is undone already.", "`undo {} force` does it once more, in place of any later work."
 TWICE = "That skill is now both at {} and at {}. Remove one of them."
 SHUT_AGAIN = "{} has the mode {:03o} again."
+WITH_ITS_DATABASE = "it belongs with {}, which stays as it is"
 MOVED_ON = "it has been moved again since; undo change {} first"
 OUT_OF_SIGHT = "The later work in {} is still there, but Hermes no longer sees it."
 LATER_WORK_STAYS = "What has been saved in {} since then is still there too."
@@ -188,11 +189,21 @@ class _Undo:
         """Once more for a database that its plugin has written to in between."""
         record, left = self._progress.record, self._progress.left
         for tries_left in reversed(range(MOST_TRIES)):
-            self._apply([step for change in changes if (step := self._planned(change))])
+            steps = [step for change in changes if (step := self._planned(change))]
+            self._apply([each for each in steps if not self._stays_with_its_database(each)])
             if not (tries_left and (busy := {path for path, why in left.items() if why == JUST_WRITTEN})):
                 return
             changes = [each for each in changes if each.path in busy and left.pop(each.path)]
             record.changes = [e for e in record.changes if not any(e.path == each.path for each in changes)]
+
+    def _stays_with_its_database(self, step: Change) -> bool:
+        """A plugin's key or settings may fit only the version of the database that is there."""
+        plugins, left = self._store.homes.plugins, self._progress.left
+        if not (step.before and step.before.kind == LINK and plugins.is_beside_a_database(step.path)):
+            return False
+        staying = [each for each in plugins.databases if each in left and is_within(step.path, plugins.place_of(each))]
+        left |= {step.path: WITH_ITS_DATABASE.format(listed(staying, self._store.homes))} if staying else {}
+        return bool(staying)
 
     def _without_new_links(self) -> Event:
         """Of those behind which there is later work, unless that is forced."""

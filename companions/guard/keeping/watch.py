@@ -319,8 +319,8 @@ class Watch:
         glances = theirs.glance_since(before.glances) if is_late else self._last.glances
         found.wipes = list(theirs.wipes(before.glances, glances, fresh, writer_of, swap_of))
         found.needs_the_shell = any(not is_late or processes.holds_a_nameless(os.getpid(), e) for e in unkept)
-        unlinked = (each.path for each in found.changes if each.is_final and each.path in before.glances)
-        found.needs_the_shell |= any(processes.holds_a_nameless(os.getpid(), each) for each in unlinked)
+        unlinked = (before.glances[e.path] for e in found.changes if e.is_final and e.path in before.glances)
+        found.needs_the_shell |= any(processes.has_open_anywhere(each.inode) for each in unlinked)
         is_beyond_use = any(e.can_come_back and self._tally.is_beyond_use(e.database, self._last) for e in found.losses)
         found.advice = advice.most_urgent(
             found,
