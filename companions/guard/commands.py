@@ -114,7 +114,7 @@ def warnings_in(data: Mapping[str, Any]) -> Iterator[str]:
     elif data["links_are_inside_the_home"]:
         yield "The store is on another disk, so keys are linked in `plugin-data`, and would go together with that."
     if names := ", ".join(shown(os.path.basename(each)) for each in data["never_linked"]):
-        yield f"Only databases can come back, from copies, where a plugin may refuse a file with a link: {names}."
+        yield f"Of {names}, only databases can come back, because that plugin may refuse a file with a link."
     if data["unguarded"]:
         names = ", ".join(map(shown, data["unguarded"]))
         yield f"Not guarded, until you install and enable the guard there too: the agent of {names}."

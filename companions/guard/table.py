@@ -122,6 +122,8 @@ PARTS_OF_A_SKILL = ("scripts", "references", "templates", "assets")
 NOT_KEPT = (".git", "venv", ".venv", "node_modules", ".tox", ".nox")  # what can be fetched again
 BUILT = re.compile(r"dist|web_dist|.*\.egg-info")  # in its checkout, Hermes has npm and pip write these anew
 OUTPUT_OF_JOBS = ("cron", "output")
+# Hermes's own modules, apart from its bundled plugins.
+CORE = re.compile(r"(?:agent|cli|cron|gateway|hermes_cli|hermes_state\w*|run_agent|tools|tui_gateway)\b")
 RENAME_A_PROFILE = "profile rename"  # which loses nothing, and whose undo would leave two profiles
 # What each of Hermes's own commands may change. `import` is left out, since it overwrites keys and the live database.
 SUPPORTED: dict[str, tuple[Row, ...]] = {

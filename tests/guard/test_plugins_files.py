@@ -137,6 +137,11 @@ def test_links_from_before_it_was_loaded_are_given_up(lab, load, place, name):
     assert (len(plugin.use(path)), lab.guard("log")) == (6, "There are none.")
 
 
+def test_a_module_of_hermess_with_the_folders_name_is_no_plugin(lab, load):
+    load().use(path := lab.home / "state/facts.db"), load(CHECK, "hermes_state_repair"), lab.call("true")
+    assert path.stat().st_nlink == 2
+
+
 def test_a_hermes_without_that_plugin_makes_no_link_either(lab, load, path):
     load(CHECK).use(path, *FACTS), load(name="unrelated")
     del sys.modules["wren_client.storage"]

@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 from urllib.parse import unquote
 
 from ..homes import is_within
-from ..table import CHECKPOINTS, DATABASE, DATABASE_ENDINGS, PLUGIN_DATA
+from ..table import CHECKPOINTS, CORE, DATABASE, DATABASE_ENDINGS, PLUGIN_DATA
 from . import deeds, link_checks, markers, own_writes, processes, versions
 from .conversations import residents
 from .own_writes import mark
@@ -22,7 +22,6 @@ from .store import Store
 PATHS_IN = {"open": 1, "os.remove": 1, "os.rmdir": 1, "shutil.rmtree": 1, "os.rename": 2}
 DELETES = ("os.remove", "shutil.rmtree")
 HERMES = ("agent", "cli", "cron", "gateway", "hermes_", "plugins", "run_agent", "tools", "tui_gateway", "utils")
-CORE = re.compile(r"(?:agent|cli|cron|gateway|hermes_cli|hermes_state\w*|run_agent|tools|tui_gateway)\b")
 OTHER_SQLITE = re.compile(r"apsw|pysqlite|(?:py)?sqlcipher|sqlean|libsql|turso|chromadb|adbc|duckdb")
 FOR_THE_AGENT = ("tools.file_", "tools.patch_", "tools.environments", "hermes_plugins")
 PUTTING_BACK_SECONDS = 2.0  # that another Hermes gets for it

@@ -13,6 +13,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from ..homes import names_in, real_place
+from ..table import CORE
 from .store import Store
 
 COUNT_OF_LINKS = b"st_nlink"
@@ -52,7 +53,7 @@ def _packages(_loaded: int) -> dict[str, str]:
 @functools.lru_cache(maxsize=256)
 def _counts_links(package: str, _loaded: int) -> bool:
     """The number of loaded modules says when to ask again."""
-    is_a_plugins = package not in (*sys.stdlib_module_names, _package_of(__name__))
+    is_a_plugins = not (CORE.match(package) or package in (*sys.stdlib_module_names, _package_of(__name__)))
     return is_a_plugins and any(map(_names_the_count, _files_of(package)))
 
 
