@@ -127,13 +127,13 @@ def _on_a_database(address: str, caller: FrameType) -> None:
         own_writes.opened_by_plugins.update([path] * _is_another_plugin(caller))
     for store in list(_stores.values()):
         is_a_plugins = name.endswith(DATABASE_ENDINGS) and not CORE.match(module := _module_of(caller))
-        is_new = is_a_plugins and store.homes.may_adopt(path)
-        if is_new or (is_a_plugins and store.homes.row_of(path) is PLUGIN_DATA):
-            link_checks.note_an_opening(store, path, module)
-        if is_new:
-            store.adopt(path)
-        elif not store.homes.row_of(path):
+        row = store.homes.row_of(path)
+        if not (row or (is_a_plugins and store.homes.may_adopt(path))):
             continue
+        if is_a_plugins and row in (None, PLUGIN_DATA):
+            link_checks.note_an_opening(store, path, module)
+        if not row:
+            store.adopt(path)
         if os.path.basename(name) == DATABASE and not os.path.lexists(path):
             _have_it_put_back(store, path)
         own_writes.opened_here.add(path)

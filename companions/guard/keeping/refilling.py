@@ -116,7 +116,7 @@ def _refill(
                 refill.incomplete.append(name)
                 least |= {each: least[each] - kept_out for each in lost if each not in plain}
         for name in triggers.deleting_from(packed):
-            _put_back_whole(database, name)
+            copy_whole(database, name, "old")
         rebuilt = [each for name in lost if name in plain for each in _rebuild_indexes_of(database, name)]
         least = {name: count for name, count in least.items() if name.removesuffix("_docsize") not in rebuilt}
         refill.incomplete += [e for e in overwritten if not _bring_values_back(database, e, is_outdated=is_outdated)]
@@ -132,11 +132,11 @@ def _bring_views_and_counters_back(database: sqlite3.Connection) -> None:
         database.execute(LOST_COUNTERS)
 
 
-def _put_back_whole(database: sqlite3.Connection, name: str) -> None:
+def copy_whole(database: sqlite3.Connection, name: str, source: str) -> None:
     table = quoted(name)
-    columns = ", ".join([HIDDEN] * has_hidden_numbers(database, name) + columns_of(database, table, "old"))
+    columns = ", ".join([HIDDEN] * has_hidden_numbers(database, name) + columns_of(database, table, source))
     database.execute(f"DELETE FROM main.{table}")
-    database.execute(f"INSERT INTO main.{table} ({columns}) SELECT {columns} FROM old.{table}")
+    database.execute(f"INSERT INTO main.{table} ({columns}) SELECT {columns} FROM {source}.{table}")
 
 
 def _bring_rows_back(database: sqlite3.Connection, name: str, refill: Refill) -> int:

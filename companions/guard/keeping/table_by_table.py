@@ -6,9 +6,9 @@ from collections.abc import Iterator, Mapping
 
 from ..errors import GuardError
 from .areas import Entry
-from .conversations.sqlite import address, columns_of, differ, key_of, quoted, tables_in, value_of
+from .conversations.sqlite import address, differ, key_of, packs_in, plain_tables, quoted, tables_in, value_of
 from .drafts import draft_of
-from .renumbering import HIDDEN, has_hidden_numbers
+from .refilling import copy_whole
 from .store import Store
 
 COUNTERS = "sqlite_sequence"
@@ -34,11 +34,9 @@ def _schema_of(database: sqlite3.Connection, schema: str) -> set[tuple[str]]:
 
 def _units(sql: Mapping[str, str]) -> Iterator[list[str]]:
     """Each table alone, but those that hold one index together."""
-    indexes = [name for name, text in sql.items() if text.startswith("CREATE VIRTUAL")]
-    stored = [each for each in sql if not (each in indexes or each.startswith("sqlite_"))]
-    packs = [[each for each in stored if each.startswith(f"{name}_")] for name in indexes]
+    packs = packs_in(sql).values()
     yield from packs
-    yield from ([each] for each in stored if not any(each in pack for pack in packs))
+    yield from ([each] for each in plain_tables(sql) if not any(each in pack for pack in packs))
 
 
 def _has_only_grown(database: sqlite3.Connection, name: str) -> bool:
@@ -67,10 +65,7 @@ def _take_over(database: sqlite3.Connection, names: list[str]) -> None:
         for name, _ in triggers:
             database.execute(f"DROP TRIGGER main.{quoted(name)}")
         for name in (each for each in names if differ(database, each, "main", "now")):
-            table = quoted(name)
-            columns = ", ".join([HIDDEN] * has_hidden_numbers(database, name) + columns_of(database, table))
-            database.execute(f"DELETE FROM main.{table}")
-            database.execute(f"INSERT INTO main.{table} ({columns}) SELECT {columns} FROM now.{table}")
+            copy_whole(database, name, "now")
         for name, last in database.execute(f"SELECT * FROM now.{COUNTERS}") if COUNTERS in tables_in(database) else ():
             database.execute(f"UPDATE main.{COUNTERS} SET seq = max(seq, ?) WHERE name = ?", [last, name])
         for _, sql in triggers:

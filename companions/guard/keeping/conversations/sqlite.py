@@ -81,11 +81,15 @@ def plain_tables(sql: Mapping[str, str]) -> list[str]:
     return [name for name in sql if name not in own and not name.startswith("sqlite_")]
 
 
+def packs_in(sql: Mapping[str, str]) -> dict[str, list[str]]:
+    """Each index, with the tables that hold it."""
+    indexes = [name for name, text in sql.items() if text.startswith("CREATE VIRTUAL")]
+    return {index: [e for e in sql if e.startswith(f"{index}_") and e not in indexes] for index in indexes}
+
+
 def packed_with(harmed: Collection[str], sql: Mapping[str, str]) -> list[str]:
     """All tables of each harmed index whose form is not known here, as one of vectors. They are sound only together."""
-    indexes = (name for name, text in sql.items() if text.startswith("CREATE VIRTUAL") and "fts5" not in text.lower())
-    stored = [name for name, text in sql.items() if not text.startswith("CREATE VIRTUAL")]
-    packs = ([name for name in stored if name.startswith(f"{index}_")] for index in indexes)
+    packs = (each for index, each in packs_in(sql).items() if "fts5" not in sql[index].lower())
     return [name for each in packs if any(name in harmed for name in each) for name in each]
 
 
