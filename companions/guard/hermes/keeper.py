@@ -45,6 +45,7 @@ class Keeper:
         self.watch = Watch(self.store, lambda event, session: tell(event, session, self.store), self.proofreader)
         self._watching = ThreadPoolExecutor(1, "offcuts-guard")
         self._wanted, self._backed_up = threading.Event(), threading.Event()
+        self._asking = threading.Lock()  # or a backup that began before a request could pass for its answer
         self._upkeep = threading.Thread(target=self._keep_up, name="offcuts-guard-upkeep", daemon=True)
         self._has_a_round, self._has_a_command = threading.Event(), threading.Event()
         self._is_watching = threading.Event()
@@ -192,8 +193,9 @@ class Keeper:
 
     def back_up(self, seconds: float = 0.0) -> None:
         self._may_rest = False
-        self._backed_up.clear()
-        self._wanted.set()
+        with self._asking:
+            self._backed_up.clear()
+            self._wanted.set()
         self._backed_up.wait(seconds)
 
     def rest_soon(self) -> None:
@@ -215,8 +217,9 @@ class Keeper:
             try:
                 upkeep.back_up(self.store)
                 self.watch.lookout.plugin_databases.back_up()
-                if not self._wanted.is_set():
-                    self._backed_up.set()
+                with self._asking:
+                    if not self._wanted.is_set():
+                        self._backed_up.set()
                 upkeep.pack_backups(self.store)
                 if why := upkeep.why_there_is_no_room(self.store):
                     self._warn(why)

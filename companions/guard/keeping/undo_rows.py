@@ -2,6 +2,7 @@
 
 import json
 import os
+import sqlite3
 from dataclasses import asdict, replace
 
 from ..wording import counted, shown
@@ -41,7 +42,14 @@ class RowsUndo:
     def _restore(self, lost: Rows) -> Rows:
         if there := replays.stored_anew(lost):
             self._progress.remarks.append(THERE_AGAIN.format(counted(len(there), "message")))
-        return recovery.restore(replace(lost, messages=[each for each in lost.messages if each not in there]))
+        added = Rows(lost.database, lost.backup, [], [], were_added=True)
+        try:
+            return recovery.restore(replace(lost, messages=[e for e in lost.messages if e not in there]), added)
+        except sqlite3.Error:
+            if added.messages:  # the earlier batches stay
+                self._progress.brought += len(added.messages)
+                self._keep(replace(added, backup=""))
+            raise
 
     def take_back(self, rows: Rows) -> None:
         rows.database = self._store.homes.since_the_move(rows.database)

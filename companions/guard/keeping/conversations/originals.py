@@ -10,12 +10,14 @@ import sqlite3
 from collections.abc import Collection, Iterator
 from typing import NamedTuple
 
-from .backup import STANDING
+from .backup import SAME_MESSAGE, STANDING
 from .sqlite import LISTED, columns_of, is_shown
 
-ADDED = f"""
-SELECT session_id, id, ifnull(at, ?) FROM main.messages LEFT JOIN saved.guard_gone USING (id)
-WHERE id IN {LISTED} ORDER BY 1, 3 DESC
+# What the backup has not missed yet went last. Of what an unfinished undo has brought back, it has dropped the time.
+WENT = f"""
+SELECT id, coalesce(at, CASE WHEN new.id THEN ?2 ELSE 9e99 END), {SAME_MESSAGE} FROM saved.messages old
+LEFT JOIN saved.guard_gone USING (id) LEFT JOIN main.messages new USING (id)
+WHERE id IN (SELECT value FROM json_each(?1))
 """
 CALLS = """
 CASE WHEN role = 'tool' THEN json_array(tool_call_id) WHEN json_valid(tool_calls)
@@ -31,29 +33,42 @@ class Message(NamedTuple):
     calls: frozenset[str]  # that it makes or answers
 
 
+class Losses(NamedTuple):
+    times: dict[int, float]
+    back_already: list[int]
+
+
+def losses_of(database: sqlite3.Connection, lost: Collection[int], since: float) -> Losses:
+    """To be asked before they come back, since the backup then forgets that they went."""
+    found = database.execute(WENT, [json.dumps(lost), since]).fetchall()
+    return Losses({number: at for number, at, _ in found}, [number for number, _, is_back in found if is_back])
+
+
 def with_their_copies(
-    database: sqlite3.Connection, added: Collection[int], since: float
+    database: sqlite3.Connection, added: Collection[int], losses: Losses
 ) -> Iterator[tuple[list[int], int]]:
     """Those among which the added ones belong.
 
     The losses are taken newest first, and the caller puts them in their copy's place before it asks for more.
     """
-    found = database.execute(ADDED, [since, json.dumps(added)]).fetchall()
+    query = f"SELECT session_id, id FROM main.messages WHERE id IN {LISTED} ORDER BY 1"
+    found = database.execute(query, [json.dumps([*added, *losses.back_already])]).fetchall()
     for session, group in itertools.groupby(found, lambda row: row[0]):
-        losses = [(at, {row[1] for row in rows}) for at, rows in itertools.groupby(group, lambda row: row[2])]
-        back = set[int]().union(*(numbers for _, numbers in losses))
+        numbers = {number for _, number in group}
         query = f"SELECT id FROM main.messages WHERE session_id = ? AND {is_shown(database)}"
-        if not {number for (number,) in database.execute(query, [session])} <= back:
-            for at, numbers in losses:
-                yield from _after_a_loss(database, session, at, max(numbers), back)
-                back -= numbers
+        first = min({number for (number,) in database.execute(query, [session])} - numbers, default=0)
+        # A rewrite leaves no earlier message, so none has followed the loss of a later one.
+        back = {each: losses.times[each] for each in losses.times.keys() & numbers if each < first}
+        for at in sorted(set(back.values()), reverse=True):
+            yield from _after_a_loss(database, session, at, max(e for e in back if back[e] == at), back)
+            back = {number: went for number, went in back.items() if went != at}
 
 
 def _after_a_loss(
-    database: sqlite3.Connection, session: str, at: float, last: int, back: set[int]
+    database: sqlite3.Connection, session: str, at: float, last: int, back: Collection[int]
 ) -> Iterator[tuple[list[int], int]]:
     live = [each for each in _read(database, "main", "1", session) if each.id not in back]
-    if not live or live[0].id < last:  # a rewrite leaves no earlier one
+    if not live or live[0].id < last:
         return
     saved = [e for e in _read(database, "saved", STANDING, session, at) if e.id not in back and e.id < live[0].id]
     made, answered = ({call for e in saved if e.role == role for call in e.calls} for role in ("assistant", "tool"))

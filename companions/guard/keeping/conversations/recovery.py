@@ -43,20 +43,25 @@ def everything_in(source: str, live: str) -> Rows:
     return Rows(live, source, messages, sessions)
 
 
-def restore(lost: Rows, *, as_new: bool = False) -> Rows:
-    """Returns what it added. Messages that are new to this database get new numbers."""
-    added = Rows(lost.database, lost.backup, [], [], were_added=True)
+def restore(lost: Rows, added: Rows | None = None, *, as_new: bool = False) -> Rows:
+    """Returns what it added, which `added` has also after a failure. Messages that are new here get new numbers."""
+    added = added or Rows(lost.database, lost.backup, [], [], were_added=True)
     with connected(lost.database, "rwc", SECONDS, saved=lost.backup) as database:
         _mend_schema(database)
+        is_a_backup = columns_of(database, "guard_gone", "saved")
+        losses = originals.losses_of(database, lost.messages, lost.was_at) if is_a_backup else None
         for batch in in_short_turns(sorted(lost.messages)):
             with database:
                 owners = database.execute(
                     f"SELECT DISTINCT session_id FROM saved.messages WHERE id IN {LISTED}", [batch]
                 )
-                added.sessions += _add_sessions(database, [row[0] for row in owners.fetchall()])
-                added.messages += _add_messages(database, batch, as_new=as_new)
+                sessions = _add_sessions(database, [row[0] for row in owners.fetchall()])
+                messages = _add_messages(database, batch, as_new=as_new)
+            added.sessions += sessions
+            added.messages += messages
         with database:
-            _restore_the_order(database, added.messages, lost.was_at)
+            if losses:
+                _restore_the_order(database, added.messages, losses)
             added.sessions += _add_sessions(database, lost.sessions)
             parents = "parent_session_id = NULL WHERE parent_session_id NOT IN (SELECT id FROM main.sessions)"
             database.execute(f"UPDATE main.sessions SET {parents} AND id IN {LISTED}", [json.dumps(added.sessions)])
@@ -204,12 +209,11 @@ def _add_sessions(database: sqlite3.Connection, ids: Sequence[str]) -> list[str]
     return added
 
 
-def _restore_the_order(database: sqlite3.Connection, added: Sequence[int], since: float) -> None:
+def _restore_the_order(database: sqlite3.Connection, added: Sequence[int], losses: originals.Losses) -> None:
     """A later rewrite has given the earlier messages new numbers, which would put them behind those that came back."""
-    if columns_of(database, "guard_gone", "saved"):
-        for numbers, copy in originals.with_their_copies(database, added, since):
-            if _add_messages(database, json.dumps(numbers)):
-                database.execute("DELETE FROM main.messages WHERE id = ?", [copy])
+    for numbers, copy in originals.with_their_copies(database, added, losses):
+        if _add_messages(database, json.dumps(numbers)):
+            database.execute("DELETE FROM main.messages WHERE id = ?", [copy])
 
 
 def archive_the_compacted(added: Rows, lost: Rows) -> list[Group]:

@@ -44,7 +44,7 @@ def stored_anew(lost: Rows) -> set[int]:
             pairs = list(_repeated(old, _read(database, "main", later.format(is_shown(database)), *values)))
             if pairs and is_a_backup:  # which still has the copies that a `/retry` has dropped since
                 pairs += _repeated(old, _read(database, "saved", later.format(0), *values))
-            found.update(original.id for original, _ in pairs)
+            found.update(original.id for original, copy in pairs if not (is_a_backup and original.id == copy.id))
         return found
     return set()
 
