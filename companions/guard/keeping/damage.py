@@ -29,7 +29,7 @@ from ..table import (
     but_for_skills,
     is_a_belonging,
 )
-from . import databases, enabling, own_writes, processes, unmarked_writes
+from . import contents, databases, enabling, own_writes, processes, unmarked_writes
 from .areas import COPY, DATABASE_FILE, FOLDER, LINK, SYMLINK, UNKEPT, Entries, Entry, entry_of, is_same, seal_of
 from .conversations import schema, search_index
 from .conversations.census import Census, Rows
@@ -199,11 +199,11 @@ def _in_databases(
         if not new or new is old or row in excused or own_writes.is_marked(store, path, since_ns):
             continue
         if path in asked_about:
-            is_damaged = not databases.holds_the_same(old, new, store)
+            is_damaged = not contents.holds_the_same(old, new, store)
         elif row is not PLUGIN_DATA and _is_used_by_hermes(path, before, store, since_ns):
-            is_damaged = bool(databases.rows_of_lost_tables(old, new, store))
+            is_damaged = bool(contents.rows_of_lost_tables(old, new, store))
         else:
-            is_damaged = not databases.has_only_grown(old, new, store)
+            is_damaged = not contents.has_only_grown(old, new, store)
         if is_damaged:
             yield Change(path, old, new)
 

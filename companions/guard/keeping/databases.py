@@ -5,31 +5,20 @@ Only SQLite reads and writes them, since to open and close one in any other way 
 
 import contextlib
 import json
-import math
 import os
 import re
 import sqlite3
 import tempfile
 import time
-from collections import Counter
-from collections.abc import Collection, Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator
 from pathlib import Path
-from typing import NamedTuple
 
 from ..errors import GuardError
 from ..table import CREDENTIALS, DATABASE_ENDINGS, SIDE_FILES
 from .areas import DATA, SETTLING_NS, Entries, Entry, seal_of
 from .conversations.sqlite import (
-    address,
-    columns_of,
     connected,
     is_a_flaw,
-    packed_with,
-    plain_tables,
-    quoted,
-    rows_in,
-    tables_in,
-    value_of,
 )
 from .processes import is_open_here
 from .store import DATABASE_HEADER, DRAFT, EMPTY, Store, remove, write_whole
@@ -38,10 +27,7 @@ DATABASES = "databases"  # their name among the areas of a state
 LARGEST_COPY = 32_000_000  # a call waits for the copy, each time that one has changed
 SHARE_FOR_AN_UNDO = 8  # of the cap, that a copy may take for which no call waits
 PASSING_SECONDS = 1.0
-FEW_ROWS = 2  # as a plugin empties from any table in passing
 MAY_HOLD_KEYS = re.compile(r"(?i).*(?:token|credential|secret|oauth|cookie|crypto).*")
-SCRATCH = re.compile(r"(?i)_*te?mp(?:_|$)")  # a table that was made to be dropped
-BOOKKEEPING = re.compile(r"(?:.*_)?(?:meta|version|migrations)")
 STILL_OPEN = "Hermes has it open; undo again from the shell, when Hermes has stopped"
 JUST_WRITTEN = (
     "its program wrote to it just then, and that would have been lost;"
@@ -51,14 +37,6 @@ JUST_WRITTEN = (
 
 class JustWrittenError(GuardError):
     pass
-
-
-class Table(NamedTuple):
-    sql: str
-    rows: Counter[int]  # by their hashes
-
-
-NO_TABLE = Table("", Counter())
 
 
 class Databases:
@@ -163,93 +141,6 @@ def _stays_open_here(facts: os.stat_result) -> bool:
     return is_open
 
 
-def _tables_of(entry: Entry, store: Store) -> dict[str, Table] | None:
-    """None if it was not kept, or is no database."""
-    if entry.reference == EMPTY:
-        return {}
-    with contextlib.suppress(GuardError):
-        store.get(entry.reference)  # which writes it anew from memory, if the call has spoilt it too
-    with (
-        contextlib.suppress(GuardError, sqlite3.Error),
-        connected(store.find(entry.reference), "ro&immutable=1") as copy,
-    ):
-        found = {}
-        schema = copy.execute("SELECT name, sql, type = 'table' AND rootpage > 0 FROM sqlite_master").fetchall()
-        copy.text_factory = bytes
-        for name, sql, has_rows in (each for each in schema if not each[0].startswith("sqlite_")):
-            rows = copy.execute(f"SELECT * FROM {quoted(name)}") if has_rows else ()
-            found[name] = Table(sql, Counter(hash(repr(row)) for row in rows))
-        return found
-    return None
-
-
-def holds_the_same(one: Entry, other: Entry, store: Store) -> bool:
-    """A checkpoint or a VACUUM changes the file, and nothing in it."""
-    if not (one.reference and other.reference):
-        return one.seal == other.seal
-    if one.reference == other.reference:
-        return True
-    tables = _tables_of(one, store)
-    return tables is not None and tables == _tables_of(other, store)
-
-
-def has_only_grown(old: Entry, new: Entry, store: Store) -> bool:
-    """A skill that keeps a database adds to it whenever it is used."""
-    if not (old.reference and new.reference) or old.reference == new.reference:
-        return holds_the_same(old, new, store)
-    before, after = _tables_of(old, store), _tables_of(new, store)
-    if before is None or after is None:
-        return False
-    return all(name in after and each.rows <= after[name].rows for name, each in before.items())
-
-
-def has_rows_of_its_own(new: Entry, old: Entry, store: Store, but_for: Collection[str] = ()) -> bool:
-    """Beyond what a program puts into any database that it makes."""
-    after, before = _tables_of(new, store), _tables_of(old, store) or {}
-    names = (name for name in _plain(after or {}) if not (name in but_for or BOOKKEEPING.fullmatch(name)))
-    return after is None or any(after[name].rows - before.get(name, NO_TABLE).rows for name in names)
-
-
-def is_set_up_otherwise(new: Entry, old: Entry, store: Store) -> bool:
-    """In what its program notes about the database itself, of which there must not be two versions."""
-    after, before = (_tables_of(each, store) or {} for each in (new, old))
-    return any(after[e].rows - before.get(e, NO_TABLE).rows for e in _plain(after) if BOOKKEEPING.fullmatch(e))
-
-
-def _plain(tables: Mapping[str, Table]) -> list[str]:
-    return plain_tables({name: each.sql for name, each in tables.items()})
-
-
-def lost_and_edited_tables(old: Entry, new: Entry, store: Store) -> tuple[list[str], list[str]]:
-    """Those that have fewer rows, and the others in which an old row differs. None, if a table was made or altered."""
-    before, after = (_tables_of(each, store) or {} for each in (old, new))
-    if any(after[name].sql != before.get(name, NO_TABLE).sql for name in _plain(after)):
-        return [], []
-    names = with_rows_of_their_own(sql := {name: each.sql for name, each in before.items()})
-    lost = [name for name in names if before[name].rows.total() > after.get(name, NO_TABLE).rows.total()]
-    with_the_lost = {*lost, *packed_with(lost, sql)}
-    return lost, [name for name in _plain(after) if name not in with_the_lost and before[name].rows - after[name].rows]
-
-
-def overwritten_tables(old: Entry, new: Entry, store: Store) -> list[str]:
-    """Those in which a column has lost all of its texts, as to an UPDATE without a WHERE. A date is no text."""
-    found = []
-    with contextlib.suppress(GuardError, sqlite3.Error), connected(store.find(new.reference), "ro&immutable=1") as copy:
-        copy.execute("ATTACH ? AS old", [address(store.find(old.reference), "ro&immutable=1")])
-        before, after = tables_in(copy, "old"), tables_in(copy)
-        for name in (each for each in plain_tables(before) if before[each] == after.get(each)):
-            table = quoted(name)
-            if rows_in(copy, name) >= rows_in(copy, name, "old"):
-                found += [name] * any(_has_lost_its_texts(copy, table, each) for each in columns_of(copy, table))
-    return found
-
-
-def _has_lost_its_texts(copy: sqlite3.Connection, table: str, column: str) -> bool:
-    texts = f"SELECT DISTINCT {column} FROM old.{table} WHERE typeof({column}) = 'text' AND {column} NOT GLOB '[0-9]*'"
-    left = f"SELECT count(*) FROM ({texts} INTERSECT SELECT {column} FROM main.{table})"
-    return value_of(copy, f"SELECT count(*) FROM ({texts})") > FEW_ROWS and not value_of(copy, left)
-
-
 def is_no_database(path: str) -> bool:
     """Its file alone, since a log beside it may still answer for a while."""
     try:
@@ -258,31 +149,6 @@ def is_no_database(path: str) -> bool:
     except sqlite3.Error as error:
         return error.sqlite_errorname == "SQLITE_NOTADB"
     return not os.path.getsize(path)
-
-
-def is_readable(entry: Entry, store: Store) -> bool:
-    return _tables_of(entry, store) is not None
-
-
-def with_rows_of_their_own(sql: Mapping[str, str]) -> list[str]:
-    """Of a search index, the tables that have one row for each of its own."""
-    return list(dict.fromkeys([*plain_tables(sql), *(each for each in sql if each.endswith(("_content", "_docsize")))]))
-
-
-def has_rows_in(entry: Entry, names: Iterable[str], store: Store) -> bool:
-    tables = _tables_of(entry, store) or {}
-    return any(tables.get(each, NO_TABLE).rows for each in names)
-
-
-def rows_of_lost_tables(old: Entry, new: Entry, store: Store) -> float:
-    """Or of emptied ones, which the program that uses a database does not do in passing."""
-    if not (old.reference and new.reference):
-        return math.inf if new.size == 0 < old.size else 0
-    before, after = (_tables_of(each, store) or {} for each in (old, new))
-    lost = {name: each.rows.total() for name, each in before.items() if not (name in after and after[name].rows)}
-    if any(lost.values()) and not after:
-        return math.inf
-    return sum(count for name, count in lost.items() if not SCRATCH.match(name))
 
 
 def overwrite(path: str, version: str, seal: str) -> None:

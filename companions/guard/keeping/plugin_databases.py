@@ -12,10 +12,10 @@ from typing import Any, NamedTuple
 
 from ..errors import GuardError
 from ..table import SIDE_FILES
-from . import databases, own_writes, processes
+from . import contents, databases, own_writes, processes
 from .areas import DATA, LINK, SETTLING_NS, Entries, Entry
+from .contents import FEW_ROWS
 from .conversations.sqlite import connected, is_a_flaw, tables_in
-from .databases import FEW_ROWS
 from .echoes import tables_with_echoes
 from .journal import Change
 from .refilling import refilled
@@ -257,17 +257,17 @@ class PluginDatabases:
         if not (unusual or is_told or writer is Writer.CALL):
             return None
         store, copy = self._store, old.copy
-        if not (copy and databases.has_rows_in(copy, lost or sampled or old.tables, store)):
+        if not (copy and contents.has_rows_in(copy, lost or sampled or old.tables, store)):
             final = Change(path, Entry(DATA, "", 0, old.seal), Entry(DATA))
             return Wipe(final, lost, True, False, dropped=columns, overwritten=sampled) if is_told else None
         now, is_older = databases.entry_now(store, path), copy.seal != old.seal
-        if (now.reference and not databases.is_readable(now, store)) or databases.is_no_database(path):
+        if (now.reference and not contents.is_readable(now, store)) or databases.is_no_database(path):
             return Wipe(Change(path, copy, now), {}, writer is not Writer.PLUGIN, is_older, is_spoilt=True)
-        if not (lost or is_told) and databases.has_only_grown(copy, now, store):
+        if not (lost or is_told) and contents.has_only_grown(copy, now, store):
             self._take(path, now, old, new)
             return None
         is_the_calls = writer is Writer.CALL and not is_older
-        overwritten = databases.overwritten_tables(copy, now, store) if is_the_calls else []
+        overwritten = contents.overwritten_tables(copy, now, store) if is_the_calls else []
         overwritten = [each for each in dict.fromkeys([*overwritten, *sampled]) if not DRAINED.fullmatch(each)]
         self._take(path, None if overwritten else now, old, new)
         refill = refilled(now, copy, list(lost), store, overwritten=overwritten) if is_older and not columns else None
@@ -302,7 +302,7 @@ class PluginDatabases:
             is_fresh = time.time_ns() - changed_at <= SETTLING_NS
             with databases.reading(path, 0.2) as database:
                 sql = tables_in(database)
-                earlier, names = known.tables if known else {}, databases.with_rows_of_their_own(sql)
+                earlier, names = known.tables if known else {}, contents.with_rows_of_their_own(sql)
                 may_hold_keys = any(map(KEY_NAMES.search, sql.values()))
                 tables = {e: sample_of(database, e, earlier.get(e), reads_texts=not may_hold_keys) for e in names}
             return Glance(seal, tables, is_fresh, may_hold_keys)
@@ -321,6 +321,6 @@ class PluginDatabases:
 
 
 def _was_written_meanwhile(copy: Entry, now: Entry, lost: Collection[str], store: Store) -> bool:
-    return databases.has_rows_of_its_own(now, copy, store) and databases.has_rows_of_its_own(
+    return contents.has_rows_of_its_own(now, copy, store) and contents.has_rows_of_its_own(
         now, copy, store, but_for=tables_with_echoes(copy, now, lost, store)
     )

@@ -9,8 +9,8 @@ import sqlite3
 from collections import Counter
 from collections.abc import Collection, Iterator
 
+from .contents import FEW_ROWS
 from .conversations.sqlite import as_one_text, columns_of, key_of, plain_tables, quoted, rows_in, tables_in, value_of
-from .databases import FEW_ROWS
 
 HIDDEN = "_rowid_"  # a column may be named `rowid`
 COUNTED = re.compile(r"\D*0*\d{1,4}")  # a key such as `task-7`, which a plugin hands out again after a wipe

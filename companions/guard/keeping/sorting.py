@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from ..homes import is_within
 from ..table import CREDENTIALS, OWN_DATABASES, PLUGIN_DATA, SKILL_FILE
 from .areas import COPY, DATA, Entry
-from .databases import FEW_ROWS, rows_of_lost_tables
+from .contents import FEW_ROWS, rows_of_lost_tables
 from .defaults import is_default
 from .findings import Findings
 from .harmless import harmless_among

@@ -5,7 +5,7 @@ import os
 from ..errors import GuardError
 from ..table import DATABASE, PLUGIN_DATA, SIDE_FILES
 from ..wording import listed, shown
-from . import databases
+from . import contents, databases
 from .areas import DATA, Entry, is_same
 from .journal import UNDONE, Change
 from .progress import GONE_SINCE, NeedsForceError, Progress
@@ -53,24 +53,24 @@ class DatabasePlans:
                 raise NeedsForceError(GONE_SINCE.format(self._event.id))
             return [Change(change.path, None, wanted)]
         now = databases.entry_to_replace(self._store, change.path)
-        if databases.holds_the_same(now, wanted, self._store):
+        if contents.holds_the_same(now, wanted, self._store):
             return []
         is_as_left = change.after and (
-            now.seal == change.after.seal or databases.holds_the_same(now, change.after, self._store)
+            now.seal == change.after.seal or contents.holds_the_same(now, change.after, self._store)
         )
-        if change.path in self._event.outdated and databases.has_rows_of_its_own(now, wanted, self._store):
+        if change.path in self._event.outdated and contents.has_rows_of_its_own(now, wanted, self._store):
             is_as_left = False
         if not (change.after and change.after.size):  # it went or was emptied, and its program may have set it up anew
-            is_as_left = not databases.has_rows_of_its_own(now, wanted, self._store)
-        is_spoilt = now.reference and not databases.is_readable(now, self._store)  # unless only its program can read it
+            is_as_left = not contents.has_rows_of_its_own(now, wanted, self._store)
+        is_spoilt = now.reference and not contents.is_readable(now, self._store)  # unless only its program can read it
         if is_spoilt:
-            is_as_left = is_as_left or databases.is_readable(wanted, self._store)
+            is_as_left = is_as_left or contents.is_readable(wanted, self._store)
         if not (now.reference or self._force):
             raise NeedsForceError(
                 f"what is there now could not be kept; `undo {self._event.id} force` replaces it all the same"
             )
         if merged := self._merged(change, now, wanted, is_as_left=bool(is_as_left)):
-            return [] if databases.holds_the_same(now, merged, self._store) else [Change(change.path, now, merged)]
+            return [] if contents.holds_the_same(now, merged, self._store) else [Change(change.path, now, merged)]
         if not (is_as_left or self._force):
             raise NeedsForceError(NEWER_ROWS.format(self._event.id))
         self._progress.replaced += [change.path] * bool(now.reference and not is_as_left)
@@ -83,12 +83,12 @@ class DatabasePlans:
         if is_as_left and not (change.after and store.homes.row_of(change.path) is PLUGIN_DATA):
             return None
         left = change.after or databases.nothing(store)
-        if not left.size and databases.is_set_up_otherwise(now, wanted, store):
+        if not left.size and contents.is_set_up_otherwise(now, wanted, store):
             return None
-        if self._event.kind == UNDONE and databases.has_rows_of_its_own(left, wanted, store):
+        if self._event.kind == UNDONE and contents.has_rows_of_its_own(left, wanted, store):
             return None  # that undo may have put another database in its place, with other rows under the same keys
-        lost, edited = databases.lost_and_edited_tables(wanted, left, store)
-        overwritten = [each for each in databases.overwritten_tables(wanted, left, store) if each in edited]
+        lost, edited = contents.lost_and_edited_tables(wanted, left, store)
+        overwritten = [each for each in contents.overwritten_tables(wanted, left, store) if each in edited]
         edited = [each for each in edited if each not in overwritten]
         if edited and (is_as_left or self._force):
             return None
@@ -131,7 +131,7 @@ class DatabasePlans:
         if os.path.basename(path) == DATABASE or is_in_use(path):
             raise GuardError(MAY_BE_IN_USE)
         if left and left.kind == DATA:
-            is_as_left = databases.holds_the_same(databases.entry_now(self._store, path), left, self._store)
+            is_as_left = contents.holds_the_same(databases.entry_now(self._store, path), left, self._store)
         else:
             is_as_left = is_same(now, left) and os.path.getmtime(path) < self._event.at
         if not (is_as_left or self._force):
@@ -143,11 +143,11 @@ class DatabasePlans:
         now, wanted = (databases.entry_now(self._store, each, for_an_undo=True) for each in (path, earlier))
         if not (now.reference and wanted.reference):
             raise GuardError(IN_USE.format(self._event.id))
-        if databases.holds_the_same(now, wanted, self._store):
+        if contents.holds_the_same(now, wanted, self._store):
             return []
-        if databases.has_rows_of_its_own(now, wanted, self._store):
+        if contents.has_rows_of_its_own(now, wanted, self._store):
             if merged := self._merged(Change(path, wanted, None), now, wanted, is_as_left=False):
-                return [] if databases.holds_the_same(now, merged, self._store) else [Change(path, now, merged)]
+                return [] if contents.holds_the_same(now, merged, self._store) else [Change(path, now, merged)]
             if not self._force:
                 raise NeedsForceError(HAS_NEW_ROWS.format(self._event.id))
             self._progress.replaced.append(path)
