@@ -85,7 +85,8 @@ FURTHER_DOWN: dict[str, Row] = {
 }
 SHARED_FOLDERS = {each.partition("/")[0] for each in FURTHER_DOWN}
 WORKPLACES = ("kanban", "workspace", "sandboxes", "home", "cache", "tmp")  # where a key file is a project's
-PASSING = re.compile(r"cache|backup|snapshot|te?mp\b|\blogs?\b")  # in the path of a database that a plugin opens
+# In the path of a database that a plugin opens. A `food-log.db` is somebody's work.
+PASSING = re.compile(r"cache|backup|snapshot|(?<![a-z])te?mp(?![a-z])|(?<![^/.])logs?(?![^/.])")
 LOCK = re.compile(r"(?<![a-z])(?:lo?ck|lease|pid|heartbeat)(?![a-z])")
 # Beside a plugin's database, these may be needed to open it. Anything else there may be an export or a copy.
 KEY_OR_SETTING = re.compile(

@@ -40,6 +40,18 @@ def test_its_writes_alone_raise_no_alarm(each_way, lab, name, steps):
     assert (lab.call("", write), lab.unforeseen("true"), lab.end()) == ("{}", "{}", "Done.")
 
 
+def test_the_end_of_one_write_is_not_taken_for_that_of_the_next(lab):
+    def write():
+        HERMES["append"](path, SAVED)
+        own_writes.mark_a_write_in_place(lab.store, str(path))  # and Hermes is held up before it opens the file
+        while deeds.CLOSED not in [each.how for each in deeds.read(own_writes.mark_of(lab.store, str(path)))]:
+            time.sleep(0.01)
+        lab.bash(f"sleep 0.02; echo More. >> {path}")
+
+    path = lab.home / FILES[0]
+    assert lab.call("", write) == "{}"
+
+
 @pytest.mark.parametrize("name", FILES)
 @pytest.mark.parametrize("damage", ["rm {0}", "echo junk > junk; mv junk {0}"])
 @pytest.mark.parametrize("is_much_later", [True, False])

@@ -77,15 +77,28 @@ def lost_around_a_retry(unguarded, monkeypatch):
     return texts
 
 
-def test_a_backup_in_the_middle_of_the_undo_leaves_the_order_whole(unguarded, lost_around_a_retry, monkeypatch):
+def undo_between_backups(lab, monkeypatch):
     def with_a_backup_after_each(keys, batches=recovery.in_short_turns):
         for batch in batches(keys):
             yield batch
-            upkeep.back_up(unguarded.store)
+            upkeep.back_up(lab.store)
 
     monkeypatch.setattr(recovery, "in_short_turns", with_a_backup_after_each)
-    unguarded.guard("undo")
+    undo.undo(lab.store, None)
+
+
+def test_a_backup_in_the_middle_of_the_undo_leaves_the_order_whole(unguarded, lost_around_a_retry, monkeypatch):
+    undo_between_backups(unguarded, monkeypatch)
     assert texts_of_the_old(unguarded) == lost_around_a_retry
+
+
+def test_so_does_one_that_only_then_learns_of_the_loss_and_the_rewrite(lab, monkeypatch):
+    monkeypatch.setattr(lab.keeper, "back_up", lambda *_: None)
+    lab.call("", lambda: by_a_stranger(lab, "DELETE FROM messages WHERE id = 2"))
+    lab.keeper.stop()
+    lab.database.execute("DELETE FROM messages WHERE session_id = 'old'"), lab.say("old", "A heron.", "A stork.")
+    undo_between_backups(lab, monkeypatch)
+    assert texts_of_the_old(lab) == ["A heron.", "A crane.", "A stork."]
 
 
 def test_a_loss_that_the_backup_has_not_noted_yet_is_the_newest(unguarded, lost_around_a_retry):

@@ -97,6 +97,15 @@ def test_a_cache_a_project_or_a_copy_by_hermes_is_not_adopted(lab, module, place
     assert lab.ruling(f"rm @H/{place}") == "pass"
 
 
+@pytest.mark.parametrize(
+    ("place", "ruling"),
+    [("diet/food-log.db", "block"), ("hitemp/a.db", "block"), ("diet/logs/a.db", "pass"), ("diet/tmp_1.db", "pass")],
+)
+def test_only_a_whole_name_makes_a_database_a_log(lab, place, ruling):
+    loaded_as("hermes_plugins.theirs")["remember"](str(lab.home / place))
+    assert lab.ruling(f"rm @H/{place}") == ruling
+
+
 @pytest.mark.parametrize("tidied", ["scripts/test_backup.py", "scripts"])
 def test_what_a_plugin_tidies_away_after_a_turn_leaves_a_quiet_snapshot(lab, tidied, capsys):
     write_files(lab.home, {"scripts/test_backup.py": "print(1)\n"})

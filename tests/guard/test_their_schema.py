@@ -220,6 +220,16 @@ def test_a_scratch_table_may_be_dropped(lab, table, is_told):
     assert ("_guard" in told) == is_told
 
 
+QUEUES = ["work_queue", "pendingJobs", "sync_pending", "embeddingcache", "LEASES", "file_locks", "tmp_report"]
+LOOK_ALIKES = ["templates", "temperatures", "spending", "releases", "blocks", "CLOCKS", "depending_on"]
+
+
+@pytest.mark.parametrize("table", QUEUES + LOOK_ALIKES)
+def test_only_a_whole_word_makes_a_table_a_queue(lab, table):
+    set_up(lab, f"CREATE TABLE {table} (a); INSERT INTO {table} VALUES (1), (2), (3), (4);")
+    assert ("_guard" in harm(lab, f"DELETE FROM {table}")) == (table in LOOK_ALIKES)
+
+
 def test_a_dropped_table_that_its_plugin_has_made_anew_gets_its_rows_back(lab):
     theirs, twin = set_up(lab)
     harm(lab, "DROP TABLE facts"), run(theirs, f"{FACTS}; {LATER}")

@@ -226,7 +226,7 @@ class Keeper:
                 has_grown = self.store.bytes_put - self._put_by_then > self.store.cap / SHARE_UNTIL_TIDYING
                 if (has_grown or time.time() - self._tidied > TIDY_SECONDS) and (in_use := self.do(Watch.references)):
                     self._tidy(in_use)
-            except FileNotFoundError:
+            except (FileNotFoundError, FileExistsError):
                 self._tidied = 0.0  # a call is deleting the store, which is mended afterwards
             except Exception:
                 logger.warning("The guard's upkeep failed.", exc_info=True)

@@ -5,7 +5,7 @@ import math
 import re
 import sqlite3
 from collections import Counter
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping
 from typing import NamedTuple
 
 from ..errors import GuardError
@@ -14,6 +14,7 @@ from .conversations.sqlite import (
     address,
     columns_of,
     connected,
+    key_of,
     packed_with,
     plain_tables,
     quoted,
@@ -27,10 +28,19 @@ FEW_ROWS = 2  # as a plugin empties from any table in passing
 SCRATCH = re.compile(r"(?i)_*te?mp(?:_|$)")  # a table that was made to be dropped
 BOOKKEEPING = re.compile(r"(?:.*_)?(?:meta|version|migrations)")
 
+UNIQUE_COLUMNS = "SELECT name FROM pragma_index_info((SELECT name FROM pragma_index_list(?) WHERE origin = 'u'))"
+
 
 class Table(NamedTuple):
     sql: str
     rows: Counter[int]  # by their hashes
+
+
+class Harm(NamedTuple):
+    lost: list[str]  # the tables that lack rows
+    replaced: list[str]  # the plain ones among them that have as many others instead
+    overwritten: list[str]
+    edited: list[str]  # the rest in which an old row differs
 
 
 NO_TABLE = Table("", Counter())
@@ -93,28 +103,62 @@ def _plain(tables: Mapping[str, Table]) -> list[str]:
     return plain_tables({name: each.sql for name, each in tables.items()})
 
 
-def lost_and_edited_tables(old: Entry, new: Entry, store: Store) -> tuple[list[str], list[str]]:
-    """Those that have fewer rows, and the others in which an old row differs. None, if a table was made or altered."""
+def harm_between(old: Entry, new: Entry, store: Store) -> Harm:
+    """Nothing, if a table was made or altered."""
     before, after = (_tables_of(each, store) or {} for each in (old, new))
     if any(after[name].sql != before.get(name, NO_TABLE).sql for name in _plain(after)):
-        return [], []
+        return Harm([], [], [], [])
     names = with_rows_of_their_own(sql := {name: each.sql for name, each in before.items()})
-    lost = [name for name in names if before[name].rows.total() > after.get(name, NO_TABLE).rows.total()]
-    with_the_lost = {*lost, *packed_with(lost, sql)}
-    return lost, [name for name in _plain(after) if name not in with_the_lost and before[name].rows - after[name].rows]
+    fewer = [name for name in names if before[name].rows.total() > after.get(name, NO_TABLE).rows.total()]
+    changed = [name for name in names if name not in fewer and before[name].rows - after.get(name, NO_TABLE).rows]
+    replaced = _tables_where(_has_lost_a_row, old, new, store, changed)
+    lost = [*fewer, *replaced] if set(replaced).intersection(_plain(after)) else fewer  # or an index only has new keys
+    changed = [each for each in changed if each in _plain(after) and each not in packed_with(lost, sql)]
+    overwritten = _tables_where(_has_lost_a_columns_texts, old, new, store, changed)
+    edited = [each for each in changed if each not in (*replaced, *overwritten)]
+    return Harm(lost, [each for each in replaced if each in changed], overwritten, edited)
 
 
 def overwritten_tables(old: Entry, new: Entry, store: Store) -> list[str]:
-    """Those in which a column has lost all of its texts, as to an UPDATE without a WHERE. A date is no text."""
+    return _tables_where(_has_lost_a_columns_texts, old, new, store)
+
+
+def _tables_where(
+    holds: Callable[[sqlite3.Connection, str], bool],
+    old: Entry,
+    new: Entry,
+    store: Store,
+    among: Collection[str] | None = None,
+) -> list[str]:
+    """Of those that have kept their form. It is asked with `old` attached."""
     found = []
     with contextlib.suppress(GuardError, sqlite3.Error), connected(store.find(new.reference), "ro&immutable=1") as copy:
         copy.execute("ATTACH ? AS old", [address(store.find(old.reference), "ro&immutable=1")])
         before, after = tables_in(copy, "old"), tables_in(copy)
-        for name in (each for each in plain_tables(before) if before[each] == after.get(each)):
-            table = quoted(name)
-            if rows_in(copy, name) >= rows_in(copy, name, "old"):
-                found += [name] * any(_has_lost_its_texts(copy, table, each) for each in columns_of(copy, table))
+        for name in plain_tables(before) if among is None else among:
+            with contextlib.suppress(sqlite3.OperationalError):  # it needs a collation of its plugin's
+                found += [name] * (before[name] == after.get(name) and holds(copy, name))
     return found
+
+
+def _has_lost_a_row(copy: sqlite3.Connection, name: str) -> bool:
+    """Not one that has only got another key. The rows of an index's sizes differ in little else."""
+    if (key := key_of(copy, table := quoted(name))) == ["_rowid_"]:  # which a REPLACE gives out anew
+        key = [quoted(column) for (column,) in copy.execute(UNIQUE_COLUMNS, [name])] or key
+    others = [each for each in columns_of(copy, table) if each not in key and not name.endswith("_docsize")]
+    rest = ", ".join(others) or "*"
+    same = " AND ".join(f"other.{each} IS one.{each}" for each in key)
+    gone, gained = (
+        f"SELECT {rest} FROM {one}.{table} one WHERE NOT EXISTS (SELECT 1 FROM {other}.{table} other WHERE {same})"
+        for one, other in (("old", "main"), ("main", "old"))
+    )
+    return bool(value_of(copy, f"SELECT EXISTS ({gone} EXCEPT {gained})"))
+
+
+def _has_lost_a_columns_texts(copy: sqlite3.Connection, name: str) -> bool:
+    """All of them, as to an UPDATE without a WHERE. A date is no text."""
+    table, has_as_many = quoted(name), rows_in(copy, name) >= rows_in(copy, name, "old")
+    return has_as_many and any(_has_lost_its_texts(copy, table, each) for each in columns_of(copy, table))
 
 
 def _has_lost_its_texts(copy: sqlite3.Connection, table: str, column: str) -> bool:

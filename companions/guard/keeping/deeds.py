@@ -7,7 +7,7 @@ from typing import NamedTuple
 from .areas import seal_of
 
 ANY, OPENED, REPLACED = "any", "opened", "replaced"  # the first is a delete, a move away, or an undo
-CLOSED = "closed"  # after a write in place
+CLOSED = "closed"  # after a write in place, with the file that its opening found
 LONGEST_WRITE_NS, LONGEST_NOTING_NS = 5 * 10**9, 10**9
 MOST_BYTES, KEPT_LINES = 16_000, 40
 UNKNOWN = "0-0-0"
@@ -55,14 +55,14 @@ def explain(mark: str, path: str, since_ns: int, *, is_a_log: bool) -> bool:
     if marked_at < since_ns - LONGEST_WRITE_NS:
         return False
     now, lines = signature_of(path), read(mark)
-    deeds, ends = [each for each in lines if each.how != CLOSED], [each.at_ns for each in lines if each.how == CLOSED]
+    deeds, ends = [each for each in lines if each.how != CLOSED], [each for each in lines if each.how == CLOSED]
     if marked_at < since_ns:  # a look can come between a mark and its write
         return bool(deeds) and deeds[-1].new == now != UNKNOWN
     recent = [each for each in deeds if each.at_ns >= since_ns] or deeds[-1:]
     if not recent or any(each.how == ANY for each in recent) or marked_at > max(lines).at_ns + LONGEST_NOTING_NS:
         return True
-    opened = [each.at_ns for each in deeds if each.how == OPENED and each.at_ns > since_ns - LONGEST_WRITE_NS]
-    written_until = max((min([at + LONGEST_WRITE_NS, *(end for end in ends if end > at)]) for at in opened), default=0)
+    opened = [each for each in deeds if each.how == OPENED and each.at_ns > since_ns - LONGEST_WRITE_NS]
+    written_until = max((_end_of(each, ends) for each in opened), default=0)
 
     def is_hermess(version: str) -> bool:
         is_written_in_place = opened and (is_a_log or _time_of(version) < written_until)
@@ -70,6 +70,12 @@ def explain(mark: str, path: str, since_ns: int, *, is_a_log: bool) -> bool:
 
     replaced = [] if is_a_log else [each.old for each in recent if _time_of(each.old) >= since_ns]
     return now != UNKNOWN and all(map(is_hermess, (now, *replaced)))
+
+
+def _end_of(opening: Deed, ends: list[Deed]) -> int:
+    """An earlier write's end may be noted only after this one has begun."""
+    its_own = (each.at_ns for each in ends if each.at_ns > opening.at_ns and each.old == opening.old)
+    return min([opening.at_ns + LONGEST_WRITE_NS, *its_own])
 
 
 def _time_of(signature: str) -> int:

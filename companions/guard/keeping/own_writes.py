@@ -60,7 +60,7 @@ def mark_a_write_in_place(store: Store, path: str) -> None:
                 is_closed = (facts := os.stat(path)).st_size and not processes.is_open_here(facts)
                 earlier, last = last, deeds.signature_of(path) if is_closed else ""
                 if earlier == last not in ("", old):
-                    return deeds.add(mark_of(store, path), deeds.Deed(time.time_ns(), deeds.CLOSED))
+                    return deeds.add(mark_of(store, path), deeds.Deed(time.time_ns(), deeds.CLOSED, old))
         return None
 
     old = deeds.signature_of(path)

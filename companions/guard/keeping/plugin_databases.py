@@ -29,7 +29,11 @@ SHARE_OF_THE_CAP = 32  # that the copies of one may take within two hours
 FIRST_COPY_BYTES = 2_000_000  # up to here, a look waits for the first copy of a table, and for one that has no link
 TINY_BYTES = 250_000  # and up to here, for each copy
 CREDIT_SECONDS = 600  # of rest that may be put off, so that a burst of work is copied
-DRAINED = re.compile(r"(?i).*(?:queue|pending|outbox|inbox|buffer|cache|lease|locks?$|^te?mp).*")
+# By whole words, since `templates`, `spending`, `releases` and `blocks` are somebody's work.
+DRAINED = re.compile(
+    r"(?:.*(?i:queue|outbox|inbox|buffer|cache)(?i:[sd]?)|(?:.*[^A-Za-z])?(?i:pending|leases?)|_*(?i:te?mp))(?![a-z]).*"
+    r"|(?:.*[^A-Za-z])?(?i:locks?)"
+)
 KEY_NAMES = re.compile(
     r"(?i)(?<![a-z])(?:credentials?|secrets?|passwords?|oauth|cookies|(?:api|private)_?keys?)(?![a-z])"
     r"|(?:access|refresh|auth)_?token|table \W?tokens\b"

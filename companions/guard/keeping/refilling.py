@@ -99,12 +99,16 @@ def _refill(
     least = {e: rows_in(database, e) for e in plain_tables(tables_in(database)) if e not in (*packed, *cleared)}
     for name in (each for each in lost if each not in plain):
         survivors = rows_in(database, name, "remains")
-        least[name] = rows_in(database, name, "old") - survivors + min(rows_in(database, name), survivors)
+        gone = max(rows_in(database, name, "old") - survivors, _keys_gone_from(database, name))
+        least[name] = gone + min(rows_in(database, name), survivors)
+    if not is_outdated and any(_keys_gone_from(database, each) for each in overwritten if each not in lost):
+        return False  # the call has changed keys, and a value finds its row by its key
     with database, triggers.held_back([*names, *overwritten, *cleared]):
         if any(were_only_renumbered(database, each) for each in names):
             return False
         for name in triggers.deleting_from(cleared):
             echoes.take_back(database, name)
+        refill.incomplete += [e for e in overwritten if not _bring_values_back(database, e, is_outdated=is_outdated)]
         # While only later rows refer to them.
         refill.renumbered = [each for each in triggers.deleting_from(names) if make_way(database, each)]
         for name in names:
@@ -117,12 +121,19 @@ def _refill(
                 least |= {each: least[each] - kept_out for each in lost if each not in plain}
         for name in triggers.deleting_from(packed):
             copy_whole(database, name, "old")
-        rebuilt = [each for name in lost if name in plain for each in _rebuild_indexes_of(database, name)]
+        rebuilt = [each for name in plain for each in rebuild_indexes_of(database, name, lost)]
         least = {name: count for name, count in least.items() if name.removesuffix("_docsize") not in rebuilt}
-        refill.incomplete += [e for e in overwritten if not _bring_values_back(database, e, is_outdated=is_outdated)]
         _bring_views_and_counters_back(database)
     refill.echoed = [each for each in refill.echoed if not echoes.still_there(database, each)]
     return all(rows_in(database, name) >= count for name, count in least.items())
+
+
+def _keys_gone_from(database: sqlite3.Connection, name: str) -> int:
+    if name not in tables_in(database, "remains"):
+        return rows_in(database, name, "old")
+    key = ", ".join(key_of(database, table := quoted(name), "old"))
+    old, remains = (f"SELECT {key} FROM {each}.{table}" for each in ("old", "remains"))
+    return value_of(database, f"SELECT count(*) FROM ({old} EXCEPT {remains})")
 
 
 def _bring_views_and_counters_back(database: sqlite3.Connection) -> None:
@@ -160,11 +171,12 @@ def _bring_rows_back(database: sqlite3.Connection, name: str, refill: Refill) ->
     return max(0, at_first + wanted - rows_in(database, name))
 
 
-def _rebuild_indexes_of(database: sqlite3.Connection, name: str) -> Iterator[str]:
-    """Those that hold no text of their own. A dropped table leaves its rows in them, and they are now there twice."""
+def rebuild_indexes_of(database: sqlite3.Connection, name: str, harmed: Collection[str]) -> Iterator[str]:
+    """Those without a text of their own, if they or the table were harmed. A dropped table leaves its rows in them."""
     is_of_it = re.compile(rf"(?is).*\busing\s+fts5\b.*\bcontent\s*=\s*['\"]?{re.escape(name)}['\"]?\s*[,)].*")
     for index in (each for each, sql in tables_in(database).items() if is_of_it.fullmatch(sql)):
-        if rows_in(database, f"{index}_docsize", "old") == rows_in(database, name, "old"):  # it held every row
+        held_every_row = rows_in(database, sizes := f"{index}_docsize", "old") == rows_in(database, name, "old")
+        if held_every_row and (name in harmed or sizes in harmed):
             database.execute(f"INSERT INTO main.{quoted(index)} ({quoted(index)}) VALUES ('rebuild')")
             yield index
 

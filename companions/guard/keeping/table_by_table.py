@@ -8,10 +8,14 @@ from ..errors import GuardError
 from .areas import Entry
 from .conversations.sqlite import address, differ, key_of, packs_in, plain_tables, quoted, tables_in, value_of
 from .drafts import draft_of
-from .refilling import copy_whole
+from .refilling import copy_whole, rebuild_indexes_of
 from .store import Store
 
 COUNTERS = "sqlite_sequence"
+WITHOUT_A_TRIGGER = """
+SELECT DISTINCT tbl_name FROM old.sqlite_master
+WHERE type = 'trigger' AND name NOT IN (SELECT name FROM now.sqlite_master)
+"""
 
 
 def with_the_later_tables(now: Entry, old: Entry, left: Entry, store: Store) -> Entry | None:
@@ -20,8 +24,10 @@ def with_the_later_tables(now: Entry, old: Entry, left: Entry, store: Store) -> 
         database.execute("ATTACH ? AS now", [address(store.find(now.reference), "ro&immutable=1")])
         units = list(_units(tables_in(database, "old") | tables_in(database, "now")))
         harmed = [each for each in units if not all(_has_only_grown(database, name) for name in each)]
-        is_as_left = _schema_of(database, "now") == _schema_of(database, "remains")
-        if harmed and is_as_left and not any(_may_hold_later_work(database, each) for each in harmed):
+        was, remains, is_now = (_schema_of(database, each) for each in ("old", "remains", "now"))
+        is_only_mended = remains <= is_now <= remains | was  # a plugin makes a missing index again as it starts
+        has_later_work = not is_only_mended or any(_may_hold_later_work(database, each) for each in harmed)
+        if (harmed or was != remains) and not has_later_work:
             _take_over(database, [name for each in units if each not in harmed for name in each])
             database.close()
             return old._replace(reference=store.put(file.read_bytes()))
@@ -70,3 +76,5 @@ def _take_over(database: sqlite3.Connection, names: list[str]) -> None:
             database.execute(f"UPDATE main.{COUNTERS} SET seq = max(seq, ?) WHERE name = ?", [last, name])
         for _, sql in triggers:
             database.execute(sql)
+        for (name,) in database.execute(WITHOUT_A_TRIGGER).fetchall():  # its index may lack the later rows
+            list(rebuild_indexes_of(database, name, [name]))

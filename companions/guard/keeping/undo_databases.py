@@ -7,9 +7,10 @@ from ..table import DATABASE, PLUGIN_DATA, SIDE_FILES
 from ..wording import listed, shown
 from . import contents, databases
 from .areas import DATA, Entry, is_same
+from .contents import Harm
 from .journal import UNDONE, Change
 from .progress import GONE_SINCE, NeedsForceError, Progress
-from .refilling import refilled
+from .refilling import Refill, refilled
 from .restoring import check_place, put_back
 from .side_files import as_it_went, is_in_use
 from .store import Store
@@ -35,6 +36,10 @@ KEPT_OUT = (
 EDITS_STAY = (
     "Other rows of {} were edited during that call, by it or by their own program, and stay as they are."
     " `undo {} force` puts the whole earlier database back, without its later rows."
+)
+ADDED_STAY = (
+    "The rows that took the old ones' place in {} of {} stay, since some may be their own program's."
+    " `undo {} force` puts the whole earlier database back, without them and without its later rows."
 )
 HAS_NEW_ROWS = (
     "a new one has rows of its own by now; `undo {} force` puts the old rows in their place, and can be undone"
@@ -87,26 +92,29 @@ class DatabasePlans:
             return None
         if self._event.kind == UNDONE and contents.has_rows_of_its_own(left, wanted, store):
             return None  # that undo may have put another database in its place, with other rows under the same keys
-        lost, edited = contents.lost_and_edited_tables(wanted, left, store)
-        overwritten = [each for each in contents.overwritten_tables(wanted, left, store) if each in edited]
-        edited = [each for each in edited if each not in overwritten]
-        if edited and (is_as_left or self._force):
+        harm, may_replace = contents.harm_between(wanted, left, store), is_as_left or self._force
+        if (harm.edited or harm.replaced) and may_replace:
             return None
-        refill = refilled(now, wanted, lost, store, left, overwritten)
-        if not (refill or is_as_left or self._force or change.path in self._event.outdated) and left.size:
-            return with_the_later_tables(now, wanted, left, store)
-        if not refill or (refill.incomplete and (is_as_left or self._force)):
+        refill = refilled(now, wanted, harm.lost, store, left, harm.overwritten)
+        if not (refill or may_replace or change.path in self._event.outdated) and left.size:
+            if by_tables := with_the_later_tables(now, wanted, left, store):
+                return by_tables
+            if not (harm.lost or harm.overwritten):
+                refill, harm = refilled(now, wanted, [], store, left, harm.edited), harm._replace(edited=[])
+        if not refill or (refill.incomplete and may_replace):
             return None
-        name, number = listed([change.path], store.homes), self._event.id
-        remarks = self._progress.once_done[change.path] = [
-            RENUMBERED.format(shown(each), name) for each in refill.renumbered
-        ]
+        self._tell_of(refill, harm, change.path)
+        return refill.entry
+
+    def _tell_of(self, refill: Refill, harm: Harm, path: str) -> None:
+        name, number = listed([path], self._store.homes), self._event.id
+        remarks = self._progress.once_done[path] = [RENUMBERED.format(shown(each), name) for each in refill.renumbered]
         remarks += [UNINDEXED.format(shown(each), name) for each in refill.unindexed]
-        remarks += [EDITS_STAY.format(name, number)] * bool(set(edited).difference(refill.echoed))
+        remarks += [EDITS_STAY.format(name, number)] * bool(set(harm.edited).difference(refill.echoed))
+        remarks += [ADDED_STAY.format(shown(e), name, number) for e in harm.replaced if e not in refill.echoed]
         remarks += [KEPT_OUT.format(shown(each), name, number) for each in refill.incomplete]
         if refill.incomplete:
             self._progress.has_left_rows = self._progress.can_force = True
-        return refill.entry
 
     def for_its_file(self, change: Change, now: Entry | None) -> list[Change]:
         """One that is there may be in use, so it is never swapped."""

@@ -13,10 +13,11 @@ from typing import NamedTuple
 from .backup import SAME_MESSAGE, STANDING
 from .sqlite import LISTED, columns_of, is_shown
 
-# What the backup has not missed yet went last. Of what an unfinished undo has brought back, it has dropped the time.
+# What the backup has not missed yet went after the rest. It forgets the time of what is back already.
 WENT = f"""
-SELECT id, coalesce(at, CASE WHEN new.id THEN ?2 ELSE 9e99 END), {SAME_MESSAGE} FROM saved.messages old
-LEFT JOIN saved.guard_gone USING (id) LEFT JOIN main.messages new USING (id)
+SELECT id, coalesce(at, CASE WHEN new.id IS NULL THEN (SELECT max(max(at) + 1e-6, ?2) FROM saved.guard_gone) END, ?2),
+    {SAME_MESSAGE}
+FROM saved.messages old LEFT JOIN saved.guard_gone USING (id) LEFT JOIN main.messages new USING (id)
 WHERE id IN (SELECT value FROM json_each(?1))
 """
 CALLS = """

@@ -1,0 +1,95 @@
+"""Each kind of harm to a plugin's table, under each kind of key. Undo never claims more than it has done."""
+
+import sqlite3
+from contextlib import closing
+
+import pytest
+
+from guard_lab import write_files
+
+NAME = "plugin-data/other/a.db"
+KEYS = {
+    "counted": "id INTEGER PRIMARY KEY AUTOINCREMENT",
+    "reused": "id INTEGER PRIMARY KEY",
+    "named": "id TEXT PRIMARY KEY DEFAULT (hex(randomblob(8)))",
+    "hidden": "id",
+}
+ADD = "INSERT INTO search (rowid, text) VALUES (new.rowid, new.text);"
+REMOVE = "INSERT INTO search (search, rowid, text) VALUES ('delete', old.rowid, old.text);"
+SEARCH = "CREATE VIRTUAL TABLE search USING fts5(text, content=facts);"
+INDEX, ADDED = "CREATE INDEX by_stamp ON facts (stamp);", f"CREATE TRIGGER added AFTER INSERT ON facts BEGIN {ADD} END;"
+PARTS = f"""
+{SEARCH} {INDEX} {ADDED}
+CREATE TRIGGER gone AFTER DELETE ON facts BEGIN {REMOVE} END;
+CREATE TRIGGER edited AFTER UPDATE ON facts BEGIN {REMOVE} {ADD} END;
+"""
+
+
+def insert(word, count):
+    return f"INSERT INTO facts (text, topic) VALUES {', '.join(str((f'{word} {n}', f'{word}s {n}')) for n in range(count))};"
+
+
+LATER = insert("Later", 1)
+# Each with what the plugin does at its next start.
+HARMS = {
+    "a wipe and an import": (f"DELETE FROM facts; {insert('Other', 12)}", ""),
+    "two rows for two others": (f"DELETE FROM facts WHERE text IN ('Fact 2', 'Fact 3'); {insert('Other', 2)}", ""),
+    "an overwrite and a swap": (
+        f"UPDATE facts SET text = 'x'; DELETE FROM facts WHERE topic = 'Facts 2'; {insert('Other', 1)}",
+        "",
+    ),
+    "a number in every row": ("UPDATE facts SET stamp = 7", ""),
+    "one text": ("UPDATE facts SET text = 'x' WHERE text = 'Fact 2'", ""),
+    "an index": ("DROP INDEX by_stamp", ""),
+    "an index that is made again": ("DROP INDEX by_stamp", INDEX),
+    "a trigger": ("DROP TRIGGER added", ""),
+    "a search index that is made again, empty": ("DROP TABLE search", SEARCH),
+}
+
+
+def run(lab, script):
+    """Returns the rows without their keys, and the schema."""
+    with closing(sqlite3.connect(lab.home / NAME)) as database:
+        database.executescript(script)
+        queries = "SELECT text, topic, stamp FROM facts", "SELECT sql FROM sqlite_master"
+        return [set(database.execute(each)) for each in queries]
+
+
+def harm(lab, key, sql, parts=PARTS):
+    before = run(lab, f"CREATE TABLE facts ({KEYS[key]}, text, topic, stamp DEFAULT 0); {parts} {insert('Fact', 9)}")
+    lab.call("true"), lab.keeper.back_up(10)
+    write_files(lab.work, {"job.txt": f"import sqlite3; sqlite3.connect('{lab.home / NAME}').executescript({sql!r})"})
+    lab.call("python3 -S job.txt")
+    return before
+
+
+@pytest.mark.parametrize("later", ["", LATER], ids=["at once", "after more work"])
+@pytest.mark.parametrize("key", KEYS)
+@pytest.mark.parametrize("kind", HARMS)
+def test_the_old_rows_the_later_ones_and_the_schema_are_all_there(lab, kind, key, later):
+    rows, schema = harm(lab, key, HARMS[kind][0])
+    run(lab, later and HARMS[kind][1] + later), lab.guard("undo 1")
+    found = run(lab, "INSERT INTO search (search, rank) VALUES ('integrity-check', 1)")
+    assert (rows - found[0], ("Later 0", "Laters 0", 0) in found[0], found[1]) == (set(), bool(later), schema)
+
+
+def test_the_rows_of_an_import_stay_beside_later_ones_until_force(lab):
+    before = harm(lab, "counted", HARMS["a wipe and an import"][0])
+    run(lab, LATER)
+    assert "took the old ones' place in `facts`" in lab.guard("undo 1")
+    lab.guard("undo 1 force")
+    assert run(lab, "") == before
+
+
+def test_changed_keys_are_not_said_to_be_undone_beside_later_rows(lab):
+    harm(lab, "counted", "UPDATE facts SET id = id + 100")
+    run(lab, LATER)
+    assert "Nothing of change 1 was undone" in lab.guard("undo 1")
+
+
+def test_nor_is_an_import_whose_plugin_fills_the_index_itself(lab):
+    fill = "DELETE FROM search; INSERT INTO search (rowid, text) SELECT id, text FROM facts;"
+    parts = f"CREATE VIRTUAL TABLE search USING fts5(text); {insert('First', 3)} {fill}"
+    harm(lab, "counted", HARMS["a wipe and an import"][0] + fill, parts)
+    run(lab, LATER)
+    assert "Nothing of change 1 was undone" in lab.guard("undo 1")
