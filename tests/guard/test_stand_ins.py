@@ -70,6 +70,23 @@ def test_so_does_one_that_is_emptied_and_then_deleted(lab, theirs):
     assert facts(theirs) == FACTS
 
 
+def with_its_log_left(path, statement):
+    """As by a script that crashes, or beside a reader."""
+    code = f"import os, sqlite3; c = sqlite3.connect('{path}'); c.executescript('{statement}'); os._exit(0)"
+    return f'python3 -Sc "{code}"; rm {path}'
+
+
+@pytest.mark.parametrize("then", ["", "; PRAGMA wal_checkpoint(TRUNCATE)"])
+def test_also_if_its_log_stays_behind(lab, theirs, then):
+    lab.unforeseen(with_its_log_left(theirs, "DELETE FROM facts" + then)), lab.guard("undo")
+    assert facts(theirs) == FACTS
+
+
+def test_but_new_rows_in_that_log_are_kept(lab, theirs):
+    lab.unforeseen(with_its_log_left(theirs, "INSERT INTO facts (text) VALUES (7)")), lab.guard("undo")
+    assert facts(theirs) == [*FACTS, 7]
+
+
 def test_and_one_whose_link_goes_too(lab, theirs):
     told = lab.unforeseen(f"find ~ -samefile {theirs} > names; xargs rm < names")
     assert ("cannot be brought back" in told, "Undid 1" in lab.guard("undo"), facts(theirs)) == (False, True, FACTS)

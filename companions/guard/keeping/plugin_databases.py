@@ -11,7 +11,6 @@ from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from ..errors import GuardError
-from ..table import SIDE_FILES
 from . import contents, databases, own_writes, processes
 from .areas import DATA, LINK, SETTLING_NS, Entries, Entry
 from .contents import FEW_ROWS
@@ -21,7 +20,7 @@ from .journal import Change
 from .refilling import refilled
 from .restoring import with_a_second_name
 from .sampling import MANY_ROWS, Sample, sample_of
-from .side_files import as_it_went
+from .side_files import as_it_went, left_behind_by
 from .store import Store
 
 DRAINS_OF_A_QUEUE = 2
@@ -215,7 +214,7 @@ class PluginDatabases:
         for path, link, after in changes:
             if not (link and link.kind == LINK and not after and (old := before.get(path))):
                 continue
-            if old.may_hold_keys or (link.reference and any(os.path.lexists(path + each) for each in SIDE_FILES)):
+            if old.may_hold_keys:
                 continue
             copy, is_older = old.copy, bool(old.copy and old.copy.seal != old.seal)
             if link.reference:
@@ -241,6 +240,8 @@ class PluginDatabases:
             now = self._glance_at(remains, old) if is_written or as_a_copy else None
             wipe = self._wipe_of(remains, old, now, writer) if now and is_written else None
             if wipe and wipe.change.is_final:  # there is no copy
+                return None, False
+            if left_behind_by(path) and not (wipe and wipe.is_told):  # its plugin may be going on with that very file
                 return None, False
             if wipe and (wipe.lost or wipe.is_spoilt or not wipe.lacks_rows):
                 return wipe.change.before, wipe.lacks_rows

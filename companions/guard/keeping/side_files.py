@@ -30,11 +30,17 @@ def database_of(path: str) -> str:
 def as_it_went(database: str, changes: Iterable[Change], store: Store) -> Iterator[str]:
     """A passing name for one that is only linked, at which SQLite finds its journal or log too."""
     kept = {e.path: e.before for e in changes if e.before and database in (e.path, database_of(e.path))}
-    links = {path: store.find(entry.reference) for path, entry in kept.items()}
+    links = {each: each for each in left_behind_by(database)}
+    links |= {path: store.find(entry.reference) for path, entry in kept.items()}
     with tempfile.TemporaryDirectory(dir=os.path.dirname(links[database])) as folder:
         for path, link in links.items():
             os.link(link, os.path.join(folder, os.path.basename(path)))
         yield os.path.join(folder, os.path.basename(database))
+
+
+def left_behind_by(database: str) -> list[str]:
+    """If it has gone, and none has taken its place."""
+    return [] if os.path.lexists(database) else list(filter(os.path.lexists, (database + e for e in SIDE_FILES)))
 
 
 def is_in_use(database: str) -> bool:
