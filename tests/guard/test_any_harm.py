@@ -93,3 +93,36 @@ def test_nor_is_an_import_whose_plugin_fills_the_index_itself(lab):
     harm(lab, "counted", HARMS["a wipe and an import"][0] + fill, parts)
     run(lab, LATER)
     assert "Nothing of change 1 was undone" in lab.guard("undo 1")
+
+
+HALF = "CREATE TABLE new AS SELECT * FROM facts WHERE rowid % 2; DELETE FROM facts;"
+REBUILD = """
+CREATE TABLE new ({}, text, topic, stamp DEFAULT 0); INSERT INTO new SELECT * FROM facts WHERE rowid < 3;
+DROP TABLE facts; ALTER TABLE new RENAME TO facts;
+"""
+
+
+@pytest.mark.parametrize("key", KEYS)
+@pytest.mark.parametrize("script", [HALF, REBUILD], ids=["a backup first", "a table built anew"])
+def test_a_careful_script_is_undone_beside_later_rows(lab, key, script):
+    rows, _ = harm(lab, key, script.format(KEYS[key]))
+    run(lab, LATER)
+    said = lab.guard("undo")
+    assert (run(lab, "")[0] - rows, rows <= run(lab, "")[0]) == ({("Later 0", "Laters 0", 0)}, True)
+    assert ("force" in said, "The table `new` was made" in said) == (False, script == HALF)
+
+
+def test_a_loss_and_an_edit_are_both_undone_if_the_later_work_is_elsewhere(lab):
+    harms = "DELETE FROM facts WHERE id > 6; UPDATE notes SET text = 'x'"
+    before = harm(lab, "reused", harms, "CREATE TABLE notes AS SELECT 'Note' AS text; CREATE TABLE chat (text);")
+    run(lab, "INSERT INTO chat VALUES ('Later')")
+    assert ("force" in lab.guard("undo 1"), run(lab, "")) == (False, before)
+    with closing(sqlite3.connect(lab.home / NAME)) as database:
+        assert database.execute("SELECT * FROM notes, chat").fetchall() == [("Note", "Later")]
+
+
+def test_rows_that_were_stored_again_under_new_names_are_not_doubled(lab):
+    harm(lab, "named", f"{HALF} INSERT INTO facts (text, topic) SELECT text, topic FROM new; DROP TABLE new")
+    lab.guard("undo 1")
+    with closing(sqlite3.connect(lab.home / NAME)) as database:
+        assert database.execute("SELECT count(*), count(DISTINCT text) FROM facts").fetchone() == (9, 9)

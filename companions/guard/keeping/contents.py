@@ -41,6 +41,7 @@ class Harm(NamedTuple):
     replaced: list[str]  # the plain ones among them that have as many others instead
     overwritten: list[str]
     edited: list[str]  # the rest in which an old row differs
+    made: list[str]  # such as a careful script's own backup
 
 
 NO_TABLE = Table("", Counter())
@@ -104,10 +105,12 @@ def _plain(tables: Mapping[str, Table]) -> list[str]:
 
 
 def harm_between(old: Entry, new: Entry, store: Store) -> Harm:
-    """Nothing, if a table was made or altered."""
+    """Nothing, if a table was altered or may have been renamed."""
     before, after = (_tables_of(each, store) or {} for each in (old, new))
-    if any(after[name].sql != before.get(name, NO_TABLE).sql for name in _plain(after)):
-        return Harm([], [], [], [])
+    made = [each for each in _plain(after) if each not in before]
+    is_altered = any(_form_of(after[e].sql) != _form_of(before[e].sql) for e in _plain(after) if e in before)
+    if is_altered or (made and set(_plain(before)).difference(after)):
+        return Harm([], [], [], [], made)
     names = with_rows_of_their_own(sql := {name: each.sql for name, each in before.items()})
     fewer = [name for name in names if before[name].rows.total() > after.get(name, NO_TABLE).rows.total()]
     changed = [name for name in names if name not in fewer and before[name].rows - after.get(name, NO_TABLE).rows]
@@ -116,7 +119,7 @@ def harm_between(old: Entry, new: Entry, store: Store) -> Harm:
     changed = [each for each in changed if each in _plain(after) and each not in packed_with(lost, sql)]
     overwritten = _tables_where(_has_lost_a_columns_texts, old, new, store, changed)
     edited = [each for each in changed if each not in (*replaced, *overwritten)]
-    return Harm(lost, [each for each in replaced if each in changed], overwritten, edited)
+    return Harm(lost, [each for each in replaced if each in changed], overwritten, edited, made)
 
 
 def overwritten_tables(old: Entry, new: Entry, store: Store) -> list[str]:
@@ -137,8 +140,13 @@ def _tables_where(
         before, after = tables_in(copy, "old"), tables_in(copy)
         for name in plain_tables(before) if among is None else among:
             with contextlib.suppress(sqlite3.OperationalError):  # it needs a collation of its plugin's
-                found += [name] * (before[name] == after.get(name) and holds(copy, name))
+                found += [name] * (_form_of(before[name]) == _form_of(after.get(name, "")) and holds(copy, name))
     return found
+
+
+def _form_of(sql: str) -> str:
+    """The same for a table that was built anew under another name and then renamed."""
+    return "".join(sql.partition("(")[2].split())
 
 
 def _has_lost_a_row(copy: sqlite3.Connection, name: str) -> bool:

@@ -278,7 +278,8 @@ class PluginDatabases:
         refill = refilled(now, copy, list(lost), store, overwritten=overwritten) if is_older and not columns else None
         change = Change(path, refill.entry if refill and not refill.incomplete else copy, now)
         dropped = [*(each for each in lost if each not in new.tables), *columns]
-        lacks_rows = is_older or bool(lost and not overwritten and _was_written_meanwhile(copy, now, lost, store))
+        made = new.tables.keys() - old.tables.keys()
+        lacks_rows = is_older or bool(lost and not overwritten and _was_written_meanwhile(copy, now, lost, made, store))
         wipe = Wipe(change, lost, is_told or bool(overwritten), lacks_rows, dropped=dropped, overwritten=overwritten)
         return wipe._replace(is_outdated=is_older and change.before is copy)
 
@@ -325,7 +326,7 @@ class PluginDatabases:
         return path in (*own_writes.opened_here, *self._being_copied) or not processes.is_open_here(os.stat(path))
 
 
-def _was_written_meanwhile(copy: Entry, now: Entry, lost: Collection[str], store: Store) -> bool:
-    return contents.has_rows_of_its_own(now, copy, store) and contents.has_rows_of_its_own(
-        now, copy, store, but_for=tables_with_echoes(copy, now, lost, store)
+def _was_written_meanwhile(copy: Entry, now: Entry, lost: Collection[str], made: Collection[str], store: Store) -> bool:
+    return contents.has_rows_of_its_own(now, copy, store, but_for=made) and contents.has_rows_of_its_own(
+        now, copy, store, but_for=[*made, *tables_with_echoes(copy, now, lost, store)]
     )

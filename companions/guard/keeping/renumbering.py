@@ -71,12 +71,14 @@ def hidden_numbers(
 
 
 def were_only_renumbered(database: sqlite3.Connection, name: str) -> bool:
-    """Some of the rows that seem lost, which would come back as doubles."""
-    key = _number_column(database, name) if name in tables_in(database, "remains") else ""
-    rest = ", ".join(each for each in columns_of(database, quoted(name), "old") if each != key)
+    """Some of the rows that seem lost, which would come back as doubles. Under names, a few may be alike by chance."""
+    if name not in tables_in(database, "remains") or (key := key_of(database, quoted(name), "old")) == [HIDDEN]:
+        return False
+    rest = ", ".join(each for each in columns_of(database, quoted(name), "old") if each not in key)
     old, remains = (f"SELECT * FROM {each}.{quoted(name)}" for each in ("old", "remains"))
     lost, gained = (f"SELECT {rest} FROM ({one} EXCEPT {other})" for one, other in ((old, remains), (remains, old)))
-    return bool(key and rest and value_of(database, f"SELECT EXISTS ({lost} INTERSECT {gained})"))
+    by_chance = 0 if _number_column(database, name) else FEW_ROWS
+    return bool(rest) and value_of(database, f"SELECT count(*) FROM ({lost} INTERSECT {gained})") > by_chance
 
 
 def _rows_by_number(database: sqlite3.Connection, name: str, copy: str) -> dict[int, bytes]:
@@ -136,13 +138,15 @@ def _new_references(database: sqlite3.Connection, name: str, last: int) -> Itera
     newest = value_of(database, f"SELECT max({_number_column(database, name)}) FROM main.{quoted(name)}")
     for other, column in _references(database, name):
         rows = f"SELECT * FROM main.{quoted(other)} WHERE CAST({column} AS INTEGER) BETWEEN ? AND ?"
-        for copy in ("old", "remains"):  # a new row may be just like one that was lost
+        is_the_calls = other not in tables_in(database, "old")
+        for copy in ("old", "remains")[is_the_calls:]:  # a new row may be just like one that was lost
             earlier = f" EXCEPT SELECT * FROM {copy}.{quoted(other)}" * (other in tables_in(database, copy))
             yield value_of(database, f"SELECT count(*) FROM ({rows}{earlier})", last + 1, newest)
 
 
 def has_an_index_without_triggers(database: sqlite3.Connection) -> bool:
-    """Its program fills it by the rows' numbers."""
-    triggers = " ".join(sql for (sql,) in database.execute("SELECT sql FROM main.sqlite_master WHERE type = 'trigger'"))
+    """Its program fills it by the rows' numbers. A trigger that went with its table comes back."""
+    parts = "SELECT type, sql FROM main.sqlite_master UNION SELECT type, sql FROM old.sqlite_master"
+    triggers = " ".join(sql for kind, sql in database.execute(parts) if kind == "trigger")
     indexes = (name for name, sql in tables_in(database).items() if sql.startswith("CREATE VIRTUAL"))
     return any(each not in triggers for each in indexes)

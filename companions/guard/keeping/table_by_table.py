@@ -6,7 +6,17 @@ from collections.abc import Iterator, Mapping
 
 from ..errors import GuardError
 from .areas import Entry
-from .conversations.sqlite import address, differ, key_of, packs_in, plain_tables, quoted, tables_in, value_of
+from .conversations.sqlite import (
+    address,
+    columns_of,
+    differ,
+    key_of,
+    packs_in,
+    plain_tables,
+    quoted,
+    tables_in,
+    value_of,
+)
 from .drafts import draft_of
 from .refilling import copy_whole, rebuild_indexes_of
 from .store import Store
@@ -54,14 +64,18 @@ def _has_only_grown(database: sqlite3.Connection, name: str) -> bool:
 
 
 def _may_hold_later_work(database: sqlite3.Connection, unit: list[str]) -> bool:
-    """A table that lost or gained rows during the call may have some of its plugin's from then."""
+    """A table that gained rows during the call may have some of its plugin's from then, even under a lost row's key."""
     if any(differ(database, each, "now", "remains") for each in unit if each in tables_in(database, "now")):
         return True
     if len(unit) > 1 or not all(unit[0] in tables_in(database, each) for each in ("old", "remains")):
         return False
     key = ", ".join(key_of(database, table := quoted(unit[0]), "old"))
     old, remains = (set(database.execute(f"SELECT {key} FROM {each}.{table}")) for each in ("old", "remains"))
-    return old != remains
+    if old == remains or not remains <= old:
+        return old != remains
+    columns = ", ".join(columns_of(database, table, "remains"))
+    gained = f"SELECT {columns} FROM remains.{table} EXCEPT SELECT {columns} FROM old.{table}"
+    return bool(value_of(database, f"SELECT EXISTS ({gained})"))
 
 
 def _take_over(database: sqlite3.Connection, names: list[str]) -> None:

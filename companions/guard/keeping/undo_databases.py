@@ -41,6 +41,7 @@ ADDED_STAY = (
     "The rows that took the old ones' place in {} of {} stay, since some may be their own program's."
     " `undo {} force` puts the whole earlier database back, without them and without its later rows."
 )
+MADE_STAYS = "The table {} was made in {} during that call, and stays."
 HAS_NEW_ROWS = (
     "a new one has rows of its own by now; `undo {} force` puts the old rows in their place, and can be undone"
 )
@@ -93,10 +94,11 @@ class DatabasePlans:
         if self._event.kind == UNDONE and contents.has_rows_of_its_own(left, wanted, store):
             return None  # that undo may have put another database in its place, with other rows under the same keys
         harm, may_replace = contents.harm_between(wanted, left, store), is_as_left or self._force
-        if (harm.edited or harm.replaced) and may_replace:
+        if (harm.edited or harm.replaced or harm.made) and may_replace:
             return None
         refill = refilled(now, wanted, harm.lost, store, left, harm.overwritten)
-        if not (refill or may_replace or change.path in self._event.outdated) and left.size:
+        is_whole = refill and not (refill.incomplete or harm.made or {*harm.edited}.difference(refill.echoed))
+        if not (is_whole or may_replace or change.path in self._event.outdated) and left.size:
             if by_tables := with_the_later_tables(now, wanted, left, store):
                 return by_tables
             if not (harm.lost or harm.overwritten):
@@ -112,6 +114,7 @@ class DatabasePlans:
         remarks += [UNINDEXED.format(shown(each), name) for each in refill.unindexed]
         remarks += [EDITS_STAY.format(name, number)] * bool(set(harm.edited).difference(refill.echoed))
         remarks += [ADDED_STAY.format(shown(e), name, number) for e in harm.replaced if e not in refill.echoed]
+        remarks += [MADE_STAYS.format(shown(each), name) for each in harm.made]
         remarks += [KEPT_OUT.format(shown(each), name, number) for each in refill.incomplete]
         if refill.incomplete:
             self._progress.has_left_rows = self._progress.can_force = True
