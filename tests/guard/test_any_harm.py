@@ -76,7 +76,7 @@ def test_the_old_rows_the_later_ones_and_the_schema_are_all_there(lab, kind, key
 def test_the_rows_of_an_import_stay_beside_later_ones_until_force(lab):
     before = harm(lab, "counted", HARMS["a wipe and an import"][0])
     run(lab, LATER)
-    assert "took the old ones' place in `facts`" in lab.guard("undo 1")
+    assert "were added to `facts`" in lab.guard("undo 1")
     lab.guard("undo 1 force")
     assert run(lab, "") == before
 

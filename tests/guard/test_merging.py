@@ -92,3 +92,19 @@ def test_the_routes_of_chats(lab):
 def test_what_cannot_be_joined_still_takes_force(lab, name, versions):
     said, now = undone(lab, name, *versions)
     assert (now, "`undo 1 force`" in said) == (versions[-1], True)
+
+
+def test_a_job_that_was_paused_since_stays_so(lab):
+    def job(enabled, state):
+        return json.dumps({"jobs": [{"id": "a", "prompt": "x" * enabled, "enabled": enabled, "state": state}]})
+
+    _, now = undone(lab, JOBS, job(True, "scheduled"), job(False, "scheduled"), job(False, "paused"))
+    assert json.loads(now)["jobs"] == [{"id": "a", "prompt": "x", "enabled": False, "state": "paused"}]
+
+
+def test_two_accidents_that_are_undone_oldest_first_leave_no_damaged_memory(lab):
+    (path := lab.home / MEMORY).write_text(memories("ABC"))
+    lab.call("", lambda: path.write_text(memories("AXC"))), lab.call("", lambda: path.write_text(""))
+    assert "Nothing of change 1 was undone" in lab.guard("undo 1")
+    lab.guard("undo 2"), lab.guard("undo 1")
+    assert path.read_text() == memories("ABC")

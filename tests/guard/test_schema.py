@@ -5,6 +5,7 @@ import re
 import pytest
 
 from guard.keeping import damage
+from guard_lab import messages_in
 
 EXTERNAL = """
 CREATE VIRTUAL TABLE messages_fts_trigram USING fts5(content, content='messages', content_rowid='id');
@@ -113,3 +114,25 @@ def test_the_chat_is_stored_on_after_a_main_table_was_harmed_and_undo_keeps_the_
     assert (texts(lab), herons(lab)) == ([*before, "A heron."], [3, 3])
     assert lab.database.execute("SELECT id, archived FROM sessions ORDER BY id").fetchall() == sessions
     assert lab.database.execute("SELECT count(tool_name) FROM messages").fetchone() == (0,)
+
+
+@pytest.mark.parametrize("table", ["messages", "sessions", "state_meta"])
+@pytest.mark.parametrize(
+    "script",
+    [
+        "PRAGMA legacy_alter_table = ON; CREATE TABLE new AS SELECT * FROM {0} WHERE rowid != 1; DROP TABLE {0};"
+        " ALTER TABLE new RENAME TO {0}; PRAGMA legacy_alter_table = OFF",
+        "ALTER TABLE {0} RENAME TO aside; CREATE TABLE {0} AS SELECT * FROM aside WHERE rowid != 1; DROP TABLE aside",
+    ],
+    ids=["renamed afterwards", "renamed first"],
+)
+def test_a_table_that_was_built_anew_gets_its_key_back(lab, table, script):
+    before, messages = shape(lab), messages_in(lab.home)
+    told = sql(lab, script.format(table))
+    assert ("from its schema" in told, "put back at once" in told) == (True, table != "state_meta")
+    lab.say("now", "A heron."), lab.guard("undo")
+    assert (shape(lab), messages_in(lab.home), herons(lab)) == (
+        before,
+        [*messages, ("now", "user", "A heron.")],
+        [3, 3],
+    )

@@ -401,7 +401,8 @@ def test_a_later_rewrite_hides_no_loss_in_the_middle(lab):
 @pytest.mark.parametrize(
     "steps", [[REWRITE(""), "VACUUM"], [ADD("An egret."), REWRITE("")], [ADD("A."), "", REWRITE("")]]
 )
-def test_a_rewrite_is_no_loss_whichever_hermes_does_it(lab, steps):
+def test_a_rewrite_is_no_loss_whichever_hermes_does_it(lab, steps, monkeypatch):
+    monkeypatch.setattr(residents, "others", lambda _: {residents.IN_ANOTHER_CONTAINER: None})
     assert by_turns_with_a_stranger(lab, *steps) == "{}"
 
 
@@ -433,3 +434,42 @@ def test_the_rewrite_of_a_conversation_that_began_during_the_call_is_no_loss(lab
 def test_a_rewrite_before_the_call_of_which_the_backup_has_not_learnt_is_no_loss(lab, monkeypatch):
     monkeypatch.setattr(upkeep, "back_up", lambda _: None), lab.keeper.back_up(10), lab.writer.write(REWRITE(""))
     assert by_turns_with_a_stranger(lab, REWRITE("").replace("'old'", "'now'"), "SELECT 1 FROM messages") == "{}"
+
+
+RELOAD = """
+BEGIN; CREATE TEMP TABLE kept AS SELECT * FROM messages WHERE session_id = 'old' AND {};
+DELETE FROM messages WHERE session_id = 'old';
+INSERT INTO messages (session_id, role, content, timestamp) SELECT session_id, role, {}, timestamp FROM kept; COMMIT;
+""".format
+
+
+@pytest.mark.parametrize(
+    "script", [RELOAD("id != 2", "content"), RELOAD("id = 1", "content"), RELOAD("id > 1", "content"), RELOAD(1, "'A'")]
+)
+def test_a_reload_by_the_call_is_told_and_undone_without_its_copies(lab, script):
+    before = messages_in(lab.home)
+    assert "lost 3 messages." in lab.call("", lambda: by_a_stranger(lab, script))
+    after = messages_in(lab.home)
+    for words, expected in (("undo", before), ("undo 2", after), ("undo 3", before)):
+        lab.guard(words)
+        assert messages_in(lab.home) == expected
+
+
+def test_the_copies_that_an_undo_removed_are_not_the_next_calls_loss(lab):
+    lab.call("", lambda: by_a_stranger(lab, RELOAD(1, "'A'"))), lab.keeper.back_up(10)
+    lab.guard("undo"), lab.keeper.back_up(10)
+    assert "lost 1 message." in lab.call("", lambda: by_a_stranger(lab, "DELETE FROM messages WHERE id = 5"))
+
+
+def test_the_only_copy_of_a_message_that_was_not_backed_up_stays(lab, monkeypatch):
+    monkeypatch.setattr(upkeep, "back_up", lambda _: None), lab.keeper.back_up(10)
+    lab.writer.write("INSERT INTO messages (session_id, role, content, timestamp) VALUES ('old', 'user', 'New', 1e30)")
+    lab.call("", lambda: by_a_stranger(lab, RELOAD("id != 2", "content"))), lab.guard("undo")
+    assert [text for at, _, text in messages_in(lab.home) if at == "old"] == ["A heron.", "A crane.", "A stork.", "New"]
+
+
+def test_a_reload_of_most_conversations_is_told_even_while_another_hermes_may_write(lab, monkeypatch):
+    monkeypatch.setattr(residents, "others", lambda _: {residents.IN_ANOTHER_CONTAINER: None})
+    lab.say("third", "A heron.", "A crane."), lab.keeper.back_up(10)
+    script = RELOAD("content = 'A heron.'", "content").replace("session_id = 'old'", "1")
+    assert "lost 8 messages." in lab.call("", lambda: by_a_stranger(lab, script))

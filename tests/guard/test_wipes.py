@@ -293,7 +293,8 @@ def test_a_row_that_its_plugin_added_during_the_call_stays(lab, theirs, monkeypa
     sql = f"INSERT INTO {table} (text) VALUES ('egret')"
     assert "_guard" in beside_its_plugin(lab, theirs, monkeypatch, "DELETE FROM facts", sql)
     theirs.execute("INSERT INTO visits VALUES (1)") if goes_on else None
-    assert "force" not in lab.guard("undo")
+    _, *remarks = lab.guard("undo").splitlines()
+    assert [each.partition(" in ")[0] for each in remarks] == ["Rows that were added to `facts`"] * (table == "facts")
     assert (texts(theirs)[:4], texts(theirs, "search")[:4], texts(theirs, table)[-1]) == (
         [*FACTS, "ibis"],
         [*FACTS, "ibis"],

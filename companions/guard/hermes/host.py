@@ -25,6 +25,11 @@ def version() -> str:
     return str(_of("hermes_cli", "__version__") or "")
 
 
+def works_by_itself() -> bool:
+    """As its background review does, and from 0.17 its curator."""
+    return bool((_of("tools.skill_provenance", "is_background_review") or bool)())
+
+
 def checkout() -> str:
     """Where pip installed Hermes, its files are pip's to restore."""
     source = Path(_of("hermes_cli", "__file__") or "/hermes_cli/__init__.py").resolve().parents[1]

@@ -127,6 +127,8 @@ class Registration:
 
     def _on_turn(self, session_id: str = "", platform: str = "", turn_id: str = "", **_: Any) -> dict[str, str] | None:
         self._add_the_late_hooks()
+        if _is_a_review(platform):
+            return None
         keeper = self.guard.keeper()
         keeper.watch.own_work.begin(session_id)
         keeper.back_up()
@@ -141,7 +143,8 @@ class Registration:
 
     def _on_result(self, result: Any = None, session_id: str = "", **call: Any) -> str | None:
         self.guard.after(**call)
-        return self.teller.with_note(result, session_id)
+        is_a_reviews = call.get("tool_name") in HARMLESS and host.works_by_itself()  # which has no other tools
+        return None if is_a_reviews else self.teller.with_note(result, session_id)
 
     def _around_a_call(self, args: Any, next_call: Callable[[Any], Any], **call: Any) -> Any:
         if call.get("tool_name") not in HARMLESS:
@@ -165,19 +168,31 @@ class Registration:
         if reloading.wait_for_its_end():
             self._add_the_late_hooks()
 
-    def _on_reply(self, response_text: str = "", session_id: str = "", turn_id: str = "", **_: Any) -> str | None:
+    def _on_reply(
+        self, response_text: str = "", session_id: str = "", turn_id: str = "", platform: str = "", **_: Any
+    ) -> str | None:
+        if _is_a_review(platform):
+            return None
         self._follow(session_id, turn_id)
-        self.guard.end_turn(session_id)
+        if not self.teller.is_in_another_turn(session_id, turn_id):
+            self.guard.end_turn(session_id)
         if not hasattr(self._ctx, "register_middleware") and (note := self.teller.note_for_the_parent_of(session_id)):
             return f"{response_text}\n\n[Guard: {note}]"  # no hook there sees the result of a delegation
         return self.teller.with_reply(response_text, session_id)
 
     def _on_answer(
-        self, session_id: str = "", assistant_response: str = "", interrupted: bool = False, turn_id: str = "", **_: Any
+        self,
+        session_id: str = "",
+        assistant_response: str = "",
+        interrupted: bool = False,
+        turn_id: str = "",
+        platform: str = "",
+        **_: Any,
     ) -> None:
-        self._follow(session_id, turn_id)
-        self.guard.end_turn(session_id)
-        self.teller.end(session_id, assistant_response or "", was_interrupted=interrupted)
+        if not (_is_a_review(platform) or self.teller.is_in_another_turn(session_id, turn_id)):
+            self._follow(session_id, turn_id)
+            self.guard.end_turn(session_id)
+            self.teller.end(session_id, assistant_response or "", was_interrupted=interrupted)
         if host.ends_without_a_word():
             self.guard.keeper().do(Watch.let_go)
         elif not self.teller.is_in_a_turn:
@@ -196,3 +211,8 @@ class Registration:
     def _shell_command(self, options: Any) -> None:
         """It exits, since older builds ignore a returned status."""
         sys.exit(commands.run_in_shell(host.capped_store(), options, host.version()))
+
+
+def _is_a_review(platform: str) -> bool:
+    """It runs under the id of the user's conversation, also during the next turn, and nobody reads its reply."""
+    return host.works_by_itself() and platform != "curator"

@@ -72,6 +72,10 @@ class Teller:
     def is_in_a_turn(self) -> bool:
         return bool(self._turns)
 
+    def is_in_another_turn(self, session: str, name: str) -> bool:
+        """As when a client sends a second request before the first is answered."""
+        return bool(name and (turn := self._turns.get(session)) and turn.name not in ("", name))
+
     def only_session(self) -> str:
         """Older builds do not say whose call it is, and then only a lone turn does."""
         sessions = list(self._turns)

@@ -42,6 +42,7 @@ class Harm(NamedTuple):
     overwritten: list[str]
     edited: list[str]  # the rest in which an old row differs
     made: list[str]  # such as a careful script's own backup
+    added_to: list[str]  # the harmed ones that have rows under new keys
 
 
 NO_TABLE = Table("", Counter())
@@ -110,7 +111,7 @@ def harm_between(old: Entry, new: Entry, store: Store) -> Harm:
     made = [each for each in _plain(after) if each not in before]
     is_altered = any(_form_of(after[e].sql) != _form_of(before[e].sql) for e in _plain(after) if e in before)
     if is_altered or (made and set(_plain(before)).difference(after)):
-        return Harm([], [], [], [], made)
+        return Harm([], [], [], [], made, [])
     names = with_rows_of_their_own(sql := {name: each.sql for name, each in before.items()})
     fewer = [name for name in names if before[name].rows.total() > after.get(name, NO_TABLE).rows.total()]
     changed = [name for name in names if name not in fewer and before[name].rows - after.get(name, NO_TABLE).rows]
@@ -119,7 +120,8 @@ def harm_between(old: Entry, new: Entry, store: Store) -> Harm:
     changed = [each for each in changed if each in _plain(after) and each not in packed_with(lost, sql)]
     overwritten = _tables_where(_has_lost_a_columns_texts, old, new, store, changed)
     edited = [each for each in changed if each not in (*replaced, *overwritten)]
-    return Harm(lost, [each for each in replaced if each in changed], overwritten, edited, made)
+    added_to = _tables_where(_has_lost_a_row, new, old, store, [e for e in _plain(after) if e in (*lost, *changed)])
+    return Harm(lost, [each for each in replaced if each in changed], overwritten, edited, made, added_to)
 
 
 def overwritten_tables(old: Entry, new: Entry, store: Store) -> list[str]:

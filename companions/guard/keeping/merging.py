@@ -13,6 +13,7 @@ MEMORIES, JOBS = ("memories/MEMORY.md", "memories/USER.md"), "cron/jobs.json"
 ROUTES = "sessions/sessions.json"  # which conversation each chat is in
 BETWEEN_MEMORIES = "\n§\n"
 PURPOSE = ("prompt", "script", "skills", "schedule", "deliver", "origin", "workdir")  # of a job
+STOPPED = ("paused", "completed")
 ABSENT = object()
 
 
@@ -40,8 +41,8 @@ def _memories_in(text: str) -> dict[str, None]:
 
 def _of_memories(*texts: str) -> str:
     base, earlier, later = map(_memories_in, texts)
-    if base.keys() - earlier.keys() - later.keys() and earlier.keys() - base.keys() and later.keys() - base.keys():
-        raise ConflictError  # a memory has no name, so each may have rewritten the same one
+    if base.keys() - earlier.keys() - later.keys() and earlier.keys() - base.keys():
+        raise ConflictError  # a memory has no name, so the damaged one may have been rewritten or deleted since
     return BETWEEN_MEMORIES.join(_joined(base, earlier, later))
 
 
@@ -69,6 +70,9 @@ def _of_jobs(*texts: str) -> str:
             del base[each]
     deleted = twins | (base.keys() - (earlier.keys() & later.keys()))
     jobs = _joined(*({number: job for number, job in each.items() if number not in deleted} for each in versions))
+    for each in jobs.keys() & later.keys():
+        if jobs[each].get("state") in STOPPED and later[each].get("enabled") is False:  # Hermes goes by that alone
+            jobs[each] = {**jobs[each], "enabled": False}
     return json.dumps({"jobs": list(jobs.values())}, indent=2)
 
 

@@ -38,7 +38,7 @@ EDITS_STAY = (
     " `undo {} force` puts the whole earlier database back, without its later rows."
 )
 ADDED_STAY = (
-    "The rows that took the old ones' place in {} of {} stay, since some may be their own program's."
+    "Rows that were added to {} in {} during that call stay, since some may be their own program's."
     " `undo {} force` puts the whole earlier database back, without them and without its later rows."
 )
 MADE_STAYS = "The table {} was made in {} during that call, and stays."
@@ -94,7 +94,7 @@ class DatabasePlans:
         if self._event.kind == UNDONE and contents.has_rows_of_its_own(left, wanted, store):
             return None  # that undo may have put another database in its place, with other rows under the same keys
         harm, may_replace = contents.harm_between(wanted, left, store), is_as_left or self._force
-        if (harm.edited or harm.replaced or harm.made) and may_replace:
+        if ((harm.edited or harm.replaced or harm.made) and may_replace) or (harm.added_to and self._force):
             return None
         refill = refilled(now, wanted, harm.lost, store, left, harm.overwritten)
         is_whole = refill and not (refill.incomplete or harm.made or {*harm.edited}.difference(refill.echoed))
@@ -113,7 +113,7 @@ class DatabasePlans:
         remarks = self._progress.once_done[path] = [RENUMBERED.format(shown(each), name) for each in refill.renumbered]
         remarks += [UNINDEXED.format(shown(each), name) for each in refill.unindexed]
         remarks += [EDITS_STAY.format(name, number)] * bool(set(harm.edited).difference(refill.echoed))
-        remarks += [ADDED_STAY.format(shown(e), name, number) for e in harm.replaced if e not in refill.echoed]
+        remarks += [ADDED_STAY.format(shown(e), name, number) for e in harm.added_to if e not in refill.echoed]
         remarks += [MADE_STAYS.format(shown(each), name) for each in harm.made]
         remarks += [KEPT_OUT.format(shown(each), name, number) for each in refill.incomplete]
         if refill.incomplete:

@@ -7,6 +7,7 @@ from dataclasses import asdict, replace
 
 from ..wording import counted, shown
 from .conversations import edits, recovery, replays, schema, search_index, soundness
+from .conversations.backup import top_up
 from .conversations.census import Rows
 from .conversations.titles import Title
 from .progress import Progress
@@ -19,6 +20,7 @@ GONE = "Left, because the rows have gone since: {}. If a later change took them,
 ARCHIVED = "Back among what Hermes has compacted since, where a search finds it but the model does not see it: {}."
 THERE_AGAIN = "There again already, and so not added a second time: {}."
 DOUBLES = "Hermes had stored {} a second time, and those doubles were removed."
+OTHERS = "What had been stored in their place was removed: {}."
 UNSAVED = "{} had not been backed up yet."
 PERHAPS_SAVED = "{} had not been backed up yet, but may have been saved from the damaged file."
 STRAYS = "Left, because the conversation was deleted later: {}. `undo {} force` brings it back with just those."
@@ -90,9 +92,15 @@ class RowsUndo:
             done = replace(recovery.take_back(rows), were_added=False, earlier_texts=[], tables=[])
             done.rewritten = [number for number, _ in rows.earlier_texts]
             self._progress.deeds += ["Those rows were removed again."] * bool(done.messages or done.sessions)
+            if rows.other_messages:
+                done.other_messages = recovery.restore(
+                    Rows(rows.database, rows.backup, rows.other_messages, [])
+                ).messages
         else:
             strays = set() if self._force else recovery.of_conversations_gone_since(rows)
+            removed = self._remove_the_others(rows) if rows.other_messages else []
             done = self._restore(replace(rows, messages=[each for each in rows.messages if each not in strays]))
+            done.other_messages = removed
             if done.messages and (archived := recovery.archive_the_compacted(done, rows)):
                 edits.note_now(rows.backup, rows.database, archived, by_an_undo=True)
                 self._progress.remarks.append(ARCHIVED.format(counted(len(archived[0][2]), "message")))
@@ -114,6 +122,12 @@ class RowsUndo:
         if rows.not_backed_up:
             remark = PERHAPS_SAVED if self._progress.set_aside else UNSAVED
             self._progress.remarks.append(remark.format(counted(rows.not_backed_up, "message")))
+
+    def _remove_the_others(self, rows: Rows) -> list[int]:
+        top_up(self._store, rows.database, self._store.has_room)
+        if removed := recovery.remove_the_others(rows):
+            self._progress.deeds.append(OTHERS.format(counted(len(removed), "message")))
+        return removed
 
     def _refill(self, rows: Rows) -> None:
         if doubles := replays.remove_doubles(rows):

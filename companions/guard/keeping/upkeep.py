@@ -126,7 +126,7 @@ def tidy(store: Store, in_use: Collection[str], now: float) -> Tidied:
         losses = [rows for event in events for rows in Journal(store).rows_of(event)]
         for path in (store.path(BACKUPS, name) for name in names_in(store.path(BACKUPS)) if name.endswith(".db")):
             cells = {cell for rows in losses if rows.backup == path for cell in rows.cells}
-            messages = {number for rows in losses if rows.backup == path for number in rows.messages}
+            messages = {e for rows in losses if rows.backup == path for e in (*rows.messages, *rows.other_messages)}
             purge(path, now - GRACE_SECONDS, {*messages, *(each.key for each in cells if each.table == "messages")})
             edits.fold(path, now - GRACE_SECONDS, cells)
     is_over = sum(sizes_in(store).values()) > store.cap

@@ -44,6 +44,8 @@ class Found:
     def __init__(self) -> None:
         self.cells, self._gone, self._instead = set[Cell](), list[Lost](), list[Lost]()
         self.messages: set[int] = set()  # that went
+        self.other_messages: set[int] = set()  # that took their place
+        self.unsaved = 0  # how many more went for those
 
     def add(self, cells: set[Cell], gone: list[Lost], instead: list[Lost]) -> None:
         self.cells, self._gone, self._instead = self.cells | cells, self._gone + gone, self._instead + instead
@@ -139,7 +141,11 @@ class Trail:
             if earlier is not None:
                 new = {cell for cell, value in values.items() if self._values.get(cell) != value}
                 rows = other_tables.differences(earlier, tables)
-                if self._judge(new, edits, rows, since, afterwards or self._now()):
+                if self._no_hermes_can_have_written(since, afterwards := afterwards or self._now()):
+                    self.the_calls.messages |= went.rewritten
+                    self.the_calls.other_messages |= went.instead
+                    self.the_calls.unsaved += went.unsaved
+                if self._judge(new, edits, rows, since, afterwards):
                     self.the_calls.messages |= went.messages
                     self.has_seen_the_call_write |= stamp != self._stamp
             self._before_that, self._since, self._stamp = since, now, stamp
@@ -148,20 +154,24 @@ class Trail:
 
     def _judge(self, new: set[Cell], edits: list[Edit], rows: Swap, since: Moment, now: Moment) -> bool:
         """Whether what is new counts as the call's."""
-        since_ns = max(since.at_ns - OPENING_NS, self._began_ns)
-        is_known = not _may_have_an_unknown_writer(self._store, self._path, since_ns)
-        if is_known and not residents.may_have_written(since.pulse, now.pulse):
+        if self._no_hermes_can_have_written(since, now):
             self.the_calls.add(new, *rows)
             return True
         new, rows = new & taken_away(edits), other_tables.taken_away(*rows)
         was_alone = residents.was_alone(since.pulse, now.pulse)
-        if was_alone is False and is_known and not now.has_had_a_checkpoint_since(since):
+        if was_alone is False and self._knows_the_writers(since) and not now.has_had_a_checkpoint_since(since):
             self.has_a_shared_instant |= bool(new or rows[0])
             self.the_calls.add(new, *rows)
             return True
         if not was_alone:
             self.anybodys.add(new, *rows)
         return False
+
+    def _no_hermes_can_have_written(self, since: Moment, now: Moment) -> bool:
+        return self._knows_the_writers(since) and not residents.may_have_written(since.pulse, now.pulse)
+
+    def _knows_the_writers(self, since: Moment) -> bool:
+        return not _may_have_an_unknown_writer(self._store, self._path, max(since.at_ns - OPENING_NS, self._began_ns))
 
     def _now(self) -> Moment:
         at_ns, pulse = time.time_ns(), residents.pulse(self._store, residents.COMMIT_SECONDS)

@@ -130,13 +130,15 @@ def last_in(backup: str) -> int:
 
 
 def ids_in(database: sqlite3.Connection, schema: str, last: int) -> set[int]:
-    return {row[0] for row in database.execute(f"SELECT id FROM {schema}.messages") if row[0] <= last}
+    """The plus sign lets SQLite read a small index instead of the table."""
+    return {row[0] for row in database.execute(f"SELECT id FROM {schema}.messages WHERE +id <= ?", [last])}
 
 
 def _note_what_went(database: sqlite3.Connection) -> None:
     last = value_of(database, "SELECT max(id) FROM main.messages")
     expected = value_of(database, "SELECT (SELECT count(*) FROM main.messages) - (SELECT count(*) FROM guard_gone)")
-    if expected != value_of(database, "SELECT count(*) FROM live.messages"):
+    is_back = value_of(database, "SELECT 1 FROM guard_gone CROSS JOIN live.messages USING (id) LIMIT 1")
+    if is_back or expected != value_of(database, "SELECT count(*) FROM live.messages"):  # as many may have gone
         there = ids_in(database, "live", last)
         gone, noted = (
             ids_in(database, "main", last) - there,

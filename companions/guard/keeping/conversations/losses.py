@@ -198,6 +198,9 @@ class Tally:
         is_rewritten = new.has_a_rewritten_file(old, by_the_call=bool(trail and trail.has_seen_the_call_write))
         if is_suspect and self._is_newly_spoilt(path, is_rewritten):  # in its middle, so that it could still be counted
             return next(iter(self.all_in([path], before, span)), rows)
+        if rows and trail:
+            rows.other_messages = sorted(trail.the_calls.other_messages)
+            rows.not_backed_up = max(rows.not_backed_up, trail.the_calls.unsaved)
         rows = _with_other_rows(rows, path, trail) if trail else rows
         return with_lost_parts(rows, path, old, new, self._own_parts)
 

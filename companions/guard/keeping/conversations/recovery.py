@@ -31,6 +31,10 @@ WITH added AS (SELECT value FROM json_each(?1)), ends AS (
 SELECT id FROM messages JOIN ends USING (session_id) WHERE id IN added AND active AND last < shown
 AND (id < last OR id < shown AND session_id IN later)
 """
+SAVED_AND_THERE = f"""
+SELECT id, new.session_id, new.timestamp FROM main.messages new JOIN saved.messages old USING (id)
+WHERE id IN {LISTED} AND {SAME_MESSAGE}
+"""
 KEPT_FOR_LIFE = ("started_at", "title", "parent_session_id", "user_id", "cwd")  # of a conversation
 Values = dict[int | str, Any]  # by the key of their row
 
@@ -127,6 +131,22 @@ def take_back(added: Rows) -> Rows:
         return (
             replace(added, sessions=sessions) if database.total_changes else Rows(added.database, added.backup, [], [])
         )
+
+
+def remove_the_others(lost: Rows) -> list[int]:
+    """Those that took the lost messages' place, but none that may be all that is left of an unsaved one."""
+    with connected(lost.database, "rw", SECONDS, saved=lost.backup) as database:
+        query = f"SELECT session_id, max(timestamp) FROM saved.messages WHERE id IN {LISTED} GROUP BY 1"
+        newest = dict(database.execute(query, [json.dumps(lost.messages)]).fetchall())
+        numbers = [
+            number
+            for number, session, at in database.execute(SAVED_AND_THERE, [json.dumps(lost.other_messages)]).fetchall()
+            if not lost.not_backed_up or value_of(database, "SELECT ? <= ?", at, newest.get(session))
+        ]
+        for batch in in_short_turns(numbers):
+            with database:
+                database.execute(f"DELETE FROM main.messages WHERE id IN {LISTED}", [batch])
+    return numbers
 
 
 def revert(rows: Rows, *, force: bool) -> tuple[list[Group], int, list[Title]]:

@@ -25,6 +25,8 @@ def rewritten_by_hermes(backup: str, doubt: Doubt, before: Census) -> dict[str, 
     found: dict[str, int] = {}
     with contextlib.suppress(sqlite3.Error), connected(doubt.database, "ro") as live:
         all_new = {row[0] for row in live.execute(ALL_NEW, [before.last])}
+        if doubt.has_a_stranger and len(all_new.intersection(before.sessions)) > max(2, len(before.sessions) / 2):
+            return {}  # Hermes rewrites one at a time
         found |= {each: 0 for each, _ in _new_beginnings(all_new.difference(before.sessions), live, backup)}
         for session in all_new.intersection(before.sessions):
             rows, new = [], [row[1:] for row in live.execute(TEXTS.format(1), [session, 2**62])]

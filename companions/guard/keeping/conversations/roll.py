@@ -2,6 +2,7 @@
 
 import json
 import sqlite3
+from collections.abc import Set
 from typing import NamedTuple
 
 from .backup import STANDING, ids_in
@@ -17,6 +18,9 @@ SELECT (SELECT count(*) FROM live.messages), (SELECT ifnull(max(id), 0) FROM liv
 class Went(NamedTuple):
     messages: set[int]
     from_among_others: set[int]  # Hermes itself deletes only all that a conversation shows
+    rewritten: Set[int] = frozenset()  # as well, of the conversations that got new ones in the same instant
+    instead: Set[int] = frozenset()  # those new ones
+    unsaved: int = 0  # how many more went then, which the backup never had
 
 
 class Roll:
@@ -31,7 +35,6 @@ class Roll:
         return len(self._arrived)
 
     def call(self, backup: sqlite3.Connection) -> Went:
-        """Without those of a conversation that got new ones in the same instant, as it does in a rewrite."""
         count, last, listed = backup.execute(ARRIVALS, [self._last]).fetchone()
         new, went = {int(number): session for number, session in json.loads(listed).items()}, dict[int, str]()
         if (fewer := self._count + len(new) - count) > 0:
@@ -41,7 +44,12 @@ class Roll:
         self._count, self._last, self._gone = count, last, self._gone.union(went)
         self._arrived |= new
         rewritten, is_exact = set(new.values()), len(went) <= fewer  # or some went before the call
-        went = {number: session for number, session in went.items() if session not in rewritten}
+        replaced = {number: session for number, session in went.items() if session in rewritten}
+        went, harmed = {e: session for e, session in went.items() if e not in replaced}, set(replaced.values())
         query = f"SELECT 1 FROM live.messages WHERE session_id = ? AND {is_shown(backup, 'live')} LIMIT 1"
         going_on = {each for each in set(went.values()) if is_exact and value_of(backup, query, each)}
-        return Went(set(went), {number for number, session in went.items() if session in going_on})
+        from_among_others = {number for number, session in went.items() if session in going_on}
+        if not (replaced and is_exact):
+            return Went(set(went), from_among_others)
+        instead = {number for number, session in new.items() if session in harmed}
+        return Went(set(went), from_among_others, set(replaced), instead, fewer - len(went) - len(replaced))

@@ -12,16 +12,20 @@ from .sqlite import SHADOWS, columns_of, connected, quoted, value_of
 
 SECONDS = 3.0
 MAIN_TABLES = ("messages", "sessions")  # Hermes names each of their columns as it stores a message
+KEY = "key"  # which a table lacks after a script has built it anew with `CREATE TABLE … AS SELECT`
 ALL_PARTS = f"""
 SELECT type, name, sql FROM sqlite_master WHERE sql NOT NULL AND name NOT LIKE 'sqlite%'
 UNION ALL
 SELECT 'column', owner.name || '.' || each.name,
     printf('ALTER TABLE %s ADD COLUMN "%w" %s DEFAULT %s', owner.name, each.name, each.type, ifnull(dflt_value, 'NULL'))
 FROM sqlite_master owner, pragma_table_info(owner.name, 'main') each WHERE owner.name IN {MAIN_TABLES}
+UNION ALL
+SELECT '{KEY}', name || '.' || column1, sql FROM sqlite_master, (VALUES ('PRIMARY KEY'), ('AUTOINCREMENT'))
+WHERE type = 'table' AND instr(upper(sql), column1) AND NOT instr(name, '_fts')
 """
 PARTS = f"SELECT json_group_array(json_array(type, name, sql)) FROM ({ALL_PARTS})"
 RENAMED = "renamed table"
-ORDER = (RENAMED, "table", "column", "view", "index", "trigger")
+ORDER = (RENAMED, "table", KEY, "column", "view", "index", "trigger")
 Part = Sequence[str]  # its type, its name and its SQL
 
 
@@ -99,9 +103,9 @@ def _mentions(sql: str, name: str) -> bool:
 
 
 def named(lost: Sequence[Part]) -> list[str]:
-    """Without the tables that only go with a search index, and the columns that went with their table."""
+    """Without the tables that only go with a search index, and the columns and keys that went with their table."""
     tables = {name for kind, name, _ in lost if kind == "table"}
-    names = [name for kind, name, _ in lost if kind != "column" or name.partition(".")[0] not in tables]
+    names = [name for kind, name, _ in lost if kind not in ("column", KEY) or name.partition(".")[0] not in tables]
     return [each for each in names if not any(each == name + end for name in names for end in SHADOWS)]
 
 
@@ -120,13 +124,32 @@ def mend(path: str, lost: Sequence[Part], indexes: Collection[str], issued: int 
     with connected(path, "rw", SECONDS) as database, database:
         database.execute("BEGIN IMMEDIATE")
         broken = [part for name in indexes for part in _without_if_broken(database, name, lost)]
-        for _, name, sql in sorted([*broken, *lost], key=lambda e: (ORDER.index(e[0]), "VIRTUAL" not in e[2][:20])):
+        for kind, name, sql in sorted([*broken, *lost], key=lambda e: (ORDER.index(e[0]), "VIRTUAL" not in e[2][:20])):
             if not _has(database, name):
-                database.execute(sql)
+                _build_anew(database, name.rpartition(".")[0], sql, issued) if kind == KEY else database.execute(sql)
                 made += 1
                 if name == "messages" and issued:  # so that the lost ones can come back in their order
                     database.execute("INSERT INTO sqlite_sequence VALUES ('messages', ?)", [issued])
     return made
+
+
+def _build_anew(database: sqlite3.Connection, name: str, sql: str, issued: int) -> None:
+    """With all of its rows and columns. A message that was stored without a number gets one after `issued`."""
+    table, aside = quoted(name), "guard_aside"
+    query = "SELECT sql FROM sqlite_master WHERE tbl_name = ? AND type != 'table' AND sql NOT NULL"
+    parts, columns = database.execute(query, [name]).fetchall(), columns_of(database, table)
+    database.execute("PRAGMA legacy_alter_table = ON")  # so that whatever names the table goes on doing so
+    database.execute(f"ALTER TABLE {table} RENAME TO {aside}")
+    database.execute(sql)
+    for column in set(columns).difference(columns_of(database, table)):
+        database.execute(f"ALTER TABLE {table} ADD COLUMN {column}")
+    order = "id IS NULL, " * (name == "messages")
+    if order and "AUTOINCREMENT" in sql:
+        database.execute("INSERT INTO sqlite_sequence VALUES ('messages', ?)", [issued])
+    listed = ", ".join(columns)
+    database.execute(f"INSERT INTO {table} ({listed}) SELECT {listed} FROM {aside} ORDER BY {order}_rowid_")
+    for statement in (f"DROP TABLE {aside}", *(each for (each,) in parts)):
+        database.execute(statement)
 
 
 def skip_numbers(path: str, issued: int) -> None:
