@@ -455,9 +455,9 @@ def test_a_reload_by_the_call_is_told_and_undone_without_its_copies(lab, script)
         assert messages_in(lab.home) == expected
 
 
-def test_the_copies_that_an_undo_removed_are_not_the_next_calls_loss(lab):
+def test_the_copies_that_an_undo_removed_are_not_the_next_calls_loss(lab, monkeypatch):
     lab.call("", lambda: by_a_stranger(lab, RELOAD(1, "'A'"))), lab.keeper.back_up(10)
-    lab.guard("undo"), lab.keeper.back_up(10)
+    monkeypatch.setattr(upkeep, "back_up", lambda _: None), lab.guard("undo")
     assert "lost 1 message." in lab.call("", lambda: by_a_stranger(lab, "DELETE FROM messages WHERE id = 5"))
 
 

@@ -101,6 +101,8 @@ class RowsUndo:
             removed = self._remove_the_others(rows) if rows.other_messages else []
             done = self._restore(replace(rows, messages=[each for each in rows.messages if each not in strays]))
             done.other_messages = removed
+            if removed:  # or the next call could be blamed for those
+                top_up(self._store, rows.database, self._store.has_room)
             if done.messages and (archived := recovery.archive_the_compacted(done, rows)):
                 edits.note_now(rows.backup, rows.database, archived, by_an_undo=True)
                 self._progress.remarks.append(ARCHIVED.format(counted(len(archived[0][2]), "message")))

@@ -142,11 +142,10 @@ class Trail:
                 new = {cell for cell, value in values.items() if self._values.get(cell) != value}
                 rows = other_tables.differences(earlier, tables)
                 if self._no_hermes_can_have_written(since, afterwards := afterwards or self._now()):
-                    self.the_calls.messages |= went.rewritten
                     self.the_calls.other_messages |= went.instead
                     self.the_calls.unsaved += went.unsaved
                 if self._judge(new, edits, rows, since, afterwards):
-                    self.the_calls.messages |= went.messages
+                    self.the_calls.messages |= went.messages | went.rewritten
                     self.has_seen_the_call_write |= stamp != self._stamp
             self._before_that, self._since, self._stamp = since, now, stamp
             self._recheck_until = time.monotonic() + RECHECK_SECONDS

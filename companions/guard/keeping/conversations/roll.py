@@ -49,7 +49,7 @@ class Roll:
         query = f"SELECT 1 FROM live.messages WHERE session_id = ? AND {is_shown(backup, 'live')} LIMIT 1"
         going_on = {each for each in set(went.values()) if is_exact and value_of(backup, query, each)}
         from_among_others = {number for number, session in went.items() if session in going_on}
-        if not (replaced and is_exact):
+        if not 0 < len(replaced) <= fewer:
             return Went(set(went), from_among_others)
         instead = {number for number, session in new.items() if session in harmed}
-        return Went(set(went), from_among_others, set(replaced), instead, fewer - len(went) - len(replaced))
+        return Went(set(went), from_among_others, set(replaced), instead, max(fewer - len(went) - len(replaced), 0))
