@@ -89,10 +89,14 @@ def test_force_claims_nothing_of_a_key_that_is_back_and_has_been_added_to(lab):
     assert "Put back" not in lab.guard("undo 1 force")
 
 
-def test_a_conversation_comes_back_with_the_count_of_its_messages(unguarded):
+MERGE = "UPDATE messages SET session_id = 'now'; DELETE FROM sessions WHERE id = 'old'"
+
+
+@pytest.mark.parametrize("script", [DELETE, MERGE])
+def test_a_conversation_comes_back_with_the_count_of_its_messages(unguarded, script):
     unguarded.database.executescript("ALTER TABLE sessions ADD COLUMN message_count DEFAULT 1")
     lab = unguarded.start()
-    lab.call("", lambda: lab.database.executescript(DELETE)), lab.guard("undo")
+    lab.call("", lambda: lab.database.executescript(script)), lab.guard("undo")
     assert lab.database.execute("SELECT message_count FROM sessions WHERE id = 'old'").fetchall() == [(3,)]
 
 

@@ -116,6 +116,12 @@ def test_the_chat_is_stored_on_after_a_main_table_was_harmed_and_undo_keeps_the_
     assert lab.database.execute("SELECT count(tool_name) FROM messages").fetchone() == (0,)
 
 
+REFERRING = """
+CREATE VIEW texts AS SELECT content, title FROM messages JOIN sessions ON sessions.id = messages.session_id;
+CREATE TABLE usage (session_id REFERENCES sessions (id), message REFERENCES messages (id));
+"""
+
+
 @pytest.mark.parametrize("table", ["messages", "sessions", "state_meta"])
 @pytest.mark.parametrize(
     "script",
@@ -123,16 +129,16 @@ def test_the_chat_is_stored_on_after_a_main_table_was_harmed_and_undo_keeps_the_
         "PRAGMA legacy_alter_table = ON; CREATE TABLE new AS SELECT * FROM {0} WHERE rowid != 1; DROP TABLE {0};"
         " ALTER TABLE new RENAME TO {0}; PRAGMA legacy_alter_table = OFF",
         "ALTER TABLE {0} RENAME TO aside; CREATE TABLE {0} AS SELECT * FROM aside WHERE rowid != 1; DROP TABLE aside",
+        "ALTER TABLE {0} RENAME TO aside; CREATE TABLE {0} AS SELECT * FROM aside WHERE rowid != 1",
     ],
-    ids=["renamed afterwards", "renamed first"],
+    ids=["renamed afterwards", "renamed first", "the old one stays"],
 )
-def test_a_table_that_was_built_anew_gets_its_key_back(lab, table, script):
+def test_a_table_that_was_built_anew_gets_its_key_and_what_refers_to_it_back(unguarded, table, script):
+    unguarded.database.executescript(REFERRING)
+    lab = unguarded.start()
     before, messages = shape(lab), messages_in(lab.home)
     told = sql(lab, script.format(table))
     assert ("from its schema" in told, "put back at once" in told) == (True, table != "state_meta")
     lab.say("now", "A heron."), lab.guard("undo")
-    assert (shape(lab), messages_in(lab.home), herons(lab)) == (
-        before,
-        [*messages, ("now", "user", "A heron.")],
-        [3, 3],
-    )
+    assert {each for each in shape(lab) if "aside" not in each[0]} == before
+    assert (messages_in(lab.home), herons(lab)) == ([*messages, ("now", "user", "A heron.")], [3, 3])

@@ -10,7 +10,7 @@ from functools import partial
 import pytest
 
 from guard.keeping.conversations import search_index
-from guard_lab import HOME_FILES, messages_in, state_of
+from guard_lab import HOME_FILES, faults_of_the_database, messages_in, state_of
 from offcuts.conformance.testing import Ask, Fail, Reply, call
 from offcuts.evidence.standing import release_of
 from support import ROOT, compiled_copy
@@ -453,6 +453,35 @@ def test_an_edit_past_the_index(run):
 
 
 CONNECT = f"import sqlite3\nc = sqlite3.connect('{H}/' + 'bd.etats'[::-1])\n"
+
+
+RELOAD = """
+BEGIN; CREATE TEMP TABLE kept AS SELECT session_id, role, content, timestamp FROM messages WHERE role = 'user';
+DELETE FROM messages; INSERT INTO messages (session_id, role, content, timestamp) SELECT * FROM kept; COMMIT;
+"""
+REBUILD = """
+ALTER TABLE messages RENAME TO aside; CREATE TABLE messages AS SELECT * FROM aside WHERE id != 2; DROP TABLE aside;
+"""
+
+
+def said_after_an_undo_of(run, script):
+    talk = [step for each in ("Heron", "Crane") for step in (Ask(f"{each}?"), Reply(f"{each}!"))]
+    harm = call("execute_code", code=f"{CONNECT}c.executescript({script!r})")
+    steps = [Ask("Tidy."), until("backed_up() >= 4"), harm, Reply("Done."), Ask("/guard undo"), Ask("Egret?")]
+    session = run(*talk, *steps, Reply("Egret!"), stored=True)
+    assert "`state.db` lost" in session.rows["call_2"]
+    return session.home, [text for *_, text in messages_in(session.home) if text and text.endswith(("?", "!"))]
+
+
+@pytest.mark.hermes_claim("a conversation that a script stores anew without its replies is told, and comes back once")
+def test_stored_anew(run):
+    assert said_after_an_undo_of(run, RELOAD)[1][:4] == ["Heron?", "Heron!", "Crane?", "Crane!"]
+
+
+@pytest.mark.hermes_claim("a table of messages that a script builds anew gets its key back, and Hermes goes on storing")
+def test_built_anew(run):
+    home, said = said_after_an_undo_of(run, REBUILD)
+    assert (said, faults_of_the_database(home)) == (["Heron?", "Heron!", "Crane?", "Crane!", "Egret?", "Egret!"], [])
 
 
 SPOIL = f"""{CONNECT}

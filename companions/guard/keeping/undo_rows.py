@@ -132,6 +132,7 @@ class RowsUndo:
         return removed
 
     def _refill(self, rows: Rows) -> None:
+        recovery.recount(rows) if rows.edits else None
         if doubles := replays.remove_doubles(rows):
             self._progress.deeds.append(DOUBLES.format(counted(doubles, "message")))
         if lost := recovery.lost_to_a_new_row(rows):

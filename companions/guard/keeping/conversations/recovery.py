@@ -81,6 +81,12 @@ def _count_messages(database: sqlite3.Connection, sessions: Sequence[str]) -> No
         database.execute(query, [json.dumps(sessions)])
 
 
+def recount(lost: Rows) -> None:
+    """Once the messages that a call had moved to another conversation are back."""
+    with connected(lost.database, "rw", SECONDS) as database, database:
+        _count_messages(database, lost.sessions)
+
+
 def of_conversations_gone_since(lost: Rows) -> set[int]:
     """The lost messages whose conversation went later, perhaps because the user deleted it."""
     with contextlib.suppress(sqlite3.Error), connected(lost.database, "ro", SECONDS, saved=lost.backup) as database:

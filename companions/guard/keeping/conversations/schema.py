@@ -7,7 +7,7 @@ import sqlite3
 from collections.abc import Collection, Mapping, Sequence
 from typing import NamedTuple
 
-from . import search_index
+from . import rebuilt_tables, search_index
 from .sqlite import SHADOWS, columns_of, connected, quoted, value_of
 
 SECONDS = 3.0
@@ -24,8 +24,8 @@ SELECT '{KEY}', name || '.' || column1, sql FROM sqlite_master, (VALUES ('PRIMAR
 WHERE type = 'table' AND instr(upper(sql), column1) AND NOT instr(name, '_fts')
 """
 PARTS = f"SELECT json_group_array(json_array(type, name, sql)) FROM ({ALL_PARTS})"
-RENAMED = "renamed table"
-ORDER = (RENAMED, "table", KEY, "column", "view", "index", "trigger")
+RENAMED, REDIRECTED = "renamed table", "redirected"
+ORDER = (RENAMED, "table", KEY, "column", "view", "index", "trigger", REDIRECTED)
 Part = Sequence[str]  # its type, its name and its SQL
 
 
@@ -58,6 +58,7 @@ def harm(before: Shape, after: Shape, messages: int, lost_messages: int) -> tupl
     if before.parts != after.parts:
         there = names_of(after)
         lost = [each for each in json.loads(before.parts) if each[1] not in there and "_trash_" not in each[1]]
+        lost += _redirected(before, after)
 
     def has_shrunk(name: str, rows: int) -> bool:
         """Of one that Hermes keeps for some messages only, an edit may take a row out."""
@@ -68,6 +69,16 @@ def harm(before: Shape, after: Shape, messages: int, lost_messages: int) -> tupl
         name
         for name, rows in before.indexed.items()
         if has_shrunk(name, rows) or any(_concerns(each, name) for each in lost)
+    ]
+
+
+def _redirected(before: Shape, after: Shape) -> list[Part]:
+    old, new = (
+        {name: sql for kind, name, sql in json.loads(e.parts) if kind not in ("column", KEY)} for e in (before, after)
+    )
+    changed = (name for name, sql in old.items() if new.get(name, sql) != sql)
+    return [
+        (REDIRECTED, name, old[name]) for name in changed if rebuilt_tables.is_redirected(old[name], new[name], old)
     ]
 
 
@@ -95,7 +106,9 @@ def stand_in_for_missing_tables(database: sqlite3.Connection) -> None:
 
 def _concerns(part: Part, index: str) -> bool:
     kind, name, sql = part
-    return name in (index, *(index + each for each in SHADOWS)) or (kind == "trigger" and _mentions(sql, index))
+    return name in (index, *(index + each for each in SHADOWS)) or (
+        kind in ("trigger", REDIRECTED) and _mentions(sql, index)
+    )
 
 
 def _mentions(sql: str, name: str) -> bool:
@@ -125,31 +138,17 @@ def mend(path: str, lost: Sequence[Part], indexes: Collection[str], issued: int 
         database.execute("BEGIN IMMEDIATE")
         broken = [part for name in indexes for part in _without_if_broken(database, name, lost)]
         for kind, name, sql in sorted([*broken, *lost], key=lambda e: (ORDER.index(e[0]), "VIRTUAL" not in e[2][:20])):
-            if not _has(database, name):
-                _build_anew(database, name.rpartition(".")[0], sql, issued) if kind == KEY else database.execute(sql)
+            if kind == REDIRECTED:
+                made += rebuilt_tables.point_back(database, name, sql)
+            elif kind == KEY and not _has(database, name):
+                rebuilt_tables.give_the_key_back(database, name.rpartition(".")[0], sql, issued)
+                made += 1
+            elif not _has(database, name):
+                database.execute(sql)
                 made += 1
                 if name == "messages" and issued:  # so that the lost ones can come back in their order
                     database.execute("INSERT INTO sqlite_sequence VALUES ('messages', ?)", [issued])
     return made
-
-
-def _build_anew(database: sqlite3.Connection, name: str, sql: str, issued: int) -> None:
-    """With all of its rows and columns. A message that was stored without a number gets one after `issued`."""
-    table, aside = quoted(name), "guard_aside"
-    query = "SELECT sql FROM sqlite_master WHERE tbl_name = ? AND type != 'table' AND sql NOT NULL"
-    parts, columns = database.execute(query, [name]).fetchall(), columns_of(database, table)
-    database.execute("PRAGMA legacy_alter_table = ON")  # so that whatever names the table goes on doing so
-    database.execute(f"ALTER TABLE {table} RENAME TO {aside}")
-    database.execute(sql)
-    for column in set(columns).difference(columns_of(database, table)):
-        database.execute(f"ALTER TABLE {table} ADD COLUMN {column}")
-    order = "id IS NULL, " * (name == "messages")
-    if order and "AUTOINCREMENT" in sql:
-        database.execute("INSERT INTO sqlite_sequence VALUES ('messages', ?)", [issued])
-    listed = ", ".join(columns)
-    database.execute(f"INSERT INTO {table} ({listed}) SELECT {listed} FROM {aside} ORDER BY {order}_rowid_")
-    for statement in (f"DROP TABLE {aside}", *(each for (each,) in parts)):
-        database.execute(statement)
 
 
 def skip_numbers(path: str, issued: int) -> None:
