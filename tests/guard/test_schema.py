@@ -142,3 +142,23 @@ def test_a_table_that_was_built_anew_gets_its_key_and_what_refers_to_it_back(ung
     lab.say("now", "A heron."), lab.guard("undo")
     assert {each for each in shape(lab) if "aside" not in each[0]} == before
     assert (messages_in(lab.home), herons(lab)) == ([*messages, ("now", "user", "A heron.")], [3, 3])
+
+
+ANEW = "ALTER TABLE sessions RENAME TO aside; CREATE TABLE sessions AS {}; DROP TABLE aside"
+
+
+def test_a_row_that_keeps_the_key_out_stops_nothing_else_and_is_named(lab):
+    before = shape(lab)
+    sql(lab, ANEW.format("SELECT * FROM aside UNION ALL SELECT * FROM aside") + "; DELETE FROM messages WHERE id = 1")
+    assert ("`sessions` still lacks its key" in lab.guard("undo"), len(messages_in(lab.home))) == (True, 6)
+    lab.database.executescript("DELETE FROM sessions WHERE rowid > 2")
+    assert ("Undid 1" in lab.guard("undo 1"), shape(lab)) == (True, before)
+
+
+def test_the_key_comes_back_after_the_values_that_it_needs(unguarded):
+    needed = "UPDATE sqlite_master SET sql = replace(sql, 'tool_name TEXT', 'tool_name TEXT NOT NULL')"
+    unguarded.database.executescript("UPDATE messages SET tool_name = 'clock'")
+    unguarded.database.executescript(f"PRAGMA writable_schema = ON; {needed}; PRAGMA writable_schema = RESET")
+    before = shape(lab := unguarded.start()), messages_in(lab.home)
+    sql(lab, ANEW.replace("sessions", "messages").format("SELECT id, session_id, role, content, timestamp FROM aside"))
+    assert ("Undid 1" in lab.guard("undo"), (shape(lab), messages_in(lab.home))) == (True, before)

@@ -473,3 +473,19 @@ def test_a_reload_of_most_conversations_is_told_even_while_another_hermes_may_wr
     lab.say("third", "A heron.", "A crane."), lab.keeper.back_up(10)
     script = RELOAD("content = 'A heron.'", "content").replace("session_id = 'old'", "1")
     assert "lost 8 messages." in lab.call("", lambda: by_a_stranger(lab, script))
+
+
+@pytest.mark.parametrize(
+    "steps",
+    [["DELETE FROM messages WHERE session_id = 'old'", ADD("A bird.")], [RELOAD(1, "'A'"), RELOAD(1, "'B'")]],
+    ids=["in two commits", "twice"],
+)
+def test_so_is_a_reload_in_several_steps(lab, steps):
+    def call():
+        for each in steps:
+            by_a_stranger(lab, each), lab.keeper.watch.read_along(), lab.keeper.watch.read_along()
+            lab.keeper.back_up(10)
+
+    before = messages_in(lab.home)
+    assert "lost 3 messages." in lab.call("", call)
+    assert ("in their place was removed" in lab.guard("undo"), messages_in(lab.home)) == (True, before)

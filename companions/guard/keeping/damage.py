@@ -371,16 +371,17 @@ def put_back_what_cannot_wait(
 
 
 def mend_what_cannot_wait(rows: Rows, census: Census) -> bool:
-    """The schema, if Hermes can store no message without it."""
+    """The schema, if Hermes can store no message without it. Returns whether it changed the database."""
+    is_mended = False
     if rows.parts and schema.blocks_writes(rows.parts, schema.Shape(*census.shape)):
         with contextlib.suppress(sqlite3.Error):
             schema.mend(rows.database, rows.parts, rows.unindexed, rows.issued)
-            rows.parts_are_back = True
+            is_mended, rows.parts_are_back = True, not schema.lacking_keys(rows.database, rows.parts)
             if census.size <= QUICKLY_INDEXED_BYTES:
                 for name in rows.unindexed:
                     search_index.fill(rows.database, name)
                 rows.indexes_are_back = True
-    return rows.parts_are_back
+    return is_mended
 
 
 def _texts_of(change: Change, store: Store) -> list[bytes]:

@@ -20,6 +20,7 @@ GONE = "Left, because the rows have gone since: {}. If a later change took them,
 ARCHIVED = "Back among what Hermes has compacted since, where a search finds it but the model does not see it: {}."
 THERE_AGAIN = "There again already, and so not added a second time: {}."
 DOUBLES = "Hermes had stored {} a second time, and those doubles were removed."
+NO_KEY = "The table {} still lacks its key, since a row is doubled or lacks a value. Mend that, and `undo {}` again."
 OTHERS = "What had been stored in their place was removed: {}."
 UNSAVED = "{} had not been backed up yet."
 PERHAPS_SAVED = "{} had not been backed up yet, but may have been saved from the damaged file."
@@ -70,6 +71,10 @@ class RowsUndo:
             )
         if rows.tables or rows.instead:
             self._swap_other_rows(rows)
+        if rows.parts and os.path.exists(rows.database) and schema.lacking_keys(rows.database, rows.parts):
+            self._mend(rows)  # the rows may fit, now that they have their values
+            for table in {name.rpartition(".")[0] for _, name, _ in schema.lacking_keys(rows.database, rows.parts)}:
+                self._progress.leave_rows(NO_KEY.format(shown(table), self._progress.event.id), can_force=False)
 
     def _swap_other_rows(self, rows: Rows) -> None:
         unwanted, wanted = (rows.tables, rows.instead) if rows.were_added else (rows.instead, rows.tables)

@@ -200,6 +200,7 @@ class Tally:
             return next(iter(self.all_in([path], before, span)), rows)
         if rows and trail:
             rows.other_messages = sorted(trail.the_calls.other_messages)
+            rows.messages = sorted(set(rows.messages).difference(rows.other_messages))  # of a second reload
             rows.not_backed_up = max(rows.not_backed_up, trail.the_calls.unsaved)
         rows = _with_other_rows(rows, path, trail) if trail else rows
         return with_lost_parts(rows, path, old, new, self._own_parts)

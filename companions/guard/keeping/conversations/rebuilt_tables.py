@@ -9,7 +9,18 @@ from .sqlite import columns_of, quoted, tables_in, value_of
 WORD = re.compile(r'"[^"]*"|\w+|\S')
 
 
-def give_the_key_back(database: sqlite3.Connection, name: str, sql: str, issued: int) -> None:
+def give_the_key_back(database: sqlite3.Connection, name: str, sql: str, issued: int) -> bool:
+    """False if a row does not fit the earlier form, as when a column that it needs is still empty."""
+    database.execute("SAVEPOINT as_it_is")
+    try:
+        _build_anew(database, name, sql, issued)
+    except sqlite3.IntegrityError:
+        database.execute("ROLLBACK TO as_it_is")
+        return False
+    return True
+
+
+def _build_anew(database: sqlite3.Connection, name: str, sql: str, issued: int) -> None:
     """With all of its rows and columns. A message that was stored without a number gets one after `issued`."""
     table, aside = quoted(name), "guard_aside"
     query = "SELECT sql FROM sqlite_master WHERE tbl_name = ? AND type != 'table' AND sql NOT NULL"

@@ -147,7 +147,8 @@ def remove_the_others(lost: Rows) -> list[int]:
         numbers = [
             number
             for number, session, at in database.execute(SAVED_AND_THERE, [json.dumps(lost.other_messages)]).fetchall()
-            if not lost.not_backed_up or value_of(database, "SELECT ? <= ?", at, newest.get(session))
+            if session in newest
+            if not lost.not_backed_up or value_of(database, "SELECT ? <= ?", at, newest[session])
         ]
         for batch in in_short_turns(numbers):
             with database:

@@ -141,14 +141,18 @@ def mend(path: str, lost: Sequence[Part], indexes: Collection[str], issued: int 
             if kind == REDIRECTED:
                 made += rebuilt_tables.point_back(database, name, sql)
             elif kind == KEY and not _has(database, name):
-                rebuilt_tables.give_the_key_back(database, name.rpartition(".")[0], sql, issued)
-                made += 1
+                made += rebuilt_tables.give_the_key_back(database, name.rpartition(".")[0], sql, issued)
             elif not _has(database, name):
                 database.execute(sql)
                 made += 1
                 if name == "messages" and issued:  # so that the lost ones can come back in their order
                     database.execute("INSERT INTO sqlite_sequence VALUES ('messages', ?)", [issued])
     return made
+
+
+def lacking_keys(path: str, lost: Sequence[Part]) -> list[Part]:
+    with connected(path, "ro", SECONDS) as database:
+        return [each for each in lost if each[0] == KEY and not _has(database, each[1])]
 
 
 def skip_numbers(path: str, issued: int) -> None:
