@@ -126,3 +126,16 @@ def test_rows_that_were_stored_again_under_new_names_are_not_doubled(lab):
     lab.guard("undo 1")
     with closing(sqlite3.connect(lab.home / NAME)) as database:
         assert database.execute("SELECT count(*), count(DISTINCT text) FROM facts").fetchone() == (9, 9)
+
+
+@pytest.mark.parametrize("key", ["counted", "named"])
+def test_a_sweep_and_a_loss_in_one_table_are_undone_beside_later_rows(lab, key):
+    rows, _ = harm(lab, key, "UPDATE facts SET stamp = 7; DELETE FROM facts WHERE text = 'Fact 3'")
+    run(lab, LATER)
+    assert ("force" in lab.guard("undo 1"), run(lab, "")[0]) == (False, {*rows, ("Later 0", "Laters 0", 0)})
+
+
+@pytest.mark.parametrize(("index", "is_said"), [(SEARCH, False), (SEARCH.replace(", content=facts", ""), True)])
+def test_an_index_that_cannot_be_made_again_is_said_to_lack_later_rows(lab, index, is_said):
+    harm(lab, "counted", "DROP TRIGGER added", index + ADDED), run(lab, LATER)
+    assert ("index the later rows again" in lab.guard("undo 1")) == is_said

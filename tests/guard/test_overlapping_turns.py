@@ -8,6 +8,8 @@ import pytest
 
 from guard.hermes import host
 
+ENDS = ("transform_llm_output", "post_llm_call", "on_session_end")
+
 
 @pytest.fixture
 def by_itself(monkeypatch):
@@ -58,9 +60,28 @@ def test_the_curator_has_a_turn_of_its_own_and_is_told(unguarded, by_itself):
 
 def test_the_answer_to_an_earlier_request_does_not_end_a_later_one(unguarded):
     def answer():
-        for hook in ("transform_llm_output", "post_llm_call", "on_session_end"):
+        for hook in ENDS:
             lab.fire(hook, turn_id="first")
 
     lab = unguarded.start("api_server")
     lab.fire("pre_llm_call", platform="api_server", turn_id="second")
     assert call_during(lab, answer) == [True, True]
+
+
+@pytest.mark.parametrize("is_in_a_call", [True, False])
+def test_nor_does_the_answer_to_a_later_request_end_an_earlier_one(unguarded, is_in_a_call):
+    def a_whole_turn():
+        for hook in ("pre_llm_call", *ENDS):
+            lab.fire(hook, platform="api_server", turn_id="second")
+
+    def call(_):
+        a_whole_turn() if is_in_a_call else None
+        return lab.bash("rm $HERMES_HOME/SOUL.md")
+
+    lab, ids = unguarded.start("api_server"), {"tool_name": "mcp_tool", "session_id": "now", "turn_id": "first"}
+    lab.fire("pre_llm_call", platform="api_server", turn_id="first")
+    None if is_in_a_call else a_whole_turn()
+    lab.fire("pre_tool_call", args={}, **ids)
+    result = lab.ctx.middleware["tool_execution"]({}, call, **ids)
+    reply, *_ = [lab.fire(hook, response_text="Done.", turn_id="first") for hook in ENDS]
+    assert ["A call of `mcp_tool` changed" in each for each in (result, reply)] == [True, True]

@@ -149,7 +149,8 @@ ANEW = "ALTER TABLE sessions RENAME TO aside; CREATE TABLE sessions AS {}; DROP 
 
 def test_a_row_that_keeps_the_key_out_stops_nothing_else_and_is_named(lab):
     before = shape(lab)
-    sql(lab, ANEW.format("SELECT * FROM aside UNION ALL SELECT * FROM aside") + "; DELETE FROM messages WHERE id = 1")
+    twin = "INSERT INTO sessions (id, model) VALUES ('old', 'other'); DELETE FROM messages WHERE id = 1"
+    sql(lab, f"{ANEW.format('SELECT * FROM aside')}; {twin}")
     assert ("`sessions` still lacks its key" in lab.guard("undo"), len(messages_in(lab.home))) == (True, 6)
     lab.database.executescript("DELETE FROM sessions WHERE rowid > 2")
     assert ("Undid 1" in lab.guard("undo 1"), shape(lab)) == (True, before)
@@ -161,4 +162,10 @@ def test_the_key_comes_back_after_the_values_that_it_needs(unguarded):
     unguarded.database.executescript(f"PRAGMA writable_schema = ON; {needed}; PRAGMA writable_schema = RESET")
     before = shape(lab := unguarded.start()), messages_in(lab.home)
     sql(lab, ANEW.replace("sessions", "messages").format("SELECT id, session_id, role, content, timestamp FROM aside"))
+    assert ("Undid 1" in lab.guard("undo"), (shape(lab), messages_in(lab.home))) == (True, before)
+
+
+def test_exact_doubles_neither_keep_the_key_out_nor_hide_a_loss(lab):
+    before, rows = (shape(lab), messages_in(lab.home)), "SELECT * FROM aside WHERE session_id = 'now'"
+    assert "lost 3 messages" in sql(lab, ANEW.replace("sessions", "messages").format(f"{rows} UNION ALL {rows}"))
     assert ("Undid 1" in lab.guard("undo"), (shape(lab), messages_in(lab.home))) == (True, before)

@@ -436,6 +436,7 @@ def test_a_rewrite_before_the_call_of_which_the_backup_has_not_learnt_is_no_loss
     assert by_turns_with_a_stranger(lab, REWRITE("").replace("'old'", "'now'"), "SELECT 1 FROM messages") == "{}"
 
 
+EMPTY = "DELETE FROM messages WHERE id <= 3"
 RELOAD = """
 BEGIN; CREATE TEMP TABLE kept AS SELECT * FROM messages WHERE session_id = 'old' AND {};
 DELETE FROM messages WHERE session_id = 'old';
@@ -477,8 +478,8 @@ def test_a_reload_of_most_conversations_is_told_even_while_another_hermes_may_wr
 
 @pytest.mark.parametrize(
     "steps",
-    [["DELETE FROM messages WHERE session_id = 'old'", ADD("A bird.")], [RELOAD(1, "'A'"), RELOAD(1, "'B'")]],
-    ids=["in two commits", "twice"],
+    [[EMPTY, ADD("A bird."), ADD("A fish.")], [ADD("A bird."), EMPTY], [RELOAD(1, "'A'"), RELOAD(1, "'B'")]],
+    ids=["row by row", "the new ones first", "twice"],
 )
 def test_so_is_a_reload_in_several_steps(lab, steps):
     def call():

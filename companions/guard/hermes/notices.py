@@ -42,6 +42,7 @@ class Turn:
     audience: Audience = Audience.OWNER
     agent: Any = None  # of the API server, for its stream
     name: str = ""  # Hermes's own, where it has one
+    overtaken: tuple[str, ...] = ()  # the names of that conversation's earlier turns, which may still be running
     thread: threading.Thread = field(default_factory=threading.current_thread)
     is_from_elsewhere: bool = False  # and is told in the home channel
 

@@ -30,6 +30,7 @@ class Registration:
         self.guard, self._root = Guard(self.teller), root_of(host.home())
         self._loads: dict[str, Hooks] = {}  # by profile
         self._stopping: threading.Timer | None = None
+        self._in_a_call: list[tuple[str, str]] = []  # each running one's conversation and turn
 
     def register(self) -> None:
         reloading.running()[self._root] = self
@@ -108,6 +109,7 @@ class Registration:
 
     def _follow(self, session_id: str = "", turn_id: str = "", **_: Any) -> None:
         """A compression may give a conversation a new id in the middle of its turn."""
+        self.teller.resume(session_id, turn_id)
         if earlier := self.teller.follow(session_id, turn_id):
             self.guard.keeper().watch.own_work.rename(earlier, session_id)
 
@@ -149,7 +151,11 @@ class Registration:
     def _around_a_call(self, args: Any, next_call: Callable[[Any], Any], **call: Any) -> Any:
         if call.get("tool_name") not in HARMLESS:
             harmless(self.guard.approvals.starts)(**call)
-        result = next_call(args)
+        self._in_a_call.append(whose := (call.get("session_id") or "", call.get("turn_id") or ""))
+        try:
+            result = next_call(args)
+        finally:
+            self._in_a_call.remove(whose)
         told = harmless(self._on_result)(**call | {"result": result})
         harmless(self._wait_for_the_hooks)() if call.get("tool_name") not in HARMLESS else None
         return told or result
@@ -174,7 +180,7 @@ class Registration:
         if _is_a_review(platform):
             return None
         self._follow(session_id, turn_id)
-        if not self.teller.is_in_another_turn(session_id, turn_id):
+        if not (self.teller.is_in_another_turn(session_id, turn_id) or self._another_in_a_call(session_id, turn_id)):
             self.guard.end_turn(session_id)
         if not hasattr(self._ctx, "register_middleware") and (note := self.teller.note_for_the_parent_of(session_id)):
             return f"{response_text}\n\n[Guard: {note}]"  # no hook there sees the result of a delegation
@@ -191,12 +197,19 @@ class Registration:
     ) -> None:
         if not (_is_a_review(platform) or self.teller.is_in_another_turn(session_id, turn_id)):
             self._follow(session_id, turn_id)
-            self.guard.end_turn(session_id)
+            if not (other := self._another_in_a_call(session_id, turn_id)):
+                self.guard.end_turn(session_id)
             self.teller.end(session_id, assistant_response or "", was_interrupted=interrupted)
+            self.teller.resume(session_id, other)
         if host.ends_without_a_word():
             self.guard.keeper().do(Watch.let_go)
         elif not self.teller.is_in_a_turn:
             self.guard.keeper().rest_soon()
+
+    def _another_in_a_call(self, session: str, turn: str) -> str:
+        """The name of such a turn of that conversation."""
+        others = (name for its, name in list(self._in_a_call) if its == session and turn and name not in ("", turn))
+        return next(others, "")
 
     async def _slash_command(self, raw: str = "", platform: str = "", **_: Any) -> str:
         """On a thread, so that a long undo holds up no other chat."""

@@ -19,6 +19,7 @@ from .notices import Note, Turn, card_of, joined
 from .owner import LOCAL, Audience
 
 LONGEST_TURN_SECONDS, MOST_ENDED = 3_600, 500
+MOST_OVERTAKEN = 20
 REDRAW_SECONDS = 2.0
 
 
@@ -43,6 +44,7 @@ class Teller:
             earlier = self._turns.pop(session, Turn(""))
             self._turns = {name: turn for name, turn in self._turns.items() if turn.began > stale}
             turn = Turn(platform, self._parents.pop(session, ""), waiting=earlier.waiting, name=name)
+            turn.overtaken = tuple(filter(None, (*earlier.overtaken, earlier.name)))[-MOST_OVERTAKEN:]
             self._renamed.pop(session, None)  # it has been resumed
             turn.send, turn.audience = chat.sender_for(platform), audience
             if audience is Audience.OWNER_ALONE and not self._turns:
@@ -75,6 +77,13 @@ class Teller:
     def is_in_another_turn(self, session: str, name: str) -> bool:
         """As when a client sends a second request before the first is answered."""
         return bool(name and (turn := self._turns.get(session)) and turn.name not in ("", name))
+
+    def resume(self, session: str, name: str) -> None:
+        """If that turn goes on after a later one of its conversation has ended."""
+        with self._lock:
+            if session not in self._turns and (ended := self._ended.get(session)) and name in ended.overtaken:
+                others = tuple(each for each in ended.overtaken if each != name)
+                self._turns[session] = replace(ended, name=name, overtaken=others, waiting=[])
 
     def only_session(self) -> str:
         """Older builds do not say whose call it is, and then only a lone turn does."""

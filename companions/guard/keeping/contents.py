@@ -177,6 +177,13 @@ def _has_lost_its_texts(copy: sqlite3.Connection, table: str, column: str) -> bo
     return value_of(copy, f"SELECT count(*) FROM ({texts})") > FEW_ROWS and not value_of(copy, left)
 
 
+def has_an_index_that_lost_a_trigger(old: Entry, new: Entry, store: Store) -> bool:
+    """One with a text of its own, which cannot be made again from its table."""
+    before, after = (_tables_of(each, store) or {} for each in (old, new))
+    lost = " ".join(e.sql for name, e in before.items() if name not in after and e.sql.startswith("CREATE TRIGGER"))
+    return any(f"{name}_content" in before and name in lost for name in before)
+
+
 def is_readable(entry: Entry, store: Store) -> bool:
     return _tables_of(entry, store) is not None
 

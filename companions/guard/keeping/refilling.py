@@ -28,6 +28,7 @@ from .renumbering import (
     HIDDEN,
     has_an_index_without_triggers,
     has_hidden_numbers,
+    has_lasting_keys,
     has_lost_a_number,
     hidden_numbers,
     is_referred_to,
@@ -109,6 +110,8 @@ def _refill(
         for name in triggers.deleting_from(cleared):
             echoes.take_back(database, name)
         refill.incomplete += [e for e in overwritten if not _bring_values_back(database, e, is_outdated=is_outdated)]
+        for name in (each for each in names if each not in overwritten and _has_kept_most_keys(database, each)):
+            _bring_values_back(database, name, is_outdated=True)  # only those of a sweep are surely the call's
         # While only later rows refer to them.
         refill.renumbered = [each for each in triggers.deleting_from(names) if make_way(database, each)]
         for name in names:
@@ -126,6 +129,11 @@ def _refill(
         _bring_views_and_counters_back(database)
     refill.echoed = [each for each in refill.echoed if not echoes.still_there(database, each)]
     return all(rows_in(database, name) >= count for name, count in least.items())
+
+
+def _has_kept_most_keys(database: sqlite3.Connection, name: str) -> bool:
+    """Of a kind that is not given out again, so that each still stands for the same row."""
+    return has_lasting_keys(database, name) and _keys_gone_from(database, name) < rows_in(database, name, "old") / 2
 
 
 def _keys_gone_from(database: sqlite3.Connection, name: str) -> int:

@@ -47,6 +47,12 @@ def has_hidden_numbers(database: sqlite3.Connection, name: str) -> bool:
     return not (_number_column(database, name) or re.search(r"(?i)without\s+rowid[^)]*$", tables_in(database)[name]))
 
 
+def has_lasting_keys(database: sqlite3.Connection, name: str) -> bool:
+    if name not in tables_in(database) or key_of(database, quoted(name)) == [HIDDEN]:
+        return False
+    return not _number_column(database, name) or "AUTOINCREMENT" in tables_in(database)[name].upper()
+
+
 def hidden_numbers(
     database: sqlite3.Connection, name: str, others: Collection[str]
 ) -> tuple[list[tuple[int, int]], int]:

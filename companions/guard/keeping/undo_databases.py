@@ -41,6 +41,7 @@ ADDED_STAY = (
     "Rows that were added to {} in {} during that call stay, since some may be their own program's."
     " `undo {} force` puts the whole earlier database back, without them and without its later rows."
 )
+NO_TRIGGER = "A search index of {} lacked a trigger meanwhile, so its plugin may have to index the later rows again."
 MADE_STAYS = "The table {} was made in {} during that call, and stays."
 HAS_NEW_ROWS = (
     "a new one has rows of its own by now; `undo {} force` puts the old rows in their place, and can be undone"
@@ -76,6 +77,9 @@ class DatabasePlans:
                 f"what is there now could not be kept; `undo {self._event.id} force` replaces it all the same"
             )
         if merged := self._merged(change, now, wanted, is_as_left=bool(is_as_left)):
+            if not is_as_left and contents.has_an_index_that_lost_a_trigger(wanted, now, self._store):
+                remark = NO_TRIGGER.format(listed([change.path], self._store.homes))
+                self._progress.once_done.setdefault(change.path, []).append(remark)
             return [] if contents.holds_the_same(now, merged, self._store) else [Change(change.path, now, merged)]
         if not (is_as_left or self._force):
             raise NeedsForceError(NEWER_ROWS.format(self._event.id))

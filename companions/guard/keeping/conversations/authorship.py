@@ -44,8 +44,8 @@ class Found:
     def __init__(self) -> None:
         self.cells, self._gone, self._instead = set[Cell](), list[Lost](), list[Lost]()
         self.messages: set[int] = set()  # that went
-        self.other_messages: set[int] = set()  # that took their place
-        self.unsaved = 0  # how many more went for those
+        self.other_messages: set[int] = set()  # that were stored
+        self.unsaved = 0  # how many more went, which the backup never had
 
     def add(self, cells: set[Cell], gone: list[Lost], instead: list[Lost]) -> None:
         self.cells, self._gone, self._instead = self.cells | cells, self._gone + gone, self._instead + instead
@@ -142,7 +142,7 @@ class Trail:
                 new = {cell for cell, value in values.items() if self._values.get(cell) != value}
                 rows = other_tables.differences(earlier, tables)
                 if self._no_hermes_can_have_written(since, afterwards := afterwards or self._now()):
-                    self.the_calls.other_messages |= went.instead
+                    self.the_calls.other_messages |= went.arrived
                     self.the_calls.unsaved += went.unsaved
                 if self._judge(new, edits, rows, since, afterwards):
                     self.the_calls.messages |= went.messages | went.rewritten

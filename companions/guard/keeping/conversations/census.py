@@ -109,7 +109,7 @@ class Rows:
     issued: int = 0  # the highest id before the table of messages went
     instead: list[other_tables.Lost] = field(default_factory=list)  # the rows that took the place of those in `tables`
     left_in_view: list[int] = field(default_factory=list)  # a message of each harmed conversation that still showed one
-    other_messages: list[int] = field(default_factory=list)  # that took the place of `messages`, and go as they return
+    other_messages: list[int] = field(default_factory=list)  # the call's own, which go where `messages` return
 
     def without(self, told: "Rows", *, is_undone: bool) -> "Rows | None":
         """What is left to tell. A message that went and has come back was counted as one that the backup lacks."""

@@ -92,6 +92,9 @@ class Tally:
                     after.censuses[path] = census_of(self._store, path, new, is_between_calls=False)
                     if rows.parts[0][0] == schema.RENAMED:  # only now can its rows be counted
                         found += filter(None, [self._of(path, old, before, after, span)])
+                    elif new and (mended := after.censuses[path]) and mended.messages < new.messages:
+                        again = self._of(path, old, before, after, span) or rows  # doubles may have hidden a loss
+                        rows.backup, rows.messages = rows.backup or again.backup, again.messages
         return found, quiet
 
     def all_in(self, paths: Collection[str], before: Look, span: Span) -> list[Rows]:

@@ -12,15 +12,17 @@ WORD = re.compile(r'"[^"]*"|\w+|\S')
 def give_the_key_back(database: sqlite3.Connection, name: str, sql: str, issued: int) -> bool:
     """False if a row does not fit the earlier form, as when a column that it needs is still empty."""
     database.execute("SAVEPOINT as_it_is")
-    try:
-        _build_anew(database, name, sql, issued)
-    except sqlite3.IntegrityError:
-        database.execute("ROLLBACK TO as_it_is")
-        return False
-    return True
+    for has_doubles in (False, True):  # to look for them takes much longer
+        try:
+            _build_anew(database, name, sql, issued, has_doubles=has_doubles)
+        except sqlite3.IntegrityError:
+            database.execute("ROLLBACK TO as_it_is")
+        else:
+            return True
+    return False
 
 
-def _build_anew(database: sqlite3.Connection, name: str, sql: str, issued: int) -> None:
+def _build_anew(database: sqlite3.Connection, name: str, sql: str, issued: int, *, has_doubles: bool) -> None:
     """With all of its rows and columns. A message that was stored without a number gets one after `issued`."""
     table, aside = quoted(name), "guard_aside"
     query = "SELECT sql FROM sqlite_master WHERE tbl_name = ? AND type != 'table' AND sql NOT NULL"
@@ -34,7 +36,8 @@ def _build_anew(database: sqlite3.Connection, name: str, sql: str, issued: int) 
     if order and "AUTOINCREMENT" in sql:
         database.execute("INSERT INTO sqlite_sequence VALUES ('messages', ?)", [issued])
     listed = ", ".join(columns)
-    database.execute(f"INSERT INTO {table} ({listed}) SELECT {listed} FROM {aside} ORDER BY {order}_rowid_")
+    rows = f"SELECT {listed} FROM {aside}" + f" GROUP BY {listed}" * has_doubles
+    database.execute(f"INSERT INTO {table} ({listed}) {rows} ORDER BY {order}_rowid_")
     for statement in (f"DROP TABLE {aside}", *(each for (each,) in parts)):
         database.execute(statement)
 
