@@ -72,7 +72,7 @@ def test_the_answer_to_an_earlier_request_does_not_end_a_later_one(unguarded):
 def test_nor_does_the_answer_to_a_later_request_end_an_earlier_one(unguarded, is_in_a_call):
     def a_whole_turn():
         for hook in ("pre_llm_call", *ENDS):
-            lab.fire(hook, platform="api_server", turn_id="second")
+            lab.fire(hook, platform="api_server", turn_id="second" * (hook != "transform_llm_output"))
 
     def call(_):
         a_whole_turn() if is_in_a_call else None

@@ -207,8 +207,8 @@ class Registration:
             self.guard.keeper().rest_soon()
 
     def _another_in_a_call(self, session: str, turn: str) -> str:
-        """The name of such a turn of that conversation."""
-        others = (name for its, name in list(self._in_a_call) if its == session and turn and name not in ("", turn))
+        """The name of such a turn of that conversation. Up to 0.19, a reply does not say which turn it ends."""
+        others = (name for its, name in list(self._in_a_call) if its == session and name not in ("", turn))
         return next(others, "")
 
     async def _slash_command(self, raw: str = "", platform: str = "", **_: Any) -> str:
