@@ -19,7 +19,7 @@ REMOVE = "INSERT INTO search (search, rowid, text) VALUES ('delete', old.rowid, 
 SEARCH = "CREATE VIRTUAL TABLE search USING fts5(text, content=facts);"
 INDEX, ADDED = "CREATE INDEX by_stamp ON facts (stamp);", f"CREATE TRIGGER added AFTER INSERT ON facts BEGIN {ADD} END;"
 PARTS = f"""
-{SEARCH} {INDEX} {ADDED}
+{SEARCH} {INDEX} {ADDED} CREATE TABLE tags (name);
 CREATE TRIGGER gone AFTER DELETE ON facts BEGIN {REMOVE} END;
 CREATE TRIGGER edited AFTER UPDATE ON facts BEGIN {REMOVE} {ADD} END;
 """
@@ -40,6 +40,8 @@ HARMS = {
     ),
     "a number in every row": ("UPDATE facts SET stamp = 7", ""),
     "one text": ("UPDATE facts SET text = 'x' WHERE text = 'Fact 2'", ""),
+    "an index and every text": ("DROP INDEX by_stamp; UPDATE facts SET text = 'x'", ""),
+    "an empty table and a row": ("DROP TABLE tags; DELETE FROM facts WHERE text = 'Fact 2'", ""),
     "an index": ("DROP INDEX by_stamp", ""),
     "an index that is made again": ("DROP INDEX by_stamp", INDEX),
     "a trigger": ("DROP TRIGGER added", ""),
@@ -109,7 +111,7 @@ def test_a_careful_script_is_undone_beside_later_rows(lab, key, script):
     run(lab, LATER)
     said = lab.guard("undo")
     assert (run(lab, "")[0] - rows, rows <= run(lab, "")[0]) == ({("Later 0", "Laters 0", 0)}, True)
-    assert ("force" in said, "The table `new` was made" in said) == (False, script == HALF)
+    assert ("force" in said, "`new` was made" in said) == (False, script == HALF)
 
 
 def test_a_loss_and_an_edit_are_both_undone_if_the_later_work_is_elsewhere(lab):

@@ -27,7 +27,6 @@ from .store import EMPTY, Store
 FEW_ROWS = 2  # as a plugin empties from any table in passing
 SCRATCH = re.compile(r"(?i)_*te?mp(?:_|$)")  # a table that was made to be dropped
 BOOKKEEPING = re.compile(r"(?:.*_)?(?:meta|version|migrations)")
-
 UNIQUE_COLUMNS = "SELECT name FROM pragma_index_info((SELECT name FROM pragma_index_list(?) WHERE origin = 'u'))"
 
 
@@ -114,6 +113,8 @@ def harm_between(old: Entry, new: Entry, store: Store) -> Harm:
         return Harm([], [], [], [], made, [])
     names = with_rows_of_their_own(sql := {name: each.sql for name, each in before.items()})
     fewer = [name for name in names if before[name].rows.total() > after.get(name, NO_TABLE).rows.total()]
+    dropped = (name for name in _plain(before) if name not in after and sql[name].startswith("CREATE TABLE"))
+    fewer += [name for name in dropped if name not in fewer]  # which were empty
     changed = [name for name in names if name not in fewer and before[name].rows - after.get(name, NO_TABLE).rows]
     replaced = _tables_where(_has_lost_a_row, old, new, store, changed)
     lost = [*fewer, *replaced] if set(replaced).intersection(_plain(after)) else fewer  # or an index only has new keys

@@ -44,8 +44,10 @@ LOST_PARTS = """
 SELECT sql FROM old.sqlite_master WHERE tbl_name = ? AND type != 'table' AND sql NOT NULL
 AND name NOT IN (SELECT name FROM main.sqlite_master)
 """
-LOST_VIEWS = """
-SELECT sql FROM old.sqlite_master WHERE type = 'view'
+# Since an outdated copy, the plugin itself may have dropped an index or a trigger.
+OTHER_LOST_PARTS = """
+SELECT sql FROM old.sqlite_master WHERE type != 'table' AND sql NOT NULL
+AND (type = 'view' OR NOT :is_outdated AND tbl_name IN (SELECT name FROM main.sqlite_master))
 AND name NOT IN (SELECT name FROM main.sqlite_master UNION SELECT name FROM remains.sqlite_master)
 """
 LOST_COUNTERS = """
@@ -126,7 +128,7 @@ def _refill(
             copy_whole(database, name, "old")
         rebuilt = [each for name in plain for each in rebuild_indexes_of(database, name, lost)]
         least = {name: count for name, count in least.items() if name.removesuffix("_docsize") not in rebuilt}
-        _bring_views_and_counters_back(database)
+        _bring_parts_and_counters_back(database, is_outdated=is_outdated)
     refill.echoed = [each for each in refill.echoed if not echoes.still_there(database, each)]
     return all(rows_in(database, name) >= count for name, count in least.items())
 
@@ -144,9 +146,9 @@ def _keys_gone_from(database: sqlite3.Connection, name: str) -> int:
     return value_of(database, f"SELECT count(*) FROM ({old} EXCEPT {remains})")
 
 
-def _bring_views_and_counters_back(database: sqlite3.Connection) -> None:
-    for (view,) in database.execute(LOST_VIEWS).fetchall():
-        database.execute(view)
+def _bring_parts_and_counters_back(database: sqlite3.Connection, *, is_outdated: bool) -> None:
+    for (part,) in database.execute(OTHER_LOST_PARTS, {"is_outdated": is_outdated}).fetchall():
+        database.execute(part)
     if all("sqlite_sequence" in tables_in(database, each) for each in ("main", "old")):
         database.execute(LOST_COUNTERS)
 

@@ -42,7 +42,7 @@ ADDED_STAY = (
     " `undo {} force` puts the whole earlier database back, without them and without its later rows."
 )
 NO_TRIGGER = "A search index of {} lacked a trigger meanwhile, so its plugin may have to index the later rows again."
-MADE_STAYS = "The table {} was made in {} during that call, and stays."
+MADE_STAYS = "{} was made in {} during that call, and stays."
 HAS_NEW_ROWS = (
     "a new one has rows of its own by now; `undo {} force` puts the old rows in their place, and can be undone"
 )

@@ -106,9 +106,8 @@ def stand_in_for_missing_tables(database: sqlite3.Connection) -> None:
 
 def _concerns(part: Part, index: str) -> bool:
     kind, name, sql = part
-    return name in (index, *(index + each for each in SHADOWS)) or (
-        kind in ("trigger", REDIRECTED) and _mentions(sql, index)
-    )
+    fills_it = kind in ("trigger", REDIRECTED) and _mentions(sql, index)
+    return fills_it or name in (index, *(index + each for each in SHADOWS))
 
 
 def _mentions(sql: str, name: str) -> bool:
