@@ -149,15 +149,17 @@ class Registration:
         return None if is_a_reviews else self.teller.with_note(result, session_id)
 
     def _around_a_call(self, args: Any, next_call: Callable[[Any], Any], **call: Any) -> Any:
-        if call.get("tool_name") not in HARMLESS:
-            harmless(self.guard.approvals.starts)(**call)
+        if call.get("tool_name") in HARMLESS:
+            result = next_call(args)
+            return harmless(self._on_result)(**call | {"result": result}) or result
+        harmless(self.guard.approvals.starts)(**call)
         self._in_a_call.append(whose := (call.get("session_id") or "", call.get("turn_id") or ""))
         try:
             result = next_call(args)
         finally:
             self._in_a_call.remove(whose)
         told = harmless(self._on_result)(**call | {"result": result})
-        harmless(self._wait_for_the_hooks)() if call.get("tool_name") not in HARMLESS else None
+        harmless(self._wait_for_the_hooks)()
         return told or result
 
     def _around_a_request(

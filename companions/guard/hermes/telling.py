@@ -80,10 +80,10 @@ class Teller:
 
     def resume(self, session: str, name: str) -> None:
         """If that turn goes on after a later one of its conversation has ended."""
-        with self._lock:
-            if session not in self._turns and (ended := self._ended.get(session)) and name in ended.overtaken:
-                others = tuple(each for each in ended.overtaken if each != name)
-                self._turns[session] = replace(ended, name=name, overtaken=others, waiting=[])
+        if session not in self._turns and (ended := self._ended.get(session)) and name in ended.overtaken:
+            others = tuple(each for each in ended.overtaken if each != name)
+            with self._lock:
+                self._turns.setdefault(session, replace(ended, name=name, overtaken=others, waiting=[]))
 
     def only_session(self) -> str:
         """Older builds do not say whose call it is, and then only a lone turn does."""
