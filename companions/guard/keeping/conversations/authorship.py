@@ -21,7 +21,7 @@ from .edits import compared
 from .other_tables import Lost
 from .own_edits import Edit, taken_away
 from .residents import Pulse
-from .roll import Roll
+from .roll import Roll, Went
 from .sqlite import Cell
 
 OPENING_NS = 250_000_000  # within which Hermes writes through a connection that it has opened for one task
@@ -141,36 +141,31 @@ class Trail:
             if earlier is not None:
                 new = {cell for cell, value in values.items() if self._values.get(cell) != value}
                 rows = other_tables.differences(earlier, tables)
-                if self._no_hermes_can_have_written(since, afterwards := afterwards or self._now()):
-                    self.the_calls.other_messages |= went.arrived
-                    self.the_calls.unsaved += went.unsaved
-                if self._judge(new, edits, rows, since, afterwards):
+                if self._judge(new, edits, rows, went, since, afterwards or self._now()):
                     self.the_calls.messages |= went.messages | went.rewritten
                     self.has_seen_the_call_write |= stamp != self._stamp
             self._before_that, self._since, self._stamp = since, now, stamp
             self._recheck_until = time.monotonic() + RECHECK_SECONDS
             self._tables, self._values = lambda: tables, values
 
-    def _judge(self, new: set[Cell], edits: list[Edit], rows: Swap, since: Moment, now: Moment) -> bool:
+    def _judge(self, new: set[Cell], edits: list[Edit], rows: Swap, went: Went, since: Moment, now: Moment) -> bool:
         """Whether what is new counts as the call's."""
-        if self._no_hermes_can_have_written(since, now):
+        since_ns = max(since.at_ns - OPENING_NS, self._began_ns)
+        is_known = not _may_have_an_unknown_writer(self._store, self._path, since_ns)
+        if is_known and not residents.may_have_written(since.pulse, now.pulse):
             self.the_calls.add(new, *rows)
+            self.the_calls.other_messages |= went.arrived
+            self.the_calls.unsaved += went.unsaved
             return True
         new, rows = new & taken_away(edits), other_tables.taken_away(*rows)
         was_alone = residents.was_alone(since.pulse, now.pulse)
-        if was_alone is False and self._knows_the_writers(since) and not now.has_had_a_checkpoint_since(since):
+        if was_alone is False and is_known and not now.has_had_a_checkpoint_since(since):
             self.has_a_shared_instant |= bool(new or rows[0])
             self.the_calls.add(new, *rows)
             return True
         if not was_alone:
             self.anybodys.add(new, *rows)
         return False
-
-    def _no_hermes_can_have_written(self, since: Moment, now: Moment) -> bool:
-        return self._knows_the_writers(since) and not residents.may_have_written(since.pulse, now.pulse)
-
-    def _knows_the_writers(self, since: Moment) -> bool:
-        return not _may_have_an_unknown_writer(self._store, self._path, max(since.at_ns - OPENING_NS, self._began_ns))
 
     def _now(self) -> Moment:
         at_ns, pulse = time.time_ns(), residents.pulse(self._store, residents.COMMIT_SECONDS)
